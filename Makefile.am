@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: MIT
+# One non-recursive build. Each folder's Makefile.inc adds to the lists below.
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBELF_CFLAGS) $(LIBDW_CFLAGS) \
+	$(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(LIBBPF_CFLAGS) $(LIBTRACEEVENT_CFLAGS) \
+	$(LIBDEBUGINFOD_CFLAGS) $(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS))
+AM_CFLAGS = -Wall -Wextra
+AM_CXXFLAGS = -Wall -Wextra -pthread -fvisibility=hidden -fvisibility-inlines-hidden \
+	-ffunction-sections -fdata-sections
+# Each plugin keeps only what it uses of the convenience libraries.
+AM_LDFLAGS = -Wl,--gc-sections
+
+plugindir = $(pkglibdir)/plugins
+plugin_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared \
+	-Wl,--version-script=$(srcdir)/plugins/exports.map
+
+pkginclude_HEADERS = include/perfplug/plugin.h
+bin_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+plugin_LTLIBRARIES =
+check_LTLIBRARIES =
+check_PROGRAMS =
+TESTS =
+BUILT_SOURCES =
+CLEANFILES =
+EXTRA_DIST = LICENSE plugins/exports.map
+
+include common/base/Makefile.inc
+include common/elf/Makefile.inc
+include common/plugin/Makefile.inc
+include common/perf-data/Makefile.inc
+include common/symbols/Makefile.inc
+include common/code/Makefile.inc
+include common/check/Makefile.inc
+include common/bpf-utils/Makefile.inc
+include arch/Makefile.inc
+include host/Makefile.inc
+include plugins/callchain/Makefile.inc
+include plugins/unwind/Makefile.inc
+include plugins/explain/Makefile.inc
+include plugins/script/Makefile.inc
+include plugins/folded/Makefile.inc
+include plugins/repair/Makefile.inc
+include plugins/health/Makefile.inc
+include plugins/flamegraph/Makefile.inc
+include plugins/pprof/Makefile.inc
+include plugins/check/Makefile.inc
+include plugins/bpf/Makefile.inc
+include plugins/tracepoint/Makefile.inc
+include tests/Makefile.inc
+include docs/Makefile.inc
+include scripts/Makefile.inc

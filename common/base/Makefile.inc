@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += common/libbase.la
+common_libbase_la_SOURCES = \
+	common/base/bytes.h common/base/error.h common/base/handle.h common/base/hash-map.h \
+	common/base/id-table.h \
+	common/base/file.cpp common/base/file.h \
+	common/base/text.cpp common/base/text.h
+common_libbase_la_LIBADD = $(FMT_LIBS) $(ABSL_LIBS) $(XXHASH_LIBS)
+
+if HAVE_CHECK
+check_PROGRAMS += tests/base-test
+TESTS += tests/base-test
+tests_base_test_SOURCES = tests/common/base/text-test.cpp
+tests_base_test_LDADD = tests/libunit-test.la common/libbase.la
+endif

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <unistd.h>
+
+#include <cstdint>
+#include <string>
+#include <utility>
+
+namespace perfplug {
+
+class FileDescriptor {
+public:
+    explicit FileDescriptor(int fd = -1) : fd_(fd) {}
+    FileDescriptor(FileDescriptor&& other) noexcept : fd_(std::exchange(other.fd_, -1)) {}
+    FileDescriptor& operator=(FileDescriptor&& other) noexcept {
+        std::swap(fd_, other.fd_);
+        return *this;
+    }
+    ~FileDescriptor() {
+        if (fd_ >= 0) close(fd_);
+    }
+
+    int get() const { return fd_; }
+    explicit operator bool() const { return fd_ >= 0; }
+
+private:
+    int fd_;
+};
+
+bool is_regular_file(const std::string& path);
+
+// For paths that untrusted input names: refuses a FIFO or a device without opening it.
+FileDescriptor open_regular_file(const std::string& path);
+
+// Reads to the end, but refuses more than `limit` bytes. `name` is for messages.
+std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit);
+
+} // namespace perfplug

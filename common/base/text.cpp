@@ -1,0 +1,111 @@
+// SPDX-License-Identifier: MIT
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+// The length of the well-formed UTF-8 character that starts `text`, or 0 (RFC 3629, section 4).
+size_t character_length(std::string_view text) {
+    const auto byte = [&](size_t i) { return i < text.size() ? uint8_t(text[i]) : 0; };
+    const int lead = byte(0);
+    if (lead < 0x80) return 1;
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    const int lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    const int highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (byte(1) < lowest || byte(1) > highest) return 0;
+    const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < length; ++i)
+        if ((byte(i) & 0xc0) != 0x80) return 0;
+    return length;
+}
+
+// C0, DEL and C1: terminals act on all three.
+bool is_control(std::string_view character) {
+    const uint8_t lead = character[0];
+    return lead < 0x20 || lead == 0x7f || (lead == 0xc2 && uint8_t(character[1]) < 0xa0);
+}
+
+template <class IsUnwanted>
+std::string hex_escaped(std::string_view text, IsUnwanted is_unwanted) {
+    std::string result;
+    result.reserve(text.size());
+    while (!text.empty()) {
+        const size_t length = character_length(text);
+        const bool keep = length && !is_unwanted(text.substr(0, length));
+        if (keep)
+            result += text.substr(0, length);
+        else
+            result += fmt::format("\\x{:02x}", uint8_t(text[0]));
+        text.remove_prefix(keep ? length : 1);
+    }
+    return result;
+}
+
+} // namespace
+
+std::string_view trim(std::string_view text) {
+    constexpr std::string_view blanks = " \t\r\n";
+    text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
+    return text.substr(0, text.find_last_not_of(blanks) + 1);
+}
+
+std::vector<std::string_view> split(std::string_view text, char separator) {
+    std::vector<std::string_view> pieces;
+    for (size_t start = 0; start < text.size();) {
+        const size_t end = std::min(text.find(separator, start), text.size());
+        if (const auto piece = trim(text.substr(start, end - start)); !piece.empty())
+            pieces.push_back(piece);
+        start = end + 1;
+    }
+    return pieces;
+}
+
+std::string_view base_name(std::string_view path) {
+    return path.substr(path.rfind('/') + 1);
+}
+
+std::string to_hex(Bytes bytes) {
+    std::string text;
+    for (const uint8_t byte : bytes) text += fmt::format("{:02x}", byte);
+    return text;
+}
+
+std::string printable(std::string_view text) {
+    return hex_escaped(text, is_control);
+}
+
+std::string json_string(std::string_view text) {
+    std::string result = "\"";
+    for (const char c : hex_escaped(text, [](std::string_view) { return false; })) {
+        if (c == '"' || c == '\\') result += '\\';
+        if (uint8_t(c) < 0x20 || c == 0x7f || c == '<')
+            result += fmt::format("\\u{:04x}", uint8_t(c));
+        else
+            result += c;
+    }
+    return result + '"';
+}
+
+std::string xml_text(std::string_view text) {
+    const auto is_forbidden = [](std::string_view character) {
+        return is_control(character) || character == "\ufffe" || character == "\uffff";
+    };
+    std::string result;
+    for (const char c : hex_escaped(text, is_forbidden)) {
+        switch (c) {
+        case '<': result += "&lt;"; break;
+        case '>': result += "&gt;"; break;
+        case '&': result += "&amp;"; break;
+        case '"': result += "&quot;"; break;
+        case '\'': result += "&#39;"; break;
+        default: result += c;
+        }
+    }
+    return result;
+}
+
+std::string counted(uint64_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+} // namespace perfplug

@@ -1,0 +1,2 @@
+# SPDX-License-Identifier: MIT
+EXTRA_DIST += common/plugin/entry.h common/plugin/host.h

@@ -1,0 +1,48 @@
+dnl SPDX-License-Identifier: MIT
+AC_PREREQ([2.69])
+AC_INIT([perfplug], [0.1.0])
+AC_CONFIG_SRCDIR([include/perfplug/plugin.h])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar dist-xz no-dist-gzip -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+
+AC_PROG_CC
+AC_PROG_CXX
+AC_PROG_AWK
+AC_SYS_LARGEFILE
+AM_PROG_AR
+LT_INIT([disable-static dlopen])
+
+AC_LANG([C++])
+CXX="$CXX -std=c++20"
+AC_CHECK_HEADER([span], [], [PERFPLUG_MISSING([a C++20 compiler], [g++])])
+
+PKG_PROG_PKG_CONFIG
+AS_IF([test -z "$PKG_CONFIG"], [PERFPLUG_MISSING([pkg-config], [pkgconf])])
+PERFPLUG_REQUIRE([FMT], [fmt], [libfmt-dev])
+PERFPLUG_REQUIRE([ABSL], [absl_flat_hash_map absl_flat_hash_set], [libabsl-dev])
+PERFPLUG_REQUIRE([XXHASH], [libxxhash], [libxxhash-dev])
+PERFPLUG_REQUIRE([LIBELF], [libelf], [libelf-dev])
+PERFPLUG_REQUIRE([LIBDW], [libdw], [libdw-dev])
+PERFPLUG_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
+PERFPLUG_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
+PERFPLUG_REQUIRE([LZMA], [liblzma], [liblzma-dev])
+PERFPLUG_REQUIRE_LIBRARY([ZYDIS], [Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
+AC_DEFINE([HAVE_DECL_BASENAME], [1], [Keeps libiberty from declaring basename() against libc.])
+PERFPLUG_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
+
+PERFPLUG_OPTIONAL([LIBBPF], [libbpf], [the bpf plugin], [libbpf-dev])
+PERFPLUG_OPTIONAL([LIBTRACEEVENT], [libtraceevent], [the tracepoint plugin], [libtraceevent-dev])
+PERFPLUG_OPTIONAL([PROTOZERO], [protozero], [the pprof plugin], [libprotozero-dev], [protozero/pbf_writer.hpp])
+PERFPLUG_OPTIONAL([LIBDEBUGINFOD], [libdebuginfod], [debuginfod look-ups], [libdebuginfod-dev])
+PERFPLUG_OPTIONAL([DLFILTER], [dlfilter], [the dlfilter for stock perf], [linux-perf], [perf/perf_dlfilter.h])
+PERFPLUG_OPTIONAL([CHECK], [check], [the unit tests], [check])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_ECHO(["
+perfplug $PACKAGE_VERSION will be installed in $prefix, with:$perfplug_summary"])

@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: MIT
+# Check suites (*-test.cpp) and end-to-end tests (*-test.py) both report in TAP. Each fragment
+# elsewhere in the tree lists the tests of its own folder.
+TEST_EXTENSIONS = .py
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh --comments
+PY_LOG_DRIVER = $(LOG_DRIVER)
+PY_LOG_COMPILER = python3 -B $(srcdir)/tests/support/tap.py
+AM_TESTS_ENVIRONMENT = export PERFPLUG_SOURCE_DIR=$(abs_srcdir) PERFPLUG_BUILD_DIR=$(abs_builddir);
+EXTRA_DIST += $(filter %.py,$(TESTS)) tests/support/harness.py tests/support/tap.py
+
+if HAVE_CHECK
+check_LTLIBRARIES += tests/libunit-test.la
+tests_libunit_test_la_SOURCES = tests/support/unit-test.cpp tests/support/unit-test.h
+tests_libunit_test_la_LIBADD = $(CHECK_LIBS)
+endif

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: MIT
+"""What end-to-end tests share: where things are, and how to run, compile and record."""
+import atexit
+import functools
+import os
+import pathlib
+import shutil
+import subprocess
+import tempfile
+import unittest
+
+SOURCE = pathlib.Path(__file__).resolve().parents[2]
+BUILD = pathlib.Path(os.environ.get("PERFPLUG_BUILD_DIR", SOURCE / "build")).resolve()
+DATA = SOURCE / "tests/data"
+PERFPLUG = BUILD / "perfplug"
+PLUGINS = BUILD / "host/.libs/perfplug/plugins"
+DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
+
+# Keeps the user's build-id cache, perf configuration and debuginfod servers out of the tests.
+SCRATCH = pathlib.Path(tempfile.mkdtemp(prefix="perfplug-test-"))
+atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+os.environ["HOME"] = str(SCRATCH)
+os.environ.pop("DEBUGINFOD_URLS", None)
+
+
+def scratch():
+    """A new, empty folder."""
+    return pathlib.Path(tempfile.mkdtemp(dir=SCRATCH))
+
+
+def run(*command, status=0, text=True, env=None, **options):
+    """Runs a command and checks its exit status, unless that is None."""
+    words = [str(word) for word in command]
+    if "input" not in options:
+        options.setdefault("stdin", subprocess.DEVNULL)
+    options.setdefault("stdout", subprocess.PIPE)
+    options.setdefault("timeout", 300)
+    environment = {**os.environ, **{name: str(value) for name, value in (env or {}).items()}}
+    errors = "replace" if text else None
+    done = subprocess.run(words, stderr=subprocess.PIPE, env=environment, errors=errors, **options)
+    if status is not None and done.returncode != status:
+        raise AssertionError(f"{' '.join(words)}: exit {done.returncode}, not {status}\n{done.stderr}")
+    return done
+
+
+def perfplug(*arguments, **options):
+    return run(PERFPLUG, *arguments, **options)
+
+
+def in_perf(perf_arguments, *arguments, **options):
+    """Runs perfplug's command line inside stock `perf script`."""
+    need("perf")
+    if not DLFILTER.exists():
+        raise unittest.SkipTest("the dlfilter is not built")
+    if os.environ.get("PERFPLUG_SANITIZED"):
+        raise unittest.SkipTest("stock perf can't load a sanitized library")
+    dlargs = [word for argument in arguments for word in ("--dlarg", argument)]
+    return run("perf", "script", "--force", *perf_arguments, "--dlfilter", DLFILTER, *dlargs, **options)
+
+
+def need(*programs):
+    for program in programs:
+        if not shutil.which(program):
+            raise unittest.SkipTest(f"{program} is not installed")
+
+
+def need_plugin(name):
+    if not (PLUGINS / f"{name}.so").exists():
+        raise unittest.SkipTest(f"the {name} plugin is not built")
+
+
+def build(output, *arguments, compiler="gcc"):
+    """Compiles with frame pointers and debug information, unless `arguments` say otherwise."""
+    need(compiler)
+    run(compiler, "-O2", "-g", "-fno-omit-frame-pointer", "-o", output, *arguments)
+    return output
+
+
+@functools.cache
+def can_record():
+    command = ("perf", "record", "-N", "-B", "-e", "cpu-clock", "-o", SCRATCH / "probe.data", "true")
+    return run(*command, status=None).returncode == 0
+
+
+def record(output, *arguments, event="cpu-clock", **options):
+    """Runs `perf record`; `arguments` end with the program to record."""
+    need("perf")
+    if not can_record():
+        raise unittest.SkipTest("perf record is not permitted; see kernel.perf_event_paranoid")
+    run("perf", "record", "-q", *(["-e", event] if event else []), "-o", output, *arguments, **options)
+    return output
+
+
+def folded_stacks(text):
+    """{stack: weight} from the output of `folded`."""
+    return {stack: int(weight) for stack, _, weight in (line.rpartition(" ") for line in text.splitlines())}

@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+// TEST(name) { ... } defines a Check test and registers it with main() in unit-test.cpp.
+#pragma once
+
+#include <check.h>
+
+#include <string>
+#include <string_view>
+
+// Check's old name for ck_abort_msg() would hide perfplug::fail().
+#undef fail
+
+namespace perfplug::test {
+
+bool add_test(const TTest* test);
+
+// A path below the source tree.
+std::string source_path(std::string_view relative);
+
+} // namespace perfplug::test
+
+#define TEST(name)                                                                                 \
+    static void name##_body(int);                                                                  \
+    static const TTest name##_test = {#name, name##_body, __FILE__, __LINE__};                     \
+    [[maybe_unused]] static const bool name##_added = perfplug::test::add_test(&name##_test);      \
+    static void name##_body(int)
+
+// For anything that converts to std::string; ck_assert_str_eq() would outlive a temporary.
+#define ASSERT_TEXT(got, wanted)                                                                   \
+    do {                                                                                           \
+        const std::string got_text(got), wanted_text(wanted);                                      \
+        ck_assert_str_eq(got_text.c_str(), wanted_text.c_str());                                   \
+    } while (false)
