@@ -1,0 +1,11 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/code/arch.h"
+
+namespace perfplug {
+
+// By ELF's EM_* number. Null for a machine that no folder here knows.
+const Arch* arch_for(uint16_t machine);
+
+} // namespace perfplug

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "common/elf/elf-file.h"
+
+#include <elfutils/libdwelf.h>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+Handle<Elf, elf_end> checked(Elf* opened, const std::string& name) {
+    Handle<Elf, elf_end> elf(opened);
+    GElf_Ehdr header;
+    if (!elf) fail("{}: a damaged ELF file ({})", name, elf_errmsg(-1));
+    if (elf_kind(elf.get()) != ELF_K_ELF || !gelf_getehdr(elf.get(), &header))
+        fail("{}: not an ELF file", name);
+    return elf;
+}
+
+} // namespace
+
+ElfView::ElfView(Elf* elf) : elf_(elf) {
+    gelf_getehdr(elf, &header_);
+    size_t size = 0;
+    if (const char* image = elf_rawfile(elf, &size)) image_ = bytes_of(image, size);
+
+    size_t count = 0, names = 0;
+    if (elf_getshdrnum(elf, &count) != 0 || elf_getshdrstrndx(elf, &names) != 0) count = 0;
+    for (size_t index = 0; index < count; ++index) {
+        Section section{.name = "", .index = index, .handle = elf_getscn(elf, index)};
+        if (!gelf_getshdr(section.handle, &section.header)) break;
+        if (const char* name = elf_strptr(elf, names, section.header.sh_name)) section.name = name;
+        sections_.push_back(section);
+    }
+
+    if (elf_getphdrnum(elf, &count) != 0) count = 0;
+    GElf_Phdr segment;
+    for (int index = 0; size_t(index) < count && gelf_getphdr(elf, index, &segment); ++index)
+        segments_.push_back(segment);
+}
+
+const Section* ElfView::section(std::string_view name) const {
+    const auto found = std::ranges::find(sections_, name, &Section::name);
+    return found == sections_.end() ? nullptr : &*found;
+}
+
+const Section* ElfView::section_of_type(uint32_t type) const {
+    for (const Section& section : sections_)
+        if (section.header.sh_type == type) return &section;
+    return nullptr;
+}
+
+Bytes ElfView::contents(const Section& section) const {
+    const Elf_Data* data = elf_rawdata(section.handle, nullptr);
+    return data && data->d_buf ? bytes_of(data->d_buf, data->d_size) : Bytes();
+}
+
+std::vector<ElfSymbol> ElfView::symbols(const Section& table) const {
+    Elf_Data* data = elf_getdata(table.handle, nullptr);
+    if (!data || !data->d_buf) return {};
+    Elf_Data* large_indexes = nullptr;
+    for (const Section& section : sections_)
+        if (section.header.sh_type == SHT_SYMTAB_SHNDX && section.header.sh_link == table.index)
+            large_indexes = elf_getdata(section.handle, nullptr);
+
+    std::vector<ElfSymbol> result;
+    GElf_Sym symbol;
+    Elf32_Word large_index = 0;
+    for (int i = 0; gelf_getsymshndx(data, large_indexes, i, &symbol, &large_index); ++i) {
+        const char* name = elf_strptr(elf_, table.header.sh_link, symbol.st_name);
+        result.push_back({.name = name ? name : "",
+                          .value = symbol.st_value,
+                          .size = symbol.st_size,
+                          .section = symbol.st_shndx == SHN_XINDEX ? large_index : symbol.st_shndx,
+                          .type = uint8_t(GELF_ST_TYPE(symbol.st_info)),
+                          .binding = uint8_t(GELF_ST_BIND(symbol.st_info)),
+                          .other = symbol.st_other});
+    }
+    return result;
+}
+
+std::vector<Relocation> ElfView::relocations(const Section& table) const {
+    Elf_Data* data = elf_getdata(table.handle, nullptr);
+    if (!data || !data->d_buf) return {};
+    std::vector<Relocation> result;
+    const auto add = [&](uint64_t offset, uint64_t info, int64_t addend) {
+        result.push_back({offset, addend, uint32_t(GELF_R_TYPE(info)), uint32_t(GELF_R_SYM(info))});
+    };
+    GElf_Rela rela;
+    GElf_Rel rel;
+    if (table.header.sh_type == SHT_RELA)
+        for (int i = 0; gelf_getrela(data, i, &rela); ++i)
+            add(rela.r_offset, rela.r_info, rela.r_addend);
+    else
+        for (int i = 0; gelf_getrel(data, i, &rel); ++i) add(rel.r_offset, rel.r_info, 0);
+    return result;
+}
+
+std::string ElfView::build_id() const {
+    const void* id = nullptr;
+    const ssize_t size = dwelf_elf_gnu_build_id(elf_, &id);
+    return size > 0 ? to_hex(bytes_of(id, size)) : "";
+}
+
+std::optional<uint64_t> ElfView::address_of_offset(uint64_t offset) const {
+    for (const GElf_Phdr& segment : segments_)
+        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
+            return offset - segment.p_offset + segment.p_vaddr;
+    return std::nullopt;
+}
+
+std::optional<uint64_t> ElfView::offset_of_address(uint64_t address) const {
+    const Bytes bytes = bytes_at(address);
+    if (bytes.empty()) return std::nullopt;
+    return bytes.data() - image_.data();
+}
+
+Bytes ElfView::bytes_at(uint64_t address) const {
+    for (const GElf_Phdr& segment : segments_) {
+        if (segment.p_type != PT_LOAD || segment.p_offset > image_.size()) continue;
+        const uint64_t size =
+            std::min<uint64_t>(segment.p_filesz, image_.size() - segment.p_offset);
+        if (const uint64_t inside = address - segment.p_vaddr; inside < size)
+            return image_.subspan(segment.p_offset + inside, size - inside);
+    }
+    return {};
+}
+
+std::optional<uint64_t> ElfView::word_at(uint64_t address) const {
+    const Bytes bytes = bytes_at(address);
+    if (bytes.size() < word_size()) return std::nullopt;
+    return word_size() == 8 ? load<uint64_t>(bytes.data(), order())
+                            : load<uint32_t>(bytes.data(), order());
+}
+
+ElfFile::ElfFile(std::string path, std::vector<uint8_t> image, Handle<Elf, elf_end> elf)
+    : path_(std::move(path)), image_(std::move(image)), elf_(std::move(elf)), view_(elf_.get()) {}
+
+ElfFile ElfFile::open(const std::string& path) {
+    elf_version(EV_CURRENT);
+    const FileDescriptor file = open_regular_file(path);
+    auto elf = checked(elf_begin(file.get(), ELF_C_READ_MMAP_PRIVATE, nullptr), path);
+    if (elf_cntl(elf.get(), ELF_C_FDREAD) != 0) fail("{}: {}", path, elf_errmsg(-1));
+    return {path, {}, std::move(elf)};
+}
+
+ElfFile ElfFile::from_memory(std::vector<uint8_t> image, const std::string& name) {
+    elf_version(EV_CURRENT);
+    auto elf = checked(elf_memory(reinterpret_cast<char*>(image.data()), image.size()), name);
+    return {name, std::move(image), std::move(elf)};
+}
+
+} // namespace perfplug

@@ -1,0 +1,44 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "common/perf-data/records.h"
+
+namespace perfplug {
+
+// Reads a perf.data file, folder or pipe, and hands out its records in time order.
+class Reader {
+public:
+    struct Options {
+        bool read_ahead = false; // may use a second thread
+        // Set by a signal handler: end the input as if it had been cut here.
+        const std::atomic<bool>* interrupted = nullptr;
+    };
+
+    // "-" is standard input. Reads all that precedes the kernel's first record; throws an Error
+    // if there is nothing to use.
+    Reader(const std::string& path, Options options);
+    ~Reader();
+
+    const Header& header() const;
+
+    // Null at the end of what can be read. The record lasts until the next call.
+    const Record* next();
+
+    // From 0 to 1; negative for a pipe.
+    double progress() const;
+    // After the last record: a sentence on each thing that was lost, skipped or cut off.
+    std::vector<std::string> problems() const;
+    // Whether some of those are damage to the file, not just what the kernel or we left out.
+    bool is_damaged() const;
+
+private:
+    struct State;
+    std::unique_ptr<State> state_;
+};
+
+} // namespace perfplug
