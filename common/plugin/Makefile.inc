@@ -1,2 +1,2 @@
 # SPDX-License-Identifier: MIT
-EXTRA_DIST += common/plugin/entry.h common/plugin/host.h
+EXTRA_DIST += common/plugin/entry.h common/plugin/first-event.h common/plugin/host.h

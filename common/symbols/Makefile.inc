@@ -1,1 +1,19 @@
 # SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += common/libsymbols.la
+common_libsymbols_la_SOURCES = \
+	common/symbols/nested-ranges.h common/symbols/symbol-lines.h \
+	common/symbols/binary.cpp common/symbols/binary.h \
+	common/symbols/binary-cache.cpp common/symbols/binary-cache.h \
+	common/symbols/debuginfod.cpp common/symbols/debuginfod.h \
+	common/symbols/decompress.cpp common/symbols/decompress.h \
+	common/symbols/demangle.cpp common/symbols/demangle.h \
+	common/symbols/elf-symbols.cpp common/symbols/elf-symbols.h \
+	common/symbols/file-search.cpp common/symbols/file-search.h \
+	common/symbols/jit-map.cpp common/symbols/jit-map.h \
+	common/symbols/kallsyms.cpp common/symbols/kallsyms.h \
+	common/symbols/kernel-symbols.cpp common/symbols/kernel-symbols.h \
+	common/symbols/running-kernel.cpp common/symbols/running-kernel.h \
+	common/symbols/source-index.cpp common/symbols/source-index.h \
+	common/symbols/symbol-table.cpp common/symbols/symbol-table.h
+common_libsymbols_la_LIBADD = $(LIBDW_LIBS) $(LIBELF_LIBS) $(IBERTY_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) \
+	$(ZLIB_LIBS) -ldl

@@ -4,38 +4,59 @@
 #include <elfutils/libdw.h>
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "common/code/arch.h"
 #include "common/elf/cfi.h"
 #include "common/elf/elf-file.h"
+#include "common/symbols/source-index.h"
 #include "common/symbols/symbol-table.h"
 
 namespace perfplug {
 
-// A function at an address, by DWARF. Strings last as long as the Binary; null where unknown.
-struct SourceFunction {
-    const char* linkage_name = nullptr; // or its plain name
-    const char* file = nullptr;
-    uint32_t line = 0;
-};
+class FileSearch;
 
 // An ELF file with all that is known of it. Each part is read when it is first asked for.
 // Addresses are the file's own.
 class Binary {
 public:
-    uint32_t id() const;
-    const ElfFile& file() const;
-    const ElfFile* debug_file() const;
+    // `name` is the path under which it was recorded, and `search` must outlive it.
+    Binary(uint32_t id, ElfFile file, const std::string& name, FileSearch& search);
+
+    uint32_t id() const { return id_; }
+    const ElfFile& file() const { return file_; }
+    const ElfFile* debug_file() const { return debug_file_ ? &*debug_file_ : nullptr; }
 
     Dwarf* dwarf();
     Dwarf_CFI* cfi(CfiSection section);
     // With the file's PLT stubs, if its architecture is known.
     const SymbolTable& symbols();
+    // The file whose .symtab those come from, or null.
+    const ElfFile* symtab_file();
     // Innermost first; all but the last were inlined, and each later one has the line of the call.
     // Empty without DWARF for the address.
     std::vector<SourceFunction> functions_at(uint64_t address);
+
+private:
+    using DwarfHandle = Handle<Dwarf, dwarf_end>;
+
+    const ElfFile* file_with(std::string_view debug_section) const;
+    DwarfHandle open_dwarf(const ElfFile& file);
+    bool attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file);
+
+    uint32_t id_;
+    FileSearch& search_;
+    ElfFile file_;
+    std::optional<ElfFile> debug_file_, mini_debug_file_, shared_dwarf_file_;
+    DwarfHandle shared_dwarf_;
+
+    // Empty until tried; they may then hold null.
+    std::optional<DwarfHandle> dwarf_, frame_dwarf_;
+    std::optional<Handle<Dwarf_CFI, dwarf_cfi_end>> eh_frame_;
+    std::optional<SymbolTable> symbols_;
+    std::optional<SourceIndex> sources_;
 };
 
 } // namespace perfplug

@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 
+#include "common/base/file.h"
 #include "common/symbols/binary-cache.h"
+#include "common/symbols/kallsyms.h"
 
 namespace perfplug {
 
@@ -17,6 +19,9 @@ struct KernelIdentity {
     std::string anchor_name;
     uint64_t anchor_address = 0;
 };
+
+// By build id, or without one by release and architecture.
+bool is_running_kernel(const KernelIdentity& kernel);
 
 struct KernelModuleIdentity {
     std::string_view name; // the path of its .ko, or "[name]"
@@ -31,13 +36,28 @@ public:
     // `options` and `binaries` must outlive this.
     KernelSymbols(KernelIdentity kernel, const SearchOptions& options, BinaryCache& binaries);
 
-    // Addresses, given and returned, are those of the recording.
+    // Addresses, given and returned, are those of the recording. A --kallsyms or --vmlinux that
+    // can't be read throws an Error.
     std::optional<Symbol> find(uint64_t address);
     std::optional<Symbol> find(uint64_t address, const KernelModuleIdentity& module);
 
     // Null if there is none, or none with the recorded build id.
     Binary* vmlinux();
     uint64_t vmlinux_address(uint64_t address);
+
+private:
+    Binary* find_vmlinux();
+    const Kallsyms& kallsyms();
+    Kallsyms find_kallsyms();
+    Kallsyms read_kallsyms(const std::string& path, const FileDescriptor& file) const;
+    uint64_t shift_from(std::optional<uint64_t> anchor_address) const;
+
+    KernelIdentity kernel_;
+    const SearchOptions& options_;
+    BinaryCache& binaries_;
+    std::optional<Binary*> vmlinux_;
+    uint64_t vmlinux_shift_ = 0;
+    std::optional<Kallsyms> kallsyms_;
 };
 
 } // namespace perfplug

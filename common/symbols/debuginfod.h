@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <memory>
+#include <string>
+
+namespace perfplug {
+
+// A client of the servers in $DEBUGINFOD_URLS. Without that variable it does nothing.
+class Debuginfod {
+public:
+    enum class Part { executable, debug_info };
+
+    Debuginfod();
+    ~Debuginfod();
+
+    // The path of the file in the client's cache, or empty.
+    std::string fetch(Part part, const std::string& build_id);
+
+private:
+    struct Client;
+    std::unique_ptr<Client> client_;
+};
+
+} // namespace perfplug

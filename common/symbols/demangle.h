@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace perfplug {
+
+constexpr std::string_view plt_suffix = "@plt";
+
+// As perf prints a C++ or Rust name; any other name is returned as it is.
+std::string demangle(const char* name);
+
+} // namespace perfplug

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <span>
+
+#include "common/code/arch.h"
+#include "common/elf/elf-file.h"
+#include "common/symbols/symbol-table.h"
+
+namespace perfplug {
+
+struct SymbolSources {
+    const ElfView& loaded;            // the file with the code, and with .dynsym if any
+    const ElfView* symtab = nullptr;  // the file whose .symtab to take
+    std::span<const Stub> stubs = {}; // to be called NAME@plt
+    Spelling spelling = Spelling::demangled;
+};
+
+// The names of a linked file. Those of an object, such as a kernel module, are offsets in .text.
+SymbolTable read_elf_symbols(const SymbolSources& sources);
+
+} // namespace perfplug

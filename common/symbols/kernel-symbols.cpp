@@ -1,0 +1,165 @@
+// SPDX-License-Identifier: MIT
+#include "common/symbols/kernel-symbols.h"
+
+#include <fcntl.h>
+
+#include <cerrno>
+
+#include "common/base/text.h"
+#include "common/symbols/running-kernel.h"
+#include "common/symbols/symbol-lines.h"
+
+namespace perfplug {
+namespace {
+
+constexpr const char* running_kallsyms = "/proc/kallsyms";
+
+// `shift` leads from the table's addresses to the recording's.
+std::optional<Symbol> find_shifted(const SymbolTable& table, uint64_t address, uint64_t shift) {
+    const Symbol* symbol = table.find(address - shift);
+    if (!symbol) return std::nullopt;
+    return Symbol{symbol->start + shift, symbol->end + shift, symbol->name, symbol->binding};
+}
+
+// /lib/modules/.../snd-pcm.ko.xz is [snd_pcm] in kallsyms.
+std::string kallsyms_tag(std::string_view module) {
+    if (module.starts_with('[')) return std::string(module);
+    const std::string_view file = base_name(module);
+    std::string tag = fmt::format("[{}]", file.substr(0, file.rfind(".ko")));
+    std::ranges::replace(tag, '-', '_');
+    return tag;
+}
+
+std::optional<uint64_t> address_of(Binary& binary, std::string_view name) {
+    const ElfFile* file = binary.symtab_file();
+    const Section* table = file ? (*file)->section_of_type(SHT_SYMTAB) : nullptr;
+    if (!table || name.empty()) return std::nullopt;
+    for (const ElfSymbol& symbol : (*file)->symbols(*table))
+        if (symbol.name == name) return symbol.value;
+    return std::nullopt;
+}
+
+} // namespace
+
+bool is_running_kernel(const KernelIdentity& kernel) {
+    if (const std::string id = running_kernel_build_id(); !id.empty() && !kernel.build_id.empty())
+        return is_recorded_build_id(id, kernel.build_id);
+    const std::optional<ElfFile> vdso = own_vdso();
+    return kernel.release == running_kernel_release() &&
+           (!vdso || mismatch(*vdso, {"", "", kernel.machine}).empty());
+}
+
+KernelSymbols::KernelSymbols(KernelIdentity kernel, const SearchOptions& options,
+                             BinaryCache& binaries)
+    : kernel_(std::move(kernel)), options_(options), binaries_(binaries) {}
+
+uint64_t KernelSymbols::shift_from(std::optional<uint64_t> anchor_address) const {
+    return anchor_address && kernel_.anchor_address ? kernel_.anchor_address - *anchor_address : 0;
+}
+
+std::optional<Symbol> KernelSymbols::find(uint64_t address) {
+    if (options_.kallsyms.empty() && vmlinux() && vmlinux()->symtab_file())
+        return find_shifted(vmlinux()->symbols(), address, vmlinux_shift_);
+    return find_shifted(kallsyms().kernel, address, shift_from(kallsyms().anchor_address));
+}
+
+std::optional<Symbol> KernelSymbols::find(uint64_t address, const KernelModuleIdentity& module) {
+    // Modules move by themselves, so another boot's kallsyms says nothing of them.
+    if (shift_from(kallsyms().anchor_address) == 0) {
+        const auto table = kallsyms().modules.find(kallsyms_tag(module.name));
+        if (table != kallsyms().modules.end())
+            if (auto symbol = find_shifted(table->second, address, 0)) return symbol;
+    }
+    Binary* object = binaries_.find(module.name, module.build_id, kernel_.machine);
+    const Section* text = object ? object->file()->section(".text") : nullptr;
+    if (!text || !text->contains(address - module.start)) return std::nullopt;
+    return find_shifted(object->symbols(), address, module.start);
+}
+
+Binary* KernelSymbols::vmlinux() {
+    if (!vmlinux_) {
+        vmlinux_ = find_vmlinux();
+        if (*vmlinux_) vmlinux_shift_ = shift_from(address_of(**vmlinux_, kernel_.anchor_name));
+    }
+    return *vmlinux_;
+}
+
+uint64_t KernelSymbols::vmlinux_address(uint64_t address) {
+    return vmlinux() ? address - vmlinux_shift_ : address;
+}
+
+Binary* KernelSymbols::find_vmlinux() {
+    const WantedFile wanted{"vmlinux", kernel_.build_id, kernel_.machine};
+    FileSearch& search = binaries_.search();
+    if (const std::string& given = options_.vmlinux; !given.empty()) {
+        const bool is_in_symfs = !is_regular_file(given) && is_regular_file(options_.symfs + given);
+        Binary& binary = binaries_.open(is_in_symfs ? options_.symfs + given : given);
+        const std::string problem = mismatch(binary.file(), wanted);
+        if (problem.empty()) return &binary;
+        search.warn(problem + "; it is not used. Pass the recorded kernel's file as --vmlinux");
+        return nullptr;
+    }
+    if (kernel_.build_id.empty() || !options_.kallsyms.empty()) return nullptr;
+    std::vector<std::string> paths = {search.cached(kernel_.build_id, "elf"), "vmlinux"};
+    for (const char* pattern :
+         {"{}/usr/lib/debug/boot/vmlinux-{}", "{}/usr/lib/debug/lib/modules/{}/vmlinux",
+          "{}/usr/lib/debug/boot/vmlinux-{}.debug", "{}/lib/modules/{}/build/vmlinux",
+          "{}/boot/vmlinux-{}", "{}/boot/vmlinux"})
+        paths.push_back(fmt::format(fmt::runtime(pattern), options_.symfs, kernel_.release));
+    std::optional<ElfFile> file = search.first_match(paths, wanted);
+    return file ? &binaries_.add(std::move(*file), wanted.name) : nullptr;
+}
+
+const Kallsyms& KernelSymbols::kallsyms() {
+    if (!kallsyms_) kallsyms_ = find_kallsyms();
+    return *kallsyms_;
+}
+
+Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescriptor& file) const {
+    const FileSearch& search = binaries_.search();
+    search.trace(fmt::format("kernel symbols: using {}", path));
+    Kallsyms symbols =
+        parse_kallsyms(read_all(file, path, largest_symbol_file), kernel_.anchor_name);
+    if (symbols.kernel.empty() && symbols.hidden_lines)
+        search.warn(
+            fmt::format("{} shows every address as 0, so kernel frames stay unnamed. Read it "
+                        "as root, or set kernel.kptr_restrict to 0",
+                        path));
+    else if (symbols.kernel.empty())
+        fail("{}: holds no kernel symbols. It should be an uncompressed copy of /proc/kallsyms",
+             path);
+    else if (symbols.bad_lines)
+        search.warn(fmt::format("{}: skipped {} not of the form \"ADDRESS TYPE name\"", path,
+                                counted(symbols.bad_lines, "line")));
+    return symbols;
+}
+
+Kallsyms KernelSymbols::find_kallsyms() {
+    if (const std::string& given = options_.kallsyms; !given.empty()) {
+        // The user's own choice may be a pipe: --kallsyms <(xz -dc kallsyms.xz)
+        const FileDescriptor file(open(given.c_str(), O_RDONLY | O_CLOEXEC));
+        if (!file) fail("{}: {}", given, std::strerror(errno));
+        return read_kallsyms(given, file);
+    }
+    const FileSearch& search = binaries_.search();
+    std::vector<std::string> paths;
+    if (!kernel_.kcore_folder.empty()) paths.push_back(kernel_.kcore_folder + "/kallsyms");
+    if (options_.symfs.empty() && is_running_kernel(kernel_)) paths.emplace_back(running_kallsyms);
+    paths.push_back(search.cached(kernel_.build_id, "kallsyms"));
+    for (const std::string& path : paths) {
+        if (!is_regular_file(path)) continue;
+        try {
+            Kallsyms symbols = read_kallsyms(path, open_regular_file(path));
+            if (!symbols.kernel.empty()) return symbols;
+        } catch (const Error& error) {
+            search.warn(error.what());
+        }
+    }
+    if (!vmlinux())
+        search.warn(
+            "no symbols of the recorded kernel were found, so its frames stay unnamed. Pass "
+            "--kallsyms with a copy of that machine's /proc/kallsyms, or --vmlinux");
+    return {};
+}
+
+} // namespace perfplug

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "common/symbols/running-kernel.h"
+
+#include <link.h>
+#include <sys/auxv.h>
+#include <sys/utsname.h>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+namespace perfplug {
+
+std::string running_kernel_build_id() try {
+    constexpr uint64_t size_limit = 1 << 20;
+    const std::string path = "/sys/kernel/notes";
+    const std::string notes = read_all(open_regular_file(path), path, size_limit);
+    // Each note: the sizes of its owner's name and of its content, its type, then those two.
+    for (Cursor cursor(bytes_of(notes.data(), notes.size()), std::endian::native);;) {
+        const auto padded = [](uint64_t size) { return (size + 3) & ~uint64_t{3}; };
+        const uint32_t owner_size = cursor.u32(), size = cursor.u32(), type = cursor.u32();
+        const std::string_view owner = cursor.padded_text(padded(owner_size));
+        const Bytes content = cursor.take(padded(size)).first(size);
+        if (owner == ELF_NOTE_GNU && type == NT_GNU_BUILD_ID) return to_hex(content);
+    }
+} catch (const Error&) {
+    return "";
+}
+
+std::string running_kernel_release() {
+    utsname system{};
+    uname(&system);
+    return system.release;
+}
+
+std::optional<ElfFile> own_vdso() {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number
+    const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
+    if (!header) return std::nullopt;
+    // The whole file is mapped, and its section headers come last.
+    const Bytes image =
+        bytes_of(header, header->e_shoff + size_t{header->e_shnum} * header->e_shentsize);
+    return ElfFile::from_memory({image.begin(), image.end()}, "[vdso]");
+}
+
+} // namespace perfplug

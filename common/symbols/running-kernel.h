@@ -1,0 +1,18 @@
+// SPDX-License-Identifier: MIT
+// The kernel under this process, which may or may not be the recorded one.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "common/elf/elf-file.h"
+
+namespace perfplug {
+
+// In hex; empty if the kernel doesn't tell.
+std::string running_kernel_build_id();
+std::string running_kernel_release();
+
+std::optional<ElfFile> own_vdso();
+
+} // namespace perfplug

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+// What kallsyms and JIT map files share: a symbol a line, in words that start with hex numbers.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "common/base/text.h"
+
+namespace perfplug {
+
+constexpr uint64_t largest_symbol_file = uint64_t{1} << 30;
+
+// Steps through a text, and ends its words with NULs in place so that names need no copy.
+class SymbolLines {
+public:
+    explicit SymbolLines(std::string& text) : text_(text), unread_(text) {
+        constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+        if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
+    }
+
+    // Moves to the next line that isn't blank.
+    bool next() {
+        for (line_ = {}; line_.empty() && !unread_.empty();) {
+            line_ = unread_.substr(0, unread_.find('\n'));
+            unread_.remove_prefix(std::min(line_.size() + 1, unread_.size()));
+            while (!line_.empty() && is_blank(line_.back())) line_.remove_suffix(1);
+            skip_blanks();
+        }
+        return !line_.empty();
+    }
+
+    std::string_view word() {
+        const std::string_view word(line_.begin(), std::ranges::find_if(line_, is_blank));
+        line_.remove_prefix(word.size());
+        skip_blanks();
+        return word;
+    }
+    std::optional<uint64_t> hex_number() {
+        std::string_view digits = word();
+        if (digits.starts_with("0x") || digits.starts_with("0X")) digits.remove_prefix(2);
+        return parse_number<uint64_t>(digits, 16);
+    }
+    std::string_view rest() const { return line_; }
+
+    // `part` is a word or the rest of this line.
+    const char* terminate(std::string_view part) {
+        text_[part.data() + part.size() - text_.data()] = '\0';
+        return part.data();
+    }
+
+private:
+    static constexpr auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+
+    void skip_blanks() {
+        while (!line_.empty() && is_blank(line_.front())) line_.remove_prefix(1);
+    }
+
+    std::string& text_;
+    std::string_view unread_, line_;
+};
+
+} // namespace perfplug
