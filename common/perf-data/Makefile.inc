@@ -1,1 +1,26 @@
 # SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += common/libperf-data.la
+common_libperf_data_la_SOURCES = \
+	common/perf-data/attr.cpp common/perf-data/attr.h \
+	common/perf-data/batch.h \
+	common/perf-data/block-pool.h \
+	common/perf-data/deferred-chains.cpp common/perf-data/deferred-chains.h \
+	common/perf-data/event-table.cpp common/perf-data/event-table.h \
+	common/perf-data/features.cpp common/perf-data/features.h \
+	common/perf-data/file-header.cpp common/perf-data/file-header.h \
+	common/perf-data/format.h \
+	common/perf-data/header-builder.cpp common/perf-data/header-builder.h \
+	common/perf-data/header.h \
+	common/perf-data/input.cpp common/perf-data/input.h \
+	common/perf-data/order-queue.h \
+	common/perf-data/problems.cpp common/perf-data/problems.h \
+	common/perf-data/read-ahead.cpp common/perf-data/read-ahead.h \
+	common/perf-data/reader.cpp common/perf-data/reader.h \
+	common/perf-data/record-buffer.cpp common/perf-data/record-buffer.h \
+	common/perf-data/record-parser.cpp common/perf-data/record-parser.h \
+	common/perf-data/record-stream.cpp common/perf-data/record-stream.h \
+	common/perf-data/records.cpp common/perf-data/records.h \
+	common/perf-data/repaired-chain.cpp common/perf-data/repaired-chain.h \
+	common/perf-data/sample-parts.h \
+	common/perf-data/sequencer.cpp common/perf-data/sequencer.h
+common_libperf_data_la_LIBADD = $(ZSTD_LIBS)

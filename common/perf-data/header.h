@@ -15,8 +15,8 @@ namespace perfplug {
 
 struct Event {
     uint32_t index = 0;
-    std::string name;                 // as perf prints it
-    perf_event_attr attr{};           // in our byte order
+    std::string name;       // as perf prints it; settled once the Reader has handed out a record
+    perf_event_attr attr{}; // in our byte order
     std::vector<uint8_t> stored_attr; // all of it, in the recording's
     std::vector<uint64_t> ids;
 };

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/perf-data/format.h"
 #include "common/perf-data/records.h"
 
 namespace perfplug {
@@ -15,19 +16,30 @@ class Reader {
 public:
     struct Options {
         bool read_ahead = false; // may use a second thread
-        // Set by a signal handler: end the input as if it had been cut here.
+        // Set by a signal handler: end the input here, or a pipe once its writer is done or quiet.
         const std::atomic<bool>* interrupted = nullptr;
     };
 
-    // "-" is standard input. Reads all that precedes the kernel's first record; throws an Error
-    // if there is nothing to use.
+    // "-" is standard input. Reads all that precedes the first sample, so that the header is
+    // whole; throws an Error if there is nothing to use.
     Reader(const std::string& path, Options options);
     ~Reader();
 
     const Header& header() const;
 
     // Null at the end of what can be read. The record lasts until the next call.
-    const Record* next();
+    const Record* next() {
+        if (next_ == end_ && !take_batch()) return nullptr;
+        if (!is_kernel_record(next_->type)) [[unlikely]]
+            update_header(*next_);
+        return next_++;
+    }
+    // A sample that next() will soon hand out, or null: for prefetching.
+    const Sample* upcoming() const {
+        constexpr ptrdiff_t distance = 8;
+        if (end_ - next_ <= distance || next_[distance].samples.empty()) return nullptr;
+        return next_[distance].samples.data();
+    }
 
     // From 0 to 1; negative for a pipe.
     double progress() const;
@@ -38,7 +50,12 @@ public:
 
 private:
     struct State;
+
+    bool take_batch();
+    void update_header(const Record& record);
+
     std::unique_ptr<State> state_;
+    const Record *next_ = nullptr, *end_ = nullptr;
 };
 
 } // namespace perfplug

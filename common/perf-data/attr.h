@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <string>
+
+#include "common/perf-data/format.h"
+
+namespace perfplug {
+
+// A stored attr of any age and byte order. Members that it lacks are 0.
+perf_event_attr decode_attr(Bytes stored, std::endian order);
+
+// Overwrites as much of `stored` as `attr` covers.
+void encode_attr(const perf_event_attr& attr, std::span<uint8_t> stored, std::endian order);
+
+// Compilers fill a word of bit fields from its low end on little-endian machines, and from its
+// high end on big-endian ones. This moves a branch entry's flags from `order`'s places to ours.
+uint64_t native_branch_flags(uint64_t flags, std::endian order);
+
+// What perf calls an event that the recording doesn't name.
+std::string name_from_attr(const perf_event_attr& attr);
+
+} // namespace perfplug

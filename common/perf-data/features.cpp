@@ -1,0 +1,128 @@
+// SPDX-License-Identifier: MIT
+#include "common/perf-data/features.h"
+
+#include <elf.h>
+
+#include <array>
+#include <utility>
+
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint16_t build_id_has_size = 1 << 15; // in a record's misc
+constexpr size_t max_string_count = 1 << 20;
+
+// By prefix, so the longer comes first.
+constexpr std::array<std::pair<std::string_view, uint16_t>, 18> machines = {{
+    {"x86_64", EM_X86_64},
+    {"i386", EM_386},
+    {"i486", EM_386},
+    {"i586", EM_386},
+    {"i686", EM_386},
+    {"aarch64", EM_AARCH64},
+    {"arm64", EM_AARCH64},
+    {"arm", EM_ARM},
+    {"ppc64", EM_PPC64},
+    {"ppc", EM_PPC},
+    {"riscv", EM_RISCV},
+    {"s390", EM_S390},
+    {"mips", EM_MIPS},
+    {"loongarch", EM_LOONGARCH},
+    {"sparc64", EM_SPARCV9},
+    {"sparc", EM_SPARC},
+    {"parisc", EM_PARISC},
+    {"alpha", EM_ALPHA},
+}};
+
+// An event's format file begins "name: sched_switch\nID: 316\n".
+void read_formats(Cursor& cursor, std::string_view system, std::vector<TracepointName>& names) {
+    for (uint32_t count = cursor.u32(); count > 0; --count) {
+        std::string_view format = text_of(cursor.take(cursor.u64()));
+        const auto next_value = [&] {
+            const std::string_view line = format.substr(0, format.find('\n'));
+            format.remove_prefix(std::min(line.size() + 1, format.size()));
+            return trim(line.substr(line.find(':') + 1));
+        };
+        const std::string_view name = next_value();
+        const auto id = parse_number<uint64_t>(next_value());
+        if (id && names.size() < max_event_count)
+            names.push_back({*id, fmt::format("{:.255}:{:.255}", system, name)});
+    }
+}
+
+} // namespace
+
+std::vector<std::string_view> read_strings(Cursor& cursor) {
+    const uint32_t count = cursor.u32();
+    if (count > max_string_count) throw OutOfBounds();
+    std::vector<std::string_view> strings;
+    while (strings.size() < count) strings.push_back(read_string(cursor));
+    return strings;
+}
+
+std::vector<uint64_t> decode_words(Bytes bytes, std::endian order) {
+    std::vector<uint64_t> words(bytes.size() / word_size);
+    Cursor cursor(bytes, order);
+    for (uint64_t& word : words) word = cursor.u64();
+    return words;
+}
+
+std::vector<EventDescription> decode_event_descriptions(Bytes section, std::endian order) {
+    Cursor cursor(section, order);
+    const uint32_t count = cursor.u32(), attr_size = cursor.u32();
+    if (count > max_event_count) throw OutOfBounds();
+    std::vector<EventDescription> events;
+    while (events.size() < count) {
+        const Bytes attr = cursor.take(attr_size);
+        const uint32_t id_count = cursor.u32();
+        const std::string_view name = read_string(cursor);
+        events.push_back({attr, name, decode_words(cursor.take_array(id_count, word_size), order)});
+    }
+    return events;
+}
+
+// After the header: pid, 20 bytes of id, its size, 3 bytes of padding, and the path.
+BuildId read_build_id(Cursor& cursor) {
+    const uint8_t* header = cursor.take(record_header_size).data();
+    const uint16_t misc = record_misc(header, cursor.order());
+    Cursor body(cursor.take(record_size(header, cursor.order()) - record_header_size),
+                cursor.order());
+    body.skip(sizeof(int32_t));
+    Bytes id = body.take(max_build_id_size);
+    const size_t size = body.take(sizeof(uint32_t)).front();
+    if (misc & build_id_has_size) id = id.first(std::min(size, id.size()));
+    const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
+    return {body.padded_text(body.remaining()), to_hex(id),
+            mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER};
+}
+
+// Magic, version, byte order, size of a long, page size, two named headers, ftrace's own formats,
+// and those of each other system.
+std::vector<TracepointName> decode_tracepoint_names(Bytes tracing_data) {
+    constexpr std::string_view magic = "\x17\x08\x44tracing";
+    Cursor start(tracing_data, std::endian::native);
+    if (text_of(start.take(magic.size())) != magic) throw OutOfBounds();
+    start.terminated_text();
+    const std::endian order = byte_order(start.u8());
+    Cursor cursor(start.rest(), order);
+    cursor.skip(sizeof(uint8_t) + sizeof(uint32_t));
+    for (int header = 0; header < 2; ++header) {
+        cursor.terminated_text();
+        cursor.skip(cursor.u64());
+    }
+    std::vector<TracepointName> names;
+    read_formats(cursor, "ftrace", names);
+    for (uint32_t count = cursor.u32(); count > 0; --count)
+        read_formats(cursor, cursor.terminated_text(), names);
+    return names;
+}
+
+uint16_t machine_named(std::string_view arch) {
+    for (const auto& [prefix, machine] : machines)
+        if (arch.starts_with(prefix)) return machine;
+    return EM_NONE;
+}
+
+} // namespace perfplug

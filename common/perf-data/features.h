@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+// Decoders of header sections, whose bytes the results point into. All throw OutOfBounds.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/perf-data/format.h"
+
+namespace perfplug {
+
+// perf's strings: a 32-bit size, then the text padded with NULs.
+inline std::string_view read_string(Cursor& cursor) {
+    return cursor.padded_text(cursor.u32());
+}
+
+// A 32-bit count and that many strings, as in FEATURE_CMDLINE.
+std::vector<std::string_view> read_strings(Cursor& cursor);
+
+struct EventDescription {
+    Bytes attr; // for decode_attr()
+    std::string_view name;
+    std::vector<uint64_t> ids;
+};
+std::vector<EventDescription> decode_event_descriptions(Bytes section, std::endian order);
+
+// A BUILD_ID record; the section of that name is a row of them.
+struct BuildId {
+    std::string_view path;
+    std::string hex;
+    bool is_guest = false;
+};
+BuildId read_build_id(Cursor& cursor);
+
+struct TracepointName {
+    uint64_t id = 0; // an attr's config
+    std::string name;
+};
+std::vector<TracepointName> decode_tracepoint_names(Bytes tracing_data);
+
+// ELF's EM_* for the text of FEATURE_ARCH, or 0.
+uint16_t machine_named(std::string_view arch);
+
+// Words in our byte order.
+std::vector<uint64_t> decode_words(Bytes bytes, std::endian order);
+
+constexpr size_t max_build_id_size = 20;
+constexpr size_t max_event_count = 1 << 16;
+
+} // namespace perfplug

@@ -1,0 +1,14 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/perf-data/header-builder.h"
+#include "common/perf-data/input.h"
+
+namespace perfplug {
+
+// Opens the file, folder or pipe at header.path, and reads what stands outside its records. Gives
+// each of its files, ready at the first record. Throws an Error if it is no usable recording.
+std::vector<Input> open_recording(Header& header, HeaderBuilder& builder, Problems& problems,
+                                  const StopRequests& stop);
+
+} // namespace perfplug

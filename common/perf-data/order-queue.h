@@ -1,0 +1,87 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <utility>
+
+#include "common/perf-data/block-pool.h"
+#include "common/perf-data/event-table.h"
+
+namespace perfplug {
+
+// Sorts records by time, and equal times by arrival. A ring buffer's records come sorted already,
+// so this only notes where each sorted run lies, and merges the runs.
+class OrderQueue {
+public:
+    OrderQueue(const EventTable& events, std::endian order) : events_(&events), order_(order) {}
+
+    bool empty() const { return runs_.empty() && !open_.at; }
+    size_t run_count() const { return runs_.size(); }
+    // The highest time since the queue was last empty.
+    uint64_t latest() const { return latest_; }
+
+    void push(Bytes record, uint64_t time, const std::shared_ptr<Block>& block) {
+        latest_ = empty() ? time : std::max(latest_, time);
+        if (record.data() != open_.end || time < last_pushed_) {
+            close_run();
+            open_ = {time, ++runs_opened_, record.data(), nullptr, block};
+        }
+        open_.end = record.data() + record.size();
+        last_pushed_ = time;
+    }
+
+    struct Entry {
+        Bytes record;
+        uint64_t time = 0;
+    };
+    // The earliest record, or none if that is later than `limit`.
+    Entry pop(uint64_t limit) {
+        close_run();
+        if (runs_.empty() || runs_.front().time > limit) return {};
+        Run& run = runs_.front();
+        const Entry entry{head_of(run), run.time};
+        run.at += entry.record.size();
+        if (run.at == run.end) {
+            std::swap(run, runs_.back());
+            runs_.pop_back();
+        } else {
+            run.time = events_->time_of(head_of(run));
+        }
+        sink_front();
+        return entry;
+    }
+
+private:
+    struct Run {
+        uint64_t time = 0, arrival = 0; // of its first record
+        const uint8_t *at = nullptr, *end = nullptr;
+        std::shared_ptr<Block> block;
+    };
+
+    static bool is_later(const Run& a, const Run& b) {
+        return a.time != b.time ? a.time > b.time : a.arrival > b.arrival;
+    }
+    Bytes head_of(const Run& run) const { return {run.at, record_size(run.at, order_)}; }
+
+    void close_run() {
+        if (!open_.at) return;
+        runs_.push_back(std::exchange(open_, {}));
+        std::ranges::push_heap(runs_, is_later);
+    }
+
+    // Unlike std::pop_heap(), this is done at once if the same run still leads.
+    void sink_front() {
+        for (size_t at = 0, child = 1; child < runs_.size(); at = child, child = 2 * at + 1) {
+            if (child + 1 < runs_.size() && is_later(runs_[child], runs_[child + 1])) ++child;
+            if (!is_later(runs_[at], runs_[child])) return;
+            std::swap(runs_[at], runs_[child]);
+        }
+    }
+
+    const EventTable* events_;
+    std::endian order_;
+    std::vector<Run> runs_; // a heap, the earliest first
+    Run open_;              // may still grow
+    uint64_t runs_opened_ = 0, last_pushed_ = 0, latest_ = 0;
+};
+
+} // namespace perfplug

@@ -1,0 +1,135 @@
+// SPDX-License-Identifier: MIT
+#include "common/perf-data/reader.h"
+
+#include "common/perf-data/file-header.h"
+#include "common/perf-data/read-ahead.h"
+
+namespace perfplug {
+namespace {
+
+// Without a second thread, a batch is best small enough to stay in the nearest caches.
+constexpr size_t records_in_small_batch = 128;
+constexpr size_t max_prologue_bytes = 16 << 20;
+
+bool ends_prologue(const Record& record) {
+    return record.type == PERF_RECORD_SAMPLE || record.type == RECORD_FINISHED_ROUND ||
+           record.type == RECORD_FINISHED_INIT;
+}
+
+} // namespace
+
+struct Reader::State {
+    explicit State(const std::string& path, Options options);
+    void read_prologue();
+    std::span<const Record> next_records();
+
+    Options options;
+    StopRequests stop;
+    Header header;
+    Problems header_problems;
+    HeaderBuilder builder{header, header_problems};
+    uint64_t total_bytes = 0, bytes_read = 0; // the total of a pipe is 0
+    std::optional<Sequencer> sequencer;
+
+    // Copies of the records that were read to complete the header. They are handed out first,
+    // then the record that ended them, which waits in `batch`.
+    std::vector<Record> prologue;
+    std::deque<std::vector<uint8_t>> prologue_bytes;
+    enum class Stage : uint8_t { start, prologue, batches, last_batch, end } stage = Stage::start;
+    Batch batch;
+    std::optional<ReadAhead> read_ahead;
+};
+
+Reader::State::State(const std::string& path, Options options) : options(options) {
+    stop.interrupted = options.interrupted;
+    header.path = path;
+    std::vector<Input> inputs = open_recording(header, builder, header_problems, stop);
+    const std::string name = inputs.front().name();
+    for (const Input& input : inputs)
+        if (input.is_seekable()) total_bytes += input.end() - input.position();
+    sequencer.emplace(std::move(inputs), header);
+    read_prologue();
+    if (header.events.empty())
+        fail("{}: describes no event, so no sample can be read; did `perf record` fail?", name);
+    builder.settle_names();
+}
+
+void Reader::State::read_prologue() {
+    for (size_t size = 0;;) {
+        sequencer->fill(batch, 1);
+        if (batch.is_last) return;
+        if (batch.records.size() == 0) continue;
+        const Record& record = batch.records.from(0).front();
+        size += sizeof record + record.data.size();
+        if (ends_prologue(record) || size > max_prologue_bytes) return;
+        builder.apply(record);
+        prologue.push_back(record);
+        prologue.back().data = prologue_bytes.emplace_back(record.data.begin(), record.data.end());
+    }
+}
+
+std::span<const Record> Reader::State::next_records() {
+    if (stage == Stage::start) {
+        stage = Stage::prologue;
+        return prologue;
+    }
+    Batch* current = &batch;
+    if (stage == Stage::prologue) {
+        prologue = {};
+        prologue_bytes = {};
+    } else if (options.read_ahead) {
+        if (!read_ahead) read_ahead.emplace(*sequencer, stop);
+        current = &read_ahead->next();
+    } else {
+        sequencer->fill(batch, records_in_small_batch);
+    }
+    stage = current->is_last ? Stage::last_batch : Stage::batches;
+    bytes_read = current->bytes_read;
+    return current->records.from(0);
+}
+
+Reader::Reader(const std::string& path, Options options)
+    : state_(std::make_unique<State>(path, options)) {}
+
+Reader::~Reader() = default;
+
+const Header& Reader::header() const {
+    return state_->header;
+}
+
+bool Reader::take_batch() {
+    while (state_->stage < State::Stage::last_batch) {
+        const std::span<const Record> records = state_->next_records();
+        next_ = records.data();
+        end_ = next_ + records.size();
+        if (!records.empty()) return true;
+    }
+    state_->stage = State::Stage::end;
+    return false;
+}
+
+void Reader::update_header(const Record& record) {
+    if (state_->stage == State::Stage::prologue) return;
+    state_->builder.apply(record);
+    state_->builder.settle_names();
+}
+
+double Reader::progress() const {
+    if (state_->total_bytes == 0) return -1;
+    return static_cast<double>(state_->bytes_read) / static_cast<double>(state_->total_bytes);
+}
+
+// Until the end, the other thread may be adding to the sequencer's problems.
+std::vector<std::string> Reader::problems() const {
+    std::vector<std::string> all = state_->header_problems.sentences();
+    if (state_->stage == State::Stage::end)
+        std::ranges::move(state_->sequencer->problems().sentences(), std::back_inserter(all));
+    return all;
+}
+
+bool Reader::is_damaged() const {
+    return state_->header_problems.is_damaged() ||
+           (state_->stage == State::Stage::end && state_->sequencer->problems().is_damaged());
+}
+
+} // namespace perfplug

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/perf-data/batch.h"
+#include "common/perf-data/event-table.h"
+#include "common/perf-data/problems.h"
+
+namespace perfplug {
+
+// Turns records into entries of a batch, and counts those that it can't.
+class RecordParser {
+public:
+    RecordParser(EventTable& events, std::endian order, Problems& problems)
+        : events_(&events), order_(order), problems_(&problems) {}
+
+    // False, with nothing added, for a sample whose chain is deferred, unless `user_chain` gives
+    // the rest of it.
+    bool add(Bytes data, Batch& batch, const Bytes* user_chain = nullptr);
+
+    struct Deferral {
+        int32_t tid = -1;
+        uint64_t cookie = 0;
+        Bytes user_chain;
+    };
+    // Of a sample that add() refused.
+    Deferral awaited_by(Bytes sample) const;
+    // Of a DEFERRED_CHAIN record that add() accepted.
+    Deferral brought_by(const Record& record) const;
+
+private:
+    bool add_sample(Bytes data, const Layout& layout, Batch& batch, const Bytes* user_chain);
+    void parse_fixed_fields(Bytes data, const Layout& layout, Sample& sample) const;
+    void parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const;
+    void split_by_counter(const Counts& counts, Batch& batch);
+    void add_other(Bytes data, const Layout* layout, Batch& batch);
+    void count_losses(const Record& record);
+
+    std::span<const uint64_t> words_of(Bytes bytes, Batch& batch) const;
+    std::span<uint64_t> copy_words(Bytes bytes, Batch& batch) const;
+    std::span<const uint64_t> join(Bytes chain, Bytes user_chain, Batch& batch) const;
+    std::span<const uint64_t> branches_of(Bytes bytes, Batch& batch) const;
+    std::pair<int32_t, int32_t> thread_at(const uint8_t* field) const;
+
+    EventTable* events_;
+    std::endian order_;
+    Problems* problems_;
+};
+
+} // namespace perfplug

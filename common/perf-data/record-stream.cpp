@@ -1,0 +1,103 @@
+// SPDX-License-Identifier: MIT
+#include "common/perf-data/record-stream.h"
+
+#include <zstd_errors.h>
+
+namespace perfplug {
+
+RecordStream::RecordStream(Input input, std::endian order, int window_bits, BlockPool& pool,
+                           Problems& problems)
+    : input_(std::move(input)),
+      order_(order),
+      window_bits_(window_bits),
+      problems_(&problems),
+      stored_(order, pool, problems),
+      unpacked_(order, pool, problems) {}
+
+// `record` is a chunk, or nothing because the current buffer has run dry.
+Bytes RecordStream::next_slowly(Bytes record) {
+    for (;; record = (is_unpacking_ ? unpacked_ : stored_).next()) {
+        if (record.empty()) {
+            if (!is_unpacking_ || has_output_left_) return {};
+            is_unpacking_ = false;
+        } else if (!is_chunk(record)) {
+            return record;
+        } else if (is_unpacking_) {
+            ++problems_->malformed_records;
+        } else {
+            start_chunk(record);
+        }
+    }
+}
+
+// One zstd stream runs through all chunks. The second type has a length, because it is padded.
+void RecordStream::start_chunk(Bytes record) {
+    if (!zstd_) {
+        zstd_.reset(ZSTD_createDCtx());
+        if (!zstd_) throw std::bad_alloc();
+        ZSTD_DCtx_setParameter(zstd_.get(), ZSTD_d_windowLogMax, window_bits_);
+    }
+    Cursor body = record_body(record, order_);
+    try {
+        const bool has_length = record_type(record.data(), order_) == RECORD_COMPRESSED2;
+        const Bytes data = has_length ? body.take(body.u64()) : body.rest();
+        chunk_ = {data.data(), data.size(), 0};
+        is_unpacking_ = has_output_left_ = !data.empty();
+    } catch (const OutOfBounds&) {
+        lose_chunk();
+    }
+}
+
+// Later chunks build on this one, so they fail too, until one begins a new frame.
+void RecordStream::lose_chunk() {
+    ++problems_->lost_chunks;
+    ZSTD_DCtx_reset(zstd_.get(), ZSTD_reset_session_only);
+    unpacked_.lose_step();
+    has_output_left_ = false;
+}
+
+void RecordStream::unpack() {
+    // zstd hands out nothing from a call that fails, so don't let one call cover too much.
+    constexpr size_t largest_step = 16 << 10;
+    const std::span<uint8_t> room = unpacked_.room();
+    ZSTD_outBuffer output{room.data(), std::min(room.size(), largest_step), 0};
+    const size_t result = ZSTD_decompressStream(zstd_.get(), &output, &chunk_);
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        problems_->add_damage(
+            fmt::format("its compression needs a window above the limit of {} MiB for each file; "
+                        "record with a lower --compression-level",
+                        (1 << window_bits_) >> 20));
+    if (ZSTD_isError(result)) return lose_chunk();
+    unpacked_.added(output.pos);
+    has_output_left_ = chunk_.pos < chunk_.size || output.pos == output.size;
+}
+
+bool RecordStream::refill() {
+    if (is_unpacking_) {
+        unpack();
+        return true;
+    }
+    if (is_closed_) {
+        note_the_end();
+        return false;
+    }
+    size_t size = 0;
+    try {
+        size = input_.read(stored_.room());
+    } catch (const Error& error) {
+        problems_->add_damage(fmt::format("could not read to the end of {}", error.what()));
+    }
+    stored_.added(size);
+    is_closed_ = size == 0;
+    if (is_closed_) stored_.close();
+    return true;
+}
+
+void RecordStream::note_the_end() {
+    if (input_.was_interrupted())
+        problems_->was_interrupted = true;
+    else if (stored_.holds_part_of_a_record() || unpacked_.holds_part_of_a_record())
+        problems_->add_damage("the data is cut off in the middle of a record, which is lost");
+}
+
+} // namespace perfplug

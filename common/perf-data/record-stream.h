@@ -1,0 +1,56 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <zstd.h>
+
+#include "common/base/handle.h"
+#include "common/perf-data/input.h"
+#include "common/perf-data/record-buffer.h"
+
+namespace perfplug {
+
+// The records of one file or pipe as they are stored, but decompressed.
+class RecordStream {
+public:
+    // `window_bits` limits the history that zstd may keep.
+    RecordStream(Input input, std::endian order, int window_bits, BlockPool& pool,
+                 Problems& problems);
+
+    // Nothing when it is time to refill().
+    Bytes next() {
+        const Bytes record = (is_unpacking_ ? unpacked_ : stored_).next();
+        return record.empty() || is_chunk(record) ? next_slowly(record) : record;
+    }
+    const std::shared_ptr<Block>& block() const {
+        return (is_unpacking_ ? unpacked_ : stored_).block();
+    }
+
+    // Whether refill() might have to wait for a writer.
+    bool may_block() const { return !is_unpacking_ && !input_.is_seekable(); }
+    // False at the end.
+    bool refill();
+
+    const Input& input() const { return input_; }
+
+private:
+    bool is_chunk(Bytes record) const {
+        const uint32_t type = record_type(record.data(), order_);
+        return type == RECORD_COMPRESSED || type == RECORD_COMPRESSED2;
+    }
+    Bytes next_slowly(Bytes record);
+    void start_chunk(Bytes record);
+    void unpack();
+    void lose_chunk();
+    void note_the_end();
+
+    Input input_;
+    std::endian order_;
+    int window_bits_;
+    Problems* problems_;
+    RecordBuffer stored_, unpacked_;
+    Handle<ZSTD_DCtx, ZSTD_freeDCtx> zstd_;
+    ZSTD_inBuffer chunk_{};
+    bool is_unpacking_ = false, has_output_left_ = false, is_closed_ = false;
+};
+
+} // namespace perfplug

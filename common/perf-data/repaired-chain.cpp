@@ -1,0 +1,145 @@
+// SPDX-License-Identifier: MIT
+// perf prints nothing for a context word, so spare ones carry all that an address can't.
+#include "common/perf-data/repaired-chain.h"
+
+#include <linux/perf_event.h>
+
+#include <algorithm>
+#include <array>
+
+namespace perfplug {
+namespace {
+
+constexpr uint64_t reasons_per_marker = truncated_marker_base - missing_marker_base;
+constexpr unsigned verdict_count = PERFPLUG_MARKED + 1;
+
+// By enum perfplug_context.
+constexpr std::array<uint64_t, 4> context_words = {PERF_CONTEXT_USER, PERF_CONTEXT_KERNEL,
+                                                   PERF_CONTEXT_GUEST, PERF_CONTEXT_HV};
+
+// What 1, 2, ... repeats of the context word say of the entry that follows.
+struct Kind {
+    uint8_t origin, role;
+    bool operator==(const Kind&) const = default;
+};
+constexpr std::array<Kind, 6> kinds = {{{PERFPLUG_INFERRED, PERFPLUG_RETURN_ADDRESS},
+                                        {PERFPLUG_INFERRED, PERFPLUG_FUNCTION},
+                                        {PERFPLUG_RECORDED, PERFPLUG_INTERRUPTED},
+                                        {PERFPLUG_RECORDED, PERFPLUG_RETURN_ADDRESS},
+                                        {PERFPLUG_INFERRED, PERFPLUG_INTERRUPTED},
+                                        {PERFPLUG_RECORDED, PERFPLUG_FUNCTION}}};
+
+// The digits 1, 2 and 3 of the judgement: the only context words that every perf accepts.
+constexpr std::array<uint64_t, 3> digit_words = {PERF_CONTEXT_USER, PERF_CONTEXT_KERNEL,
+                                                 PERF_CONTEXT_HV};
+
+bool is_context_word(uint64_t word) {
+    return word >= PERF_CONTEXT_MAX;
+}
+
+bool is_marker_address(uint64_t address) {
+    return address - missing_marker_base < 2 * reasons_per_marker;
+}
+
+bool is_marker(const ChainEntry& entry) {
+    return entry.origin == PERFPLUG_MISSING || entry.origin == PERFPLUG_TRUNCATED;
+}
+
+uint8_t context_of(uint64_t word) {
+    const auto* found = std::ranges::find(context_words, word);
+    return found == context_words.end() ? size_t{PERFPLUG_GUEST} : found - context_words.begin();
+}
+
+Kind plain_kind(bool begins_context) {
+    return {PERFPLUG_RECORDED, begins_context ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS};
+}
+
+unsigned judgement(unsigned verdict, unsigned reason) {
+    return 1 + verdict + reason * verdict_count;
+}
+
+// What the entries say by themselves; only another judgement is stored.
+unsigned implied_judgement(const std::vector<ChainEntry>& entries) {
+    if (const auto marker = std::ranges::find_if(entries, is_marker); marker != entries.end())
+        return judgement(PERFPLUG_MARKED, marker->reason);
+    if (std::ranges::find(entries, PERFPLUG_INFERRED, &ChainEntry::origin) != entries.end())
+        return judgement(PERFPLUG_MENDED, PERFPLUG_FRAMELESS);
+    return judgement(PERFPLUG_WHOLE, PERFPLUG_NO_REASON);
+}
+
+void encode_entry(const ChainEntry& entry, uint64_t context_word, bool begins_context,
+                  std::vector<uint64_t>& words) {
+    if (is_marker(entry)) {
+        const bool is_missing = entry.origin == PERFPLUG_MISSING;
+        words.push_back((is_missing ? missing_marker_base : truncated_marker_base) + entry.reason);
+        return;
+    }
+    const Kind kind{entry.origin, entry.role};
+    if (kind != plain_kind(begins_context) || is_marker_address(entry.address))
+        words.insert(words.end(), std::ranges::find(kinds, kind) - kinds.begin() + 1, context_word);
+    // No code lies that high, and perf would take the address for a context.
+    words.push_back(std::min<uint64_t>(entry.address, PERF_CONTEXT_MAX - 1));
+}
+
+ChainEntry decode_entry(uint64_t word, uint8_t context, size_t repeats, bool begins_context) {
+    if (repeats == 0 && is_marker_address(word))
+        return {0, context, PERFPLUG_RETURN_ADDRESS,
+                word < truncated_marker_base ? PERFPLUG_MISSING : PERFPLUG_TRUNCATED,
+                static_cast<uint8_t>(word % reasons_per_marker)};
+    const Kind kind =
+        repeats == 0 || repeats > kinds.size() ? plain_kind(begins_context) : kinds[repeats - 1];
+    return {word, context, kind.role, kind.origin,
+            kind.origin == PERFPLUG_INFERRED ? PERFPLUG_FRAMELESS : PERFPLUG_NO_REASON};
+}
+
+} // namespace
+
+void encode_chain(const RepairedChain& chain, std::vector<uint64_t>& words) {
+    words.clear();
+    uint64_t current = 0;
+    for (const ChainEntry& entry : chain.entries) {
+        const uint64_t context_word = context_words[entry.context % context_words.size()];
+        const bool begins_context = context_word != current;
+        // perf on powerpc drops an entry unless the second word is no user address.
+        if (words.empty() && context_word == PERF_CONTEXT_USER) words.push_back(context_word);
+        if (begins_context) words.push_back(current = context_word);
+        encode_entry(entry, context_word, begins_context, words);
+    }
+    unsigned number = judgement(chain.verdict, chain.reason);
+    if (number == implied_judgement(chain.entries)) return;
+    for (; number > 0; number = (number - 1) / digit_words.size())
+        words.push_back(digit_words[(number - 1) % digit_words.size()]);
+}
+
+void decode_chain(std::span<const uint64_t> words, RepairedChain& chain) {
+    unsigned number = 0;
+    for (; !words.empty() && is_context_word(words.back()); words = words.first(words.size() - 1))
+        number = number * digit_words.size() +
+                 (std::ranges::find(digit_words, words.back()) - digit_words.begin() + 1);
+    if (words.size() > 1 && words[0] == PERF_CONTEXT_USER && words[1] == PERF_CONTEXT_USER)
+        words = words.subspan(1);
+
+    chain.entries.clear();
+    uint64_t current = 0;
+    size_t repeats = 0;
+    bool begins_context = true;
+    for (const uint64_t word : words) {
+        if (!is_context_word(word)) {
+            const uint8_t context = current ? context_of(current) : uint8_t{PERFPLUG_USER};
+            chain.entries.push_back(decode_entry(word, context, repeats, begins_context));
+            repeats = 0;
+            begins_context = false;
+        } else if (word == current) {
+            ++repeats;
+        } else {
+            current = word;
+            repeats = 0;
+            begins_context = true;
+        }
+    }
+    if (number == 0) number = implied_judgement(chain.entries);
+    chain.verdict = (number - 1) % verdict_count;
+    chain.reason = (number - 1) / verdict_count;
+}
+
+} // namespace perfplug
