@@ -24,3 +24,4 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/sample-parts.h \
 	common/perf-data/sequencer.cpp common/perf-data/sequencer.h
 common_libperf_data_la_LIBADD = $(ZSTD_LIBS)
+EXTRA_DIST += tests/support/perf_data.py
