@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <deque>
+#include <string>
+
+#include "common/base/id-table.h"
+#include "plugins/script/fields.h"
+
+namespace perfplug {
+
+// The forms in which perf prints a frame.
+enum class FrameForm : uint8_t {
+    chain,         // whole lines, one for each function at the frame
+    unwound,       // the same, but a return address is moved back into its call
+    only_ip,       // " sym+off (dso)" and the source line, after a sample's one address
+    data,          // " sym+off (dso)"
+    branch,        // "(dso)"
+    branch_symbol, // "sym+off(dso)"
+};
+
+// Frames in one form and with one set of fields. Each place is formatted once.
+class FrameTexts {
+public:
+    FrameTexts(Host host, FrameForm form, Fields fields)
+        : host_(host), form_(form), fields_(fields) {}
+
+    std::string_view of(FrameId id) {
+        std::string_view& text = by_frame_[id];
+        if (!text.data()) [[unlikely]]
+            text = of_place(host_.frame(id));
+        return text;
+    }
+
+private:
+    std::string_view of_place(const perfplug_frame& frame);
+    std::string format(const perfplug_frame& frame) const;
+    std::string chain_lines(const perfplug_frame& frame) const;
+    std::string function_text(const perfplug_symbol& symbol, uint64_t step_back) const;
+    std::string module_text(const perfplug_frame& frame, std::string_view before) const;
+    std::string source_text(const perfplug_frame& frame, const perfplug_symbol& symbol,
+                            uint64_t step_back) const;
+
+    Host host_;
+    FrameForm form_;
+    Fields fields_;
+    IdTable<std::string_view> by_frame_, by_place_;
+    std::deque<std::string> texts_;
+};
+
+} // namespace perfplug

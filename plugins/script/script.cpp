@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+// `perfplug script`: the text of `perf script`.
+#include <unistd.h>
+
+#include <memory>
+
+#include "common/base/text.h"
+#include "common/perf-data/format.h"
+#include "common/plugin/entry.h"
+#include "plugins/script/header-text.h"
+#include "plugins/script/sample-text.h"
+
+namespace perfplug {
+namespace {
+
+constexpr perfplug_option options[] = {
+    PERFPLUG_OPTION('F', "fields", "[TYPE:]LIST", "the fields to print, or +field and -field"),
+    PERFPLUG_OPTION('G', "hide-call-graph", nullptr, "print only each sample's own address"),
+    PERFPLUG_OPTION(0, "max-stack", "N", "print at most N frames of a chain"),
+    PERFPLUG_OPTION(0, "ns", nullptr, "print times to the nanosecond"),
+    PERFPLUG_OPTION(0, "header", nullptr, "start with the recording's header"),
+    PERFPLUG_END_OF_OPTIONS,
+};
+
+// Large enough to make system calls rare, and small enough to stay in the processor's cache.
+constexpr size_t batch_size = 256 << 10;
+
+TextStyle style_from(const Host& host) {
+    TextStyle style{.shows_chains = !host.flag("hide-call-graph"),
+                    .shows_nanoseconds = host.flag("ns")};
+    if (const char* text = host.option("max-stack")) {
+        const auto limit = parse_number<uint32_t>(text);
+        if (!limit) fail_usage("--max-stack takes a number of frames, not '{}'", text);
+        style.max_stack = *limit;
+    }
+    return style;
+}
+
+// perf adds one to follow processes and maps. It has no samples.
+bool is_dummy(const perfplug_event& event) {
+    return event.type == PERF_TYPE_SOFTWARE && event.config == PERF_COUNT_SW_DUMMY;
+}
+
+class Script {
+public:
+    explicit Script(Host host) : host_(host), style_(style_from(host)) {
+        for (const std::string_view argument : host.options("fields")) fields_.apply(argument);
+    }
+
+    void command(Operands) { host_.read(); }
+
+    void begin(const perfplug_recording& recording) {
+        recording_ = &recording;
+        by_event_.clear();
+        // A hardware trace's event has no samples of its own either.
+        for (const perfplug_event* event : events_of(recording))
+            if (!is_dummy(*event) && (event->type < PERF_TYPE_MAX || !has_hardware_trace()))
+                fields_.check(*event);
+        if (host_.flag("header")) host_.write(header_text(host_, recording));
+        flush_size_ = isatty(fileno(host_.output())) ? 0 : batch_size;
+    }
+
+    void sample(const perfplug_sample& sample) {
+        text_for(*sample.event).add(buffer_, sample);
+        if (buffer_.size() >= flush_size_) flush();
+    }
+
+    void finish(const perfplug_profile&) { flush(); }
+
+private:
+    bool has_hardware_trace() const { return host_.feature(FEATURE_AUXTRACE).data() != nullptr; }
+
+    SampleText& text_for(const perfplug_event& event) {
+        if (event.id >= by_event_.size()) by_event_.resize(event.id + 1);
+        std::unique_ptr<SampleText>& text = by_event_[event.id];
+        if (!text) [[unlikely]] {
+            const Fields fields =
+                fields_.fields_of(event, style_.shows_chains, recording_->is_pipe);
+            text = std::make_unique<SampleText>(host_, *recording_, event, fields, style_);
+        }
+        return *text;
+    }
+
+    void flush() {
+        if (buffer_.size()) host_.write(buffer_.text());
+        buffer_.clear();
+    }
+
+    Host host_;
+    TextStyle style_;
+    FieldChoice fields_;
+    const perfplug_recording* recording_ = nullptr;
+    std::vector<std::unique_ptr<SampleText>> by_event_;
+    TextBuffer buffer_;
+    size_t flush_size_ = 0;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Script>({
+    .name = "script",
+    .summary = "print each sample as `perf script` does",
+    .options = perfplug::options,
+});
