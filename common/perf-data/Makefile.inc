@@ -4,6 +4,7 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/attr.cpp common/perf-data/attr.h \
 	common/perf-data/batch.h \
 	common/perf-data/block-pool.h \
+	common/perf-data/byte-builder.h \
 	common/perf-data/deferred-chains.cpp common/perf-data/deferred-chains.h \
 	common/perf-data/event-table.cpp common/perf-data/event-table.h \
 	common/perf-data/features.cpp common/perf-data/features.h \
@@ -22,6 +23,7 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/records.cpp common/perf-data/records.h \
 	common/perf-data/repaired-chain.cpp common/perf-data/repaired-chain.h \
 	common/perf-data/sample-parts.h \
-	common/perf-data/sequencer.cpp common/perf-data/sequencer.h
+	common/perf-data/sequencer.cpp common/perf-data/sequencer.h \
+	common/perf-data/writer.cpp common/perf-data/writer.h
 common_libperf_data_la_LIBADD = $(ZSTD_LIBS)
 EXTRA_DIST += tests/support/perf_data.py

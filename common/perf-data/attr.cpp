@@ -33,6 +33,10 @@ uint64_t mirror_fields(uint64_t word, Bytes widths, std::endian from) {
     return mirrored;
 }
 
+uint64_t native_fields(uint64_t word, Bytes widths, std::endian order) {
+    return order == std::endian::native ? word : mirror_fields(word, widths, order);
+}
+
 // Rewrites an attr from one byte order to the other.
 void turn_attr(perf_event_attr& attr, std::endian from) {
     const std::span<uint8_t> bytes(reinterpret_cast<uint8_t*>(&attr), sizeof attr);
@@ -124,8 +128,15 @@ void encode_attr(const perf_event_attr& attr, std::span<uint8_t> stored, std::en
                 stored.begin());
 }
 
+void clear_deferral_flags(perf_event_attr& attr) {
+    constexpr uint64_t little_endian_mask = uint64_t{3} << 38;
+    const uint64_t mask = native_fields(little_endian_mask, attr_flag_widths, std::endian::little);
+    uint8_t* flags = reinterpret_cast<uint8_t*>(&attr) + attr_flags_offset;
+    store(flags, load<uint64_t>(flags, std::endian::native) & ~mask, std::endian::native);
+}
+
 uint64_t native_branch_flags(uint64_t flags, std::endian order) {
-    return order == std::endian::native ? flags : mirror_fields(flags, branch_flag_widths, order);
+    return native_fields(flags, branch_flag_widths, order);
 }
 
 std::string name_from_attr(const perf_event_attr& attr) {

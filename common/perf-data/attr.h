@@ -13,6 +13,9 @@ perf_event_attr decode_attr(Bytes stored, std::endian order);
 // Overwrites as much of `stored` as `attr` covers.
 void encode_attr(const perf_event_attr& attr, std::span<uint8_t> stored, std::endian order);
 
+// Clears defer_callchain and defer_output, which older kernel headers don't declare.
+void clear_deferral_flags(perf_event_attr& attr);
+
 // Compilers fill a word of bit fields from its low end on little-endian machines, and from its
 // high end on big-endian ones. This moves a branch entry's flags from `order`'s places to ours.
 uint64_t native_branch_flags(uint64_t flags, std::endian order);

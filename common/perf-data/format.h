@@ -42,6 +42,11 @@ constexpr bool is_known_record(uint32_t type) {
            (type >= RECORD_ATTR && type <= RECORD_BPF_METADATA);
 }
 
+// In a pipe, these carry what a file has in its header.
+constexpr bool stands_for_header(uint32_t type) {
+    return type == RECORD_ATTR || type == RECORD_FEATURE || type == RECORD_TRACING_DATA;
+}
+
 // perf's HEADER_* numbers.
 enum Feature : uint32_t {
     FEATURE_TRACING_DATA = 1,
@@ -75,7 +80,16 @@ enum Feature : uint32_t {
     FEATURE_CLOCK_DATA,
     FEATURE_HYBRID_TOPOLOGY,
     FEATURE_PMU_CAPS,
+    FEATURE_END, // as perf 6.1 to 6.12 know them
 };
+
+// These say all by being there. In a pipe, any other that is empty marks the end of the list.
+constexpr bool is_flag_feature(uint64_t number) {
+    return number == FEATURE_BRANCH_STACK || number == FEATURE_STAT;
+}
+
+// The type of an EVENT_UPDATE record that names an event.
+constexpr uint64_t update_of_name = 2;
 
 // In a chain, before the cookie that stands for the user part.
 constexpr uint64_t context_user_deferred = static_cast<uint64_t>(-640);

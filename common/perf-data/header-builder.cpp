@@ -5,11 +5,6 @@
 #include "common/perf-data/features.h"
 
 namespace perfplug {
-namespace {
-
-constexpr uint64_t update_of_name = 2; // the type of an EVENT_UPDATE record
-
-} // namespace
 
 void HeaderBuilder::add_event(Bytes stored_attr, Bytes ids) {
     id_count_ += ids.size() / word_size;
@@ -114,10 +109,9 @@ void HeaderBuilder::apply_unchecked(const Record& record) {
     }
     case RECORD_EVENT_UPDATE: return rename(body);
     case RECORD_FEATURE: {
-        // An empty one with the first number that the recorder didn't know ends the list.
         const uint64_t number = body.u64();
         if (number == 0 || number >= feature_bit_count) throw OutOfBounds();
-        if (body.at_end() && number != FEATURE_BRANCH_STACK && number != FEATURE_STAT) return;
+        if (body.at_end() && !is_flag_feature(number)) return;
         return add_feature(number, {body.rest().begin(), body.rest().end()});
     }
     default: return;

@@ -238,6 +238,8 @@ class Recording:
                 parts.append(section)
             else:
                 parts.append(self.record(FEATURE, self.words([number]) + padded(section)))
+        parts += [self.record(EVENT_UPDATE, self.words([2, event.ids[0]]) + text_field(event.name))
+                  for event in self.events if event.name is not None and event.ids]
         return b"".join(parts + self.records)
 
     def as_file(self, long_size=8):

@@ -1,0 +1,209 @@
+// SPDX-License-Identifier: MIT
+#include "common/perf-data/writer.h"
+
+#include <array>
+#include <cerrno>
+
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+// perf refuses a whole recording for one record that it doesn't know.
+bool is_safe_for_perf(uint32_t type) {
+    return is_known_record(type) && type != RECORD_DEFERRED_CHAIN && type <= RECORD_FINISHED_INIT;
+}
+
+// These tell how the input was stored, and are not true of the output.
+bool describes_storage(uint32_t feature) {
+    return feature == FEATURE_COMPRESSED || feature == FEATURE_DIR_FORMAT;
+}
+
+[[noreturn]] void fail_to_write() {
+    fail("could not write the recording: {}", std::strerror(errno));
+}
+
+// Adds an attr of `size` bytes, which says so.
+void append_attr(ByteBuilder& builder, Bytes attr, uint32_t size) {
+    constexpr size_t size_offset = offsetof(perf_event_attr, size);
+    builder.append(attr.first(size_offset)).put(size);
+    builder.append(attr.subspan(size_offset + sizeof size)).zeros(size - attr.size());
+}
+
+} // namespace
+
+Writer::Writer(FILE* output, Format format, const Header& header)
+    : output_(output), format_(format), header_(&header), record_(header.order) {
+    if (format == Format::pipe) {
+        put(ByteBuilder(header.order).u64(file_magic).u64(pipe_header_size).bytes());
+        send_header();
+        // Without these, perf script would make up names before it came to EVENT_DESC.
+        if (!header.is_pipe) send_names();
+        return;
+    }
+    put(std::array<uint8_t, file_header_size>());
+    put_events();
+    data_offset_ = position_;
+}
+
+void Writer::put(Bytes bytes) {
+    if (bytes.empty()) return;
+    if (fwrite(bytes.data(), bytes.size(), 1, output_) != 1) fail_to_write();
+    position_ += bytes.size();
+}
+
+void Writer::write(Bytes record) {
+    const uint32_t type = record_type(record.data(), header_->order);
+    const bool is_file = format_ == Format::file;
+    if (stands_for_header(type)) {
+        if (!is_file) send_header();
+    } else if (type == RECORD_BUILD_ID && is_file) {
+        build_ids_.insert(build_ids_.end(), record.begin(), record.end());
+    } else if (!is_safe_for_perf(type)) {
+        ++omitted_records_;
+    } else {
+        if (type == RECORD_AUXTRACE && is_file)
+            trace_index_.insert(trace_index_.end(),
+                                {position_, record_size(record.data(), header_->order)});
+        put(record);
+        if (type == RECORD_FINISHED_ROUND && !is_file && fflush(output_) != 0) fail_to_write();
+    }
+}
+
+// ---- Pipes ----
+
+// Sends what the header has gained, in the order that a second pass would give it too.
+void Writer::send_header() {
+    for (; events_written_ < header_->events.size(); ++events_written_) {
+        const Event& event = header_->events[events_written_];
+        append_attr(record_.begin_record(RECORD_ATTR), event.stored_attr, event.stored_attr.size());
+        if (!record_.words(event.ids).fits_a_record())
+            fail("the event {} has too many ids for a pipe; write a file with -o",
+                 printable(event.name));
+        put(record_.end_record());
+    }
+    const bool is_first = features_sent_.none();
+    for (const auto& [number, section] : header_->features)
+        if (number > FEATURE_BUILD_ID) send_feature(number, section);
+    if (is_first) {
+        put(record_.begin_record(RECORD_FEATURE).u64(FEATURE_END).end_record());
+        features_sent_.set(0);
+    }
+    for (const auto& [number, section] : header_->features)
+        if (number <= FEATURE_BUILD_ID) send_feature(number, section);
+}
+
+void Writer::send_feature(uint32_t number, Bytes section) {
+    if (features_sent_[number]) return;
+    features_sent_.set(number);
+    if (describes_storage(number) || number == FEATURE_AUXTRACE) return;
+    if (section.empty() && !is_flag_feature(number)) return;
+    if (number == FEATURE_BUILD_ID) return put(section);
+    if (number == FEATURE_TRACING_DATA) {
+        ByteBuilder data(header_->order);
+        data.append(section).pad();
+        put(record_.begin_record(RECORD_TRACING_DATA)
+                .put<uint32_t>(data.size())
+                .pad()
+                .end_record());
+        return put(data.bytes());
+    }
+    record_.begin_record(RECORD_FEATURE).u64(number).append(section).pad();
+    if (number < FEATURE_END && record_.fits_a_record())
+        put(record_.end_record());
+    else
+        omitted_features_.push_back(number);
+}
+
+void Writer::send_names() {
+    for (const Event& event : header_->events) {
+        if (event.ids.empty() && event.index > 0) continue;
+        record_.begin_record(RECORD_EVENT_UPDATE).u64(update_of_name);
+        record_.u64(event.ids.empty() ? 0 : event.ids.front());
+        record_.append(bytes_of(event.name.c_str(), event.name.size() + 1)).pad();
+        if (record_.fits_a_record()) put(record_.end_record());
+    }
+}
+
+// ---- Files ----
+
+// The ids of all events, then an attr of one size for each, with the section of its ids.
+void Writer::put_events() {
+    size_t attr_size = 0;
+    for (const Event& event : header_->events)
+        attr_size = std::max(attr_size, event.stored_attr.size());
+    ByteBuilder table(header_->order);
+    for (const Event& event : header_->events) {
+        append_attr(table, event.stored_attr, attr_size);
+        table.u64(position_).u64(event.ids.size() * word_size);
+        put(ByteBuilder(header_->order).words(event.ids).bytes());
+    }
+    attr_entry_size_ = attr_size + section_size;
+    attrs_offset_ = position_;
+    events_written_ = header_->events.size();
+    put(table.bytes());
+}
+
+std::map<uint32_t, Bytes> Writer::final_sections() {
+    std::map<uint32_t, Bytes> sections;
+    for (const auto& [number, section] : header_->features)
+        if (!describes_storage(number)) sections[number] = section;
+    if (!build_ids_.empty()) {
+        Bytes& section = sections[FEATURE_BUILD_ID];
+        build_ids_.insert(build_ids_.begin(), section.begin(), section.end());
+        section = build_ids_;
+    }
+    if (!trace_index_.empty() || sections.contains(FEATURE_AUXTRACE)) {
+        record_ = ByteBuilder(header_->order);
+        sections[FEATURE_AUXTRACE] =
+            record_.u64(trace_index_.size() / 2).words(trace_index_).bytes();
+    }
+    return sections;
+}
+
+void Writer::put_sections(const std::map<uint32_t, Bytes>& sections) {
+    ByteBuilder table(header_->order);
+    uint64_t offset = position_ + sections.size() * section_size;
+    for (const auto& [number, section] : sections) {
+        table.u64(offset).u64(section.size());
+        offset += section.size();
+    }
+    put(table.bytes());
+    for (const auto& [number, section] : sections) put(section);
+}
+
+void Writer::finish() {
+    if (format_ == Format::pipe) return;
+    // A size of 0 would say that the recorder was killed.
+    if (position_ == data_offset_) put(record_.begin_record(RECORD_FINISHED_ROUND).end_record());
+    const uint64_t data_size = position_ - data_offset_;
+    const std::map<uint32_t, Bytes> sections = final_sections();
+    put_sections(sections);
+    if (events_written_ < header_->events.size()) put_events();
+
+    constexpr uint32_t word_bits = 64;
+    std::array<uint64_t, feature_bit_count / word_bits> bitmap{};
+    for (const auto& [number, section] : sections)
+        bitmap[number / word_bits] |= uint64_t{1} << number % word_bits;
+    ByteBuilder start(header_->order);
+    start.u64(file_magic).u64(file_header_size).u64(attr_entry_size_);
+    start.u64(attrs_offset_).u64(events_written_ * attr_entry_size_);
+    start.u64(data_offset_).u64(data_size).zeros(section_size).words(bitmap);
+    if (fseeko(output_, 0, SEEK_SET) != 0) fail_to_write();
+    put(start.bytes());
+    if (fseeko(output_, 0, SEEK_END) != 0) fail_to_write();
+}
+
+std::vector<std::string> Writer::omissions() const {
+    std::vector<std::string> sentences;
+    if (omitted_records_)
+        sentences.push_back(fmt::format("left out {} of types for which perf 6.12 refuses a file",
+                                        counted(omitted_records_, "record")));
+    for (const uint32_t number : omitted_features_)
+        sentences.push_back(fmt::format(
+            "left out header section {}, for which a pipe has no place; a file (-o) keeps it",
+            number));
+    return sentences;
+}
+
+} // namespace perfplug

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/repair/sample-rewriter.h"
+
+namespace perfplug {
+namespace {
+
+// The stretches of a sample that are kept.
+struct KeptParts {
+    Bytes before_chain, after_chain, after_user_state;
+
+    size_t size() const {
+        return before_chain.size() + after_chain.size() + after_user_state.size();
+    }
+};
+
+KeptParts find_kept_parts(Bytes record, const Layout& layout, uint64_t kept_fields,
+                          std::endian order) {
+    const perf_event_attr& attr = layout.event->attr;
+    const uint64_t dropped = attr.sample_type & ~kept_fields;
+    KeptParts parts;
+    Cursor cursor(record, order);
+    cursor.skip(layout.fixed_size);
+    if (attr.sample_type & PERF_SAMPLE_READ) take_counts(cursor, attr.read_format);
+    parts.before_chain = record.first(cursor.position()).subspan(record_header_size);
+
+    if (attr.sample_type & PERF_SAMPLE_CALLCHAIN) take_chain(cursor);
+    const size_t chain_end = cursor.position();
+    if (attr.sample_type & PERF_SAMPLE_RAW) take_raw(cursor);
+    if (attr.sample_type & PERF_SAMPLE_BRANCH_STACK) take_branches(cursor, attr.branch_sample_type);
+    parts.after_chain = record.first(cursor.position()).subspan(chain_end);
+
+    if (dropped & PERF_SAMPLE_REGS_USER) take_registers(cursor, attr.sample_regs_user);
+    if (dropped & PERF_SAMPLE_STACK_USER) take_user_stack(cursor);
+    parts.after_user_state = cursor.rest();
+    return parts;
+}
+
+} // namespace
+
+void SampleRewriter::encode_within(size_t most_words, RepairedChain& chain) {
+    for (encode_chain(chain, words_); words_.size() > most_words; encode_chain(chain, words_)) {
+        if (chain.entries.size() < 2) return words_.clear();
+        // An entry takes a word or a few; shed an eighth of the excess, so as not to overshoot.
+        const size_t shed = (words_.size() - most_words) / 8 + 1;
+        chain.entries.resize(chain.entries.size() - std::min(shed, chain.entries.size() - 1));
+        chain.entries.back() = {0, chain.entries.back().context, PERFPLUG_RETURN_ADDRESS,
+                                PERFPLUG_TRUNCATED, PERFPLUG_DEPTH_LIMIT};
+        if (chain.verdict != PERFPLUG_MARKED) chain.reason = PERFPLUG_DEPTH_LIMIT;
+        chain.verdict = PERFPLUG_MARKED;
+    }
+}
+
+// The chain's count always has room: it had before, or else the registers' first word is gone.
+Bytes SampleRewriter::rewrite(Bytes record, const Layout& layout, uint64_t kept_fields,
+                              RepairedChain& chain) {
+    const KeptParts parts = find_kept_parts(record, layout, kept_fields, order_);
+    encode_within((max_record_size - record_header_size - parts.size()) / word_size - 1, chain);
+    record_.begin_record(PERF_RECORD_SAMPLE, record_misc(record.data(), order_));
+    record_.append(parts.before_chain).u64(words_.size()).words(words_);
+    return record_.append(parts.after_chain).append(parts.after_user_state).end_record();
+}
+
+} // namespace perfplug
