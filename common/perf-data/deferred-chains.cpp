@@ -53,7 +53,7 @@ void DeferredChains::add_next_released(RecordParser& parser, Batch& batch) {
     const std::span<uint64_t> copy = batch.words.add(held.sample.size() / word_size + 1);
     std::memcpy(copy.data(), held.sample.data(), held.sample.size());
     const Bytes user_chain = is_joined ? user_chain_ : Bytes();
-    parser.add(bytes_of(copy.data(), held.sample.size()), batch, &user_chain);
+    parser.add_sample(bytes_of(copy.data(), held.sample.size()), batch, &user_chain);
 }
 
 } // namespace perfplug

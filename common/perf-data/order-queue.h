@@ -29,17 +29,19 @@ public:
         last_pushed_ = time;
     }
 
-    struct Entry {
-        Bytes record;
-        uint64_t time = 0;
-    };
-    // The earliest record, or none if that is later than `limit`.
-    Entry pop(uint64_t limit) {
-        close_run();
-        if (runs_.empty() || runs_.front().time > limit) return {};
+    // What was pushed counts for the next three only after this.
+    void close_run() {
+        if (!open_.at) return;
+        runs_.push_back(std::exchange(open_, {}));
+        std::ranges::push_heap(runs_, is_later);
+    }
+
+    bool has_up_to(uint64_t time) const { return !runs_.empty() && earliest() <= time; }
+    uint64_t earliest() const { return runs_.front().time; }
+    Bytes pop() {
         Run& run = runs_.front();
-        const Entry entry{head_of(run), run.time};
-        run.at += entry.record.size();
+        const Bytes record = head_of(run);
+        run.at += record.size();
         if (run.at == run.end) {
             std::swap(run, runs_.back());
             runs_.pop_back();
@@ -47,7 +49,7 @@ public:
             run.time = events_->time_of(head_of(run));
         }
         sink_front();
-        return entry;
+        return record;
     }
 
 private:
@@ -57,19 +59,13 @@ private:
         std::shared_ptr<Block> block;
     };
 
-    static bool is_later(const Run& a, const Run& b) {
+    static constexpr auto is_later = [](const Run& a, const Run& b) {
         return a.time != b.time ? a.time > b.time : a.arrival > b.arrival;
-    }
+    };
     Bytes head_of(const Run& run) const { return {run.at, record_size(run.at, order_)}; }
 
-    void close_run() {
-        if (!open_.at) return;
-        runs_.push_back(std::exchange(open_, {}));
-        std::ranges::push_heap(runs_, is_later);
-    }
-
     // Unlike std::pop_heap(), this is done at once if the same run still leads.
-    void sink_front() {
+    [[gnu::always_inline]] void sink_front() {
         for (size_t at = 0, child = 1; child < runs_.size(); at = child, child = 2 * at + 1) {
             if (child + 1 < runs_.size() && is_later(runs_[child], runs_[child + 1])) ++child;
             if (!is_later(runs_[at], runs_[child])) return;

@@ -79,8 +79,11 @@ inline void RecordParser::parse_fixed_fields(Bytes data, const Layout& layout,
     sample.ip = word(layout.ip, 0);
     sample.addr = word(layout.addr, 0);
     sample.weight = sample.data_src = 0;
-    sample.chain = sample.branches = sample.registers = {};
-    sample.raw = sample.user_stack = {};
+    sample.chain = {};
+    sample.branches = {};
+    sample.registers = {};
+    sample.raw = {};
+    sample.user_stack = {};
 }
 
 void RecordParser::parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const {
@@ -117,7 +120,7 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
     }
 }
 
-inline bool RecordParser::add_sample(Bytes data, const Layout& layout, Batch& batch,
+[[gnu::always_inline]] inline bool RecordParser::parse_sample(Bytes data, const Layout& layout, Batch& batch,
                                      const Bytes* user_chain) {
     const perf_event_attr& attr = layout.event->attr;
     Cursor cursor(data, order_);
@@ -180,32 +183,32 @@ void RecordParser::count_losses(const Record& record) {
     }
 }
 
-void RecordParser::add_other(Bytes data, const Layout* layout, Batch& batch) {
+const Record* RecordParser::add_other(Bytes data, Batch& batch) {
     Record record;
     record.type = record_type(data.data(), order_);
     record.misc = record_misc(data.data(), order_);
     record.data = data;
-    if (layout) {
+    if (const Layout* layout = is_kernel_record(record.type) ? events_->layout_of(data) : nullptr) {
         if (const uint64_t time = events_->time_of(data); time != UINT64_MAX) record.time = time;
         if (layout->trailing_tid && record_header_size + layout->trailing_tid <= data.size())
             std::tie(record.pid, record.tid) = thread_at(&data[data.size() - layout->trailing_tid]);
     }
-    count_losses(record);
-    if (record.type == RECORD_DEFERRED_CHAIN) brought_by(record); // throws if it is malformed
-    batch.records.add(1).front() = record;
+    try {
+        count_losses(record);
+        if (record.type == RECORD_DEFERRED_CHAIN) brought_by(record);
+    } catch (const OutOfBounds&) {
+        ++problems_->malformed_records;
+        return nullptr;
+    }
+    return &(batch.records.add(1).front() = record);
 }
 
-bool RecordParser::add(Bytes data, Batch& batch, const Bytes* user_chain) {
-    const uint32_t type = record_type(data.data(), order_);
-    const Layout* layout = is_kernel_record(type) ? events_->layout_of(data) : nullptr;
+bool RecordParser::add_sample(Bytes data, Batch& batch, const Bytes* user_chain) {
     const size_t sample_count = batch.samples.size();
     try {
-        if (type != PERF_RECORD_SAMPLE)
-            add_other(data, layout, batch);
-        else if (layout)
-            return add_sample(data, *layout, batch, user_chain);
-        else
-            ++problems_->samples_without_event;
+        if (const Layout* layout = events_->layout_of(data))
+            return parse_sample(data, *layout, batch, user_chain);
+        ++problems_->samples_without_event;
     } catch (const OutOfBounds&) {
         batch.samples.shrink_to(sample_count);
         ++problems_->malformed_records;

@@ -15,24 +15,25 @@ public:
 
     // False, with nothing added, for a sample whose chain is deferred, unless `user_chain` gives
     // the rest of it.
-    bool add(Bytes data, Batch& batch, const Bytes* user_chain = nullptr);
+    bool add_sample(Bytes data, Batch& batch, const Bytes* user_chain = nullptr);
+    // Null if it is malformed.
+    const Record* add_other(Bytes data, Batch& batch);
 
     struct Deferral {
         int32_t tid = -1;
         uint64_t cookie = 0;
         Bytes user_chain;
     };
-    // Of a sample that add() refused.
+    // Of a sample that add_sample() refused.
     Deferral awaited_by(Bytes sample) const;
-    // Of a DEFERRED_CHAIN record that add() accepted.
+    // Of a DEFERRED_CHAIN record that add_other() accepted.
     Deferral brought_by(const Record& record) const;
 
 private:
-    bool add_sample(Bytes data, const Layout& layout, Batch& batch, const Bytes* user_chain);
+    bool parse_sample(Bytes data, const Layout& layout, Batch& batch, const Bytes* user_chain);
     void parse_fixed_fields(Bytes data, const Layout& layout, Sample& sample) const;
     void parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const;
     void split_by_counter(const Counts& counts, Batch& batch);
-    void add_other(Bytes data, const Layout* layout, Batch& batch);
     void count_losses(const Record& record);
 
     std::span<const uint64_t> words_of(Bytes bytes, Batch& batch) const;

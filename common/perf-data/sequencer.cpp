@@ -37,6 +37,7 @@ void Sequencer::fill(Batch& batch, size_t most) {
         keeps_file_order_ =
             first.wakeup_events == repaired_mark || (!first.sample_id_all && !header_->is_pipe);
     }
+    most_records_ = most;
     batch.adds_event = false;
     batch.records.shrink_to(0);
     batch.samples.shrink_to(0);
@@ -44,29 +45,37 @@ void Sequencer::fill(Batch& batch, size_t most) {
     pool_.reuse(batch.blocks);
 
     Step last = Step::going;
-    while (last == Step::going && batch.records.size() < most && !batch.is_full() &&
-           !batch.adds_event && pool_.bytes_retired() < most_bytes_retired)
-        last = step(batch);
+    while (last == Step::going && has_room(batch)) last = step(batch);
     pool_.hand_retired_to(batch.blocks);
     batch.bytes_read = bytes_read_;
     batch.is_last = last == Step::done;
 }
 
-inline void Sequencer::deliver(Bytes record, Batch& batch) {
-    const size_t count = batch.records.size();
-    if (!parser_.add(record, batch)) return deferred_.hold(record, parser_.awaited_by(record));
-    if (batch.records.size() == count) return;
-    const Record& added = batch.records.from(count).front();
-    if (added.type == RECORD_DEFERRED_CHAIN) deferred_.resolve(parser_.brought_by(added));
-    batch.adds_event = added.type == RECORD_ATTR;
+inline bool Sequencer::has_room(const Batch& batch) const {
+    return batch.records.size() < most_records_ && !batch.is_full() && !batch.adds_event &&
+           pool_.bytes_retired() < most_bytes_retired;
 }
 
-inline bool Sequencer::release(uint64_t limit, Batch& batch) {
-    const auto [record, time] = queue_.pop(limit);
-    if (record.empty()) return false;
-    if (time < last_released_) ++problems_.late_records;
-    last_released_ = std::max(last_released_, time);
-    deliver(record, batch);
+inline void Sequencer::deliver(Bytes record, Batch& batch) {
+    if (record_type(record.data(), header_->order) == PERF_RECORD_SAMPLE) {
+        if (!parser_.add_sample(record, batch)) deferred_.hold(record, parser_.awaited_by(record));
+    } else if (const Record* added = parser_.add_other(record, batch)) {
+        if (added->type == RECORD_DEFERRED_CHAIN) deferred_.resolve(parser_.brought_by(*added));
+        batch.adds_event = added->type == RECORD_ATTR;
+    }
+}
+
+// Delivers one queued record, or as many as can follow. False if none was up to the limit.
+bool Sequencer::release(uint64_t limit, Amount amount, Batch& batch) {
+    queue_.close_run();
+    if (!queue_.has_up_to(limit)) return false;
+    do {
+        const uint64_t time = queue_.earliest();
+        if (time < last_released_) ++problems_.late_records;
+        last_released_ = std::max(last_released_, time);
+        deliver(queue_.pop(), batch);
+    } while (amount == Amount::many && queue_.has_up_to(limit) && has_room(batch) &&
+             !deferred_.has_released());
     return true;
 }
 
@@ -74,18 +83,17 @@ inline bool Sequencer::is_queue_full() const {
     return pool_.bytes_in_use() > queue_budget_ || queue_.run_count() > max_runs_queued;
 }
 
-// Adds at most one record.
 inline Sequencer::Step Sequencer::step(Batch& batch) {
     if (deferred_.has_released()) {
         deferred_.add_next_released(parser_, batch);
     } else if (!round_marker_.empty()) {
         // All buffers have been drained since the last round, so nothing before its end can come.
-        if (release(round_limit_, batch)) return Step::going;
+        if (release(round_limit_, Amount::many, batch)) return Step::going;
         round_limit_ = queue_.latest();
         deliver(std::exchange(round_marker_, {}), batch);
     } else if (sources_.empty()) {
-        if (!release(UINT64_MAX, batch) && !deferred_.give_up()) return Step::done;
-    } else if (!is_queue_full() || !release(UINT64_MAX, batch)) {
+        if (!release(UINT64_MAX, Amount::many, batch) && !deferred_.give_up()) return Step::done;
+    } else if (!is_queue_full() || !release(UINT64_MAX, Amount::one, batch)) {
         return read(batch);
     }
     return Step::going;

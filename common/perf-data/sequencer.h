@@ -28,11 +28,13 @@ private:
         uint64_t latest = 0; // the time of its last record
     };
     enum class Step : uint8_t { going, would_block, done };
+    enum class Amount : uint8_t { one, many };
 
+    bool has_room(const Batch& batch) const;
     Step step(Batch& batch);
     Step read(Batch& batch);
     Step refill(const Batch& batch);
-    bool release(uint64_t limit, Batch& batch);
+    bool release(uint64_t limit, Amount amount, Batch& batch);
     void deliver(Bytes record, Batch& batch);
     bool is_queue_full() const;
 
@@ -44,7 +46,7 @@ private:
     DeferredChains deferred_;
     OrderQueue queue_;
     std::vector<Source> sources_; // the one being read is last
-    size_t queue_budget_;
+    size_t queue_budget_, most_records_ = 0;
     uint64_t bytes_read_ = 0;
     bool keeps_file_order_ = false;
 
