@@ -24,6 +24,7 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/repaired-chain.cpp common/perf-data/repaired-chain.h \
 	common/perf-data/sample-parts.h \
 	common/perf-data/sequencer.cpp common/perf-data/sequencer.h \
+	common/perf-data/tracing-data.cpp common/perf-data/tracing-data.h \
 	common/perf-data/writer.cpp common/perf-data/writer.h
 common_libperf_data_la_LIBADD = $(ZSTD_LIBS)
 EXTRA_DIST += tests/support/perf_data.py

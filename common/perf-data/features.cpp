@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/base/text.h"
+#include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
 namespace {
@@ -35,22 +36,6 @@ constexpr std::array<std::pair<std::string_view, uint16_t>, 18> machines = {{
     {"parisc", EM_PARISC},
     {"alpha", EM_ALPHA},
 }};
-
-// An event's format file begins "name: sched_switch\nID: 316\n".
-void read_formats(Cursor& cursor, std::string_view system, std::vector<TracepointName>& names) {
-    for (uint32_t count = cursor.u32(); count > 0; --count) {
-        std::string_view format = text_of(cursor.take(cursor.u64()));
-        const auto next_value = [&] {
-            const std::string_view line = format.substr(0, format.find('\n'));
-            format.remove_prefix(std::min(line.size() + 1, format.size()));
-            return trim(line.substr(line.find(':') + 1));
-        };
-        const std::string_view name = next_value();
-        const auto id = parse_number<uint64_t>(next_value());
-        if (id && names.size() < max_event_count)
-            names.push_back({*id, fmt::format("{:.255}:{:.255}", system, name)});
-    }
-}
 
 } // namespace
 
@@ -98,24 +83,19 @@ BuildId read_build_id(Cursor& cursor) {
             mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER};
 }
 
-// Magic, version, byte order, size of a long, page size, two named headers, ftrace's own formats,
-// and those of each other system.
+// An event's format begins "name: sched_switch\nID: 316\n".
 std::vector<TracepointName> decode_tracepoint_names(Bytes tracing_data) {
-    constexpr std::string_view magic = "\x17\x08\x44tracing";
-    Cursor start(tracing_data, std::endian::native);
-    if (text_of(start.take(magic.size())) != magic) throw OutOfBounds();
-    start.terminated_text();
-    const std::endian order = byte_order(start.u8());
-    Cursor cursor(start.rest(), order);
-    cursor.skip(sizeof(uint8_t) + sizeof(uint32_t));
-    for (int header = 0; header < 2; ++header) {
-        cursor.terminated_text();
-        cursor.skip(cursor.u64());
-    }
     std::vector<TracepointName> names;
-    read_formats(cursor, "ftrace", names);
-    for (uint32_t count = cursor.u32(); count > 0; --count)
-        read_formats(cursor, cursor.terminated_text(), names);
+    for (TracingData::Format format : parse_tracing_data(tracing_data).formats) {
+        const auto next_value = [&text = format.text] {
+            const std::string_view line = text.substr(0, text.find('\n'));
+            text.remove_prefix(std::min(line.size() + 1, text.size()));
+            return trim(line.substr(line.find(':') + 1));
+        };
+        const std::string_view name = next_value();
+        if (const auto id = parse_number<uint64_t>(next_value()))
+            names.push_back({*id, fmt::format("{}:{}", format.system, name)});
+    }
     return names;
 }
 

@@ -37,6 +37,7 @@ struct TracepointName {
     uint64_t id = 0; // an attr's config
     std::string name;
 };
+// Throws DamagedTracingData instead.
 std::vector<TracepointName> decode_tracepoint_names(Bytes tracing_data);
 
 // ELF's EM_* for the text of FEATURE_ARCH, or 0.

@@ -3,6 +3,7 @@
 
 #include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
+#include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
 
@@ -43,10 +44,7 @@ void HeaderBuilder::add_feature(uint32_t number, std::vector<uint8_t> bytes) {
 void HeaderBuilder::interpret_feature(uint32_t number, Bytes bytes) {
     Cursor cursor(bytes, header_->order);
     switch (number) {
-    case FEATURE_TRACING_DATA:
-        for (TracepointName& tracepoint : decode_tracepoint_names(bytes))
-            tracepoint_names_[tracepoint.id] = std::move(tracepoint.name);
-        break;
+    case FEATURE_TRACING_DATA: learn_tracepoint_names(bytes); break;
     case FEATURE_BUILD_ID:
         while (!cursor.at_end()) add_build_id(cursor);
         break;
@@ -54,6 +52,15 @@ void HeaderBuilder::interpret_feature(uint32_t number, Bytes bytes) {
     case FEATURE_ARCH: header_->machine = machine_named(read_string(cursor)); break;
     case FEATURE_EVENT_DESC: name_by_position(bytes); break;
     default: break;
+    }
+}
+
+void HeaderBuilder::learn_tracepoint_names(Bytes section) {
+    try {
+        for (TracepointName& tracepoint : decode_tracepoint_names(section))
+            tracepoint_names_[tracepoint.id] = std::move(tracepoint.name);
+    } catch (const DamagedTracingData& error) {
+        problems_->add_damage(fmt::format("its tracing data is damaged: {}", error.what()));
     }
 }
 

@@ -29,6 +29,7 @@ public:
 
 private:
     void interpret_feature(uint32_t number, Bytes bytes);
+    void learn_tracepoint_names(Bytes section);
     void add_build_id(Cursor& cursor);
     void name_by_position(Bytes section);
     void rename(Cursor& update);

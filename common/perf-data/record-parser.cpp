@@ -24,6 +24,35 @@ bool is_deferred(Bytes chain, std::endian order) {
            load<uint64_t>(&chain[chain.size() - deferral_size], order) == context_user_deferred;
 }
 
+std::pair<int32_t, int32_t> thread_at(const uint8_t* field, std::endian order) {
+    return {load<int32_t>(field, order), load<int32_t>(field + sizeof(int32_t), order)};
+}
+
+// Sets every member, for the slot is a used one.
+[[gnu::always_inline]] inline void parse_fixed_fields(Bytes data, const Layout& layout,
+                                                      std::endian order, Sample& sample) {
+    const uint8_t* start = data.data();
+    const auto word = [&](size_t offset, uint64_t otherwise) {
+        return offset ? load<uint64_t>(start + offset, order) : otherwise;
+    };
+    sample.event = layout.event;
+    std::tie(sample.pid, sample.tid) =
+        layout.tid ? thread_at(start + layout.tid, order) : std::pair(-1, -1);
+    sample.cpu = layout.cpu ? load<uint32_t>(start + layout.cpu, order) : UINT32_MAX;
+    sample.misc = record_misc(start, order);
+    sample.registers_abi = PERF_SAMPLE_REGS_ABI_NONE;
+    sample.time = word(layout.time, 0);
+    sample.period = word(layout.period, layout.event->attr.sample_period);
+    sample.ip = word(layout.ip, 0);
+    sample.addr = word(layout.addr, 0);
+    sample.weight = sample.data_src = 0;
+    sample.chain = {};
+    sample.branches = {};
+    sample.registers = {};
+    sample.raw = {};
+    sample.user_stack = {};
+}
+
 } // namespace
 
 std::span<uint64_t> RecordParser::copy_words(Bytes bytes, Batch& batch) const {
@@ -54,36 +83,6 @@ std::span<const uint64_t> RecordParser::branches_of(Bytes bytes, Batch& batch) c
     for (size_t flags = branch_words - 1; flags < words.size(); flags += branch_words)
         words[flags] = native_branch_flags(words[flags], order_);
     return words;
-}
-
-inline std::pair<int32_t, int32_t> RecordParser::thread_at(const uint8_t* field) const {
-    return {load<int32_t>(field, order_), load<int32_t>(field + sizeof(int32_t), order_)};
-}
-
-// Sets every member, for the slot is a used one.
-inline void RecordParser::parse_fixed_fields(Bytes data, const Layout& layout,
-                                             Sample& sample) const {
-    const uint8_t* start = data.data();
-    const std::endian order = order_;
-    const auto word = [&](size_t offset, uint64_t otherwise) {
-        return offset ? load<uint64_t>(start + offset, order) : otherwise;
-    };
-    sample.event = layout.event;
-    std::tie(sample.pid, sample.tid) =
-        layout.tid ? thread_at(start + layout.tid) : std::pair(-1, -1);
-    sample.cpu = layout.cpu ? load<uint32_t>(start + layout.cpu, order) : UINT32_MAX;
-    sample.misc = record_misc(start, order);
-    sample.registers_abi = PERF_SAMPLE_REGS_ABI_NONE;
-    sample.time = word(layout.time, 0);
-    sample.period = word(layout.period, layout.event->attr.sample_period);
-    sample.ip = word(layout.ip, 0);
-    sample.addr = word(layout.addr, 0);
-    sample.weight = sample.data_src = 0;
-    sample.chain = {};
-    sample.branches = {};
-    sample.registers = {};
-    sample.raw = {};
-    sample.user_stack = {};
 }
 
 void RecordParser::parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const {
@@ -120,20 +119,21 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
     }
 }
 
-[[gnu::always_inline]] inline bool RecordParser::parse_sample(Bytes data, const Layout& layout, Batch& batch,
-                                     const Bytes* user_chain) {
+[[gnu::always_inline]] inline bool RecordParser::parse_sample(Bytes data, const Layout& layout,
+                                                              std::endian order, Batch& batch,
+                                                              const Bytes* user_chain) {
     const perf_event_attr& attr = layout.event->attr;
-    Cursor cursor(data, order_);
+    Cursor cursor(data, order);
     cursor.skip(layout.fixed_size);
     const size_t first = batch.samples.size();
     Sample& sample = batch.samples.add(1).front();
-    parse_fixed_fields(data, layout, sample);
+    parse_fixed_fields(data, layout, order, sample);
 
     Counts counts;
     if (attr.sample_type & PERF_SAMPLE_READ) counts = take_counts(cursor, attr.read_format);
     if (attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
         const Bytes chain = take_chain(cursor);
-        if (!is_deferred(chain, order_)) {
+        if (!is_deferred(chain, order)) {
             sample.chain = words_of(chain, batch);
         } else if (user_chain) {
             sample.chain = join(chain, *user_chain, batch);
@@ -143,7 +143,7 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
         }
     }
     if (attr.sample_type & rare_fields) {
-        Cursor rest(cursor.rest(), order_);
+        Cursor rest(cursor.rest(), order);
         parse_rare_fields(rest, sample, batch);
     }
     const XXH128_hash_t hash = XXH3_128bits(sample.chain.data(), sample.chain.size_bytes());
@@ -191,7 +191,8 @@ const Record* RecordParser::add_other(Bytes data, Batch& batch) {
     if (const Layout* layout = is_kernel_record(record.type) ? events_->layout_of(data) : nullptr) {
         if (const uint64_t time = events_->time_of(data); time != UINT64_MAX) record.time = time;
         if (layout->trailing_tid && record_header_size + layout->trailing_tid <= data.size())
-            std::tie(record.pid, record.tid) = thread_at(&data[data.size() - layout->trailing_tid]);
+            std::tie(record.pid, record.tid) =
+                thread_at(&data[data.size() - layout->trailing_tid], order_);
     }
     try {
         count_losses(record);
@@ -206,8 +207,11 @@ const Record* RecordParser::add_other(Bytes data, Batch& batch) {
 bool RecordParser::add_sample(Bytes data, Batch& batch, const Bytes* user_chain) {
     const size_t sample_count = batch.samples.size();
     try {
-        if (const Layout* layout = events_->layout_of(data))
-            return parse_sample(data, *layout, batch, user_chain);
+        const Layout* layout = events_->layout_of(data);
+        // Given as a constant, the usual byte order costs nothing.
+        if (layout && order_ == std::endian::native)
+            return parse_sample(data, *layout, std::endian::native, batch, user_chain);
+        if (layout) return parse_sample(data, *layout, order_, batch, user_chain);
         ++problems_->samples_without_event;
     } catch (const OutOfBounds&) {
         batch.samples.shrink_to(sample_count);
@@ -222,7 +226,7 @@ RecordParser::Deferral RecordParser::awaited_by(Bytes sample) const {
     Cursor cursor(sample.subspan(layout.fixed_size), order_);
     if (attr.sample_type & PERF_SAMPLE_READ) take_counts(cursor, attr.read_format);
     const auto cookie = load<uint64_t>(take_chain(cursor).last(word_size).data(), order_);
-    return {layout.tid ? thread_at(&sample[layout.tid]).second : -1, cookie, {}};
+    return {layout.tid ? thread_at(&sample[layout.tid], order_).second : -1, cookie, {}};
 }
 
 RecordParser::Deferral RecordParser::brought_by(const Record& record) const {

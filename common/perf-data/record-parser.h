@@ -30,8 +30,8 @@ public:
     Deferral brought_by(const Record& record) const;
 
 private:
-    bool parse_sample(Bytes data, const Layout& layout, Batch& batch, const Bytes* user_chain);
-    void parse_fixed_fields(Bytes data, const Layout& layout, Sample& sample) const;
+    bool parse_sample(Bytes data, const Layout& layout, std::endian order, Batch& batch,
+                      const Bytes* user_chain);
     void parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const;
     void split_by_counter(const Counts& counts, Batch& batch);
     void count_losses(const Record& record);
@@ -40,7 +40,6 @@ private:
     std::span<uint64_t> copy_words(Bytes bytes, Batch& batch) const;
     std::span<const uint64_t> join(Bytes chain, Bytes user_chain, Batch& batch) const;
     std::span<const uint64_t> branches_of(Bytes bytes, Batch& batch) const;
-    std::pair<int32_t, int32_t> thread_at(const uint8_t* field) const;
 
     EventTable* events_;
     std::endian order_;

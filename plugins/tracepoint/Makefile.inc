@@ -10,8 +10,7 @@ plugins_tracepoint_libformats_la_SOURCES = \
 	plugins/tracepoint/payload.cpp plugins/tracepoint/payload.h \
 	plugins/tracepoint/print-guard.cpp plugins/tracepoint/print-guard.h \
 	plugins/tracepoint/printer.cpp plugins/tracepoint/printer.h \
-	plugins/tracepoint/rehearsal.cpp plugins/tracepoint/rehearsal.h \
-	plugins/tracepoint/tracing-data.cpp plugins/tracepoint/tracing-data.h
+	plugins/tracepoint/rehearsal.cpp plugins/tracepoint/rehearsal.h
 plugins_tracepoint_libformats_la_LIBADD = $(LIBTRACEEVENT_LIBS)
 
 plugin_LTLIBRARIES += plugins/tracepoint/tracepoint.la
@@ -21,5 +20,6 @@ plugins_tracepoint_tracepoint_la_SOURCES = \
 	plugins/tracepoint/selection.cpp plugins/tracepoint/selection.h \
 	plugins/tracepoint/tracepoint.cpp
 plugins_tracepoint_tracepoint_la_LDFLAGS = $(plugin_ldflags)
-plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la common/libbase.la
+plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la \
+	common/libperf-data.la common/libbase.la
 endif

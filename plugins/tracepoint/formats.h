@@ -5,9 +5,9 @@
 #include <map>
 #include <optional>
 
+#include "common/perf-data/tracing-data.h"
 #include "plugins/tracepoint/library-plugins.h"
 #include "plugins/tracepoint/printer.h"
-#include "plugins/tracepoint/tracing-data.h"
 
 namespace perfplug::tracepoint {
 

@@ -6,7 +6,7 @@
 
 #include "common/base/bytes.h"
 
-namespace perfplug::tracepoint {
+namespace perfplug {
 
 // Views point into the section.
 struct TracingData {
@@ -33,4 +33,4 @@ struct DamagedTracingData : Error {
 // Throws DamagedTracingData, which says what is wrong with the section.
 TracingData parse_tracing_data(Bytes section);
 
-} // namespace perfplug::tracepoint
+} // namespace perfplug

@@ -9,13 +9,13 @@
 //     u32 size, kallsyms (empty since Linux 4.3)
 //     u32 size, printk_formats
 //     from version 0.6: u64 size, saved_cmdlines
-#include "plugins/tracepoint/tracing-data.h"
+#include "common/perf-data/tracing-data.h"
 
 #include <climits>
 
 #include "common/base/text.h"
 
-namespace perfplug::tracepoint {
+namespace perfplug {
 namespace {
 
 constexpr std::string_view magic = "\x17\x08\x44tracing";
@@ -93,4 +93,4 @@ TracingData parse_tracing_data(Bytes section) {
     }
 }
 
-} // namespace perfplug::tracepoint
+} // namespace perfplug
