@@ -1,1 +1,11 @@
 # SPDX-License-Identifier: MIT
+# All that whoever calls arch_for() must link.
+arch_libraries = arch/libarch.la common/libcode.la common/libelf-reader.la common/libbase.la
+
+noinst_LTLIBRARIES += arch/libarch.la
+arch_libarch_la_SOURCES = arch/arch-list.cpp arch/arch-list.h
+arch_libarch_la_LIBADD =
+
+include arch/arm64/Makefile.inc
+include arch/powerpc/Makefile.inc
+include arch/x86/Makefile.inc

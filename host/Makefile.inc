@@ -1,1 +1,54 @@
 # SPDX-License-Identifier: MIT
+pkginclude_HEADERS += include/perfplug/host.h
+EXTRA_DIST += host/exports.map host/dlfilter/exports.map
+
+lib_LTLIBRARIES += host/libperfplug.la
+host_libperfplug_la_SOURCES = \
+	host/address-space.cpp host/address-space.h \
+	host/arena.cpp host/arena.h \
+	host/chain-builder.cpp host/chain-builder.h \
+	host/command-line.cpp host/command-line.h \
+	host/embedding.cpp \
+	host/feed.cpp host/feed.h \
+	host/filters.cpp host/filters.h \
+	host/frame-finder.cpp host/frame-finder.h \
+	host/frames.cpp host/frames.h \
+	host/help.cpp host/help.h \
+	host/kernel-maps.cpp host/kernel-maps.h \
+	host/messages.cpp host/messages.h \
+	host/options.cpp host/options.h \
+	host/output.cpp host/output.h \
+	host/plugin-file.cpp host/plugin-file.h \
+	host/plugin.h \
+	host/recording.cpp host/recording.h \
+	host/run.cpp host/run.h \
+	host/services.cpp \
+	host/session.cpp host/session.h \
+	host/stacks.cpp host/stacks.h \
+	host/symbolizer.cpp host/symbolizer.h \
+	host/threads.cpp host/threads.h
+host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
+	-Wl,--version-script=$(srcdir)/host/exports.map
+host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl
+
+bin_PROGRAMS += perfplug
+perfplug_SOURCES = host/cli/main.cpp
+perfplug_LDADD = host/libperfplug.la
+
+dlfilterdir = $(pkglibdir)/dlfilter
+dlfilter_LTLIBRARIES =
+if HAVE_DLFILTER
+dlfilter_LTLIBRARIES += host/dlfilter/perfplug.la
+host_dlfilter_perfplug_la_SOURCES = host/dlfilter/dlfilter.cpp \
+	host/dlfilter/perf-options.cpp host/dlfilter/perf-options.h
+host_dlfilter_perfplug_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
+	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map
+host_dlfilter_perfplug_la_LIBADD = host/libperfplug.la common/libbase.la
+endif
+
+# libperfplug looks for plugins beside itself, so the uninstalled one gets the installed layout.
+link_modules = $(MKDIR_P) host/.libs/perfplug/$(1) && for la in $(2); do \
+	ln -sf ../../../../$$(dirname $$la)/.libs/$$(basename $$la .la).so host/.libs/perfplug/$(1); done
+all-local: $(plugin_LTLIBRARIES) $(dlfilter_LTLIBRARIES)
+	@$(call link_modules,plugins,$(plugin_LTLIBRARIES))
+	@$(call link_modules,dlfilter,$(dlfilter_LTLIBRARIES))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace perfplug {
@@ -14,7 +15,7 @@ public:
 
     T& operator[](uint32_t id) {
         if (id >= values_.size()) [[unlikely]]
-            values_.resize(size_t{id} + 1, initial_);
+            values_.resize(uint64_t{id} + 1, initial_);
         return values_[id];
     }
 

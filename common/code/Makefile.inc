@@ -1,1 +1,9 @@
 # SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += common/libcode.la
+common_libcode_la_SOURCES = \
+	common/code/arch.h common/code/frame-rule.h common/code/instruction.h \
+	common/code/body.cpp common/code/body.h \
+	common/code/code.cpp common/code/code.h \
+	common/code/functions.cpp common/code/functions.h \
+	common/code/links.cpp common/code/links.h \
+	common/code/references.cpp

@@ -1,32 +1,73 @@
 // SPDX-License-Identifier: MIT
-// The one table of hooks that each folder of arch/ fills in. A hook may be null.
+// The one table of hooks that each folder of arch/ fills in. docs/arch.md walks through it.
 #pragma once
 
-#include <cstdint>
+#include <functional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "common/code/frame-rule.h"
+#include "common/code/instruction.h"
 #include "common/elf/elf-file.h"
 
 namespace perfplug {
 
-class CheckJob; // common/check/check-job.h
+class CfiRow;
+class CheckJob;
+class Code;
+class Part;
 
-// A piece of linker-made code that jumps to wherever a GOT or PLT slot points.
-struct Stub {
-    uint64_t start = 0, end = 0;
-    uint64_t slot = 0; // the address of that slot
+// DWARF's numbers for the registers that unwinding needs.
+struct Registers {
+    unsigned stack_pointer = 0, frame_pointer = 0, return_address = 0;
+    bool has_link_register = true;
+    // Where a sample has them: enum perf_event_*_regs, in the kernel's asm/perf_regs.h.
+    unsigned sampled_pc = 0;
+    int (*sampled)(unsigned dwarf_number) = nullptr; // -1 for one that is never sampled
+    std::string (*name)(unsigned dwarf_number) = nullptr;
+};
+
+// Where CFI is lacking: the caller's registers, by the frame pointer alone.
+struct FrameLayout {
+    int saved_frame_pointer = 0, saved_return_address = 0,
+        stack_pointer = 0; // from the frame pointer
+    // powerpc: all three are reached from the caller's stack pointer, which the stack's top holds.
+    bool is_back_chain = false;
 };
 
 struct Arch {
     std::string_view name;
+    std::string_view frame_pointer_flags; // for the compiler; empty if the ABI always has frames
+    Registers registers;
+    FrameLayout frame_layout;
+    uint64_t code_address_mask = UINT64_MAX; // drops what else a return address may hold
+    uint32_t ifunc_relocation = 0;           // R_*_IRELATIVE
+    unsigned local_entry_offset = 0;         // how far into a function its own file may call it
 
-    // All stubs of a linked file, in any order.
+    // Reading code.
+    void (*decode)(const Text& text, std::vector<Instruction>& instructions) = nullptr;
+    // Whether the bytes before `address` read as a call.
+    bool (*follows_call)(const ElfView& elf, uint64_t address) = nullptr;
+    // All stubs of a linked file, by address.
     std::vector<Stub> (*find_stubs)(const ElfView& elf) = nullptr;
+    // Optional, where decode() is too slow for a whole file. It may report too much.
+    void (*scan_references)(const Text& text, bool is_position_independent,
+                            const std::function<void(const Reference&)>& report) = nullptr;
 
-    // Checks that a file's functions keep frame pointers.
+    // Repairing chains.
+    FrameRule (*frame_rule)(Code& code, const CfiRow& row, uint64_t address) = nullptr;
+    void (*repair_user_part)(Part& part) = nullptr;
+    void (*repair_kernel_part)(Part& part) = nullptr; // optional
+    // For `perfplug explain`: what repair does to a sample under this rule.
+    std::string_view (*describe)(FrameRule rule) = nullptr;
+
+    // Optional: checks that a file's functions keep frame pointers.
     void (*check_frames)(CheckJob& job) = nullptr;
 };
+
+// The code of a section.
+Text code_of(const ElfView& elf, const Section& section);
 
 } // namespace perfplug

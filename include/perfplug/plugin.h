@@ -59,6 +59,7 @@ struct perfplug_module {
     uint32_t kind;        /* enum perfplug_module_kind */
     const char* name;     /* as perf prints it */
     const char* build_id; /* as recorded, in hex, or "" */
+    uint64_t start;       /* of kernel code; of user code, where it was last mapped */
     uint64_t load_time;   /* of BPF code; 0 if that was before the recording */
 };
 
@@ -362,7 +363,8 @@ struct perfplug_plugin {
     /* Once a run. Whatever `open` puts in *state comes back to every other hook. */
     int (*open)(const struct perfplug_host*, void** state);
     void (*close)(const struct perfplug_host*, void* state);
-    /* Once a run, if the user named this plugin as the command: before and after all reading. */
+    /* Once a run, if the user named this plugin as the command: before and after all reading.
+     * Either makes it a command. Without `command`, the host reads the user's recording. */
     int (*command)(const struct perfplug_host*, void* state, int count,
                    const char* const* operands);
     int (*report)(const struct perfplug_host*, void* state);

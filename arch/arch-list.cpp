@@ -1,0 +1,20 @@
+// SPDX-License-Identifier: MIT
+#include "arch/arch-list.h"
+
+#include "arch/arm64/util/hooks.h"
+#include "arch/powerpc/util/hooks.h"
+#include "arch/x86/util/hooks.h"
+
+namespace perfplug {
+
+const Arch* arch_for(uint16_t machine) {
+    switch (machine) {
+    case EM_AARCH64: return &arm64::hooks;
+    case EM_PPC:
+    case EM_PPC64: return &powerpc::hooks;
+    case EM_X86_64: return &x86::hooks;
+    default: return nullptr;
+    }
+}
+
+} // namespace perfplug

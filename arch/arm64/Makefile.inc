@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+arch_libarch_la_SOURCES += \
+	arch/arm64/util/decode.cpp \
+	arch/arm64/util/hooks.cpp \
+	arch/arm64/util/hooks.h \
+	arch/arm64/util/opcodes.h \
+	arch/arm64/util/registers.h \
+	arch/arm64/util/stubs.cpp

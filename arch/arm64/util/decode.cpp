@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include <array>
+
+#include "arch/arm64/util/hooks.h"
+#include "arch/arm64/util/opcodes.h"
+#include "arch/arm64/util/registers.h"
+
+namespace perfplug::arm64 {
+namespace {
+
+using Flow = Instruction::Flow;
+using Via = Instruction::Via;
+using FramePointer = Instruction::FramePointer;
+
+FramePointer effect_on_x29(uint32_t word) {
+    const bool is_pair = ldp.matches(word);
+    if (destination(word) != x29 && !(is_pair && second_of_pair(word) == x29))
+        return FramePointer::kept;
+    if (add_immediate.matches(word) && base(word) == sp) return FramePointer::set_up;
+    if ((is_pair || ldr_indexed.matches(word)) && base(word) == sp) return FramePointer::restored;
+    const bool writes = immediate_arithmetic.matches(word) || register_arithmetic.matches(word) ||
+                        integer_load.matches(word) || signed_load.matches(word);
+    return writes ? FramePointer::overwritten : FramePointer::kept;
+}
+
+class Decoder {
+public:
+    Instruction next(uint32_t word, uint64_t address) {
+        Instruction result{.address = address, .size = 4};
+        const auto go = [&](Flow flow, unsigned lowest, unsigned bits) {
+            result.flow = flow;
+            result.via = Via::direct;
+            result.target = address + 4 * sign_extended(bit_field(word, lowest, bits), bits);
+        };
+        if (bl.matches(word) || b.matches(word)) {
+            go(bl.matches(word) ? Flow::call : Flow::jump, 0, 26);
+        } else if (b_cond.matches(word) || cbz.matches(word)) {
+            go(Flow::branch, 5, 19);
+        } else if (tbz.matches(word)) {
+            go(Flow::branch, 5, 14);
+        } else if (blr.matches(word) || br.matches(word)) {
+            result.flow = blr.matches(word) ? Flow::call : Flow::jump;
+            // A switch jumps to the sum of a label and a table's entry.
+            result.via = br.matches(word) && base(word) == last_sum_ ? Via::table : Via::pointer;
+        } else if (ret.matches(word) || brk.matches(word)) {
+            result.flow = ret.matches(word) ? Flow::returns : Flow::stops;
+        } else {
+            result.frame_pointer = effect_on_x29(word);
+            result.target = address_taken(word, address);
+        }
+        last_sum_ = add_register.matches(word) ? destination(word) : sp;
+        return result;
+    }
+
+private:
+    uint64_t address_taken(uint32_t word, uint64_t address) {
+        if (adr.matches(word)) return address_by(word, address);
+        if (adrp.matches(word)) pages_[destination(word)] = address_by(word, address);
+        return add_immediate.matches(word) && pages_[base(word)]
+                   ? pages_[base(word)] + immediate12(word)
+                   : 0;
+    }
+
+    std::array<uint64_t, 32> pages_{}; // what adrp last put in each register
+    unsigned last_sum_ = sp;
+};
+
+} // namespace
+
+void decode(const Text& text, std::vector<Instruction>& instructions) {
+    Decoder decoder;
+    for_each_word({text.bytes, text.address}, [&](uint32_t word, uint64_t address) {
+        instructions.push_back(decoder.next(word, address));
+    });
+}
+
+bool follows_call(const ElfView& elf, uint64_t address) {
+    const uint32_t word = word_in({elf.bytes_at(address - 4)}, 0);
+    return address % 4 == 0 && (bl.matches(word) || blr.matches(word));
+}
+
+} // namespace perfplug::arm64

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+#include "arch/arm64/util/hooks.h"
+
+#include "arch/arm64/util/registers.h"
+
+namespace perfplug::arm64 {
+namespace {
+
+constexpr unsigned sampled_pc = 32;
+constexpr unsigned address_bits = 48; // pointer authentication signs with those above
+
+int sampled(unsigned number) {
+    return number <= sp ? int(number) : -1;
+}
+
+std::string register_name(unsigned number) {
+    return number == sp ? "sp" : fmt::format("x{}", number);
+}
+
+} // namespace
+
+constexpr Arch hooks = {
+    .name = "arm64",
+    .frame_pointer_flags = "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer",
+    .registers = {.stack_pointer = sp,
+                  .frame_pointer = x29,
+                  .return_address = x30,
+                  .sampled_pc = sampled_pc,
+                  .sampled = sampled,
+                  .name = register_name},
+    .frame_layout = {.saved_frame_pointer = 0, .saved_return_address = 8, .stack_pointer = 16},
+    .code_address_mask = (uint64_t{1} << address_bits) - 1,
+    .ifunc_relocation = R_AARCH64_IRELATIVE,
+    .decode = decode,
+    .follows_call = follows_call,
+    .find_stubs = find_stubs,
+};
+
+} // namespace perfplug::arm64

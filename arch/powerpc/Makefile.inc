@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: MIT
+arch_libarch_la_SOURCES += \
+	arch/powerpc/util/decode.cpp \
+	arch/powerpc/util/hooks.cpp \
+	arch/powerpc/util/hooks.h \
+	arch/powerpc/util/opcodes.h \
+	arch/powerpc/util/registers.h \
+	arch/powerpc/util/stubs.cpp

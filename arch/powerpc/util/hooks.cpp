@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+#include "arch/powerpc/util/hooks.h"
+
+#include "arch/powerpc/util/registers.h"
+
+namespace perfplug::powerpc {
+namespace {
+
+constexpr unsigned sampled_nip = 32, sampled_link = 36; // enum perf_event_powerpc_regs
+
+int sampled(unsigned number) {
+    return number <= r31 ? int(number) : number == lr ? int{sampled_link} : -1;
+}
+
+std::string register_name(unsigned number) {
+    return number == lr ? "lr" : fmt::format("r{}", number);
+}
+
+} // namespace
+
+constexpr Arch hooks = {
+    .name = "powerpc",
+    .frame_pointer_flags = "",
+    .registers = {.stack_pointer = r1,
+                  .frame_pointer = r1,
+                  .return_address = lr,
+                  .sampled_pc = sampled_nip,
+                  .sampled = sampled,
+                  .name = register_name},
+    .frame_layout = {.saved_return_address = 16, .is_back_chain = true},
+    .ifunc_relocation = R_PPC64_IRELATIVE, // R_PPC_IRELATIVE is the same number
+    .local_entry_offset = 8,               // past the two instructions that set r2 up
+    .decode = decode,
+    .follows_call = follows_call,
+    .find_stubs = find_stubs,
+};
+
+} // namespace perfplug::powerpc

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#include "arch/x86/util/hooks.h"
+
+#include "arch/x86/util/registers.h"
+
+namespace perfplug::x86 {
+namespace {
+
+struct Register {
+    std::string_view name;
+    int sampled; // enum perf_event_x86_regs
+};
+
+// In DWARF's order.
+constexpr Register registers[] = {{"rax", 0},  {"rdx", 3},  {"rcx", 2},  {"rbx", 1},  {"rsi", 4},
+                                  {"rdi", 5},  {"rbp", 6},  {"rsp", 7},  {"r8", 16},  {"r9", 17},
+                                  {"r10", 18}, {"r11", 19}, {"r12", 20}, {"r13", 21}, {"r14", 22},
+                                  {"r15", 23}, {"rip", 8}};
+
+int sampled(unsigned number) {
+    return number < std::size(registers) ? registers[number].sampled : -1;
+}
+
+std::string register_name(unsigned number) {
+    return number < std::size(registers) ? std::string(registers[number].name)
+                                         : fmt::format("reg{}", number);
+}
+
+} // namespace
+
+constexpr Arch hooks = {
+    .name = "x86-64",
+    .frame_pointer_flags = "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer",
+    .registers = {.stack_pointer = rsp,
+                  .frame_pointer = rbp,
+                  .return_address = rip,
+                  .has_link_register = false,
+                  .sampled_pc = registers[rip].sampled,
+                  .sampled = sampled,
+                  .name = register_name},
+    .frame_layout = {.saved_frame_pointer = 0, .saved_return_address = 8, .stack_pointer = 16},
+    .ifunc_relocation = R_X86_64_IRELATIVE,
+    .decode = decode,
+    .follows_call = follows_call,
+    .find_stubs = find_stubs,
+    .scan_references = scan_references,
+};
+
+} // namespace perfplug::x86

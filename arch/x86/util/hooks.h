@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/code/arch.h"
+
+namespace perfplug::x86 {
+
+extern const Arch hooks;
+
+// decode.cpp
+void decode(const Text& text, std::vector<Instruction>& instructions);
+bool follows_call(const ElfView& elf, uint64_t address);
+void scan_references(const Text& text, bool is_position_independent,
+                     const std::function<void(const Reference&)>& report);
+
+// stubs.cpp
+std::vector<Stub> find_stubs(const ElfView& elf);
+
+} // namespace perfplug::x86

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "common/code/code.h"
+
+namespace perfplug {
+namespace {
+
+using Flow = Instruction::Flow;
+using Via = Instruction::Via;
+
+constexpr uint64_t largest_function = 16 << 20;
+
+} // namespace
+
+Code::Code(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
+    : arch_(arch),
+      elf_(elf),
+      debug_(debug ? std::optional<ElfView>(debug) : std::nullopt),
+      cfi_(std::move(cfi)),
+      functions_(arch, elf_, debug_ ? &*debug_ : nullptr),
+      toc_(code_of(elf_, Section()).toc) {}
+
+const Links& Code::links() {
+    if (!links_) links_.emplace(arch_, elf_);
+    return *links_;
+}
+
+FrameRule Code::rule_at(uint64_t address) {
+    if (const Function* function = functions_.at(address); function && function->is_stub)
+        return {FrameState::frameless};
+    const std::optional<CfiRow> row = cfi_.row_at(address);
+    if (!row) return {};
+    if (row->is_signal_frame()) return {FrameState::signal_return};
+    return arch_.frame_rule(*this, *row, address);
+}
+
+std::vector<Instruction> Code::decode(const Function& function) const {
+    const Bytes bytes = elf_.bytes_at(function.start);
+    const uint64_t size = function.end - function.start;
+    std::vector<Instruction> instructions;
+    if (size <= std::min<uint64_t>(bytes.size(), largest_function))
+        arch_.decode({bytes.first(size), function.start, elf_.order(), toc_}, instructions);
+    return instructions;
+}
+
+Body& Code::body(const Function& function) {
+    std::optional<Body>& body = known_[&function].body;
+    return body ? *body : body.emplace(decode(function));
+}
+
+// Whether the stack is as a call leaves it. Without CFI there is no reason to think otherwise.
+bool Code::has_entry_stack(uint64_t address) const {
+    const std::optional<CfiRow> row = cfi_.row_at(address);
+    const int64_t pushed_by_call = arch_.registers.has_link_register ? 0 : elf_.word_size();
+    return !row || row->cfa().is(arch_.registers.stack_pointer, pushed_by_call);
+}
+
+bool Code::is_part(const Function& function) {
+    return !function.is_stub && !has_entry_stack(function.start);
+}
+
+uint8_t Code::frame_pointer_at(uint64_t address) {
+    const Function* function = functions_.at(address);
+    if (!function || is_part(*function)) return 0;
+    Body& decoded = body(*function);
+    const Instruction* instruction = decoded.at(address);
+    return instruction ? decoded.frame_pointer_at(*instruction, callers_frame) : 0;
+}
+
+std::optional<Exit> Code::exit_of(const Function& function, const Instruction& instruction) {
+    if (instruction.flow == Flow::call)
+        return Exit{instruction.end(), instruction.target, instruction.via,
+                    rule_at(instruction.end() - 1).state};
+    const bool leaves = instruction.via == Via::direct
+                            ? !function.contains(instruction.target)
+                            : instruction.via != Via::none && instruction.via != Via::table &&
+                                  has_entry_stack(instruction.address);
+    return leaves ? std::optional(Exit{0, instruction.target, instruction.via}) : std::nullopt;
+}
+
+const std::vector<Exit>& Code::exits(const Function& function) {
+    std::optional<std::vector<Exit>>& known = known_[&function].exits;
+    if (known) return *known;
+    if (function.is_stub)
+        return known.emplace(1, Exit{0, function.slot, function.slot ? Via::slot : Via::pointer});
+
+    std::vector<Exit> exits;
+    const std::vector<Instruction>& instructions = body(function).instructions();
+    for (const Instruction& instruction : instructions)
+        if (const std::optional<Exit> exit = exit_of(function, instruction)) exits.push_back(*exit);
+    // Assembly runs on into the next function, as __memcpy_chk does into memcpy.
+    if (!instructions.empty() && instructions.back().flow == Flow::branch) {
+        constexpr uint64_t widest_alignment = 64;
+        uint64_t next = function.end;
+        while (next % widest_alignment && !functions_.at(next)) ++next;
+        exits.push_back({0, next, Via::direct});
+    }
+    return known.emplace(std::move(exits));
+}
+
+std::optional<Exit> Code::call_before(uint64_t return_address) {
+    const Function* function = functions_.at(return_address - 1);
+    const Instruction* call = function ? body(*function).at(return_address - 1) : nullptr;
+    if (!call || call->flow != Flow::call || call->end() != return_address) return std::nullopt;
+    return Exit{return_address, call->target, call->via};
+}
+
+bool Code::returns(const Function& function) {
+    return function.is_stub ||
+           std::ranges::any_of(body(function).instructions(), [&](const Instruction& instruction) {
+               if (instruction.flow == Flow::returns || instruction.flow == Flow::maybe_returns)
+                   return true;
+               return instruction.flow != Flow::call && exit_of(function, instruction) &&
+                      has_entry_stack(instruction.address);
+           });
+}
+
+} // namespace perfplug

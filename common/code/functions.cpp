@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+#include "common/code/functions.h"
+
+#include <utility>
+
+#include "common/elf/frame-entries.h"
+
+namespace perfplug {
+namespace {
+
+void sort_by_start(std::vector<Function>& functions) {
+    std::ranges::stable_sort(functions, {}, &Function::start);
+    const auto aliases = std::ranges::unique(functions, {}, &Function::start);
+    functions.erase(aliases.begin(), aliases.end());
+}
+
+const Function* find(const std::vector<Function>& functions, uint64_t address) {
+    const auto after = std::ranges::upper_bound(functions, address, {}, &Function::start);
+    return after != functions.begin() && after[-1].contains(address) ? &after[-1] : nullptr;
+}
+
+} // namespace
+
+Text code_of(const ElfView& elf, const Section& section) {
+    constexpr uint64_t toc_bias = 0x8000; // so that signed offsets reach all of a 64 KiB table
+    const Section* got = elf.section(".got");
+    return {elf.contents(section), section.header.sh_addr, elf.order(),
+            got ? got->header.sh_addr + toc_bias : 0};
+}
+
+uint64_t entry_point(const ElfView& elf, uint64_t function_pointer) {
+    const Section* descriptors = elf.machine() == EM_PPC64 ? elf.section(".opd") : nullptr;
+    if (!descriptors || !descriptors->contains(function_pointer)) return function_pointer;
+    return elf.word_at(function_pointer).value_or(0);
+}
+
+Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug)
+    : elf_(elf), debug_(debug) {
+    for (const Stub& stub : arch.find_stubs(elf))
+        stubs_.push_back({stub.start, stub.end, true, stub.slot});
+    if (const Section* eh_frame = elf.section(".eh_frame"))
+        for (const FrameEntry& entry : read_frame_entries(elf, *eh_frame))
+            described_.push_back({entry.start, entry.end});
+    sort_by_start(stubs_);
+    sort_by_start(described_);
+}
+
+const std::vector<ElfSymbol>& Functions::symbols() {
+    if (symbols_) return *symbols_;
+    const ElfView& file = debug_ && debug_->section_of_type(SHT_SYMTAB) ? *debug_ : elf_;
+    const Section* table = file.section_of_type(SHT_SYMTAB);
+    if (!table) table = file.section_of_type(SHT_DYNSYM);
+    std::vector<ElfSymbol>& symbols =
+        symbols_.emplace(table ? file.symbols(*table) : std::vector<ElfSymbol>());
+    std::erase_if(symbols, [](const ElfSymbol& symbol) {
+        return (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) ||
+               symbol.section == SHN_UNDEF;
+    });
+    for (ElfSymbol& symbol : symbols) symbol.value = entry_point(elf_, symbol.value);
+    return symbols;
+}
+
+const std::vector<Function>& Functions::named() {
+    if (named_) return *named_;
+    std::vector<Function>& named = named_.emplace();
+    for (const ElfSymbol& symbol : symbols())
+        if (symbol.size && !find(described_, symbol.value) && !find(stubs_, symbol.value))
+            named.push_back({symbol.value, symbol.value + symbol.size});
+    sort_by_start(named);
+    return named;
+}
+
+const Function* Functions::at(uint64_t address) {
+    if (const Function* stub = find(stubs_, address)) return stub;
+    if (const Function* described = find(described_, address)) return described;
+    return find(named(), address);
+}
+
+std::vector<const Function*> Functions::all() {
+    std::vector<const Function*> all;
+    for (const auto* functions : {&std::as_const(stubs_), &std::as_const(described_), &named()})
+        for (const Function& function : *functions) all.push_back(&function);
+    return all;
+}
+
+} // namespace perfplug

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+// Where a linked file's functions are, stripped or not.
+#pragma once
+
+#include <optional>
+
+#include "common/code/arch.h"
+
+namespace perfplug {
+
+struct Function {
+    uint64_t start = 0, end = 0;
+    bool is_stub = false;
+    uint64_t slot = 0; // of a stub
+
+    bool contains(uint64_t address) const { return start <= address && address < end; }
+};
+
+class Functions {
+public:
+    // `debug` is the separate debug file, or null. All three must outlive this.
+    Functions(const Arch& arch, const ElfView& elf, const ElfView* debug);
+
+    // A stub, else by .eh_frame, else by symbol. The result stays where it is.
+    const Function* at(uint64_t address);
+    std::vector<const Function*> all();
+    std::span<const Function> stubs() const { return stubs_; }
+
+    // The symbols of functions, each with the address of its code as its value.
+    const std::vector<ElfSymbol>& symbols();
+
+private:
+    const std::vector<Function>& named();
+
+    const ElfView& elf_;
+    const ElfView* debug_;
+    std::vector<Function> stubs_, described_;
+    std::optional<std::vector<Function>> named_;
+    std::optional<std::vector<ElfSymbol>> symbols_;
+};
+
+// On ELFv1 powerpc64, a function's symbol and pointers to it lead to a descriptor in .opd.
+uint64_t entry_point(const ElfView& elf, uint64_t function_pointer);
+
+} // namespace perfplug

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+// Code's answers that need a pass over the whole file.
+#include "common/base/hash-map.h"
+#include "common/code/code.h"
+
+namespace perfplug {
+namespace {
+
+// Pointers that need no relocation record: in a file that isn't PIE, and with packed relocations.
+void scan_data(const ElfView& elf, const std::function<void(const Reference&)>& report) {
+    for (const Section& section : elf.sections()) {
+        const bool holds_pointers = section.name.starts_with(".data") ||
+                                    section.name.ends_with("_array") || section.name == ".toc" ||
+                                    section.name == ".got" ||
+                                    (elf.type() == ET_EXEC && section.name.starts_with(".rodata"));
+        if (!holds_pointers) continue;
+        Cursor words(elf.contents(section), elf.order());
+        while (words.remaining() >= elf.word_size())
+            report({entry_point(elf, elf.word_size() == 8 ? words.u64() : words.u32()), 0, true});
+    }
+}
+
+} // namespace
+
+std::vector<Reference> Code::find_references() {
+    const std::vector<const Function*> functions = functions_.all();
+    HashMap<uint64_t, uint64_t> targets; // to the start of the function or slot
+    targets.reserve(functions.size());
+    for (const Function* function : functions) {
+        targets[function->start] = function->start;
+        targets.try_emplace(function->start + arch_.local_entry_offset, function->start);
+    }
+    for (const auto& [address, slot] : links().slots) targets[address] = address;
+
+    std::vector<Reference> found;
+    const std::function report = [&](const Reference& reference) {
+        if (const auto target = targets.find(reference.to); target != targets.end())
+            found.push_back({target->second, reference.from, reference.takes_address});
+    };
+    scan_data(elf_, report);
+    for (const uint64_t address : links().stored_addresses) report({address, 0, true});
+
+    if (arch_.scan_references) {
+        for (const Section& section : elf_.sections())
+            if (section.is_code())
+                arch_.scan_references(code_of(elf_, section), elf_.type() != ET_EXEC, report);
+    } else {
+        for (const Function* function : functions)
+            for (const Instruction& instruction : decode(*function))
+                if (instruction.target && !function->is_stub)
+                    report({instruction.target, instruction.address,
+                            instruction.via == Instruction::Via::none});
+    }
+    for (const Function& stub : functions_.stubs()) report({stub.slot, stub.start, false});
+    std::ranges::sort(found);
+    return found;
+}
+
+std::span<const Reference> Code::references_to(uint64_t address) {
+    if (!references_) references_ = find_references();
+    return std::ranges::equal_range(*references_, address, {}, &Reference::to);
+}
+
+// The C library's, by name; in a stripped static program, whatever the entry point calls.
+const Function* Code::start_main() {
+    if (start_main_) return *start_main_;
+    start_main_ = nullptr;
+    const Function* entry = functions_.at(entry_point(elf_, elf_.entry()));
+    if (const auto exported = links().exported("__libc_start_main"); !exported.empty()) {
+        start_main_ = functions_.at(exported[0].definition.address);
+    } else if (entry && !elf_.section(".interp") && !exits(*entry).empty() &&
+               links().exports.empty()) {
+        start_main_ = functions_.at(exits(*entry).back().target);
+    }
+    return *start_main_;
+}
+
+// glibc's __libc_start_call_main and start_thread have no names once it is stripped. Both run a
+// pointer and never return, and no function but __libc_start_main calls them.
+bool Code::is_start_up(const Function& function) {
+    std::optional<bool>& known = known_[&function].is_start_up;
+    if (known) return *known;
+    if (function.contains(entry_point(elf_, elf_.entry())) || &function == start_main())
+        return known.emplace(true);
+
+    const auto runs_pointer = [](const Exit& exit) {
+        return exit.return_address && exit.via == Instruction::Via::pointer;
+    };
+    if (!start_main() || returns(function) || std::ranges::none_of(exits(function), runs_pointer))
+        return known.emplace(false);
+    const auto calls_it = [&](const Function* caller) {
+        return caller && caller != &function &&
+               std::ranges::any_of(exits(*caller), [&](const Exit& exit) {
+                   return exit.via == Instruction::Via::direct && function.contains(exit.target) &&
+                          !is_part(*caller);
+               });
+    };
+    return known.emplace(
+        calls_it(start_main()) ||
+        std::ranges::none_of(references_to(function.start), [&](const Reference& reference) {
+            return !reference.takes_address && calls_it(functions_.at(reference.from));
+        }));
+}
+
+} // namespace perfplug

@@ -1,0 +1,54 @@
+// SPDX-License-Identifier: MIT
+// The perfplug program.
+#include <perfplug/host.h>
+
+#include <atomic>
+#include <csignal>
+#include <cstdlib>
+#include <initializer_list>
+
+namespace {
+
+// Signal handlers have no other way to these.
+std::atomic<perfplug_session*> running;
+std::atomic<bool> was_interrupted;
+
+void die_of(int number) {
+    if (perfplug_session* session = running) perfplug_discard_output(session);
+    std::signal(number, SIG_DFL);
+    std::raise(number);
+}
+
+// Ctrl-C is how a live recording ends, so it leads to the results so far. A second one ends us.
+void on_interrupt(int number) {
+    perfplug_session* session = running;
+    if (session && perfplug_is_reading_pipe(session) && !was_interrupted.exchange(true))
+        perfplug_stop_reading(session);
+    else
+        die_of(number);
+}
+
+// What nohup or a shell has us ignore stays ignored.
+void handle(int number, void (*handler)(int)) {
+    if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);
+}
+
+} // namespace
+
+int main(int argc, char** argv) {
+    const perfplug_setup setup{sizeof setup, PERFPLUG_RECORDS | PERFPLUG_REGISTERS, false};
+    const char* const help[] = {"--help"};
+    const bool has_words = argc > 1;
+    perfplug_session* session =
+        has_words ? perfplug_open(&setup, argc - 1, argv + 1) : perfplug_open(&setup, 1, help);
+    if (!session) return EXIT_FAILURE;
+
+    running = session;
+    std::signal(SIGINT, on_interrupt);
+    std::signal(SIGXFSZ, SIG_IGN); // a write error, then, like a full disk
+    for (const int number : {SIGTERM, SIGHUP, SIGPIPE}) handle(number, die_of);
+
+    const int status = perfplug_finish(session);
+    perfplug_close(running.exchange(nullptr));
+    return has_words ? status : PERFPLUG_USAGE;
+}

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+#include "host/dlfilter/perf-options.h"
+
+#include <sys/stat.h>
+
+#include <optional>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint64_t command_line_limit = 16 << 20;
+
+struct Known {
+    char letter;
+    std::string_view name;
+    size_t shortest; // the shortest prefix that perf script takes for it
+    bool has_value;
+};
+
+constexpr Known known_options[] = {
+    {'i', "input", 3, true},    {0, "symfs", 4, true},         {0, "inline", 3, false},
+    {0, "no-inline", 6, false}, {0, "no-demangle", 11, false}, {'k', "vmlinux", 2, true},
+    {0, "dlarg", 3, true}, // only so that its value is not taken for an option of perf's
+};
+
+// perf script's other short options that have a value.
+constexpr std::string_view letters_with_value = "sgFdSCc";
+
+std::vector<std::string> own_words() {
+    const std::string path = "/proc/self/cmdline";
+    const std::string text = read_all(open_regular_file(path), path, command_line_limit);
+    std::vector<std::string> words;
+    for (size_t at = 0; at < text.size(); at += words.back().size() + 1)
+        words.emplace_back(text.c_str() + at);
+    return words;
+}
+
+// The option in a word, and its value if that is in the same word.
+std::pair<const Known*, std::optional<std::string_view>> recognize(std::string_view word) {
+    if (word.starts_with("--")) {
+        const std::string_view name = word.substr(2, word.find('=') - 2);
+        for (const Known& option : known_options)
+            if (name.size() >= option.shortest && option.name.starts_with(name))
+                return {&option, name.size() + 2 < word.size()
+                                     ? std::optional(word.substr(name.size() + 3))
+                                     : std::nullopt};
+    } else if (word.starts_with('-')) {
+        for (size_t i = 1;
+             i < word.size() && letters_with_value.find(word[i]) == std::string_view::npos; ++i)
+            for (const Known& option : known_options)
+                if (option.letter == word[i])
+                    return {&option,
+                            i + 1 < word.size() ? std::optional(word.substr(i + 1)) : std::nullopt};
+    }
+    return {};
+}
+
+bool is_fifo(int result, const struct stat& status) {
+    return result == 0 && S_ISFIFO(status.st_mode);
+}
+
+} // namespace
+
+PerfOptions read_perf_options() {
+    PerfOptions options;
+    const std::vector<std::string> words = own_words();
+    for (size_t i = 1; i < words.size(); ++i) {
+        auto [option, value] = recognize(words[i]);
+        if (!option) continue;
+        if (option->has_value && !value && i + 1 < words.size()) value = words[++i];
+        if (option->name == "input")
+            options.input = value.value_or("");
+        else if (option->name != "dlarg")
+            options.shared.push_back(
+                fmt::format("--{}{}{}", option->name, value ? "=" : "", value.value_or("")));
+    }
+    struct stat status {};
+    if (options.input.empty())
+        options.input = is_fifo(fstat(STDIN_FILENO, &status), status) ? "-" : "perf.data";
+    if (options.input == "-" || is_fifo(stat(options.input.c_str(), &status), status))
+        options.input.clear();
+    return options;
+}
+
+} // namespace perfplug

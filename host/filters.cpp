@@ -1,0 +1,190 @@
+// SPDX-License-Identifier: MIT
+#include "host/filters.h"
+
+#include <cmath>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/perf-data/format.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint64_t list_file_limit = 64 << 20;
+
+// As in perf, an item like file://PATH stands for that file's lines.
+std::set<std::string, std::less<>> parse_names(const Options& options, const char* option) {
+    constexpr std::string_view file_prefix = "file://";
+    std::set<std::string, std::less<>> names;
+    for (size_t i = 0; const char* list = options.at(option, i); ++i) {
+        names.emplace(trim(list)); // a C++ name may hold commas of its own
+        for (const std::string_view item : split(list, ',')) {
+            names.emplace(item);
+            if (!item.starts_with(file_prefix)) continue;
+            const std::string path(item.substr(file_prefix.size()));
+            const std::string lines = read_all(open_regular_file(path), path, list_file_limit);
+            for (const std::string_view line : split(lines, '\n')) names.emplace(line);
+        }
+    }
+    return names;
+}
+
+// SECONDS[.FRACTION], exactly: a double would round nanoseconds off.
+std::optional<uint64_t> parse_nanoseconds(std::string_view text) {
+    constexpr size_t digits = 9;
+    const std::string_view whole = text.substr(0, text.find('.'));
+    const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
+    if (fraction.size() > digits) return std::nullopt;
+    return parse_number<uint64_t>(fmt::format("{}{:0<{}}", whole, fraction, digits));
+}
+
+std::optional<double> parse_percent(std::string_view text) {
+    if (!text.ends_with('%')) return std::nullopt;
+    const auto billionths = parse_nanoseconds(text.substr(0, text.size() - 1));
+    return billionths ? std::optional(double(*billionths) / 1e11) : std::nullopt;
+}
+
+// A%-B%, or A%/N for the Nth slice of that size, or A% for the first; as shares of the whole.
+std::optional<std::pair<double, double>> parse_shares(std::string_view text) {
+    const size_t middle = std::min(text.find_first_of("-/"), text.size());
+    const auto share = parse_percent(text.substr(0, middle));
+    if (!share) return std::nullopt;
+    if (middle == text.size()) return std::pair(0.0, *share);
+    if (const auto end = parse_percent(text.substr(middle + 1)); end && text[middle] == '-')
+        return std::pair(*share, *end);
+    const auto slice = parse_number<unsigned>(text.substr(middle + 1));
+    if (!slice || *slice == 0 || text[middle] != '/') return std::nullopt;
+    return std::pair(*share * (*slice - 1), *share * *slice);
+}
+
+bool is_in(const auto& ranges, uint64_t value) {
+    return ranges.empty() || std::ranges::any_of(ranges, [&](auto range) {
+               return range.first <= value && value <= range.last;
+           });
+}
+
+// Whether a comma-separated list has the item, which may hold commas itself: cpu/event=1,umask=2/
+bool lists(std::string_view list, std::string_view item) {
+    return std::ranges::count(split(list, ','), item) ||
+           fmt::format(",{},", list).find(fmt::format(",{},", item)) != list.npos;
+}
+
+bool remembered(std::optional<bool>& answer, const auto& decide) {
+    if (!answer) answer = decide();
+    return *answer;
+}
+
+} // namespace
+
+Filters::Ranges Filters::parse_numbers(const Options& options, const char* option) {
+    Ranges ranges;
+    for (size_t i = 0; const char* list = options.at(option, i); ++i) {
+        for (const std::string_view item : split(list, ',')) {
+            const size_t dash = item.find('-', 1);
+            const auto first = parse_number<int32_t>(trim(item.substr(0, dash)));
+            const auto last =
+                dash == item.npos ? first : parse_number<int32_t>(trim(item.substr(dash + 1)));
+            if (!first || !last || *last < *first)
+                fail_usage("--{} {}: give numbers, such as 3 or 0,4-7", option, list);
+            ranges.push_back({uint32_t(*first), uint32_t(*last)});
+        }
+    }
+    return ranges;
+}
+
+Filters::Ranges Filters::parse_times(std::string_view text, const Header& header) {
+    const auto refuse = [&] {
+        fail_usage("--time {}: give START,STOP in seconds, or 10%-20%, or 10%/2", text);
+    };
+    Ranges ranges;
+    if (text.find('%') == text.npos) {
+        for (const std::string_view item : split(text, ' ')) {
+            const size_t comma = std::min(item.find(','), item.size());
+            const std::string_view stop = item.substr(std::min(comma + 1, item.size()));
+            const auto first = parse_nanoseconds(item.substr(0, comma));
+            const auto last = stop.empty() ? UINT64_MAX : parse_nanoseconds(stop);
+            if (first && last && *first <= *last)
+                ranges.push_back({*first, *last});
+            else
+                refuse();
+        }
+        return ranges;
+    }
+    const auto section = header.features.find(FEATURE_SAMPLE_TIME); // u64 first, u64 last
+    if (section == header.features.end() || section->second.size() < 2 * sizeof(uint64_t) ||
+        header.is_pipe)
+        fail("{} doesn't say when its samples begin and end; give --time in seconds", header.path);
+    Cursor times(section->second, header.order);
+    const uint64_t start = times.u64(), length = times.u64() - start;
+    const auto at = [&](double share) {
+        return start + uint64_t(std::llround(share * double(length)));
+    };
+    for (const std::string_view item : split(text, ',')) {
+        const auto shares = parse_shares(item);
+        if (shares && shares->first <= shares->second && shares->second <= 1 + 1e-9)
+            ranges.push_back({at(shares->first), at(shares->second) - (shares->second < 1 - 1e-9)});
+        else
+            refuse();
+    }
+    return ranges;
+}
+
+Filters::Filters(const Options& options, const Header& header)
+    : comms_(parse_names(options, "comms")),
+      dsos_(parse_names(options, "dsos")),
+      symbols_(parse_names(options, "symbols")),
+      pids_(parse_numbers(options, "pid")),
+      tids_(parse_numbers(options, "tid")),
+      cpus_(parse_numbers(options, "cpu")),
+      times_(parse_times(options.text("time"), header)),
+      any_(std::ranges::any_of(
+          std::array{"comms", "dsos", "symbols", "pid", "tid", "cpu", "time", "event"},
+          [&](const char* option) { return options.has(option); })) {
+    for (size_t i = 0; const char* list = options.at("event", i); ++i)
+        events_ += (i ? "," : "") + std::string(list);
+    if (header.events.empty()) return;
+
+    const auto has_cpu = [](const Event& event) {
+        return event.attr.sample_type & PERF_SAMPLE_CPU;
+    };
+    if (!cpus_.empty() && std::ranges::none_of(header.events, has_cpu))
+        fail("{} doesn't say on which CPU its samples were taken; record with --sample-cpu",
+             header.path);
+    if (std::ranges::any_of(header.events, [&](const Event& event) { return accept_event(event); }))
+        return;
+    std::string names;
+    for (const Event& event : header.events) names += (names.empty() ? "" : ", ") + event.name;
+    fail_usage("{} has no event {}; it has {}", header.path, events_, names);
+}
+
+// "cycles" stands for "cycles:u" too.
+bool Filters::accept_event(const Event& event) const {
+    const std::string_view name = event.name;
+    const bool may_have_modifiers = event.attr.type != PERF_TYPE_TRACEPOINT;
+    return events_.empty() || lists(events_, name) ||
+           (may_have_modifiers && lists(events_, name.substr(0, name.find_first_of(":/"))));
+}
+
+bool Filters::accept_place(const perfplug_frame& ip, Symbolizer& symbolizer) const {
+    if (!dsos_.empty() && !(ip.module && (dsos_.contains(ip.module->name) ||
+                                          dsos_.contains(base_name(ip.module->name)))))
+        return false;
+    if (symbols_.empty()) return true;
+    const char* name = symbolizer.symbol(ip, PERFPLUG_NAMES).name;
+    return (name && symbols_.contains(name)) || symbols_.contains(fmt::format("{:#x}", ip.offset));
+}
+
+bool Filters::accept(const Sample& sample, const perfplug_thread& thread, const perfplug_frame& ip,
+                     Symbolizer& symbolizer) {
+    const auto accept_thread = [&] {
+        return is_in(pids_, uint32_t(thread.pid)) && is_in(tids_, uint32_t(thread.tid)) &&
+               (comms_.empty() || comms_.contains(thread.comm));
+    };
+    return is_in(times_, sample.time) && is_in(cpus_, sample.cpu) &&
+           remembered(by_event_[sample.event->index],
+                      [&] { return accept_event(*sample.event); }) &&
+           remembered(by_thread_[thread.id], accept_thread) &&
+           remembered(by_place_[ip.place], [&] { return accept_place(ip, symbolizer); });
+}
+
+} // namespace perfplug

@@ -1,0 +1,71 @@
+// SPDX-License-Identifier: MIT
+#include "host/frames.h"
+
+#include "common/plugin/host.h"
+
+namespace perfplug {
+
+Module& Frames::new_module(perfplug_module_kind kind, std::string_view path,
+                           std::string_view build_id) {
+    Module& module = modules_.emplace_back();
+    module.size = sizeof(perfplug_module);
+    module.id = modules_.size() - 1;
+    module.kind = kind;
+    module.path = path;
+    set_name(module, module.path);
+    set_build_id(module, std::string(build_id));
+    return module;
+}
+
+Module& Frames::module(perfplug_module_kind kind, std::string_view path,
+                       std::string_view build_id) {
+    Module*& module = module_index_[ModuleKey(kind, path, build_id)];
+    if (!module) module = &new_module(kind, path, build_id);
+    return *module;
+}
+
+void Frames::start_recording() {
+    module_index_.clear();
+}
+
+FrameId Frames::intern(perfplug_frame frame) {
+    const uint8_t marker = is_marker(frame) ? frame.origin : 0;
+    const PlaceKey place(frame.module, frame.offset, frame.role, marker);
+    frame.place = places_.try_emplace(place, places_.size()).first->second;
+
+    const FrameKey key(frame.address, frame.place, frame.context, frame.origin, frame.reason);
+    const auto [entry, is_new] = frame_index_.try_emplace(key, frames_.size());
+    if (is_new) {
+        frame.size = sizeof frame;
+        frame.id = entry->second;
+        frames_.push_back(&arena_.make(frame));
+    }
+    return entry->second;
+}
+
+FrameId Frames::recorded(uint64_t address, Location location, int context, int role) {
+    perfplug_frame frame{};
+    frame.role = role;
+    frame.context = context;
+    frame.address = address;
+    frame.offset = location.module ? location.offset : address;
+    frame.module = location.module;
+    return intern(frame);
+}
+
+FrameId Frames::derived(FrameId like, int origin, int reason) {
+    perfplug_frame frame = (*this)[like];
+    frame.origin = origin;
+    frame.reason = reason;
+    return is_marker(frame) ? marker(frame.context, origin, reason) : intern(frame);
+}
+
+FrameId Frames::marker(int context, int origin, int reason) {
+    perfplug_frame frame{};
+    frame.origin = origin;
+    frame.context = context;
+    frame.reason = reason;
+    return intern(frame);
+}
+
+} // namespace perfplug

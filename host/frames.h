@@ -1,0 +1,70 @@
+// SPDX-License-Identifier: MIT
+// Modules, places and frames, interned to the small ids that plugins see.
+#pragma once
+
+#include <perfplug/plugin.h>
+
+#include <deque>
+#include <optional>
+#include <string>
+#include <tuple>
+#include <vector>
+
+#include "common/base/hash-map.h"
+#include "host/arena.h"
+
+namespace perfplug {
+
+class Binary;
+
+using FrameId = perfplug_frame_id;
+
+struct Module : perfplug_module {
+    std::string path;              // what the recording calls it; `name` is how perf prints that
+    bool is_named_range = false;   // one function, named by a KSYMBOL record
+    std::optional<Binary*> binary; // once it was looked for
+};
+
+// Where an address lies.
+struct Location {
+    Module* module = nullptr;
+    uint64_t offset = 0;
+};
+
+class Frames {
+public:
+    // The same module for the same three, until the next recording.
+    Module& module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
+    Module& new_module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
+    Module& module(const perfplug_module& handed_out) { return modules_[handed_out.id]; }
+    void set_name(Module& module, const std::string& name) {
+        module.name = arena_.copy(name.c_str());
+    }
+    void set_build_id(Module& module, const std::string& id) {
+        module.build_id = arena_.copy(id.c_str());
+    }
+    void start_recording();
+
+    FrameId recorded(uint64_t address, Location location, int context, int role);
+    FrameId derived(FrameId like, int origin, int reason);
+    FrameId marker(int context, int origin, int reason);
+
+    const perfplug_frame& operator[](FrameId id) const { return *frames_[id]; }
+    size_t size() const { return frames_.size(); }
+
+private:
+    FrameId intern(perfplug_frame frame);
+
+    using ModuleKey = std::tuple<int, std::string, std::string>;
+    using PlaceKey = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t>;
+    using FrameKey = std::tuple<uint64_t, uint32_t, uint8_t, uint8_t, uint8_t>;
+
+    Arena arena_;
+    std::deque<Module> modules_;
+    std::vector<const perfplug_frame*> frames_;
+    HashMap<ModuleKey, Module*> module_index_;
+    HashMap<PlaceKey, uint32_t> places_;
+    HashMap<FrameKey, FrameId> frame_index_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,93 @@
+// SPDX-License-Identifier: MIT
+#include "host/plugin-file.h"
+
+#include <dirent.h>
+
+#include <cstdlib>
+#include <map>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint32_t oldest_abi = 1;
+constexpr size_t smallest_entry = offsetof(perfplug_plugin, operands);
+
+void close_folder(DIR* folder) {
+    closedir(folder);
+}
+
+// Beside this library, so that a moved prefix and the uninstalled build find their own plugins.
+std::string installed_folder() {
+    Dl_info library{};
+    dladdr(&oldest_abi, &library);
+    const Handle<char, std::free> real(realpath(library.dli_fname, nullptr));
+    const std::string_view path = real ? real.get() : library.dli_fname;
+    return fmt::format("{}perfplug/plugins", path.substr(0, path.size() - base_name(path).size()));
+}
+
+perfplug_plugin checked_copy(const perfplug_plugin& entry, const std::string& path) {
+    if (entry.abi < oldest_abi || entry.abi > PERFPLUG_ABI)
+        fail(
+            "{}: built for plugin ABI {}, but this perfplug runs ABI {} to {}; rebuild the plugin "
+            "against this perfplug's plugin.h",
+            path, entry.abi, oldest_abi, PERFPLUG_ABI);
+    if (entry.size < smallest_entry || !entry.name)
+        fail("{}: its perfplug_entry lacks a size or a name", path);
+
+    perfplug_plugin copy{};
+    const Bytes all = bytes_of(&entry, entry.size);
+    const size_t known = std::min(all.size(), sizeof copy);
+    if (std::ranges::any_of(all.subspan(known), [](uint8_t byte) { return byte != 0; }))
+        fail("{}: it has hooks that this perfplug doesn't know; use a newer perfplug", path);
+    std::memcpy(&copy, &entry, known);
+    return copy;
+}
+
+} // namespace
+
+PluginFile::PluginFile(std::string path, bool deep_bind) : path_(std::move(path)) {
+    open_regular_file(path_); // for its plainer message, and since dlopen() would hang on a FIFO
+    // NODELETE: a plugin's libraries may leave threads and exit handlers behind.
+    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | (deep_bind ? RTLD_DEEPBIND : 0);
+    library_.reset(dlopen(path_.c_str(), flags));
+    if (!library_) fail("cannot load a plugin: {}", dlerror());
+    const void* entry = dlsym(library_.get(), "perfplug_entry");
+    if (!entry) fail("{}: not a perfplug plugin: it doesn't export perfplug_entry", path_);
+    entry_ = checked_copy(*static_cast<const perfplug_plugin*>(entry), path_);
+}
+
+std::vector<std::string> plugin_folders() {
+    const char* variable = secure_getenv("PERFPLUG_PLUGIN_PATH");
+    std::vector<std::string> folders;
+    for (const std::string_view folder : split(variable ? variable : "", ':'))
+        folders.emplace_back(folder);
+    folders.push_back(installed_folder());
+    return folders;
+}
+
+std::optional<std::string> find_plugin(std::string_view name) {
+    if (name.find('/') != std::string_view::npos) return std::nullopt;
+    for (const std::string& folder : plugin_folders())
+        if (std::string path = fmt::format("{}/{}.so", folder, name); is_regular_file(path))
+            return path;
+    return std::nullopt;
+}
+
+std::vector<std::string> all_plugin_paths() {
+    std::map<std::string, std::string> by_name;
+    for (const std::string& folder : plugin_folders()) {
+        const Handle<DIR, close_folder> listing(opendir(folder.c_str()));
+        while (const dirent* file = listing ? readdir(listing.get()) : nullptr)
+            if (std::string_view(file->d_name).ends_with(".so"))
+                by_name.emplace(file->d_name, folder + '/' + file->d_name);
+    }
+    std::vector<std::string> paths;
+    paths.reserve(by_name.size());
+    for (const auto& [name, path] : by_name) paths.push_back(path);
+    return paths;
+}
+
+} // namespace perfplug

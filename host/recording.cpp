@@ -1,0 +1,230 @@
+// SPDX-License-Identifier: MIT
+#include "host/recording.h"
+
+#include "common/base/text.h"
+
+namespace perfplug {
+
+Recording::Recording(Run& run, Output& output, const Header& header, const perfplug_source& source)
+    : run_(run),
+      output_(output),
+      header_(header),
+      threads_(run.frames, run.space_ids, run.next_thread_id),
+      kernel_(run.frames, run.space_ids),
+      finder_(run.frames, header, kernel_.space(), source),
+      symbolizer_(run, header, kernel_, finder_, plugins_),
+      stacks_(run, header, finder_, plugins_),
+      filters_(run.options, header),
+      weight_name_(run.options.has("weight") ? trim(run.options.last("weight")) : "period"),
+      weighs_by_period_(weight_name_ == "period") {
+    run.frames.start_recording();
+    shown_.size = sizeof shown_;
+    shown_.machine = header.machine;
+    shown_.path = header.path.empty() ? nullptr : header.path.c_str();
+    shown_.big_endian = header.order == std::endian::big;
+    shown_.is_pipe = header.is_pipe;
+    shown_.is_repaired = header.is_repaired;
+    shown_sample_.size = sizeof shown_sample_;
+    show_new_events();
+}
+
+void Recording::show_new_events() {
+    while (events_.size() < header_.events.size()) {
+        const Event& event = header_.events[events_.size()];
+        events_.push_back(
+            &arena_.make(perfplug_event{.size = sizeof(perfplug_event),
+                                        .id = event.index,
+                                        .name = arena_.copy(event.name.c_str()),
+                                        .type = event.attr.type,
+                                        .config = event.attr.config,
+                                        .sample_type = event.attr.sample_type,
+                                        .sample_regs_user = event.attr.sample_regs_user,
+                                        .attr = arena_.copy<uint8_t>(event.stored_attr),
+                                        .attr_size = uint32_t(event.stored_attr.size()),
+                                        .sample_id_count = uint32_t(event.ids.size()),
+                                        .sample_ids = arena_.copy<uint64_t>(event.ids)}));
+    }
+    shown_.events = events_.data();
+    shown_.event_count = events_.size();
+}
+
+bool Recording::offer_weight(const char* name, const char* unit) {
+    offered_weights_ += (offered_weights_.empty() ? "" : ", ") + std::string(name);
+    if (weight_name_ != name || weight_unit_) return false;
+    weight_unit_ = unit ? unit : "";
+    return true;
+}
+
+void Recording::begin() {
+    offer_weight("period", "");
+    offer_weight("samples", "count");
+    for (const auto& plugin : run_.line.plugins()) {
+        if (plugin->run(&perfplug_plugin::begin, &shown_) == PERFPLUG_SKIP) continue;
+        plugins_.push_back(plugin.get());
+        if (plugin->entry().sample) sample_plugins_.push_back(plugin.get());
+        if (plugin->entry().record) record_plugins_.push_back(plugin.get());
+    }
+    if (!weight_unit_)
+        fail_usage("--weight {}: this recording can be weighed by {}", weight_name_,
+                   offered_weights_);
+}
+
+std::span<const perfplug_mapping* const> Recording::mappings() {
+    if (const AddressSpace& space = finder_.user_space(); space.id() != mapped_space_) {
+        mapped_space_ = space.id();
+        mappings_ = space.code_mappings();
+        mapping_pointers_.clear();
+        for (const perfplug_mapping& mapping : mappings_) {
+            finder_.complete_build_id(run_.frames.module(*mapping.module));
+            mapping_pointers_.push_back(&mapping);
+        }
+    }
+    return mapping_pointers_;
+}
+
+void Recording::show(const Sample& sample, const Task& task) {
+    if (sample.event->index >= events_.size()) show_new_events();
+    perfplug_sample& shown = shown_sample_;
+    shown.space = task.space->id();
+    shown.event = events_[sample.event->index];
+    shown.thread = task.thread;
+    shown.stack = nullptr;
+    shown.tally = nullptr;
+    // An event that doesn't count, such as an old tracepoint, still happened once.
+    shown.weight = weighs_by_period_ && sample.period ? sample.period : 1;
+    shown.time = sample.time;
+    shown.period = sample.period;
+    shown.ip = sample.ip;
+    shown.addr = sample.addr;
+    shown.data_src = sample.data_src;
+    shown.hardware_weight = sample.weight;
+    shown.cpu = sample.cpu;
+    shown.misc = sample.misc;
+    shown.context = context_of(sample.misc);
+    shown.registers_abi = sample.registers_abi;
+    shown.registers = sample.registers.empty() ? nullptr : sample.registers.data();
+    shown.branches = sample.branches.data();
+    shown.branch_count = sample.branches.size() / branch_words;
+    shown.raw = sample.raw.data();
+    shown.raw_size = sample.raw.size();
+    shown.user_stack = sample.user_stack.data();
+    shown.user_stack_size = sample.user_stack.size();
+}
+
+bool Recording::passes_plugins() {
+    for (Plugin* plugin : sample_plugins_)
+        if (plugin->run(&perfplug_plugin::sample, &shown_sample_) == PERFPLUG_SKIP) return false;
+    return true;
+}
+
+const perfplug_stack* Recording::take_sample(const Sample& sample, bool maps_are_current) {
+    ++seen_;
+    const Task& task = threads_.find(sample.pid, sample.tid);
+    const unsigned context = context_of(sample.misc);
+    if (task.space->is_in_exec() && context == PERFPLUG_USER) task.space->end_exec(run_.space_ids);
+    finder_.enter(*task.space, maps_are_current);
+    show(sample, task);
+    if (filters_.any()) {
+        const FrameId ip = finder_.find(sample.ip, context, PERFPLUG_INTERRUPTED);
+        if (!filters_.accept(sample, *task.thread, run_.frames[ip], symbolizer_)) return nullptr;
+    }
+
+    perfplug_tally& tally = stacks_.tally(sample, shown_sample_);
+    shown_sample_.stack = tally.stack;
+    shown_sample_.tally = &tally;
+    if (passes_plugins()) {
+        ++tally.samples;
+        tally.weight += shown_sample_.weight;
+    } else {
+        shown_sample_.stack = nullptr;
+    }
+    output_.check();
+    return shown_sample_.stack;
+}
+
+void Recording::take_map(const MapRecord& map, bool is_kernel) {
+    if (is_kernel)
+        kernel_.on_map(map);
+    else
+        threads_.on_map(map);
+}
+
+void Recording::apply(const Record& record) {
+    finder_.leave(); // the record may end the current address space
+    show_new_events();
+    const unsigned context = context_of(record.misc);
+    if (context == PERFPLUG_GUEST) return;
+    try {
+        switch (record.type) {
+        case PERF_RECORD_MMAP:
+        case PERF_RECORD_MMAP2:
+            return take_map(decode_map(record, header_.order), context == PERFPLUG_KERNEL);
+        case PERF_RECORD_COMM: return threads_.on_comm(decode_comm(record, header_.order));
+        case PERF_RECORD_FORK:
+            return threads_.on_fork(decode_task(record, header_.order), record.misc);
+        case PERF_RECORD_KSYMBOL:
+            return kernel_.on_symbol(decode_kernel_symbol(record, header_.order), record.time);
+        default: return; // an EXIT changes nothing: its thread is still sampled for a while
+        }
+    } catch (const OutOfBounds&) {
+        ++unreadable_records_;
+    }
+}
+
+void Recording::take_record(const Record& record, bool takes_samples) {
+    if (record.type != PERF_RECORD_SAMPLE) apply(record);
+    // A group's members follow its leader's sample, whose stack the plugins see with the record.
+    const bool has_sample = !record.samples.empty();
+    if (has_sample && takes_samples)
+        take_sample(record.samples[0]);
+    else if (has_sample && !record_plugins_.empty())
+        show(record.samples[0], threads_.find(record.pid, record.tid));
+
+    const perfplug_record shown{
+        sizeof shown, record.type, record.data.data(), record.data.size(),
+        record.time,  record.pid,  record.tid,         has_sample ? &shown_sample_ : nullptr};
+    for (Plugin* plugin : record_plugins_) plugin->run(&perfplug_plugin::record, &shown);
+    if (has_sample && takes_samples)
+        for (const Sample& member : record.samples.subspan(1)) take_sample(member);
+}
+
+void Recording::sum_up(const perfplug_profile& profile) {
+    uint64_t kept = 0, marked = 0, unchecked = 0;
+    for (const perfplug_tally* tally : std::span(profile.tallies, profile.tally_count)) {
+        const perfplug_stack& stack = *tally->stack;
+        kept += tally->samples;
+        if (stack.verdict == PERFPLUG_MARKED) marked += tally->samples;
+        if (stack.verdict == PERFPLUG_UNCHECKED && stack.culprit != PERFPLUG_NO_FRAME)
+            unchecked += tally->samples;
+    }
+    const std::string name =
+        header_.path.empty() || header_.path == "-" ? "the input" : header_.path;
+    Messages& messages = run_.messages;
+    if (unreadable_records_)
+        messages.say(PERFPLUG_WARNING, fmt::format("{}: skipped {} too short to read", name,
+                                                   counted(unreadable_records_, "record")));
+    if (kept == 0)
+        messages.say(PERFPLUG_NOTE, seen_ ? fmt::format("the filters dropped all {} of {}",
+                                                        counted(seen_, "sample"), name)
+                                          : fmt::format("{} holds no samples", name));
+    const Plugin* command = run_.line.command();
+    if (marked + unchecked == 0 || !command || command->name() == "health") return;
+    messages.say(PERFPLUG_NOTE, fmt::format("of {}, {} marked [missing] or [truncated] and {} not "
+                                            "checkable; `perfplug health` says why",
+                                            counted(kept, "stack"), marked, unchecked));
+}
+
+void Recording::finish() {
+    run_.messages.clear_progress();
+    finder_.leave();
+    show_new_events();
+    const std::vector<const perfplug_tally*> tallies = stacks_.tallies();
+    const std::string unit = weight_unit_.value_or("");
+    const perfplug_profile profile{sizeof profile, tallies.data(), tallies.size(),
+                                   weight_name_.c_str(), unit.c_str()};
+    for (Plugin* plugin : plugins_) plugin->run(&perfplug_plugin::finish, &profile);
+    output_.flush();
+    sum_up(profile);
+}
+
+} // namespace perfplug

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#include "host/run.h"
+
+#include <sys/stat.h>
+
+#include <thread>
+
+#include "arch/arch-list.h"
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+SearchOptions search_options(const Options& options, Messages& messages) {
+    for (const char* name : {"symfs", "kallsyms", "vmlinux"})
+        if (struct stat status{}; options.has(name) && stat(options.last(name), &status) != 0)
+            fail("--{} {}: {}", name, options.last(name), std::strerror(errno));
+    SearchOptions search;
+    search.symfs = options.text("symfs");
+    search.kallsyms = options.text("kallsyms");
+    search.vmlinux = options.text("vmlinux");
+    search.warn = [&messages](const std::string& text) { messages.say(PERFPLUG_WARNING, text); };
+    search.trace = [&messages](const std::string& text) { messages.say(PERFPLUG_DEBUG, text); };
+    search.arch_for = arch_for;
+    search.demangle = !options.overrides("no-demangle", "demangle");
+    return search;
+}
+
+unsigned job_count(const Options& options) {
+    if (!options.has("jobs")) return std::thread::hardware_concurrency();
+    const unsigned jobs = parse_number<unsigned>(trim(options.last("jobs"))).value_or(0);
+    if (jobs == 0) fail_usage("-j {}: give a number of threads, 1 or more", options.last("jobs"));
+    return jobs;
+}
+
+} // namespace
+
+Run::Run(const CommandLine& command_line, Messages& messages)
+    : line(command_line),
+      options(command_line.options()),
+      messages(messages),
+      search(search_options(options, messages)),
+      uses_threads(job_count(options) > 1) {}
+
+} // namespace perfplug

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+// What all recordings of a run share.
+#pragma once
+
+#include "common/symbols/binary-cache.h"
+#include "host/address-space.h"
+#include "host/command-line.h"
+
+namespace perfplug {
+
+struct Run {
+    Run(const CommandLine& command_line, Messages& messages);
+
+    const CommandLine& line;
+    const Options& options;
+    Messages& messages;
+    const SearchOptions search;
+    const bool uses_threads;
+    BinaryCache binaries{search};
+    Frames frames;
+    SpaceIds space_ids;
+    uint32_t next_thread_id = 0, next_stack_id = 0;
+};
+
+} // namespace perfplug

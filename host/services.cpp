@@ -1,0 +1,232 @@
+// SPDX-License-Identifier: MIT
+// The functions of struct perfplug_host. None lets an exception out: a failure is kept in the
+// session, the plugin gets a harmless answer, and the run ends when its hook returns.
+#include <cstdarg>
+
+#include "host/session.h"
+
+namespace perfplug {
+namespace {
+
+using Table = const perfplug_host*;
+
+constexpr perfplug_frame no_frame{.size = sizeof no_frame,
+                                  .id = 0,
+                                  .place = 0,
+                                  .origin = PERFPLUG_MISSING,
+                                  .role = 0,
+                                  .context = 0,
+                                  .reason = 0,
+                                  .address = 0,
+                                  .offset = 0,
+                                  .module = nullptr};
+constexpr perfplug_symbol no_symbol = [] {
+    perfplug_symbol symbol{};
+    symbol.size = sizeof symbol;
+    return symbol;
+}();
+
+const Services& caller(Table table) {
+    return static_cast<const Services&>(*table);
+}
+
+template <class Result, class Action>
+Result serve(Table table, Result otherwise, Action action) {
+    Session& session = *caller(table).session;
+    session.guarded([&] { otherwise = action(session); });
+    return otherwise;
+}
+
+template <class Action>
+void serve(Table table, Action action) {
+    Session& session = *caller(table).session;
+    session.guarded([&] { action(session); });
+}
+
+__attribute__((format(printf, 1, 0))) std::string formatted(const char* format, va_list arguments) {
+    char* text = nullptr;
+    if (vasprintf(&text, format, arguments) < 0) throw std::bad_alloc();
+    return Handle<char, std::free>(text).get();
+}
+
+const perfplug_frame& checked_frame(Session& session, FrameId id) {
+    const Frames& frames = session.run().frames;
+    if (id >= frames.size()) fail("a plugin asked about frame {}, which doesn't exist", id);
+    return frames[id];
+}
+
+const char* option(Table table, const char* name) {
+    return caller(table).session->option(caller(table).plugin, name, std::nullopt);
+}
+
+const char* option_at(Table table, const char* name, size_t index) {
+    return caller(table).session->option(caller(table).plugin, name, index);
+}
+
+FILE* output(Table table) {
+    return caller(table).session->output().stream();
+}
+
+__attribute__((format(printf, 3, 4))) void say(Table table, int level, const char* format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    serve(table,
+          [&](Session& session) { session.messages().say(level, formatted(format, arguments)); });
+    va_end(arguments);
+}
+
+__attribute__((format(printf, 3, 4))) int keep_failure(Table table, int status, const char* format,
+                                                       ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    serve(table, [&](Session& session) {
+        const Plugin* plugin = caller(table).plugin;
+        const std::string text = formatted(format, arguments);
+        session.messages().fail(status,
+                                plugin ? fmt::format("{}: {}", plugin->name(), text) : text);
+    });
+    va_end(arguments);
+    return status;
+}
+
+void read(Table table, const char* path) {
+    serve(table, [&](Session& session) { session.queue(path); });
+}
+
+const void* feature(Table table, uint32_t number, size_t* size) {
+    *size = 0;
+    return serve<const void*>(table, nullptr, [&](Session& session) -> const void* {
+        const auto& features = session.recording().header().features;
+        const auto found = features.find(number);
+        if (found == features.end()) return nullptr;
+        *size = found->second.size();
+        return found->second.empty() ? "" : static_cast<const void*>(found->second.data());
+    });
+}
+
+const perfplug_frame* frame(Table table, FrameId id) {
+    return serve(table, &no_frame, [&](Session& session) { return &checked_frame(session, id); });
+}
+
+const perfplug_symbol* symbol(Table table, FrameId id, int detail) {
+    return serve(table, &no_symbol, [&](Session& session) {
+        return &session.recording().symbolizer().symbol(checked_frame(session, id), detail);
+    });
+}
+
+FrameId frame_at(Table table, uint32_t space, uint64_t address, int context, int role) {
+    return serve<FrameId>(table, 0, [&](Session& session) {
+        FrameFinder& finder = session.recording().finder();
+        if (unsigned(context) > PERFPLUG_HYPERVISOR || unsigned(role) > PERFPLUG_FUNCTION)
+            fail("a plugin gave frame_at() an unknown context or role");
+        if (context == PERFPLUG_USER && space != finder.user_space().id())
+            return session.run().frames.recorded(address, {}, context, role);
+        return finder.find(address, context, role);
+    });
+}
+
+FrameId derive(Table table, FrameId like, int origin, int reason) {
+    return serve<FrameId>(table, 0, [&](Session& session) {
+        if (unsigned(origin) > PERFPLUG_TRUNCATED) fail("a plugin gave derive() an unknown origin");
+        return session.run().frames.derived(checked_frame(session, like).id, origin, reason);
+    });
+}
+
+void judge(Table table, int verdict, int reason, FrameId culprit) {
+    serve(table,
+          [&](Session& session) { session.recording().stacks().judge(verdict, reason, culprit); });
+}
+
+const perfplug_mapping* const* mappings(Table table, uint32_t space, size_t* count) {
+    std::span<const perfplug_mapping* const> found;
+    serve(table, [&](Session& session) {
+        if (space == session.recording().finder().user_space().id())
+            found = session.recording().mappings();
+    });
+    *count = found.size();
+    return found.data();
+}
+
+const perfplug_binary* binary(Table table, const perfplug_module* shown, uint64_t offset,
+                              uint64_t* address) {
+    return serve<const perfplug_binary*>(
+        table, nullptr, [&](Session& session) -> const perfplug_binary* {
+            if (!shown) return nullptr;
+            Symbolizer& symbolizer = session.recording().symbolizer();
+            Module& module = session.run().frames.module(*shown);
+            const Binary* found = symbolizer.binary(module);
+            if (found && address) *address = symbolizer.file_address(module, offset).value_or(0);
+            return found ? &session.shown(*found) : nullptr;
+        });
+}
+
+const perfplug_binary* open_binary(Table table, const char* path) {
+    return serve<const perfplug_binary*>(table, nullptr, [&](Session& session) {
+        return &session.shown(session.run().binaries.open(path));
+    });
+}
+
+Dwarf* dwarf(Table table, const perfplug_binary* shown) {
+    return serve<Dwarf*>(table, nullptr, [&](Session& session) {
+        return session.run().binaries.at(shown->id).dwarf();
+    });
+}
+
+Dwarf_CFI* cfi(Table table, const perfplug_binary* shown, int section) {
+    return serve<Dwarf_CFI*>(table, nullptr, [&](Session& session) {
+        return session.run().binaries.at(shown->id).cfi(section ? CfiSection::debug_frame
+                                                                : CfiSection::eh_frame);
+    });
+}
+
+int field(Table table, const perfplug_sample* sample, const char* name, perfplug_value* value) {
+    return serve<int>(table, PERFPLUG_SKIP, [&](Session& session) {
+        for (Plugin* plugin : session.recording().plugins())
+            if (plugin->entry().field &&
+                plugin->run(&perfplug_plugin::field, sample, name, value) == PERFPLUG_OK)
+                return PERFPLUG_OK;
+        return PERFPLUG_SKIP;
+    });
+}
+
+int offer_weight(Table table, const char* name, const char* unit) {
+    return serve(table, false,
+                 [&](Session& session) { return session.recording().offer_weight(name, unit); });
+}
+
+void add_weight(Table, const perfplug_tally* tally, uint64_t weight) {
+    const_cast<perfplug_tally*>(tally)->weight += weight; // it is ours, and const only to plugins
+}
+
+} // namespace
+
+Services make_services(Session& session, uint32_t capabilities) {
+    const perfplug_host table{
+        .size = sizeof table,
+        .abi = PERFPLUG_ABI,
+        .capabilities = capabilities,
+        .option = option,
+        .option_at = option_at,
+        .output = output,
+        .say = say,
+        .fail = keep_failure,
+        .read = read,
+        .feature = feature,
+        .frame = frame,
+        .symbol = symbol,
+        .frame_at = frame_at,
+        .derive = derive,
+        .judge = judge,
+        .mappings = mappings,
+        .binary = binary,
+        .open_binary = open_binary,
+        .dwarf = dwarf,
+        .cfi = cfi,
+        .field = field,
+        .offer_weight = offer_weight,
+        .add_weight = add_weight,
+    };
+    return {table, &session, nullptr};
+}
+
+} // namespace perfplug

@@ -1,0 +1,199 @@
+// SPDX-License-Identifier: MIT
+#include "host/session.h"
+
+#include <poll.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "config.h"
+#include "host/help.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint64_t records_between_progress = 1 << 12;
+
+// A pipe that was closed unused, as build systems give their commands, doesn't count.
+bool stdin_is_piped() {
+    struct stat status {};
+    pollfd input{STDIN_FILENO, POLLIN, 0};
+    return fstat(STDIN_FILENO, &status) == 0 && S_ISFIFO(status.st_mode) &&
+           poll(&input, 1, 0) >= 0 && input.revents != POLLHUP;
+}
+
+const char* describe_lack(uint32_t capabilities) {
+    if (capabilities & PERFPLUG_REGISTERS) return "the registers and stack of each sample";
+    return capabilities & PERFPLUG_RECORDS ? "the records of a perf.data file" : "something newer";
+}
+
+} // namespace
+
+// Plugins may use services while they close.
+Session::~Session() {
+    line_.reset();
+}
+
+void Session::open(const perfplug_setup& setup, Words words) {
+    services_ = make_services(*this, setup.capabilities);
+    line_ = std::make_unique<CommandLine>(words, setup.deep_bind, messages_);
+    const Options& options = line_->options();
+    if (options.has("quiet")) messages_.set_most_detailed(PERFPLUG_WARNING);
+    if (options.overrides("verbose", "quiet")) messages_.set_most_detailed(PERFPLUG_DEBUG);
+
+    if (options.has("help") || options.has("version") || line_->lists_plugins()) {
+        const std::string text = options.has("help")      ? help_text(*line_, messages_)
+                                 : options.has("version") ? PACKAGE_STRING "\n"
+                                                          : plugin_listing(*line_, messages_);
+        std::fputs(text.c_str(), stdout);
+        output_.flush();
+        throw Stop();
+    }
+    run_.emplace(*line_, messages_);
+    open_plugins(setup.capabilities);
+    start_command();
+}
+
+void Session::open_plugins(uint32_t capabilities) {
+    for (const auto& plugin : line_->plugins()) {
+        if (const uint32_t lacking = plugin->entry().needs & ~capabilities)
+            fail(
+                "the plugin {} needs {}, which this host can't give; run it with the perfplug "
+                "program",
+                plugin->name(), describe_lack(lacking));
+        messages_.say(PERFPLUG_DEBUG, fmt::format("loaded {}", plugin->path()));
+    }
+    if (const std::string path = line_->options().text("output"); !path.empty() && path != "-") {
+        output_.redirect(path);
+        for (const std::string& operand : line_->operands()) output_.refuse_as_input(operand);
+        for (const char* option : {"kallsyms", "vmlinux"})
+            output_.refuse_as_input(line_->options().text(option));
+    }
+    for (const auto& plugin : line_->plugins()) plugin->open(services_);
+}
+
+void Session::start_command() {
+    Plugin* command = line_->command();
+    if (!command) return;
+    if (!command->entry().command) return queue(nullptr);
+    std::vector<const char*> operands;
+    for (const std::string& operand : line_->operands()) operands.push_back(operand.c_str());
+    const int count = int(operands.size());
+    operands.push_back(nullptr);
+    has_findings_ =
+        command->run(&perfplug_plugin::command, count, operands.data()) == PERFPLUG_FINDINGS;
+}
+
+int Session::task() const {
+    if (messages_.failure() || has_stopped_) return PERFPLUG_NO_SAMPLES;
+    if (!line_->command()) return PERFPLUG_FILTER_SAMPLES;
+    return std::ranges::any_of(queued_, [](const auto& path) { return !path; })
+               ? PERFPLUG_CONSUME_SAMPLES
+               : PERFPLUG_NO_SAMPLES;
+}
+
+std::string Session::input_path() const {
+    if (const char* path = line_->options().last("input")) return path;
+    return stdin_is_piped() ? "-" : "perf.data";
+}
+
+void Session::queue(const char* path) {
+    output_.refuse_as_input(path ? path : input_path());
+    queued_.push_back(path ? std::optional<std::string>(path) : std::nullopt);
+}
+
+void Session::read(const std::string& path) {
+    is_reading_pipe_ = path == "-";
+    Reader reader(path, {.read_ahead = run().uses_threads, .interrupted = &is_interrupted_});
+    is_reading_pipe_ = reader.progress() < 0;
+    // The recording refers to the reader's header, so it must go first, also after a failure.
+    const std::unique_ptr<Session, void (*)(Session*)> ender(
+        this, [](Session* session) { session->recording_.reset(); });
+    Recording& recording = recording_.emplace(run(), output_, reader.header(), perfplug_source{});
+    recording.begin();
+
+    const bool may_show_progress = !output_.is_terminal() || !line_->command()->entry().sample;
+    for (uint64_t count = 1; const Record* record = reader.next(); ++count) {
+        if (const Sample* upcoming = reader.upcoming()) recording.stacks().prepare_for(*upcoming);
+        recording.take_record(*record, true);
+        if (count % records_between_progress == 0) {
+            output_.check();
+            if (may_show_progress)
+                messages_.show_progress(reader.progress(), recording.sample_count());
+        }
+    }
+    for (const std::string& problem : reader.problems())
+        messages_.say(PERFPLUG_WARNING,
+                      fmt::format("{}: {}", path == "-" ? "standard input" : path, problem));
+    recording.finish();
+    is_reading_pipe_ = false;
+}
+
+void Session::read_queued(bool until_fed) {
+    while (!queued_.empty()) {
+        const std::optional<std::string> path = std::move(queued_.front());
+        queued_.pop_front();
+        if (!path && until_fed) return;
+        read(path ? *path : input_path());
+    }
+}
+
+void Session::begin_feed(const perfplug_source& source) {
+    if (feed_) fail("perfplug_begin() was called twice; open a session for each recording");
+    if (source.path) output_.refuse_as_input(source.path);
+    read_queued(true);
+    Feed& feed = feed_.emplace(source, run().uses_threads);
+    feed.attach(recording_.emplace(run(), output_, feed.header(), source));
+}
+
+void Session::finish() {
+    if (!line_->command() && !feed_) fail_usage("which command? `perfplug --help` lists them");
+    if (feed_) feed_->finish();
+    recording_.reset();
+    read_queued(false);
+    if (Plugin* command = line_->command();
+        command && command->run(&perfplug_plugin::report) == PERFPLUG_FINDINGS)
+        has_findings_ = true;
+    output_.commit();
+    throw Stop();
+}
+
+int Session::exit_status() const {
+    return messages_.failure() ? messages_.failure() : has_findings_;
+}
+
+Run& Session::run() {
+    if (!run_) throw Stop();
+    return *run_;
+}
+
+Recording& Session::recording() {
+    if (!recording_)
+        fail("a plugin asked about a recording outside its hooks from `begin` to `finish`");
+    return *recording_;
+}
+
+Feed& Session::feed() {
+    if (!feed_) fail("call perfplug_begin() before feeding anything");
+    return *feed_;
+}
+
+const char* Session::option(const Plugin* plugin, const char* name,
+                            std::optional<size_t> index) const {
+    if (!line_) return nullptr;
+    const Options& options =
+        plugin && plugin->options().find(name) ? plugin->options() : line_->options();
+    return index ? options.at(name, *index) : options.last(name);
+}
+
+const perfplug_binary& Session::shown(const Binary& binary) {
+    const perfplug_binary*& shown = shown_binaries_[binary.id()];
+    if (!shown) {
+        const ElfFile* debug = binary.debug_file();
+        shown = &arena_.make(perfplug_binary{sizeof(perfplug_binary), binary.id(),
+                                             binary.file().path().c_str(), binary.file()->handle(),
+                                             debug ? debug->view().handle() : nullptr});
+    }
+    return *shown;
+}
+
+} // namespace perfplug

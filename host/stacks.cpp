@@ -1,0 +1,129 @@
+// SPDX-License-Identifier: MIT
+#include "host/stacks.h"
+
+#include <xxhash.h>
+
+namespace perfplug {
+
+Stacks::Stacks(Run& run, const Header& header, FrameFinder& finder,
+               const std::vector<Plugin*>& plugins)
+    : run_(run),
+      finder_(finder),
+      plugins_(plugins),
+      builder_(run.frames, finder, header.is_repaired) {}
+
+// All but its addresses that a chain's meaning depends on.
+uint64_t Stacks::circumstances(const Sample& sample) const {
+    const uint64_t kernel =
+        context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
+    return kernel << 32 | finder_.user_space().id();
+}
+
+Stacks::Key Stacks::raw_key(const Sample& sample) const {
+    constexpr uint64_t odd = 0x9e3779b97f4a7c15; // spreads the bits and loses none
+    return {sample.chain_hash[0] ^ (circumstances(sample) * odd),
+            sample.chain_hash[1] ^ sample.event->index};
+}
+
+Stacks::Key Stacks::built_key(const Sample& sample) const {
+    const XXH128_hash_t hash =
+        XXH3_128bits_withSeed(chain_.frames, chain_.count * sizeof(FrameId), circumstances(sample));
+    return {hash.low64,
+            hash.high64 ^ (uint64_t{chain_.link} << 32 | sample.event->index << 8 | chain_.method)};
+}
+
+template <class Hook, class... Args>
+void Stacks::edit_chain(Hook hook, Args... args) {
+    for (Plugin* plugin : plugins_) {
+        if (!(plugin->entry().*hook)) continue;
+        plugin->run(hook, args..., &chain_);
+        if (!builder_.is_valid())
+            fail(
+                "the plugin {} ({}) left a chain that is too long or holds a frame that doesn't "
+                "exist",
+                plugin->name(), plugin->path());
+    }
+}
+
+void Stacks::judge(int verdict, int reason, FrameId culprit) {
+    if (!judged_ || verdict < PERFPLUG_WHOLE || verdict > PERFPLUG_MARKED) return;
+    if (has_verdict_ && verdict <= judged_->verdict) return;
+    has_verdict_ = true;
+    judged_->verdict = verdict;
+    judged_->reason = reason;
+    judged_->culprit = culprit < run_.frames.size() ? culprit : PERFPLUG_NO_FRAME;
+}
+
+// An unwinder or an earlier repair has left its findings in the frames themselves.
+void Stacks::judge_by_frames() {
+    judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
+    for (uint32_t i = 0; i < chain_.count; ++i) {
+        const perfplug_frame& frame = run_.frames[chain_.frames[i]];
+        if (frame.origin == PERFPLUG_RECORDED) continue;
+        judge(frame.origin == PERFPLUG_INFERRED ? PERFPLUG_MENDED : PERFPLUG_MARKED, frame.reason,
+              i > 0 ? chain_.frames[i - 1] : PERFPLUG_NO_FRAME);
+    }
+    if (chain_.method == PERFPLUG_BY_REPAIR)
+        judge(builder_.repaired().verdict, builder_.repaired().reason, PERFPLUG_NO_FRAME);
+}
+
+Stacks::Entry& Stacks::add(const perfplug_sample& shown) {
+    Entry& entry = entries_.make(Entry{});
+    entry.tally = {sizeof(perfplug_tally), &entry.stack, shown.thread, shown.event, 0, 0};
+    tallies_.push_back(&entry.tally);
+
+    perfplug_stack& stack = entry.stack;
+    stack.size = sizeof stack;
+    stack.id = run_.next_stack_id++;
+    stack.recorded = frame_lists_.copy(builder_.frames());
+    stack.recorded_count = chain_.count;
+    stack.culprit = PERFPLUG_NO_FRAME;
+    stack.verdict = PERFPLUG_UNCHECKED;
+
+    judged_ = &stack;
+    has_verdict_ = false;
+    if (chain_.method == PERFPLUG_NOT_WALKED)
+        judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
+    else if (chain_.method != PERFPLUG_BY_FRAME_POINTER)
+        judge_by_frames();
+    edit_chain(&perfplug_plugin::stack);
+    judged_ = nullptr;
+
+    const bool is_unchanged =
+        std::ranges::equal(builder_.frames(), std::span(stack.recorded, stack.recorded_count));
+    stack.frames = is_unchanged ? stack.recorded : frame_lists_.copy(builder_.frames());
+    stack.count = chain_.count;
+    stack.method = chain_.method;
+    return entry;
+}
+
+perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& shown) {
+    // The common case needs no frames: the recorded addresses are enough to find the stack.
+    const bool is_plain =
+        finder_.remembers() && sample.registers.empty() && is_all_in_chain(sample);
+    if (!is_plain) builder_.build(sample);
+    if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &shown);
+
+    Entry*& entry = index_[is_plain ? raw_key(sample) : built_key(sample)];
+    if (!entry) {
+        if (is_plain) builder_.build(sample);
+        entry = &add(shown);
+    }
+    if (entry->tally.thread == shown.thread) return entry->tally;
+
+    perfplug_tally*& tally = further_tallies_[{entry->stack.id, shown.thread->id}];
+    if (!tally) {
+        tally = &entries_.make(
+            perfplug_tally{sizeof(perfplug_tally), &entry->stack, shown.thread, shown.event, 0, 0});
+        tallies_.push_back(tally);
+    }
+    return *tally;
+}
+
+std::vector<const perfplug_tally*> Stacks::tallies() const {
+    std::vector<const perfplug_tally*> used = tallies_;
+    std::erase_if(used, [](const perfplug_tally* tally) { return tally->samples == 0; });
+    return used;
+}
+
+} // namespace perfplug

@@ -1,0 +1,156 @@
+// SPDX-License-Identifier: MIT
+#include "host/symbolizer.h"
+
+#include "arch/arch-list.h"
+#include "common/symbols/running-kernel.h"
+
+namespace perfplug {
+
+Symbolizer::Symbolizer(Run& run, const Header& header, const KernelMaps& kernel,
+                       const FrameFinder& finder, const std::vector<Plugin*>& plugins)
+    : run_(run),
+      header_(header),
+      kernel_(kernel),
+      finder_(finder),
+      plugins_(plugins),
+      shows_inlines_(!run.options.overrides("no-inline", "inline")) {}
+
+KernelSymbols& Symbolizer::kernel_symbols() {
+    if (!kernel_symbols_)
+        kernel_symbols_.emplace(kernel_.identity(header_), run_.search, run_.binaries);
+    return *kernel_symbols_;
+}
+
+// A pipe has no build ids, but a 64-bit process under this very kernel had the vDSO that we have.
+std::string Symbolizer::expected_build_id(const Module& module) const {
+    const bool is_own_vdso = !*module.build_id && module.path == "[vdso]" &&
+                             module.start > UINT32_MAX &&
+                             is_running_kernel(kernel_.identity(header_));
+    const std::optional<ElfFile> vdso = is_own_vdso ? own_vdso() : std::nullopt;
+    return vdso ? vdso->view().build_id() : module.build_id;
+}
+
+Binary* Symbolizer::binary(Module& module) {
+    if (!module.binary) {
+        if (module.kind == PERFPLUG_MODULE_USER)
+            module.binary =
+                run_.binaries.find(module.path, expected_build_id(module), header_.machine);
+        else if (module.kind == PERFPLUG_MODULE_KERNEL && !module.is_named_range)
+            module.binary = kernel_symbols().vmlinux();
+    }
+    return module.binary.value_or(nullptr);
+}
+
+std::optional<uint64_t> Symbolizer::file_address(Module& module, uint64_t offset) {
+    const Binary* found = binary(module);
+    if (!found) return std::nullopt;
+    if (module.kind == PERFPLUG_MODULE_KERNEL) return kernel_symbols().vmlinux_address(offset);
+    return found->file()->address_of_offset(offset);
+}
+
+const char* Symbolizer::display_name(const char* linkage_name) {
+    if (!run_.search.demangle || !linkage_name) return linkage_name;
+    const char*& name = demangled_[linkage_name];
+    if (!name) name = arena_.copy(demangle(linkage_name).c_str());
+    return name;
+}
+
+// A call that never returns may end its function, and then the return address is in the next one.
+std::optional<Symbol> Symbolizer::user_symbol(Binary& binary, uint64_t address, int role) {
+    const Symbol* symbol = binary.symbols().find(address);
+    if (role == PERFPLUG_RETURN_ADDRESS && (!symbol || symbol->start == address)) {
+        const ElfView& elf = binary.file().view();
+        const Arch* arch = arch_for(elf.machine());
+        if (arch && arch->follows_call(elf, address)) symbol = binary.symbols().find(address - 1);
+    }
+    return symbol ? std::optional(*symbol) : std::nullopt;
+}
+
+void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symbol) {
+    Module& module = run_.frames.module(*frame.module);
+    const FrameFinder::GivenName* given = finder_.given_name(frame);
+    const bool kernel_was_named = !run_.search.kallsyms.empty() || !run_.search.vmlinux.empty();
+    uint64_t address = frame.offset;
+    std::optional<Symbol> found;
+    if (module.is_named_range) {
+        found = Symbol{.start = module.start, .name = module.path.c_str()};
+    } else if (module.kind == PERFPLUG_MODULE_USER && binary(module)) {
+        const auto in_file = file_address(module, frame.offset);
+        if (in_file) found = user_symbol(*binary(module), address = *in_file, frame.role);
+    } else if (given && (frame.context == PERFPLUG_USER || !kernel_was_named)) {
+        found = Symbol{.start = address - given->offset, .name = arena_.copy(given->name.c_str())};
+    } else if (module.kind == PERFPLUG_MODULE_JIT) {
+        if (const Symbol* jitted = run_.binaries.jit_symbols(module.path).find(address))
+            found = *jitted;
+    } else if (module.kind == PERFPLUG_MODULE_KERNEL) {
+        found = kernel_symbols().find(address);
+    } else if (module.kind == PERFPLUG_MODULE_KERNEL_MODULE) {
+        found = kernel_symbols().find(address, {module.path, module.build_id, module.start});
+    }
+    if (!found) return;
+    symbol.linkage_name = found->name;
+    symbol.name = module.kind == PERFPLUG_MODULE_USER ? display_name(found->name) : found->name;
+    symbol.offset = address - found->start;
+}
+
+const perfplug_symbol& Symbolizer::name(const perfplug_frame& frame) {
+    if (const perfplug_symbol* known = named_[frame.place]) return *known;
+    perfplug_symbol& symbol = arena_.make(perfplug_symbol{});
+    symbol.size = sizeof symbol;
+    named_[frame.place] = &symbol; // before the hooks, which may ask for it
+    if (frame.origin == PERFPLUG_MISSING || frame.origin == PERFPLUG_TRUNCATED) {
+        symbol.name = symbol.linkage_name =
+            frame.origin == PERFPLUG_MISSING ? "[missing]" : "[truncated]";
+        return symbol;
+    }
+    if (frame.module) look_up_name(frame, symbol);
+
+    for (Plugin* plugin : plugins_) {
+        const perfplug_symbol before = symbol;
+        plugin->run(&perfplug_plugin::frame, &frame, &symbol);
+        for (const auto text : {&perfplug_symbol::name, &perfplug_symbol::linkage_name,
+                                &perfplug_symbol::file, &perfplug_symbol::text})
+            if (symbol.*text != before.*text) symbol.*text = arena_.copy(symbol.*text);
+        symbol.inlined_into = nullptr;
+    }
+    return symbol;
+}
+
+const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
+                                              const perfplug_symbol& named) {
+    if (!frame.module || frame.role == PERFPLUG_FUNCTION || named.file) return named;
+    Module& module = run_.frames.module(*frame.module);
+    const auto address =
+        file_address(module, frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS));
+    if (!address) return named;
+    const std::vector<SourceFunction> functions = binary(module)->functions_at(*address);
+    if (functions.empty()) return named;
+
+    // Like perf, without inlined frames give the outermost name with the innermost line.
+    const SourceFunction& line = shows_inlines_ ? functions.back() : functions.front();
+    perfplug_symbol* symbol = &arena_.make(named);
+    symbol->file = line.file;
+    symbol->line = line.line;
+    for (size_t i = functions.size() - 1; shows_inlines_ && i-- > 0;) {
+        const SourceFunction& inlined = functions[i];
+        symbol = &arena_.make(perfplug_symbol{.size = sizeof(perfplug_symbol),
+                                              .line = inlined.line,
+                                              .name = display_name(inlined.linkage_name),
+                                              .linkage_name = inlined.linkage_name,
+                                              .offset = named.offset,
+                                              .file = inlined.file,
+                                              .text = nullptr,
+                                              .inlined_into = symbol});
+    }
+    return *symbol;
+}
+
+const perfplug_symbol& Symbolizer::symbol(const perfplug_frame& frame, int detail) {
+    const perfplug_symbol& named = name(frame);
+    if (detail == PERFPLUG_NAMES || (detail == PERFPLUG_INLINES && !shows_inlines_)) return named;
+    const perfplug_symbol*& with_source = with_source_[frame.place];
+    if (!with_source) with_source = &add_source(frame, named);
+    return *with_source;
+}
+
+} // namespace perfplug

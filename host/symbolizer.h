@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+// Names, inlined functions and source lines, once for each place.
+#pragma once
+
+#include <array>
+
+#include "common/base/id-table.h"
+#include "host/frame-finder.h"
+#include "host/kernel-maps.h"
+#include "host/run.h"
+
+namespace perfplug {
+
+class Symbolizer {
+public:
+    // `plugins` are those that take part in the recording.
+    Symbolizer(Run& run, const Header& header, const KernelMaps& kernel, const FrameFinder& finder,
+               const std::vector<Plugin*>& plugins);
+
+    const perfplug_symbol& symbol(const perfplug_frame& frame, int detail);
+
+    Binary* binary(Module& module);
+    // The address that a module's binary uses for a frame's offset.
+    std::optional<uint64_t> file_address(Module& module, uint64_t offset);
+
+private:
+    const perfplug_symbol& name(const perfplug_frame& frame);
+    void look_up_name(const perfplug_frame& frame, perfplug_symbol& symbol);
+    std::optional<Symbol> user_symbol(Binary& binary, uint64_t address, int role);
+    const perfplug_symbol& add_source(const perfplug_frame& frame, const perfplug_symbol& named);
+    const char* display_name(const char* linkage_name);
+    std::string expected_build_id(const Module& module) const;
+    KernelSymbols& kernel_symbols();
+
+    Run& run_;
+    const Header& header_;
+    const KernelMaps& kernel_;
+    const FrameFinder& finder_;
+    const std::vector<Plugin*>& plugins_;
+    const bool shows_inlines_;
+    Arena arena_;
+    std::optional<KernelSymbols> kernel_symbols_;
+    IdTable<const perfplug_symbol*> named_, with_source_; // by place
+    HashMap<const char*, const char*> demangled_;
+};
+
+} // namespace perfplug
