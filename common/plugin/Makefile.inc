@@ -1,2 +1,8 @@
 # SPDX-License-Identifier: MIT
 EXTRA_DIST += common/plugin/entry.h common/plugin/first-event.h common/plugin/host.h
+
+noinst_LTLIBRARIES += common/libreport.la
+common_libreport_la_SOURCES = \
+	common/plugin/json.h common/plugin/sampled-events.h \
+	common/plugin/labels.cpp common/plugin/labels.h \
+	common/plugin/stack-health.cpp common/plugin/stack-health.h

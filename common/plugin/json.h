@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <functional>
+
+#include "common/base/text.h"
+
+namespace perfplug {
+
+// `to_json` gives each item as a number, or as text that is JSON already. It may be a member.
+template <class Items, class ToJson>
+std::string json_array(const Items& items, ToJson to_json) {
+    std::string text = "[";
+    for (const auto& item : items) {
+        if (text.size() > 1) text += ',';
+        const auto& value = std::invoke(to_json, item);
+        if constexpr (std::integral<std::remove_cvref_t<decltype(value)>>)
+            text += std::to_string(value);
+        else
+            text += value;
+    }
+    text += ']';
+    return text;
+}
+
+} // namespace perfplug

@@ -1,0 +1,53 @@
+// SPDX-License-Identifier: MIT
+#include "common/plugin/labels.h"
+
+#include <linux/perf_event.h>
+
+#include "common/base/text.h"
+
+namespace perfplug {
+namespace {
+
+bool starts_character(char byte) {
+    return (byte & 0xc0) != 0x80;
+}
+
+} // namespace
+
+std::string function_label(const perfplug_frame& frame, const perfplug_symbol& symbol) {
+    if (symbol.name) return symbol.name;
+    if (!frame.module) return "[unknown]";
+    const std::string_view module = base_name(frame.module->name);
+    return module.starts_with('[') ? std::string(module) : fmt::format("[{}]", module);
+}
+
+std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event) {
+    if (*profile.weight_unit) return profile.weight_unit;
+    const bool is_clock =
+        event.type == PERF_TYPE_SOFTWARE &&
+        (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK);
+    return is_clock ? "nanoseconds" : "count";
+}
+
+std::string percent(uint64_t part, uint64_t whole) {
+    if (part == 0) return "0%";
+    if (part == whole) return "100%";
+    const double share = 100.0 * double(part) / double(whole);
+    return share < 0.1 ? "<0.1%" : fmt::format("{:.1f}%", std::min(share, 99.9));
+}
+
+size_t columns_of(std::string_view text) {
+    return std::ranges::count_if(text, starts_character);
+}
+
+std::string shortened(std::string_view text, size_t columns) {
+    constexpr std::string_view ellipsis = "...";
+    if (columns_of(text) <= columns) return std::string(text);
+    if (columns <= ellipsis.size()) return "";
+    size_t end = 0;
+    for (size_t room = columns - ellipsis.size(); room || !starts_character(text[end]); ++end)
+        room -= starts_character(text[end]);
+    return fmt::format("{}{}", text.substr(0, end), ellipsis);
+}
+
+} // namespace perfplug

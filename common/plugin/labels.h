@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+// What reports for people call frames, weights and shares.
+#pragma once
+
+#include <perfplug/plugin.h>
+
+#include <string>
+#include <string_view>
+
+namespace perfplug {
+
+// The function's name, else its module's in brackets, else "[unknown]".
+std::string function_label(const perfplug_frame& frame, const perfplug_symbol& symbol);
+
+// "count", "nanoseconds", "bytes", or a plugin's own.
+std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event);
+
+// "12.3%". Never rounds to none or to all.
+std::string percent(uint64_t part, uint64_t whole);
+
+// These two count the characters of valid UTF-8. Text that is cut ends in "...".
+size_t columns_of(std::string_view text);
+std::string shortened(std::string_view text, size_t columns);
+
+} // namespace perfplug

@@ -1,0 +1,92 @@
+// SPDX-License-Identifier: MIT
+#include "common/plugin/stack-health.h"
+
+#include <map>
+
+#include "common/base/hash-map.h"
+
+namespace perfplug {
+namespace {
+
+// Verdict, reason, method, and the culprit as a frame or as a module's name.
+template <class Code>
+using Fault = std::tuple<perfplug_verdict, int, int, Code>;
+
+struct Blame {
+    bool in_kernel = false;
+    uint64_t samples = 0;
+    std::map<std::string, uint64_t> functions;
+};
+
+std::map<Fault<std::string>, Blame> by_module(const Host& host,
+                                              const HashMap<Fault<FrameId>, uint64_t>& faults) {
+    std::map<Fault<std::string>, Blame> blames;
+    for (const auto& [fault, samples] : faults) {
+        const auto [verdict, reason, method, culprit] = fault;
+        const perfplug_frame* frame = culprit == PERFPLUG_NO_FRAME ? nullptr : &host.frame(culprit);
+        const perfplug_module* module = frame ? frame->module : nullptr;
+        Blame& blame = blames[{verdict, reason, method, module ? module->name : ""}];
+        blame.samples += samples;
+        if (!module) continue;
+        blame.in_kernel = frame->context == PERFPLUG_KERNEL;
+        const char* name = host.symbol(culprit, PERFPLUG_NAMES).name;
+        blame.functions[name ? name : "[unknown]"] += samples;
+    }
+    return blames;
+}
+
+Cause cause_of(const Fault<std::string>& fault, const Blame& blame) {
+    const auto& [verdict, reason, method, module] = fault;
+    Cause cause{verdict, reason, method, module, blame.in_kernel, blame.samples, {}};
+    for (const auto& [function, samples] : blame.functions)
+        cause.culprits.push_back({function, samples});
+    std::ranges::stable_sort(cause.culprits, std::greater(), &Culprit::samples);
+    return cause;
+}
+
+} // namespace
+
+const VerdictWords& verdict_words(int verdict) {
+    for (const VerdictWords& words : all_verdicts)
+        if (words.verdict == verdict) return words;
+    return verdict_words(PERFPLUG_UNCHECKED);
+}
+
+ReasonWords reason_words(int reason) {
+    switch (reason) {
+    case PERFPLUG_STALE_ENTRY: return {"stale_entry", "a saved return address was stale"};
+    case PERFPLUG_FRAMELESS: return {"frameless", "a function without a frame hid its caller"};
+    case PERFPLUG_NO_FRAME_POINTER:
+        return {"no_frame_pointer", "the frame pointer was overwritten"};
+    case PERFPLUG_SIGNAL: return {"signal", "a signal hid the interrupted function"};
+    case PERFPLUG_DEPTH_LIMIT: return {"depth_limit", "the stack was deeper than the limit"};
+    case PERFPLUG_SHORT_DUMP: return {"short_dump", "the copy of the stack was too short"};
+    case PERFPLUG_UNREADABLE: return {"unreadable", "the stack could not be followed"};
+    case PERFPLUG_NO_BINARY: return {"no_binary", "the recorded binary was not found"};
+    case PERFPLUG_NO_CFI: return {"no_cfi", "the code has no unwind tables"};
+    case PERFPLUG_JIT_CODE: return {"jit_code", "JIT code has no unwind tables"};
+    case PERFPLUG_NO_CHAIN: return {"no_chain", "recorded without call chains"};
+    default: return {"none", "no plugin gave a reason"};
+    }
+}
+
+StackHealth assess_stacks(const Host& host, const perfplug_profile& profile) {
+    StackHealth health;
+    HashMap<Fault<FrameId>, uint64_t> faults;
+    for (const perfplug_tally* tally : tallies_of(profile)) {
+        const perfplug_stack& stack = *tally->stack;
+        const perfplug_verdict verdict = verdict_words(stack.verdict).verdict;
+        health.samples += tally->samples;
+        health.by_verdict[verdict] += tally->samples;
+        if (verdict != PERFPLUG_WHOLE)
+            faults[{verdict, stack.reason, stack.method, stack.culprit}] += tally->samples;
+    }
+    for (const auto& [fault, blame] : by_module(host, faults))
+        health.causes.push_back(cause_of(fault, blame));
+    std::ranges::stable_sort(health.causes, std::greater(), [](const Cause& cause) {
+        return std::pair(cause.verdict != PERFPLUG_MENDED, cause.samples);
+    });
+    return health;
+}
+
+} // namespace perfplug

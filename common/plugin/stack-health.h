@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+// How many of a profile's samples have stacks that can be trusted, and which code spoiled the rest.
+#pragma once
+
+#include <array>
+#include <string>
+#include <vector>
+
+#include "common/plugin/host.h"
+
+namespace perfplug {
+
+struct VerdictWords {
+    perfplug_verdict verdict;
+    std::string_view key; // for programs
+    std::string_view label;
+    std::string_view meaning;
+};
+
+// In the order in which reports list them.
+constexpr VerdictWords all_verdicts[] = {
+    {PERFPLUG_WHOLE, "whole", "whole", "right as recorded"},
+    {PERFPLUG_MENDED, "mended", "mended", "wrong as recorded, and repaired"},
+    {PERFPLUG_MARKED, "marked", "marked", "broken: shows [missing] or [truncated]"},
+    {PERFPLUG_UNCHECKED, "unchecked", "not checkable", "left as recorded, and may be wrong"},
+};
+
+struct ReasonWords {
+    std::string_view key; // for programs
+    std::string_view why;
+};
+
+// A value from a later ABI reads as "not checkable", or as no reason.
+const VerdictWords& verdict_words(int verdict);
+ReasonWords reason_words(int reason);
+
+struct Culprit {
+    std::string function;
+    uint64_t samples = 0;
+};
+
+// The stacks that one module spoiled in one way.
+struct Cause {
+    perfplug_verdict verdict = PERFPLUG_UNCHECKED;
+    int reason = PERFPLUG_NO_REASON;
+    int method = PERFPLUG_BY_FRAME_POINTER;
+    std::string module; // "" if no code is to blame
+    bool in_kernel = false;
+    uint64_t samples = 0;
+    std::vector<Culprit> culprits; // most samples first
+};
+
+struct StackHealth {
+    uint64_t samples = 0;
+    std::array<uint64_t, std::size(all_verdicts)> by_verdict{};
+    std::vector<Cause> causes; // most samples first, but all mended ones last
+
+    uint64_t trusted() const { return by_verdict[PERFPLUG_WHOLE] + by_verdict[PERFPLUG_MENDED]; }
+};
+
+StackHealth assess_stacks(const Host& host, const perfplug_profile& profile);
+
+} // namespace perfplug

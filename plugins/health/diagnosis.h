@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/plugin/stack-health.h"
+
+namespace perfplug {
+
+// A module in which some frames have no function name.
+struct Unnamed {
+    std::string module; // "" for addresses at which nothing is mapped
+    uint32_t kind = PERFPLUG_MODULE_USER;
+    bool has_binary = false;
+    uint64_t samples = 0; // with such a frame anywhere in the stack
+};
+
+// What the remedies need to know of how the recording was made.
+struct Setup {
+    uint32_t machine = 0;
+    uint32_t dump_size = 0; // of --call-graph dwarf,SIZE
+    uint32_t deepest = 0;   // of the recorded stacks
+};
+
+struct Diagnosis {
+    StackHealth stacks;
+    std::vector<Unnamed> unnamed; // most samples first
+    std::vector<std::string> remedies;
+};
+
+std::vector<Unnamed> find_unnamed(const Host& host, const perfplug_profile& profile);
+std::vector<std::string> find_remedies(const Diagnosis& diagnosis, const Setup& setup);
+
+// For a terminal: the file's name without its folder, cut to a length that leaves room for more.
+std::string module_label(std::string_view module);
+
+std::string as_screen(const Diagnosis& diagnosis);
+std::string as_json(const Diagnosis& diagnosis);
+
+} // namespace perfplug

@@ -1,0 +1,88 @@
+// SPDX-License-Identifier: MIT
+// `perfplug health`: can this profile be trusted, and if not, what would help?
+#include <linux/perf_event.h>
+
+#include "common/base/text.h"
+#include "common/plugin/entry.h"
+#include "common/plugin/labels.h"
+#include "plugins/health/diagnosis.h"
+
+namespace perfplug {
+namespace {
+
+constexpr perfplug_option options[] = {
+    PERFPLUG_OPTION(0, "json", nullptr, "print every cause and function, as JSON"),
+    PERFPLUG_OPTION(0, "min-whole", "PERCENT",
+                    "exit with 1 if fewer samples are whole after repair"),
+    PERFPLUG_END_OF_OPTIONS,
+};
+
+double parse_percent(std::string_view given) {
+    std::string_view text = trim(given);
+    if (text.ends_with('%')) text = trim(text.substr(0, text.size() - 1));
+    double value = -1;
+    const char* end = text.data() + text.size();
+    const bool is_number = std::from_chars(text.data(), end, value).ptr == end;
+    if (is_number && value >= 0 && value <= 100) return value;
+    fail_usage("--min-whole takes a percentage from 0 to 100, not '{}'", given);
+}
+
+uint32_t dump_size(const perfplug_recording& recording, const perfplug_event& event) {
+    constexpr size_t offset = offsetof(perf_event_attr, sample_stack_user);
+    if (event.attr_size < offset + sizeof(uint32_t)) return 0;
+    return load<uint32_t>(static_cast<const uint8_t*>(event.attr) + offset,
+                          byte_order(recording.big_endian));
+}
+
+Setup setup_of(const perfplug_recording& recording, const perfplug_profile& profile) {
+    Setup setup{.machine = recording.machine};
+    for (const perfplug_event* event : events_of(recording))
+        setup.dump_size = std::max(setup.dump_size, dump_size(recording, *event));
+    for (const perfplug_tally* tally : tallies_of(profile))
+        setup.deepest = std::max(setup.deepest, tally->stack->recorded_count);
+    return setup;
+}
+
+class Health {
+public:
+    explicit Health(Host host) : host_(host) {}
+
+    void command(Operands) {
+        if (const char* given = host_.option("min-whole")) least_ = parse_percent(given);
+        host_.read();
+    }
+
+    void begin(const perfplug_recording& recording) { recording_ = &recording; }
+
+    void finish(const perfplug_profile& profile) {
+        diagnosis_.stacks = assess_stacks(host_, profile);
+        diagnosis_.unnamed = find_unnamed(host_, profile);
+        diagnosis_.remedies = find_remedies(diagnosis_, setup_of(*recording_, profile));
+    }
+
+    int report() const {
+        host_.write(host_.flag("json") ? as_json(diagnosis_) : as_screen(diagnosis_));
+        const uint64_t trusted = diagnosis_.stacks.trusted(), samples = diagnosis_.stacks.samples;
+        if (!least_ || (samples && 100.0 * double(trusted) / double(samples) >= *least_))
+            return PERFPLUG_OK;
+        host_.say(PERFPLUG_WARNING,
+                  "{} of {} ({}) are whole after repair; --min-whole asks for {}%", trusted,
+                  counted(samples, "sample"), percent(trusted, samples), *least_);
+        return PERFPLUG_FINDINGS;
+    }
+
+private:
+    Host host_;
+    std::optional<double> least_;
+    const perfplug_recording* recording_ = nullptr;
+    Diagnosis diagnosis_;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Health>({
+    .name = "health",
+    .summary = "say how many stacks can be trusted, and which code broke the rest",
+    .options = perfplug::options,
+});

@@ -1,0 +1,121 @@
+// SPDX-License-Identifier: MIT
+// The diagnosis on one screen. Causes get the rows that the rest leaves.
+#include <utility>
+
+#include "common/base/text.h"
+#include "common/plugin/labels.h"
+#include "plugins/health/diagnosis.h"
+
+namespace perfplug {
+namespace {
+
+constexpr size_t screen_columns = 80;
+constexpr size_t screen_rows = 24;
+constexpr size_t fewest_causes = 2;
+constexpr size_t rows_per_cause = 2;
+constexpr size_t longest_module = 28;
+constexpr size_t longest_function = 44;
+constexpr std::string_view indent = "          "; // of what follows a share
+
+// As many of the items as fit a row, after `start`.
+template <class Items, class Describe>
+std::string fill_row(std::string_view start, const Items& items, Describe describe) {
+    constexpr std::string_view more = ", ...";
+    std::string row(start);
+    std::string_view separator;
+    for (const auto& item : items) {
+        const std::string longer = fmt::format("{}{}{}", row, separator, describe(item));
+        const size_t reserved = &item == &items.back() ? 0 : more.size();
+        if (columns_of(longer) + reserved > screen_columns) return row.append(more) + '\n';
+        row = longer;
+        separator = ", ";
+    }
+    return row + '\n';
+}
+
+// Breaks between words, but not inside a `command`.
+std::string bullet(std::string_view text) {
+    std::string rows, row = "  -";
+    bool in_command = false;
+    for (size_t start = 0, end = 0; end <= text.size(); ++end) {
+        if (end < text.size() && text[end] == '`') in_command = !in_command;
+        if (end < text.size() && (text[end] != ' ' || in_command)) continue;
+        const std::string_view word = text.substr(start, end - start);
+        if (columns_of(row) + 1 + columns_of(word) > screen_columns)
+            rows += std::exchange(row, "   ") + '\n';
+        row += fmt::format(" {}", word);
+        start = end + 1;
+    }
+    return rows + row + '\n';
+}
+
+std::string describe_verdicts(const StackHealth& stacks) {
+    std::string text =
+        fmt::format("{} of {} have a stack that can be trusted.\n",
+                    percent(stacks.trusted(), stacks.samples), counted(stacks.samples, "sample"));
+    for (const VerdictWords& words : all_verdicts)
+        text += fmt::format("{:>8}  {:15}{}\n",
+                            percent(stacks.by_verdict[words.verdict], stacks.samples), words.label,
+                            words.meaning);
+    return text;
+}
+
+std::string describe_cause(const Cause& cause, uint64_t samples) {
+    const std::string where = cause.module.empty() ? "" : " in " + module_label(cause.module);
+    const std::string row =
+        fmt::format("{:>8}  {}{}: {}", percent(cause.samples, samples),
+                    verdict_words(cause.verdict).label, where, reason_words(cause.reason).why);
+    const std::string text = shortened(row, screen_columns) + '\n';
+    if (cause.culprits.empty()) return text;
+    return text + fill_row(indent, cause.culprits, [&](const Culprit& culprit) {
+               return fmt::format("{} {}", shortened(printable(culprit.function), longest_function),
+                                  percent(culprit.samples, samples));
+           });
+}
+
+std::string describe_causes(const StackHealth& stacks, size_t rows) {
+    constexpr size_t heading_rows = 2;
+    if (stacks.causes.empty()) return "";
+    const size_t room = (rows - std::min(rows, heading_rows)) / rows_per_cause;
+    const size_t shown = std::min(std::max(room, fewest_causes), stacks.causes.size());
+    std::string text = "\nCauses";
+    if (shown < stacks.causes.size())
+        text += fmt::format(" ({} of {}; --json lists all)", shown, stacks.causes.size());
+    text += ":\n";
+    for (const Cause& cause : std::span(stacks.causes).first(shown))
+        text += describe_cause(cause, stacks.samples);
+    return text;
+}
+
+std::string describe_unnamed(const Diagnosis& diagnosis) {
+    if (diagnosis.unnamed.empty()) return "";
+    return '\n' + fill_row("No symbols: ", diagnosis.unnamed, [&](const Unnamed& unnamed) {
+               return fmt::format(
+                   "{} {}",
+                   unnamed.module.empty() ? "unmapped addresses" : module_label(unnamed.module),
+                   percent(unnamed.samples, diagnosis.stacks.samples));
+           });
+}
+
+std::string describe_remedies(const std::vector<std::string>& remedies) {
+    std::string text = remedies.empty() ? "" : "\nWhat to do:\n";
+    for (const std::string& remedy : remedies) text += bullet(remedy);
+    return text;
+}
+
+} // namespace
+
+std::string module_label(std::string_view module) {
+    return shortened(printable(base_name(module)), longest_module);
+}
+
+std::string as_screen(const Diagnosis& diagnosis) {
+    if (diagnosis.stacks.samples == 0) return "There are no samples to judge.\n";
+    const std::string top = describe_verdicts(diagnosis.stacks);
+    const std::string bottom = describe_unnamed(diagnosis) + describe_remedies(diagnosis.remedies);
+    const size_t used = std::ranges::count(top + bottom, '\n');
+    return top + describe_causes(diagnosis.stacks, screen_rows - std::min(used, screen_rows)) +
+           bottom;
+}
+
+} // namespace perfplug
