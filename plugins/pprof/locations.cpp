@@ -1,0 +1,122 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/pprof/locations.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint64_t page_size = 4096;
+constexpr uint64_t room_for_a_file = uint64_t{1} << 36;
+
+bool is_file(const perfplug_module& module) {
+    return module.kind == PERFPLUG_MODULE_USER;
+}
+
+bool is_program(const perfplug_module& module) {
+    const std::string_view name = base_name(module.name);
+    return is_file(module) && !name.starts_with('[') && name.find(".so") == std::string_view::npos;
+}
+
+// pprof wants a caller's address inside its call instruction.
+uint64_t offset_of(const perfplug_frame& frame) {
+    return frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS && frame.offset);
+}
+
+} // namespace
+
+uint64_t Locations::Mapping::address_of(uint64_t offset) const {
+    return is_file(*module) ? id * room_for_a_file + offset : offset;
+}
+
+uint32_t Locations::id_of_place(const perfplug_frame& frame) {
+    uint32_t& id = by_place_[frame.place];
+    if (!id) {
+        locations_.push_back(frame.id);
+        id = locations_.size();
+    }
+    return id;
+}
+
+uint64_t Locations::function_id(const perfplug_symbol& symbol) {
+    const Function function{strings_.index(symbol.name),
+                            strings_.index(symbol.linkage_name ? symbol.linkage_name : symbol.name),
+                            strings_.index(symbol.file)};
+    const auto [entry, is_new] = function_ids_.try_emplace(function, functions_.size() + 1);
+    if (is_new) functions_.push_back(function);
+    return entry->second;
+}
+
+Locations::Mapping& Locations::mapping_of(const perfplug_module& module) {
+    uint32_t& id = by_module_[module.id];
+    if (!id) {
+        id = mappings_.size() + 1;
+        mappings_.push_back({.id = id, .module = &module});
+    }
+    return mappings_[id - 1];
+}
+
+void Locations::write_location(proto::Builder<proto::Profile>& profile, FrameId id) {
+    const perfplug_frame& frame = host_.frame(id);
+    const perfplug_symbol& innermost = host_.symbol(id, PERFPLUG_LINES);
+    const uint64_t offset = offset_of(frame);
+
+    proto::Builder<proto::Location> location(profile, proto::Profile::location);
+    location.add_uint64(proto::Location::id, id_of(id));
+    if (frame.module) {
+        Mapping& mapping = mapping_of(*frame.module);
+        mapping.lowest = std::min(mapping.lowest, offset);
+        mapping.highest = std::max(mapping.highest, offset);
+        mapping.locations += 1;
+        mapping.has_functions |= innermost.name != nullptr;
+        mapping.has_lines |= innermost.line != 0;
+        location.add_uint64(proto::Location::mapping_id, mapping.id);
+        location.add_uint64(proto::Location::address, mapping.address_of(offset));
+    } else {
+        location.add_uint64(proto::Location::address, offset);
+    }
+    for (const perfplug_symbol* symbol = &innermost; symbol; symbol = symbol->inlined_into) {
+        if (!symbol->name) continue;
+        proto::Builder<proto::Line> line(location, proto::Location::line);
+        line.add_uint64(proto::Line::function_id, function_id(*symbol));
+        line.add_uint64(proto::Line::line, symbol->line);
+    }
+}
+
+// Spans only the pages that were seen: pprof picks a file's segment by the mapping's offset.
+void Locations::write_mapping(proto::Builder<proto::Profile>& profile, const Mapping& mapping) {
+    using Field = proto::Mapping;
+    const perfplug_module& module = *mapping.module;
+    const uint64_t first = mapping.lowest & ~(page_size - 1);
+    const uint64_t end = (mapping.highest | (page_size - 1)) + 1;
+
+    proto::Builder<Field> message(profile, proto::Profile::mapping);
+    message.add_uint64(Field::id, mapping.id);
+    message.add_uint64(Field::memory_start, mapping.address_of(first));
+    message.add_uint64(Field::memory_limit, mapping.address_of(end));
+    message.add_uint64(Field::file_offset, is_file(module) ? first : 0);
+    message.add_uint64(Field::filename, strings_.index(module.name));
+    message.add_uint64(Field::build_id, strings_.index(module.build_id));
+    message.add_bool(Field::has_functions, mapping.has_functions);
+    for (const Field field :
+         {Field::has_filenames, Field::has_line_numbers, Field::has_inline_frames})
+        message.add_bool(field, mapping.has_lines);
+}
+
+void Locations::write(proto::Builder<proto::Profile>& profile) {
+    for (const FrameId frame : locations_) write_location(profile, frame);
+
+    // Readers take the first mapping for the main program.
+    std::ranges::stable_sort(mappings_, std::greater(), [](const Mapping& mapping) {
+        return std::pair(is_program(*mapping.module), mapping.locations);
+    });
+    for (const Mapping& mapping : mappings_) write_mapping(profile, mapping);
+
+    for (uint64_t id = 0; const auto& [name, system_name, file] : functions_) {
+        proto::Builder<proto::Function> function(profile, proto::Profile::function);
+        function.add_uint64(proto::Function::id, ++id);
+        function.add_uint64(proto::Function::name, name);
+        function.add_uint64(proto::Function::system_name, system_name);
+        function.add_uint64(proto::Function::filename, file);
+    }
+}
+
+} // namespace perfplug

@@ -1,0 +1,146 @@
+// SPDX-License-Identifier: MIT
+// `perfplug pprof`: the profile as gzipped profile.proto.
+#include <unistd.h>
+
+#include "common/plugin/entry.h"
+#include "common/plugin/labels.h"
+#include "common/plugin/sampled-events.h"
+#include "common/plugin/stack-health.h"
+#include "plugins/pprof/gzip.h"
+#include "plugins/pprof/locations.h"
+
+namespace perfplug {
+namespace {
+
+constexpr size_t batch_size = 1 << 18;
+
+uint64_t mean_weight(const perfplug_profile& profile, const perfplug_event& event) {
+    uint64_t samples = 0, weight = 0;
+    for (const perfplug_tally* tally : tallies_of(profile)) {
+        if (tally->event != &event) continue;
+        samples += tally->samples;
+        weight += tally->weight;
+    }
+    return samples ? weight / samples : 0;
+}
+
+// A message is a run of fields, so the profile can be compressed a batch at a time.
+class Encoder {
+public:
+    Encoder(const Host& host, const perfplug_profile& profile)
+        : profile_(profile),
+          events_(sampled_events(profile)),
+          locations_(host, strings_),
+          gzip_(host) {}
+
+    void write(uint64_t duration) {
+        write_header(duration);
+        for (const perfplug_tally* tally : tallies_of(profile_)) {
+            write_sample(*tally);
+            if (batch_.size() > batch_size) flush();
+        }
+        locations_.write(message_);
+        for (const std::string& text : strings_.table())
+            message_.add_string(proto::Profile::string_table, text);
+        flush();
+        gzip_.finish();
+    }
+
+private:
+    void flush() {
+        gzip_.write(batch_);
+        batch_.clear();
+    }
+
+    void write_type(proto::Profile field, const perfplug_event& event) {
+        proto::Builder<proto::ValueType> type(message_, field);
+        type.add_uint64(proto::ValueType::type, strings_.index(event.name));
+        type.add_uint64(proto::ValueType::unit, strings_.index(weight_unit(profile_, event)));
+    }
+
+    void write_header(uint64_t duration) {
+        for (const perfplug_event* event : events_) write_type(proto::Profile::sample_type, *event);
+        const perfplug_event& first = *events_.front();
+        message_.add_uint64(proto::Profile::default_sample_type, strings_.index(first.name));
+        write_type(proto::Profile::period_type, first);
+        message_.add_uint64(proto::Profile::period, mean_weight(profile_, first));
+        message_.add_uint64(proto::Profile::duration_nanos, duration);
+    }
+
+    void write_sample(const perfplug_tally& tally) {
+        numbers_.clear();
+        for (const FrameId frame : frames_of(*tally.stack))
+            numbers_.push_back(locations_.id_of(frame));
+        sample_.clear();
+        proto::Builder<proto::Sample> sample(sample_);
+        sample.add_packed_uint64(proto::Sample::location_id, numbers_.begin(), numbers_.end());
+
+        numbers_.clear();
+        for (const perfplug_event* event : events_)
+            numbers_.push_back(event == tally.event ? tally.weight : 0);
+        sample.add_packed_uint64(proto::Sample::value, numbers_.begin(), numbers_.end());
+
+        sample_ += labels_of(*tally.thread, verdict_words(tally.stack->verdict));
+        message_.add_message(proto::Profile::sample, sample_);
+    }
+
+    const std::string& labels_of(const perfplug_thread& thread, const VerdictWords& verdict) {
+        std::string& labels = labels_[thread.id][verdict.verdict];
+        if (!labels.empty()) return labels;
+        proto::Builder<proto::Sample> sample(labels);
+        const auto add = [&](const char* key, proto::Label field, int64_t value) {
+            proto::Builder<proto::Label> label(sample, proto::Sample::label);
+            label.add_uint64(proto::Label::key, strings_.index(key));
+            label.add_int64(field, value);
+        };
+        add("comm", proto::Label::str, int64_t(strings_.index(thread.comm)));
+        add("pid", proto::Label::num, thread.pid);
+        add("tid", proto::Label::num, thread.tid);
+        add("verdict", proto::Label::str, int64_t(strings_.index(verdict.key)));
+        return labels;
+    }
+
+    const perfplug_profile& profile_;
+    std::vector<const perfplug_event*> events_;
+    StringTable strings_;
+    Locations locations_;
+    Gzip gzip_;
+    IdTable<std::array<std::string, std::size(all_verdicts)>> labels_; // encoded, by thread
+    std::vector<uint64_t> numbers_;
+    std::string sample_, batch_;
+    proto::Builder<proto::Profile> message_{batch_};
+};
+
+class Pprof {
+public:
+    explicit Pprof(Host host) : host_(host) {}
+
+    void command(Operands) {
+        if (isatty(fileno(host_.output())))
+            fail_usage("a pprof profile is binary; name a file for it, such as -o profile.pb.gz");
+        host_.read();
+    }
+
+    void sample(const perfplug_sample& sample) {
+        earliest_ = std::min(earliest_, sample.time);
+        latest_ = std::max(latest_, sample.time);
+    }
+
+    void finish(const perfplug_profile& profile) const {
+        if (profile.tally_count == 0)
+            fail("there are no samples to write; check the recording and the filters");
+        Encoder(host_, profile).write(latest_ - earliest_);
+    }
+
+private:
+    Host host_;
+    uint64_t earliest_ = UINT64_MAX, latest_ = 0;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Pprof>({
+    .name = "pprof",
+    .summary = "write a gzipped profile.proto, for pprof, Parca or Pyroscope",
+});

@@ -1,0 +1,150 @@
+# SPDX-License-Identifier: MIT
+"""`pprof`, as read by pprof's own library and tool."""
+import collections
+import gzip
+import json
+import os
+import pathlib
+import pty
+import re
+import unittest
+
+import harness
+from scene import KERNEL, Code, Scene, Stack, two_events
+
+GOPATH = pathlib.Path("/usr/share/gocode")
+BUILD_ID = "0123456789abcdef0123456789abcdef01234567"
+PROGRAM = """\
+#include <time.h>
+static volatile unsigned sink;
+static inline __attribute__((always_inline)) void step(void) { for (int i = 0; i < 99999; ++i) sink += i; }
+__attribute__((noinline)) void work(void) { while (clock() < CLOCKS_PER_SEC / 10) step(); }
+int main(void) { work(); return 0; }
+"""
+
+
+def setUpModule():
+    global dumper
+    harness.need_plugin("pprof")
+    harness.need("go")
+    if not (GOPATH / "src/github.com/google/pprof").exists():
+        raise unittest.SkipTest("golang-github-google-pprof-dev is not installed")
+    dumper = harness.scratch() / "dump"
+    harness.run("go", "build", "-o", dumper, harness.SOURCE / "tests/plugins/pprof-dump.go",
+                env={"GO111MODULE": "off", "GOPATH": GOPATH, "GOFLAGS": "", "GOPROXY": "off"})
+
+
+def read(done):
+    return json.loads(harness.run(dumper, input=done.stdout, text=False).stdout)
+
+
+def lines_of(sample):
+    """From the root to the leaf. A location without a function has None."""
+    return [line for location in sample["Location"] for line in location["Line"] or [None]][::-1]
+
+
+def fold(profile, column=0):
+    stacks = collections.Counter()
+    for sample in profile["Sample"]:
+        names = [line["Function"]["Name"] if line else "[unknown]" for line in lines_of(sample)]
+        stacks[";".join(sample["Label"]["comm"] + names)] += sample["Value"][column]
+    return dict(+stacks)
+
+
+class Staged(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.scene = Scene(main=Code("main"), middle=Code("middle"), unnamed=Code(None, "/lib/libz.so.1"),
+                          leaf=Code("leaf", verdict="MENDED", reason="FRAMELESS", hidden_caller="middle"),
+                          cut=Code(b"cut\xff\x1b", verdict="MARKED", reason="NO_FRAME_POINTER"),
+                          fault=Code("fault", KERNEL))
+        cls.data = cls.scene.record([Stack("main unnamed", 2), Stack("main leaf", 3, comm="pool", tid=8),
+                                     Stack("main cut", 1, period=2**40), Stack("main fault", 4, 5, event=1)],
+                                    *two_events())
+
+    def pprof(self, *arguments, **options):
+        return self.scene.perfplug("pprof", "-i", self.data, *arguments, text=False, **options)
+
+    def test_each_event_has_a_sample_type_and_the_stacks_of_folded(self):
+        profile = read(self.pprof())
+        self.assertEqual(profile["SampleType"], [{"Type": "cpu-clock", "Unit": "nanoseconds"},
+                                                 {"Type": "page-faults", "Unit": "count"}])
+        self.assertEqual(profile["DefaultSampleType"], "cpu-clock")
+        self.assertEqual(fold(profile), {"app;main;[unknown]": 2000, "pool;main;middle;leaf": 3000,
+                                         "app;[truncated];cut\\xff\\x1b": 2**40})
+        for column, event in enumerate(("cpu-clock", "page-faults")):
+            folded = self.scene.perfplug("folded", "-i", self.data, "-e", event).stdout
+            self.assertEqual(fold(profile, column), harness.folded_stacks(folded))
+
+    def test_weight_of_samples(self):
+        profile = read(self.pprof("--weight", "samples"))
+        self.assertEqual(profile["SampleType"][0]["Unit"], "count")
+        self.assertEqual(sum(fold(profile).values()), 6)
+
+    def test_labels_and_duration(self):
+        profile = read(self.pprof())
+        sample = profile["Sample"][1]
+        self.assertEqual(sample["Label"], {"comm": ["pool"], "verdict": ["mended"]})
+        self.assertEqual(sample["NumLabel"], {"pid": [7], "tid": [8]})
+        self.assertEqual(profile["DurationNanos"], 3000)
+
+    def test_locations_lie_in_their_mappings(self):
+        profile = read(self.pprof())
+        self.assertEqual({mapping["File"]: mapping["HasFunctions"] for mapping in profile["Mapping"]},
+                         {"/bin/app": True, "/lib/libz.so.1": False, KERNEL: True})
+        for location in profile["Location"]:
+            if mapping := location["Mapping"]:
+                self.assertIn(location["Address"], range(mapping["Start"], mapping["Limit"]))
+
+    def test_file_is_gzipped_and_the_same_each_time(self):
+        path = harness.scratch() / "profile.pb.gz"
+        self.pprof("-o", path)
+        self.assertIn(b"page-faults", gzip.decompress(path.read_bytes()))
+        self.assertEqual(path.read_bytes(), self.pprof().stdout)
+
+    def test_many_batches(self):
+        stacks = [Stack(" ".join("main" if bit == "1" else "middle" for bit in f"{number:b}"))
+                  for number in range(1, 8000)]
+        path = harness.scratch() / "profile.pb.gz"
+        self.scene.perfplug("pprof", "-i", self.scene.record(stacks), "--weight", "samples", "-o", path)
+        self.assertIn("of 7999 total", harness.run("go", "tool", "pprof", "-top", path).stdout)
+
+    def test_refusals(self):
+        ends = pty.openpty()
+        for end in ends:
+            self.addCleanup(os.close, end)
+        self.assertIn(b"-o profile.pb.gz", self.pprof(stdout=ends[1], status=2).stderr)
+        self.assertIn(b"no samples", self.pprof("--comms", "absent", status=1).stderr)
+
+
+class Recorded(unittest.TestCase):
+    def check(self, call_graph, *link_flags):
+        folder = harness.scratch()
+        (folder / "spin.c").write_text(PROGRAM)
+        program = harness.build(folder / "spin", folder / "spin.c", f"-Wl,--build-id=0x{BUILD_ID}", *link_flags)
+        data = harness.record(folder / "perf.data", "-N", "-F", "999", "--call-graph", call_graph, program,
+                              event="cpu-clock:u")
+        done = harness.perfplug("pprof", "-i", data, text=False)
+        profile = read(done)
+        self.assertEqual(fold(profile), harness.folded_stacks(harness.perfplug("folded", "-i", data).stdout))
+        periods = harness.run("perf", "script", "-i", data, "-F", "period").stdout
+        self.assertEqual(sum(fold(profile).values()), sum(map(int, periods.split())))
+        self.assertEqual([profile["Mapping"][0][key] for key in ("File", "BuildID")], [str(program), BUILD_ID])
+
+        hottest = lines_of(max(profile["Sample"], key=lambda sample: sample["Value"]))
+        self.assertEqual([(line["Function"]["Name"], line["Line"]) for line in hottest[-3:]],
+                         [("main", 5), ("work", 4), ("step", 3)])
+        self.assertEqual(hottest[-1]["Function"]["Filename"], str(folder / "spin.c"))
+
+        # pprof finds the same functions by itself only if the addresses and mappings are right.
+        (folder / "profile.pb.gz").write_bytes(done.stdout)
+        traces = harness.run("go", "tool", "pprof", "-symbolize=force", "-traces", folder / "profile.pb.gz")
+        self.assertNotIn("failed for spin", traces.stderr)
+        self.assertRegex(re.sub(r"\s+", " ", traces.stdout), r"work main")
+
+    def test_frame_pointers_in_a_fixed_executable(self):
+        self.check("fp", "-no-pie")
+
+    def test_dwarf(self):
+        harness.need_plugin("unwind")
+        self.check("dwarf")
