@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+// `perfplug flamegraph`: an interactive page, or a static picture.
+#include <strings.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+#include "common/base/text.h"
+#include "common/plugin/entry.h"
+#include "common/plugin/first-event.h"
+#include "plugins/flamegraph/graph-builder.h"
+
+namespace perfplug {
+namespace {
+
+constexpr perfplug_option options[] = {
+    PERFPLUG_OPTION(0, "diff", "BASE", "colour by the change since this other recording"),
+    PERFPLUG_OPTION(0, "format", "html|svg", "default: svg for -o FILE.svg, else html"),
+    PERFPLUG_OPTION(0, "title", "TEXT", "the heading (default: the recording's name)"),
+    PERFPLUG_END_OF_OPTIONS,
+};
+
+bool wants_svg(const Host& host) {
+    const auto is = [](const char* text, const char* word) { return !strcasecmp(text, word); };
+    if (const char* format = host.option("format")) {
+        if (!is(format, "html") && !is(format, "svg"))
+            fail_usage("--format takes html or svg, not '{}'", format);
+        return is(format, "svg");
+    }
+    const char* output = host.option("output");
+    const char* ending = output ? std::strrchr(output, '.') : nullptr;
+    if (!ending) return false;
+    for (const char* other : {".png", ".jpg", ".jpeg", ".gif", ".pdf", ".svgz"})
+        if (is(ending, other))
+            fail_usage("{}: a flame graph is HTML or SVG; end the name in .html or .svg", output);
+    return is(ending, ".svg");
+}
+
+void write_file(const char* path, std::string_view text) {
+    FILE* file = std::fopen(path, "we");
+    const bool written = file && std::fwrite(text.data(), 1, text.size(), file) == text.size();
+    if (!file || std::fclose(file) != 0 || !written)
+        fail("cannot write {}: {}; name another file with -o", path, std::strerror(errno));
+}
+
+class FlameGraph {
+public:
+    explicit FlameGraph(Host host) : host_(host), builder_(host, graph_, host.flag("diff")) {}
+
+    void command(Operands) {
+        is_svg_ = wants_svg(host_);
+        host_.read();
+        if (const char* base = host_.option("diff")) host_.read(base);
+    }
+
+    void begin(const perfplug_recording& recording) {
+        const bool is_file = recording.path && std::string_view(recording.path) != "-";
+        name_ = is_file ? recording.path : "perf recording";
+    }
+
+    void finish(const perfplug_profile& profile) {
+        // For its note: the picture has only that event.
+        if (is_svg_ && graph_.recordings.empty()) first_event(host_, profile);
+        builder_.add(name_, profile);
+    }
+
+    void report() {
+        const char* title = host_.option("title");
+        graph_.title = title ? title : default_title();
+        const std::string text = is_svg_ ? as_svg(graph_) : as_html(graph_);
+        if (host_.flag("output") || !isatty(fileno(host_.output()))) return host_.write(text);
+        const char* path = is_svg_ ? "flamegraph.svg" : "flamegraph.html";
+        write_file(path, text);
+        host_.say(PERFPLUG_NOTE, "wrote {}; open it in a browser", path);
+    }
+
+private:
+    std::string default_title() const {
+        const std::string& name = graph_.recordings[new_side].name;
+        if (!graph_.is_diff())
+            return std::string(base_name(name.substr(0, name.find_last_not_of('/') + 1)));
+        return fmt::format("{} → {}", graph_.recordings[base_side].name, name);
+    }
+
+    Host host_;
+    Graph graph_;
+    GraphBuilder builder_;
+    bool is_svg_ = false;
+    std::string name_;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::FlameGraph>({
+    .name = "flamegraph",
+    .summary = "draw a flame graph: an interactive HTML page, or an SVG picture",
+    .options = perfplug::options,
+});

@@ -1,0 +1,66 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <map>
+
+#include "common/base/hash-map.h"
+#include "common/base/id-table.h"
+#include "plugins/flamegraph/graph.h"
+
+namespace perfplug {
+
+// Merges the stacks of one recording, or of a diff's two, into a tree of functions.
+class GraphBuilder {
+public:
+    GraphBuilder(const Host& host, Graph& graph, bool is_diff)
+        : host_(host), graph_(graph), is_diff_(is_diff) {}
+
+    // The new recording first, and then the base.
+    void add(std::string name, const perfplug_profile& profile);
+
+private:
+    // A function of a frame, and the line that it was at.
+    struct Step {
+        uint32_t function, note, line;
+
+        auto operator<=>(const Step&) const = default;
+    };
+    using Steps = std::vector<Step>; // the outermost function first
+
+    // Where a walk from the root has got to.
+    struct Position {
+        uint32_t node, line;
+    };
+
+    static constexpr uint32_t none = UINT32_MAX;
+
+    const perfplug_event* find_in_base(uint32_t index,
+                                       std::span<const perfplug_event* const> sampled) const;
+    void add_tally(const perfplug_tally& tally, uint32_t event);
+    Position walk(uint32_t root, std::span<const FrameId> frames, bool keeps_calls);
+    uint32_t descend(Position from, const Steps& steps);
+    uint32_t node_id(uint32_t parent, uint32_t function, uint32_t note);
+    uint32_t thread_id(const perfplug_thread& thread);
+    uint32_t steps_id(FrameId id);
+    uint32_t function_id(const Function& function);
+    uint32_t line_id(const perfplug_symbol& symbol);
+    uint32_t note_id(const perfplug_frame& frame);
+
+    Host host_;
+    Graph& graph_;
+    bool is_diff_;
+    Side side_ = new_side;
+
+    std::vector<uint32_t> thread_roots_; // the node of each thread's name
+    std::vector<Steps> steps_;
+    IdTable<uint32_t> threads_{none}, steps_by_frame_{none};
+    std::map<Steps, uint32_t> steps_ids_;
+    std::map<std::string, uint32_t> note_ids_;
+    HashMap<std::tuple<std::string, std::string, Kind, bool>, uint32_t> function_ids_;
+    HashMap<std::tuple<std::string, uint32_t, std::string>, uint32_t> line_ids_;
+    HashMap<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> node_ids_;
+    HashMap<std::pair<uint64_t, uint32_t>, uint32_t> moves_; // a position and steps give a node
+    HashMap<std::array<uint32_t, 5>, uint32_t> tally_ids_;
+};
+
+} // namespace perfplug

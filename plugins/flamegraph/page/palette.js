@@ -1,0 +1,116 @@
+// SPDX-License-Identifier: MIT
+// How boxes are filled, and the legend that explains it. The colours are in colours.css.
+"use strict";
+
+const INLINED_STRENGTH = 0.4;
+const SHADES = [1, 0.92, 0.84, 0.76];
+
+/** @type {Record<string, string>} */
+const KIND_LABELS = {
+    user: "User",
+    kernel: "Kernel",
+    jit: "JIT",
+    bpf: "BPF",
+    unknown: "Unmapped",
+    missing: "Frames missing",
+    truncated: "Stack cut off",
+};
+
+/**
+ * A name keeps its shade from one graph to the next.
+ * @param {Func} func
+ */
+function strengthOf(func) {
+    if (isMarker(func) || func.kind === "thread") return 1;
+    let sum = 0;
+    for (let i = 0; i < func.name.length; i++) sum += func.name.charCodeAt(i);
+    return SHADES[sum % SHADES.length] * (func.inlined ? INLINED_STRENGTH : 1);
+}
+
+/** The current theme, for the canvas. */
+class Palette {
+    constructor() {
+        this.style = getComputedStyle(document.documentElement);
+        /** @type {Map<string, string>} */
+        this.colours = new Map();
+        /** @type {number[]} */
+        this.strengths = [];
+    }
+
+    /** @param {string} name */
+    colour(name) {
+        const colour = this.colours.get(name) ?? this.style.getPropertyValue(`--${name}`);
+        this.colours.set(name, colour);
+        return colour;
+    }
+
+    /**
+     * @param {Box} box
+     * @returns {{colour: string, strength: number}}
+     */
+    fill(box) {
+        const func = profile.functions[box.func];
+        if (!IS_DIFF || isMarker(func))
+            return { colour: func.kind, strength: (this.strengths[box.func] ??= strengthOf(func)) };
+        // Full strength for a box that is new or gone; the root makes small changes visible.
+        const { stacks, weights } = box;
+        const change = stacks.change(weights);
+        const larger = Math.max(stacks.change([weights[NEW], 0]), -stacks.change([0, weights[BASE]]));
+        return { colour: change > 0 ? "more" : "less", strength: Math.abs(change / larger) ** 0.75 };
+    }
+
+    /** @param {CanvasRenderingContext2D} context */
+    hatch(context) {
+        const tile = document.createElement("canvas");
+        const size = (tile.width = tile.height = Math.round(6 * devicePixelRatio));
+        const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
+        pen.strokeStyle = this.colour("hatch");
+        pen.lineWidth = size / 3.5;
+        for (const shift of [-size, 0, size]) {
+            pen.moveTo(shift - size, 2 * size);
+            pen.lineTo(shift + 2 * size, -size);
+        }
+        pen.stroke();
+        const pattern = /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
+        pattern.setTransform(new DOMMatrix().scale(1 / devicePixelRatio));
+        return pattern;
+    }
+}
+
+/** @param {Func} func */
+function swatchOf({ kind, inlined }) {
+    const result = swatch(`var(--${kind})`);
+    if (inlined) result.style.opacity = `${INLINED_STRENGTH}`;
+    return result;
+}
+
+/** Lists only what the profile has. */
+function showLegend() {
+    const { functions, nodes } = profile;
+    const kinds = new Set(functions.map(({ kind }) => kind));
+    /** @type {HTMLElement[]} */
+    const items = [];
+    /** @type {(sample: HTMLElement, label: string) => unknown} */
+    const add = (sample, label) => items.push(element("li", sample, label));
+    /** @type {(...wanted: string[]) => void} */
+    const addKinds = (...wanted) => {
+        for (const kind of wanted)
+            if (kinds.has(kind)) add(swatch(`var(--${kind})`), KIND_LABELS[kind]);
+    };
+
+    if (IS_DIFF) {
+        add(swatch("var(--more)"), "More than in the base");
+        add(swatch("var(--same)"), "Same");
+        add(swatch("var(--less)"), "Less");
+    } else {
+        addKinds("user", "kernel", "jit", "bpf", "unknown");
+        const inlined = functions.find((func) => func.inlined);
+        if (inlined) add(swatchOf(inlined), "Inlined (paler)");
+    }
+    if (nodes.note.some((note, node) => note && !isMarker(functions[nodes.func[node]]))) {
+        const stripes = "repeating-linear-gradient(135deg, var(--hatch) 0 1.7px, #0000 0 4.2px)";
+        add(swatch(`${stripes}, var(--${IS_DIFF ? "unknown" : "user"})`), "Inferred from the code");
+    }
+    addKinds("missing", "truncated");
+    byId("legend").replaceChildren(...items);
+}

@@ -1,0 +1,118 @@
+# SPDX-License-Identifier: MIT
+"""`flamegraph`: its command line, and the SVG. flamegraph-page-test.py has the page."""
+import collections
+import os
+import pty
+import unittest
+import xml.etree.ElementTree as ElementTree
+
+import harness
+import perf_data
+from scene import KERNEL, Code, Scene, Stack, two_events
+
+SVG = "{http://www.w3.org/2000/svg}"
+Box = collections.namedtuple("Box", "title start width y fills label")
+
+
+def boxes_of(text):
+    """By title. `start` and `width` are in percent."""
+    groups = ElementTree.fromstring(text).findall(f"{SVG}g")
+    origin, full = (float(groups[0].find(f"{SVG}rect").get(name)) for name in ("x", "width"))
+    boxes = {}
+    for group in groups:
+        rectangles = group.findall(f"{SVG}rect")
+        x, width, y = (float(rectangles[0].get(name)) for name in ("x", "width", "y"))
+        title = group.findtext(f"{SVG}title")
+        boxes[title] = Box(title, round(100 * (x - origin) / full), round(100 * width / full), y,
+                           [rectangle.get("fill") for rectangle in rectangles], group.findtext(f"{SVG}text"))
+    return boxes
+
+
+class FlameGraph(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.scene = Scene(
+            main=Code("main"), parse=Code("parse"), render=Code("render"), blit=Code("blit"),
+            syscall=Code("syscall", KERNEL), unnamed=Code(None, "/lib/libz.so.1"),
+            frameless_blit=Code("blit", verdict="MENDED", reason="FRAMELESS", hidden_caller="render"),
+            gap=Code("gap", verdict="MARKED", reason="FRAMELESS"),
+            hostile=Code(b"</text><script>&\x01\xff" + "é".encode() * 300))
+        cls.data = cls.scene.record([Stack("main render blit", 3), Stack("main frameless_blit", 1),
+                                     Stack("main gap", 1), Stack("main parse syscall", 1, period=3000),
+                                     Stack("main unnamed", 2)])
+
+    def draw(self, *arguments, data=None, **options):
+        return self.scene.perfplug("flamegraph", "-i", data or self.data, *arguments, **options)
+
+    def svg(self, *arguments, **options):
+        return boxes_of(self.draw("--format", "svg", *arguments, **options).stdout)
+
+    def test_svg_places_boxes_by_name_and_weight(self):
+        boxes = self.svg()
+        self.assertEqual({title: (box.start, box.width) for title, box in boxes.items()}, {
+            "all (100%)": (0, 100), "app (100%)": (0, 100), "main (100%)": (0, 100),
+            "[libz.so.1] (20.0%)": (0, 20), "[missing] (10.0%)": (20, 10), "gap (10.0%)": (20, 10),
+            "parse (30.0%)": (30, 30), "syscall (30.0%)": (30, 30),
+            "render (40.0%, 25.0% of it inferred)": (60, 40), "blit (40.0%)": (60, 40)})
+        self.assertLess(boxes["syscall (30.0%)"].y, boxes["parse (30.0%)"].y)
+
+    def test_svg_tells_kinds_apart_and_has_the_health(self):
+        text = self.draw("--format", "svg").stdout
+        fills = {title.split()[0]: box.fills for title, box in boxes_of(text).items()}
+        self.assertEqual(len({fills[name][0] for name in ("app", "main", "syscall", "[missing]")}), 4)
+        self.assertEqual([name for name in fills if "url(#hatch)" in fills[name]], ["render"])
+        self.assertIn("87.5% of 8 samples can be trusted", text)
+
+    def test_svg_keeps_names_as_text(self):
+        data = self.scene.record([Stack("hostile", comm="<a>")])
+        _, thread, function = self.svg("--title", "<&>", data=data).values()
+        self.assertEqual(thread.label, "<a>")
+        self.assertEqual(function.title, "</text><script>&\\x01\\xff" + "é" * 300 + " (100%)")
+        self.assertRegex(function.label, r"^</text><script>&\\x01\\xffé+\.\.\.$")
+
+    def test_svg_takes_the_first_event_and_says_so(self):
+        data = self.scene.record([Stack("parse", event=1), Stack("main")], *two_events())
+        done = self.draw("--format", "svg", data=data)
+        self.assertEqual([box.label for box in boxes_of(done.stdout).values()], ["all", "app", "main"])
+        self.assertIn("page-faults", done.stderr)
+        self.assertIn("parse (100%)", self.svg("-e", "page-faults", data=data))
+
+    def test_svg_diff(self):
+        base = self.scene.record([Stack("main parse", 9), Stack("main render", 1)], perf_data.Event("cpu-clock:u"))
+        boxes = self.svg("--diff", base)
+        grown, shrunk = boxes["render (40.0%, was 10.0%, 25.0% of it inferred)"], boxes["parse (30.0%, was 90.0%)"]
+        for box, is_red in ((grown, True), (shrunk, False)):
+            red, _, blue = bytes.fromhex(box.fills[1][1:])
+            self.assertEqual(red > blue, is_red)
+
+    def test_diff_refuses_another_event(self):
+        base = self.scene.record([Stack("main")], perf_data.Event("page-faults", config=2))
+        self.assertIn(f"{base} has no samples of cpu-clock, but has page-faults",
+                      self.draw("--diff", base, status=1).stderr)
+
+    def test_name_of_the_output_picks_the_format(self):
+        folder = harness.scratch()
+        for name, start in (("a.svg", "<?xml"), ("b.SVG", "<?xml"), ("c.html", "<!DOCTYPE"), ("d", "<!DOCTYPE")):
+            self.draw("-o", folder / name)
+            self.assertTrue((folder / name).read_text().startswith(start), name)
+        self.assertEqual(self.draw().stdout, (folder / "c.html").read_text())
+        self.assertIn(".html or .svg", self.draw("-o", folder / "e.png", status=2).stderr)
+        self.assertIn("html or svg", self.draw("--format", "png", status=2).stderr)
+
+    def test_terminal_gets_a_file_instead(self):
+        folder = harness.scratch()
+        ends = pty.openpty()
+        for end in ends:
+            self.addCleanup(os.close, end)
+        self.assertIn("wrote flamegraph.html", self.draw(stdout=ends[1], cwd=folder).stderr)
+        self.assertEqual((folder / "flamegraph.html").read_text(), self.draw().stdout)
+
+    def test_no_samples_leave_no_file(self):
+        page = harness.scratch() / "page.html"
+        self.assertIn("no samples", self.draw("--comms", "absent", "-o", page, status=1).stderr)
+        self.assertFalse(page.exists())
+
+    def test_scripts_have_sound_types(self):
+        harness.need("tsc")
+        checked = harness.run("tsc", "-p", harness.SOURCE / "plugins/flamegraph/page/jsconfig.json", status=None)
+        self.assertEqual((checked.stdout, checked.returncode), ("", 0))
