@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/powerpc/util/check-frames.cpp \
 	arch/powerpc/util/decode.cpp \
 	arch/powerpc/util/hooks.cpp \
 	arch/powerpc/util/hooks.h \

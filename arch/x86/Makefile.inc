@@ -1,5 +1,22 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/x86/util/check/check-frames.cpp \
+	arch/x86/util/check/decoder.cpp \
+	arch/x86/util/check/decoder.h \
+	arch/x86/util/check/frame-state.cpp \
+	arch/x86/util/check/frame-state.h \
+	arch/x86/util/check/instruction.h \
+	arch/x86/util/check/judge.cpp \
+	arch/x86/util/check/jump-tables.cpp \
+	arch/x86/util/check/jump-tables.h \
+	arch/x86/util/check/kernel-tables.cpp \
+	arch/x86/util/check/kernel-tables.h \
+	arch/x86/util/check/program.h \
+	arch/x86/util/check/survey.cpp \
+	arch/x86/util/check/survey.h \
+	arch/x86/util/check/trail.h \
+	arch/x86/util/check/walker.cpp \
+	arch/x86/util/check/walker.h \
 	arch/x86/util/decode.cpp \
 	arch/x86/util/hooks.cpp \
 	arch/x86/util/hooks.h \

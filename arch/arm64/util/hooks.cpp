@@ -34,6 +34,7 @@ constexpr Arch hooks = {
     .decode = decode,
     .follows_call = follows_call,
     .find_stubs = find_stubs,
+    .check_frames = check_frames,
 };
 
 } // namespace perfplug::arm64

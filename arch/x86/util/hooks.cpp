@@ -44,6 +44,7 @@ constexpr Arch hooks = {
     .follows_call = follows_call,
     .find_stubs = find_stubs,
     .scan_references = scan_references,
+    .check_frames = check_frames,
 };
 
 } // namespace perfplug::x86

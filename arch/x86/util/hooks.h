@@ -7,6 +7,9 @@ namespace perfplug::x86 {
 
 extern const Arch hooks;
 
+// check/check-frames.cpp
+void check_frames(CheckJob& job);
+
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
 bool follows_call(const ElfView& elf, uint64_t address);

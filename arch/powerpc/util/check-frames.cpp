@@ -1,0 +1,72 @@
+// SPDX-License-Identifier: MIT
+// A function that calls must save LR in its caller's frame, and make a frame of its own that starts
+// with the back chain. The ABI demands both, so no compiler flag takes them away.
+#include "arch/powerpc/util/hooks.h"
+#include "arch/powerpc/util/opcodes.h"
+#include "arch/powerpc/util/registers.h"
+#include "common/check/cfi-check.h"
+
+namespace perfplug::powerpc {
+namespace {
+
+using namespace check;
+
+constexpr Opcode store_word{0xf8000000, 0xfc000003}, stdu{0xf8000001, 0xfc000003},
+    stdux{0x7c00016a, 0xfc0007ff};
+constexpr Opcode stfd{0xd8000000, 0xfc000000};
+constexpr uint32_t r_ppc64_rel24_notoc = 116; // not in <elf.h>
+constexpr uint32_t branch_offset_bits = 0x03fffffc;
+
+constexpr RelocationKind relocations[] = {
+    {.type = R_PPC64_REL24, .size = 4, .is_relative = true, .mask = branch_offset_bits},
+    {.type = r_ppc64_rel24_notoc, .size = 4, .is_relative = true, .mask = branch_offset_bits},
+    {R_PPC64_ADDR64, 8},
+    {R_PPC64_ADDR32, 4},
+    {R_PPC64_REL64, 8, true},
+    {R_PPC64_REL32, 4, true},
+};
+
+// The linker's _savegpr0_14 and the like, which a prologue calls under -Os. A stripped file has no
+// names for them, but nothing else only saves registers and returns.
+bool is_register_saver(uint64_t address, const Image& image) {
+    constexpr size_t max_size = 20 * sizeof(uint32_t);
+    const Text code{image.bytes_at(address), address, image.elf().order()};
+    for (uint64_t offset = 0; offset < max_size; offset += sizeof(uint32_t)) {
+        const uint32_t word = word_in(code, address + offset);
+        if (bclr.matches(word)) return offset != 0;
+        if (!(store_word.matches(word) || stfd.matches(word)) ||
+            (base(word) != r1 && base(word) != r12))
+            break;
+    }
+    return false;
+}
+
+bool needs_no_frame(const Instruction& call, const Image& image) {
+    // A branch to the next instruction only reads the program counter.
+    return call.target == call.end() || is_register_saver(call.target, image);
+}
+
+bool links_frame(uint32_t word) {
+    return (stdu.matches(word) || stdux.matches(word)) && base(word) == r1;
+}
+
+std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
+    const RegisterRule link = row.return_address();
+    const bool is_saved = link.kind == RegisterRule::Kind::at_offset &&
+                          link.operand == hooks.frame_layout.saved_return_address;
+    const bool is_chained = !row.cfa().is(r1, 0) && !links.empty();
+    if (is_saved) return is_chained ? "" : "no back chain";
+    return is_chained ? "no saved link register" : "no saved link register and back chain";
+}
+
+} // namespace
+
+void check_frames(CheckJob& job) {
+    check_by_cfi(job, {.relocations = relocations,
+                       .kernel_flag = {},
+                       .links_frame = links_frame,
+                       .lack = lack,
+                       .needs_no_frame = needs_no_frame});
+}
+
+} // namespace perfplug::powerpc

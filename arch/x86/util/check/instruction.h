@@ -1,0 +1,109 @@
+// SPDX-License-Identifier: MIT
+// An instruction, reduced to what bears on the stack, the frame pointer and the flow of control.
+#pragma once
+
+#include "common/base/bytes.h"
+
+namespace perfplug::x86::validator {
+
+// General registers go by their number in the encoding.
+constexpr uint8_t rax = 0, rsp = 4, rbp = 5, register_count = 16;
+constexpr uint8_t rip = 16, no_register = 17, opaque_register = 18; // only in addresses
+
+constexpr uint64_t word_size = 8;
+
+enum class Op : uint8_t {
+    other, // only overwrites the registers in Shape::writes
+    nop,
+    move,
+    extend, // movsxd, cdqe
+    zero,
+    lea,
+    add,
+    subtract,
+    bitwise_and,
+    exchange,
+    compare,
+    push,
+    pop,
+    enter,
+    leave,
+    // The rest affect the flow of control.
+    call,
+    jump,
+    branch,
+    branch_if_above,
+    branch_if_equal,
+    branch_unless_equal,
+    ret,
+    interrupt_return,
+    trap,     // ud2
+    may_stop, // int3, hlt, syscall
+    invalid,
+};
+
+constexpr bool is_branch(Op op) {
+    return op >= Op::branch && op <= Op::branch_unless_equal;
+}
+
+struct Operand {
+    enum class Type : uint8_t { other, reg, immediate, memory };
+
+    Type type = Type::other;
+    uint8_t reg = no_register; // or the base of an address
+    uint8_t index = no_register;
+    uint8_t size : 7 = 0; // in bytes
+    bool is_scaled : 1 = false;
+
+    bool is(uint8_t number) const { return type == Type::reg && reg == number; }
+};
+
+// What all instructions share that differ only in their displacement and immediate.
+struct Shape {
+    Op op = Op::invalid;
+    uint8_t length = 1;
+    uint8_t constants_at = 0; // the displacement comes first
+    uint8_t displacement_size = 0, immediate_size = 0;
+    uint8_t stack_bytes = 0; // that a push or pop moves
+    uint16_t writes = 0;     // a bit for each register
+    Operand first, second;   // in Intel's order
+};
+
+struct Instruction : Shape {
+    const uint8_t* bytes = nullptr;
+    uint64_t address = 0;
+
+    uint64_t end() const { return address + length; }
+    uint64_t displacement() const { return constant(constants_at, displacement_size); }
+    uint64_t immediate() const {
+        return constant(constants_at + displacement_size, immediate_size);
+    }
+    // Of a call, jump or branch.
+    bool is_direct() const { return first.type == Operand::Type::immediate; }
+    uint64_t target() const { return end() + immediate(); }
+    // The target, or else the GOT slot that holds it; 0 if it is computed.
+    uint64_t callee() const {
+        if (is_direct()) return target();
+        return first.reg == rip ? end() + displacement() : 0;
+    }
+    // What assemblers and linkers put between functions and after code that doesn't go on.
+    bool is_padding() const {
+        constexpr uint8_t int3 = 0xcc;
+        return op == Op::nop || op == Op::trap || bytes[0] == int3 || bytes[0] == 0;
+    }
+    uint8_t padding_length() const { return bytes[0] == 0 ? 1 : length; }
+
+private:
+    uint64_t constant(unsigned offset, unsigned size) const {
+        const uint8_t* at = bytes + offset;
+        switch (size) {
+        case 1: return int64_t{load<int8_t>(at, std::endian::little)};
+        case 2: return int64_t{load<int16_t>(at, std::endian::little)};
+        case 4: return int64_t{load<int32_t>(at, std::endian::little)};
+        case 8: return load<uint64_t>(at, std::endian::little);
+        default: return 0;
+        }
+    }
+};
+
+} // namespace perfplug::x86::validator

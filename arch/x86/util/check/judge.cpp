@@ -1,0 +1,226 @@
+// SPDX-License-Identifier: MIT
+// The half of the Walker that decides what is wrong, and what can't be told.
+#include "arch/x86/util/check/walker.h"
+
+#include <utility>
+#include "common/check/causes.h"
+
+namespace perfplug::x86::validator {
+namespace {
+
+using namespace check;
+
+constexpr uint8_t max_visits = 3;
+
+// As objtool has it: the register that the frame is found by, and the distance from it.
+std::string cfa_of(const Outline& outline) {
+    if (outline.is_set_up) return fmt::format("{}+{}", rbp, 2 * word_size);
+    return fmt::format("{}{:+}", rsp, outline.depth + int64_t{word_size});
+}
+
+} // namespace
+
+Outcome& Walker::outcome_of(const Function& function) {
+    if (&function == root_) return visits_.front().outcome;
+    const auto [found, is_new] = visit_of_.try_emplace(&function, visits_.size());
+    if (is_new) visits_.push_back({root_, &function, {}});
+    return visits_[found->second].outcome;
+}
+
+void Walker::doubt(const Path& path, Doubt reason) {
+    if (path.is_dead) return;
+    const uint64_t address =
+        path.previous == no_step ? path.address : trail_[path.previous].address;
+    outcome_of(*path.function).add_doubt(reason, address);
+}
+
+// One fault brings others with it, so a function gets its first finding, and then only its first
+// call without a frame.
+void Walker::report(const Path& path, Fault fault, std::string detail) {
+    if (path.is_dead) return;
+    if (path.is_guess) return doubt(path, Doubt::unknown_jump);
+    if (root_->is_guess && fault != Fault::no_frame && fault != Fault::scratch_frame_pointer)
+        return outcome_of(*root_).add_doubt(Doubt::unknown_entry, root_->start);
+    Outcome& outcome = outcome_of(*path.function);
+    if (fault == Fault::no_frame ? outcome.has(fault) : !outcome.violations.empty()) return;
+
+    Violation& violation = outcome.violations.emplace_back();
+    violation.fault = fault;
+    violation.address = trail_[path.previous].address;
+    violation.detail = std::move(detail);
+    violation.is_unprepared = !path.state.is_aligned_for_call() && !path.state.is_set_up();
+    if (program_.wants_paths) trail_.trace(path.previous, violation);
+}
+
+// Whether a path that meets an earlier one has anything new to find beyond.
+bool Walker::may_enter(Path& path, StepId earlier) {
+    if (path.is_dead) return false;
+    const Step first = trail_[earlier];
+    const Outline second = path.state.outline();
+    const KernelSite* site = program_.kernel.at(path.address);
+    if ((site && site->hint.kind != UnwindHint::Kind::none &&
+         site->hint.kind != UnwindHint::Kind::save) ||
+        first.outline.in_subroutine || second.in_subroutine)
+        return false;
+
+    const bool differs_in_frame = first.outline.is_set_up != second.is_set_up;
+    const bool may_revisit = first.visits < max_visits;
+    if (!differs_in_frame && !first.outline.differs_in_depth(second))
+        return second.is_scratch && !first.outline.is_scratch && may_revisit;
+
+    // If one of the two came straight from a call, that call evidently doesn't return.
+    const StepId call = path.after_call != no_step ? path.after_call : first.after_call;
+    if (call != no_step && !surely_returns(call)) {
+        assume_no_return(*path.function, call);
+        if (call != path.after_call && dead_calls_.insert(trail_[call].address).second)
+            must_restart_ = true;
+        return false;
+    }
+    // Inside a frame the depth may vary, as with alloca, as long as the epilogue copes.
+    if (!differs_in_frame && second.is_set_up) return may_revisit;
+
+    path.previous = trail_.add(
+        {path.address, path.previous, no_step, first.outline, first.length, first.visits});
+    report(path, Fault::state_mismatch,
+           fmt::format("cfa1={} cfa2={}", cfa_of(first.outline), cfa_of(second)));
+    return false;
+}
+
+// Compilers take a programmer's word that a call won't return, whatever the callee does.
+bool Walker::surely_returns(StepId call) {
+    const Instruction instruction = instruction_of(call);
+    const Function* caller = program_.functions.at(instruction.address);
+    if (!caller || is_compiled(*caller, program_.image) || instruction.op != Op::call) return false;
+    const Function* callee = program_.functions.at(instruction.callee());
+    return callee && callee->start == instruction.callee() &&
+           program_.survey.is_self_contained(*callee);
+}
+
+// In assembly it may as well be a mistake.
+void Walker::assume_no_return(const Function& function, StepId call) {
+    if (!is_compiled(function, program_.image) && instruction_of(call).op == Op::call)
+        outcome_of(function).add_doubt(Doubt::unknown_return, trail_[call].address);
+}
+
+void Walker::judge_call(const Path& path, Callee callee) {
+    if (callee == Callee::needs_no_frame || path.is_dead) return;
+    if (path.state.has_frame()) {
+        outcome_of(*path.function).calls = true;
+        return;
+    }
+    if (path.state.is_outermost()) return doubt(path, Doubt::start_up);
+    // A kernel without symbols: nothing else is called before the first instruction has run.
+    if (program_.image.is_kernel() && root_->is_guess && trail_[path.previous].previous == no_step)
+        return;
+
+    const bool is_first = !std::exchange(outcome_of(*path.function).calls, true);
+    report(path, Fault::no_frame);
+    // No call has been assumed to return, so this stands, and there is no other part to look at.
+    is_done_ = is_first && !root_->is_guess && program_.survey.is_self_contained(*root_) &&
+               visits_.size() == 1 && !path.is_guess;
+}
+
+void Walker::judge_exit(const Path& path, Fault fault) {
+    const FrameState& state = path.state;
+    if (!state.is_as_on_entry()) {
+        if (state.has_lost_stack()) return doubt(path, Doubt::unknown_stack);
+        if (!state.in_subroutine) report(path, fault);
+        return;
+    }
+    // Like objtool, name the first return, even if it is another path that uses the register.
+    if (!state.is_scratch() &&
+        !(state.has_freed_rbp() && program_.survey.overwrites_rbp(*path.function)))
+        return;
+    if (fault == Fault::modified_return)
+        report(path, Fault::scratch_frame_pointer);
+    else if (!scratch_sibling_call_)
+        scratch_sibling_call_ = path;
+}
+
+// For __builtin_unreachable(), a compiler jumps to a label with no code: at the end of the
+// function, or in an empty cold part. Whatever the linker has put there is not where the path
+// leads.
+bool Walker::is_jump_to_nowhere(const Path& path, const Function* to, bool is_conditional) {
+    const Function& from = *path.function;
+    const Image& image = program_.image;
+    const uint64_t target = path.address;
+    if (!is_compiled(from, image)) return false;
+    if (!to) {
+        if (const Bytes code = code_at(target); !code.empty())
+            return decoder_.decode(code, target).is_padding() && !program_.kernel.at(target);
+        return image.import_at(target).empty() &&
+               (image.is_relocatable() || image.is_code(target - 1));
+    }
+    if (to == root_ || to->exemption != Doubt::none) return false;
+    if (target != to->start) return from.is_part && !to->is_part && !visit_of_.contains(to);
+    if (to->is_part)
+        return to->has_cfi && program_.survey.starts_in_frame(*to) != path.state.is_set_up() &&
+               (path.state.is_set_up() || path.state.is_as_on_entry());
+    if (target == from.end) return is_conditional || from.has_cfi;
+    if (!is_conditional || !from.has_cfi || path.state.is_as_on_entry()) return false;
+    doubt(path, Doubt::unknown_target);
+    return true;
+}
+
+// The path has run off the end of its function. Returns whether to follow it into the next.
+bool Walker::falls_into_next(Path& path) {
+    const Function& function = *path.function;
+    if (path.is_dead) return false;
+    if (path.after_call != no_step && !surely_returns(path.after_call)) {
+        assume_no_return(function, path.after_call);
+        return false;
+    }
+
+    const std::vector<Function>& all = program_.functions.all();
+    const Function* next = &function == &all.back() ? nullptr : &function + 1;
+    const Image& image = program_.image;
+    if (next && image.region_at(next->start) != image.region_at(function.start)) next = nullptr;
+    // Where the end is uncertain, or there is no symbol on either side, one function may go on.
+    const bool is_one_function =
+        next && (!function.has_exact_end || (function.name.empty() && next->is_part));
+    if (is_one_function && path.address == next->start && next->exemption == Doubt::none) {
+        path.function = next;
+        outcome_of(*next);
+        return true;
+    }
+    if (is_one_function || function.is_guess)
+        doubt(path, Doubt::unknown_entry);
+    else
+        report(path, Fault::falls_through,
+               next ? label_of(next->start, image, program_.functions) : "");
+    return false;
+}
+
+uint64_t Walker::first_unreached(const Function& function) {
+    for (uint64_t address = function.start; address < function.end;) {
+        if (const StepId step = trail_.find(address); step != no_step) {
+            address += trail_[step].length;
+            continue;
+        }
+        const Instruction instruction = decoder_.decode(code_at(address), address);
+        if (!instruction.is_padding()) return address;
+        address += instruction.padding_length();
+    }
+    return 0;
+}
+
+void Walker::judge_remains() {
+    bool is_all_reached = true;
+    for (Visit& visit : visits_) {
+        const Function& function = *visit.function;
+        if (&function != root_ && !function.is_part) continue;
+        budget_ -= int64_t(function.end - function.start) / 4;
+        const uint64_t address = budget_ > 0 ? first_unreached(function) : function.start;
+        if (address == 0) continue;
+        is_all_reached = false;
+        visit.outcome.add_doubt(has_lost_jump() ? Doubt::unknown_jump : Doubt::unreached, address);
+    }
+    // A jump with nowhere to go inside the function leaves it.
+    for (const Path& jump : unresolved_jumps_)
+        if (!has_inner_targets_ &&
+            (is_all_reached || jump.state.has_lost_stack() || jump.state.is_as_on_entry()))
+            judge_exit(jump, Fault::modified_sibling_call);
+    if (scratch_sibling_call_) report(*scratch_sibling_call_, Fault::scratch_frame_pointer);
+}
+
+} // namespace perfplug::x86::validator

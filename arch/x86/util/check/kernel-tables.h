@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+// What the kernel's side tables say about its code: how it is patched, where faults lead, and
+// what its authors have told objtool.
+#pragma once
+
+#include "common/base/hash-map.h"
+#include "common/check/functions.h"
+
+namespace perfplug::x86::validator {
+
+// Code that can stand in for an instruction and those after it, up to `resume`.
+struct Replacement {
+    uint64_t start = 0, end = 0, resume = 0;
+};
+
+struct UnwindHint {
+    enum class Kind : uint8_t { none, depth, frame, save, restore, not_a_call_frame };
+
+    Kind kind = Kind::none;
+    uint64_t depth = 0; // from %rsp to above the return address
+};
+
+// All that the tables say about one address.
+struct KernelSite {
+    std::vector<Replacement> replacements;
+    uint64_t fixup = 0;       // where a fault here leads
+    uint64_t jump_target = 0; // of a static key, whether it is a jump or a nop now
+    UnwindHint hint;
+    bool is_warning = false;   // a ud2 that execution goes on from
+    bool follows_live = false; // the instruction before goes on, though it is a ud2
+    bool follows_dead = false; // the instruction before doesn't
+};
+
+class KernelTables {
+public:
+    // Also exempts the functions that are marked as non-standard.
+    KernelTables(const check::Image& image, check::Functions& functions);
+
+    const KernelSite* at(uint64_t address) const {
+        if (sites_.empty()) return nullptr;
+        const auto found = sites_.find(address);
+        return found == sites_.end() ? nullptr : &found->second;
+    }
+
+private:
+    struct Entry;
+    using Fits = bool (*)(const check::Image&, const Entry&);
+
+    std::vector<Entry> entries(std::string_view section, std::initializer_list<size_t> sizes,
+                               Fits fits = nullptr) const;
+    void read_alternatives();
+    void read_bugs();
+    void read_annotations();
+    void read_unwind_hints();
+
+    const check::Image& image_;
+    HashMap<uint64_t, KernelSite> sites_;
+};
+
+} // namespace perfplug::x86::validator

@@ -1,0 +1,174 @@
+// SPDX-License-Identifier: MIT
+#include "arch/x86/util/check/survey.h"
+
+#include "arch/x86/util/registers.h"
+#include "common/check/parallel.h"
+
+namespace perfplug::x86::validator {
+
+using namespace check;
+
+struct Survey::Notes {
+    // Code with no way out but these jumps.
+    struct Dead {
+        uint64_t start = 0;
+        std::vector<uint64_t> exits;
+    };
+
+    std::vector<uint64_t> references;
+    std::vector<Dead> dead;
+};
+
+Survey::Survey(const Image& image, Functions& functions, Callees& callees, const LandingPads& pads,
+               std::span<Decoder> decoders)
+    : image_(image),
+      functions_(functions),
+      callees_(callees),
+      is_position_independent_(image.elf().type() == ET_DYN),
+      instructions_(image),
+      labels_(image),
+      called_(image),
+      self_contained_(image),
+      overwriting_rbp_(image),
+      starting_in_frame_(image) {
+    const std::vector<Extent> gaps = functions.gaps();
+    std::vector<Extent> extents = gaps;
+    for (const Function& function : functions.all())
+        extents.push_back({function.start, function.end});
+
+    std::vector<Notes> notes(decoders.size());
+    in_batches(extents.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
+        sweep(extents[index], decoders[thread], notes[thread]);
+    });
+    for (const LandingPads::Site& site : pads.sites()) labels_.insert(site.pad);
+    for (const Notes& some : notes)
+        references_.insert(references_.end(), some.references.begin(), some.references.end());
+    std::ranges::sort(references_);
+
+    infer_never_returning(notes);
+    // In the kernel, what has a symbol but no function is entry code that nothing calls.
+    if (!image.is_kernel() || image.is_stripped()) guess_functions(gaps);
+    find_parts();
+}
+
+uint64_t Survey::reference_of(const Instruction& instruction) const {
+    using Type = Operand::Type;
+    if (instruction.op == Op::lea && instruction.second.reg == rip)
+        return instruction.end() + instruction.displacement();
+    if (is_position_independent_) return 0;
+
+    const Operand& source = instruction.op == Op::jump ? instruction.first : instruction.second;
+    uint64_t address = 0;
+    if (source.type == Type::immediate && instruction.immediate_size >= sizeof(int32_t)) {
+        if (instruction.op == Op::move || instruction.op == Op::add)
+            address = instruction.immediate();
+    } else if (source.type == Type::memory && source.reg != rip &&
+               instruction.displacement_size == sizeof(int32_t)) {
+        address = instruction.displacement();
+    }
+    return address != 0 && image_.region_at(address) ? address : 0;
+}
+
+void Survey::sweep(Extent extent, Decoder& decoder, Notes& notes) {
+    const uint64_t size = extent.end - extent.start;
+    bool may_return = false, is_self_contained = true;
+    Op last = Op::other;
+    unsigned written = 0;
+    std::vector<uint64_t> exits;
+    const auto note_jump = [&](const Instruction& jump) {
+        const uint64_t target = jump.callee();
+        if (jump.is_direct()) labels_.insert(target);
+        if (jump.is_direct() && target - extent.start < size) return;
+        is_self_contained = false;
+        if (!may_return) exits.push_back(target);
+    };
+    AddressSet::Run instructions(instructions_);
+    const auto note = [&](const Instruction& instruction) {
+        const Op op = instruction.op;
+        instructions.insert(instruction.address);
+        if (op != Op::nop) last = op;
+        if (op != Op::pop) written |= instruction.writes;
+        if (op == Op::call && instruction.is_direct()) called_.insert(instruction.target());
+        if (op == Op::jump || is_branch(op)) note_jump(instruction);
+        may_return |= op == Op::ret || op == Op::interrupt_return || op == Op::invalid;
+        if (const uint64_t address = reference_of(instruction)) notes.references.push_back(address);
+    };
+    decoder.sweep(image_.bytes_at(extent.start).first(size), extent.start, note);
+    if (is_self_contained) self_contained_.insert(extent.start);
+    if (written >> rbp & 1) overwriting_rbp_.insert(extent.start);
+    const bool stops =
+        last == Op::call || last == Op::jump || last == Op::trap || last == Op::may_stop;
+    if (!may_return && stops) notes.dead.push_back({extent.start, std::move(exits)});
+}
+
+// A function never returns if it has no `ret`, and leaves only for others that never do.
+void Survey::infer_never_returning(std::span<const Notes> notes) {
+    constexpr int max_chain_of_tail_calls = 8;
+    const auto never_returns = [&](uint64_t address) {
+        return callees_.at(address) == Callee::never_returns;
+    };
+    for (int round = 0; round < max_chain_of_tail_calls; ++round) {
+        std::vector<uint64_t> found;
+        for (const Notes& some : notes)
+            for (const Notes::Dead& dead : some.dead)
+                if (callees_.at(dead.start) == Callee::ordinary &&
+                    std::ranges::all_of(dead.exits, never_returns) && functions_.at(dead.start))
+                    found.push_back(dead.start);
+        if (found.empty()) break;
+        for (const uint64_t start : found) callees_.add_never_returning(start);
+    }
+}
+
+void Survey::guess_functions(std::span<const Extent> gaps) {
+    // Where every function has a symbol, what else is referred to is a table of constants.
+    AddressSet taken(image_);
+    if (image_.is_stripped()) {
+        taken.insert(image_.elf().entry());
+        for (const uint64_t address : image_.code_pointers()) taken.insert(address);
+        for (const uint64_t address : references_) taken.insert(address);
+        for (const Region& region : image_.regions()) {
+            const uint32_t type = region.section->header.sh_type;
+            if (type != SHT_INIT_ARRAY && type != SHT_FINI_ARRAY) continue;
+            for (uint64_t slot = region.start; slot < region.end(); slot += word_size)
+                taken.insert(image_.pointer_at(slot).value_or(0));
+        }
+    }
+    std::vector<uint64_t> starts;
+    for (const Extent& gap : gaps)
+        for (uint64_t address = gap.start; address < gap.end; ++address)
+            if (called_.contains(address) || taken.contains(address)) starts.push_back(address);
+    functions_.add_guesses(starts);
+}
+
+// Stripping takes the name from a cold part, but its CFI still starts in the middle of a frame.
+void Survey::find_parts() {
+    constexpr unsigned dwarf_rsp = x86::rsp;
+    for (const Function& function : functions_.all()) {
+        const bool may_be_part = function.name.empty() && !is_called(function.start);
+        if (!(may_be_part || function.is_part) || !function.has_cfi) continue;
+        const std::optional<CfiRow> row = image_.cfi().row_at(function.start);
+        if (!row || function.exemption != Doubt::none) continue;
+        const CfaRule cfa = row->cfa();
+        if (row->return_address().kind == RegisterRule::Kind::undefined)
+            functions_.edit(function).exemption = Doubt::start_up;
+        else if (!cfa.is(dwarf_rsp, word_size))
+            functions_.edit(function).is_part = true;
+        if (function.is_part && cfa.base != dwarf_rsp) starting_in_frame_.insert(function.start);
+    }
+}
+
+uint64_t Survey::next_reference(uint64_t address) const {
+    const auto next = std::ranges::upper_bound(references_, address);
+    return next == references_.end() ? UINT64_MAX : *next;
+}
+
+std::vector<uint64_t> Survey::labels_taken_in(const Function& function) const {
+    std::vector<uint64_t> labels;
+    for (const std::vector<uint64_t>* all : {&references_, &image_.code_pointers()})
+        labels.insert(labels.end(), std::ranges::upper_bound(*all, function.start),
+                      std::ranges::upper_bound(*all, function.end - 1));
+    std::erase_if(labels, [&](uint64_t label) { return !is_instruction(label); });
+    return labels;
+}
+
+} // namespace perfplug::x86::validator

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+// One pass over all the code in address order, for what the walk of a function can't see for
+// itself.
+#pragma once
+
+#include "arch/x86/util/check/decoder.h"
+#include "common/check/address-set.h"
+#include "common/check/callees.h"
+#include "common/check/functions.h"
+#include "common/check/landing-pads.h"
+
+namespace perfplug::x86::validator {
+
+// Functions are handed to threads this many at a time.
+constexpr size_t batch_size = 256;
+
+class Survey {
+public:
+    // Adds the functions that only references reveal, marks the nameless parts of functions, and
+    // tells `callees` which functions never return. Uses a thread for each decoder.
+    Survey(const check::Image& image, check::Functions& functions, check::Callees& callees,
+           const check::LandingPads& pads, std::span<Decoder> decoders);
+
+    bool is_instruction(uint64_t address) const { return instructions_.contains(address); }
+    bool is_label(uint64_t address) const { return labels_.contains(address); }
+    bool is_called(uint64_t address) const { return called_.contains(address); }
+    // Whether all the function's jumps and branches are direct, and stay inside it.
+    bool is_self_contained(const check::Function& function) const {
+        return self_contained_.contains(function.start);
+    }
+    bool overwrites_rbp(const check::Function& function) const {
+        return overwriting_rbp_.contains(function.start);
+    }
+    // Whether a part's CFI finds the frame by another register than %rsp from the start.
+    bool starts_in_frame(const check::Function& part) const {
+        return starting_in_frame_.contains(part.start);
+    }
+    // The next address above this one that code refers to: where a table must end.
+    uint64_t next_reference(uint64_t address) const;
+    // The labels inside a function whose address is held by code or data.
+    std::vector<uint64_t> labels_taken_in(const check::Function& function) const;
+
+    // The address that an instruction computes or indexes, or 0.
+    uint64_t reference_of(const Instruction& instruction) const;
+
+private:
+    struct Notes;
+
+    void sweep(check::Extent extent, Decoder& decoder, Notes& notes);
+    void infer_never_returning(std::span<const Notes> notes);
+    void guess_functions(std::span<const check::Extent> gaps);
+    void find_parts();
+
+    const check::Image& image_;
+    check::Functions& functions_;
+    check::Callees& callees_;
+    bool is_position_independent_;
+    check::AddressSet instructions_, labels_, called_;
+    check::AddressSet self_contained_, overwriting_rbp_,
+        starting_in_frame_; // functions, by their start
+    std::vector<uint64_t> references_;
+};
+
+} // namespace perfplug::x86::validator

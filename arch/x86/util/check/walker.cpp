@@ -1,0 +1,387 @@
+// SPDX-License-Identifier: MIT
+#include "arch/x86/util/check/walker.h"
+
+#include <utility>
+
+#include "arch/x86/util/check/jump-tables.h"
+#include "common/check/causes.h"
+
+namespace perfplug::x86::validator {
+namespace {
+
+using namespace check;
+
+// Functions that all jump into one huge other can't make the work quadratic.
+constexpr uint64_t steps_for_all = uint64_t{1} << 28, steps_per_byte = 16;
+constexpr uint64_t least_allowance = 1 << 10, most_allowance = 1 << 22;
+constexpr size_t max_waiting_paths = 1 << 18, max_noted_jumps = 64;
+constexpr uint64_t interrupt_frame_size = 5 * word_size;
+
+// mov $size, %eax; call __rust_probestack; sub %rax, %rsp
+bool is_after_stack_probe(Bytes code) {
+    return text_of(code).starts_with("\x48\x29\xc4");
+}
+
+} // namespace
+
+Walker::Walker(const Program& program, Decoder& decoder)
+    : program_(program),
+      decoder_(decoder),
+      allowance_(std::clamp(steps_for_all / (program.functions.all().size() + 1), least_allowance,
+                            most_allowance)) {}
+
+void Walker::walk(const Function& root, std::vector<Visit>& visits) {
+    root_ = &root;
+    budget_ = int64_t(allowance_ + steps_per_byte * (root.end - root.start));
+    dead_calls_.clear();
+    do walk_once();
+    while (must_restart_ && budget_ > 0);
+
+    if (budget_ <= 0) {
+        if (must_restart_) visits_.assign(1, {root_, root_, {}});
+        outcome_of(root).add_doubt(Doubt::too_complex, root.start);
+    } else if (!is_done_) {
+        judge_remains();
+    }
+    std::ranges::move(visits_, std::back_inserter(visits));
+}
+
+void Walker::walk_once() {
+    visits_.assign(1, {root_, root_, {}});
+    visit_of_.clear();
+    trail_.start(*root_);
+    budget_ -= int64_t((root_->end - root_->start) / steps_per_byte);
+    pending_.clear();
+    after_calls_.clear();
+    landings_.clear();
+    dead_ends_.clear();
+    indirect_jumps_.clear();
+    unresolved_jumps_.clear();
+    tables_done_.clear();
+    saved_.reset();
+    scratch_sibling_call_.reset();
+    has_inner_targets_ = has_guessed_ = must_restart_ = is_done_ = false;
+
+    Path path;
+    path.address = root_->start;
+    path.function = root_;
+    do follow(path);
+    while (!must_restart_ && !is_done_ && budget_ > 0 && take_next(path));
+}
+
+bool Walker::take_next(Path& path) {
+    const auto take_first = [&](std::deque<Path>& queue) {
+        if (queue.empty()) return false;
+        path = queue.front();
+        queue.pop_front();
+        return true;
+    };
+    if (pending_.empty()) {
+        if (take_first(after_calls_) || take_first(landings_)) return true;
+        if (!guess_targets()) return !has_lost_jump() && take_first(dead_ends_);
+    }
+    path = pending_.back();
+    pending_.pop_back();
+    return true;
+}
+
+bool Walker::has_lost_jump() const {
+    return std::ranges::any_of(unresolved_jumps_,
+                               [](const Path& jump) { return !jump.state.is_as_on_entry(); });
+}
+
+Bytes Walker::code_at(uint64_t address) {
+    if (address - region_.start >= region_.bytes.size()) {
+        const Region* region = program_.image.region_at(address);
+        if (!region || !region->section->is_code()) return {};
+        region_ = *region;
+    }
+    return region_.bytes.subspan(address - region_.start);
+}
+
+Instruction Walker::instruction_of(StepId step) {
+    const uint64_t address = trail_[step].address;
+    return decoder_.decode(code_at(address), address);
+}
+
+void Walker::follow(Path& path) {
+    if (pending_.size() + after_calls_.size() + landings_.size() + dead_ends_.size() >
+        max_waiting_paths)
+        budget_ = 0;
+    while (--budget_ > 0) {
+        const Bytes code = code_at(path.address);
+        if (code.empty()) return doubt(path, Doubt::undecodable);
+        const Instruction instruction = decoder_.decode(code, path.address);
+        if (!std::exchange(path.is_resumed, false)) {
+            const StepId earlier = trail_.find(path.address);
+            if (earlier != no_step && !may_enter(path, earlier)) return;
+            path.previous =
+                trail_.add({path.address, path.previous, path.after_call, path.state.outline(),
+                            instruction.length, uint8_t(trail_[earlier].visits + 1)});
+            const KernelSite* site = program_.kernel.at(path.address);
+            if (site && !follow_kernel_tables(path, *site)) return;
+        }
+        if (instruction.op != Op::nop) path.after_call = no_step;
+        if (!execute(path, instruction)) return;
+    }
+}
+
+bool Walker::execute(Path& path, const Instruction& instruction) {
+    if (instruction.op < Op::call) {
+        path.state.execute(instruction);
+        return advance(path, instruction);
+    }
+    switch (instruction.op) {
+    case Op::call: return call(path, instruction);
+    case Op::jump:
+        if (instruction.is_direct()) return jump(path, instruction.target(), false);
+        if (program_.image.import_at(instruction.callee()).empty())
+            jump_indirectly(path, path.state.read(instruction.first, instruction));
+        else
+            judge_exit(path, Fault::modified_sibling_call);
+        return false;
+    case Op::ret: judge_exit(path, Fault::modified_return); return false;
+    case Op::interrupt_return:
+        path.state.release(interrupt_frame_size); // the kernel returns to itself to serialise
+        return advance_if_it_returns(path, instruction);
+    case Op::may_stop:
+        path.state.execute(instruction);
+        return advance_if_it_returns(path, instruction);
+    case Op::trap: {
+        const KernelSite* here = program_.kernel.at(instruction.address);
+        const KernelSite* next = program_.kernel.at(instruction.end());
+        const bool goes_on = (here && here->is_warning) || (next && next->follows_live);
+        if (goes_on && advance_if_it_returns(path, instruction)) after_calls_.push_back(path);
+        return false;
+    }
+    case Op::invalid: doubt(path, Doubt::undecodable); return false;
+    default: return branch(path, instruction);
+    }
+}
+
+bool Walker::advance(Path& path, const Instruction& instruction) {
+    path.address = instruction.end();
+    if (path.address == path.replacement.end)
+        path.address = std::exchange(path.replacement, {}).resume;
+    if (const KernelSite* site = program_.kernel.at(path.address); site && site->follows_dead)
+        return false;
+    const bool leaves =
+        path.address >= path.function->end &&
+        (path.function->contains(instruction.address) || path.address == path.function->end);
+    return !leaves || falls_into_next(path);
+}
+
+// Nothing but the callee's source says whether a call returns. If it doesn't, what follows is
+// another block, which a jump reaches with a state of its own: so let that jump get there first.
+bool Walker::advance_if_it_returns(Path& path, const Instruction& instruction) {
+    if (dead_calls_.contains(instruction.address)) return false;
+    path.after_call = path.previous;
+    if (!advance(path, instruction)) return false;
+    for (uint64_t next = path.address; !program_.survey.is_label(next);) {
+        const Bytes code = code_at(next);
+        if (code.empty() || --budget_ <= 0) return true;
+        const Instruction following = decoder_.decode(code, next);
+        if (following.op != Op::nop) return true;
+        next = following.end();
+    }
+    after_calls_.push_back(path);
+    return false;
+}
+
+bool Walker::call(Path& path, const Instruction& instruction) {
+    const uint64_t target = instruction.callee();
+    const bool is_local = instruction.is_direct() && target != path.function->start &&
+                          (path.function->contains(target) ||
+                           (target > path.replacement.start && target < path.replacement.end));
+    if (is_local) {
+        // A retpoline, a read of %rip, or a subroutine: a push and a jump.
+        Path inner = path;
+        inner.state.push({});
+        inner.state.in_subroutine = true;
+        inner.address = target;
+        const bool may_return = target != instruction.end();
+        if (may_return && advance_if_it_returns(path, instruction)) pending_.push_back(path);
+        path = inner;
+        return true;
+    }
+
+    const Callee callee = program_.callees.at(target);
+    judge_call(path, callee);
+    if (is_done_) return false;
+    if (const uint64_t pad = program_.pads.pad_for(instruction.end() - 1)) {
+        Path landing = path;
+        landing.state.after_unwinding = true;
+        landing.state.clobber(rax);
+        if (trail_.find(pad) == no_step && jump(landing, pad, true)) landings_.push_back(landing);
+    }
+    if (callee == Callee::never_returns) {
+        path.is_dead = true;
+        if (advance(path, instruction) && !program_.survey.is_label(path.address))
+            dead_ends_.push_back(path);
+        return false;
+    }
+    if (!is_after_stack_probe(code_at(instruction.end()))) path.state.clobber(rax);
+    return advance_if_it_returns(path, instruction);
+}
+
+bool Walker::branch(Path& path, const Instruction& instruction) {
+    path.state.execute(instruction);
+    // A stack probe is a loop that runs until %rsp equals another register.
+    uint8_t limit = no_register;
+    if (const StepId before = trail_[path.previous].previous;
+        before != no_step && instruction.op >= Op::branch_if_equal) {
+        const Instruction test = instruction_of(before);
+        if (test.op == Op::compare && (test.first.is(rsp) || test.second.is(rsp))) {
+            const Operand& other = test.first.is(rsp) ? test.second : test.first;
+            if (other.type == Operand::Type::reg) limit = other.reg;
+        }
+    }
+
+    Path& next = pending_.emplace_back(path);
+    if (limit != no_register) {
+        const bool jumps_if_equal = instruction.op == Op::branch_if_equal;
+        (jumps_if_equal ? path : next).state.assume_rsp_equals(limit);
+        (jumps_if_equal ? next : path).state.lose_stack(instruction);
+    }
+    if (!advance(next, instruction)) pending_.pop_back();
+    return jump(path, instruction.target(), true);
+}
+
+bool Walker::jump(Path& path, uint64_t target, bool is_conditional) {
+    const Function& from = *path.function;
+    if (target > path.replacement.start && target <= path.replacement.end) {
+        path.address =
+            target < path.replacement.end ? target : std::exchange(path.replacement, {}).resume;
+        return true;
+    }
+    path.replacement = {};
+    path.address = target;
+    if (from.contains(target)) return true;
+
+    const Callee callee = program_.callees.at(target);
+    if (callee == Callee::return_thunk || callee == Callee::indirect_thunk) {
+        callee == Callee::return_thunk ? judge_exit(path, Fault::modified_return)
+                                       : jump_indirectly(path, {});
+        return false;
+    }
+    const Function* to = program_.functions.at(target);
+    if (is_jump_to_nowhere(path, to, is_conditional)) return false;
+    if (!to && program_.image.is_code(target)) return true;
+
+    bool is_sibling_call = !to || to->exemption != Doubt::none;
+    if (!is_sibling_call && target == to->start && !to->is_part) {
+        const bool is_surely_function = !to->name.empty() || program_.survey.is_called(target);
+        is_sibling_call = is_surely_function || path.state.is_as_on_entry();
+    }
+    if (path.is_dead && !is_sibling_call && !to->is_part && to != root_) return false;
+    if (is_sibling_call) {
+        judge_exit(path, Fault::modified_sibling_call);
+        return false;
+    }
+    path.function = to;
+    outcome_of(*to);
+    return true;
+}
+
+void Walker::fork(const Path& path, uint64_t target) {
+    --budget_;
+    if (pending_.size() > max_waiting_paths) budget_ = 0;
+    if (budget_ <= 0) return;
+    Path other = path;
+    other.after_call = no_step;
+    if (jump(other, target, true)) pending_.push_back(other);
+}
+
+// From the `cmp $highest, index; ja default` that a switch starts with.
+uint64_t Walker::bound_of_index(const Path& path) {
+    constexpr int max_distance = 8;
+    StepId step = trail_[path.previous].previous;
+    for (int distance = 0; distance < max_distance && step != no_step; ++distance) {
+        const Instruction instruction = instruction_of(step);
+        const StepId before = trail_[step].previous;
+        if (instruction.op == Op::branch_if_above && before != no_step &&
+            instruction.end() <= path.address &&
+            path.address - instruction.end() < max_distance * word_size) {
+            const Instruction test = instruction_of(before);
+            if (test.op == Op::compare && test.second.type == Operand::Type::immediate &&
+                test.immediate() < max_table_entries)
+                return test.immediate() + 1;
+        }
+        if (instruction.op >= Op::call) break;
+        step = before;
+    }
+    return max_table_entries;
+}
+
+void Walker::jump_indirectly(const Path& path, const Value& target) {
+    const Outline outline = path.state.outline();
+    const auto is_alike = [&](const Path& other) {
+        const Outline theirs = other.state.outline();
+        return theirs.is_set_up == outline.is_set_up && !theirs.differs_in_depth(outline);
+    };
+    const bool is_new = std::ranges::none_of(indirect_jumps_, is_alike);
+    if (is_new && indirect_jumps_.size() < max_noted_jumps) indirect_jumps_.push_back(path);
+
+    if (target.kind == Value::Kind::table_entry) {
+        // An interpreter has hundreds of jumps through one table.
+        if (!is_new && tables_done_.contains(target.number)) return;
+        const std::vector<uint64_t> targets =
+            table_targets(program_, target, bound_of_index(path), *path.function, *root_);
+        for (size_t index = targets.size(); index-- > 0;) fork(path, targets[index]);
+        if (!targets.empty()) {
+            tables_done_.insert(target.number);
+            has_inner_targets_ = true;
+            return;
+        }
+    }
+    if (unresolved_jumps_.size() < max_noted_jumps) unresolved_jumps_.push_back(path);
+}
+
+// Gives the labels that only an indirect jump can lead to the state of such a jump.
+bool Walker::guess_targets() {
+    if (indirect_jumps_.empty() || std::exchange(has_guessed_, true)) return false;
+    // One that leaves nothing on the stack may well be a sibling call.
+    const auto in_frame = [](const Path& jump) { return !jump.state.is_as_on_entry(); };
+    const auto framed = std::ranges::find_if(indirect_jumps_, in_frame);
+    Path source = framed == indirect_jumps_.end() ? indirect_jumps_.front() : *framed;
+    if (!has_lost_jump() && first_unreached(*source.function) == 0) return false;
+    source.is_guess = indirect_jumps_.size() > 1;
+
+    budget_ -= int64_t(source.function->end - source.function->start);
+    const std::vector<uint64_t> targets =
+        possible_targets(program_, decoder_, *source.function, *root_);
+    has_inner_targets_ |= !targets.empty();
+    for (const uint64_t target : targets)
+        if (trail_.find(target) == no_step) fork(source, target);
+    return !pending_.empty();
+}
+
+// Returns false after queueing the instruction's alternatives, and last the instruction itself.
+bool Walker::follow_kernel_tables(Path& path, const KernelSite& site) {
+    switch (site.hint.kind) {
+    case UnwindHint::Kind::none: break;
+    case UnwindHint::Kind::depth: path.state.assume_depth(site.hint.depth); break;
+    case UnwindHint::Kind::frame: path.state.assume_frame(); break;
+    case UnwindHint::Kind::save: saved_ = path.state; break;
+    case UnwindHint::Kind::restore: path.state = saved_.value_or(path.state); break;
+    case UnwindHint::Kind::not_a_call_frame: doubt(path, Doubt::non_standard); return false;
+    }
+    if (site.replacements.empty() && site.fixup == 0 && site.jump_target == 0) return true;
+
+    pending_.emplace_back(path).is_resumed = true;
+    if (site.fixup != 0) fork(path, site.fixup);
+    if (site.jump_target != 0) {
+        const Instruction instruction = instruction_of(path.previous);
+        fork(path, instruction.op == Op::jump ? instruction.end() : site.jump_target);
+    }
+    for (size_t index = site.replacements.size(); index-- > 0 && --budget_ > 0;) {
+        const Replacement& replacement = site.replacements[index];
+        Path& other = pending_.emplace_back(path);
+        const bool is_empty = replacement.start == replacement.end;
+        other.address = is_empty ? replacement.resume : replacement.start;
+        other.replacement = is_empty ? Replacement() : replacement;
+    }
+    return false;
+}
+
+} // namespace perfplug::x86::validator

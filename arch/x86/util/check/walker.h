@@ -1,0 +1,98 @@
+// SPDX-License-Identifier: MIT
+// Follows every path through a function, and judges each call, return and meeting of paths.
+//
+// It goes depth first and takes a branch before what follows it, as objtool does, so that both
+// name the same instruction. What is less certain waits until nothing else is left:
+//   1. a label straight after a call, which may never return;
+//   2. landing pads;
+//   3. guesses at the targets of indirect jumps;
+//   4. what follows a call that never returns, only so as not to count it as unreached.
+#pragma once
+
+#include <deque>
+
+#include "arch/x86/util/check/program.h"
+#include "arch/x86/util/check/trail.h"
+
+namespace perfplug::x86::validator {
+
+// What the walk from one function found in it, or in another that it jumps into.
+struct Visit {
+    const check::Function *root = nullptr, *function = nullptr;
+    check::Outcome outcome;
+};
+
+class Walker {
+public:
+    Walker(const Program& program, Decoder& decoder);
+
+    // Appends a visit for `root`, then one for each function that it enters.
+    void walk(const check::Function& root, std::vector<Visit>& visits);
+
+private:
+    // A point that a path has come to.
+    struct Path {
+        uint64_t address = 0;
+        const check::Function* function = nullptr; // that holds it, or last did
+        StepId previous = no_step, after_call = no_step;
+        Replacement replacement; // that it is inside of, if any
+        bool is_resumed = false; // its alternatives are done, and `previous` is its own step
+        bool is_guess = false;
+        bool is_dead = false; // it passed a call that never returns
+        FrameState state;
+    };
+
+    // walker.cpp: the flow of control. Those that return bool say whether the path goes on.
+    void walk_once();
+    bool take_next(Path& path);
+    void follow(Path& path);
+    bool execute(Path& path, const Instruction& instruction);
+    bool advance(Path& path, const Instruction& instruction);
+    bool advance_if_it_returns(Path& path, const Instruction& instruction);
+    bool call(Path& path, const Instruction& instruction);
+    bool branch(Path& path, const Instruction& instruction);
+    bool jump(Path& path, uint64_t target, bool is_conditional);
+    bool is_jump_to_nowhere(const Path& path, const check::Function* to, bool is_conditional);
+    void fork(const Path& path, uint64_t target);
+    uint64_t bound_of_index(const Path& path);
+    void jump_indirectly(const Path& path, const Value& target);
+    bool follow_kernel_tables(Path& path, const KernelSite& site);
+    bool has_lost_jump() const; // one with unknown targets, that can't be a sound sibling call
+    bool guess_targets();
+    Bytes code_at(uint64_t address);
+    Instruction instruction_of(StepId step);
+
+    // judge.cpp: what is wrong, or can't be told.
+    bool may_enter(Path& path, StepId earlier);
+    void judge_call(const Path& path, check::Callee callee);
+    void judge_exit(const Path& path, check::Fault fault);
+    bool falls_into_next(Path& path);
+    bool surely_returns(StepId call);
+    void assume_no_return(const check::Function& function, StepId call);
+    void judge_remains();
+    uint64_t first_unreached(const check::Function& function);
+    void report(const Path& path, check::Fault fault, std::string detail = {});
+    void doubt(const Path& path, check::Doubt reason);
+    check::Outcome& outcome_of(const check::Function& function);
+
+    const Program& program_;
+    Decoder& decoder_;
+    const uint64_t allowance_; // of steps, for any function
+    check::Region region_;     // of the latest instruction
+
+    const check::Function* root_ = nullptr;
+    std::vector<Visit> visits_;
+    HashMap<const check::Function*, size_t> visit_of_;
+    Trail trail_;
+    int64_t budget_ = 0;
+    std::vector<Path> pending_;
+    std::deque<Path> after_calls_, landings_, dead_ends_;
+    std::vector<Path> indirect_jumps_; // one for each outline
+    std::vector<Path> unresolved_jumps_;
+    std::optional<Path> scratch_sibling_call_; // reported only if nothing else is
+    std::optional<FrameState> saved_;          // by an unwind hint
+    HashSet<uint64_t> dead_calls_, tables_done_;
+    bool has_inner_targets_ = false, has_guessed_ = false, must_restart_ = false, is_done_ = false;
+};
+
+} // namespace perfplug::x86::validator

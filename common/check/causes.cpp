@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+#include "common/check/causes.h"
+
+namespace perfplug::check {
+namespace {
+
+// Short of all, since alloca and over-aligned variables force a frame under any flags.
+constexpr uint64_t frameless_percent_without_flag = 75;
+
+struct Helper {
+    std::string_view fragment; // of its name
+    Hint hint;
+};
+
+constexpr Helper helpers[] = {
+    {"__llvm_gcov_", Hint::gcov},
+    {"_sub_I_00100_", Hint::gcov},
+    {"_sub_D_00100_", Hint::gcov},
+    {"san.module_ctor", Hint::sanitizer},
+    {"san.module_dtor", Hint::sanitizer},
+    {"sancov.module_ctor", Hint::sanitizer},
+    {"_sub_I_00099_", Hint::sanitizer},
+    {"_sub_D_00099_", Hint::sanitizer},
+    {"__clang_call_terminate", Hint::clang_terminate},
+};
+
+Hint hint_by_name(std::string_view name) {
+    for (const Helper& helper : helpers)
+        if (name.find(helper.fragment) != name.npos) return helper.hint;
+    return Hint::none;
+}
+
+} // namespace
+
+bool is_built_without_frames(const Image& image, const Functions& functions,
+                             std::span<const Outcome> outcomes) {
+    uint64_t callers = 0, frameless = 0, prepared = 0;
+    for (const Function& function : functions.all()) {
+        const Outcome& outcome = outcomes[functions.index_of(function)];
+        // Every linked file has __do_global_dtors_aux, which has a frame but no size or CFI.
+        const bool is_linked_in =
+            !function.has_cfi && !outcome.has(Fault::no_frame) && !function.has_exact_end;
+        if (!outcome.calls || is_linked_in || !is_compiled(function, image) ||
+            hint_by_name(function.name) != Hint::none)
+            continue;
+        ++callers;
+        for (const Violation& violation : outcome.violations) {
+            if (violation.fault != Fault::no_frame) continue;
+            ++frameless;
+            prepared += !violation.is_unprepared;
+        }
+    }
+    // The kernel's calls need no alignment, so there only numbers tell it from inline assembly.
+    const bool is_telling = prepared > 0 || (image.is_kernel() && frameless > 1);
+    return is_telling && frameless * 100 >= callers * frameless_percent_without_flag;
+}
+
+Hint hint_for(const Violation& violation, const Function& function, const Image& image,
+              bool is_built_without_frames) {
+    if (violation.fault != Fault::no_frame) return Hint::none;
+    if (const Hint hint = hint_by_name(function.name); hint != Hint::none)
+        return is_built_without_frames ? Hint::none : hint;
+    const bool is_hidden_call =
+        violation.is_unprepared && !is_built_without_frames && is_compiled(function, image);
+    return is_hidden_call ? Hint::inline_assembly : Hint::none;
+}
+
+} // namespace perfplug::check

@@ -1,0 +1,225 @@
+// SPDX-License-Identifier: MIT
+#include "common/check/image.h"
+
+namespace perfplug::check {
+namespace {
+
+constexpr std::string_view kernel_sections[] = {
+    ".modinfo", ".altinstructions", "__bug_table", "__ex_table", "__jump_table", "__ksymtab",
+};
+
+bool has_kernel_sections(const ElfView& elf) {
+    return std::ranges::any_of(elf.sections(), [](const Section& section) {
+        return section.name.starts_with(".discard.") ||
+               std::ranges::count(kernel_sections, section.name) != 0;
+    });
+}
+
+bool has_bytes(const Section& section) {
+    const GElf_Shdr& header = section.header;
+    return header.sh_type != SHT_NULL && header.sh_type != SHT_NOBITS && header.sh_size != 0;
+}
+
+// Relocating in place is safe, and the work is bounded, only if no bytes serve two purposes.
+void verify_layout(const ElfView& elf) {
+    GElf_Ehdr header{};
+    gelf_getehdr(elf.handle(), &header);
+    if (header.e_shoff != 0 && elf.sections().empty()) fail("its section headers are cut off");
+
+    std::vector<std::pair<uint64_t, uint64_t>> extents = {{0, sizeof(Elf64_Ehdr)}};
+    if (header.e_shoff != 0)
+        extents.emplace_back(header.e_shoff, elf.sections().size() * sizeof(Elf64_Shdr));
+    for (const Section& section : elf.sections())
+        if (has_bytes(section))
+            extents.emplace_back(section.header.sh_offset, section.header.sh_size);
+    std::ranges::sort(extents);
+
+    size_t file_size = 0;
+    elf_rawfile(elf.handle(), &file_size);
+    uint64_t end = 0;
+    for (const auto& [offset, size] : extents) {
+        if (offset > file_size || size > file_size - offset) fail("a section is cut off");
+        if (offset < end) fail("its sections overlap");
+        end = offset + size;
+    }
+}
+
+ElfView placed(const ElfView& elf) {
+    if (elf.type() != ET_REL) return elf;
+    place_sections(elf);
+    return ElfView(elf.handle());
+}
+
+const Section* target_of(const ElfView& elf, const Section& table) {
+    if (table.header.sh_type != SHT_RELA || table.header.sh_info >= elf.sections().size())
+        return nullptr;
+    const Section& target = elf.sections()[table.header.sh_info];
+    // Patching a string table could take away its last NUL.
+    return target.header.sh_type == SHT_STRTAB || !has_bytes(target) ? nullptr : &target;
+}
+
+} // namespace
+
+std::string_view obstacle(const ElfView& elf) {
+    if (elf.word_size() != sizeof(uint64_t)) return "32-bit code is not supported";
+    if (elf.type() != ET_REL && elf.type() != ET_EXEC && elf.type() != ET_DYN)
+        return "it is neither an object file, a library nor a program";
+    verify_layout(elf);
+    if (elf.sections().empty()) return "it has no section headers";
+
+    const auto any = [&](auto test) { return std::ranges::any_of(elf.sections(), test); };
+    if (any([](const Section& s) { return s.is_code() && has_bytes(s); })) return {};
+    if (any([](const Section& s) { return s.is_code() && s.header.sh_size != 0; }))
+        return "it holds only debug information";
+    if (any([](const Section& s) { return s.name.starts_with(".gnu.lto_"); }))
+        return "it holds only LTO bytecode; check the linked file";
+    return {};
+}
+
+Image::Image(const CheckJob& job, RelocationKinds kinds)
+    : elf_(placed(job.elf)),
+      debug_(job.debug && !is_relocatable() ? *job.debug : elf_),
+      kinds_(kinds),
+      is_kernel_(has_kernel_sections(elf_)),
+      is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
+      names_its_compiler_(elf_.section(".comment") != nullptr),
+      cfi_([this](CfiSection section) { return open_cfi(section); }) {
+    find_regions();
+    if (is_relocatable()) {
+        link_object();
+    } else {
+        read_symbols();
+        for (const Region& region : regions_)
+            if (region.section->header.sh_type == SHT_RELA)
+                read_dynamic_relocations(*region.section);
+        name_stubs(job.arch);
+    }
+    std::ranges::sort(imports_, {}, &Import::address);
+    std::ranges::sort(code_pointers_);
+}
+
+void Image::find_regions() {
+    for (const Section& section : elf_.sections()) {
+        const uint64_t start = section.header.sh_addr;
+        if (!has_bytes(section) || (start == 0 && !section.is_code())) continue;
+        regions_.push_back({start, elf_.contents(section), &section});
+        if (regions_.back().end() <= start) fail("section {} can't be read", section.name);
+    }
+    std::ranges::sort(regions_, {}, &Region::start);
+    for (size_t index = 1; index < regions_.size(); ++index)
+        if (regions_[index].start < regions_[index - 1].end()) fail("its sections share addresses");
+}
+
+void Image::link_object() {
+    symbols_ = placed_symbols(elf_);
+    for (const ElfSymbol& symbol : symbols_)
+        if (symbol.section == SHN_UNDEF) imports_.push_back({symbol.value, symbol.name});
+    for (const Section& table : elf_.sections()) {
+        const Section* target = target_of(elf_, table);
+        if (!target || target->header.sh_addr == 0) continue;
+        for (const uint64_t pointer : relocate(elf_, table, symbols_, kinds_))
+            if (is_code(pointer)) code_pointers_.push_back(pointer);
+    }
+}
+
+void Image::read_symbols() {
+    if (const Section* own = elf_.section_of_type(SHT_SYMTAB))
+        symbols_ = elf_.symbols(*own);
+    else if (const Section* separate = debug_.section_of_type(SHT_SYMTAB))
+        symbols_ = debug_.symbols(*separate);
+    else if (const Section* dynamic = elf_.section_of_type(SHT_DYNSYM))
+        symbols_ = elf_.symbols(*dynamic);
+}
+
+void Image::read_dynamic_relocations(const Section& table) {
+    const Section* dynamic = elf_.section_of_type(SHT_DYNSYM);
+    const std::vector<ElfSymbol> symbols =
+        dynamic ? elf_.symbols(*dynamic) : std::vector<ElfSymbol>();
+    for (const Relocation& relocation : elf_.relocations(table)) {
+        if (relocation.symbol == 0 && is_code(relocation.addend)) {
+            pointers_.push_back({relocation.offset, uint64_t(relocation.addend)});
+            code_pointers_.push_back(relocation.addend);
+        } else if (relocation.symbol != 0 && relocation.symbol < symbols.size()) {
+            imports_.push_back({relocation.offset, symbols[relocation.symbol].name});
+        }
+    }
+    std::ranges::sort(pointers_, {}, &Pointer::slot);
+}
+
+void Image::name_stubs(const Arch& arch) {
+    if (!arch.find_stubs) return;
+    std::ranges::sort(imports_, {}, &Import::address);
+    std::vector<Import> stubs;
+    for (const Stub& stub : arch.find_stubs(elf_))
+        stubs.push_back({stub.start, import_at(stub.slot)});
+    imports_.insert(imports_.end(), stubs.begin(), stubs.end());
+}
+
+const Region* Image::region_at(uint64_t address) const {
+    const auto after = std::ranges::upper_bound(regions_, address, {}, &Region::start);
+    return after != regions_.begin() && address < after[-1].end() ? &after[-1] : nullptr;
+}
+
+bool Image::is_code(uint64_t address) const {
+    const Region* region = region_at(address);
+    return region && region->section->is_code();
+}
+
+Bytes Image::bytes_at(uint64_t address) const {
+    const Region* region = region_at(address);
+    return region ? region->bytes.subspan(address - region->start) : Bytes();
+}
+
+std::optional<uint64_t> Image::pointer_at(uint64_t address) const {
+    const auto found = std::ranges::lower_bound(pointers_, address, {}, &Pointer::slot);
+    if (found != pointers_.end() && found->slot == address) return found->value;
+    const Bytes bytes = bytes_at(address);
+    if (bytes.size() < sizeof(uint64_t)) return std::nullopt;
+    return load<uint64_t>(bytes.data(), elf_.order());
+}
+
+std::string_view Image::import_at(uint64_t address) const {
+    const auto found = std::ranges::lower_bound(imports_, address, {}, &Import::address);
+    return found != imports_.end() && found->address == address ? found->name : "";
+}
+
+// Doing this twice is harmless: a relocation replaces what was there.
+void Image::prepare_debug_sections(std::string_view prefix) {
+    for (const Section& section : debug_.sections())
+        if (section.name.starts_with(prefix) && (section.header.sh_flags & SHF_COMPRESSED))
+            elf_compress(section.handle, 0, 0);
+    if (!is_relocatable()) return;
+    for (const Section& table : elf_.sections())
+        if (const Section* target = target_of(elf_, table))
+            if (target->name.starts_with(prefix)) relocate(elf_, table, symbols_, kinds_);
+}
+
+std::vector<FrameEntry> Image::frame_entries() {
+    std::vector<FrameEntry> entries;
+    if (const Section* section = elf_.section(".eh_frame"))
+        entries = read_frame_entries(elf_, *section);
+    if (const Section* section = debug_.section(".debug_frame")) {
+        prepare_debug_sections(section->name);
+        const std::vector<FrameEntry> more = read_frame_entries(debug_, *section);
+        entries.insert(entries.end(), more.begin(), more.end());
+    }
+    return entries;
+}
+
+Dwarf* Image::dwarf() {
+    if (!dwarf_) {
+        prepare_debug_sections(".debug_");
+        dwarf_.emplace(dwarf_begin_elf(debug_.handle(), DWARF_C_READ, nullptr));
+    }
+    return dwarf_->get();
+}
+
+Dwarf_CFI* Image::open_cfi(CfiSection section) {
+    if (section == CfiSection::eh_frame) {
+        if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(elf_.handle()));
+        return eh_frame_->get();
+    }
+    return dwarf_ || debug_.section(".debug_frame") ? dwarf_getcfi(dwarf()) : nullptr;
+}
+
+} // namespace perfplug::check

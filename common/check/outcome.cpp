@@ -1,0 +1,100 @@
+// SPDX-License-Identifier: MIT
+#include "common/check/outcome.h"
+
+#include "common/check/causes.h"
+#include "common/check/source-lines.h"
+
+namespace perfplug::check {
+namespace {
+
+uint64_t shown_address(uint64_t address, const Image& image) {
+    const Region* region = image.region_at(address);
+    return image.is_relocatable() && region ? address - region->start : address;
+}
+
+std::string name_of(const Function& function, const Image& image) {
+    if (!function.name.empty()) return std::string(function.name);
+    return fmt::format("{:#x}", shown_address(function.start, image));
+}
+
+Finding finding_of(const Violation& violation, const Function& function, const Image& image,
+                   const Functions& functions) {
+    Finding finding;
+    finding.fault = violation.fault;
+    finding.function = name_of(function, image);
+    finding.function_start = shown_address(function.start, image);
+    finding.function_end = finding.function_start + (function.end - function.start);
+    finding.section = image.region_at(violation.address)->section->name;
+    finding.place = place_of(violation.address, image, functions);
+    finding.detail = violation.detail;
+    finding.omitted_steps = violation.omitted_steps;
+    return finding;
+}
+
+void count(const Function& function, const Outcome& outcome, Counts& counts) {
+    if (outcome.violations.empty() && outcome.doubt != Doubt::none) {
+        ++(is_exemption(outcome.doubt) ? counts.exempt : counts.not_analysed);
+    } else if (!function.is_part) {
+        ++counts.checked;
+        counts.callers += outcome.calls;
+        counts.with_frames += outcome.calls && !outcome.has(Fault::no_frame);
+    }
+}
+
+} // namespace
+
+Place place_of(uint64_t address, const Image& image, const Functions& functions) {
+    const uint64_t shown = shown_address(address, image);
+    if (const Function* function = functions.at(address))
+        return {name_of(*function, image), true, address - function->start, shown};
+    const Region* region = image.region_at(address);
+    if (!region) return {"", false, address, address};
+    return {std::string(region->section->name), false, address - region->start, shown};
+}
+
+std::string label_of(uint64_t address, const Image& image, const Functions& functions) {
+    if (const std::string_view name = image.import_at(address); !name.empty())
+        return std::string(name);
+    const Place place = place_of(address, image, functions);
+    if (place.name.empty() || place.offset == 0) return place.name;
+    return fmt::format("{}+{:#x}", place.name, place.offset);
+}
+
+void conclude(CheckJob& job, Image& image, const Functions& functions, const Results& results) {
+    Report& report = job.report;
+    report.is_relocatable = image.is_relocatable();
+    const bool lacks_flag = is_built_without_frames(image, functions, results.outcomes);
+    if (lacks_flag)
+        report.missing_flag =
+            image.is_kernel() ? results.kernel_flag : job.arch.frame_pointer_flags;
+
+    std::vector<uint64_t> addresses;
+    std::vector<std::pair<uint64_t, Doubt>> doubts;
+    for (const Function& function : functions.all()) {
+        const Outcome& outcome = results.outcomes[functions.index_of(function)];
+        count(function, outcome, report.counts);
+        if (outcome.violations.empty() && outcome.doubt != Doubt::none)
+            doubts.emplace_back(outcome.doubt_address, outcome.doubt);
+        for (const Violation& violation : outcome.violations) {
+            Finding finding = finding_of(violation, function, image, functions);
+            finding.hint = hint_for(violation, function, image, lacks_flag);
+            for (const uint64_t step : violation.path)
+                finding.path.push_back(
+                    {place_of(step, image, functions), results.disassemble(step)});
+            report.findings.push_back(std::move(finding));
+            addresses.push_back(violation.address);
+        }
+    }
+
+    for (const uint64_t address : results.stray_code)
+        doubts.emplace_back(address, Doubt::no_function);
+    report.counts.not_analysed += results.stray_code.size();
+    std::ranges::sort(doubts);
+    for (const auto& [address, doubt] : doubts)
+        report.omissions.push_back({doubt, place_of(address, image, functions)});
+
+    if (job.options.wants_lines && !addresses.empty())
+        add_source_lines(image.dwarf(), addresses, report.findings);
+}
+
+} // namespace perfplug::check

@@ -1,0 +1,104 @@
+// SPDX-License-Identifier: MIT
+// What checking one ELF file comes to. It owns its text, so it outlives the file.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace perfplug::check {
+
+enum class Fault : uint8_t {
+    no_frame,
+    scratch_frame_pointer,
+    modified_return,
+    modified_sibling_call,
+    state_mismatch,
+    falls_through,
+};
+
+enum class Hint : uint8_t { none, gcov, sanitizer, clang_terminate, inline_assembly };
+
+// Why code was not analysed to its end, or is not held to the rules.
+enum class Doubt : uint8_t {
+    none,
+    undecodable,
+    unreached,
+    unknown_jump,
+    unknown_target,
+    unknown_stack,
+    unknown_return,
+    unknown_entry,
+    too_complex,
+    no_cfi,
+    no_function,
+    // The rest are exemptions.
+    start_up,
+    linker_stubs,
+    non_standard,
+};
+
+constexpr bool is_exemption(Doubt doubt) {
+    return doubt >= Doubt::start_up;
+}
+
+// An instruction, as `name`+`offset`.
+struct Place {
+    std::string name;        // of its function, as the file has it; else an address or a section
+    bool in_function = true; // or else `name` is a section
+    uint64_t offset = 0;
+    uint64_t address = 0; // as objdump shows it: in an object file, an offset in its section
+};
+
+struct PathStep {
+    Place place;
+    std::string text;
+};
+
+struct Finding {
+    Fault fault = Fault::no_frame;
+    Hint hint = Hint::none;
+    std::string function, section;
+    uint64_t function_start = 0, function_end = 0; // like Place::address
+    Place place;
+    std::string detail; // for falls_through, the next function if there is one
+    std::string source_file;
+    uint32_t line = 0;
+    std::vector<PathStep> path; // its end, if it is long
+    size_t omitted_steps = 0;
+};
+
+struct Omission {
+    Doubt doubt = Doubt::none;
+    Place place;
+};
+
+struct Counts {
+    uint64_t checked = 0;     // functions
+    uint64_t callers = 0;     // those of them that call
+    uint64_t with_frames = 0; // those callers that always have a frame when they do
+    uint64_t not_analysed = 0, exempt = 0;
+
+    Counts& operator+=(const Counts& other);
+};
+
+struct Report {
+    std::string refusal;           // why the file was not analysed at all, or empty
+    std::string_view missing_flag; // set if it was built wholly without frame pointers
+    bool is_relocatable = false;
+    Counts counts;
+    std::vector<Finding> findings; // this and the next are in address order
+    std::vector<Omission> omissions;
+};
+
+// A stable key for programs, and the words for people.
+struct Wording {
+    std::string_view key, text;
+};
+
+Wording wording(Fault fault); // objtool's
+Wording wording(Hint hint);
+Wording wording(Doubt doubt);
+
+} // namespace perfplug::check

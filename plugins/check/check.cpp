@@ -1,0 +1,155 @@
+// SPDX-License-Identifier: MIT
+// perfplug check: finds the functions that break frame-pointer stacks. See docs/check.md.
+#include <thread>
+
+#include "common/base/text.h"
+#include "common/check/parallel.h"
+#include "common/plugin/entry.h"
+#include "plugins/check/ranking.h"
+#include "plugins/check/suppressions.h"
+
+namespace perfplug::check {
+namespace {
+
+// Their reports wait in memory until all are done, so that they are printed in order.
+constexpr size_t inputs_per_thread = 16;
+
+Format format_of(const Host& host) {
+    const char* given = host.option("format");
+    const std::string_view name = given ? given : "text";
+    if (name == "text") return Format::text;
+    if (name == "objtool") return Format::objtool;
+    if (name == "json") return Format::json;
+    fail_usage("--format {}: choose text, objtool or json", name);
+}
+
+unsigned thread_count(const Host& host) {
+    const unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
+    const char* given = host.option("jobs");
+    return std::clamp(parse_number<unsigned>(given ? given : "").value_or(cores), 1U, cores);
+}
+
+class Check {
+public:
+    explicit Check(Host host) : host_(host), printer_(host, format_of(host)) {
+        options_.threads = thread_count(host);
+        options_.wants_paths = host.flag("disassemble");
+        options_.wants_lines = format_of(host) != Format::objtool;
+        if (const char* symfs = host.option("symfs")) symfs_ = symfs;
+        for (const std::string_view path : host.options("suppress"))
+            suppressions_.read(std::string(path));
+    }
+
+    void command(Operands operands) {
+        has_recording_ = host_.flag("input");
+        if (has_recording_ != operands.empty())
+            fail_usage("check takes either files and folders, or a recording with -i");
+        if (has_recording_) return host_.read();
+
+        const std::vector<Input> inputs = list_inputs(operands);
+        check_all(inputs, [&](const CheckedFile& file) {
+            for (const Finding& finding : file.report.findings) printer_.print(file.name, finding);
+            printer_.print_notes(file);
+        });
+        if (totals_.other_files == inputs.size())
+            fail("found no binaries in {}{}", operands.front(),
+                 operands.size() > 1 ? " or the rest" : "");
+    }
+
+    void finish(const perfplug_profile& profile) {
+        if (!has_recording_) return;
+        const Ranking ranking(host_, profile);
+        std::vector<CheckedFile> files;
+        check_all(ranking.inputs(), [&](CheckedFile& file) { files.push_back(std::move(file)); });
+        if (files.size() != ranking.inputs().size())
+            fail("a binary of the recording changed while it was being read");
+        for (const std::string& name : ranking.absent()) {
+            files.emplace_back().name = name;
+            files.back().report.refusal = "the recorded file is missing or has changed";
+            count(files.back());
+        }
+
+        for (const Ranking::Entry& entry : ranking.rank(files, totals_))
+            printer_.print(entry.file->name, *entry.finding,
+                           Share{entry.samples, totals_.samples.value_or(0)});
+        for (const CheckedFile& file : files) printer_.print_notes(file);
+    }
+
+    int report() {
+        for (const std::string& origin : suppressions_.unused())
+            host_.say(PERFPLUG_NOTE, "{}: matches no finding", origin);
+        if (totals_.files == 0 && totals_.refused_files != 0)
+            host_.say(PERFPLUG_WARNING, "nothing was checked; {}", first_refusal_);
+        if (totals_.files + totals_.refused_files != 0 || totals_.unreadable_files == 0 ||
+            format_of(host_) == Format::json)
+            printer_.finish(totals_);
+        return totals_.findings + totals_.unreadable_files != 0 ? PERFPLUG_FINDINGS : PERFPLUG_OK;
+    }
+
+private:
+    // Threads share out the inputs, or the functions of a lone one.
+    template <class Take>
+    void check_all(std::span<const Input> inputs, const Take& take) {
+        Options options = options_;
+        if (inputs.size() > 1) options.threads = 1;
+        while (!inputs.empty()) {
+            std::vector<CheckedInput> batch(
+                std::min(inputs.size(), inputs_per_thread * options_.threads));
+            in_parallel(batch.size(), options_.threads, [&](size_t index, unsigned) {
+                batch[index] = check_input(inputs[index], options, symfs_);
+            });
+            inputs = inputs.subspan(batch.size());
+            for (CheckedInput& input : batch) {
+                for (const std::string& text : input.warnings)
+                    host_.say(PERFPLUG_WARNING, "{}", text);
+                totals_.other_files += !input.is_binary;
+                for (CheckedFile& file : input.files) {
+                    totals_.suppressed += suppressions_.apply(file.name, file.report.findings);
+                    count(file);
+                    take(file);
+                }
+            }
+        }
+    }
+
+    void count(const CheckedFile& file) {
+        if (!file.error.empty()) {
+            host_.say(PERFPLUG_WARNING, "{}", file.error);
+            ++totals_.unreadable_files;
+        } else if (!file.report.refusal.empty()) {
+            if (totals_.refused_files++ == 0)
+                first_refusal_ = file.name + ": " + file.report.refusal;
+        } else {
+            ++totals_.files;
+        }
+        totals_.functions += file.report.counts;
+        totals_.findings += file.report.findings.size();
+    }
+
+    Host host_;
+    Printer printer_;
+    Options options_;
+    std::string symfs_;
+    Suppressions suppressions_;
+    bool has_recording_ = false;
+    Totals totals_;
+    std::string first_refusal_;
+};
+
+constexpr perfplug_option options[] = {
+    PERFPLUG_OPTION(0, "format", "NAME", "text (default), objtool or json"),
+    PERFPLUG_OPTION(0, "disassemble", nullptr, "show the path that leads to each finding"),
+    PERFPLUG_OPTION(0, "suppress", "FILE",
+                    "accept the findings that its [FILE:]FUNCTION globs match"),
+    PERFPLUG_END_OF_OPTIONS,
+};
+
+} // namespace
+} // namespace perfplug::check
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::check::Check>({
+    .name = "check",
+    .summary = "find the functions that break frame-pointer stacks",
+    .operands = "FILE...",
+    .options = perfplug::check::options,
+});

@@ -1,0 +1,147 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/check/file-checker.h"
+
+#include <cerrno>
+
+#include "arch/arch-list.h"
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/check/image.h"
+#include "common/symbols/decompress.h"
+#include "common/symbols/file-search.h"
+#include "plugins/check/archive.h"
+
+namespace perfplug::check {
+namespace {
+
+constexpr uint64_t largest_packed_file = uint64_t{8} << 30;
+constexpr size_t magic_size = 8;
+
+bool is_elf(Bytes start) {
+    return text_of(start).starts_with(ELFMAG);
+}
+
+bool is_bitcode(Bytes start) {
+    return text_of(start).starts_with("BC\xc0\xde");
+}
+
+// By name, so as not to unpack all the documentation in a folder.
+bool is_compressed(const Input& input) {
+    for (const std::string_view suffix : {".xz", ".zst", ".gz"})
+        if (input.path.ends_with(fmt::format("{}{}", input.is_named ? "" : ".ko", suffix)))
+            return true;
+    return false;
+}
+
+class FileChecker {
+public:
+    FileChecker(const Options& options, const std::string& symfs)
+        : options_(options), symfs_(symfs) {}
+
+    CheckedInput check(const Input& input) && {
+        guarded(input.name, [&] { check_path(input, true); });
+        return std::move(result_);
+    }
+
+private:
+    template <class Action>
+    void guarded(const std::string& name, const Action& action) {
+        try {
+            action();
+        } catch (const Error& error) {
+            result_.files.push_back({name, {}, error.what()});
+        }
+    }
+
+    void refuse(const std::string& name, std::string reason) {
+        result_.files.emplace_back().name = name;
+        result_.files.back().report.refusal = std::move(reason);
+    }
+
+    void check_path(const Input& input, bool may_be_archive) {
+        if (!input.error.empty()) throw Error(input.error);
+        const FileDescriptor file = open_regular_file(input.path);
+        uint8_t magic[magic_size] = {};
+        if (pread(file.get(), magic, sizeof magic, 0) < 0)
+            fail("{}: {}", input.path, std::strerror(errno));
+        if (is_elf(magic)) return check_elf(ElfFile::open(input.path), input.name);
+        if (is_bitcode(magic)) return check_member(magic, input.name);
+
+        const bool is_library = may_be_archive && is_archive(magic);
+        if (is_library || is_compressed(input)) {
+            const std::string content = read_all(file, input.path, largest_packed_file);
+            const Bytes bytes = bytes_of(content.data(), content.size());
+            if (is_library) return check_archive(bytes, input);
+            check_elf(ElfFile::from_memory(decompress(bytes, input.path), input.path), input.name);
+        } else if (input.is_named) {
+            fail("{}: not an ELF file, a static library or a compressed kernel module", input.path);
+        } else {
+            result_.is_binary = false;
+        }
+    }
+
+    void check_archive(Bytes bytes, const Input& input) {
+        std::vector<Member> members;
+        try {
+            members = read_archive(bytes);
+        } catch (const Error& error) {
+            fail("{}: a damaged archive: {}", input.path, error.what());
+        }
+        const std::string folder = input.path.substr(0, input.path.rfind('/') + 1);
+        for (const Member& member : members) {
+            const std::string name = fmt::format("{}({})", input.name, member.name);
+            guarded(name, [&] {
+                if (!member.is_outside) return check_member(member.bytes, name);
+                // In a folder, the walk comes to the members of a thin archive by itself.
+                const std::string path = (member.name.starts_with('/') ? "" : folder) + member.name;
+                if (input.is_named) check_path({path, name, true, {}}, false);
+            });
+        }
+    }
+
+    void check_member(Bytes bytes, const std::string& name) {
+        if (is_elf(bytes))
+            check_elf(ElfFile::from_memory({bytes.begin(), bytes.end()}, name), name);
+        else if (is_bitcode(bytes))
+            refuse(name, "it holds only LTO bytecode; check the linked file");
+        else
+            refuse(name, "it is not an ELF file");
+    }
+
+    std::optional<ElfFile> find_debug_file(const ElfFile& file) {
+        if (file->type() == ET_REL) return std::nullopt;
+        SearchOptions options;
+        options.symfs = symfs_;
+        options.warn = [this](const std::string& text) { result_.warnings.push_back(text); };
+        const Handle<char, std::free> real(realpath(file.path().c_str(), nullptr));
+        return FileSearch(options).find_debug_file(file, real ? real.get() : file.path());
+    }
+
+    void check_elf(const ElfFile& file, const std::string& name) {
+        try {
+            const Arch* arch = arch_for(file->machine());
+            if (const std::string_view reason = obstacle(file.view()); !reason.empty())
+                return refuse(name, std::string(reason));
+            if (!arch || !arch->check_frames)
+                return refuse(name, "its architecture is not x86-64, arm64 or powerpc64");
+            const std::optional<ElfFile> debug = find_debug_file(file);
+            CheckJob job{*arch, file.view(), debug ? &debug->view() : nullptr, options_, {}};
+            arch->check_frames(job);
+            result_.files.push_back({name, std::move(job.report), {}});
+        } catch (const Error& error) {
+            fail("{}: a damaged ELF file: {}", name, error.what());
+        }
+    }
+
+    const Options& options_;
+    const std::string& symfs_;
+    CheckedInput result_;
+};
+
+} // namespace
+
+CheckedInput check_input(const Input& input, const Options& options, const std::string& symfs) {
+    return FileChecker(options, symfs).check(input);
+}
+
+} // namespace perfplug::check

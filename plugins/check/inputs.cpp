@@ -1,0 +1,50 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/check/inputs.h"
+
+#include <dirent.h>
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
+#include <cstring>
+
+#include "common/base/handle.h"
+
+namespace perfplug::check {
+namespace {
+
+void add_folder(const std::string& path, std::vector<Input>& inputs) {
+    std::vector<std::string> children;
+    if (const Handle<DIR, closedir> folder(opendir(path.c_str())); folder) {
+        while (const dirent* entry = readdir(folder.get()))
+            if (const std::string_view name = entry->d_name; name != "." && name != "..")
+                children.push_back(
+                    fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name));
+    } else {
+        inputs.push_back({path, path, true, fmt::format("{}: {}", path, std::strerror(errno))});
+    }
+    std::ranges::sort(children);
+    for (const std::string& child : children) {
+        struct stat status {};
+        if (lstat(child.c_str(), &status) != 0 || S_ISREG(status.st_mode))
+            inputs.push_back({child, child, false, {}});
+        else if (S_ISDIR(status.st_mode))
+            add_folder(child, inputs);
+    }
+}
+
+} // namespace
+
+std::vector<Input> list_inputs(std::span<const char* const> operands) {
+    std::vector<Input> inputs;
+    for (const char* operand : operands) {
+        if (struct stat status{}; stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
+            add_folder(operand, inputs);
+        else
+            inputs.push_back({operand, operand, true, {}});
+    }
+    return inputs;
+}
+
+} // namespace perfplug::check

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/check/printer.h"
+
+#include <utility>
+
+#include "common/base/text.h"
+#include "common/symbols/demangle.h"
+#include "plugins/check/json.h"
+
+namespace perfplug::check {
+namespace {
+
+constexpr std::string_view json_start = "{\n\"findings\": [";
+
+// Rounded towards the middle, so that only all is 100% and only none is 0%.
+std::string percent(uint64_t part, uint64_t whole) {
+    const double share = whole == 0 ? 0 : 100.0 * double(part) / double(whole);
+    return fmt::format("{:.1f}%",
+                       part == 0 || part == whole ? share : std::clamp(share, 0.1, 99.9));
+}
+
+void append_item(std::string& list, const std::string& item) {
+    list += (list.empty() ? "\n" : ",\n") + item;
+}
+
+std::string objtool_message(const Finding& finding) {
+    const Place& place = finding.place;
+    const std::string_view words = wording(finding.fault).text;
+    if (finding.fault == Fault::falls_through) {
+        if (finding.detail.empty()) return finding.section + ": unexpected end of section";
+        return fmt::format("{}() {} {}()", finding.function, words, finding.detail);
+    }
+    const std::string line = fmt::format("{}{}+{:#x}: {}", place.name,
+                                         place.in_function ? "()" : "", place.offset, words);
+    return finding.fault == Fault::state_mismatch ? line + ": " + finding.detail : line;
+}
+
+std::string summary_of(const Totals& totals, bool is_verbose) {
+    const Counts& counts = totals.functions;
+    std::string text = fmt::format("{} checked in {}", counted(counts.checked, "function"),
+                                   counted(totals.files, "file"));
+    if (counts.callers != 0)
+        text += fmt::format("; {} of the {} that call have frames ({})", counts.with_frames,
+                            counts.callers, percent(counts.with_frames, counts.callers));
+    text += "; " + counted(totals.findings, "finding");
+    const auto add = [&](uint64_t count, const std::string& what) {
+        if (count != 0) text += ", " + what;
+    };
+    add(totals.suppressed, fmt::format("{} suppressed", totals.suppressed));
+    add(counts.not_analysed,
+        fmt::format("{} not analysed", counted(counts.not_analysed, "function")));
+    add(counts.exempt, fmt::format("{} exempt", counts.exempt));
+    add(totals.refused_files, counted(totals.refused_files, "file") + " not analysed");
+    add(totals.unreadable_files, counted(totals.unreadable_files, "file") + " unreadable");
+    add(totals.other_files, counted(totals.other_files, "other file") + " ignored");
+    if (!is_verbose && counts.not_analysed + totals.refused_files != 0) text += " (-v lists them)";
+    return text;
+}
+
+} // namespace
+
+Printer::Printer(Host host, Format format)
+    : host_(host),
+      format_(format),
+      is_verbose_(host.flag("verbose")),
+      demangles_(format == Format::text && !host.flag("no-demangle")) {}
+
+std::string Printer::place_text(const Place& place) const {
+    return fmt::format("{}+{:#x}", demangles_ ? demangle(place.name.c_str()) : place.name,
+                       place.offset);
+}
+
+// Log parsers get nothing but findings on stdout.
+void Printer::note(const std::string& line) {
+    if (format_ == Format::text)
+        host_.print("{}\n", printable(line));
+    else
+        host_.say(PERFPLUG_NOTE, "{}", line);
+}
+
+void Printer::print(const std::string& file, const Finding& finding, std::optional<Share> share) {
+    if (format_ == Format::json) {
+        host_.write(std::exchange(has_json_started_, true) ? "," : json_start);
+        return host_.print("\n{}", to_json(file, finding, share));
+    }
+    if (format_ == Format::objtool)
+        host_.print("{}: warning: objtool: {}\n", printable(file),
+                    printable(objtool_message(finding)));
+    else if (!share || share->samples != 0 || is_verbose_)
+        print_text(file, finding, share);
+    else
+        return;
+    print_path(finding);
+    if (finding.hint != Hint::none && hints_given_.emplace(file, finding.hint).second)
+        note(fmt::format("{}: note: {}: {}", file, place_text(finding.place),
+                         wording(finding.hint).text));
+}
+
+void Printer::print_text(const std::string& file, const Finding& finding,
+                         std::optional<Share> share) {
+    const bool has_line = finding.line != 0;
+    std::string line = has_line ? fmt::format("{}:{}", finding.source_file, finding.line) : file;
+    line += ": warning: " + place_text(finding.place);
+    if (!finding.place.in_function) line += fmt::format(" (for {})", finding.function);
+    if (finding.fault != Fault::falls_through)
+        line += fmt::format(": {}{}{}", wording(finding.fault).text,
+                            finding.detail.empty() ? "" : ": ", finding.detail);
+    else if (finding.detail.empty())
+        line += ": falls through the end of section " + finding.section;
+    else
+        line += fmt::format(": {} {}", wording(finding.fault).text,
+                            demangles_ ? demangle(finding.detail.c_str()) : finding.detail);
+    if (has_line) line += fmt::format(" (in {})", file);
+    if (share)
+        line += fmt::format(" [{}, {}]", counted(share->samples, "sample"),
+                            percent(share->samples, share->of));
+    host_.print("{}\n", printable(line));
+}
+
+void Printer::print_path(const Finding& finding) {
+    if (finding.omitted_steps != 0)
+        host_.print("    ({} before these)\n", counted(finding.omitted_steps, "instruction"));
+    for (const PathStep& step : finding.path)
+        host_.print("  {} {:<24} {}\n", &step == &finding.path.back() ? '>' : ' ',
+                    printable(place_text(step.place)), printable(step.text));
+}
+
+void Printer::print_notes(const CheckedFile& file) {
+    const Report& report = file.report;
+    if (format_ == Format::json) {
+        append_item(json_files_, to_json(file));
+        for (const Omission& omission : report.omissions)
+            append_item(json_omissions_, to_json(file.name, omission));
+        return;
+    }
+    if (!report.missing_flag.empty() && !report.findings.empty())
+        note(fmt::format("{}: note: built without frame pointers; rebuild it with {}", file.name,
+                         report.missing_flag));
+    if (!is_verbose_) return;
+    if (!report.refusal.empty())
+        note(fmt::format("{}: note: not analysed: {}", file.name, report.refusal));
+    for (const Omission& omission : report.omissions)
+        note(fmt::format("{}: note: {}: {}: {}", file.name, place_text(omission.place),
+                         is_exemption(omission.doubt) ? "exempt" : "not analysed",
+                         wording(omission.doubt).text));
+}
+
+void Printer::finish(const Totals& totals) {
+    if (format_ == Format::json)
+        return host_.print(
+            "{}\n],\n\"omissions\": [{}\n],\n\"files\": [{}\n],\n\"summary\": {}\n}}\n",
+            has_json_started_ ? "" : json_start, json_omissions_, json_files_, to_json(totals));
+    note(summary_of(totals, is_verbose_));
+    if (!totals.samples) return;
+    std::string line = fmt::format("{} of {} ({}) pass through a function with a finding",
+                                   totals.affected_samples, counted(*totals.samples, "sample"),
+                                   percent(totals.affected_samples, *totals.samples));
+    if (totals.idle_findings != 0 && format_ == Format::text && !is_verbose_)
+        line += fmt::format("; -v lists the {} without samples too",
+                            counted(totals.idle_findings, "finding"));
+    note(line);
+}
+
+} // namespace perfplug::check

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/check/ranking.h"
+
+#include <utility>
+
+#include "common/base/id-table.h"
+#include "common/elf/elf-file.h"
+
+namespace perfplug::check {
+namespace {
+
+// Such a kernel doesn't walk its own stacks by frame pointer.
+bool uses_orc(const perfplug_binary& binary) {
+    return ElfView(binary.elf).section(".orc_unwind") != nullptr;
+}
+
+bool is_file(const perfplug_module& module) {
+    return module.kind == PERFPLUG_MODULE_USER && module.name[0] == '/' && module.name[1] != '/';
+}
+
+} // namespace
+
+// The culprit too, since a function without a frame may be absent from the chain that it broke.
+template <class Visit>
+void Ranking::for_each_frame(const perfplug_stack& stack, const Visit& visit) const {
+    for (const FrameId id : recorded_frames_of(stack)) visit(host_.frame(id));
+    if (stack.culprit != PERFPLUG_NO_FRAME) visit(host_.frame(stack.culprit));
+}
+
+Ranking::Ranking(Host host, const perfplug_profile& profile) : host_(host), profile_(profile) {
+    IdTable<std::optional<uint32_t>> input_of_binary;
+    const auto locate = [&](const perfplug_frame& frame) {
+        if (!frame.module) return;
+        if (frame.place >= locations_.size()) locations_.resize(size_t{frame.place} + 1);
+        Location& location = locations_[frame.place];
+        if (std::exchange(location.frame, frame.id) != PERFPLUG_NO_FRAME) return;
+
+        const perfplug_binary* binary = host_.binary(frame, location.address);
+        if (!binary) {
+            if (is_file(*frame.module)) absent_.insert(frame.module->name);
+            return;
+        }
+        location.address -= frame.role == PERFPLUG_RETURN_ADDRESS;
+        std::optional<uint32_t>& input = input_of_binary[binary->id];
+        if (!input) {
+            const bool matters = binary->path[0] != '[' && !uses_orc(*binary);
+            input = matters ? uint32_t(inputs_.size()) : Location::nowhere;
+            if (matters) inputs_.push_back({binary->path, frame.module->name, true, {}});
+        }
+        location.input = *input;
+    };
+    for (const perfplug_tally* tally : tallies_of(profile)) for_each_frame(*tally->stack, locate);
+}
+
+const Finding* Ranking::first_finding_at(const Location& location, const Report& report) const {
+    const std::vector<Finding>& findings = report.findings;
+    // The sections of a kernel module have no addresses.
+    if (report.is_relocatable) {
+        const char* name = host_.symbol(location.frame, PERFPLUG_NAMES).linkage_name;
+        const auto found = std::ranges::find(findings, name ? name : "", &Finding::function);
+        return found == findings.end() ? nullptr : &*found;
+    }
+    const auto found =
+        std::ranges::upper_bound(findings, location.address, {}, &Finding::function_end);
+    return found != findings.end() && found->function_start <= location.address ? &*found : nullptr;
+}
+
+std::vector<Ranking::Entry> Ranking::rank(std::span<const CheckedFile> files,
+                                          Totals& totals) const {
+    std::vector<Entry> entries;
+    std::vector<size_t> first_entry;
+    for (const CheckedFile& file : files) {
+        first_entry.push_back(entries.size());
+        for (const Finding& finding : file.report.findings) entries.push_back({&file, &finding});
+    }
+
+    constexpr size_t none = SIZE_MAX;
+    IdTable<size_t> entry_at(none);
+    for (uint32_t place = 0; place < locations_.size(); ++place) {
+        const Location& location = locations_[place];
+        if (location.input == Location::nowhere) continue;
+        const Report& report = files[location.input].report;
+        if (const Finding* finding = first_finding_at(location, report))
+            entry_at[place] = first_entry[location.input] + (finding - report.findings.data());
+    }
+
+    // Recursion counts once.
+    std::vector<const perfplug_tally*> last_counted(entries.size());
+    uint64_t samples = 0;
+    for (const perfplug_tally* tally : tallies_of(profile_)) {
+        bool is_affected = false;
+        for_each_frame(*tally->stack, [&](const perfplug_frame& frame) {
+            const size_t entry = frame.module ? entry_at[frame.place] : none;
+            if (entry == none || std::exchange(last_counted[entry], tally) == tally) return;
+            entries[entry].samples += tally->samples;
+            is_affected = true;
+        });
+        samples += tally->samples;
+        totals.affected_samples += is_affected ? tally->samples : 0;
+    }
+    totals.samples = samples;
+
+    for (size_t index = 1; index < entries.size(); ++index) {
+        const Entry& before = entries[index - 1];
+        Entry& entry = entries[index];
+        if (entry.file == before.file && entry.finding->function == before.finding->function &&
+            entry.finding->function_start == before.finding->function_start)
+            entry.samples = before.samples;
+    }
+    std::ranges::stable_sort(entries, std::greater(), &Entry::samples);
+    totals.idle_findings = std::ranges::count(entries, 0, &Entry::samples);
+    return entries;
+}
+
+} // namespace perfplug::check

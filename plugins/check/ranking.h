@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+// Which binaries a recording ran, and how many of its samples each finding affects.
+#pragma once
+
+#include "plugins/check/printer.h"
+
+namespace perfplug::check {
+
+class Ranking {
+public:
+    struct Entry {
+        const CheckedFile* file = nullptr;
+        const Finding* finding = nullptr;
+        uint64_t samples = 0;
+    };
+
+    // Lasts no longer than the profile.
+    Ranking(Host host, const perfplug_profile& profile);
+
+    // One for each file that has a frame in some stack.
+    const std::vector<Input>& inputs() const { return inputs_; }
+    // The modules that have frames, but whose file is absent or isn't the recorded one.
+    const std::set<std::string>& absent() const { return absent_; }
+
+    // From what became of each input. Most samples first; also fills in the totals' samples.
+    std::vector<Entry> rank(std::span<const CheckedFile> files, Totals& totals) const;
+
+private:
+    struct Location {
+        static constexpr uint32_t nowhere = UINT32_MAX;
+
+        uint32_t input = nowhere;
+        FrameId frame = PERFPLUG_NO_FRAME;
+        uint64_t address = 0;
+    };
+
+    template <class Visit>
+    void for_each_frame(const perfplug_stack& stack, const Visit& visit) const;
+    const Finding* first_finding_at(const Location& location, const Report& report) const;
+
+    Host host_;
+    const perfplug_profile& profile_;
+    std::vector<Input> inputs_;
+    std::set<std::string> absent_;
+    std::vector<Location> locations_; // by place
+};
+
+} // namespace perfplug::check
