@@ -27,4 +27,16 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/tracing-data.cpp common/perf-data/tracing-data.h \
 	common/perf-data/writer.cpp common/perf-data/writer.h
 common_libperf_data_la_LIBADD = $(ZSTD_LIBS)
-EXTRA_DIST += tests/support/perf_data.py
+EXTRA_DIST += tests/support/perf_data.py tests/support/perf_oracle.py tests/data/perf-data/spin.c
+
+TESTS += tests/common/perf-data/kinds-test.py tests/common/perf-data/damage-test.py
+if HAVE_CHECK
+check_PROGRAMS += tests/perf-data-test
+TESTS += tests/perf-data-test
+tests_perf_data_test_SOURCES = \
+	tests/common/perf-data/attr-test.cpp \
+	tests/common/perf-data/reader-test.cpp \
+	tests/common/perf-data/repaired-chain-test.cpp \
+	tests/common/perf-data/random-recording.cpp tests/common/perf-data/random-recording.h
+tests_perf_data_test_LDADD = tests/libunit-test.la common/libperf-data.la common/libbase.la
+endif

@@ -19,14 +19,14 @@ public:
     // They hold whatever they held before.
     std::span<T> add(size_t count) {
         size_ += count;
-        if (size_ > elements_.size()) [[unlikely]]
-            elements_.resize(size_);
+        if (size_ > made_) [[unlikely]]
+            elements_.resize(made_ = size_);
         return from(size_ - count);
     }
 
 private:
     std::vector<T> elements_;
-    size_t size_ = 0;
+    size_t size_ = 0, made_ = 0;
 };
 
 // Decoded records that travel together, with all that they point to. Batches are consumed, and

@@ -68,9 +68,10 @@ uint64_t read_start(Input& input, Header& header) {
         const auto header_size = load<uint64_t>(&buffer[word_size], order);
         header.order = order;
         header.is_pipe = header_size == pipe_header_size;
-        if (header.is_pipe || header_size == file_header_size ||
-            header_size == featureless_header_size)
-            return header_size;
+        if (header.is_pipe) return header_size;
+        if (header_size != file_header_size && header_size != featureless_header_size) continue;
+        if (!input.is_seekable()) input.make_seekable(start);
+        return header_size;
     }
     refuse_header(input);
 }
@@ -140,11 +141,6 @@ void read_features(const Input& input, const FeatureSet& features, uint64_t tabl
 
 FeatureSet read_file_header(Input& input, uint64_t size, Header& header, HeaderBuilder& builder,
                             Problems& problems) {
-    if (!input.is_seekable())
-        fail(
-            "{}: this recording is in the file format, which can't be read from a pipe; name "
-            "the file with -i, or record with `-o -`",
-            input.name());
     const std::vector<uint8_t> bytes = input.read_at(0, size);
     Cursor cursor(Bytes(bytes).subspan(pipe_header_size), header.order);
     const uint64_t entry_size = cursor.u64();
@@ -197,12 +193,15 @@ void open_data_files(const std::string& folder, const StopRequests& stop,
         if (Input input(path, stop); input.file_size() > 0) inputs.push_back(std::move(input));
 }
 
-void check_folder_version(const Header& header) {
+// Version 0 is a folder with one file of records. A killed recorder leaves the version unsaid.
+bool has_data_files(const Header& header) {
     const auto section = header.features.find(FEATURE_DIR_FORMAT);
-    if (section == header.features.end()) return;
-    if (const uint64_t version = Cursor(section->second, header.order).u64(); version > 1)
+    if (section == header.features.end()) return true;
+    const uint64_t version = Cursor(section->second, header.order).u64();
+    if (version > 1)
         fail("{}: its folder format, version {}, is newer than this perfplug", header.path,
              version);
+    return version == 1;
 }
 
 std::string folder_of(const std::string& path) {
@@ -225,9 +224,9 @@ std::vector<Input> open_recording(Header& header, HeaderBuilder& builder, Proble
     const uint64_t size = read_start(inputs.front(), header);
     if (header.is_pipe) return inputs;
     try {
-        if (!read_file_header(inputs.front(), size, header, builder, problems)[FEATURE_DIR_FORMAT])
-            return inputs;
-        check_folder_version(header);
+        const FeatureSet features =
+            read_file_header(inputs.front(), size, header, builder, problems);
+        if (!features[FEATURE_DIR_FORMAT] || !has_data_files(header)) return inputs;
     } catch (const OutOfBounds&) {
         refuse_header(inputs.front());
     }

@@ -6,6 +6,7 @@
 #include <sys/stat.h>
 
 #include <cerrno>
+#include <cstdlib>
 
 namespace perfplug {
 namespace {
@@ -18,6 +19,7 @@ constexpr auto quiet_after_interrupt = 1s;
 constexpr auto longest_after_interrupt = 5s;
 // The signal may be handled on another thread, and so not end a wait.
 constexpr int stop_check_milliseconds = 20;
+constexpr size_t copy_size = 64 << 10;
 
 FileDescriptor open_input(const std::string& path) {
     if (path == "-") return FileDescriptor(fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0));
@@ -35,6 +37,31 @@ Input::Input(const std::string& path, const StopRequests& stop)
     if (isatty(file_.get())) fail("{}: is a terminal; name a recording with -i", name_);
     is_seekable_ = S_ISREG(status.st_mode);
     if (is_seekable_) end_ = file_size_ = status.st_size;
+}
+
+void Input::make_seekable(Bytes start) {
+    const char* folder = std::getenv("TMPDIR");
+    if (!folder || !*folder) folder = "/tmp";
+    const auto refuse = [&] {
+        fail(
+            "{}: a recording in the file format can't be read as it comes, and copying it to {} "
+            "failed: {}; name the file with -i, or set TMPDIR",
+            name_, folder, std::strerror(errno));
+    };
+    std::string path = fmt::format("{}/perfplug-XXXXXX", folder);
+    FileDescriptor copy(mkostemp(path.data(), O_CLOEXEC));
+    if (!copy || unlink(path.c_str()) != 0) refuse();
+
+    std::vector<uint8_t> buffer(copy_size);
+    for (Bytes piece = start; !piece.empty();) {
+        const ssize_t count = write(copy.get(), piece.data(), piece.size());
+        if (count < 0) refuse();
+        piece = piece.subspan(count);
+        if (piece.empty()) piece = Bytes(buffer).first(read(buffer));
+    }
+    file_ = std::move(copy);
+    is_seekable_ = true;
+    end_ = file_size_ = position_;
 }
 
 void Input::select(uint64_t start, uint64_t end) {
@@ -56,9 +83,8 @@ std::vector<uint8_t> Input::read_at(uint64_t offset, uint64_t size) const {
 }
 
 bool Input::wait_for_data() {
-    const Clock::time_point start = Clock::now();
     std::optional<Clock::time_point> quiet_deadline;
-    for (Clock::time_point now = start; !stop_->abandoned; now = Clock::now()) {
+    for (Clock::time_point now = Clock::now(); !stop_->abandoned; now = Clock::now()) {
         if (is_interrupted()) {
             was_interrupted_ = true;
             if (!deadline_) deadline_ = now + longest_after_interrupt;

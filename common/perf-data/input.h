@@ -31,6 +31,9 @@ public:
     uint64_t end() const { return end_; }
     bool was_interrupted() const { return was_interrupted_; }
 
+    // Turns a pipe into a temporary file. `start` is what has been read from it.
+    void make_seekable(Bytes start);
+
     // Of a seekable input: the part that read() goes through.
     void select(uint64_t start, uint64_t end);
     // Throws OutOfBounds, before it allocates, if the file doesn't hold that part.

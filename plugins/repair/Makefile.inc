@@ -6,3 +6,4 @@ plugins_repair_repair_la_SOURCES = \
 	plugins/repair/sample-rewriter.cpp plugins/repair/sample-rewriter.h
 plugins_repair_repair_la_LDFLAGS = $(plugin_ldflags)
 plugins_repair_repair_la_LIBADD = common/libperf-data.la common/libbase.la
+TESTS += tests/plugins/repair-test.py

@@ -1,0 +1,164 @@
+// SPDX-License-Identifier: MIT
+#include <fcntl.h>
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+#include <array>
+#include <thread>
+
+#include "tests/common/perf-data/random-recording.h"
+#include "tests/support/unit-test.h"
+
+using namespace perfplug;
+using namespace perfplug::test;
+
+namespace {
+
+constexpr std::array formats = {Writer::Format::file, Writer::Format::pipe};
+
+// perf's rule, written the slow and plain way.
+std::vector<Seen> in_perfs_order(const std::vector<Seen>& stored) {
+    std::vector<Seen> ordered;
+    std::multimap<uint64_t, Seen> queue;
+    uint64_t limit = 0;
+    const auto release = [&] {
+        while (!queue.empty() && queue.begin()->first <= limit)
+            ordered.push_back(queue.extract(queue.begin()).mapped());
+    };
+    for (const Seen& record : stored) {
+        if (record.type == RECORD_FINISHED_ROUND && !queue.empty()) {
+            const uint64_t latest = queue.rbegin()->first;
+            release();
+            limit = latest;
+        }
+        if (record.time)
+            queue.emplace(record.time, record);
+        else
+            ordered.push_back(record);
+    }
+    limit = UINT64_MAX;
+    release();
+    return ordered;
+}
+
+struct Pipe {
+    Pipe() {
+        std::array<int, 2> ends{};
+        ck_assert_int_eq(pipe(ends.data()), 0);
+        out = FileDescriptor(ends[0]);
+        in = FileDescriptor(ends[1]);
+    }
+    std::string path() const { return fmt::format("/proc/self/fd/{}", out.get()); }
+    void send(Bytes bytes) const {
+        if (write(in.get(), bytes.data(), bytes.size()) != std::ssize(bytes)) fail("short write");
+    }
+
+    FileDescriptor out, in;
+};
+
+} // namespace
+
+TEST(what_is_written_is_read_in_perfs_order) {
+    for (unsigned seed = 0; seed < 8; ++seed) {
+        const RandomRecording recording(seed, 1000);
+        const std::vector<Seen> wanted = in_perfs_order(recording.records);
+        for (const Writer::Format format : formats) {
+            const MemoryFile file(recording.stored_as(format));
+            for (const bool read_ahead : {false, true}) {
+                Reader reader(file.path(), {read_ahead});
+                ck_assert_msg(read_records(reader) == wanted, "seed %u", seed);
+                ck_assert(!reader.is_damaged());
+                ck_assert(reader.progress() == 1);
+                ASSERT_TEXT(reader.header().kernel_release, "6");
+            }
+        }
+    }
+}
+
+TEST(every_prefix_gives_the_records_before_the_cut) {
+    const RandomRecording recording(3, 3);
+    for (const Writer::Format format : formats) {
+        const std::vector<uint8_t> whole = recording.stored_as(format);
+        const size_t start =
+            std::ranges::search(whole, recording.records[0].data).begin() - whole.begin();
+        std::vector<Seen> before;
+        for (size_t size = 0, end = start; size < whole.size(); ++size) {
+            if (before.size() < recording.records.size() &&
+                size == end + recording.records[before.size()].data.size()) {
+                before.push_back(recording.records[before.size()]);
+                end = size;
+            }
+            const MemoryFile file(Bytes(whole).first(size));
+            try {
+                Reader reader(file.path(), {});
+                ck_assert_msg(read_records(reader) == in_perfs_order(before), "size %zu", size);
+                if (format == Writer::Format::file || size > end) ck_assert(reader.is_damaged());
+            } catch (const Error& error) {
+                ck_assert_msg(size < start, "size %zu: %s", size, error.what());
+            }
+        }
+        ck_assert_uint_ge(before.size(), 10);
+    }
+}
+
+TEST(both_formats_can_trickle_through_a_pipe) {
+    const RandomRecording recording(4, 300);
+    for (const Writer::Format format : formats) {
+        const std::vector<uint8_t> whole = recording.stored_as(format);
+        Pipe pipe;
+        const std::jthread writer([&] {
+            for (Cursor cursor(whole, std::endian::native); !cursor.at_end();)
+                pipe.send(cursor.take(std::min(cursor.remaining(), cursor.position() % 997 + 3)));
+            pipe.in = FileDescriptor();
+        });
+        Reader reader(pipe.path(), {.read_ahead = true});
+        ck_assert(read_records(reader) == in_perfs_order(recording.records));
+    }
+}
+
+TEST(a_live_pipe_hands_out_records_until_it_is_interrupted) {
+    const RandomRecording recording(2, 6);
+    const std::vector<Seen> wanted = in_perfs_order(recording.records);
+    const Pipe pipe;
+    pipe.send(recording.stored_as(Writer::Format::pipe));
+    std::atomic<bool> interrupted = false;
+    Reader reader(pipe.path(), {true, &interrupted});
+    ck_assert(reader.progress() < 0);
+
+    // The writer stays, so these come only if the reader doesn't wait for more.
+    for (int rounds = 0; rounds < 6;) rounds += reader.next()->type == RECORD_FINISHED_ROUND;
+    interrupted = true;
+    const std::vector<Seen> rest = read_records(reader);
+    ck_assert(!rest.empty() && std::equal(rest.rbegin(), rest.rend(), wanted.rbegin()));
+    ck_assert(!reader.is_damaged());
+    ck_assert(reader.problems().back().starts_with("interrupted"));
+}
+
+TEST(a_reader_can_be_dropped_while_it_reads_ahead) {
+    const Pipe pipe;
+    pipe.send(RandomRecording(2, 6).stored_as(Writer::Format::pipe));
+    const MemoryFile file(RandomRecording(2, 1000).stored_as(Writer::Format::file));
+    for (const std::string& path : {pipe.path(), file.path()}) {
+        Reader reader(path, {.read_ahead = true});
+        for (int rounds = 0; rounds < 4;) rounds += reader.next()->type == RECORD_FINISHED_ROUND;
+        ck_assert(reader.problems().empty());
+    }
+}
+
+TEST(samples_bring_their_hash_and_are_announced) {
+    const MemoryFile file(RandomRecording(1, 20).stored_as(Writer::Format::file));
+    Reader reader(file.path(), {});
+    std::deque<const Sample*> announced;
+    size_t arrived = 0;
+    while (const Record* record = reader.next()) {
+        for (const Sample& sample : record->samples) {
+            const XXH128_hash_t hash = XXH3_128bits(sample.chain.data(), sample.chain.size_bytes());
+            ck_assert(sample.chain_hash[0] == hash.low64 && sample.chain_hash[1] == hash.high64);
+            if (announced.empty() || announced.front() != &sample) continue;
+            announced.pop_front();
+            ++arrived;
+        }
+        if (const Sample* upcoming = reader.upcoming()) announced.push_back(upcoming);
+    }
+    ck_assert(announced.empty() && arrived > 100);
+}
