@@ -127,7 +127,7 @@ class Built(Comparing):
 
     def test_an_update_renames_an_event(self):
         recording = Recording(Event("old", pd.USUAL | pd.ID), Event("other", pd.USUAL | pd.ID, ids=[5, 6]))
-        recording.add(pd.EVENT_UPDATE, recording.words([2, 6]) + pd.text_field("new"))
+        recording.add(pd.EVENT_UPDATE, recording.words([2, 5]) + pd.text_field("new"))
         recording.sample(7, event=1)
         self.assertEqual(self.check_as_perf(saved(recording), fields="tid,event"), ["7 new:"])
 
