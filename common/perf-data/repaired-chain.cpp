@@ -51,7 +51,8 @@ uint8_t context_of(uint64_t word) {
 }
 
 Kind plain_kind(bool begins_context) {
-    return {PERFPLUG_RECORDED, begins_context ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS};
+    const uint8_t role = begins_context ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS;
+    return {PERFPLUG_RECORDED, role};
 }
 
 unsigned judgement(unsigned verdict, unsigned reason) {
@@ -82,14 +83,19 @@ void encode_entry(const ChainEntry& entry, uint64_t context_word, bool begins_co
 }
 
 ChainEntry decode_entry(uint64_t word, uint8_t context, size_t repeats, bool begins_context) {
-    if (repeats == 0 && is_marker_address(word))
-        return {0, context, PERFPLUG_RETURN_ADDRESS,
-                word < truncated_marker_base ? PERFPLUG_MISSING : PERFPLUG_TRUNCATED,
-                static_cast<uint8_t>(word % reasons_per_marker)};
+    ChainEntry entry{.context = context};
+    if (repeats == 0 && is_marker_address(word)) {
+        entry.origin = word < truncated_marker_base ? PERFPLUG_MISSING : PERFPLUG_TRUNCATED;
+        entry.reason = word % reasons_per_marker;
+        return entry;
+    }
     const Kind kind =
         repeats == 0 || repeats > kinds.size() ? plain_kind(begins_context) : kinds[repeats - 1];
-    return {word, context, kind.role, kind.origin,
-            kind.origin == PERFPLUG_INFERRED ? PERFPLUG_FRAMELESS : PERFPLUG_NO_REASON};
+    entry.address = word;
+    entry.role = kind.role;
+    entry.origin = kind.origin;
+    if (kind.origin == PERFPLUG_INFERRED) entry.reason = PERFPLUG_FRAMELESS;
+    return entry;
 }
 
 } // namespace
