@@ -23,9 +23,18 @@ bool describes_storage(uint32_t feature) {
     fail("could not write the recording: {}", std::strerror(errno));
 }
 
+// perf refuses a file whose attrs are longer than its own, even if the rest is unused.
+size_t needed_size(Bytes attr) {
+    while (attr.size() >= PERF_ATTR_SIZE_VER7 + word_size &&
+           load<uint64_t>(attr.last(word_size).data(), std::endian::native) == 0)
+        attr = attr.first(attr.size() - word_size);
+    return attr.size();
+}
+
 // Adds an attr of `size` bytes, which says so.
 void append_attr(ByteBuilder& builder, Bytes attr, uint32_t size) {
     constexpr size_t size_offset = offsetof(perf_event_attr, size);
+    attr = attr.first(std::min<size_t>(attr.size(), size));
     builder.append(attr.first(size_offset)).put(size);
     builder.append(attr.subspan(size_offset + sizeof size)).zeros(size - attr.size());
 }
@@ -131,7 +140,7 @@ void Writer::send_names() {
 void Writer::put_events() {
     size_t attr_size = 0;
     for (const Event& event : header_->events)
-        attr_size = std::max(attr_size, event.stored_attr.size());
+        attr_size = std::max(attr_size, needed_size(event.stored_attr));
     ByteBuilder table(header_->order);
     for (const Event& event : header_->events) {
         append_attr(table, event.stored_attr, attr_size);

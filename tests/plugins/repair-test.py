@@ -110,15 +110,14 @@ class RealRecordings(unittest.TestCase):
 
 class BuiltRecordings(unittest.TestCase):
     def test_twice_is_the_same_as_once_and_no_weight_is_lost(self):
-        fields = "comm,tid,time,period,event,ip,dso"
         for seed in range(8):
             source = saved(random_recording(seed), pipe=seed & 2)
-            wanted = by_perfplug(source, "-G", fields=fields)
+            wanted = by_perfplug(source, "-G")
             self.assertEqual(len(wanted), 200)
             for repair in (repaired, repaired_in_a_pipe):
                 once = repair(source)
                 self.assertEqual(repair(once).read_bytes(), once.read_bytes(), f"seed {seed}")
-                self.assertEqual(by_perfplug(once, "-G", fields=fields), wanted)
+                self.assertEqual(by_perfplug(once, "-G"), wanted)
                 self.assertEqual(by_perfplug(once), by_perfplug(source))
 
     def test_perf_prints_nothing_for_the_extra_words(self):
@@ -144,6 +143,12 @@ class BuiltRecordings(unittest.TestCase):
         recording.deferred_chain(7, 5, [0xb1, 0xb2])
         recording.add(84, bytes(8))
         self.assertEqual(by_perf(repaired(saved(recording)), fields="event,ip"), ["cpu-clock:", "a1", "b1", "b2"])
+
+    def test_the_longer_attrs_of_a_newer_perf_are_trimmed_for_an_older(self):
+        recording = Recording(Event(size=144))
+        recording.sample(7, [USER, 0x400010])
+        path = repaired(saved(recording))
+        self.assertEqual((len(contents(path).attrs[0]), by_perf(path, fields="tid")), (128, ["7"]))
 
     def test_the_index_of_hardware_traces_follows_them(self):
         recording = Recording()

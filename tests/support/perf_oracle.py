@@ -1,14 +1,17 @@
 # SPDX-License-Identifier: MIT
 """Reads one recording with perfplug and with stock perf, in a form that can be compared."""
 import functools
+import re
 
 import harness
 
-FIELDS = "comm,pid,tid,time,period,event,ip,dso"
+FIELDS = "comm,pid,tid,time,period,event,ip,sym,dso"
 NO_FILES = harness.scratch()
 
 
 def lines_of(text):
+    """Blanks are folded. perf has no names for a vDSO under --symfs, so none count."""
+    text = re.sub(r"\S+ (?=\(\[vdso\]\))", "", text)
     return [" ".join(line.split()) for line in text.splitlines() if line.strip()]
 
 
@@ -33,6 +36,7 @@ def spin():
     return harness.build(harness.scratch() / "spin", harness.DATA / "perf-data/spin.c")
 
 
+@functools.cache
 def record_spin(*options, pipe=False, **more):
     path = harness.scratch() / "perf.data"
     arguments = ("-N", "--no-bpf-event", *options, spin())

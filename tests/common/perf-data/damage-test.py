@@ -66,7 +66,7 @@ class Refused(unittest.TestCase):
 
 class Salvaged(unittest.TestCase):
     def check(self, data, threads, words):
-        done = script(saved(data), fields="tid")
+        done = script(saved(data), "-G", fields="tid")
         self.assertEqual(lines_of(done.stdout), [str(number) for number in threads])
         self.assertIn(words, done.stderr)
 

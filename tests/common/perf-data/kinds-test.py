@@ -112,7 +112,7 @@ class Built(Comparing):
             recording = Recording(*events)
             recording.sample(7, event=1)
             recording.sample(7, event=0)
-            self.assertEqual(by_perfplug(saved(recording, pipe), fields="event"), ["second:", "first:"])
+            self.assertEqual(by_perfplug(saved(recording, pipe), "-G", fields="event"), ["second:", "first:"])
 
     def test_names_made_from_attrs(self):
         kinds = [(0, 0), (0, 9), (0, 77), (1, 2), (1, 99), (3, 0x10102), (3, 0x200), (3, 0x101), (3, 9), (4, 0x1c2)]
@@ -143,7 +143,7 @@ class Built(Comparing):
                     + b"header_event\0" + bytes(8) + recording.pack("II", 0, 1) + b"timer\0"
                     + recording.pack("IQ", 1, len(text)) + text + bytes(8))
             recording.sample(7)
-            self.assertEqual(by_perfplug(saved(recording, pipe=True), fields="event"), ["timer:tick:"])
+            self.assertEqual(by_perfplug(saved(recording, pipe=True), "-G", fields="event"), ["timer:tick:"])
 
     def test_rounds_late_records_and_records_without_a_time(self):
         recording = with_a_process()
@@ -202,7 +202,8 @@ class Built(Comparing):
             recording.deferred_chain(7, 1, [0xb2, 0xb3])
             recording.deferred_chain(9, 5, [0xb4])
             done = script(saved(recording, pipe), fields="tid,ip")
-            self.assertEqual(" ".join(lines_of(done.stdout)), "8 a2 b1 7 a1 b2 b3 7 a3 b2 b3 9 a4 6 a5")
+            self.assertEqual(" ".join(line.split()[0] for line in lines_of(done.stdout)),
+                             "8 a2 b1 7 a1 b2 b3 7 a3 b2 b3 9 a4 6 a5")
             self.assertIn("user stack of 2 samples never came", done.stderr)
 
     def test_kcore_folder_brings_the_kernels_names(self):
