@@ -18,6 +18,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/check/walker.cpp \
 	arch/x86/util/check/walker.h \
 	arch/x86/util/decode.cpp \
+	arch/x86/util/disassemble.cpp \
 	arch/x86/util/hooks.cpp \
 	arch/x86/util/hooks.h \
 	arch/x86/util/registers.h \

@@ -50,6 +50,8 @@ struct Arch {
     void (*decode)(const Text& text, std::vector<Instruction>& instructions) = nullptr;
     // Whether the bytes before `address` read as a call.
     bool (*follows_call)(const ElfView& elf, uint64_t address) = nullptr;
+    // Optional: the text of the first instruction of `code`, and its length, which is never 0.
+    std::string (*disassemble)(Bytes code, uint64_t address, size_t& length) = nullptr;
     // All stubs of a linked file, by address.
     std::vector<Stub> (*find_stubs)(const ElfView& elf) = nullptr;
     // Optional, where decode() is too slow for a whole file. It may report too much.

@@ -42,6 +42,7 @@ constexpr Arch hooks = {
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,
+    .disassemble = disassemble,
     .find_stubs = find_stubs,
     .scan_references = scan_references,
     .check_frames = check_frames,

@@ -16,6 +16,9 @@ bool follows_call(const ElfView& elf, uint64_t address);
 void scan_references(const Text& text, bool is_position_independent,
                      const std::function<void(const Reference&)>& report);
 
+// disassemble.cpp
+std::string disassemble(Bytes code, uint64_t address, size_t& length);
+
 // stubs.cpp
 std::vector<Stub> find_stubs(const ElfView& elf);
 
