@@ -23,3 +23,7 @@ plugins_tracepoint_tracepoint_la_LDFLAGS = $(plugin_ldflags)
 plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la \
 	common/libperf-data.la common/libbase.la
 endif
+
+TESTS += tests/plugins/tracepoint-test.py tests/plugins/off-cpu-test.py
+EXTRA_DIST += tests/support/tracing_data.py tests/data/tracepoint
+EXTRA_DIST += common/plugin/one-unwinder.h

@@ -36,7 +36,8 @@ bool OffCpu::begin_wait(const perfplug_sample& sample) {
     const Payload& payload = decoder_.payload();
     const auto thread = static_cast<KernelTid>(payload.number(prev_pid_));
     if (thread == idle_task || (payload.number(prev_state_) & exited_states)) return false;
-    if (!waits_.insert_or_assign(thread, Wait{sample.tally, sample.time}).second) ++unmeasured_;
+    const Wait wait{sample.tally, sample.tally->samples, sample.time};
+    if (!waits_.insert_or_assign(thread, wait).second) ++unmeasured_;
     kernel_tids_[sample.thread->tid] = thread;
     return true;
 }
@@ -61,17 +62,17 @@ void OffCpu::observe_switch(const perfplug_sample& sample) {
     end_wait(payload.number(next_pid_), sample.time);
 
     const auto wait = waits_.find(payload.number(prev_pid_));
-    if (wait == waits_.end()) return;
-    // Either the thread ran again unseen, or a later plugin dropped the sample that began this.
-    const bool ran_unseen = wait->second.start < sample.time;
-    if (ran_unseen) ++unmeasured_;
-    if (ran_unseen || !sample.stack) waits_.erase(wait);
+    if (wait == waits_.end() || wait->second.start >= sample.time) return;
+    waits_.erase(wait); // the thread ran again unseen
+    ++unmeasured_;
 }
 
 void OffCpu::end_wait(KernelTid thread, uint64_t time) {
     const auto wait = waits_.find(thread);
     if (wait == waits_.end() || time < wait->second.start) return;
-    host_.add_weight(*wait->second.tally, time - wait->second.start);
+    const auto& [tally, earlier_samples, start] = wait->second;
+    const bool was_kept = tally->samples > earlier_samples; // by the plugins after this one
+    if (was_kept) host_.add_weight(*tally, time - start);
     waits_.erase(wait);
     ++measured_;
 }

@@ -31,7 +31,7 @@ private:
     using KernelTid = uint32_t;
     struct Wait {
         const perfplug_tally* tally;
-        uint64_t start;
+        uint64_t earlier_samples, start;
     };
 
     void observe_switch(const perfplug_sample& sample);

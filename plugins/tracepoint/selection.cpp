@@ -16,6 +16,14 @@ const char* unit_of(const Format& format, std::string_view field) {
     return is_scheduler_time || field.ends_with("_ns") ? "nanoseconds" : "count";
 }
 
+// By -e, if that was given.
+bool is_chosen(const Host& host, const perfplug_event& event) {
+    const std::vector<std::string_view> lists = host.options("event");
+    return lists.empty() || std::ranges::any_of(lists, [&](std::string_view list) {
+               return std::ranges::count(split(list, ','), std::string_view(event.name)) > 0;
+           });
+}
+
 std::string describe_fields(const Format& format) {
     std::string text = format.name + " has";
     for (const Field* field = format.event.format.fields; field; field = field->next)
@@ -29,14 +37,19 @@ Selection::Selection(Host host, Decoder& decoder, const perfplug_recording& reco
                      const std::optional<Condition>& where)
     : host_(host), decoder_(decoder), where_(where) {
     std::vector<const Format*> formats;
-    for (const perfplug_event* event : events_of(recording))
-        if (const Format* format = decoder.format_of(*event)) formats.push_back(format);
+    for (const perfplug_event* event : events_of(recording)) {
+        const Format* format = decoder.format_of(*event);
+        if (format && is_chosen(host, *event)) formats.push_back(format);
+    }
     if (where_) check_names(formats);
     offer_weights(formats, byte_order(recording.big_endian));
-    for (const perfplug_event* event : events_of(recording)) rule_for(*event);
+    for (const perfplug_event* event : events_of(recording))
+        if (is_chosen(host, *event)) rule_for(*event);
 }
 
 void Selection::check_names(std::span<const Format* const> formats) const {
+    if (formats.empty())
+        fail_usage("--where needs a tracepoint whose format is known, among the events chosen");
     for (const Comparison* comparison : comparisons_in(*where_)) {
         const auto has_it = [&](const Format* format) {
             return has_field(*format, comparison->field);

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Decodes tracepoint samples for other plugins, and filters and weighs them by their fields.
+#include "common/base/text.h"
 #include "common/perf-data/format.h"
 #include "common/plugin/entry.h"
+#include "common/plugin/one-unwinder.h"
 #include "plugins/tracepoint/selection.h"
 
 namespace perfplug::tracepoint {
@@ -30,8 +32,10 @@ public:
         decoder_.reset();
         has_tried_ = false;
         path_ = recording.path ? recording.path : "the recording";
+        // Inside perf, a pipe's events become known only with their samples.
         const bool has_tracepoints =
-            std::ranges::count(events_of(recording), PERF_TYPE_TRACEPOINT, &perfplug_event::type);
+            std::ranges::count(events_of(recording), PERF_TYPE_TRACEPOINT, &perfplug_event::type) ||
+            (!host_.can(PERFPLUG_RECORDS) && !wants_other_weight());
         if (!has_tracepoints && where_)
             fail_usage("--where needs tracepoints, and {} has none; record one with perf record -e",
                        path_);
@@ -40,7 +44,7 @@ public:
         else if (has_tracepoints && host_.flag("traceevent-plugins"))
             open_decoder();
         if (weight() == OffCpu::weight_name && !(selection_ && selection_->is_off_cpu()))
-            fail_usage("--weight off-cpu needs sched:sched_switch, which {} lacks; use {}", path_,
+            fail_usage("--weight off-cpu needs samples of sched:sched_switch; use {}",
                        OffCpu::recipe);
         return has_tracepoints ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
@@ -73,7 +77,9 @@ public:
     }
 
 private:
-    std::string_view weight() const { return host_.flag("weight") ? host_.option("weight") : ""; }
+    std::string_view weight() const {
+        return trim(host_.flag("weight") ? host_.option("weight") : "");
+    }
     bool wants_other_weight() const {
         return !weight().empty() && weight() != "period" && weight() != "samples";
     }
