@@ -1,0 +1,19 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "plugins/bpf/listing.h"
+
+namespace perfplug::bpf {
+
+struct ListedInstruction {
+    uint64_t address;
+    Bytes bytes;
+    std::string text; // empty where nothing disassembles it
+    const SourceLine* source;
+    Count count;
+};
+
+// None if the function's code is not known. Without a disassembler it is cut into words.
+std::vector<ListedInstruction> instructions_of(const ListedFunction& function, uint16_t machine);
+
+} // namespace perfplug::bpf
