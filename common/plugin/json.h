@@ -14,10 +14,12 @@ std::string json_array(const Items& items, ToJson to_json) {
     for (const auto& item : items) {
         if (text.size() > 1) text += ',';
         const auto& value = std::invoke(to_json, item);
-        if constexpr (std::integral<std::remove_cvref_t<decltype(value)>>)
-            text += std::to_string(value);
-        else
+        if constexpr (std::integral<std::remove_cvref_t<decltype(value)>>) {
+            char digits[sizeof "-9223372036854775808"];
+            text.append(digits, std::to_chars(digits, std::end(digits), value).ptr - digits);
+        } else {
             text += value;
+        }
     }
     text += ']';
     return text;

@@ -45,6 +45,22 @@ const perfplug_event* counterpart(const Event& event,
     return nullptr;
 }
 
+// Stacks that differ only in their addresses have become the same.
+void append_merged(std::vector<Tally>& tallies, std::vector<Tally>& merged) {
+    const auto key = [](const Tally& tally) {
+        return std::tie(tally.repaired, tally.recorded, tally.thread, tally.line);
+    };
+    std::ranges::sort(tallies, {}, key);
+    for (size_t i = 0; i < tallies.size(); ++i) {
+        if (i == 0 || key(tallies[i]) != key(tallies[i - 1])) {
+            merged.push_back(tallies[i]);
+        } else {
+            merged.back().samples += tallies[i].samples;
+            merged.back().weight += tallies[i].weight;
+        }
+    }
+}
+
 } // namespace
 
 void GraphBuilder::add(std::string name, const perfplug_profile& profile) {
@@ -59,13 +75,11 @@ void GraphBuilder::add(std::string name, const perfplug_profile& profile) {
             graph_.events.push_back({event->name, std::string(weight_unit(profile, *event)),
                                      event->type, event->config});
 
-    for (uint32_t index = 0; index < graph_.events.size(); ++index) {
-        const perfplug_event* event =
-            side_ == new_side ? sampled[index] : find_in_base(index, sampled);
-        for (const perfplug_tally* tally : tallies_of(profile))
-            if (tally->event == event) add_tally(*tally, index);
-    }
-    std::ranges::sort(graph_.calls);
+    for (uint32_t index = 0; index < graph_.events.size(); ++index)
+        add_event(profile, side_ == new_side ? sampled[index] : find_in_base(index, sampled),
+                  index);
+
+    std::ranges::stable_sort(graph_.calls);
     graph_.calls.erase(std::ranges::unique(graph_.calls).begin(), graph_.calls.end());
 }
 
@@ -82,45 +96,68 @@ const perfplug_event* GraphBuilder::find_in_base(
     return nullptr;
 }
 
-void GraphBuilder::add_tally(const perfplug_tally& tally, uint32_t event) {
-    const uint32_t thread = thread_id(*tally.thread);
-    const auto frames = frames_of(*tally.stack), recorded = recorded_frames_of(*tally.stack);
-    const Position leaf = walk(thread_roots_[thread], frames, true);
-    const uint32_t recorded_leaf = std::ranges::equal(frames, recorded)
-                                       ? leaf.node
-                                       : walk(thread_roots_[thread], recorded, false).node;
-    const Tally empty{side_, event, thread, leaf.node, recorded_leaf, leaf.line};
-    Tally& sum = graph_.tallies[intern(
-        tally_ids_, {event, thread, leaf.node, recorded_leaf, leaf.line}, graph_.tallies, empty)];
-    sum.samples += tally.samples;
-    sum.weight += tally.weight;
+void GraphBuilder::add_event(const perfplug_profile& profile, const perfplug_event* event,
+                             uint32_t index) {
+    std::vector<Tally> tallies;
+    std::vector<Walker> repaired, recorded;
+    for (const perfplug_tally* tally : tallies_of(profile)) {
+        if (tally->event != event) continue;
+        const perfplug_stack& stack = *tally->stack;
+        const uint32_t thread = thread_id(*tally->thread), at = tallies.size();
+        tallies.push_back({side_, index, thread, 0, 0, 0, tally->samples, tally->weight});
+        repaired.push_back({stack.frames, stack.count, at, thread_steps_[thread]});
+        if (!std::ranges::equal(frames_of(stack), recorded_frames_of(stack)))
+            recorded.push_back({stack.recorded, stack.recorded_count, at, thread_steps_[thread]});
+    }
+    walk(repaired, true, [&](uint32_t at, Position leaf) {
+        tallies[at].repaired = tallies[at].recorded = leaf.node;
+        tallies[at].line = leaf.line;
+    });
+    walk(recorded, false, [&](uint32_t at, Position leaf) { tallies[at].recorded = leaf.node; });
+    append_merged(tallies, graph_.tallies);
 }
 
-// In a stack as recorded, a frame need not have called the next, so its line says nothing.
-GraphBuilder::Position GraphBuilder::walk(uint32_t root, std::span<const FrameId> frames,
-                                          bool keeps_calls) {
-    Position at{root, 0};
-    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-        uint32_t& steps = steps_by_frame_[*frame];
-        if (steps == none) steps = steps_id(*frame);
-        const auto [move, is_new] = moves_.try_emplace({uint64_t{at.node} << 32 | at.line, steps});
-        if (is_new) move->second = descend(at, steps_[steps]);
-        at = {move->second, keeps_calls ? steps_[steps].back().line : 0};
+// A multikey quicksort: the stacks that agree so far move down the tree together. Walking each by
+// itself would miss the cache at nearly every frame.
+template <class Arrive>
+void GraphBuilder::walk(std::span<Walker> all, bool keeps_calls, Arrive arrive) {
+    std::vector<std::pair<std::span<Walker>, Position>> groups{{all, {}}};
+    while (!groups.empty()) {
+        const auto [group, at] = groups.back();
+        groups.pop_back();
+        if (group.empty()) continue;
+        const uint32_t steps = group[group.size() / 2].next;
+        const auto not_less =
+            std::ranges::partition(group, [&](auto& w) { return w.next < steps; });
+        const auto greater =
+            std::ranges::partition(not_less, [&](auto& w) { return w.next == steps; });
+        groups.emplace_back(std::span(group.begin(), not_less.begin()), at);
+        groups.emplace_back(greater, at);
+
+        const std::span equal(not_less.begin(), greater.begin());
+        if (steps == none) {
+            for (const Walker& walker : equal) arrive(walker.tally, at);
+        } else {
+            groups.emplace_back(equal, descend(at, steps_[steps], keeps_calls));
+            for (Walker& walker : equal)
+                walker.next = walker.left ? steps_id(walker.frames[--walker.left]) : none;
+        }
+    }
+}
+
+GraphBuilder::Position GraphBuilder::descend(Position at, const Steps& steps, bool keeps_calls) {
+    for (const Step& step : steps) {
+        const uint32_t node = intern(node_ids_, uint64_t{at.node} << 32 | step.label, graph_.nodes,
+                                     {at.node, step.function, step.note});
+        if (at.line && keeps_calls) graph_.calls.push_back({node, at.line});
+        at = {node, step.line};
     }
     return at;
 }
 
-uint32_t GraphBuilder::descend(Position from, const Steps& steps) {
-    for (const Step& step : steps) {
-        const uint32_t node = node_id(from.node, step.function, step.note);
-        if (from.line) graph_.calls.push_back({node, from.line});
-        from = {node, step.line};
-    }
-    return from.node;
-}
-
-uint32_t GraphBuilder::node_id(uint32_t parent, uint32_t function, uint32_t note) {
-    return intern(node_ids_, {parent, function, note}, graph_.nodes, {parent, function, note});
+GraphBuilder::Step GraphBuilder::step(const Function& function, uint32_t note, uint32_t line) {
+    const uint32_t id = function_id(function);
+    return {id, note, labels_.try_emplace({id, note}, labels_.size()).first->second, line};
 }
 
 // A diff has no boxes for threads, since the two programs may have different names.
@@ -130,12 +167,13 @@ uint32_t GraphBuilder::thread_id(const perfplug_thread& thread) {
         id = graph_.threads.size();
         const std::string comm = *thread.comm ? thread.comm : "[unknown]";
         graph_.threads.push_back({comm, thread.tid});
-        thread_roots_.push_back(is_diff_ ? 0 : node_id(0, function_id({comm, ""}), 0));
+        const Steps steps = is_diff_ ? Steps() : Steps{step({comm, ""}, 0, 0)};
+        thread_steps_.push_back(intern(steps_ids_, steps, steps_, steps));
     }
     return id;
 }
 
-uint32_t GraphBuilder::steps_id(FrameId id) {
+uint32_t GraphBuilder::look_up_steps(FrameId id) {
     const perfplug_frame& frame = host_.frame(id);
     const perfplug_detail detail = side_ == new_side ? PERFPLUG_LINES : PERFPLUG_INLINES;
     Steps steps;
@@ -143,7 +181,7 @@ uint32_t GraphBuilder::steps_id(FrameId id) {
         const Function function{function_label(frame, *symbol),
                                 frame.module ? frame.module->name : "", kind_of(frame),
                                 symbol->inlined_into != nullptr};
-        steps.push_back({function_id(function), note_id(frame), line_id(*symbol)});
+        steps.push_back(step(function, note_id(frame), line_id(*symbol)));
     }
     std::ranges::reverse(steps);
     return intern(steps_ids_, steps, steps_, steps);

@@ -21,7 +21,9 @@ public:
 private:
     // A function of a frame, and the line that it was at.
     struct Step {
-        uint32_t function, note, line;
+        uint32_t function, note;
+        uint32_t label; // stands for those two
+        uint32_t line;
 
         auto operator<=>(const Step&) const = default;
     };
@@ -29,19 +31,34 @@ private:
 
     // Where a walk from the root has got to.
     struct Position {
-        uint32_t node, line;
+        uint32_t node = 0, line = 0;
+    };
+
+    // A stack on its way from the root to its leaf.
+    struct Walker {
+        const FrameId* frames;
+        uint32_t left, tally;
+        uint32_t next; // its next steps, or `none` at the leaf
     };
 
     static constexpr uint32_t none = UINT32_MAX;
 
     const perfplug_event* find_in_base(uint32_t index,
                                        std::span<const perfplug_event* const> sampled) const;
-    void add_tally(const perfplug_tally& tally, uint32_t event);
-    Position walk(uint32_t root, std::span<const FrameId> frames, bool keeps_calls);
-    uint32_t descend(Position from, const Steps& steps);
-    uint32_t node_id(uint32_t parent, uint32_t function, uint32_t note);
+    void add_event(const perfplug_profile& profile, const perfplug_event* event, uint32_t index);
+    // In a stack as recorded a frame need not have called the next, so it keeps no calls.
+    template <class Arrive>
+    void walk(std::span<Walker> all, bool keeps_calls, Arrive arrive);
+    Position descend(Position at, const Steps& steps, bool keeps_calls);
+
+    uint32_t steps_id(FrameId frame) {
+        uint32_t& id = steps_by_frame_[frame];
+        if (id == none) id = look_up_steps(frame);
+        return id;
+    }
+    uint32_t look_up_steps(FrameId id);
+    Step step(const Function& function, uint32_t note, uint32_t line);
     uint32_t thread_id(const perfplug_thread& thread);
-    uint32_t steps_id(FrameId id);
     uint32_t function_id(const Function& function);
     uint32_t line_id(const perfplug_symbol& symbol);
     uint32_t note_id(const perfplug_frame& frame);
@@ -51,16 +68,15 @@ private:
     bool is_diff_;
     Side side_ = new_side;
 
-    std::vector<uint32_t> thread_roots_; // the node of each thread's name
+    std::vector<uint32_t> thread_steps_;
     std::vector<Steps> steps_;
     IdTable<uint32_t> threads_{none}, steps_by_frame_{none};
     std::map<Steps, uint32_t> steps_ids_;
     std::map<std::string, uint32_t> note_ids_;
     HashMap<std::tuple<std::string, std::string, Kind, bool>, uint32_t> function_ids_;
     HashMap<std::tuple<std::string, uint32_t, std::string>, uint32_t> line_ids_;
-    HashMap<std::tuple<uint32_t, uint32_t, uint32_t>, uint32_t> node_ids_;
-    HashMap<std::pair<uint64_t, uint32_t>, uint32_t> moves_; // a position and steps give a node
-    HashMap<std::array<uint32_t, 5>, uint32_t> tally_ids_;
+    HashMap<std::pair<uint32_t, uint32_t>, uint32_t> labels_;
+    HashMap<uint64_t, uint32_t> node_ids_; // by parent and label
 };
 
 } // namespace perfplug

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Writes the graph into the page, as the JSON that page/profile.js describes.
+#include <utility>
+
 #include "common/plugin/json.h"
 #include "plugins/flamegraph/graph.h"
 
@@ -63,6 +65,16 @@ std::string line_json(const SourceLine& line) {
                        json_string(line.text));
 }
 
+// Each value less the one before it: few digits, where the values mostly rise.
+template <class Item>
+std::string differences_json(const std::vector<Item>& items, uint32_t Item::*member) {
+    int64_t last = 0;
+    return json_array(items, [&](const Item& item) {
+        const int64_t value = item.*member;
+        return value - std::exchange(last, value);
+    });
+}
+
 // The long lists go by column, which is shorter and quicker to parse.
 std::string nodes_json(const std::vector<Node>& nodes) {
     const auto parent_distance = [&](const Node& node) { return &node - &nodes[node.parent]; };
@@ -72,7 +84,7 @@ std::string nodes_json(const std::vector<Node>& nodes) {
 }
 
 std::string calls_json(const std::vector<Call>& calls) {
-    return fmt::format(R"({{"node":{},"line":{}}})", json_array(calls, &Call::node),
+    return fmt::format(R"({{"node":{},"line":{}}})", differences_json(calls, &Call::node),
                        json_array(calls, &Call::line));
 }
 
@@ -81,7 +93,8 @@ std::string tallies_json(const std::vector<Tally>& tallies) {
     return fmt::format(R"({{"recording":{},"event":{},"thread":{},"repaired":{},"recorded":{},)"
                        R"("line":{},"samples":{},"weight":{}}})",
                        column(&Tally::recording), column(&Tally::event), column(&Tally::thread),
-                       column(&Tally::repaired), column(&Tally::recorded), column(&Tally::line),
+                       differences_json(tallies, &Tally::repaired),
+                       differences_json(tallies, &Tally::recorded), column(&Tally::line),
                        column(&Tally::samples), column(&Tally::weight));
 }
 

@@ -113,6 +113,21 @@ std::string label(double x, double y, std::string_view text, std::string_view co
                        xml_text(text));
 }
 
+// A name that doesn't fit first loses its scopes, as on the page, and then its end.
+std::string fitted(std::string_view name, size_t columns) {
+    size_t start = 0;
+    if (columns_of(name) > columns) {
+        int depth = 0;
+        for (size_t i = 0; i < name.size(); ++i) {
+            if (std::strchr("<({", name[i])) ++depth;
+            if (std::strchr(">)}", name[i])) --depth;
+            if (depth == 0 && name.substr(i).starts_with("::")) start = i + 2;
+            if (depth == 0 && name.substr(start).starts_with("operator")) break;
+        }
+    }
+    return shortened(name.substr(start), columns);
+}
+
 // A row of texts, each after a swatch.
 class KeyRow {
 public:
@@ -216,7 +231,7 @@ private:
         if (box.added && !function.is_marker())
             text += rectangle(x + width - pixels(box.added), y, pixels(box.added), hatch);
         const auto room = size_t(std::max(width - 2 * label_margin, 0.0) / letter_width);
-        if (const std::string name = shortened(printable(function.name), room); !name.empty())
+        if (const std::string name = fitted(printable(function.name), room); !name.empty())
             text += label(x + label_margin, y, name, function.is_marker() ? marker_ink : ink);
         return text + "</g>\n";
     }
@@ -240,7 +255,7 @@ private:
                 row.add({looks[kind].colour}, looks[kind].label);
         if (!graph_.is_diff() &&
             has([](auto&, const Function& function) { return function.inlined; }))
-            row.add({user}, "inlined (paler)", inlined_strength);
+            row.add({user}, "inlined (faint)", inlined_strength);
         if (has([](const Box& box, const Function& function) {
                 return box.added && !function.is_marker();
             }))

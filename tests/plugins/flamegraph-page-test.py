@@ -225,7 +225,7 @@ class OtherPages(PageTest):
         self.assertEqual(browser.evaluate("document.querySelectorAll('img, i').length"), 0)
 
     def test_choice_of_event_and_thread(self):
-        stacks = [Stack("main parse", 5), Stack("main render", 3, comm="pool", tid=8),
+        stacks = [Stack("main parse", 6), Stack("main render", 3, comm="pool", tid=8),
                   Stack("main blit", 2, comm="pool", tid=9), Stack("main syscall", 4, event=1)]
         browser.open(page_of(scene.record(stacks, *two_events())))
 
@@ -234,7 +234,7 @@ class OtherPages(PageTest):
             browser.press("ArrowDown")
             return browser.text("#subtitle"), table()[0][:3]
 
-        self.assertEqual(next_in("thread"), ("5 samples · 5 µs · 1 stack", ["100%", "100%", "parse"]))
+        self.assertEqual(next_in("thread"), ("6 samples · 6 µs · 1 stack", ["100%", "100%", "parse"]))
         self.assertEqual(next_in("thread"), ("5 samples · 5 µs · 2 stacks", ["60.0%", "60.0%", "render"]))
         self.assertEqual(next_in("thread"), ("3 samples · 3 µs · 1 stack", ["100%", "100%", "render"]))
         self.assertEqual(next_in("event"), ("4 samples · 4 K events · 1 stack", ["100%", "100%", "syscall"]))

@@ -46,6 +46,18 @@ class Box {
         return (this.knownChildren ??= this.split());
     }
 
+    /** Those of the profile's tree that this box stands for. */
+    get nodes() {
+        /** @type {Set<number>} */
+        const nodes = new Set();
+        let last = 0;
+        for (const stack of this.parent ? this.members : []) {
+            const node = this.stacks.nodeAt(stack, this.row);
+            if (node !== last) nodes.add((last = node));
+        }
+        return nodes;
+    }
+
     /** From the root to this box. */
     get path() {
         const path = [];
@@ -69,11 +81,14 @@ class Box {
     split() {
         /** @type {Map<number, Box>} */
         const children = new Map();
+        /** @type {Box | undefined} */
+        let child;
         for (const stack of this.members) {
             if (this.stacks.depthOf(stack) === this.row) continue;
             const node = this.stacks.nodeAt(stack, this.row + 1);
             const func = profile.nodes.func[node];
-            let child = children.get(func);
+            // Neighbouring stacks mostly agree.
+            if (child?.func !== func) child = children.get(func);
             if (!child) children.set(func, (child = new Box(this.stacks, this, func)));
             child.add(stack, node);
         }
@@ -87,7 +102,9 @@ class Box {
      * @param {(stack: number) => unknown} [counts]
      */
     sum(values, counts = () => true) {
-        return this.members.reduce((sum, stack) => (counts(stack) ? sum + values[stack] : sum), 0);
+        let sum = 0;
+        for (const stack of this.members) if (counts(stack)) sum += values[stack];
+        return sum;
     }
 
     /**

@@ -45,7 +45,7 @@ class Graph {
         return this.focus.stacks.choice.inverted;
     }
 
-    /** @param {number} rows as many as any choice needs, so that the page keeps still */
+    /** @param {number} rows as many as any zoom needs, so that the page keeps still */
     reserve(rows) {
         this.pane.style.height = `${Math.max(rows, FEWEST_ROWS) * ROW_HEIGHT}px`;
     }
@@ -220,12 +220,17 @@ class Graph {
     }
 
     /**
-     * @param {string} name
+     * A name that doesn't fit first loses its scopes, and then its end.
+     * @param {string} fullName
      * @param {number} room
      */
-    shorten(name, room) {
+    shorten(fullName, room) {
         // No letter is narrower than two pixels, and some names run to thousands of them.
-        let length = Math.min(name.length, Math.floor(room / 2));
+        const most = Math.floor(room / 2);
+        if (fullName.length <= most && this.context.measureText(fullName).width <= room)
+            return fullName;
+        const name = withoutScopes(fullName);
+        let length = Math.min(name.length, most);
         while (length > 0) {
             const label = length < name.length ? `${name.slice(0, length)}…` : name;
             const { width } = this.context.measureText(label);

@@ -5,6 +5,8 @@
 class Page {
     constructor() {
         this.root = Box.root(new Stacks(readChoice()));
+        /** The root before the last choice, so that a switch back is instant. */
+        this.previous = this.root;
         this.graph = new Graph(this.root);
         this.table = new Table((name) => this.pick(name));
         this.tooltip = new Tooltip();
@@ -17,11 +19,12 @@ class Page {
     }
 
     choose() {
-        const stacks = new Stacks(readChoice());
-        const sameWay = stacks.choice.inverted === this.zoomed.stacks.choice.inverted;
-        this.root = Box.root(stacks);
-        if (!sameWay) this.zoomed = this.root;
-        this.graph.reserve(stacks.deepest + 1);
+        const choice = readChoice();
+        const isBack = JSON.stringify(choice) === JSON.stringify(this.previous.stacks.choice);
+        const root = isBack ? this.previous : Box.root(new Stacks(choice));
+        [this.previous, this.root] = [this.root, root];
+        if (choice.inverted !== this.zoomed.stacks.choice.inverted) this.zoomed = root;
+        this.graph.reserve(root.stacks.deepest + 1);
         this.refresh(this.root.counterpart(this.zoomed));
     }
 

@@ -61,12 +61,12 @@ function fillThreadMenu() {
 /** @returns {Choice} */
 function readChoice() {
     const { value } = threadMenu;
-    const chosen = profile.threads.map(({ comm }, id) =>
+    const hasThread = profile.threads.map(({ comm }, id) =>
         ["", `comm ${comm}`, `id ${id}`].includes(value),
     );
     return {
         event: eventMenu.selectedIndex,
-        hasThread: (thread) => chosen[thread],
+        hasThread,
         repaired: positionsOf("stacks").value === "repaired",
         inverted: positionsOf("direction").value === "inverted",
         byShares: positionsOf("compare").value === "shares",

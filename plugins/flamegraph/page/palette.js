@@ -105,7 +105,7 @@ function showLegend() {
     } else {
         addKinds("user", "kernel", "jit", "bpf", "unknown");
         const inlined = functions.find((func) => func.inlined);
-        if (inlined) add(swatchOf(inlined), "Inlined (paler)");
+        if (inlined) add(swatchOf(inlined), "Inlined (faint)");
     }
     if (nodes.note.some((note, node) => note && !isMarker(functions[nodes.func[node]]))) {
         const stripes = "repeating-linear-gradient(135deg, var(--hatch) 0 1.7px, #0000 0 4.2px)";

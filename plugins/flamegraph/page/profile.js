@@ -14,7 +14,7 @@
  * @property {string[]} notes why repair added a frame; the first stands for a recorded frame
  * @property {{parentDistance: number[], func: number[], note: number[]}} nodes
  *     a tree of all stacks, whose root is node 0; a stack is named by its leaf
- * @property {{node: number[], line: number[]}} calls the lines from which a node was called
+ * @property {{node: number[], line: number[]}} calls sorted by node
  * @property {Record<"recording" | "event" | "thread" | "repaired" | "recorded" | "line" |
  *     "samples" | "weight", number[]>} tallies
  *
@@ -26,7 +26,7 @@
  *
  * @typedef {object} Choice
  * @property {number} event
- * @property {(thread: number) => boolean} hasThread
+ * @property {boolean[]} hasThread
  * @property {boolean} repaired
  * @property {boolean} inverted
  * @property {boolean} byShares whether a diff scales the base to the new recording's total
@@ -35,6 +35,10 @@
 
 /** @type {Profile} */
 const profile = JSON.parse(byId("profile").textContent ?? "");
+// These come as differences from the value before.
+for (const column of [profile.calls.node, profile.tallies.repaired, profile.tallies.recorded])
+    for (let i = 1; i < column.length; i++) column[i] += column[i - 1];
+
 const NEW = 0;
 const BASE = 1;
 const IS_DIFF = profile.health.length > BASE;
@@ -42,6 +46,20 @@ const IS_DIFF = profile.health.length > BASE;
 /** @param {Func} func */
 function isMarker(func) {
     return func.kind === "missing" || func.kind === "truncated";
+}
+
+/**
+ * The lines from which a node was called.
+ * @param {number} node
+ */
+function callsOf(node) {
+    const { node: sorted, line } = profile.calls;
+    let start = 0;
+    for (let step = 2 ** 30; step >= 1; step /= 2)
+        if (start + step <= sorted.length && sorted[start + step - 1] < node) start += step;
+    let end = start;
+    while (sorted[end] === node) end++;
+    return line.slice(start, end);
 }
 
 /** The distinct stacks of a choice, numbered from 0, with their nodes in the order of drawing. */
@@ -74,7 +92,7 @@ class Stacks {
         /** @type {number[]} */
         const leaves = [];
         leafOf.forEach((leaf, tally) => {
-            if (event[tally] !== this.choice.event || !this.choice.hasThread(thread[tally])) return;
+            if (event[tally] !== this.choice.event || !this.choice.hasThread[thread[tally]]) return;
             if (stackOf[leaf] < 0) stackOf[leaf] = leaves.push(leaf) - 1;
             this.ofTally[tally] = stackOf[leaf];
         });

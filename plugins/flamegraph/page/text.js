@@ -72,3 +72,18 @@ function amount(weight, unit) {
     const value = weight / step ** power;
     return `${value.toLocaleString("en", { maximumSignificantDigits: 3 })} ${names[power]}`;
 }
+
+/**
+ * "sort<a::b>" for "std::vector<c::d>::sort<a::b>".
+ * @param {string} name
+ */
+function withoutScopes(name) {
+    let start = 0;
+    let depth = 0;
+    for (const { 0: token, index = 0 } of name.matchAll(/::|[<({>)}]|\boperator\b/g)) {
+        if (token === "::") start = depth ? start : index + token.length;
+        else if (token !== "operator") depth += "<({".includes(token) ? 1 : -1;
+        else if (!depth) break;
+    }
+    return name.slice(start);
+}

@@ -45,9 +45,9 @@ function weightFacts(box) {
  * @returns {Fact[]}
  */
 function repairFacts(box, nodes) {
+    if (!box.added) return [];
     const notes = new Set([...nodes].map((node) => profile.notes[profile.nodes.note[node]]));
     const why = [...notes].filter(Boolean).join("; ");
-    if (!box.added) return [];
     if (isMarker(profile.functions[box.func])) return [["Why", why]];
     return [["Inferred", element("b", percent(box.added, box.weight)), ` of this box: ${why}`]];
 }
@@ -75,8 +75,10 @@ function lineFacts(term, lines) {
  */
 function hotLines({ stacks, members, row }) {
     const { recording, line, weight } = profile.tallies;
+    const ending = members.filter((stack) => stacks.leafRow(stack) === row);
+    if (!ending.length) return [];
     const endsHere = new Uint8Array(stacks.count);
-    for (const stack of members) endsHere[stack] = +(stacks.leafRow(stack) === row);
+    for (const stack of ending) endsHere[stack] = 1;
     /** @type {Map<number, number>} */
     const weights = new Map();
     stacks.ofTally.forEach((stack, i) => {
@@ -93,8 +95,8 @@ function hotLines({ stacks, members, row }) {
  * @returns {[number, string][]}
  */
 function callingLines(nodes) {
-    const { node, line } = profile.calls;
-    return [...new Set(line.filter((_, call) => nodes.has(node[call])))]
+    const lines = new Set([...nodes].flatMap(callsOf));
+    return [...lines]
         .sort((a, b) => profile.lines[a].line - profile.lines[b].line)
         .map((id) => [id, ""]);
 }
@@ -102,7 +104,7 @@ function callingLines(nodes) {
 /** @param {Box} box */
 function describe(box) {
     const func = profile.functions[box.func];
-    const nodes = new Set(box.row ? box.members.map((s) => box.stacks.nodeAt(s, box.row)) : []);
+    const { nodes } = box;
     const about = [func.module, KIND_LABELS[func.kind], func.inlined && "inlined"].filter(Boolean);
     const facts = [
         ...weightFacts(box),
