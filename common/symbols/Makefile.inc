@@ -17,3 +17,15 @@ common_libsymbols_la_SOURCES = \
 	common/symbols/symbol-table.cpp common/symbols/symbol-table.h
 common_libsymbols_la_LIBADD = $(LIBDW_LIBS) $(LIBELF_LIBS) $(IBERTY_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) \
 	$(ZLIB_LIBS) -ldl
+
+TESTS += tests/common/symbols/jit-test.py tests/common/symbols/kernel-test.py \
+	tests/common/symbols/names-test.py tests/common/symbols/search-test.py \
+	tests/common/symbols/source-lines-test.py
+EXTRA_DIST += tests/support/code_samples.py tests/data/symbols
+
+if HAVE_CHECK
+check_PROGRAMS += tests/symbols-test
+TESTS += tests/symbols-test
+tests_symbols_test_SOURCES = tests/common/symbols/symbol-table-test.cpp
+tests_symbols_test_LDADD = tests/libunit-test.la common/libsymbols.la common/libbase.la
+endif

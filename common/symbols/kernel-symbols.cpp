@@ -135,13 +135,20 @@ Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescrip
 }
 
 Kallsyms KernelSymbols::find_kallsyms() {
+    const FileSearch& search = binaries_.search();
+    if (options_.kallsyms == running_kallsyms && !kernel_.build_id.empty() &&
+        !is_running_kernel(kernel_)) {
+        search.warn(
+            "/proc/kallsyms is of another kernel than the recorded one, so kernel frames stay "
+            "unnamed. Pass --kallsyms with a copy of the recorded machine's");
+        return {};
+    }
     if (const std::string& given = options_.kallsyms; !given.empty()) {
         // The user's own choice may be a pipe: --kallsyms <(xz -dc kallsyms.xz)
         const FileDescriptor file(open(given.c_str(), O_RDONLY | O_CLOEXEC));
         if (!file) fail("{}: {}", given, std::strerror(errno));
         return read_kallsyms(given, file);
     }
-    const FileSearch& search = binaries_.search();
     std::vector<std::string> paths;
     if (!kernel_.kcore_folder.empty()) paths.push_back(kernel_.kcore_folder + "/kallsyms");
     if (options_.symfs.empty() && is_running_kernel(kernel_)) paths.emplace_back(running_kallsyms);

@@ -93,6 +93,8 @@ private:
         Dwarf_Die die;
         if (depth > deepest_nesting || dwarf_child(&parent, &die) != 0) return;
         do {
+            // A damaged sibling link could lead back into a subtree, again at every level.
+            if (std::exchange(last_seen_, std::max(last_seen_, die.addr)) >= die.addr) return;
             const int tag = dwarf_tag(&die);
             uint32_t inner = scope;
             if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
@@ -130,6 +132,7 @@ private:
     }
 
     Dwarf_Die root_;
+    void* last_seen_ = nullptr;
     std::vector<Scope> scopes_;
     NestedRanges<Range> ranges_;
     std::map<const char*, std::string> full_paths_;

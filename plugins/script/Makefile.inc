@@ -3,6 +3,7 @@ plugin_LTLIBRARIES += plugins/script/script.la
 plugins_script_script_la_SOURCES = \
 	plugins/script/script.cpp plugins/script/text-buffer.h \
 	plugins/script/attr-text.cpp plugins/script/attr-text.h \
+	plugins/script/bpf-text.cpp plugins/script/bpf-text.h \
 	plugins/script/data-source-text.cpp \
 	plugins/script/fields.cpp plugins/script/fields.h \
 	plugins/script/frame-text.cpp plugins/script/frame-text.h \
@@ -11,3 +12,7 @@ plugins_script_script_la_SOURCES = \
 	plugins/script/sample-text.cpp plugins/script/sample-text.h
 plugins_script_script_la_LDFLAGS = $(plugin_ldflags)
 plugins_script_script_la_LIBADD = common/libperf-data.la common/libbase.la
+if HAVE_LIBBPF
+plugins_script_script_la_LIBADD += common/libbpf-utils.la
+endif
+TESTS += tests/plugins/script-test.py

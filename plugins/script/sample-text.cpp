@@ -123,10 +123,15 @@ void SampleText::add_trace(TextBuffer& out, const perfplug_sample& sample) const
     const auto value = host_.field(sample, nullptr);
     if (!value) return;
     const std::string_view text(value->bytes, value->byte_count);
-    if (std::ranges::all_of(text, is_plain_ascii))
-        out.add(text);
-    else
-        out.add(printable(text));
+    if (std::ranges::all_of(text, is_plain_ascii)) return out.add(text);
+    // Some formats hold tabs or end in a newline, which can't pass for another sample.
+    const std::string_view body = text.substr(0, text.find_last_not_of('\n') + 1);
+    for (size_t start = 0; start < body.size();) {
+        const size_t tab = std::min(body.find('\t', start), body.size());
+        out.add(printable(body.substr(start, tab - start)), body.substr(tab, 1));
+        start = tab + 1;
+    }
+    out.add(text.substr(body.size()));
 }
 
 void SampleText::add_memory_access(TextBuffer& out, const perfplug_sample& sample) {

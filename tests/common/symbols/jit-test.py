@@ -1,0 +1,56 @@
+# SPDX-License-Identifier: MIT
+"""Names of code that a process generated."""
+import os
+import pathlib
+import re
+import unittest
+
+from code_samples import BASE, PID, frame_names, names, perf_script, saved, script
+from harness import need, record, run, scratch
+from perf_data import USER, Recording
+
+PROGRAM = "function hot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s }" \
+          "for (let i = 0; i < 300; i++) hot(300000)"
+
+
+def with_map(text, offsets):
+    root = scratch()
+    (root / "tmp").mkdir()
+    (root / f"tmp/perf-{PID}.map").write_bytes(text.encode())
+    made = Recording()
+    made.mmap(PID, BASE, 0x1000, "//anon")
+    for offset in offsets:
+        made.sample(PID, [USER, BASE + offset])
+    return script(saved(made), "--symfs", root, "-F", "ip,sym")
+
+
+class Jit(unittest.TestCase):
+    def test_map_as_people_save_it(self):
+        done = with_map(f"0x{BASE + 32:X}  10 second one \r\n\r\n {BASE:x} 0x10\tf\r\nbroken", [0, 16, 32])
+        self.assertEqual(frame_names(done.stdout), ["f", "[unknown]", "second one"])
+        self.assertIn("skipped 1 line", done.stderr)
+
+    def test_the_last_line_for_an_address_wins(self):
+        self.assertEqual(frame_names(with_map(f"{BASE:x} 20 old\n{BASE:x} 10 new\n", [8]).stdout), ["new"])
+
+    def assert_hot_frames_as_perf(self, data, folder):
+        ours, theirs = ([name for name in names(data, tool=tool, cwd=folder) if "hot" in name]
+                        for tool in (script, perf_script))
+        self.assertTrue(theirs)
+        self.assertEqual(ours, theirs)
+
+    def test_node_map(self):
+        need("node")
+        folder = scratch()
+        data = record(folder / "perf.data", "-N", "-g", "node", "--perf-basic-prof", "-e", PROGRAM, cwd=folder)
+        for path in set(re.findall(r"/tmp/perf-\d+\.map", script(data, "-F", "ip,dso").stdout)):
+            self.addCleanup(pathlib.Path(path).unlink)
+        self.assert_hot_frames_as_perf(data, folder)
+
+    def test_files_that_perf_inject_made(self):
+        need("node")
+        folder = scratch()
+        data = record(folder / "perf.data", "-N", "-g", "-k", "mono", "node", "--perf-prof", "-e", PROGRAM, cwd=folder)
+        run("perf", "inject", "--jit", "-i", data, "-o", folder / "jit.data", cwd=folder)
+        self.assertTrue(any(name.startswith("jitted-") for name in os.listdir(folder)))
+        self.assert_hot_frames_as_perf(folder / "jit.data", folder)

@@ -1,0 +1,86 @@
+# SPDX-License-Identifier: MIT
+"""Which name an address gets."""
+import re
+import unittest
+
+from code_samples import names, perf_script, program, recording_in, script, symbols
+from harness import need, run
+
+
+def middles(path):
+    """{name: an address inside it} of the functions in .text."""
+    start, size = (int(number, 16) for number in
+                   re.search(r" \.text +\w+ +(\w+) \w+ (\w+)", run("readelf", "-SW", path).stdout).groups())
+    return {name: address + length // 2 for name, (address, length) in symbols(path).items()
+            if length and 0 <= address - start < size}
+
+
+def stubs(path):
+    """{name@plt: address}, as objdump labels them. mold's own labels are name$plt."""
+    need("objdump")
+    labels = re.findall(r"^(\w+) <(.*)[@$]plt(?:got)?>:", run("objdump", "-d", path).stdout, re.M)
+    return {f"{name}@plt": int(address, 16) for address, name in labels}
+
+
+class Names(unittest.TestCase):
+    def assert_as_perf(self, data, *arguments):
+        options = ("-F", "ip,sym,symoff,dso", "--no-inline", *arguments)
+        self.assertEqual(script(data, *options).stdout, perf_script(data, *options).stdout)
+
+    def test_aliases_sizes_and_mangling_schemes(self):
+        path = program("aliases.s", "-nostdlib", "--target=x86_64-linux", "-fuse-ld=lld", compiler="clang")
+        known = symbols(path)
+        data = recording_in(path, range(known["_start"][0], known["last"][0] + 16, 8))
+        self.assertLessEqual({"sized", "strong", "global", "plain", "longer", "first", "sys_read", "a::b", "label",
+                              "[unknown]", "core::fmt::write", "mycrate::example", "Stdlib.List.++_271",
+                              "java.lang.String.indexOf(byte[], int, java.lang.String)"}, set(names(data)))
+        self.assert_as_perf(data)
+        self.assert_as_perf(data, "--no-demangle")
+
+    def test_cpp(self):
+        path = program("names.cpp", compiler="g++")
+        data = recording_in(path, middles(path).values())
+        self.assertIn("shapes::Box<long>::operator()", names(data))
+        self.assert_as_perf(data)
+
+    def test_each_linker_with_and_without_pie(self):
+        for linker in ("bfd", "lld", "mold"):
+            for kind in ("-pie", "-no-pie"):
+                with self.subTest(linker=linker, kind=kind):
+                    need(f"ld.{linker}")
+                    path = program("app.c", f"-fuse-ld={linker}", kind)
+                    places = {**middles(path), **stubs(path)}
+                    wanted = ["hidden", "exported", "main", "strlen@plt", "strtoul@plt"]
+                    self.assertEqual(names(recording_in(path, [places[name] for name in wanted])), wanted)
+
+    def test_stub_of_a_cpp_function(self):
+        path = program("names.cpp", compiler="g++")
+        address = next(address for name, address in stubs(path).items() if name.startswith("_Znw"))
+        self.assertEqual(names(recording_in(path, [address])), ["operator new@plt"])
+
+    def test_stub_of_an_indirect_function_has_that_name(self):
+        path = program("indirect.c")
+        address = next(address for name, address in stubs(path).items() if name.startswith("*ABS*"))
+        self.assertEqual(names(recording_in(path, [address])), ["chosen@plt"])
+
+    def test_other_architectures(self):
+        need("ld.lld")
+        for target, arch in (("i386", "i686"), ("thumbv7", "armv7l"), ("aarch64", "aarch64"), ("powerpc", "ppc"),
+                             ("powerpc64le", "ppc64le")):
+            with self.subTest(target):
+                path = program("freestanding.c", f"--target={target}-linux-gnu", "-nostdlib", "-shared", "-fPIC",
+                               "-fuse-ld=lld", compiler="clang")
+                places, wanted = [], []
+                for name in ("callee", "caller"):
+                    address, size = symbols(path)[name]
+                    places += [address & ~1, (address & ~1) + size - 1]  # Thumb code's address is odd
+                    wanted += [f"{name}+0x0", f"{name}+{size - 1:#x}"]
+                self.assertEqual(names(recording_in(path, places, arch=arch), "-F", "+symoff"), wanted)
+
+    def test_function_descriptors_of_big_endian_ppc64(self):
+        path = program("freestanding.c", "-mbig-endian", "-mabi=elfv1", "-nostdlib", "-shared", "-fPIC",
+                       compiler="powerpc64le-linux-gnu-gcc")
+        code = run("powerpc64le-linux-gnu-nm", "--synthetic", path).stdout
+        entries = {name: int(address, 16) for address, name in re.findall(r"(\w+) [tT] \.(\w+)$", code, re.M)}
+        data = recording_in(path, [entries["callee"] + 4, entries["caller"] + 4], arch="ppc64")
+        self.assertEqual(names(data, "-F", "+symoff"), ["callee+0x4", "caller+0x4"])

@@ -1,0 +1,15 @@
+// SPDX-License-Identifier: MIT
+// A function that is chosen at load time, and so called through an IRELATIVE relocation.
+static int implementation(void) {
+    return 0;
+}
+
+static int (*resolver(void))(void) {
+    return implementation;
+}
+
+int chosen(void) __attribute__((ifunc("resolver")));
+
+int main(void) {
+    return chosen() + 1;
+}

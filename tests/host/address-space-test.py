@@ -1,0 +1,129 @@
+# SPDX-License-Identifier: MIT
+"""What is mapped where as time goes on. Unless a test says why not, perf must agree."""
+import re
+import unittest
+
+from code_samples import perf_script, saved, script
+from harness import scratch
+from perf_data import KERNEL, USER, Recording
+
+LOW, HIGH, TEXT, MODULES = 0x400000, 0x7f0000000000, 0xffffffff81000000, 0xffffffffc0000000
+
+
+def started():
+    made = Recording()
+    made.kernel_mmap(TEXT, 0x1000000)
+    made.comm(1, "parent")
+    made.mmap(1, LOW, 0x4000, "/parent")
+    return made
+
+
+class Case(unittest.TestCase):
+    def expect(self, made, wanted, fields="comm,ip,dso", as_perf=True):
+        data, nothing = saved(made), scratch()
+        for tool in (script, perf_script)[:1 + as_perf]:
+            text = tool(data, "-F", fields, "--symfs", nothing).stdout
+            self.assertEqual([re.sub(r"\s+", " ", sample).strip() for sample in text.split("\n\n") if sample], wanted, tool)
+
+
+class Processes(Case):
+    def test_a_child_gets_a_copy_and_a_thread_shares(self):
+        made = started()
+        made.fork(2, 1)
+        made.fork(1, 1, tid=3)
+        made.mmap(1, HIGH, 0x1000, "/later")
+        made.mmap(2, LOW, 0x1000, "/childs")
+        for pid, tid in ((1, 1), (1, 3), (2, 2)):
+            made.sample(pid, [USER, HIGH + 1, LOW + 2, LOW + 0x1003], tid=tid)
+        self.expect(made, ["parent 1 (/later) 2 (/parent) 1003 (/parent)"] * 2
+                    + [f"parent {HIGH + 1:x} ([unknown]) 2 (/childs) 1003 (/parent)"])
+
+    def test_a_name_holds_from_its_time_and_for_its_thread(self):
+        made = started()
+        made.fork(1, 1, tid=3)
+        made.sample(1, [USER, LOW], tid=3)
+        made.comm(1, "worker", tid=3)
+        made.sample(1, [USER, LOW], tid=3)
+        made.sample(1, [USER, LOW])
+        made.sample(1, [USER, LOW], tid=4)
+        self.expect(made, [f"{comm} 0 (/parent)" for comm in ("parent", "worker", "parent", ":4")])
+
+    def test_exec_keeps_the_old_program_while_the_kernel_works(self):
+        made = started()
+        made.comm(1, "new", is_exec=True)
+        made.sample(1, [KERNEL, TEXT, USER, LOW + 0x2000])
+        made.mmap(1, LOW, 0x1000, "/new")
+        made.sample(1, [USER, LOW + 5])
+        self.expect(made, [f"new {TEXT:x} ([kernel.kallsyms]) 2000 (/parent)", "new 5 (/new)"])
+
+    def test_exec_ends_the_old_program(self):
+        made = started()
+        made.comm(1, "new", is_exec=True)
+        made.mmap(1, LOW, 0x1000, "/new")
+        made.sample(1, [USER, LOW + 5, LOW + 0x2000])
+        self.expect(made, [f"new 5 (/new) {LOW + 0x2000:x} ([unknown])"], as_perf=False)  # perf keeps /parent
+
+    def test_a_reused_pid_starts_afresh(self):
+        made = started()
+        made.fork(2, 1)
+        made.comm(2, "old")
+        made.mmap(2, HIGH, 0x1000, "/old")
+        made.sample(2, [USER, HIGH])
+        made.exit(2)
+        made.fork(2, 1)
+        made.sample(2, [USER, HIGH, LOW])
+        self.expect(made, ["old 0 (/old)", f"parent {HIGH:x} ([unknown]) 0 (/parent)"])
+
+    def test_a_thread_is_known_after_its_exit(self):
+        made = started()
+        made.exit(1)
+        made.sample(1, [USER, LOW])
+        self.expect(made, ["parent 0 (/parent)"], as_perf=False)  # perf has forgotten it
+
+    def test_records_apply_in_time_order(self):
+        made = started()
+        made.sample(1, [USER, HIGH], time=3 * 10**9)
+        made.sample(1, [USER, HIGH], time=15 * 10**8)
+        made.mmap(1, HIGH, 0x1000, "/plugin", time=2 * 10**9)
+        self.expect(made, [f"parent {HIGH:x} ([unknown])", "parent 0 (/plugin)"])
+
+
+class Maps(Case):
+    def test_a_map_splits_the_one_below_it(self):
+        made = started()
+        chain = [USER, LOW + 0xfff, LOW + 0x1000, LOW + 0x1fff, LOW + 0x2000]
+        made.sample(1, chain)
+        made.mmap(1, LOW + 0x1000, 0x1000, "/over", offset=0x9000)
+        made.sample(1, chain)
+        made.mmap(1, LOW - 0x1000, 0x8000, "/all")
+        made.sample(1, chain)
+        self.expect(made, ["parent fff (/parent) 1000 (/parent) 1fff (/parent) 2000 (/parent)",
+                           "parent fff (/parent) 9000 (/over) 9fff (/over) 2000 (/parent)",
+                           "parent 1fff (/all) 2000 (/all) 2fff (/all) 3000 (/all)"])
+
+    def test_memory_without_a_file(self):
+        made = started()
+        made.mmap(1, HIGH, 0x1000, "//anon")
+        made.mmap(1, HIGH + 0x1000, 0x1000, "[vdso]", offset=0x5000)
+        made.sample(1, [USER, HIGH + 1, HIGH + 0x1002])
+        self.expect(made, [f"parent {HIGH + 1:x} (/tmp/perf-1.map) 2 ([vdso])"])
+
+
+class Kernel(Case):
+    def test_modules(self):
+        made = started()
+        made.kernel_mmap(MODULES, 0x1000, "/lib/modules/6.1.0/kernel/snd-pcm.ko.xz")
+        made.kernel_mmap(MODULES + 0x1000, 0x1000, "[xfs]")
+        made.sample(1, [KERNEL, MODULES + 1, MODULES + 0x1001, MODULES + 0x2001])
+        self.expect(made, [f"{MODULES + 1:x} (/lib/modules/6.1.0/kernel/snd-pcm.ko.xz) {MODULES + 0x1001:x} ([xfs]) "
+                           f"{MODULES + 0x2001:x} ([unknown])"], "ip,dso")
+
+    def test_generated_code_comes_and_goes(self):
+        made = started()
+        for name in ("bpf_prog_1_first", "bpf_prog_2_second"):
+            made.ksymbol(MODULES, 0x100, name)
+            made.sample(1, [KERNEL, MODULES + 4])
+            made.ksymbol(MODULES, 0x100, name, is_removal=True)
+        made.sample(1, [KERNEL, MODULES + 4])
+        self.expect(made, [f"{MODULES + 4:x} bpf_prog_1_first+0x4", f"{MODULES + 4:x} bpf_prog_2_second+0x4",
+                           f"{MODULES + 4:x} [unknown]"], "ip,sym,symoff")

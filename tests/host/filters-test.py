@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: MIT
+"""Each filter keeps the samples that perf keeps."""
+import functools
+import unittest
+
+import perf_data as pd
+from code_samples import BASE, offsets_of, perf_script, program, saved, script, symbols
+from harness import scratch
+
+FEATURE_SAMPLE_TIME, SECOND, COUNT = 21, 10**9, 24
+
+
+@functools.cache
+def recording():
+    """Sample N has period N, and is taken N seconds in."""
+    path = program("app.c", "-gdwarf-4")
+    code = [BASE + offset for offset in offsets_of(path, [symbols(path)[name][0] for name in ("hidden", "main")])]
+    made = pd.Recording(*(pd.Event(name, pd.USUAL | pd.CPU | pd.IDENTIFIER, config=config)
+                          for config, name in enumerate(["cpu-clock:u", "task-clock"])))
+    for pid, name in ((1, "first"), (2, "second one")):
+        made.comm(pid, name, time=1)
+        made.mmap(pid, BASE, path.stat().st_size, str(path), time=1)
+        made.mmap(pid, 0x1000, 0x1000, "/lib/other.so", time=1)
+    made.fork(1, 1, tid=3, time=2)
+    for number in range(1, COUNT + 1):
+        pid, tid = ((1, 1), (2, 2), (1, 3))[number % 3]
+        made.sample(pid, [pd.USER, (*code, 0x1000, code[0])[number % 4], code[1]], tid=tid, cpu=number % 6,
+                    time=number * SECOND, period=number, event=number > 20)
+    made.features[FEATURE_SAMPLE_TIME] = made.words([SECOND, COUNT * SECOND])
+    return saved(made)
+
+
+def kept(*arguments, tool=script):
+    return [int(word) for word in tool(recording(), "-F", "period", *arguments).stdout.split()]
+
+
+def numbers(test):
+    return [number for number in range(1, COUNT + 1) if test(number)]
+
+
+class Filters(unittest.TestCase):
+    def expect(self, test, *arguments):
+        with self.subTest(arguments):
+            self.assertEqual(kept(*arguments), numbers(test))
+            self.assertEqual(kept(*arguments, tool=perf_script), numbers(test))
+
+    def test_threads(self):
+        self.expect(lambda n: n % 3 == 1, "-c", "second one")
+        self.expect(lambda n: True, "--comms", "first,second one")
+        self.expect(lambda n: n % 3 != 1, "--pid", "1")
+        self.expect(lambda n: n % 3 != 0, "--tid", "2,3")
+
+    def test_cpus(self):
+        self.expect(lambda n: n % 6 in (0, 3, 4, 5), "-C", "0,3-5")
+
+    def test_code(self):
+        self.expect(lambda n: n % 4 == 2, "--dsos", "other.so")
+        self.expect(lambda n: n % 4 != 2, "--dsos", program("app.c", "-gdwarf-4"))
+        self.expect(lambda n: n % 4 == 1, "--symbols", "main")
+        self.expect(lambda n: n % 4 != 2, "-S", "main,hidden")
+
+    def test_times(self):
+        self.expect(lambda n: 3 <= n <= 5, "--time", "3,5")
+        self.expect(lambda n: n <= 2, "--time", ",2.999999999")
+        self.expect(lambda n: n > 20, "--time", "20.5,")
+        self.expect(lambda n: n in (1, 2, 9), "--time", "1,2 8.5,9.5")
+        self.expect(lambda n: 4 <= n <= 5, "--time", "10%/2")
+        self.expect(lambda n: n <= 3 or n >= 22, "--time", "0%-10%,90%-100%")
+
+    def test_filters_combine(self):
+        self.expect(lambda n: n % 3 != 1 and n % 4 == 1 and n > 6, "--pid", "1", "-S", "main", "--time", "6.5,")
+
+    def test_a_list_in_a_file_as_people_save_it(self):
+        path = scratch() / "names"
+        path.write_bytes(b"\r\n main \r\nabsent")
+        self.assertEqual(kept("-S", f"file://{path}"), numbers(lambda n: n % 4 == 1))
+
+    def test_events(self):
+        self.assertEqual(kept("-e", "task-clock"), numbers(lambda n: n > 20))
+        self.assertEqual(kept("-e", "cpu-clock"), numbers(lambda n: n <= 20))
+        self.assertIn("cpu-clock:u, task-clock", script(recording(), "-e", "cycles", status=2).stderr)
+
+    def test_bad_values_are_refused(self):
+        for arguments in (["--pid", "one"], ["-C", "5-3"], ["--time", "5,3"], ["--time", "soon"], ["--time", "50%/3"]):
+            with self.subTest(arguments):
+                self.assertIn(arguments[1], script(recording(), *arguments, status=2).stderr)
+
+    def test_keeping_nothing_is_said(self):
+        self.assertIn(f"all {COUNT} samples", script(recording(), "--pid", "99").stderr)
