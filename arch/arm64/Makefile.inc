@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
 	arch/arm64/util/check-frames.cpp \
+	arch/arm64/util/callchain.cpp \
 	arch/arm64/util/decode.cpp \
 	arch/arm64/util/hooks.cpp \
 	arch/arm64/util/hooks.h \

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
 	arch/powerpc/util/check-frames.cpp \
+	arch/powerpc/util/skip-callchain-idx.cpp \
 	arch/powerpc/util/decode.cpp \
 	arch/powerpc/util/hooks.cpp \
 	arch/powerpc/util/hooks.h \

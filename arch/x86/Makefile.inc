@@ -17,6 +17,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/check/trail.h \
 	arch/x86/util/check/walker.cpp \
 	arch/x86/util/check/walker.h \
+	arch/x86/util/callchain.cpp \
 	arch/x86/util/decode.cpp \
 	arch/x86/util/disassemble.cpp \
 	arch/x86/util/hooks.cpp \

@@ -3,6 +3,11 @@ noinst_LTLIBRARIES += common/libcode.la
 common_libcode_la_SOURCES = \
 	common/code/arch.h common/code/frame-rule.h common/code/instruction.h \
 	common/code/body.cpp common/code/body.h \
+	common/code/call-paths.cpp common/code/call-paths.h \
+	common/code/entrances.cpp common/code/entrances.h \
+	common/code/frame-records.cpp common/code/frame-records.h \
+	common/code/part.cpp common/code/part.h \
+	common/code/program.cpp common/code/program.h \
 	common/code/code.cpp common/code/code.h \
 	common/code/functions.cpp common/code/functions.h \
 	common/code/links.cpp common/code/links.h \

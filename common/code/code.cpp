@@ -9,6 +9,11 @@ using Via = Instruction::Via;
 
 constexpr uint64_t largest_function = 16 << 20;
 
+// Assembly may run on into the next function, as __memcpy_chk does into memcpy.
+bool runs_on(const Body& body) {
+    return !body.instructions().empty() && body.instructions().back().flow == Flow::branch;
+}
+
 } // namespace
 
 Code::Code(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
@@ -84,11 +89,9 @@ const std::vector<Exit>& Code::exits(const Function& function) {
         return known.emplace(1, Exit{0, function.slot, function.slot ? Via::slot : Via::pointer});
 
     std::vector<Exit> exits;
-    const std::vector<Instruction>& instructions = body(function).instructions();
-    for (const Instruction& instruction : instructions)
+    for (const Instruction& instruction : body(function).instructions())
         if (const std::optional<Exit> exit = exit_of(function, instruction)) exits.push_back(*exit);
-    // Assembly runs on into the next function, as __memcpy_chk does into memcpy.
-    if (!instructions.empty() && instructions.back().flow == Flow::branch) {
+    if (runs_on(body(function))) {
         constexpr uint64_t widest_alignment = 64;
         uint64_t next = function.end;
         while (next % widest_alignment && !functions_.at(next)) ++next;
@@ -105,13 +108,18 @@ std::optional<Exit> Code::call_before(uint64_t return_address) {
 }
 
 bool Code::returns(const Function& function) {
-    return function.is_stub ||
-           std::ranges::any_of(body(function).instructions(), [&](const Instruction& instruction) {
-               if (instruction.flow == Flow::returns || instruction.flow == Flow::maybe_returns)
-                   return true;
-               return instruction.flow != Flow::call && exit_of(function, instruction) &&
-                      has_entry_stack(instruction.address);
-           });
+    std::optional<bool>& known = known_[&function].returns;
+    const auto leaves = [&](const Instruction& instruction) {
+        if (instruction.flow == Flow::returns || instruction.flow == Flow::maybe_returns)
+            return true;
+        return instruction.flow != Flow::call && exit_of(function, instruction) &&
+               has_entry_stack(instruction.address);
+    };
+    if (!known)
+        known = function.is_stub || is_part(function) ||
+                std::ranges::any_of(body(function).instructions(), leaves) ||
+                runs_on(body(function));
+    return *known;
 }
 
 } // namespace perfplug

@@ -46,6 +46,8 @@ public:
 
     // To a function or a slot. Some may be bytes that only look like an instruction.
     std::span<const Reference> references_to(uint64_t address);
+    // A few of the functions that a pointer can call, and that call one from a frame of their own.
+    std::span<const Function* const> some_taken_pointer_callers();
 
     // Whether it starts the program or a thread, so that a stack is whole once it gets there.
     bool is_start_up(const Function& function);
@@ -54,7 +56,7 @@ private:
     struct Known {
         std::optional<Body> body;
         std::optional<std::vector<Exit>> exits;
-        std::optional<bool> is_start_up;
+        std::optional<bool> returns, is_start_up;
     };
 
     std::vector<Instruction> decode(const Function& function) const;
@@ -71,6 +73,7 @@ private:
     uint64_t toc_;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;
+    std::optional<std::vector<const Function*>> pointer_callers_;
     std::optional<const Function*> start_main_;
     std::unordered_map<const Function*, Known> known_; // its values never move
 };

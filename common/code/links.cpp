@@ -4,17 +4,6 @@
 #include "common/code/functions.h"
 
 namespace perfplug {
-namespace {
-
-// Unlike a pointer in data, a slot of these sections never changes once it is bound.
-std::vector<const Section*> slot_sections(const ElfView& elf) {
-    std::vector<const Section*> sections;
-    for (const std::string_view name : {".got", ".got.plt", ".plt", ".iplt"})
-        if (const Section* section = elf.section(name)) sections.push_back(section);
-    return sections;
-}
-
-} // namespace
 
 Links::Links(const Arch& arch, const ElfView& elf) {
     const Section* table = elf.section_of_type(SHT_DYNSYM);
@@ -22,35 +11,63 @@ Links::Links(const Arch& arch, const ElfView& elf) {
     for (const ElfSymbol& symbol : symbols)
         if (symbol.section != SHN_UNDEF &&
             (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
-            exports.push_back(
+            by_name_.push_back(
                 {symbol.name, {entry_point(elf, symbol.value), symbol.type == STT_GNU_IFUNC}});
-    std::ranges::stable_sort(exports, {}, &Export::name);
+    by_definition_ = by_name_;
+    std::ranges::stable_sort(by_name_, {}, &Export::name);
+    std::ranges::stable_sort(by_definition_, {}, &Export::definition);
 
-    const std::vector<const Section*> tables = slot_sections(elf);
+    // Unlike a pointer in data, a slot of these sections never changes once it is bound.
+    const Section* const tables[] = {elf.section(".got"), elf.section(".got.plt"),
+                                     elf.section(".plt"), elf.section(".iplt")};
     for (const Section& section : elf.sections()) {
         if (section.header.sh_type != SHT_RELA || !(section.header.sh_flags & SHF_ALLOC)) continue;
-        const bool is_only_called = section.name == ".rela.plt";
         for (const Relocation& relocation : elf.relocations(section)) {
-            const Slot slot{
-                relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
-                {entry_point(elf, relocation.addend), relocation.type == arch.ifunc_relocation}};
-            if (std::ranges::any_of(tables, [&](const Section* slots) {
-                    return slots->contains(relocation.offset);
-                }))
-                slots[relocation.offset] = slot;
-            if (is_only_called) continue;
-            if (slot.name.empty())
-                stored_addresses.push_back(slot.definition.address);
-            else
-                stored_names.push_back(slot.name);
+            Slot content{relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
+                         {}};
+            if (content.name.empty())
+                content.definition = {entry_point(elf, relocation.addend),
+                                      relocation.type == arch.ifunc_relocation};
+            const auto holds_it = [&](const Section* slots) {
+                return slots && slots->contains(relocation.offset);
+            };
+            add(content, relocation.offset, std::ranges::any_of(tables, holds_it),
+                section.name == ".rela.plt");
         }
     }
-    std::ranges::sort(stored_addresses);
-    std::ranges::sort(stored_names);
+    std::ranges::sort(stored_names_);
+}
+
+void Links::add(const Slot& content, uint64_t address, bool is_slot, bool is_only_called) {
+    if (is_slot) {
+        slots_[address] = content;
+        slots_by_content_.emplace(content, address);
+    }
+    if (is_only_called) return;
+    if (content.name.empty())
+        stored_addresses_.push_back(content.definition.address);
+    else
+        stored_names_.push_back(content.name);
 }
 
 std::span<const Links::Export> Links::exported(std::string_view name) const {
-    return std::ranges::equal_range(exports, name, {}, &Export::name);
+    return std::ranges::equal_range(by_name_, name, {}, &Export::name);
+}
+
+std::span<const Links::Export> Links::exported(Definition definition) const {
+    return std::ranges::equal_range(by_definition_, definition, {}, &Export::definition);
+}
+
+bool Links::is_resolver(uint64_t address) const {
+    const Definition resolver{address, true};
+    return !exported(resolver).empty() || slots_by_content_.contains({"", resolver});
+}
+
+std::vector<uint64_t> Links::slots_with(const Slot& content) const {
+    std::vector<uint64_t> addresses;
+    for (auto [slot, end] = slots_by_content_.equal_range(content); slot != end; ++slot)
+        addresses.push_back(slot->second);
+    return addresses;
 }
 
 } // namespace perfplug

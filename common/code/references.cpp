@@ -30,7 +30,7 @@ std::vector<Reference> Code::find_references() {
         targets[function->start] = function->start;
         targets.try_emplace(function->start + arch_.local_entry_offset, function->start);
     }
-    for (const auto& [address, slot] : links().slots) targets[address] = address;
+    for (const auto& [address, slot] : links().slots()) targets[address] = address;
 
     std::vector<Reference> found;
     const std::function report = [&](const Reference& reference) {
@@ -38,7 +38,7 @@ std::vector<Reference> Code::find_references() {
             found.push_back({target->second, reference.from, reference.takes_address});
     };
     scan_data(elf_, report);
-    for (const uint64_t address : links().stored_addresses) report({address, 0, true});
+    for (const uint64_t address : links().stored_addresses()) report({address, 0, true});
 
     if (arch_.scan_references) {
         for (const Section& section : elf_.sections())
@@ -61,6 +61,27 @@ std::span<const Reference> Code::references_to(uint64_t address) {
     return std::ranges::equal_range(*references_, address, {}, &Reference::to);
 }
 
+std::span<const Function* const> Code::some_taken_pointer_callers() {
+    if (pointer_callers_) return *pointer_callers_;
+    constexpr size_t enough_to_be_ambiguous = 3;
+    std::vector<const Function*>& found = pointer_callers_.emplace();
+    const auto calls_pointer = [&](const Exit& exit) {
+        const bool is_pointer =
+            exit.via == Instruction::Via::pointer ||
+            (exit.via == Instruction::Via::slot && !links().slots().contains(exit.target));
+        return is_pointer && exit.state == FrameState::framed;
+    };
+    for (const Function* function : functions_.all()) {
+        if (found.size() == enough_to_be_ambiguous) break;
+        const bool is_taken =
+            std::ranges::any_of(references_to(function->start), &Reference::takes_address) ||
+            !links().exported(Definition{function->start}).empty();
+        if (is_taken && std::ranges::any_of(exits(*function), calls_pointer))
+            found.push_back(function);
+    }
+    return found;
+}
+
 // The C library's, by name; in a stripped static program, whatever the entry point calls.
 const Function* Code::start_main() {
     if (start_main_) return *start_main_;
@@ -69,7 +90,7 @@ const Function* Code::start_main() {
     if (const auto exported = links().exported("__libc_start_main"); !exported.empty()) {
         start_main_ = functions_.at(exported[0].definition.address);
     } else if (entry && !elf_.section(".interp") && !exits(*entry).empty() &&
-               links().exports.empty()) {
+               !links().exports_any()) {
         start_main_ = functions_.at(exits(*entry).back().target);
     }
     return *start_main_;

@@ -2,6 +2,7 @@
 #include "arch/arm64/util/hooks.h"
 
 #include "arch/arm64/util/registers.h"
+#include "common/code/frame-records.h"
 
 namespace perfplug::arm64 {
 namespace {
@@ -34,6 +35,10 @@ constexpr Arch hooks = {
     .decode = decode,
     .follows_call = follows_call,
     .find_stubs = find_stubs,
+    .frame_rule = frame_rule,
+    .repair_user_part = repair_user_part,
+    .repair_kernel_part = repair_leaf_record,
+    .describe = describe,
     .check_frames = check_frames,
 };
 

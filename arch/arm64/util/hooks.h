@@ -10,6 +10,11 @@ extern const Arch hooks;
 // check-frames.cpp
 void check_frames(CheckJob& job);
 
+// callchain.cpp
+FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+void repair_user_part(Part& part);
+std::string_view describe(FrameRule rule);
+
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
 bool follows_call(const ElfView& elf, uint64_t address);

@@ -33,6 +33,10 @@ constexpr Arch hooks = {
     .decode = decode,
     .follows_call = follows_call,
     .find_stubs = find_stubs,
+    .frame_rule = frame_rule,
+    .repair_user_part = repair_user_part,
+    .repair_kernel_part = repair_kernel_part,
+    .describe = describe,
     .check_frames = check_frames,
 };
 

@@ -10,6 +10,12 @@ extern const Arch hooks;
 // check-frames.cpp
 void check_frames(CheckJob& job);
 
+// skip-callchain-idx.cpp
+FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+void repair_user_part(Part& part);
+void repair_kernel_part(Part& part);
+std::string_view describe(FrameRule rule);
+
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
 bool follows_call(const ElfView& elf, uint64_t address);

@@ -2,6 +2,7 @@
 #include "arch/x86/util/hooks.h"
 
 #include "arch/x86/util/registers.h"
+#include "common/code/frame-records.h"
 
 namespace perfplug::x86 {
 namespace {
@@ -45,6 +46,9 @@ constexpr Arch hooks = {
     .disassemble = disassemble,
     .find_stubs = find_stubs,
     .scan_references = scan_references,
+    .frame_rule = frame_rule,
+    .repair_user_part = repair_user_part,
+    .describe = describe_frame_records,
     .check_frames = check_frames,
 };
 

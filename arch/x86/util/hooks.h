@@ -10,6 +10,10 @@ extern const Arch hooks;
 // check/check-frames.cpp
 void check_frames(CheckJob& job);
 
+// callchain.cpp
+FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+void repair_user_part(Part& part);
+
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
 bool follows_call(const ElfView& elf, uint64_t address);

@@ -1,0 +1,118 @@
+// SPDX-License-Identifier: MIT
+// The kernel writes NIP, then LR, then the LR save slot of each frame up the back chain. It can't
+// know which of the first two callers is real; the CFI at NIP can:
+//
+//   frame allocated   return address      do
+//   no                in LR or r0         keep all
+//   yes               in LR or r0         drop the first save slot: it is stale
+//   yes               saved on the stack  drop LR: a duplicate, or left by an earlier call
+//   no                saved on the stack  keep LR if it verifies, else infer the caller
+//
+// tests/arch/powerpc/skip-callchain-idx-test.cpp has a case for each row.
+#include "arch/powerpc/util/hooks.h"
+#include "arch/powerpc/util/registers.h"
+#include "common/code/part.h"
+
+namespace perfplug::powerpc {
+namespace {
+
+constexpr uint32_t nip = 0, link = 1, first_slot = 2;
+
+// Whether LR holds the leaf's return address, and the first slot that of LR's function.
+bool link_verifies(const Part& part) {
+    const Certainty entered = part.enters(part[link], part[nip]);
+    // A call through a pointer might lead anywhere, but LR is far more likely to be left by it.
+    if (entered == Certainty::no ||
+        (entered == Certainty::maybe && part[link].routine == part[nip].routine))
+        return false;
+    return part.size() <= first_slot || part.enters(part[first_slot], part[link]) != Certainty::no;
+}
+
+// With a hardware event NIP may come from SIAR, a few instructions behind LR and r1. If those have
+// moved on into a callee or out of the frame, LR is no duplicate, and the code shows it.
+bool link_has_skidded(const Part& part) {
+    return part.may_skid && part.size() > first_slot &&
+           part.enters(part[first_slot], part[nip]) == Certainty::no && link_verifies(part);
+}
+
+// LR was overwritten while there is no frame, so the first slot is already the caller's caller.
+void infer_caller(Part& part) {
+    part.drop_stale(link);
+    const bool has_slot = part.size() > first_slot && part[first_slot].may_be_return_address;
+    part.fill(first_slot, has_slot ? part.gap(part[first_slot], part[nip]) : nullptr,
+              PERFPLUG_STALE_ENTRY, nip);
+}
+
+// Gives the index of the first entry that is beyond doubt.
+uint32_t repair_top(Part& part) {
+    const FrameRule rule = part[nip].rule;
+    const bool has_frame = rule.state == FrameState::framed;
+    if (rule.state == FrameState::unknown) part.cannot_check(nip);
+    if (part.size() <= link || (!has_frame && rule.state != FrameState::frameless)) return link;
+
+    if (has_frame && rule.return_address_is_saved) {
+        // The kernel zeroes a first slot of its own stack that equals LR.
+        const bool slot_was_duplicate = part.size() > first_slot && part[first_slot].is_zero &&
+                                        part.enters(part[link], part[nip]) != Certainty::no;
+        if (!slot_was_duplicate && !link_has_skidded(part)) part.drop_stale(link);
+    } else if (has_frame) {
+        if (part.size() > first_slot) part.drop_stale(first_slot);
+        return first_slot + 1;
+    } else if (rule.return_address_is_saved && !link_verifies(part)) {
+        infer_caller(part);
+    }
+    return first_slot;
+}
+
+} // namespace
+
+FrameRule frame_rule(Code&, const CfiRow& row, uint64_t) {
+    using Kind = RegisterRule::Kind;
+    const RegisterRule return_address = row.return_address();
+    if (return_address.kind == Kind::undefined) return {FrameState::outermost};
+    // r0 is a stop on the way to the stack. Any other register is a place to keep it, as glibc
+    // does around scv, which overwrites LR.
+    const bool is_in_link = return_address.kind == Kind::same ||
+                            (return_address.kind == Kind::in_register &&
+                             (return_address.operand == r0 || return_address.operand == lr));
+    return {row.cfa().is(r1, 0) ? FrameState::frameless : FrameState::framed, !is_in_link};
+}
+
+void repair_user_part(Part& part) {
+    if (part[nip].is_start_up && part[nip].rule.state != FrameState::framed)
+        return part.end_after(nip);
+    const uint32_t trusted = repair_top(part);
+
+    // The ABI makes every function keep the back chain, so only its end is left to look at.
+    uint32_t last = part.size() - 1;
+    while (last > nip && part[last].is_zero) --last;
+    if (!part.is_last || last + 1 < trusted) return;
+    for (uint32_t index = last; index + 1 > trusted; --index)
+        if (part[index].is_start_up) return part.end_after(index);
+    // A back chain that ends in an empty slot has ended on purpose.
+    if (part.is_at_depth_limit ||
+        (last + 1 == part.size() && part[last].routine && !part[nip].is_start_up))
+        part.ends_early(last);
+}
+
+// Without --vmlinux there is no CFI, and only what can't be a return address goes.
+void repair_kernel_part(Part& part) {
+    if (part[nip].rule.state != FrameState::unknown) return (void)repair_top(part);
+    part.cannot_check(nip);
+    for (uint32_t index = link; index <= first_slot && index < part.size(); ++index)
+        if (!part[index].may_be_return_address) part.drop_stale(index);
+}
+
+std::string_view describe(FrameRule rule) {
+    switch (rule.state) {
+    case FrameState::framed:
+        return rule.return_address_is_saved ? "drop LR" : "drop the first save slot";
+    case FrameState::frameless:
+        return rule.return_address_is_saved ? "keep LR if it verifies, else infer the caller"
+                                            : "keep all";
+    case FrameState::unknown: return "leave as it is, and count as not checkable";
+    default: return "keep all";
+    }
+}
+
+} // namespace perfplug::powerpc

@@ -1,0 +1,216 @@
+// SPDX-License-Identifier: MIT
+#include "common/code/call-paths.h"
+
+#include <set>
+#include <utility>
+
+namespace perfplug {
+namespace {
+
+constexpr size_t most_nodes = 2000;
+
+// How far-fetched a step is. A gap is explained with the plainest steps that explain it at all:
+// nearly every function can reach malloc() on its way to abort(), and none was sampled there.
+enum class Reach : uint8_t {
+    ordinary, // named in the code, or a pointer to a function whose address that file takes
+    unusual,  // into a function that never returns, or a pointer that another file made
+};
+
+// The calls and jumps that lead on from one call site. A function is there twice if it can be
+// entered both before and after the one frame that the kernel's walk went through.
+class Graph {
+public:
+    Graph(Program& program, Entrances& entrances, Routine leaf, Reach reach)
+        : program_(program), entrances_(entrances), leaf_(leaf), reach_(reach) {}
+
+    Gap bridge(Code& code, const Exit& call) {
+        nodes_.resize(first_routine);
+        link(origin, code, {0, call.target, call.via}, false);
+        for (size_t node = first_routine; node < nodes_.size(); ++node) expand(node);
+        mark_live();
+        return nodes_[origin].is_live ? follow() : Gap();
+    }
+
+private:
+    // `anywhere` stands for code that can't be followed, and may lead to the leaf.
+    static constexpr size_t origin = 0, anywhere = 1, first_routine = 2;
+
+    struct Edge {
+        size_t to;
+        uint64_t return_address; // 0 for a jump
+    };
+    struct Node {
+        Routine routine;
+        bool is_past_frame = false, is_live = false;
+        std::vector<Edge> edges;
+    };
+
+    bool is_leaf(size_t node) const {
+        return nodes_[node].routine == leaf_ && nodes_[node].is_past_frame;
+    }
+
+    size_t node_for(Routine routine, bool is_past_frame) {
+        if (nodes_.size() > most_nodes) return anywhere;
+        const auto [entry, is_new] = index_.try_emplace({routine, is_past_frame}, nodes_.size());
+        if (is_new) nodes_.push_back({routine, is_past_frame, false, {}});
+        return entry->second;
+    }
+
+    void link(size_t from, Code& code, const Exit& exit, bool is_past_frame) {
+        const auto add = [&](size_t to) {
+            nodes_[from].edges.push_back({to, exit.return_address});
+        };
+        const Program::Targets targets = program_.targets(code, exit);
+        for (const Routine routine : targets.routines)
+            if (reach_ == Reach::unusual || !is_past_frame || routine == leaf_ ||
+                routine.code->returns(*routine.function))
+                add(node_for(routine, is_past_frame));
+        if (!targets.by_pointer && !targets.is_elsewhere) return;
+
+        const Entrances::Set& set =
+            is_past_frame ? entrances_.frameless() : (framed_ = entrances_.framed(code));
+        if (targets.is_elsewhere && (set.is_exported || !is_past_frame)) return add(anywhere);
+        const bool takes_any = !is_past_frame || reach_ == Reach::unusual;
+        if (set.is_too_large && takes_any) return add(anywhere);
+        for (const Entrances::Entrance& entrance : set.taken)
+            if (takes_any || (targets.by_pointer && std::ranges::count(entrance.takers, &code)))
+                add(node_for(entrance.routine, is_past_frame));
+    }
+
+    void expand(size_t node) {
+        const Routine routine = nodes_[node].routine;
+        const bool is_past_frame = nodes_[node].is_past_frame;
+        for (const Exit& exit : routine.code->exits(*routine.function)) {
+            if (!exit.return_address)
+                link(node, *routine.code, exit, is_past_frame);
+            else if (is_past_frame ? may_be_frameless(exit.state) : may_be_framed(exit.state))
+                link(node, *routine.code, exit, true);
+        }
+    }
+
+    void mark_live() {
+        std::vector<std::vector<size_t>> sources(nodes_.size());
+        std::vector<size_t> pending{anywhere};
+        for (size_t node = 0; node < nodes_.size(); ++node) {
+            if (is_leaf(node)) pending.push_back(node);
+            for (const Edge& edge : nodes_[node].edges) sources[edge.to].push_back(node);
+        }
+        while (!pending.empty()) {
+            const size_t node = pending.back();
+            pending.pop_back();
+            if (std::exchange(nodes_[node].is_live, true)) continue;
+            pending.insert(pending.end(), sources[node].begin(), sources[node].end());
+        }
+    }
+
+    // What can happen once some functions were entered, up to the next call.
+    struct Step {
+        bool can_end = false, can_be_lost = false;
+        std::map<size_t, std::set<uint64_t>> calls; // by the node that makes them
+        std::set<size_t> callees;
+    };
+
+    Step step_from(std::set<size_t> entered) const {
+        Step step;
+        for (std::vector<size_t> pending(entered.begin(), entered.end()); !pending.empty();) {
+            const size_t node = pending.back();
+            pending.pop_back();
+            step.can_end = step.can_end || is_leaf(node);
+            step.can_be_lost = step.can_be_lost || node == anywhere;
+            for (const Edge& edge : nodes_[node].edges) {
+                if (!nodes_[edge.to].is_live) continue;
+                if (edge.return_address) {
+                    step.calls[node].insert(edge.return_address);
+                    step.callees.insert(edge.to);
+                } else if (entered.insert(edge.to).second) {
+                    pending.push_back(edge.to);
+                }
+            }
+        }
+        return step;
+    }
+
+    // The one function that makes all of a step's calls, itself or in its .cold part.
+    std::optional<InferredFrame> only_caller(const Step& step) const {
+        for (const auto& [node, return_addresses] : step.calls) {
+            const Routine routine = nodes_[node].routine;
+            const auto is_its_own = [&, caller = node](const auto& other) {
+                const Routine part = nodes_[other.first].routine;
+                return other.first == caller ||
+                       (part.code->is_part(*part.function) &&
+                        std::ranges::count(nodes_[caller].edges, other.first, &Edge::to));
+            };
+            if (!std::ranges::all_of(step.calls, is_its_own)) continue;
+            const bool is_unique = step.calls.size() == 1 && return_addresses.size() == 1;
+            return InferredFrame{
+                {routine.code, is_unique ? *return_addresses.begin() : routine.function->start},
+                is_unique};
+        }
+        return std::nullopt;
+    }
+
+    // Each step gets nearer to the leaf or offers a choice, so this ends.
+    Gap follow() const {
+        Gap gap{.is_bridged = true, .frames = {}};
+        for (Step step = step_from({origin}); !step.can_be_lost; step = step_from(step.callees)) {
+            gap.is_whole = step.calls.empty();
+            const std::optional<InferredFrame> caller =
+                step.can_end ? std::nullopt : only_caller(step);
+            if (!caller) break;
+            gap.frames.push_back(*caller);
+        }
+        return gap;
+    }
+
+    Program& program_;
+    Entrances& entrances_;
+    Routine leaf_;
+    Reach reach_;
+    Entrances::Set framed_;
+    std::vector<Node> nodes_;
+    std::map<std::pair<Routine, bool>, size_t> index_;
+};
+
+} // namespace
+
+const Gap& CallPaths::gap(Site return_address, Routine leaf) {
+    const auto [entry, is_new] = gaps_.try_emplace({return_address, leaf});
+    Gap& gap = entry->second;
+    const std::optional<Exit> call =
+        is_new ? return_address.code->call_before(return_address.address) : std::nullopt;
+    if (!call) return gap;
+    Entrances& entrances = entrances_.try_emplace(leaf, program_, leaf).first->second;
+    for (const Reach reach : {Reach::ordinary, Reach::unusual})
+        if (!gap.is_bridged)
+            gap = Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);
+    return gap;
+}
+
+Certainty CallPaths::enters(Site return_address, Routine routine) {
+    const auto [entry, is_new] = entered_.try_emplace({return_address, routine}, Certainty::no);
+    Certainty& answer = entry->second;
+    if (!is_new) return answer;
+    Code& code = *return_address.code;
+    const std::optional<Exit> call = code.call_before(return_address.address);
+    if (!call)
+        return answer = code.functions().at(return_address.address - 1) ? Certainty::no
+                                                                        : Certainty::maybe;
+
+    std::set<Routine> entered;
+    for (std::vector<std::pair<Code*, Exit>> pending{{&code, *call}}; !pending.empty();) {
+        const Program::Targets targets =
+            program_.targets(*pending.back().first, pending.back().second);
+        pending.pop_back();
+        if (targets.by_pointer || targets.is_elsewhere || entered.size() > most_nodes)
+            answer = Certainty::maybe;
+        for (const Routine target : targets.routines) {
+            if (target == routine) return answer = Certainty::yes;
+            if (entered.size() > most_nodes || !entered.insert(target).second) continue;
+            for (const Exit& exit : target.code->exits(*target.function))
+                if (!exit.return_address) pending.emplace_back(target.code, exit);
+        }
+    }
+    return answer;
+}
+
+} // namespace perfplug

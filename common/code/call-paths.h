@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+// Which calls lead from a return address in a chain to the function below it.
+#pragma once
+
+#include "common/code/entrances.h"
+
+namespace perfplug {
+
+// An address in a binary.
+struct Site {
+    Code* code = nullptr;
+    uint64_t address = 0;
+
+    auto operator<=>(const Site&) const = default;
+};
+
+struct InferredFrame {
+    Site site;
+    bool is_return_address = false; // else the function's entry: it has several such calls
+};
+
+// What the kernel's walk skipped.
+struct Gap {
+    bool is_bridged = false;           // some calls lead across it at all
+    bool is_whole = false;             // `frames` is all of it; else more may lie below them
+    std::vector<InferredFrame> frames; // outermost first
+};
+
+enum class Certainty : uint8_t { no, maybe, yes };
+
+class CallPaths {
+public:
+    explicit CallPaths(std::function<Program::Files()> load) : program_(std::move(load)) {}
+
+    // The call before `return_address` entered a function that made a frame, and that got to
+    // `leaf` through functions that made none. Names each of them that is the only possible one.
+    const Gap& gap(Site return_address, Routine leaf);
+
+    // Whether that call can have entered `routine` itself, perhaps through stubs and tail calls.
+    Certainty enters(Site return_address, Routine routine);
+
+private:
+    Program program_;
+    std::map<Routine, Entrances> entrances_;
+    std::map<std::pair<Site, Routine>, Gap> gaps_;
+    std::map<std::pair<Site, Routine>, Certainty> entered_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,51 @@
+// SPDX-License-Identifier: MIT
+// Where a call through a pointer can have gone, given the function that was running in the end.
+#pragma once
+
+#include "common/code/program.h"
+
+namespace perfplug {
+
+// Whether a call can have left the frame pointer as its function found it.
+constexpr bool may_be_frameless(FrameState state) {
+    return state == FrameState::frameless || state == FrameState::doubtful ||
+           state == FrameState::unknown;
+}
+
+constexpr bool may_be_framed(FrameState state) {
+    return state == FrameState::framed;
+}
+
+// Searches backwards from a leaf for functions whose address is taken.
+class Entrances {
+public:
+    Entrances(Program& program, Routine leaf) : program_(program), leaf_(leaf) {}
+
+    struct Entrance {
+        Routine routine;
+        std::vector<Code*> takers;
+    };
+    struct Set {
+        std::vector<Entrance> taken;
+        bool is_exported = false;  // some file that we lack could call into it by name
+        bool is_too_large = false; // the search gave up
+    };
+
+    // Those that can get to the leaf without making a frame.
+    const Set& frameless();
+    // Those that make one frame on the way. If a pointer can lead to the leaf, that takes in every
+    // one that calls a pointer: `caller`'s and the leaf's files are searched for such.
+    Set framed(Code& caller);
+
+private:
+    bool grow(std::vector<Routine>& reached, std::span<const Routine> callees,
+              bool (*admits_call)(FrameState));
+    Set taken_among(const std::vector<Routine>& routines);
+
+    Program& program_;
+    Routine leaf_;
+    std::vector<Routine> reached_frameless_;
+    std::optional<Set> frameless_, framed_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+#include "common/code/part.h"
+
+namespace perfplug {
+
+Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
+    Entry entry;
+    const uint64_t inside = address - is_return_address;
+    entry.ground = Ground::binary;
+    entry.site = {&code, address};
+    entry.routine = {&code, code.functions().at(inside)};
+    entry.rule = code.rule_at(inside);
+    entry.may_be_return_address = entry.rule.state == FrameState::signal_return ||
+                                  code.arch().follows_call(code.elf(), address);
+    entry.is_start_up = entry.rule.state == FrameState::outermost ||
+                        (entry.routine && code.is_start_up(*entry.routine.function));
+    return entry;
+}
+
+Certainty Part::enters(const Entry& caller, const Entry& callee) const {
+    if (!caller.may_be_return_address) return Certainty::no;
+    return caller.routine && callee.routine ? paths->enters(caller.site, callee.routine)
+                                            : Certainty::maybe;
+}
+
+const Gap* Part::gap(const Entry& caller, const Entry& callee) const {
+    const bool are_known =
+        caller.routine && callee.routine && caller.rule.state != FrameState::signal_return;
+    return are_known ? &paths->gap(caller.site, callee.routine) : nullptr;
+}
+
+void Part::judge(perfplug_verdict gravity, perfplug_reason reason, uint32_t culprit) {
+    if (gravity > verdict.verdict) verdict = {gravity, reason, culprit};
+}
+
+void Part::drop_stale(uint32_t index) {
+    drop_quietly(index);
+    judge(PERFPLUG_MENDED, PERFPLUG_STALE_ENTRY, 0);
+}
+
+void Part::add_link() {
+    edits.push_back({Edit::Kind::add_link, 1, PERFPLUG_FRAMELESS});
+    judge(PERFPLUG_MENDED, PERFPLUG_FRAMELESS, 0);
+}
+
+void Part::fill(uint32_t index, const Gap* gap, perfplug_reason reason, uint32_t culprit) {
+    const bool is_whole = gap && gap->is_whole;
+    if (!is_whole) edits.push_back({Edit::Kind::add_missing, index, reason});
+    for (size_t i = gap ? gap->frames.size() : 0; i-- > 0;)
+        edits.push_back({Edit::Kind::add_inferred, index, reason, &gap->frames[i]});
+    judge(is_whole ? PERFPLUG_MENDED : PERFPLUG_MARKED, reason, culprit);
+}
+
+void Part::truncate_after(uint32_t last, perfplug_reason reason) {
+    edits.push_back({Edit::Kind::add_truncated, last + 1, reason});
+    end_after(last);
+    judge(PERFPLUG_MARKED, reason, last);
+}
+
+void Part::ends_early(uint32_t last) {
+    truncate_after(last, is_at_depth_limit ? PERFPLUG_DEPTH_LIMIT : PERFPLUG_UNREADABLE);
+}
+
+void Part::cannot_check(uint32_t index) {
+    const Entry::Ground ground = (*this)[index].ground;
+    judge(PERFPLUG_UNCHECKED,
+          ground == Entry::Ground::binary ? PERFPLUG_NO_CFI
+          : ground == Entry::Ground::jit  ? PERFPLUG_JIT_CODE
+                                          : PERFPLUG_NO_BINARY,
+          index);
+}
+
+} // namespace perfplug

@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "common/code/program.h"
+
+namespace perfplug {
+
+const Program::Files& Program::files() {
+    if (!files_) files_ = load_();
+    return *files_;
+}
+
+// An ifunc stands for every function whose address its resolver takes.
+void Program::add_defined(Code& code, Definition definition, Targets& targets) {
+    const Function* function = code.functions().at(definition.address);
+    if (!function) return;
+    if (!definition.is_resolver) return targets.routines.push_back({&code, function});
+    const size_t known = targets.routines.size();
+    for (const Instruction& instruction : code.body(*function).instructions())
+        if (const Function* choice = instruction.via == Instruction::Via::none
+                                         ? code.functions().at(instruction.target)
+                                         : nullptr)
+            targets.routines.push_back({&code, choice});
+    if (targets.routines.size() == known) targets.by_pointer = true;
+}
+
+Program::Targets Program::targets(Code& from, const Exit& exit) {
+    Targets targets;
+    if (exit.via == Instruction::Via::direct) {
+        add_defined(from, {exit.target}, targets);
+        return targets;
+    }
+    const auto& slots = from.links().slots();
+    const auto slot = exit.via == Instruction::Via::slot ? slots.find(exit.target) : slots.end();
+    if (slot == slots.end()) {
+        targets.by_pointer = true;
+    } else if (slot->second.name.empty()) {
+        add_defined(from, slot->second.definition, targets);
+    } else {
+        // Whichever file the dynamic linker preferred, and whichever version of the symbol.
+        for (Code* code : files().codes)
+            for (const Links::Export& exported : code->links().exported(slot->second.name))
+                add_defined(*code, exported.definition, targets);
+        targets.is_elsewhere = targets.routines.empty() && !files().are_all;
+    }
+    return targets;
+}
+
+// Itself, and the ifuncs that may choose it.
+std::vector<Definition> Program::definitions_of(Routine routine) {
+    Code& code = *routine.code;
+    std::vector<Definition> definitions{{routine.function->start, false}};
+    for (const Reference& reference : code.references_to(routine.function->start)) {
+        const Function* taker =
+            reference.takes_address ? code.functions().at(reference.from) : nullptr;
+        if (taker && code.links().is_resolver(taker->start))
+            definitions.push_back({taker->start, true});
+    }
+    return definitions;
+}
+
+std::vector<std::string_view> Program::names_of(Routine routine) {
+    std::vector<std::string_view> names;
+    for (const Definition definition : definitions_of(routine))
+        for (const Links::Export& exported : routine.code->links().exported(definition))
+            names.push_back(exported.name);
+    return names;
+}
+
+bool Program::is_exported(Routine routine) {
+    return !names_of(routine).empty();
+}
+
+// Its own address, and each slot that may hold it.
+std::vector<Program::Alias> Program::aliases(Routine routine) {
+    std::vector<Alias> aliases{{routine.code, routine.function->start}};
+    const auto add_slots = [&](Code* code, const Slot& content) {
+        for (const uint64_t slot : code->links().slots_with(content))
+            aliases.push_back({code, slot});
+    };
+    for (const Definition definition : definitions_of(routine))
+        add_slots(routine.code, {"", definition});
+    for (const std::string_view name : names_of(routine))
+        for (Code* code : files().codes) add_slots(code, {name, {}});
+    return aliases;
+}
+
+std::vector<Routine> Program::likely_callers(Routine routine) {
+    std::vector<Routine> callers;
+    for (const Alias& alias : aliases(routine))
+        for (const Reference& reference : alias.code->references_to(alias.address))
+            if (const Routine caller{alias.code, reference.takes_address
+                                                     ? nullptr
+                                                     : alias.code->functions().at(reference.from)})
+                if (callers.empty() || callers.back() != caller) callers.push_back(caller);
+    return callers;
+}
+
+std::vector<Code*> Program::takers(Routine routine) {
+    Code& code = *routine.code;
+    const auto hands_it_out = [&](const Reference& reference) {
+        const Function* taker =
+            reference.takes_address ? code.functions().at(reference.from) : nullptr;
+        return reference.takes_address && !(taker && code.links().is_resolver(taker->start));
+    };
+    std::vector<Code*> takers;
+    if (std::ranges::any_of(code.references_to(routine.function->start), hands_it_out))
+        takers.push_back(&code);
+    for (const std::string_view name : names_of(routine))
+        for (Code* other : files().codes)
+            if (other->links().stores(name)) takers.push_back(other);
+    return takers;
+}
+
+} // namespace perfplug

@@ -1,0 +1,58 @@
+// SPDX-License-Identifier: MIT
+// The binaries of an address space, and who calls whom across them.
+#pragma once
+
+#include <map>
+
+#include "common/code/code.h"
+
+namespace perfplug {
+
+struct Routine {
+    Code* code = nullptr;
+    const Function* function = nullptr;
+
+    explicit operator bool() const { return function; }
+    auto operator<=>(const Routine&) const = default;
+};
+
+class Program {
+public:
+    struct Files {
+        std::vector<Code*> codes;
+        bool are_all = true; // no mapped binary is absent
+    };
+
+    // `load` opens them all, so it is called only when a question leads out of a file.
+    explicit Program(std::function<Files()> load) : load_(std::move(load)) {}
+
+    struct Targets {
+        std::vector<Routine> routines;
+        bool by_pointer = false;   // any function whose address is taken
+        bool is_elsewhere = false; // in a binary that we lack
+    };
+    Targets targets(Code& from, const Exit& exit);
+
+    // Those that name it in a call or jump, or may: their exits() have the last word.
+    std::vector<Routine> likely_callers(Routine routine);
+    // The files that take its address.
+    std::vector<Code*> takers(Routine routine);
+    bool is_exported(Routine routine);
+
+private:
+    struct Alias {
+        Code* code;
+        uint64_t address;
+    };
+
+    const Files& files();
+    void add_defined(Code& code, Definition definition, Targets& targets);
+    std::vector<Definition> definitions_of(Routine routine);
+    std::vector<std::string_view> names_of(Routine routine);
+    std::vector<Alias> aliases(Routine routine);
+
+    std::function<Files()> load_;
+    std::optional<Files> files_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: MIT
+// Splits each chain into its contexts, has the architecture judge each, and makes the edits.
+#include "arch/arch-list.h"
+#include "common/plugin/entry.h"
+#include "common/plugin/registers.h"
+#include "plugins/callchain/entries.h"
+#include "plugins/callchain/spaces.h"
+
+namespace perfplug {
+namespace {
+
+class Callchain {
+public:
+    explicit Callchain(Host host) : host_(host) {}
+
+    perfplug_status begin(const perfplug_recording& recording) {
+        recorded_arch_ = arch_for(recording.machine);
+        if (recording.machine && !recorded_arch_)
+            host_.say(PERFPLUG_NOTE,
+                      "there is no repair rule for this recording's architecture; its stacks stay "
+                      "as they are");
+        const bool has_work = !recording.is_repaired && (recorded_arch_ || !recording.machine);
+        return has_work ? PERFPLUG_OK : PERFPLUG_SKIP;
+    }
+
+    // Keeps the link register only where it matters, or every value of it would be another chain.
+    void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
+        if (chain.method != PERFPLUG_BY_FRAME_POINTER || sample.user_stack_size) return;
+        const FrameId* end = chain.frames + chain.count;
+        const FrameId* leaf = std::find_if<const FrameId*>(chain.frames, end, [&](FrameId id) {
+            return entries_.of(id).context == PERFPLUG_USER;
+        });
+        if (leaf == end) return;
+        const Entry& entry = *entries_.of(*leaf).entry;
+        if (!entry.site.code || entry.rule.state == FrameState::framed ||
+            entry.rule.state == FrameState::unknown)
+            return;
+        const Arch& arch = entry.site.code->arch();
+        if (!arch.registers.has_link_register) return;
+        if (const auto link =
+                sampled_register(sample, arch.registers.sampled(arch.registers.return_address)))
+            chain.link = host_.frame_at(chain.space, *link & arch.code_address_mask, PERFPLUG_USER,
+                                        PERFPLUG_RETURN_ADDRESS);
+    }
+
+    void stack(perfplug_chain& chain) {
+        if (chain.method == PERFPLUG_NOT_WALKED || chain.count == 0) return;
+        mended_.clear();
+        for (uint32_t first = 0; first < chain.count; first += part_.size()) {
+            const unsigned context = read_part(chain, first);
+            repair_part(chain, first, context);
+            write_part(chain, std::span(chain.frames + first, part_.size()));
+        }
+        chain.count = std::min<size_t>(mended_.size(), chain.capacity);
+        std::copy_n(mended_.begin(), chain.count, chain.frames);
+    }
+
+private:
+    using Kind = Part::Edit::Kind;
+
+    unsigned read_part(const perfplug_chain& chain, uint32_t first) {
+        const Entries::Known leaf = entries_.of(chain.frames[first]);
+        part_.entries.assign(1, leaf.entry);
+        uint32_t end = first + 1;
+        for (; end < chain.count; ++end) {
+            const Entries::Known known = entries_.of(chain.frames[end]);
+            if (known.starts_part) break;
+            part_.entries.push_back(known.entry);
+        }
+        const bool has_link = leaf.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME;
+        part_.link = has_link ? entries_.of(chain.link).entry : nullptr;
+        part_.is_last = end == chain.count;
+        part_.is_at_depth_limit = part_.is_last && chain.at_depth_limit;
+        part_.may_skid = first == 0 && chain.may_skid;
+        part_.edits.clear();
+        part_.verdict = {};
+        return leaf.context;
+    }
+
+    // A recorder that was killed left no word of its architecture, but the binaries tell.
+    const Arch* arch_of(const perfplug_chain& chain) {
+        if (const Code* code = part_[0].site.code) return &code->arch();
+        for (uint32_t i = 0; !recorded_arch_ && i < chain.count; ++i)
+            if (const Code* code = entries_.of(chain.frames[i]).entry->site.code)
+                return &code->arch();
+        return recorded_arch_;
+    }
+
+    void repair_part(const perfplug_chain& chain, uint32_t first, unsigned context) {
+        const bool is_user = context == PERFPLUG_USER;
+        if (is_user && chain.method != PERFPLUG_BY_FRAME_POINTER) return;
+        const Arch* arch = arch_of(chain);
+        const auto repair = !arch     ? nullptr
+                            : is_user ? arch->repair_user_part
+                                      : arch->repair_kernel_part;
+        if (repair && (is_user || context == PERFPLUG_KERNEL)) {
+            part_.paths = is_user ? &spaces_.user_paths(chain) : &spaces_.kernel_paths();
+            repair(part_);
+        } else if (is_user) {
+            part_.cannot_check(0);
+        }
+        if (part_.is_at_depth_limit && !(is_user && repair)) part_.ends_early(part_.size() - 1);
+        const Part::Verdict& verdict = part_.verdict;
+        host_.judge(verdict.verdict, verdict.reason,
+                    verdict.verdict == PERFPLUG_WHOLE ? PERFPLUG_NO_FRAME
+                                                      : chain.frames[first + verdict.culprit]);
+    }
+
+    FrameId added_frame(const Part::Edit& edit, const perfplug_chain& chain, FrameId callee) {
+        if (edit.kind == Kind::add_inferred) {
+            const FrameId frame = spaces_.frame_for(*edit.inferred, edit.reason, chain, callee);
+            if (frame != PERFPLUG_NO_FRAME) return frame;
+            host_.judge(PERFPLUG_MARKED, edit.reason, callee);
+        }
+        const FrameId like = edit.kind == Kind::add_link ? chain.link : callee;
+        const perfplug_origin origin = edit.kind == Kind::add_link        ? PERFPLUG_INFERRED
+                                       : edit.kind == Kind::add_truncated ? PERFPLUG_TRUNCATED
+                                                                          : PERFPLUG_MISSING;
+        const auto [entry, is_new] =
+            derived_.try_emplace(uint64_t{like} << 32 | origin << 8 | edit.reason);
+        if (is_new) entry->second = host_.derive(like, origin, edit.reason);
+        return entry->second;
+    }
+
+    // Zero entries hold a place for the rules above, and go only now.
+    void write_part(const perfplug_chain& chain, std::span<const FrameId> frames) {
+        uint32_t next = 0;
+        const auto copy_until = [&](size_t end) {
+            for (; next < end; ++next)
+                if (!part_[next].is_zero || next == 0) mended_.push_back(frames[next]);
+        };
+        for (const Part::Edit& edit : part_.edits) {
+            copy_until(std::min<size_t>(edit.index, frames.size()));
+            if (edit.kind == Kind::drop_rest) return;
+            if (edit.kind == Kind::drop)
+                next = edit.index + 1;
+            else
+                mended_.push_back(added_frame(edit, chain, frames[0]));
+        }
+        copy_until(frames.size());
+    }
+
+    Host host_;
+    CodeCache codes_{host_, arch_for};
+    Entries entries_{host_, codes_};
+    Spaces spaces_{host_, codes_};
+    const Arch* recorded_arch_ = nullptr;
+    Part part_;
+    std::vector<FrameId> mended_;
+    HashMap<uint64_t, FrameId> derived_;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Callchain>({
+    .name = "callchain",
+    .summary = "repair call chains, and mark what can't be repaired",
+});

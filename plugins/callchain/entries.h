@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+// What repair needs to know of each frame.
+#pragma once
+
+#include <deque>
+
+#include "common/base/id-table.h"
+#include "common/code/part.h"
+#include "common/plugin/code-cache.h"
+
+namespace perfplug {
+
+class Entries {
+public:
+    Entries(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
+
+    struct Known {
+        const Entry* entry = nullptr;
+        uint8_t context = 0;
+        bool starts_part = false;
+    };
+
+    Known of(FrameId id) {
+        const Known known = by_frame_[id];
+        return known.entry ? known : learn(id);
+    }
+
+private:
+    Known learn(FrameId id);
+    Entry examine(const perfplug_frame& frame);
+
+    Host host_;
+    CodeCache& codes_;
+    std::deque<Entry> entries_;
+    IdTable<const Entry*> by_place_;
+    IdTable<Known> by_frame_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+// Ties address spaces to the call paths of their binaries, which processes with the same binaries
+// share, and turns what those infer back into frames.
+#pragma once
+
+#include <memory>
+
+#include "common/base/hash-map.h"
+#include "common/code/call-paths.h"
+#include "common/plugin/code-cache.h"
+
+namespace perfplug {
+
+class Spaces {
+public:
+    Spaces(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
+
+    CallPaths& user_paths(const perfplug_chain& chain);
+    CallPaths& kernel_paths() { return kernel_paths_; }
+
+    // PERFPLUG_NO_FRAME if its binary isn't mapped after all.
+    FrameId frame_for(const InferredFrame& inferred, perfplug_reason reason,
+                      const perfplug_chain& chain, FrameId callee);
+
+private:
+    using Modules = std::vector<const perfplug_module*>;
+
+    CallPaths& paths_for(Modules modules, bool are_all);
+    std::optional<uint64_t> address_of(Site site, const perfplug_chain& chain);
+
+    Host host_;
+    CodeCache& codes_;
+    CallPaths kernel_paths_{[] { return Program::Files(); }};
+    std::map<std::pair<std::vector<uint32_t>, bool>, std::unique_ptr<CallPaths>> by_modules_;
+    HashMap<uint32_t, CallPaths*> by_space_;
+    HashMap<std::tuple<const InferredFrame*, uint32_t, FrameId>, FrameId> frames_;
+};
+
+} // namespace perfplug
