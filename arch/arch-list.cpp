@@ -3,6 +3,7 @@
 
 #include "arch/arm64/util/hooks.h"
 #include "arch/powerpc/util/hooks.h"
+#include "arch/riscv/util/hooks.h"
 #include "arch/x86/util/hooks.h"
 
 namespace perfplug {
@@ -12,6 +13,7 @@ const Arch* arch_for(uint16_t machine) {
     case EM_AARCH64: return &arm64::hooks;
     case EM_PPC:
     case EM_PPC64: return &powerpc::hooks;
+    case EM_RISCV: return &riscv::hooks;
     case EM_X86_64: return &x86::hooks;
     default: return nullptr;
     }

@@ -8,3 +8,10 @@ arch_libarch_la_SOURCES += \
 	arch/arm64/util/opcodes.h \
 	arch/arm64/util/registers.h \
 	arch/arm64/util/stubs.cpp
+
+if HAVE_CHECK
+check_PROGRAMS += tests/arm64-test
+TESTS += tests/arm64-test
+tests_arm64_test_SOURCES = tests/arch/arm64/callchain-test.cpp
+tests_arm64_test_LDADD = $(assembled_libraries)
+endif

@@ -8,3 +8,10 @@ arch_libarch_la_SOURCES += \
 	arch/powerpc/util/opcodes.h \
 	arch/powerpc/util/registers.h \
 	arch/powerpc/util/stubs.cpp
+
+if HAVE_CHECK
+check_PROGRAMS += tests/powerpc-test
+TESTS += tests/powerpc-test
+tests_powerpc_test_SOURCES = tests/arch/powerpc/skip-callchain-idx-test.cpp
+tests_powerpc_test_LDADD = $(assembled_libraries)
+endif

@@ -25,3 +25,10 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/registers.h \
 	arch/x86/util/stubs.cpp
 arch_libarch_la_LIBADD += $(ZYDIS_LIBS)
+
+if HAVE_CHECK
+check_PROGRAMS += tests/x86-test
+TESTS += tests/x86-test
+tests_x86_test_SOURCES = tests/arch/x86/callchain-test.cpp
+tests_x86_test_LDADD = $(assembled_libraries)
+endif

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -29,12 +30,15 @@ struct Registers {
     std::string (*name)(unsigned dwarf_number) = nullptr;
 };
 
-// Where CFI is lacking: the caller's registers, by the frame pointer alone.
+// For unwinding where CFI is lacking.
 struct FrameLayout {
-    int saved_frame_pointer = 0, saved_return_address = 0,
-        stack_pointer = 0; // from the frame pointer
-    // powerpc: all three are reached from the caller's stack pointer, which the stack's top holds.
+    // In words from the frame pointer. Not every ABI puts the record at the frame's end.
+    int saved_frame_pointer = 0, saved_return_address = 0;
+    std::optional<int> frame_end = std::nullopt;
+    // powerpc: the stack's top holds the caller's stack pointer, and words count from that.
     bool is_back_chain = false;
+    // In bytes from the stack pointer at a signal trampoline; 0 if that always has CFI.
+    unsigned signal_registers = 0;
 };
 
 struct Arch {

@@ -10,7 +10,7 @@ public:
 
     void run() {
         uint32_t index = records_.first;
-        if (uses_link()) {
+        if (part_.link && part_.is_return_address_of(*part_.link, part_[0])) {
             part_.add_link();
             // The pair that the kernel found next is the leaf's caller's, or an ancestor's of that.
             const bool is_usable = part_[0].rule.state == FrameState::frameless;
@@ -28,29 +28,13 @@ public:
 private:
     static constexpr uint32_t done = UINT32_MAX;
 
-    // After its function has made a call, the link register points back into that function.
-    bool uses_link() const {
-        if (!part_.link) return false;
-        const Entry &leaf = part_[0], &link = *part_.link;
-        const Certainty entered = part_.enters(link, leaf);
-        return entered == Certainty::yes ||
-               (entered == Certainty::maybe &&
-                (!leaf.rule.return_address_is_saved || link.routine != leaf.routine));
-    }
-
-    // Nothing but a signal makes code outside the vDSO return into it.
-    bool is_trampoline(const Entry& entry, uint32_t index) const {
-        if (entry.rule.state == FrameState::signal_return) return true;
-        return entry.is_in_vdso &&
-               (&entry == part_.link ? !part_[0].is_in_vdso
-                                     : index > 0 && !part_[index - 1].is_in_vdso);
-    }
-
     // Deals with what follows `entry`, which stands at or just after `index`. Gives the next index.
     uint32_t step(const Entry& entry, uint32_t index) {
         const FrameState state = entry.rule.state;
         const bool is_last = index + 1 == part_.size() || part_[index + 1].is_zero;
-        if (is_trampoline(entry, index)) return cross_signal(index);
+        const uint32_t callee = &entry == part_.link ? 0 : index - 1;
+        if (is_trampoline(entry, callee < part_.size() ? &part_[callee] : nullptr))
+            return cross_signal(index);
         if (entry.is_start_up && (state != FrameState::framed || is_last)) {
             part_.end_after(index);
             return done;

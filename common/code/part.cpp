@@ -17,10 +17,27 @@ Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
     return entry;
 }
 
+perfplug_reason Entry::why_unknown() const {
+    switch (ground) {
+    case Ground::binary: return PERFPLUG_NO_CFI;
+    case Ground::jit: return PERFPLUG_JIT_CODE;
+    default: return PERFPLUG_NO_BINARY;
+    }
+}
+
 Certainty Part::enters(const Entry& caller, const Entry& callee) const {
     if (!caller.may_be_return_address) return Certainty::no;
     return caller.routine && callee.routine ? paths->enters(caller.site, callee.routine)
                                             : Certainty::maybe;
+}
+
+// After its function has made a call, it points back into that function. A call through a pointer
+// might have been recursion, but that is far less likely.
+bool Part::is_return_address_of(const Entry& link_register, const Entry& leaf) const {
+    const Certainty entered = enters(link_register, leaf);
+    return entered == Certainty::yes ||
+           (entered == Certainty::maybe &&
+            (!leaf.rule.return_address_is_saved || link_register.routine != leaf.routine));
 }
 
 const Gap* Part::gap(const Entry& caller, const Entry& callee) const {
@@ -62,12 +79,7 @@ void Part::ends_early(uint32_t last) {
 }
 
 void Part::cannot_check(uint32_t index) {
-    const Entry::Ground ground = (*this)[index].ground;
-    judge(PERFPLUG_UNCHECKED,
-          ground == Entry::Ground::binary ? PERFPLUG_NO_CFI
-          : ground == Entry::Ground::jit  ? PERFPLUG_JIT_CODE
-                                          : PERFPLUG_NO_BINARY,
-          index);
+    judge(PERFPLUG_UNCHECKED, (*this)[index].why_unknown(), index);
 }
 
 } // namespace perfplug

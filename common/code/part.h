@@ -14,6 +14,8 @@ struct Entry {
 
     // In a binary.
     static Entry at(Code& code, uint64_t address, bool is_return_address);
+    // Why it may have no rule.
+    perfplug_reason why_unknown() const;
 
     FrameRule rule;
     Ground ground = Ground::unmapped;
@@ -21,9 +23,15 @@ struct Entry {
     bool may_be_return_address = false; // false only if it provably is none
     bool is_in_vdso = false;
     bool is_start_up = false; // in code that starts the program or a thread
-    Site site;
+    Site site; // without a binary, the address as recorded
     Routine routine;
 };
+
+// Whether a signal handler returns there: nothing else returns into the vDSO from outside.
+inline bool is_trampoline(const Entry& entry, const Entry* callee) {
+    return entry.rule.state == FrameState::signal_return ||
+           (entry.is_in_vdso && callee && !callee->is_in_vdso);
+}
 
 class Part {
 public:
@@ -64,6 +72,8 @@ public:
 
     // Whether the call before `caller` can have entered `callee`'s function.
     Certainty enters(const Entry& caller, const Entry& callee) const;
+    // Whether the link register still holds where `leaf` returns to.
+    bool is_return_address_of(const Entry& link_register, const Entry& leaf) const;
     // Null if the code of either is unknown.
     const Gap* gap(const Entry& caller, const Entry& callee) const;
 
@@ -78,6 +88,26 @@ public:
     void ends_early(uint32_t last);
     // Nothing is known of an entry's code.
     void cannot_check(uint32_t index);
+
+    // The result, leaf first: keep(index) for each entry that stays, add(edit) for each new one.
+    template <class Keep, class Add>
+    void write(Keep keep, Add add) const {
+        uint32_t next = 0;
+        // Zero entries held a place for the rules, and go only now.
+        const auto keep_until = [&](uint32_t end) {
+            for (; next < std::min(end, size()); ++next)
+                if (!entries[next]->is_zero || next == 0) keep(next);
+        };
+        for (const Edit& edit : edits) {
+            keep_until(edit.index);
+            if (edit.kind == Edit::Kind::drop_rest) return;
+            if (edit.kind == Edit::Kind::drop)
+                next = edit.index + 1;
+            else
+                add(edit);
+        }
+        keep_until(size());
+    }
 
 private:
     void judge(perfplug_verdict gravity, perfplug_reason reason, uint32_t culprit);

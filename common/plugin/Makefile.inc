@@ -6,3 +6,8 @@ common_libreport_la_SOURCES = \
 	common/plugin/json.h common/plugin/sampled-events.h \
 	common/plugin/labels.cpp common/plugin/labels.h \
 	common/plugin/stack-health.cpp common/plugin/stack-health.h
+
+noinst_LTLIBRARIES += common/libentries.la
+common_libentries_la_SOURCES = \
+	common/plugin/code-cache.h common/plugin/registers.h \
+	common/plugin/entries.cpp common/plugin/entries.h

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 // Splits each chain into its contexts, has the architecture judge each, and makes the edits.
 #include "arch/arch-list.h"
+#include "common/plugin/entries.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/registers.h"
-#include "plugins/callchain/entries.h"
 #include "plugins/callchain/spaces.h"
 
 namespace perfplug {
@@ -28,10 +28,10 @@ public:
         if (chain.method != PERFPLUG_BY_FRAME_POINTER || sample.user_stack_size) return;
         const FrameId* end = chain.frames + chain.count;
         const FrameId* leaf = std::find_if<const FrameId*>(chain.frames, end, [&](FrameId id) {
-            return entries_.of(id).context == PERFPLUG_USER;
+            return entries_.of(id, chain.space).context == PERFPLUG_USER;
         });
         if (leaf == end) return;
-        const Entry& entry = *entries_.of(*leaf).entry;
+        const Entry& entry = *entries_.of(*leaf, chain.space).entry;
         if (!entry.site.code || entry.rule.state == FrameState::framed ||
             entry.rule.state == FrameState::unknown)
             return;
@@ -47,9 +47,15 @@ public:
         if (chain.method == PERFPLUG_NOT_WALKED || chain.count == 0) return;
         mended_.clear();
         for (uint32_t first = 0; first < chain.count; first += part_.size()) {
+            if (chain.method != PERFPLUG_BY_FRAME_POINTER &&
+                host_.frame(chain.frames[first]).context == PERFPLUG_USER) {
+                mended_.insert(mended_.end(), chain.frames + first, chain.frames + chain.count);
+                break;
+            }
             const unsigned context = read_part(chain, first);
             repair_part(chain, first, context);
-            write_part(chain, std::span(chain.frames + first, part_.size()));
+            part_.write([&](uint32_t index) { mended_.push_back(chain.frames[first + index]); },
+                        [&](const Part::Edit& edit) { mended_.push_back(added_frame(edit, chain, chain.frames[first])); });
         }
         chain.count = std::min<size_t>(mended_.size(), chain.capacity);
         std::copy_n(mended_.begin(), chain.count, chain.frames);
@@ -59,16 +65,16 @@ private:
     using Kind = Part::Edit::Kind;
 
     unsigned read_part(const perfplug_chain& chain, uint32_t first) {
-        const Entries::Known leaf = entries_.of(chain.frames[first]);
+        const Entries::Known leaf = entries_.of(chain.frames[first], chain.space);
         part_.entries.assign(1, leaf.entry);
         uint32_t end = first + 1;
         for (; end < chain.count; ++end) {
-            const Entries::Known known = entries_.of(chain.frames[end]);
+            const Entries::Known known = entries_.of(chain.frames[end], chain.space);
             if (known.starts_part) break;
             part_.entries.push_back(known.entry);
         }
         const bool has_link = leaf.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME;
-        part_.link = has_link ? entries_.of(chain.link).entry : nullptr;
+        part_.link = has_link ? entries_.of(chain.link, chain.space).entry : nullptr;
         part_.is_last = end == chain.count;
         part_.is_at_depth_limit = part_.is_last && chain.at_depth_limit;
         part_.may_skid = first == 0 && chain.may_skid;
@@ -81,14 +87,13 @@ private:
     const Arch* arch_of(const perfplug_chain& chain) {
         if (const Code* code = part_[0].site.code) return &code->arch();
         for (uint32_t i = 0; !recorded_arch_ && i < chain.count; ++i)
-            if (const Code* code = entries_.of(chain.frames[i]).entry->site.code)
+            if (const Code* code = entries_.of(chain.frames[i], chain.space).entry->site.code)
                 return &code->arch();
         return recorded_arch_;
     }
 
     void repair_part(const perfplug_chain& chain, uint32_t first, unsigned context) {
         const bool is_user = context == PERFPLUG_USER;
-        if (is_user && chain.method != PERFPLUG_BY_FRAME_POINTER) return;
         const Arch* arch = arch_of(chain);
         const auto repair = !arch     ? nullptr
                             : is_user ? arch->repair_user_part
@@ -120,24 +125,6 @@ private:
             derived_.try_emplace(uint64_t{like} << 32 | origin << 8 | edit.reason);
         if (is_new) entry->second = host_.derive(like, origin, edit.reason);
         return entry->second;
-    }
-
-    // Zero entries hold a place for the rules above, and go only now.
-    void write_part(const perfplug_chain& chain, std::span<const FrameId> frames) {
-        uint32_t next = 0;
-        const auto copy_until = [&](size_t end) {
-            for (; next < end; ++next)
-                if (!part_[next].is_zero || next == 0) mended_.push_back(frames[next]);
-        };
-        for (const Part::Edit& edit : part_.edits) {
-            copy_until(std::min<size_t>(edit.index, frames.size()));
-            if (edit.kind == Kind::drop_rest) return;
-            if (edit.kind == Kind::drop)
-                next = edit.index + 1;
-            else
-                mended_.push_back(added_frame(edit, chain, frames[0]));
-        }
-        copy_until(frames.size());
     }
 
     Host host_;

@@ -1,1 +1,6 @@
 # SPDX-License-Identifier: MIT
+plugin_LTLIBRARIES += plugins/explain/explain.la
+plugins_explain_explain_la_SOURCES = plugins/explain/explain.cpp \
+	plugins/explain/lookup.cpp plugins/explain/lookup.h
+plugins_explain_explain_la_LDFLAGS = $(plugin_ldflags)
+plugins_explain_explain_la_LIBADD = common/libsymbols.la $(arch_libraries)

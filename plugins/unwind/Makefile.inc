@@ -1,1 +1,11 @@
 # SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += plugins/unwind/librules.la
+plugins_unwind_librules_la_SOURCES = plugins/unwind/machine.h \
+	plugins/unwind/expression.cpp plugins/unwind/expression.h \
+	plugins/unwind/rule.cpp plugins/unwind/rule.h
+
+plugin_LTLIBRARIES += plugins/unwind/unwind.la
+plugins_unwind_unwind_la_SOURCES = plugins/unwind/unwind.cpp \
+	plugins/unwind/walker.cpp plugins/unwind/walker.h
+plugins_unwind_unwind_la_LDFLAGS = $(plugin_ldflags)
+plugins_unwind_unwind_la_LIBADD = plugins/unwind/librules.la common/libentries.la $(arch_libraries)

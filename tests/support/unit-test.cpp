@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "tests/support/unit-test.h"
 
+#include <cstdio>
 #include <cstdlib>
 
 namespace perfplug::test {
@@ -20,6 +21,12 @@ bool add_test(const TTest* test) {
     tcase_add_test(single, test);
     suite_add_tcase(all_tests(), single);
     return true;
+}
+
+bool need(const char* program) {
+    if (std::system(("command -v " + std::string(program) + " >/dev/null").c_str()) == 0) return true;
+    std::printf("1..0 # SKIP %s is not installed\n", program);
+    std::exit(EXIT_SUCCESS);
 }
 
 std::string source_path(std::string_view relative) {

@@ -14,6 +14,9 @@ namespace perfplug::test {
 
 bool add_test(const TTest* test);
 
+// Skips all tests of this suite, saying so, unless a program is installed.
+bool need(const char* program);
+
 // A path below the source tree.
 std::string source_path(std::string_view relative);
 

@@ -8,7 +8,8 @@ namespace perfplug::arm64 {
 namespace {
 
 constexpr unsigned sampled_pc = 32;
-constexpr unsigned address_bits = 48; // pointer authentication signs with those above
+constexpr unsigned address_bits = 48;     // pointer authentication signs with those above
+constexpr unsigned sigcontext_regs = 312; // uc.uc_mcontext.regs in struct rt_sigframe
 
 int sampled(unsigned number) {
     return number <= sp ? int(number) : -1;
@@ -29,7 +30,9 @@ constexpr Arch hooks = {
                   .sampled_pc = sampled_pc,
                   .sampled = sampled,
                   .name = register_name},
-    .frame_layout = {.saved_frame_pointer = 0, .saved_return_address = 8, .stack_pointer = 16},
+    .frame_layout = {.saved_frame_pointer = 0,
+                     .saved_return_address = 1,
+                     .signal_registers = sigcontext_regs},
     .code_address_mask = (uint64_t{1} << address_bits) - 1,
     .ifunc_relocation = R_AARCH64_IRELATIVE,
     .decode = decode,

@@ -7,6 +7,7 @@ namespace perfplug::powerpc {
 namespace {
 
 constexpr unsigned sampled_nip = 32, sampled_link = 36; // enum perf_event_powerpc_regs
+constexpr unsigned gp_regs = 128 + 232; // a dummy frame, then uc.uc_mcontext.gp_regs
 
 int sampled(unsigned number) {
     return number <= r31 ? int(number) : number == lr ? int{sampled_link} : -1;
@@ -27,7 +28,7 @@ constexpr Arch hooks = {
                   .sampled_pc = sampled_nip,
                   .sampled = sampled,
                   .name = register_name},
-    .frame_layout = {.saved_return_address = 16, .is_back_chain = true},
+    .frame_layout = {.saved_return_address = 2, .is_back_chain = true, .signal_registers = gp_regs},
     .ifunc_relocation = R_PPC64_IRELATIVE, // R_PPC_IRELATIVE is the same number
     .local_entry_offset = 8,               // past the two instructions that set r2 up
     .decode = decode,

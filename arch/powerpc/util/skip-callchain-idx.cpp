@@ -20,11 +20,7 @@ constexpr uint32_t nip = 0, link = 1, first_slot = 2;
 
 // Whether LR holds the leaf's return address, and the first slot that of LR's function.
 bool link_verifies(const Part& part) {
-    const Certainty entered = part.enters(part[link], part[nip]);
-    // A call through a pointer might lead anywhere, but LR is far more likely to be left by it.
-    if (entered == Certainty::no ||
-        (entered == Certainty::maybe && part[link].routine == part[nip].routine))
-        return false;
+    if (!part.is_return_address_of(part[link], part[nip])) return false;
     return part.size() <= first_slot || part.enters(part[first_slot], part[link]) != Certainty::no;
 }
 
@@ -100,7 +96,7 @@ void repair_kernel_part(Part& part) {
     if (part[nip].rule.state != FrameState::unknown) return (void)repair_top(part);
     part.cannot_check(nip);
     for (uint32_t index = link; index <= first_slot && index < part.size(); ++index)
-        if (!part[index].may_be_return_address) part.drop_stale(index);
+        if (!part[index].may_be_return_address || part[index].site.address % 4) part.drop_stale(index);
 }
 
 std::string_view describe(FrameRule rule) {

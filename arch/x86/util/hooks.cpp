@@ -39,7 +39,7 @@ constexpr Arch hooks = {
                   .sampled_pc = registers[rip].sampled,
                   .sampled = sampled,
                   .name = register_name},
-    .frame_layout = {.saved_frame_pointer = 0, .saved_return_address = 8, .stack_pointer = 16},
+    .frame_layout = {.saved_frame_pointer = 0, .saved_return_address = 1, .frame_end = 2},
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,

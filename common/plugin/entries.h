@@ -20,14 +20,15 @@ public:
         bool starts_part = false;
     };
 
-    Known of(FrameId id) {
+    Known of(FrameId id, uint32_t space) {
         const Known known = by_frame_[id];
-        return known.entry ? known : learn(id);
+        return known.entry ? known : learn(id, space);
     }
 
 private:
-    Known learn(FrameId id);
-    Entry examine(const perfplug_frame& frame);
+    Known learn(FrameId id, uint32_t space);
+    Entry examine(const perfplug_frame& frame, uint32_t space);
+    bool is_data(const perfplug_frame& frame, uint32_t space) const;
 
     Host host_;
     CodeCache& codes_;

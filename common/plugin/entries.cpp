@@ -1,12 +1,21 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/callchain/entries.h"
+#include "common/plugin/entries.h"
 
 namespace perfplug {
 
-Entry Entries::examine(const perfplug_frame& frame) {
+// Some recordings list mappings that hold no code, such as the stack; some hosts list none.
+bool Entries::is_data(const perfplug_frame& frame, uint32_t space) const {
+    if (frame.context != PERFPLUG_USER) return false;
+    const auto code = host_.mappings(space);
+    const auto next = std::ranges::upper_bound(code, frame.address, {}, &perfplug_mapping::end);
+    return !code.empty() && (next == code.end() || frame.address < (*next)->start);
+}
+
+Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
     Entry entry;
     entry.is_zero = frame.address == 0;
-    if (!frame.module) return entry;
+    entry.site.address = frame.address;
+    if (!frame.module || is_data(frame, space)) return entry;
 
     uint64_t address = 0;
     const bool is_return_address = frame.role == PERFPLUG_RETURN_ADDRESS;
@@ -22,9 +31,9 @@ Entry Entries::examine(const perfplug_frame& frame) {
     return entry;
 }
 
-Entries::Known Entries::learn(FrameId id) {
+Entries::Known Entries::learn(FrameId id, uint32_t space) {
     const perfplug_frame& frame = host_.frame(id);
-    if (!by_place_[frame.place]) by_place_[frame.place] = &entries_.emplace_back(examine(frame));
+    if (!by_place_[frame.place]) by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
     return by_frame_[id] = {by_place_[frame.place], frame.context,
                             frame.role == PERFPLUG_INTERRUPTED};
 }

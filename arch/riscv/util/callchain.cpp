@@ -1,0 +1,68 @@
+// SPDX-License-Identifier: MIT
+// The kernel writes the sampled address, then ra, then follows s0; but ra takes the place of the
+// first record's return address, which is lost:
+//
+//   the first record is   ra                          do
+//   the leaf's            still its return address    keep all
+//   the leaf's            left by a call              drop ra, infer the caller
+//   its caller's          still its return address    keep ra, infer the caller's caller
+//   its caller's          left by a call              drop ra, mark [missing]
+#include "arch/riscv/util/hooks.h"
+#include "common/code/frame-records.h"
+
+namespace perfplug::riscv {
+namespace {
+
+constexpr uint32_t pc = 0, link = 1, second_record = 2;
+
+// Replaces what ra displaced. `callee` is the last entry that is known to be right.
+void infer_after(Part& part, uint32_t callee) {
+    const bool has_own_record = part[callee].rule.state == FrameState::framed;
+    part.fill(second_record, has_own_record ? part.gap(part[second_record], part[callee]) : nullptr,
+              callee == pc ? PERFPLUG_STALE_ENTRY : PERFPLUG_FRAMELESS, pc);
+}
+
+} // namespace
+
+FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
+    using Kind = RegisterRule::Kind;
+    constexpr int64_t record_size = 16;
+    const RegisterRule return_address = row.return_address(), saved = row.rule(s0);
+    if (return_address.kind == Kind::undefined) return {FrameState::outermost};
+    const uint8_t holds = code.frame_pointer_at(address);
+    FrameState state = frame_state(saved.is_saved(), holds);
+    // gcc's leaves save s0 alone, where ra belongs, and the kernel follows whatever lies below it.
+    if (row.cfa().is(s0, 0) && holds != callers_frame)
+        state = saved.operand == -record_size ? FrameState::framed : FrameState::overwritten;
+    return {state, return_address.kind != Kind::same};
+}
+
+void repair_user_part(Part& part) {
+    const FrameState state = part[pc].rule.state;
+    if (part.size() <= link || state == FrameState::unknown || part[pc].is_start_up)
+        return repair_frame_records(part, {});
+
+    const bool keeps_link = part.is_return_address_of(part[link], part[pc]);
+    if (!keeps_link) part.drop_stale(link);
+    if (keeps_link && state == FrameState::framed) return repair_frame_records(part, {.first = link});
+
+    const uint32_t last_right = keeps_link ? link : pc;
+    if (part[last_right].is_start_up) return part.end_after(last_right);
+    if (part.size() <= second_record || !part[second_record].may_be_return_address ||
+        (state != FrameState::framed && state != FrameState::frameless))
+        return part.truncate_after(last_right, PERFPLUG_NO_FRAME_POINTER);
+    infer_after(part, last_right);
+    repair_frame_records(part, {.first = second_record});
+}
+
+std::string_view describe(FrameRule rule) {
+    switch (rule.state) {
+    case FrameState::framed: return "keep ra if it verifies, else infer the caller";
+    case FrameState::frameless: return "keep ra if it verifies, and infer the caller's caller";
+    case FrameState::doubtful:
+    case FrameState::overwritten: return "keep ra if it verifies, and mark [truncated]";
+    default: return describe_frame_records(rule);
+    }
+}
+
+} // namespace perfplug::riscv

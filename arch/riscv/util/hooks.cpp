@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+#include "arch/riscv/util/hooks.h"
+
+namespace perfplug::riscv {
+namespace {
+
+constexpr unsigned sampled_pc = 0;          // enum perf_event_riscv_regs
+constexpr unsigned sigcontext_regs = 304; // uc.uc_mcontext.sc_regs in struct rt_sigframe
+
+int sampled(unsigned number) {
+    return number != x0 && number <= x31 ? int(number) : -1;
+}
+
+std::string register_name(unsigned number) {
+    return number == ra ? "ra" : number == sp ? "sp" : number == s0 ? "s0" : fmt::format("x{}", number);
+}
+
+} // namespace
+
+constexpr Arch hooks = {
+    .name = "riscv64",
+    .frame_pointer_flags = "-fno-omit-frame-pointer",
+    .registers = {.stack_pointer = sp,
+                  .frame_pointer = s0,
+                  .return_address = ra,
+                  .sampled_pc = sampled_pc,
+                  .sampled = sampled,
+                  .name = register_name},
+    .frame_layout = {.saved_frame_pointer = -2, .saved_return_address = -1, .frame_end = 0, .signal_registers = sigcontext_regs},
+    .ifunc_relocation = R_RISCV_IRELATIVE,
+    .decode = decode,
+    .follows_call = follows_call,
+    .find_stubs = find_stubs,
+    .frame_rule = frame_rule,
+    .repair_user_part = repair_user_part,
+    .describe = describe,
+};
+
+} // namespace perfplug::riscv

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/code/arch.h"
+
+namespace perfplug::riscv {
+
+extern const Arch hooks;
+
+// The same in DWARF, in instructions and, but for x0, in samples.
+constexpr unsigned x0 = 0, ra = 1, sp = 2, s0 = 8, x31 = 31;
+
+// callchain.cpp
+FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+void repair_user_part(Part& part);
+std::string_view describe(FrameRule rule);
+
+// decode.cpp
+void decode(const Text& text, std::vector<Instruction>& instructions);
+bool follows_call(const ElfView& elf, uint64_t address);
+std::vector<Stub> find_stubs(const ElfView& elf);
+
+} // namespace perfplug::riscv

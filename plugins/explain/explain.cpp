@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+// For each range of a function's instructions: the CFI rule, and what repair does to a sample
+// there.
+#include <array>
+
+#include "arch/arch-list.h"
+#include "common/base/text.h"
+#include "common/plugin/code-cache.h"
+#include "common/plugin/entry.h"
+#include "plugins/explain/lookup.h"
+
+namespace perfplug {
+namespace {
+
+using Row = std::array<std::string, 6>; // of the table
+
+std::string describe(const Registers& registers, const CfaRule& cfa) {
+    if (cfa.base == CfaRule::no_register) return "expression";
+    return fmt::format("{}{:+}", registers.name(cfa.base), cfa.offset);
+}
+
+std::string describe(const Registers& registers, unsigned number, const RegisterRule& rule) {
+    using Kind = RegisterRule::Kind;
+    switch (rule.kind) {
+    case Kind::undefined: return "undefined";
+    case Kind::same: return "in " + registers.name(number);
+    case Kind::in_register: return "in " + registers.name(rule.operand);
+    case Kind::at_offset: return fmt::format("at cfa{:+}", rule.operand);
+    case Kind::is_offset: return fmt::format("is cfa{:+}", rule.operand);
+    default: return "expression";
+    }
+}
+
+std::string_view describe(FrameState state) {
+    switch (state) {
+    case FrameState::framed: return "yes";
+    case FrameState::frameless: return "no";
+    case FrameState::doubtful: return "maybe overwritten";
+    case FrameState::overwritten: return "overwritten";
+    case FrameState::outermost: return "outermost";
+    case FrameState::signal_return: return "signal";
+    default: return "unknown";
+    }
+}
+
+// All but the range.
+Row row_at(Code& code, uint64_t address) {
+    const Registers& registers = code.arch().registers;
+    const FrameRule rule = code.rule_at(address);
+    Row row{"",
+            "no CFI",
+            "-",
+            "-",
+            std::string(describe(rule.state)),
+            std::string(code.arch().describe(rule))};
+    if (const std::optional<CfiRow> cfi = code.cfi().row_at(address)) {
+        row[1] = describe(registers, cfi->cfa());
+        row[2] = describe(registers, cfi->return_address_register(), cfi->return_address());
+        row[3] = describe(registers, registers.frame_pointer, cfi->rule(registers.frame_pointer));
+    }
+    return row;
+}
+
+std::vector<Row> table_of(Code& code, const Function& function) {
+    const Registers& registers = code.arch().registers;
+    std::vector<Row> table{{"range", "CFA", "return address",
+                            "caller's " + registers.name(registers.frame_pointer), "frame",
+                            "repair"}};
+    uint64_t start = 0;
+    for (const Instruction& instruction : code.body(function).instructions()) {
+        Row row = row_at(code, instruction.address);
+        row[0] = table.back()[0];
+        if (row != table.back()) {
+            start = instruction.address;
+            table.push_back(row);
+        }
+        table.back()[0] = fmt::format("+{:#x}..{:#x}", start - function.start,
+                                      instruction.end() - function.start);
+    }
+    return table;
+}
+
+class Explain {
+public:
+    explicit Explain(Host host) : host_(host) {}
+
+    void command(Operands operands) {
+        if (operands.size() != 2)
+            fail_usage("give a file and a function, as in: perfplug explain ./app main");
+        const char* path = operands[0];
+        Code* code = codes_.of(&host_.open_binary(path));
+        if (!code) fail("{}: there is no repair rule for its architecture", path);
+        if (code->elf().type() == ET_REL)
+            fail("{} is not linked, so its CFI has no addresses; link it, as with ld -shared",
+                 path);
+
+        const char* separator = "";
+        for (const auto& [name, function] : find_functions(*code, trim(operands[1]), path)) {
+            host_.print("{}{} at {:#x} in {} ({})\n\n", std::exchange(separator, "\n"),
+                        printable(name), function->start, printable(path), code->arch().name);
+            const std::vector<Row> table = table_of(*code, *function);
+            if (table.size() == 1)
+                fail("{} doesn't hold the code of {}; give the binary, not its debug file", path,
+                     name);
+            print(table);
+        }
+    }
+
+private:
+    void print(const std::vector<Row>& table) const {
+        std::array<size_t, std::tuple_size_v<Row>> widths{};
+        for (const Row& row : table)
+            for (size_t column = 0; column < row.size(); ++column)
+                widths[column] = std::max(widths[column], row[column].size());
+        for (const Row& row : table) {
+            for (size_t column = 0; column + 1 < row.size(); ++column)
+                host_.print("{:{}}  ", row[column], widths[column]);
+            host_.print("{}\n", row.back());
+        }
+    }
+
+    Host host_;
+    CodeCache codes_{host_, arch_for};
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Explain>({
+    .name = "explain",
+    .summary = "show a function's CFI, and what repair does at each instruction",
+    .operands = "FILE FUNCTION",
+});

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+// What a sample holds of its thread: registers, and a copy of the top of the stack.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "common/base/bytes.h"
+
+namespace perfplug {
+
+using Word = std::optional<uint64_t>;
+
+// Registers go by their bit in sample_regs_user, and -1 is one that no sample has.
+class Machine {
+public:
+    static constexpr int register_count = 64;
+
+    void start(Bytes stack, uint64_t stack_start, std::endian order, unsigned word_size) {
+        stack_ = stack;
+        stack_start_ = stack_start;
+        order_ = order;
+        word_size_ = word_size;
+        known_ = 0;
+        ran_off_stack_ = false;
+    }
+
+    Word get(int reg) const {
+        return reg >= 0 && (known_ >> reg & 1) ? Word(values_[reg]) : Word();
+    }
+    void set(int reg, Word value) {
+        if (reg < 0) return;
+        values_[reg] = value.value_or(0);
+        known_ = (known_ & ~(uint64_t{1} << reg)) | uint64_t{value.has_value()} << reg;
+    }
+
+    Word read(uint64_t address) {
+        const uint64_t at = address - stack_start_;
+        if (at < stack_.size() && stack_.size() - at >= word_size_)
+            return word_size_ == 8 ? load<uint64_t>(&stack_[at], order_)
+                                   : load<uint32_t>(&stack_[at], order_);
+        ran_off_stack_ = ran_off_stack_ || at < largest_stack;
+        return std::nullopt;
+    }
+
+    unsigned word_size() const { return word_size_; }
+    bool is_below_stack(uint64_t address) const { return address < stack_start_; }
+    // Whether a longer copy would have held something that was asked for.
+    bool ran_off_stack() const { return ran_off_stack_; }
+
+private:
+    static constexpr uint64_t largest_stack = 8 << 20; // the usual RLIMIT_STACK
+
+    std::array<uint64_t, register_count> values_{};
+    uint64_t known_ = 0;
+    Bytes stack_;
+    uint64_t stack_start_ = 0;
+    std::endian order_ = std::endian::little;
+    unsigned word_size_ = 8;
+    bool ran_off_stack_ = false;
+};
+
+} // namespace perfplug

@@ -1,0 +1,99 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/unwind/rule.h"
+
+#include "plugins/unwind/expression.h"
+
+namespace perfplug {
+namespace {
+
+constexpr unsigned integer_registers = 32;
+
+} // namespace
+
+Rule::Rule(const Registers& registers)
+    : registers_(&registers),
+      stack_pointer_(registers.sampled(registers.stack_pointer)),
+      frame_pointer_(registers.sampled(registers.frame_pointer)),
+      cfa_base_(stack_pointer_) {}
+
+Rule::Rule(const Registers& registers, const CfiRow& row) : Rule(registers) {
+    cfa_ = row.cfa();
+    cfa_base_ = registers.sampled(cfa_.base);
+    return_address_ = compile(row.return_address_register(), row.return_address());
+    // A register without a rule counts as kept: libdw calls some undefined that the ABI preserves.
+    const auto add = [&](unsigned number) {
+        const Move move = compile(number, row.rule(number));
+        if (move.target >= 0 && move.kind != Kind::same && move.kind != Kind::undefined)
+            moves_.push_back(move);
+    };
+    for (unsigned number = 0; number < integer_registers; ++number)
+        if (number != row.return_address_register()) add(number);
+    // After a signal the link register has a value of its own.
+    if (registers.return_address >= integer_registers && row.is_signal_frame())
+        add(registers.return_address);
+}
+
+Rule Rule::at_entry(const Registers& registers, unsigned word_size) {
+    Rule rule(registers);
+    const int64_t pushed = registers.has_link_register ? 0 : word_size;
+    rule.cfa_.offset = pushed;
+    rule.return_address_ = rule.compile(registers.return_address,
+                                        {pushed ? Kind::at_offset : Kind::same, -pushed, {}});
+    return rule;
+}
+
+Rule::Move Rule::compile(unsigned number, RegisterRule rule) const {
+    if (rule.kind == Kind::in_register) rule.operand = registers_->sampled(rule.operand);
+    return {rule, registers_->sampled(number)};
+}
+
+Word Rule::frame_address(Machine& machine) const {
+    if (!cfa_.expression.empty()) return evaluate(cfa_.expression, *registers_, machine, {});
+    if (const Word base = machine.get(cfa_base_)) return *base + cfa_.offset;
+
+    // A walk by frame pointer has lost the stack pointer, but knows where this frame's record is.
+    const auto saved = std::ranges::find(moves_, frame_pointer_, &Move::target);
+    const Word record = machine.get(frame_pointer_);
+    if (!record || saved == moves_.end() || saved->kind != Kind::at_offset) return std::nullopt;
+    return *record - saved->operand;
+}
+
+Word Rule::value_of(const Move& move, uint64_t cfa, Machine& machine) const {
+    Word value;
+    switch (move.kind) {
+    case Kind::undefined: return std::nullopt;
+    case Kind::same: return machine.get(move.target);
+    case Kind::in_register: return machine.get(int(move.operand));
+    case Kind::at_offset:
+    case Kind::is_offset: value = cfa + move.operand; break;
+    case Kind::at_expression:
+    case Kind::is_expression: value = evaluate(move.expression, *registers_, machine, cfa); break;
+    }
+    if (!value || !move.is_saved()) return value;
+    // An epilogue has popped it, and compilers don't say so.
+    if (machine.is_below_stack(*value) && &move != &return_address_)
+        return machine.get(move.target);
+    return machine.read(*value);
+}
+
+Word Rule::apply(Machine& machine) const {
+    const Word cfa = frame_address(machine);
+    if (!cfa) return std::nullopt;
+    const Word return_address = value_of(return_address_, *cfa, machine);
+
+    // Every rule speaks of the callee's registers, so none is changed until all are worked out.
+    uint64_t values[integer_registers + 1];
+    uint64_t known = 0;
+    for (size_t i = 0; i < moves_.size(); ++i) {
+        const Word value = value_of(moves_[i], *cfa, machine);
+        values[i] = value.value_or(0);
+        known |= uint64_t{value.has_value()} << i;
+    }
+    machine.set(stack_pointer_, cfa);
+    machine.set(return_address_.target, std::nullopt); // a call has used it up
+    for (size_t i = 0; i < moves_.size(); ++i)
+        machine.set(moves_[i].target, known >> i & 1 ? Word(values[i]) : Word());
+    return return_address;
+}
+
+} // namespace perfplug

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+// A CFI row, compiled once so that applying it needs no libdw.
+#pragma once
+
+#include "common/code/arch.h"
+#include "common/elf/cfi.h"
+#include "plugins/unwind/machine.h"
+
+namespace perfplug {
+
+class Rule {
+public:
+    Rule(const Registers& registers, const CfiRow& row);
+    // A linker's stub, which has touched neither the stack nor the return address.
+    static Rule at_entry(const Registers& registers, unsigned word_size);
+
+    bool is_outermost() const { return return_address_.kind == Kind::undefined; }
+    bool saves_return_address() const { return return_address_.is_saved(); }
+
+    // Turns the machine's registers into the caller's, and gives the address to go on at.
+    Word apply(Machine& machine) const;
+
+private:
+    using Kind = RegisterRule::Kind;
+
+    // Its registers are a sample's, not DWARF's.
+    struct Move : RegisterRule {
+        int target = -1;
+    };
+
+    explicit Rule(const Registers& registers);
+    Move compile(unsigned number, RegisterRule rule) const;
+    Word frame_address(Machine& machine) const;
+    Word value_of(const Move& move, uint64_t cfa, Machine& machine) const;
+
+    const Registers* registers_;
+    int stack_pointer_, frame_pointer_, cfa_base_;
+    CfaRule cfa_;
+    Move return_address_;
+    std::vector<Move> moves_;
+};
+
+} // namespace perfplug

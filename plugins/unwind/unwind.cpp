@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+// Gives the samples of `perf record --call-graph dwarf` their user frames.
+#include <linux/perf_event.h>
+
+#include "arch/arch-list.h"
+#include "common/plugin/entry.h"
+#include "common/plugin/registers.h"
+#include "plugins/unwind/walker.h"
+
+namespace perfplug {
+namespace {
+
+bool copies_stack(const perfplug_event* event) {
+    return event->sample_type & PERF_SAMPLE_STACK_USER;
+}
+
+class Unwind {
+public:
+    explicit Unwind(Host host) : host_(host) {}
+
+    perfplug_status begin(const perfplug_recording& recording) {
+        arch_ = arch_for(recording.machine);
+        order_ = byte_order(recording.big_endian);
+        const bool has_stacks = std::ranges::any_of(events_of(recording), copies_stack);
+        if (has_stacks && !host_.can(PERFPLUG_REGISTERS))
+            host_.say(PERFPLUG_WARNING,
+                      "this host doesn't pass on the stack copies of --call-graph dwarf, so user "
+                      "frames are absent; run perfplug itself on the recording");
+        else if (has_stacks && recording.machine && !arch_)
+            host_.say(PERFPLUG_WARNING,
+                      "this recording's architecture can't be unwound, so user frames are absent; "
+                      "record with -g instead");
+        return (has_stacks || recording.is_pipe) && (arch_ || !recording.machine) ? PERFPLUG_OK
+                                                                                  : PERFPLUG_SKIP;
+    }
+
+    void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
+        if (!copies_stack(sample.event) || chain.method == PERFPLUG_BY_REPAIR) return;
+        if (!arch_ && !(arch_ = arch_of_binaries(chain.space))) return;
+        const Registers& registers = arch_->registers;
+        if (!sampled_register(sample, int(registers.sampled_pc)) ||
+            !sampled_register(sample, registers.sampled(registers.stack_pointer)))
+            return;
+
+        while (chain.count && host_.frame(chain.frames[chain.count - 1]).context == PERFPLUG_USER)
+            --chain.count;
+        chain.method = PERFPLUG_BY_CFI;
+        walker_.walk(*arch_, order_, sample, chain);
+    }
+
+    void stack(const perfplug_chain& chain) {
+        if (chain.method != PERFPLUG_BY_CFI) return;
+        if (const FrameId guess = walker_.first_guess(chain); guess != PERFPLUG_NO_FRAME)
+            host_.judge(PERFPLUG_UNCHECKED, entries_.of(guess, chain.space).entry->why_unknown(), guess);
+    }
+
+private:
+    // A recorder that was killed left no word of its architecture.
+    const Arch* arch_of_binaries(uint32_t space) {
+        for (const perfplug_mapping* mapping : host_.mappings(space))
+            if (const Code* code = codes_.of(host_.binary(*mapping->module))) return &code->arch();
+        return nullptr;
+    }
+
+    Host host_;
+    CodeCache codes_{host_, arch_for};
+    Entries entries_{host_, codes_};
+    Walker walker_{host_, entries_};
+    const Arch* arch_ = nullptr;
+    std::endian order_ = std::endian::little;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Unwind>({
+    .name = "unwind",
+    .summary = "unwind the stack copies of --call-graph dwarf",
+});

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: MIT
+if HAVE_CHECK
+check_LTLIBRARIES += tests/arch/libassembled.la
+tests_arch_libassembled_la_SOURCES = tests/arch/assembled.cpp tests/arch/assembled.h
+assembled_libraries = tests/arch/libassembled.la tests/libunit-test.la $(arch_libraries)
+endif

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+// Chains are as the kernel writes them: the sampled address, then each record that x29 leads to.
+#include "tests/arch/assembled.h"
+
+using namespace perfplug;
+using namespace perfplug::test;
+
+namespace {
+
+[[maybe_unused]] const bool has_binutils = need("aarch64-linux-gnu-as");
+
+const Target arm64{"aarch64-linux-gnu-", "", "-shared", R"(
+    .macro SAVE
+        stp x29, x30, [sp, -16]!
+        .cfi_def_cfa_offset 16; .cfi_offset x29, -16; .cfi_offset x30, -8
+    .endm
+    .macro PROLOGUE; SAVE; mov x29, sp; .endm
+    .macro RESTORE
+        ldp x29, x30, [sp], 16
+        .cfi_def_cfa_offset 0; .cfi_restore x29; .cfi_restore x30
+    .endm
+    FUNCTION _start;  .cfi_undefined x30; bl main; in_start: brk 0;  END _start
+    FUNCTION main;    PROLOGUE; bl caller; in_main: RESTORE; ret;  END main
+    FUNCTION caller;  PROLOGUE; bl leaf; in_caller: RESTORE; ret;  END caller
+    FUNCTION helper;  ret;  END helper
+)"};
+
+constexpr const char* leaf = R"(
+    FUNCTION leaf
+    entry:    SAVE
+    saved:    mov x29, sp
+    body:     bl helper
+    in_leaf:  RESTORE
+    restored: ret
+    END leaf)";
+
+} // namespace
+
+TEST(link_register_is_the_caller_outside_the_frame) {
+    for (const Target& target : {arm64, Target{arm64.prefix, "-EB", "-EB", arm64.preamble}}) {
+        Assembled program(target, leaf);
+        for (const std::string sample : {"entry", "saved", "restored"})
+            ASSERT_TEXT(program.repair(sample + " in_main in_start", {.link = "in_caller"}),
+                        sample + " in_caller in_main in_start");
+    }
+}
+
+TEST(frame_needs_no_repair) {
+    Assembled program(arm64, leaf);
+    ASSERT_TEXT(program.repair("body in_caller in_main in_start"), "body in_caller in_main in_start");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+}
+
+TEST(caller_is_inferred_without_the_link_register) {
+    ASSERT_TEXT(Assembled(arm64, leaf).repair("entry in_main in_start"),
+                "entry (in_caller) in_main in_start");
+}
+
+TEST(caller_is_inferred_through_the_plt) {
+    ASSERT_TEXT(Assembled(arm64, ".globl leaf" + std::string(leaf)).repair("entry in_main in_start"),
+                "entry (in_caller) in_main in_start");
+}
+
+TEST(link_register_left_by_a_call_is_not_used) {
+    Assembled program(arm64, R"(
+        FUNCTION leaf
+                 str x30, [sp, -16]!
+                 .cfi_def_cfa_offset 16; .cfi_offset x30, -16
+                 bl helper
+        in_leaf: nop
+        sample:  ldr x30, [sp], 16
+                 ret
+        END leaf)");
+    ASSERT_TEXT(program.repair("sample in_main in_start", {.link = "in_leaf"}),
+                "sample (in_caller) in_main in_start");
+}
+
+TEST(signal_record_holds_a_link_register_that_may_be_stale) {
+    ASSERT_TEXT(Assembled(arm64, leaf).repair("body [vdso] in_leaf in_main in_start"),
+                "body [vdso] [missing] in_main in_start");
+}
+
+TEST(kernel_leaf_gets_its_caller) {
+    ASSERT_TEXT(Assembled(arm64, leaf).repair("entry in_main", {.in_kernel = true}),
+                "entry (in_caller) in_main");
+}

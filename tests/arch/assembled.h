@@ -1,0 +1,55 @@
+// SPDX-License-Identifier: MIT
+// Assembles and links a few functions, and repairs chains that are written as their labels.
+#pragma once
+
+#include <map>
+
+#include "common/code/part.h"
+#include "tests/support/unit-test.h"
+
+namespace perfplug::test {
+
+// GNU binutils, and how to call them.
+struct Target {
+    std::string prefix;
+    std::string assembler_flags, linker_flags;
+    std::string preamble; // comes before each source
+
+    Target linked(const std::string& flags) const {
+        return {prefix, assembler_flags, linker_flags + " " + flags, preamble};
+    }
+};
+
+// The source may use `FUNCTION name` and `END name`, which bring a symbol and CFI, and has a _start.
+class Assembled {
+public:
+    Assembled(const Target& target, std::string_view source);
+
+    // A chain is labels, leaf first, as the kernel would write it. "0" is zero, "noise" an unmapped
+    // address, and "[vdso]" one in a vDSO that we lack. In the result, an inferred return address
+    // reads "(label)" and a function whose call is not unique "(in name)".
+    std::string repair(std::string_view chain) { return repair(chain, {}); }
+    struct Circumstances {
+        std::string_view link = {}; // the register, if it was recorded beside the chain
+        bool in_kernel = false, may_skid = false, at_depth_limit = false;
+    };
+    std::string repair(std::string_view chain, const Circumstances& circumstances);
+
+    const Part::Verdict& verdict() const { return verdict_; }
+    uint64_t address_of(std::string_view label) const;
+    Code& code() { return code_; }
+
+private:
+    Entry entry_at(std::string_view label, bool is_return_address);
+    std::string name_of(const InferredFrame& frame) const;
+
+    ElfFile file_;
+    Handle<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
+    Handle<Dwarf, dwarf_end> dwarf_;
+    Code code_;
+    CallPaths paths_;
+    std::vector<ElfSymbol> labels_;
+    Part::Verdict verdict_;
+};
+
+} // namespace perfplug::test
