@@ -4,3 +4,5 @@ plugins_callchain_callchain_la_SOURCES = plugins/callchain/callchain.cpp \
 	plugins/callchain/spaces.cpp plugins/callchain/spaces.h
 plugins_callchain_callchain_la_LDFLAGS = $(plugin_ldflags)
 plugins_callchain_callchain_la_LIBADD = common/libentries.la $(arch_libraries)
+TESTS += tests/plugins/callchain-test.py
+EXTRA_DIST += tests/support/call_graph.py tests/data/callchain tests/data/server

@@ -4,3 +4,4 @@ plugins_explain_explain_la_SOURCES = plugins/explain/explain.cpp \
 	plugins/explain/lookup.cpp plugins/explain/lookup.h
 plugins_explain_explain_la_LDFLAGS = $(plugin_ldflags)
 plugins_explain_explain_la_LIBADD = common/libsymbols.la $(arch_libraries)
+TESTS += tests/plugins/explain-test.py

@@ -2,6 +2,7 @@
 // For each range of a function's instructions: the CFI rule, and what repair does to a sample
 // there.
 #include <array>
+#include <utility>
 
 #include "arch/arch-list.h"
 #include "common/base/text.h"

@@ -9,3 +9,4 @@ plugins_unwind_unwind_la_SOURCES = plugins/unwind/unwind.cpp \
 	plugins/unwind/walker.cpp plugins/unwind/walker.h
 plugins_unwind_unwind_la_LDFLAGS = $(plugin_ldflags)
 plugins_unwind_unwind_la_LIBADD = plugins/unwind/librules.la common/libentries.la $(arch_libraries)
+TESTS += tests/plugins/unwind-test.py

@@ -2,6 +2,7 @@
 // Walks the copy of a sample's stack, by CFI where there is some.
 #pragma once
 
+#include "common/base/hash-map.h"
 #include "common/plugin/entries.h"
 #include "plugins/unwind/rule.h"
 

@@ -20,7 +20,8 @@ struct Target {
     }
 };
 
-// The source may use `FUNCTION name` and `END name`, which bring a symbol and CFI, and has a _start.
+// The source may use `FUNCTION name` and `END name`, which bring a symbol and CFI, and has a
+// _start.
 class Assembled {
 public:
     Assembled(const Target& target, std::string_view source);

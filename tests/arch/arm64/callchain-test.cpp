@@ -47,7 +47,8 @@ TEST(link_register_is_the_caller_outside_the_frame) {
 
 TEST(frame_needs_no_repair) {
     Assembled program(arm64, leaf);
-    ASSERT_TEXT(program.repair("body in_caller in_main in_start"), "body in_caller in_main in_start");
+    ASSERT_TEXT(program.repair("body in_caller in_main in_start"),
+                "body in_caller in_main in_start");
     ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
 }
 
@@ -57,8 +58,9 @@ TEST(caller_is_inferred_without_the_link_register) {
 }
 
 TEST(caller_is_inferred_through_the_plt) {
-    ASSERT_TEXT(Assembled(arm64, ".globl leaf" + std::string(leaf)).repair("entry in_main in_start"),
-                "entry (in_caller) in_main in_start");
+    ASSERT_TEXT(
+        Assembled(arm64, ".globl leaf" + std::string(leaf)).repair("entry in_main in_start"),
+        "entry (in_caller) in_main in_start");
 }
 
 TEST(link_register_left_by_a_call_is_not_used) {

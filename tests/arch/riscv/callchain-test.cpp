@@ -35,7 +35,8 @@ void check(const std::string& leaf, const char* recorded, const char* wanted) {
     for (const Target& target :
          {Target{"riscv64-linux-gnu-", "-march=rv64g", "--no-relax", callers},
           Target{"riscv64-linux-gnu-", "-march=rv64gc", "", callers},
-          Target{"riscv64-linux-gnu-", "-march=rv64gc -fpic", "-shared", ".globl leaf, caller" + std::string(callers)}})
+          Target{"riscv64-linux-gnu-", "-march=rv64gc -fpic", "-shared",
+                 ".globl leaf, caller" + std::string(callers)}})
         ASSERT_TEXT(Assembled(target, leaf).repair(recorded), wanted);
 }
 
@@ -89,8 +90,9 @@ TEST(half_a_record_ends_the_walk) {
 }
 
 TEST(overwritten_frame_pointer_ends_the_walk) {
-    for (const std::string write : {"mv s0, a0", "li s0, 1", "lui s0, 0x12345", "lw s0, 0(a0)", "andi s0, s0, 1",
-                                    "slli s0, s0, 2", "subw s0, a1, a2", "lw s0, 0(sp)"})
+    for (const std::string write :
+         {"mv s0, a0", "li s0, 1", "lui s0, 0x12345", "lw s0, 0(a0)", "andi s0, s0, 1",
+          "slli s0, s0, 2", "subw s0, a1, a2", "lw s0, 0(sp)"})
         check("FUNCTION leaf; SAVE;" + write + "; sample: EPILOGUE; END leaf",
               "sample in_caller in_main in_start", "sample in_caller [truncated]");
 }

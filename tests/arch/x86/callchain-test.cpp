@@ -19,7 +19,8 @@ const Target x86{"x86_64-linux-gnu-", "", "-shared", R"(
     FUNCTION main;    PROLOGUE; call caller; in_main: call *%rax; by_pointer: EPILOGUE;  END main
 )"};
 
-const std::string calls_leaf = "FUNCTION caller; PROLOGUE; call leaf; in_caller: EPILOGUE; END caller\n";
+const std::string calls_leaf =
+    "FUNCTION caller; PROLOGUE; call leaf; in_caller: EPILOGUE; END caller\n";
 const std::string bare_leaf = "FUNCTION leaf; sample: ret; END leaf\n";
 
 // Of a chain whose first record is caller's.
@@ -40,8 +41,10 @@ TEST(caller_is_absent_until_the_prologue_ends_and_after_the_epilogue) {
         popped: ret
         END leaf)");
     for (const std::string leaf : {"entry", "pushed", "popped"})
-        ASSERT_TEXT(program.repair(leaf + " in_main in_start"), leaf + " (in_caller) in_main in_start");
-    ASSERT_TEXT(program.repair("body in_caller in_main in_start"), "body in_caller in_main in_start");
+        ASSERT_TEXT(program.repair(leaf + " in_main in_start"),
+                    leaf + " (in_caller) in_main in_start");
+    ASSERT_TEXT(program.repair("body in_caller in_main in_start"),
+                "body in_caller in_main in_start");
     ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
 }
 

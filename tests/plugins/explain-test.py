@@ -1,0 +1,49 @@
+# SPDX-License-Identifier: MIT
+import re
+import unittest
+
+from call_graph import SERVER
+from code_samples import symbols
+from harness import DATA, build, need, perfplug, run, scratch
+
+POWERPC = SERVER / "ppc64le/opt/demo/server"
+
+
+def table(*arguments):
+    lines = perfplug("explain", *arguments).stdout.splitlines()
+    return [re.split(r"  +", line) for line in lines if line.startswith("+")]
+
+
+class Explain(unittest.TestCase):
+    def test_each_row_of_the_powerpc_table(self):
+        need("powerpc64le-linux-gnu-as")
+        folder = scratch()
+        run("powerpc64le-linux-gnu-as", "-o", folder / "a.o", DATA / "callchain/library.s")
+        run("powerpc64le-linux-gnu-ld", "-shared", "-o", folder / "a.so", folder / "a.o")
+        self.assertEqual([[*row[:3], row[-1]] for row in table(folder / "a.so", "leaf")], [
+            ["+0x0..0x4", "r1+0", "in lr", "keep all"],
+            ["+0x4..0xc", "r1+0", "in r0", "keep all"],
+            ["+0xc..0x18", "r1+32", "at cfa+16", "drop LR"],
+            ["+0x18..0x20", "r1+0", "at cfa+16", "keep LR if it verifies, else infer the caller"],
+            ["+0x20..0x24", "r1+0", "in lr", "keep all"]])
+        self.assertIn("link it", perfplug("explain", folder / "a.o", "leaf", status=1).stderr)
+
+    def test_leaf_with_a_frame(self):
+        self.assertIn("drop the first save slot", [row[-1] for row in table(POWERPC, "hash_header")])
+
+    def test_function_by_address(self):
+        address, _ = symbols(POWERPC)["parse_request"]
+        self.assertEqual(table(POWERPC, hex(address + 8)), table(POWERPC, "parse_request"))
+
+    def test_function_by_demangled_name(self):
+        folder = scratch()
+        (folder / "a.cpp").write_text("namespace app { int twice(int x) { return 2 * x; } }")
+        library = build(folder / "a.so", "-shared", folder / "a.cpp", compiler="g++")
+        self.assertTrue(table(library, "app::twice"))
+        self.assertEqual(table(library, "app::twice"), table(library, "_ZN3app5twiceEi"))
+
+    def test_mistakes(self):
+        self.assertIn("it has parse_request", perfplug("explain", POWERPC, "Parse", status=1).stderr)
+        self.assertIn("no function at 0x1", perfplug("explain", POWERPC, "0x1", status=1).stderr)
+        self.assertIn("edges.txt", perfplug("explain", SERVER / "edges.txt", "main", status=1).stderr)
+        self.assertIn("a file and a function", perfplug("explain", POWERPC, status=2).stderr)

@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: MIT
+import json
+import unittest
+
+import call_graph
+from call_graph import SERVER, judge, percent_right
+from harness import DATA, build, folded_stacks, in_perf, perfplug, record, scratch
+
+FOLDED = "folded", "--no-inline", "--weight", "samples"
+
+
+def recorded(source, *flags, size=8192):
+    folder = scratch()
+    program = build(folder / "program", source, *flags)
+    return record(folder / "perf.data", "--call-graph", f"dwarf,{size}", "-F", "5000", "-m", "8M", program)
+
+
+def health_of(data):
+    return json.loads(perfplug("health", "--json", "-i", data).stdout)
+
+
+class Unwind(unittest.TestCase):
+    def assert_all_right(self, *arguments):
+        verdicts = judge(perfplug(*FOLDED, *arguments).stdout)
+        self.assertEqual(verdicts["wrong"], {})
+        self.assertGreater(percent_right(verdicts), 99)
+        return verdicts["right"]
+
+    def test_other_architectures_through_signals_without_their_vdso(self):
+        for arch in "ppc64le", "arm64":
+            stacks = self.assert_all_right(*call_graph.recording(arch, "dwarf.data"))
+            self.assertIn("server;_start;main;serve;ask_for_report;system_call;[vdso];on_signal;sum_counters",
+                          stacks)
+
+    def test_without_frame_pointers(self):
+        self.assert_all_right("-i", recorded(SERVER / "server.c", "-fomit-frame-pointer"))
+
+    def test_by_debug_frame(self):
+        self.assert_all_right("-i", recorded(SERVER / "server.c", "-fomit-frame-pointer",
+                                             "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"))
+
+    def test_by_frame_pointer_where_there_is_no_cfi(self):
+        data = recorded(SERVER / "server.c", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
+        self.assertGreater(percent_right(judge(perfplug(*FOLDED, "-i", data).stdout)), 75)
+        self.assertIn("no_cfi", [cause["reason"] for cause in health_of(data)["causes"]])
+
+    def test_short_copy_of_the_stack_is_marked(self):
+        data = recorded(SERVER / "server.c", size=64)
+        verdicts = judge(perfplug(*FOLDED, "-i", data).stdout)
+        self.assertEqual(verdicts["wrong"], {})
+        self.assertIn("program;[truncated];render_node", "".join(verdicts["marked"]))
+        self.assertEqual(health_of(data)["causes"][0]["reason"], "short_dump")
+
+    def test_expressions_signals_and_the_vdso(self):
+        stacks = folded_stacks(perfplug(*FOLDED, "-i", recorded(DATA / "callchain/awkward.c")).stdout)
+        inside = [stack for stack in stacks if "read_clock" in stack]
+        self.assertTrue(any("on_signal" in stack for stack in inside))
+        for stack in inside:
+            self.assertRegex(stack, r"^program;_start;.*;main;realigned;(.*;on_signal;realigned;)?read_clock")
+
+    def test_stock_perf_keeps_the_copies_to_itself(self):
+        done = in_perf(call_graph.recording("arm64", "dwarf.data"), *FOLDED)
+        self.assertIn("run perfplug itself", done.stderr)
+
+    def test_repaired_file_is_small_and_has_the_same_stacks(self):
+        _, data, *names = call_graph.recording("ppc64le", "dwarf.data")
+        repaired = scratch() / "repaired.data"
+        perfplug("repair", "-i", data, *names, "-o", repaired)
+        self.assertLess(repaired.stat().st_size * 20, data.stat().st_size)
+        self.assertEqual(perfplug(*FOLDED, "-i", repaired, *names).stdout,
+                         perfplug(*FOLDED, "-i", data, *names).stdout)
