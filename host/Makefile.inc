@@ -5,7 +5,6 @@ EXTRA_DIST += host/exports.map host/dlfilter/exports.map
 lib_LTLIBRARIES += host/libperfplug.la
 host_libperfplug_la_SOURCES = \
 	host/address-space.cpp host/address-space.h \
-	host/arena.cpp host/arena.h \
 	host/chain-builder.cpp host/chain-builder.h \
 	host/command-line.cpp host/command-line.h \
 	host/embedding.cpp \
@@ -15,6 +14,7 @@ host_libperfplug_la_SOURCES = \
 	host/frames.cpp host/frames.h \
 	host/help.cpp host/help.h \
 	host/kernel-maps.cpp host/kernel-maps.h \
+	host/memory.cpp host/memory.h \
 	host/messages.cpp host/messages.h \
 	host/options.cpp host/options.h \
 	host/output.cpp host/output.h \
@@ -24,6 +24,7 @@ host_libperfplug_la_SOURCES = \
 	host/run.cpp host/run.h \
 	host/services.cpp \
 	host/session.cpp host/session.h \
+	host/sized-struct.h \
 	host/stacks.cpp host/stacks.h \
 	host/symbolizer.cpp host/symbolizer.h \
 	host/threads.cpp host/threads.h
@@ -45,6 +46,10 @@ host_dlfilter_perfplug_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared
 	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map
 host_dlfilter_perfplug_la_LIBADD = host/libperfplug.la common/libbase.la
 endif
+
+TESTS += tests/host/address-space-test.py tests/host/dlfilter-test.py tests/host/filters-test.py \
+	tests/host/jobs-test.py tests/host/limits-test.py tests/host/loader-test.py
+EXTRA_DIST += tests/host/mock-perf.c
 
 # libperfplug looks for plugins beside itself, so the uninstalled one gets the installed layout.
 link_modules = $(MKDIR_P) host/.libs/perfplug/$(1) && for la in $(2); do \

@@ -37,6 +37,9 @@ private:
 // stays true, for a forked copy too.
 class AddressSpace {
 public:
+    AddressSpace() = default;
+    explicit AddressSpace(Memory& memory) : by_end_(&memory) {}
+
     uint32_t id() const { return id_; }
 
     // Replaces whatever it overlaps.
@@ -53,7 +56,7 @@ public:
     std::vector<perfplug_mapping> code_mappings() const;
 
 private:
-    std::map<uint64_t, Mapping> by_end_;
+    std::pmr::map<uint64_t, Mapping> by_end_;
     uint32_t id_ = SpaceIds::empty;
     bool is_in_exec_ = false;
 };

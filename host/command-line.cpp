@@ -124,7 +124,10 @@ void CommandLine::load_defaults(const std::vector<std::string_view>& unwanted) {
     }
     for (const std::string_view name : default_plugins) {
         if (loaded(name) || std::ranges::count(unwanted, name)) continue;
-        if (const auto path = find_plugin(name)) load(*path);
+        if (const auto path = find_plugin(name))
+            load(*path);
+        else
+            missing_defaults_.push_back(name);
     }
     std::ranges::stable_sort(plugins_, {},
                              [](const auto& plugin) { return default_rank(plugin->name()); });

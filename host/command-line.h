@@ -19,6 +19,7 @@ public:
     const std::vector<std::unique_ptr<Plugin>>& plugins() const { return plugins_; }
     Plugin* command() const { return command_; }
     const std::vector<std::string>& operands() const { return operands_; }
+    const std::vector<std::string_view>& missing_defaults() const { return missing_defaults_; }
     // The one command that is no plugin's.
     bool lists_plugins() const { return lists_plugins_; }
 
@@ -36,6 +37,7 @@ private:
     std::vector<std::unique_ptr<Plugin>> plugins_;
     Plugin* command_ = nullptr;
     std::vector<std::string> operands_;
+    std::vector<std::string_view> missing_defaults_;
     bool lists_plugins_ = false;
 };
 

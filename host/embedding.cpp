@@ -1,17 +1,25 @@
 // SPDX-License-Identifier: MIT
 // The functions of host.h.
 #include "host/session.h"
+#include "host/sized-struct.h"
 
 struct perfplug_session : perfplug::Session {};
 
 namespace {
 
-// A caller's struct, whether it is older and shorter than ours or newer and longer.
 template <class Struct>
 Struct whole(const Struct* given) {
-    Struct copy{};
-    if (given) std::memcpy(&copy, given, std::min<size_t>(given->size, sizeof copy));
-    return copy;
+    if (!given) return {};
+    if (given->size == 0) perfplug::fail("a struct was given to libperfplug without its size");
+    const std::optional<Struct> copy = perfplug::in_our_size(*given);
+    if (!copy) perfplug::fail("this program needs a newer libperfplug");
+    return *copy;
+}
+
+template <class T>
+T* required(T* argument, const char* name) {
+    if (!argument) perfplug::fail("libperfplug was given NULL as {}", name);
+    return argument;
 }
 
 } // namespace
@@ -34,7 +42,7 @@ int perfplug_begin(perfplug_session* session, const perfplug_source* source) {
 
 int perfplug_feed_event(perfplug_session* session, const char* name, const perf_event_attr* attr,
                         uint32_t* event) {
-    return session->guarded([&] { *event = session->feed().add_event(name, *attr); });
+    return session->guarded([&] { *required(event, "the place for an event's number") = session->feed().add_event(required(name, "an event's name"), *required(attr, "an event's attr")); });
 }
 
 int perfplug_feed_map(perfplug_session* session, const perfplug_fed_map* map) {
@@ -44,7 +52,7 @@ int perfplug_feed_map(perfplug_session* session, const perfplug_fed_map* map) {
 int perfplug_feed_comm(perfplug_session* session, int32_t pid, int32_t tid, const char* comm,
                        int is_exec) {
     return session->guarded([&] {
-        session->feed().threads().on_comm({pid, tid, comm, is_exec != 0});
+        session->feed().threads().on_comm({pid, tid, required(comm, "a thread's name"), is_exec != 0});
     });
 }
 
@@ -53,6 +61,10 @@ int perfplug_feed_fork(perfplug_session* session, int32_t pid, int32_t tid, int3
     return session->guarded([&] {
         session->feed().threads().on_fork({pid, parent_pid, tid, parent_tid}, 0);
     });
+}
+
+int perfplug_feed_exit(perfplug_session* session, int32_t pid, int32_t tid) {
+    return session->guarded([&] { session->feed().threads().on_exit({.pid = pid, .tid = tid}); });
 }
 
 int perfplug_feed_sample(perfplug_session* session, const perfplug_fed_sample* sample,

@@ -4,16 +4,27 @@
 #include <xxhash.h>
 
 #include "common/base/text.h"
+#include "common/symbols/running-kernel.h"
 
 namespace perfplug {
 
-Feed::Feed(const perfplug_source& source, bool uses_threads) : resolves_(source.resolve) {
+Feed::Feed(const perfplug_source& source, bool uses_threads) : resolves_(source.resolve), is_live_(source.is_live) {
     if (source.path) {
         Reader& reader = reader_.emplace(source.path, Reader::Options{.read_ahead = uses_threads});
         header_ = reader.header();
         pending_ = reader.next();
     }
+    if (is_live_) {
+        header_.machine = running_machine();
+        header_.kernel_release = running_kernel_release();
+    }
     if (source.machine) header_.machine = source.machine;
+}
+
+void Feed::attach(Recording& recording) {
+    recording_ = &recording;
+    if (is_live_)
+        recording.take_map({.pid = -1, .size = UINT64_MAX, .path = kernel_name, .build_id = running_kernel_build_id()}, true);
 }
 
 // Plugins begin as late as can be, so that they see the events that were declared first.

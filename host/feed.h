@@ -14,7 +14,7 @@ public:
     Feed(const perfplug_source& source, bool uses_threads);
 
     const Header& header() const { return header_; }
-    void attach(Recording& recording) { recording_ = &recording; }
+    void attach(Recording& recording);
 
     uint32_t add_event(const char* name, const perf_event_attr& attr);
     void add_map(const perfplug_fed_map& map);
@@ -30,7 +30,7 @@ private:
     const Record* pending_ = nullptr;
     Header header_;
     Recording* recording_ = nullptr;
-    bool resolves_, has_begun_ = false;
+    bool resolves_, is_live_, has_begun_ = false;
 };
 
 } // namespace perfplug

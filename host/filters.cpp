@@ -165,9 +165,14 @@ bool Filters::accept_event(const Event& event) const {
            (may_have_modifiers && lists(events_, name.substr(0, name.find_first_of(":/"))));
 }
 
+bool Filters::accept_module(const Module& module) const {
+    return dsos_.contains(module.path) || dsos_.contains(base_name(module.path)) ||
+           (module.kind == PERFPLUG_MODULE_KERNEL_MODULE &&
+            dsos_.contains(kallsyms_tag(module.path)));
+}
+
 bool Filters::accept_place(const perfplug_frame& ip, Symbolizer& symbolizer) const {
-    if (!dsos_.empty() && !(ip.module && (dsos_.contains(ip.module->name) ||
-                                          dsos_.contains(base_name(ip.module->name)))))
+    if (!dsos_.empty() && !(ip.module && accept_module(static_cast<const Module&>(*ip.module))))
         return false;
     if (symbols_.empty()) return true;
     const char* name = symbolizer.symbol(ip, PERFPLUG_NAMES).name;

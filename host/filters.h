@@ -28,6 +28,7 @@ private:
     static Ranges parse_numbers(const Options& options, const char* option);
     static Ranges parse_times(std::string_view text, const Header& header);
     bool accept_event(const Event& event) const;
+    bool accept_module(const Module& module) const;
     bool accept_place(const perfplug_frame& ip, Symbolizer& symbolizer) const;
 
     Names comms_, dsos_, symbols_;

@@ -25,8 +25,10 @@ FrameFinder::FrameFinder(Frames& frames, const Header& header, const AddressSpac
 
 void FrameFinder::complete_build_id(Module& module) {
     if (*module.build_id) return;
-    if (const auto listed = header_.build_ids.find(module.path); listed != header_.build_ids.end())
-        frames_.set_build_id(module, listed->second);
+    const auto listed = header_.build_ids.find(module.path);
+    if (listed == header_.build_ids.end()) return;
+    frames_.set_build_id(module, listed->second);
+    frames_.set_name(module, module.path); // perf prints a kernel module's path only in this case
 }
 
 FrameId FrameFinder::look_up(uint64_t address, unsigned context, unsigned role) {

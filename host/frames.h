@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "common/base/hash-map.h"
-#include "host/arena.h"
+#include "host/memory.h"
 
 namespace perfplug {
 
@@ -33,6 +33,8 @@ struct Location {
 
 class Frames {
 public:
+    explicit Frames(Memory& memory) : arena_(memory) {}
+
     // The same module for the same three, until the next recording.
     Module& module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
     Module& new_module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);

@@ -17,6 +17,7 @@ void KernelMaps::on_map(const MapRecord& record) {
     } else if (record.path.starts_with('/') || record.path.starts_with('[')) {
         mapping.module =
             &frames_.new_module(PERFPLUG_MODULE_KERNEL_MODULE, record.path, record.build_id);
+        frames_.set_name(*mapping.module, kallsyms_tag(record.path));
     } else {
         return;
     }

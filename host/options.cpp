@@ -28,6 +28,7 @@ constexpr perfplug_option host_options[] = {
     PERFPLUG_OPTION(0, "plugin", "NAME[,KEY=VALUE...]", "load a plugin, by name or path"),
     PERFPLUG_OPTION(0, "no-plugin", "NAME", "leave out a default plugin"),
     PERFPLUG_OPTION('j', "jobs", "N", "use at most N threads"),
+    PERFPLUG_OPTION(0, "max-memory", "MIB", "the limit on stacks and maps in memory (default: 4096)"),
     PERFPLUG_OPTION('f', "force", nullptr, "accepted as in perf; a file's owner is never checked"),
     PERFPLUG_OPTION('v', "verbose", nullptr, "say more"),
     PERFPLUG_OPTION('q', "quiet", nullptr, "say only warnings and errors"),

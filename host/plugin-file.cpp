@@ -8,10 +8,14 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/elf/elf-file.h"
+#include "common/symbols/running-kernel.h"
+#include "host/sized-struct.h"
 
 namespace perfplug {
 namespace {
 
+constexpr const char* entry_name = "perfplug_entry";
 constexpr uint32_t oldest_abi = 1;
 constexpr size_t smallest_entry = offsetof(perfplug_plugin, operands);
 
@@ -28,6 +32,28 @@ std::string installed_folder() {
     return fmt::format("{}perfplug/plugins", path.substr(0, path.size() - base_name(path).size()));
 }
 
+[[noreturn]] void refuse_without_entry(const std::string& path) {
+    fail("{}: not a perfplug plugin: it doesn't export {}", path, entry_name);
+}
+
+// dlopen() hangs on a FIFO, dies of SIGBUS on a cut file, says "no such file" of one for another
+// machine, and runs the constructors of a library that turns out to be no plugin.
+void inspect(const std::string& path) {
+    const ElfFile file = ElfFile::open(path);
+    if (const uint16_t own = running_machine(); own && file->machine() != own)
+        fail("{}: built for another kind of machine; rebuild the plugin on this one", path);
+    if (file->type() != ET_DYN)
+        fail("{}: not a shared library; build the plugin with -shared -fPIC", path);
+    for (const GElf_Phdr& segment : file->segments())
+        if (segment.p_type == PT_LOAD && file->bytes_at(segment.p_vaddr).size() < segment.p_filesz)
+            fail("{}: the file is cut off; build or copy the plugin again", path);
+    const auto is_entry = [](const ElfSymbol& symbol) {
+        return symbol.name == entry_name && symbol.section != SHN_UNDEF;
+    };
+    if (const Section* exports = file->section_of_type(SHT_DYNSYM))
+        if (std::ranges::none_of(file->symbols(*exports), is_entry)) refuse_without_entry(path);
+}
+
 perfplug_plugin checked_copy(const perfplug_plugin& entry, const std::string& path) {
     if (entry.abi < oldest_abi || entry.abi > PERFPLUG_ABI)
         fail(
@@ -36,26 +62,21 @@ perfplug_plugin checked_copy(const perfplug_plugin& entry, const std::string& pa
             path, entry.abi, oldest_abi, PERFPLUG_ABI);
     if (entry.size < smallest_entry || !entry.name)
         fail("{}: its perfplug_entry lacks a size or a name", path);
-
-    perfplug_plugin copy{};
-    const Bytes all = bytes_of(&entry, entry.size);
-    const size_t known = std::min(all.size(), sizeof copy);
-    if (std::ranges::any_of(all.subspan(known), [](uint8_t byte) { return byte != 0; }))
-        fail("{}: it has hooks that this perfplug doesn't know; use a newer perfplug", path);
-    std::memcpy(&copy, &entry, known);
-    return copy;
+    const std::optional<perfplug_plugin> copy = in_our_size(entry);
+    if (!copy) fail("{}: it has hooks that this perfplug doesn't know; use a newer perfplug", path);
+    return *copy;
 }
 
 } // namespace
 
 PluginFile::PluginFile(std::string path, bool deep_bind) : path_(std::move(path)) {
-    open_regular_file(path_); // for its plainer message, and since dlopen() would hang on a FIFO
+    inspect(path_);
     // NODELETE: a plugin's libraries may leave threads and exit handlers behind.
     const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | (deep_bind ? RTLD_DEEPBIND : 0);
     library_.reset(dlopen(path_.c_str(), flags));
     if (!library_) fail("cannot load a plugin: {}", dlerror());
-    const void* entry = dlsym(library_.get(), "perfplug_entry");
-    if (!entry) fail("{}: not a perfplug plugin: it doesn't export perfplug_entry", path_);
+    const void* entry = dlsym(library_.get(), entry_name);
+    if (!entry) refuse_without_entry(path_);
     entry_ = checked_copy(*static_cast<const perfplug_plugin*>(entry), path_);
 }
 

@@ -25,9 +25,6 @@ public:
     Plugin(PluginFile file, Messages& messages)
         : file_(std::move(file)), options_(entry().options), messages_(messages) {}
     Plugin(const Plugin&) = delete;
-    ~Plugin() {
-        if (is_open_ && entry().close) entry().close(&services_, state_);
-    }
 
     std::string_view name() const { return entry().name; }
     const std::string& path() const { return file_.path(); }
@@ -39,8 +36,12 @@ public:
         services_ = services;
         services_.plugin = this;
         const int status = entry().open ? entry().open(&services_, &state_) : PERFPLUG_OK;
-        is_open_ = status == PERFPLUG_OK;
+        is_open_ = !is_failure(status);
         checked(status);
+    }
+
+    void close() {
+        if (is_open_ && entry().close) entry().close(&services_, state_);
     }
 
     // Runs a hook if the plugin has it. Throws Stop if it failed.
@@ -50,9 +51,12 @@ public:
     }
 
 private:
+    static bool is_failure(int status) {
+        return status != PERFPLUG_OK && status != PERFPLUG_SKIP && status != PERFPLUG_FINDINGS;
+    }
+
     int checked(int status) {
-        if (status != PERFPLUG_OK && status != PERFPLUG_SKIP && status != PERFPLUG_FINDINGS)
-            [[unlikely]]
+        if (is_failure(status)) [[unlikely]]
             messages_.fail(status, fmt::format("the plugin {} ({}) failed without saying why",
                                                name(), path()));
         if (messages_.failure()) [[unlikely]]

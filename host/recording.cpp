@@ -9,7 +9,7 @@ Recording::Recording(Run& run, Output& output, const Header& header, const perfp
     : run_(run),
       output_(output),
       header_(header),
-      threads_(run.frames, run.space_ids, run.next_thread_id),
+      threads_(run),
       kernel_(run.frames, run.space_ids),
       finder_(run.frames, header, kernel_.space(), source),
       symbolizer_(run, header, kernel_, finder_, plugins_),
@@ -56,6 +56,11 @@ bool Recording::offer_weight(const char* name, const char* unit) {
 }
 
 void Recording::begin() {
+    for (const std::string_view name : run_.line.missing_defaults())
+        run_.messages.say(PERFPLUG_WARNING,
+                          fmt::format("the default plugin {0} is not in {1}, so its work is left "
+                                      "undone; install perfplug again, or give --no-plugin {0}",
+                                      name, plugin_folders().back()));
     offer_weight("period", "");
     offer_weight("samples", "count");
     for (const auto& plugin : run_.line.plugins()) {
@@ -162,9 +167,10 @@ void Recording::apply(const Record& record) {
         case PERF_RECORD_COMM: return threads_.on_comm(decode_comm(record, header_.order));
         case PERF_RECORD_FORK:
             return threads_.on_fork(decode_task(record, header_.order), record.misc);
+        case PERF_RECORD_EXIT: return threads_.on_exit(decode_task(record, header_.order));
         case PERF_RECORD_KSYMBOL:
             return kernel_.on_symbol(decode_kernel_symbol(record, header_.order), record.time);
-        default: return; // an EXIT changes nothing: its thread is still sampled for a while
+        default: return;
         }
     } catch (const OutOfBounds&) {
         ++unreadable_records_;

@@ -53,7 +53,7 @@ private:
     Stacks stacks_;
     Filters filters_;
 
-    Arena arena_;
+    Arena arena_{run_.memory};
     perfplug_recording shown_{};
     perfplug_sample shown_sample_{};
     std::vector<const perfplug_event*> events_;

@@ -33,6 +33,15 @@ unsigned job_count(const Options& options) {
     return jobs;
 }
 
+uint64_t memory_limit(const Options& options) {
+    constexpr uint32_t default_mebibytes = 4096;
+    const char* given = options.last("max-memory");
+    const uint32_t mebibytes =
+        given ? parse_number<uint32_t>(trim(given)).value_or(0) : default_mebibytes;
+    if (mebibytes == 0) fail_usage("--max-memory {}: give a number of MiB, 1 or more", given);
+    return uint64_t{mebibytes} << 20;
+}
+
 } // namespace
 
 Run::Run(const CommandLine& command_line, Messages& messages)
@@ -40,6 +49,7 @@ Run::Run(const CommandLine& command_line, Messages& messages)
       options(command_line.options()),
       messages(messages),
       search(search_options(options, messages)),
-      uses_threads(job_count(options) > 1) {}
+      uses_threads(job_count(options) > 1),
+      memory(memory_limit(options)) {}
 
 } // namespace perfplug

@@ -17,7 +17,8 @@ struct Run {
     const SearchOptions search;
     const bool uses_threads;
     BinaryCache binaries{search};
-    Frames frames;
+    Memory memory;
+    Frames frames{memory};
     SpaceIds space_ids;
     uint32_t next_thread_id = 0, next_stack_id = 0;
 };

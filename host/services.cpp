@@ -70,8 +70,8 @@ FILE* output(Table table) {
 __attribute__((format(printf, 3, 4))) void say(Table table, int level, const char* format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    serve(table,
-          [&](Session& session) { session.messages().say(level, formatted(format, arguments)); });
+    Session& session = *caller(table).session;
+    session.attempt([&] { session.messages().say(level, formatted(format, arguments)); });
     va_end(arguments);
 }
 

@@ -30,7 +30,25 @@ const char* describe_lack(uint32_t capabilities) {
 
 // Plugins may use services while they close.
 Session::~Session() {
-    line_.reset();
+    if (!line_) return;
+    for (const auto& plugin : line_->plugins()) plugin->close();
+}
+
+void Session::keep_exception() noexcept {
+    try {
+        throw;
+    } catch (const Stop&) {
+        has_stopped_ = true;
+    } catch (const UsageError& error) {
+        messages_.fail(PERFPLUG_USAGE, error.what());
+    } catch (const std::bad_alloc&) {
+        messages_.fail(PERFPLUG_FAILED,
+                       "out of memory; try a shorter recording, or a filter such as --time");
+    } catch (const std::exception& error) {
+        messages_.fail(PERFPLUG_FAILED, error.what());
+    } catch (...) {
+        messages_.fail(PERFPLUG_FAILED, "a plugin let an exception out of a hook");
+    }
 }
 
 void Session::open(const perfplug_setup& setup, Words words) {
@@ -139,6 +157,8 @@ void Session::read_queued(bool until_fed) {
 
 void Session::begin_feed(const perfplug_source& source) {
     if (feed_) fail("perfplug_begin() was called twice; open a session for each recording");
+    if (run().options.has("input"))
+        fail_usage("-i has no use here, where another program reads the samples; give it to that");
     if (source.path) output_.refuse_as_input(source.path);
     read_queued(true);
     Feed& feed = feed_.emplace(source, run().uses_threads);
@@ -186,14 +206,13 @@ const char* Session::option(const Plugin* plugin, const char* name,
 }
 
 const perfplug_binary& Session::shown(const Binary& binary) {
-    const perfplug_binary*& shown = shown_binaries_[binary.id()];
-    if (!shown) {
+    const auto [entry, is_new] = shown_binaries_.try_emplace(binary.id());
+    if (is_new) {
         const ElfFile* debug = binary.debug_file();
-        shown = &arena_.make(perfplug_binary{sizeof(perfplug_binary), binary.id(),
-                                             binary.file().path().c_str(), binary.file()->handle(),
-                                             debug ? debug->view().handle() : nullptr});
+        entry->second = {sizeof(perfplug_binary), binary.id(), binary.file().path().c_str(),
+                         binary.file()->handle(), debug ? debug->view().handle() : nullptr};
     }
-    return *shown;
+    return entry->second;
 }
 
 } // namespace perfplug

@@ -24,22 +24,19 @@ public:
     void finish();
     int exit_status() const;
 
-    // Does `action` unless the session has failed or stopped, and keeps what it throws.
+    // Does `action`, and keeps what it throws.
+    template <class Action>
+    void attempt(Action action) noexcept {
+        try {
+            action();
+        } catch (...) {
+            keep_exception();
+        }
+    }
+    // Likewise, unless the session has failed or stopped.
     template <class Action>
     int guarded(Action action) noexcept {
-        if (!messages_.failure() && !has_stopped_) try {
-                action();
-            } catch (const Stop&) {
-                has_stopped_ = true;
-            } catch (const UsageError& error) {
-                messages_.fail(PERFPLUG_USAGE, error.what());
-            } catch (const std::bad_alloc&) {
-                messages_.fail(
-                    PERFPLUG_FAILED,
-                    "out of memory; try a shorter recording, or a filter such as --time");
-            } catch (const std::exception& error) {
-                messages_.fail(PERFPLUG_FAILED, error.what());
-            }
+        if (!messages_.failure() && !has_stopped_) attempt(action);
         return messages_.failure() ? messages_.failure()
                : has_stopped_      ? PERFPLUG_FAILED
                                    : PERFPLUG_OK;
@@ -61,6 +58,7 @@ public:
     void stop_reading() { is_interrupted_ = true; }
 
 private:
+    void keep_exception() noexcept;
     void open_plugins(uint32_t capabilities);
     void start_command();
     std::string input_path() const;
@@ -75,8 +73,7 @@ private:
     std::deque<std::optional<std::string>> queued_; // nothing stands for the user's recording
     std::optional<Feed> feed_;
     std::optional<Recording> recording_;
-    Arena arena_;
-    IdTable<const perfplug_binary*> shown_binaries_;
+    std::map<uint32_t, perfplug_binary> shown_binaries_; // by id
     bool has_findings_ = false, has_stopped_ = false;
     std::atomic<bool> is_reading_pipe_ = false, is_interrupted_ = false;
 };

@@ -56,8 +56,8 @@ private:
     const std::vector<Plugin*>& plugins_;
     ChainBuilder builder_;
     perfplug_chain& chain_ = builder_.chain();
-    Arena entries_, frame_lists_;
-    Index index_{huge_pages()};
+    Arena entries_{run_.memory}, frame_lists_{run_.memory};
+    Index index_{&run_.memory};
     HashMap<std::pair<uint32_t, uint32_t>, perfplug_tally*> further_tallies_; // by stack and thread
     std::vector<const perfplug_tally*> tallies_;
     perfplug_stack* judged_ = nullptr;

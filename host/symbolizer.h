@@ -38,7 +38,7 @@ private:
     const FrameFinder& finder_;
     const std::vector<Plugin*>& plugins_;
     const bool shows_inlines_;
-    Arena arena_;
+    Arena arena_{run_.memory};
     std::optional<KernelSymbols> kernel_symbols_;
     IdTable<const perfplug_symbol*> named_, with_source_; // by place
     HashMap<const char*, const char*> demangled_;

@@ -13,8 +13,7 @@ bool is_anonymous(std::string_view path) {
 
 } // namespace
 
-Threads::Threads(Frames& frames, SpaceIds& space_ids, uint32_t& next_id)
-    : frames_(frames), space_ids_(space_ids), next_id_(next_id) {
+Threads::Threads(Run& run) : run_(run) {
     on_comm({.pid = 0, .tid = 0, .name = "swapper"});
 }
 
@@ -22,7 +21,7 @@ const perfplug_thread* Threads::identity(int32_t pid, int32_t tid, std::string_v
     const std::string name(comm);
     const perfplug_thread*& thread = identities_[std::tuple(pid, tid, name)];
     if (!thread)
-        thread = &arena_.make(perfplug_thread{sizeof(perfplug_thread), next_id_++, pid, tid,
+        thread = &arena_.make(perfplug_thread{sizeof(perfplug_thread), run_.next_thread_id++, pid, tid,
                                               arena_.copy(name.c_str())});
     return thread;
 }
@@ -33,12 +32,13 @@ Task& Threads::find_or_add(int32_t pid, int32_t tid) {
         if (pid == -1 || pid == known->second.thread->pid) return known->second;
 
     const bool is_leader = pid == tid || pid == -1;
-    auto space = is_leader ? std::make_shared<AddressSpace>() : find_or_add(pid, pid).space;
+    auto space = is_leader ? std::make_shared<AddressSpace>(run_.memory) : find_or_add(pid, pid).space;
     Task& task = by_tid_[tid];
     // A thread whose process was unknown keeps its name; a tid in another process was reused.
     task.is_named = task.is_named && task.thread->pid == -1;
     task.thread = identity(pid, tid, task.is_named ? task.thread->comm : fmt::format(":{}", tid));
     task.space = std::move(space);
+    task.exit_number = 0;
     return task;
 }
 
@@ -47,7 +47,8 @@ void Threads::on_comm(const CommRecord& record) {
     if (!task.is_named || task.thread->comm != record.name)
         task.thread = identity(task.thread->pid, record.tid, record.name);
     task.is_named = true;
-    if (record.is_exec) task.space->begin_exec(space_ids_);
+    task.exit_number = 0; // a thread that calls execve() takes over its dead leader's tid
+    if (record.is_exec) task.space->begin_exec(run_.space_ids);
 }
 
 void Threads::on_fork(const TaskRecord& record, uint16_t misc) {
@@ -61,6 +62,29 @@ void Threads::on_fork(const TaskRecord& record, uint16_t misc) {
         *child.space = *parent.space;
 }
 
+// A thread is still sampled for a while after its exit, so it is forgotten only much later.
+void Threads::on_exit(const TaskRecord& record) {
+    constexpr size_t exits_remembered = 4096;
+    find(record.pid, record.tid).exit_number = ++exit_count_;
+    exits_.push_back({record.tid, exit_count_});
+    // Twice, because a leader may have to queue again.
+    for (int i = 0; i < 2 && exits_.size() > exits_remembered; ++i) forget_oldest_exit();
+}
+
+void Threads::forget_oldest_exit() {
+    const Exit oldest = exits_.front();
+    exits_.pop_front();
+    const auto found = by_tid_.find(oldest.tid);
+    if (found == by_tid_.end() || found->second.exit_number != oldest.number) return;
+    const Task& task = found->second;
+    if (task.thread->pid == oldest.tid && task.space.use_count() > 1) {
+        exits_.push_back(oldest); // new threads find their process through its leader
+    } else {
+        by_tid_.erase(found);
+        last_ = nullptr;
+    }
+}
+
 void Threads::on_map(const MapRecord& record) {
     Mapping mapping{.start = record.start,
                     .end = record.start + record.size,
@@ -71,10 +95,10 @@ void Threads::on_map(const MapRecord& record) {
     if (record.path == "[vdso]") mapping.offset = 0;
     mapping.module =
         anonymous && record.is_executable
-            ? &frames_.module(PERFPLUG_MODULE_JIT, fmt::format("/tmp/perf-{}.map", record.pid), "")
-            : &frames_.module(PERFPLUG_MODULE_USER, record.path, record.build_id);
+            ? &run_.frames.module(PERFPLUG_MODULE_JIT, fmt::format("/tmp/perf-{}.map", record.pid), "")
+            : &run_.frames.module(PERFPLUG_MODULE_USER, record.path, record.build_id);
     mapping.module->start = record.start;
-    find(record.pid, record.tid).space->map(mapping, space_ids_);
+    find(record.pid, record.tid).space->map(mapping, run_.space_ids);
 }
 
 } // namespace perfplug

@@ -2,10 +2,11 @@
 // The threads and processes of a recording, as they are at the current record.
 #pragma once
 
+#include <deque>
 #include <memory>
 
 #include "common/perf-data/records.h"
-#include "host/address-space.h"
+#include "host/run.h"
 
 namespace perfplug {
 
@@ -13,12 +14,12 @@ struct Task {
     const perfplug_thread* thread = nullptr;
     std::shared_ptr<AddressSpace> space;
     bool is_named = false;
+    uint64_t exit_number = 0; // 0 while it lives
 };
 
 class Threads {
 public:
-    // `next_id` goes on counting from one recording to the next.
-    Threads(Frames& frames, SpaceIds& space_ids, uint32_t& next_id);
+    explicit Threads(Run& run);
 
     // Lasts until the next call of any method.
     Task& find(int32_t pid, int32_t tid) {
@@ -28,18 +29,25 @@ public:
 
     void on_comm(const CommRecord& record);
     void on_fork(const TaskRecord& record, uint16_t misc);
+    void on_exit(const TaskRecord& record);
     void on_map(const MapRecord& record);
 
 private:
+    struct Exit {
+        int32_t tid;
+        uint64_t number;
+    };
+
+    void forget_oldest_exit();
     Task& find_or_add(int32_t pid, int32_t tid);
     const perfplug_thread* identity(int32_t pid, int32_t tid, std::string_view comm);
 
-    Frames& frames_;
-    SpaceIds& space_ids_;
-    uint32_t& next_id_;
-    Arena arena_;
+    Run& run_;
+    Arena arena_{run_.memory};
     HashMap<int32_t, Task> by_tid_;
     HashMap<std::tuple<int32_t, int32_t, std::string>, const perfplug_thread*> identities_;
+    std::deque<Exit> exits_;
+    uint64_t exit_count_ = 0;
     Task* last_ = nullptr;
 };
 

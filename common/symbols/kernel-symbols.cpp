@@ -21,15 +21,6 @@ std::optional<Symbol> find_shifted(const SymbolTable& table, uint64_t address, u
     return Symbol{symbol->start + shift, symbol->end + shift, symbol->name, symbol->binding};
 }
 
-// /lib/modules/.../snd-pcm.ko.xz is [snd_pcm] in kallsyms.
-std::string kallsyms_tag(std::string_view module) {
-    if (module.starts_with('[')) return std::string(module);
-    const std::string_view file = base_name(module);
-    std::string tag = fmt::format("[{}]", file.substr(0, file.rfind(".ko")));
-    std::ranges::replace(tag, '-', '_');
-    return tag;
-}
-
 std::optional<uint64_t> address_of(Binary& binary, std::string_view name) {
     const ElfFile* file = binary.symtab_file();
     const Section* table = file ? (*file)->section_of_type(SHT_SYMTAB) : nullptr;
@@ -40,6 +31,14 @@ std::optional<uint64_t> address_of(Binary& binary, std::string_view name) {
 }
 
 } // namespace
+
+std::string kallsyms_tag(std::string_view module) {
+    if (module.starts_with('[')) return std::string(module);
+    const std::string_view file = base_name(module);
+    std::string tag = fmt::format("[{}]", file.substr(0, file.rfind(".ko")));
+    std::ranges::replace(tag, '-', '_');
+    return tag;
+}
 
 bool is_running_kernel(const KernelIdentity& kernel) {
     if (const std::string id = running_kernel_build_id(); !id.empty() && !kernel.build_id.empty())

@@ -23,6 +23,9 @@ struct KernelIdentity {
 // By build id, or without one by release and architecture.
 bool is_running_kernel(const KernelIdentity& kernel);
 
+// /lib/modules/.../snd-pcm.ko.xz is [snd_pcm] in kallsyms.
+std::string kallsyms_tag(std::string_view module);
+
 struct KernelModuleIdentity {
     std::string_view name; // the path of its .ko, or "[name]"
     std::string_view build_id;

@@ -9,6 +9,14 @@
 #include "common/base/text.h"
 
 namespace perfplug {
+namespace {
+
+const ElfW(Ehdr) * vdso_header() {
+    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number
+    return reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
+}
+
+} // namespace
 
 std::string running_kernel_build_id() try {
     constexpr uint64_t size_limit = 1 << 20;
@@ -32,9 +40,12 @@ std::string running_kernel_release() {
     return system.release;
 }
 
+uint16_t running_machine() {
+    return vdso_header() ? vdso_header()->e_machine : EM_NONE;
+}
+
 std::optional<ElfFile> own_vdso() {
-    // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel hands the address over as a number
-    const auto* header = reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
+    const auto* header = vdso_header();
     if (!header) return std::nullopt;
     // The whole file is mapped, and its section headers come last.
     const Bytes image =

@@ -12,6 +12,8 @@ namespace perfplug {
 // In hex; empty if the kernel doesn't tell.
 std::string running_kernel_build_id();
 std::string running_kernel_release();
+// ELF's EM_* of this process; 0 if it has no vDSO to tell it.
+uint16_t running_machine();
 
 std::optional<ElfFile> own_vdso();
 

@@ -37,18 +37,16 @@ public:
 
         const int task = perfplug_task(session_.get());
         if (task == PERFPLUG_NO_SAMPLES) exit_perf();
+        const perfplug_source source{sizeof source, 0, has_file ? perf.input.c_str() : nullptr,
+                                     resolve, this, false};
+        if (perfplug_begin(session_.get(), &source) != PERFPLUG_OK) exit_perf();
+
         const perfplug_host* host = perfplug_services(session_.get());
-        if (host->option(host, "input"))
-            host->fail(host, PERFPLUG_USAGE, "give -i to perf itself, not through --dlarg");
         perf_prints_ = task == PERFPLUG_FILTER_SAMPLES;
         if (perf_prints_)
             host->say(host, PERFPLUG_NOTE,
                       "no command was given, so perf prints the stacks, unrepaired; for repaired "
                       "ones add --dlarg script");
-
-        const perfplug_source source{sizeof source, 0, has_file ? perf.input.c_str() : nullptr,
-                                     resolve, this};
-        if (perfplug_begin(session_.get(), &source) != PERFPLUG_OK) exit_perf();
     }
 
     FilterResult take(const perf_dlfilter_sample& sample, void* context) {

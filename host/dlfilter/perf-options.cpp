@@ -13,21 +13,32 @@ namespace {
 
 constexpr uint64_t command_line_limit = 16 << 20;
 
+enum class Use { input, shared, none };
+
 struct Known {
     char letter;
     std::string_view name;
     size_t shortest; // the shortest prefix that perf script takes for it
     bool has_value;
+    Use use = Use::none; // then it is listed only so that its value is not taken for an option
 };
 
 constexpr Known known_options[] = {
-    {'i', "input", 3, true},    {0, "symfs", 4, true},         {0, "inline", 3, false},
-    {0, "no-inline", 6, false}, {0, "no-demangle", 11, false}, {'k', "vmlinux", 2, true},
-    {0, "dlarg", 3, true}, // only so that its value is not taken for an option of perf's
+    {'i', "input", 3, true, Use::input},
+    {0, "symfs", 4, true, Use::shared},
+    {'k', "vmlinux", 2, true, Use::shared},
+    {0, "inline", 3, false, Use::shared},
+    {0, "no-inline", 6, false, Use::shared},
+    {0, "demangle", 8, false, Use::shared},
+    {0, "no-demangle", 11, false, Use::shared},
+    {0, "dlarg", 3, true},
+    {'F', "fields", 2, true},
+    {'c', "comms", 3, true},
+    {'C', "cpu", 2, true},
+    {'S', "symbols", 4, true},
+    {'s', "script", 2, true},
+    {'g', "gen-script", 2, true},
 };
-
-// perf script's other short options that have a value.
-constexpr std::string_view letters_with_value = "sgFdSCc";
 
 std::vector<std::string> own_words() {
     const std::string path = "/proc/self/cmdline";
@@ -48,8 +59,7 @@ std::pair<const Known*, std::optional<std::string_view>> recognize(std::string_v
                                      ? std::optional(word.substr(name.size() + 3))
                                      : std::nullopt};
     } else if (word.starts_with('-')) {
-        for (size_t i = 1;
-             i < word.size() && letters_with_value.find(word[i]) == std::string_view::npos; ++i)
+        for (size_t i = 1; i < word.size(); ++i)
             for (const Known& option : known_options)
                 if (option.letter == word[i])
                     return {&option,
@@ -71,9 +81,9 @@ PerfOptions read_perf_options() {
         auto [option, value] = recognize(words[i]);
         if (!option) continue;
         if (option->has_value && !value && i + 1 < words.size()) value = words[++i];
-        if (option->name == "input")
+        if (option->use == Use::input)
             options.input = value.value_or("");
-        else if (option->name != "dlarg")
+        else if (option->use == Use::shared)
             options.shared.push_back(
                 fmt::format("--{}{}{}", option->name, value ? "=" : "", value.value_or("")));
     }

@@ -35,7 +35,7 @@ struct perfplug_setup {
 struct perfplug_session* perfplug_open(const struct perfplug_setup*, int count,
                                        const char* const* words);
 
-enum perfplug_task {
+enum perfplug_task_kind {
     PERFPLUG_NO_SAMPLES,     /* a failure, --help, or a command that reads none: just finish */
     PERFPLUG_FILTER_SAMPLES, /* no command was named: the results are yours to print */
     PERFPLUG_CONSUME_SAMPLES /* a command prints them */
@@ -63,6 +63,9 @@ struct perfplug_source {
      * PERFPLUG_SKIP if it can't. Kept, with `data`, until the session finishes. */
     int (*resolve)(void* data, uint64_t address, struct perfplug_resolved*);
     void* data;
+    /* The samples are being taken on this machine. That gives `machine`, the kernel's map and the
+     * names of the kernel's and the vDSO's functions. */
+    uint8_t is_live;
 };
 
 /* Says that samples will be fed, instead of read from -i. */
@@ -82,12 +85,13 @@ struct perfplug_fed_map {
     uint32_t build_id_size;
 };
 
-/* Feed these three and the samples in time order. */
+/* Feed these four and the samples in time order. Exits are optional: they let memory be freed. */
 int perfplug_feed_map(struct perfplug_session*, const struct perfplug_fed_map*);
 int perfplug_feed_comm(struct perfplug_session*, int32_t pid, int32_t tid, const char* comm,
                        int is_exec);
 int perfplug_feed_fork(struct perfplug_session*, int32_t pid, int32_t tid, int32_t parent_pid,
                        int32_t parent_tid);
+int perfplug_feed_exit(struct perfplug_session*, int32_t pid, int32_t tid);
 
 /* As in a PERF_RECORD_SAMPLE; see struct perfplug_sample. */
 struct perfplug_fed_sample {

@@ -5,7 +5,7 @@ import unittest
 
 from code_samples import perf_script, saved, script
 from harness import scratch
-from perf_data import KERNEL, USER, Recording
+from perf_data import KERNEL, MODE_KERNEL, USER, Recording
 
 LOW, HIGH, TEXT, MODULES = 0x400000, 0x7f0000000000, 0xffffffff81000000, 0xffffffffc0000000
 
@@ -112,11 +112,14 @@ class Maps(Case):
 class Kernel(Case):
     def test_modules(self):
         made = started()
-        made.kernel_mmap(MODULES, 0x1000, "/lib/modules/6.1.0/kernel/snd-pcm.ko.xz")
+        made.kernel_mmap(MODULES, 0x1000, path := "/lib/modules/6.1.0/kernel/snd-pcm.ko.xz")
         made.kernel_mmap(MODULES + 0x1000, 0x1000, "[xfs]")
         made.sample(1, [KERNEL, MODULES + 1, MODULES + 0x1001, MODULES + 0x2001])
-        self.expect(made, [f"{MODULES + 1:x} (/lib/modules/6.1.0/kernel/snd-pcm.ko.xz) {MODULES + 0x1001:x} ([xfs]) "
-                           f"{MODULES + 0x2001:x} ([unknown])"], "ip,dso")
+        others = f"{MODULES + 0x1001:x} ([xfs]) {MODULES + 0x2001:x} ([unknown])"
+        self.expect(made, [f"{MODULES + 1:x} ([snd_pcm]) {others}"], "ip,dso")
+        made.build_id(path, "ab" * 20, MODE_KERNEL)
+        self.expect(made, [f"{MODULES + 1:x} ({path}) {others}"], "ip,dso")
+        self.assertIn(path, script(saved(made), "--dsos", "[snd_pcm]").stdout)
 
     def test_generated_code_comes_and_goes(self):
         made = started()

@@ -27,6 +27,7 @@ def recording():
         made.sample(pid, [pd.USER, (*code, 0x1000, code[0])[number % 4], code[1]], tid=tid, cpu=number % 6,
                     time=number * SECOND, period=number, event=number > 20)
     made.features[FEATURE_SAMPLE_TIME] = made.words([SECOND, COUNT * SECOND])
+    made.features[pd.FEATURE_NRCPUS] = made.pack("II", 8, 8)
     return saved(made)
 
 

@@ -82,11 +82,15 @@ def can_record():
     return run(*command, status=None).returncode == 0
 
 
-def record(output, *arguments, event="cpu-clock", **options):
-    """Runs `perf record`; `arguments` end with the program to record."""
+def need_recording():
     need("perf")
     if not can_record():
         raise unittest.SkipTest("perf record is not permitted; see kernel.perf_event_paranoid")
+
+
+def record(output, *arguments, event="cpu-clock", **options):
+    """Runs `perf record`; `arguments` end with the program to record."""
+    need_recording()
     run("perf", "record", "-q", *(["-e", event] if event else []), "-o", output, *arguments, **options)
     return output
 

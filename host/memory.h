@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-// Memory for the tables that grow with the distinct stacks. A page fault for every 4 KiB of them
-// would cost more than filling them, so large blocks ask for huge pages.
+// Memory for the tables that grow with a recording's distinct stacks, threads and maps.
 #pragma once
 
+#include <cstdint>
 #include <cstring>
 #include <memory_resource>
 #include <span>
@@ -10,11 +10,26 @@
 
 namespace perfplug {
 
-std::pmr::memory_resource* huge_pages();
+// Throws an Error past its limit: a small file can describe more stacks than any machine holds.
+class Memory : public std::pmr::memory_resource {
+public:
+    explicit Memory(uint64_t limit) : limit_(limit) {}
+
+private:
+    void* do_allocate(size_t size, size_t alignment) override;
+    void do_deallocate(void* block, size_t size, size_t alignment) override;
+    bool do_is_equal(const memory_resource& other) const noexcept override {
+        return this == &other;
+    }
+
+    uint64_t limit_, used_ = 0;
+};
 
 // Frees nothing until it goes, and never moves or destroys what it holds.
 class Arena {
 public:
+    explicit Arena(Memory& memory) : memory_(&memory) {}
+
     template <class T>
     T& make(const T& value) {
         static_assert(std::is_trivially_destructible_v<T>);
@@ -33,7 +48,7 @@ public:
     }
 
 private:
-    std::pmr::monotonic_buffer_resource memory_{huge_pages()};
+    std::pmr::monotonic_buffer_resource memory_;
 };
 
 } // namespace perfplug

@@ -1,0 +1,3 @@
+# SPDX-License-Identifier: MIT
+TESTS += tests/abi/abi-test.py
+EXTRA_DIST += tests/abi/v1 tests/abi/feeder.c tests/abi/probe.c tests/support/probe.py

@@ -1,0 +1,145 @@
+# SPDX-License-Identifier: MIT
+"""What was built from the frozen headers in v1/ keeps working. Never edit those."""
+import functools
+import os
+import re
+import unittest
+
+import perf_data as pd
+from harness import BUILD, DLFILTER, PLUGINS, SOURCE, build, perfplug, run, scratch
+from probe import FOLDED, FROZEN_HEADERS, NO_REPAIR, START, probe, recording
+
+LIBRARY = BUILD / "host/.libs/libperfplug.so"
+EM_X86_64 = 62
+
+
+def header_text(folder):
+    text = "".join((folder / "perfplug" / name).read_text() for name in ("plugin.h", "host.h"))
+    return re.sub(r"/\*.*?\*/|\\\n", " ", text, flags=re.S)
+
+
+def promises(text):
+    """{name: tokens}. A struct or an enum may gain tokens at its end, and nothing else may change."""
+    patterns = (r"(?s)((?:struct|enum) \w+) \{(.*?)\};", r"#define (\w+)(?<!_ABI)\b(.*\n)",
+                r"(?m)^(?=\w)[\w *]*\b(perfplug_\w+\()([^;]*;)", r"(typedef) ([^;]*;)")
+    return {name: re.findall(r"\w+|\S", body) + ([] if " " in name else ["end"])
+            for pattern in patterns for name, body in re.findall(pattern, text)}
+
+
+def broken_promises(text):
+    now = promises(text)
+    return [name for name, tokens in promises(header_text(FROZEN_HEADERS)).items()
+            if now.get(name, [])[:len(tokens)] != tokens]
+
+
+def symbols(path, kind="--defined-only"):
+    names = {line.split()[0] for line in run("nm", "-D", "-P", kind, path).stdout.splitlines()}
+    return {name for name in names if not name.startswith("PERFPLUG_")}
+
+
+class Headers(unittest.TestCase):
+    def test_they_have_only_grown(self):
+        self.assertEqual(broken_promises(header_text(SOURCE / "include")), [])
+
+    def test_each_kind_of_break_is_seen(self):
+        text = header_text(FROZEN_HEADERS)
+        for old, new, broken in (("uint32_t place;", "uint64_t place;", ["struct perfplug_frame"]),
+                                 ("PERFPLUG_SIGNAL,", "PERFPLUG_NEW, PERFPLUG_SIGNAL,", ["enum perfplug_reason"]),
+                                 ("int is_exec", "int is_exec, int more", ["perfplug_feed_comm("]),
+                                 ("UINT32_MAX", "UINT32_MAX - 1", ["PERFPLUG_NO_FRAME"]),
+                                 ("uint8_t is_live;", "uint8_t is_live; int more;", [])):
+            self.assertEqual(broken_promises(text.replace(old, new)), broken)
+
+    def test_each_is_strict_c_and_cpp_by_itself(self):
+        for header in (SOURCE / "include/perfplug").iterdir():
+            for language in (("-xc", "-std=c99"), ("-xc++", "-std=c++11")):
+                run("gcc", *language, "-fsyntax-only", "-pedantic", "-Wall", "-Wextra", "-Wshadow", "-Werror",
+                    "-I", SOURCE / "include", header)
+
+
+class Exports(unittest.TestCase):
+    def test_the_library_exports_its_version_script_which_is_its_header(self):
+        listed = set(re.findall(r"(perfplug_\w+);", (SOURCE / "host/exports.map").read_text()))
+        self.assertEqual({name.partition("@")[0] for name in symbols(LIBRARY)}, listed)
+        self.assertEqual({name[:-1] for name in promises(header_text(SOURCE / "include")) if name[-1] == "("}, listed)
+
+    def test_released_functions_keep_their_version(self):
+        released = {f"{name[:-1]}@@PERFPLUG_0.1" for name in promises(header_text(FROZEN_HEADERS)) if name[-1] == "("}
+        self.assertEqual(released - symbols(LIBRARY), set())
+
+    def test_a_plugin_exports_one_symbol_and_imports_none_of_the_host(self):
+        self.assertIn(PLUGINS / "folded.so", plugins := list(PLUGINS.iterdir()))
+        for plugin in plugins:
+            self.assertEqual(symbols(plugin), {"perfplug_entry"})
+            self.assertEqual([name for name in symbols(plugin, "--undefined-only") if "perfplug" in name], [])
+
+    @unittest.skipUnless(DLFILTER.exists(), "the dlfilter is not built")
+    def test_the_dlfilter(self):
+        self.assertEqual(symbols(DLFILTER), {"filter_description", "filter_event", "perf_dlfilter_fns", "start", "stop"})
+
+
+class FrozenPlugin(unittest.TestCase):
+    def perfplug(self, *arguments, data=None, **options):
+        return perfplug(*arguments, "--plugin", probe(), "-i", data or recording(), NO_REPAIR, **options).stdout
+
+    def told(self, *arguments, **options):
+        return [line.removeprefix("probe ") for line in self.perfplug("probe", "-T", *arguments, **options).splitlines()]
+
+    def test_hooks_run_as_often_as_promised(self):
+        self.assertEqual(self.told(), [
+            "open - -", "command 0", f"begin {EM_X86_64} cpu-clock host", "record 7", "record 8",
+            "stack 2 /absent/app", "sample one 2 at_10", "sample one 4 at_10",
+            "stack 2 /absent/app", "sample two 6 at_30", "finish 2 6 period", "report probe"])
+
+    def test_unwind(self):
+        made = pd.Recording(pd.Event(sample_type=pd.USUAL | pd.REGS_USER, sample_regs_user=1))
+        for registers in ([41], [], [42]):
+            made.sample(7, [pd.USER, START], registers=registers)
+        told = self.told(data=made.write(scratch() / "perf.data"))
+        self.assertEqual([line for line in told if line.startswith("unwind")], ["unwind 41 1", "unwind 42 1"])
+
+    def test_a_command_reads_several_recordings(self):
+        self.assertEqual(self.told(recording()).count("finish 2 6 period"), 2)
+
+    def test_sitting_a_recording_out(self):
+        self.assertEqual([line.split()[0] for line in self.told("--skip-in", "begin")], ["open", "command", "begin", "report"])
+
+    def test_findings_keep_the_output(self):
+        output = scratch() / "out"
+        self.told("--find-in", "report", "-o", output, status=1)
+        self.assertIn("probe report", output.read_text())
+
+    def test_it_names_edits_weighs_and_drops(self):
+        self.assertEqual(self.perfplug("folded"), FOLDED)
+        self.assertEqual(self.perfplug("folded", "--add-root", "--weight", "sevens", "--drop", "two"),
+                         "one;at_0;at_20;at_10 14\n")
+
+
+@unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a plain program can't load a sanitized library")
+class FrozenHost(unittest.TestCase):
+    @staticmethod
+    @functools.cache
+    def feeder():
+        return build(scratch() / "feeder", "-I", FROZEN_HEADERS, SOURCE / "tests/abi/feeder.c", LIBRARY,
+                     f"-Wl,-rpath,{LIBRARY.parent}")
+
+    def feed(self, *words, mistake="none", **options):
+        return run(self.feeder(), mistake, "--plugin", probe(), NO_REPAIR, *words, **options)
+
+    def test_stacks_come_back_repaired_and_named(self):
+        self.assertEqual(self.feed("--add-root").stdout.splitlines(), [
+            "8 /one:at_10 /one:at_20 /one:at_0", "8 /two:at_110 /two:at_120 /two:at_100", "7 /one:at_10 /one:at_20 /one:at_0"])
+
+    def test_filters(self):
+        for words in (("--drop", "second"), ("--comms", "first")):
+            self.assertEqual(self.feed(*words).stdout.splitlines()[1], "8 dropped")
+
+    def test_a_command(self):
+        self.assertEqual(self.feed("folded").stdout, "first;at_20;at_10 15\nsecond;at_120;at_110 8\n")
+
+    def test_a_mistake_is_told_once_and_sticks(self):
+        for mistake, words in {"no-size": "without its size", "newer-member": "newer libperfplug", "no-name": "NULL",
+                               "no-begin": "perfplug_begin", "no-event": "perfplug_feed_event"}.items():
+            done = self.feed("folded", mistake=mistake, status=1)
+            self.assertEqual((done.stdout, done.stderr.count("\n")), ("", 1))
+            self.assertIn(words, done.stderr)

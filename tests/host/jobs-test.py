@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: MIT
+"""The output is the same at any -j. scripts/test-threads runs this under ThreadSanitizer."""
+import random
+import unittest
+
+import perf_data as pd
+from harness import PLUGINS, folded_stacks, perfplug, scratch
+from perf_oracle import record_spin
+
+START, COUNT = 0x400000, 12000
+
+
+def busy_recording():
+    """Many batches of samples, out of order, between changes of maps and names."""
+    chance, made = random.Random(1), pd.Recording()
+    for number in range(COUNT):
+        pid, time = chance.randrange(1, 5), 10**9 + 100 * number + chance.randrange(5000)
+        if number % 300 == 0:
+            made.mmap(pid, START, 0x1000, f"/absent/{number}", time=time)
+            made.comm(pid, f"name{number}", time=time)
+            made.finish_round()
+        made.sample(pid, [pd.USER, *(START + 8 * chance.randrange(4) for _ in range(chance.randrange(1, 9)))], time=time)
+    return made
+
+
+class SameOutput(unittest.TestCase):
+    def check(self, path, **how):
+        for command in ("script", "folded", "health", "repair", "flamegraph", "pprof"):
+            if (PLUGINS / f"{command}.so").exists():
+                alone, *others = (perfplug(command, "-i", path, "-o", "-", "-j", jobs, text=False, **how) for jobs in (1, 2, 7))
+                for done in others:
+                    self.assertTrue(done.stdout == alone.stdout, command)
+                    self.assertEqual(done.stderr, alone.stderr, command)
+
+    def test_a_file(self):
+        self.check(path := busy_recording().write(scratch() / "perf.data"))
+        self.assertEqual(sum(folded_stacks(perfplug("folded", "-i", path, "-j2").stdout).values()), COUNT)
+
+    def test_a_compressed_pipe(self):
+        (made := busy_recording()).compress(chunk_size=50000)
+        self.check("-", input=made.as_pipe())
+
+    def test_real_code(self):
+        self.check(record_spin("-g"))
+        self.check(record_spin("--call-graph", "dwarf"))
+
+    def test_a_bad_count(self):
+        self.assertIn("1 or more", perfplug("folded", "-j0", status=2).stderr)

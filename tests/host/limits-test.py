@@ -1,0 +1,130 @@
+# SPDX-License-Identifier: MIT
+"""Hostile recordings, under a cap on memory and processor time."""
+import os
+import resource
+import struct
+import unittest
+
+import perf_data as pd
+from code_samples import saved
+from harness import folded_stacks, need, perfplug, run, scratch
+
+START, MIB = 0x400000, 1 << 20
+COMMANDS = "folded", "script", "health", "repair", "flamegraph"
+
+
+def cap():
+    resource.setrlimit(resource.RLIMIT_CPU, (60, 60))
+    if not os.environ.get("PERFPLUG_SANITIZED"):  # a sanitizer needs all the address space
+        resource.setrlimit(resource.RLIMIT_DATA, (256 * MIB, 256 * MIB))
+
+
+def capped(command, path, *options, **how):
+    return perfplug(command, "-i", path, *options, preexec_fn=cap, **how)
+
+
+def sample_count(path, *options):
+    return sum(folded_stacks(capped("folded", path, "--weight", "samples", *options).stdout).values())
+
+
+def packed(made):
+    """The records so far, through real zstd."""
+    need("zstd")
+    data = run("zstd", "-1", input=b"".join(made.records), text=False).stdout
+    made.records = []
+    made.compress()
+    for start in range(0, len(data), 60000):
+        made.add(pd.COMPRESSED, data[start:start + 60000])
+    return made
+
+
+def forks(maps, children, they_exit):
+    made = pd.Recording()
+    for number in range(maps):
+        made.mmap(1, START + number * 0x1000, 0x1000, "/absent")
+    for pid in range(2, 2 + children):
+        made.fork(pid, 1)
+        if they_exit:
+            made.exit(pid)
+    return made
+
+
+class Binaries(unittest.TestCase):
+    def test_what_is_no_binary_hangs_nothing(self):
+        folder = scratch()
+        os.mkfifo(folder / "fifo")
+        for name, start in (("huge", b""), ("huge-elf", b"\x7fELF\2\1\1" + bytes(9) + struct.pack("<HHI", 3, 62, 1))):
+            with open(folder / name, "wb") as file:
+                file.write(start)
+                file.truncate(1 << 36)
+        made = pd.Recording()
+        for pid, path in enumerate([*folder.iterdir(), folder, "/dev/full", "/dev/stdin"], 1):
+            made.mmap(pid, START, 0x1000, str(path))
+            made.sample(pid, [pd.USER, START + 0x10, START + 0x20])
+        path = saved(made)
+        self.assertEqual(sample_count(path), 6)
+        for command in COMMANDS:
+            capped(command, path, "-o", os.devnull)
+
+    def test_nor_does_it_as_a_jit_map_or_kallsyms(self):
+        (root := scratch()).joinpath("tmp").mkdir()
+        os.mkfifo(root / "tmp/perf-1.map")
+        with open(root / "tmp/perf-2.map", "wb") as file:
+            file.truncate(1 << 36)
+        made = pd.Recording()
+        made.kernel_mmap(1 << 63, 0x1000)
+        for pid in (1, 2):
+            made.mmap(pid, START, 0x1000, "//anon")
+            made.sample(pid, [pd.KERNEL, 1 << 63, pd.USER, START])
+        self.assertEqual(sample_count(saved(made), "--symfs", root), 2)
+        self.assertIn("larger than the limit", capped("folded", saved(made), "--kallsyms", root / "tmp/perf-2.map", status=None).stderr)
+
+
+class Sizes(unittest.TestCase):
+    def test_a_huge_number_in_place_of_any_word(self):
+        kind = pd.USUAL | pd.RAW | pd.BRANCH_STACK | pd.STACK_USER
+        made = pd.Recording(pd.Event(sample_type=kind, sample_stack_user=8))
+        made.sample(1, [pd.USER, START], raw=b"data", branches=[(START, START, {})], stack=bytes(8))
+        data = made.as_file()
+        for offset in range(8, len(data), 4):
+            if any(data[offset:offset + 4]):
+                (path := scratch() / "perf.data").write_bytes(data[:offset] + b"\xf0\xff\xff\x7f" + data[offset + 4:])
+                done = capped("script", path, "--header", status=None)
+                self.assertIn(done.returncode, (0, 1), f"at {offset}: {done.stderr}")
+                self.assertNotRegex(done.stderr, "out of memory|bad_alloc", f"at {offset}")
+
+    def test_zstd_expands_past_the_cap(self):
+        made = pd.Recording(pd.Event(sample_type=pd.USUAL | pd.RAW))
+        made.sample(1, [pd.USER, START], raw=bytes(60000))
+        made.records *= 100
+        made = packed(made)
+        made.records *= 100
+        self.assertLess((path := saved(made)).stat().st_size, MIB)
+        self.assertEqual(sample_count(path), 10000)
+
+    def test_a_small_file_of_many_deep_stacks(self):
+        made = pd.Recording()
+        for number in range(1000):
+            made.sample(1, [pd.USER, START + number, *[START] * 4000])
+        path = saved(packed(made))
+        self.assertIn("more than 8 MiB; raise --max-memory", capped("health", path, "--max-memory", "8", status=1).stderr)
+        self.assertIn("1000 samples", capped("health", path).stdout)
+
+    def test_forks_multiply_maps(self):
+        path = saved(forks(2000, 2000, they_exit=False))
+        self.assertIn("more than 64 MiB", capped("folded", path, "--max-memory", "64", status=1).stderr)
+
+    def test_dead_processes_are_forgotten_but_not_their_living_threads(self):
+        made = forks(20, 0, they_exit=False)
+        made.fork(1, 1, tid=99998)
+        made.exit(1)
+        for pid in range(2, 30000):
+            made.fork(pid, 1, parent_tid=99998)
+            made.exit(pid)
+        made.fork(1, 1, tid=99999, parent_tid=99998)
+        for pid, tid in ((29999, 29999), (1, 99999)):
+            made.sample(pid, [pd.USER, START], tid=tid)
+        self.assertEqual(capped("script", saved(made), "-F", "ip,dso", "--max-memory", "24").stdout.count("/absent"), 2)
+
+    def test_a_bad_limit(self):
+        self.assertIn("number of MiB", capped("folded", "perf.data", "--max-memory", "1G", status=2).stderr)
