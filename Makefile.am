@@ -51,5 +51,9 @@ include plugins/check/Makefile.inc
 include plugins/bpf/Makefile.inc
 include plugins/tracepoint/Makefile.inc
 include tests/Makefile.inc
+include tests/abi/Makefile.inc
+include tests/bench/Makefile.inc
+include tests/fuzz/Makefile.inc
+include examples/Makefile.inc
 include docs/Makefile.inc
 include scripts/Makefile.inc

@@ -1,0 +1,7 @@
+# SPDX-License-Identifier: MIT
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/bench/*.,py cpp)))
+
+# make bench [CASES='folded script'] [RUNS=3] [BENCH_DIR=bench-data]
+.PHONY: bench
+bench: all
+	@PERFPLUG_BUILD_DIR=$(abs_builddir) python3 -B $(srcdir)/tests/bench/bench.py $(CASES)

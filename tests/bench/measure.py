@@ -1,0 +1,103 @@
+# SPDX-License-Identifier: MIT
+"""What the benchmark's cases share. A case is a function of a *_cases.py that yields rows:
+
+    @case
+    def folded():
+        yield race("`folded`", perfplug("folded"), "`perf report`", ["perf", "report"], target=12)
+"""
+import dataclasses
+import os
+import pathlib
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+
+HERE = pathlib.Path(__file__).resolve().parent
+BUILD = pathlib.Path(os.environ.get("PERFPLUG_BUILD_DIR", HERE.parents[1] / "build")).resolve()
+# Inputs are made here, and kept for the next run.
+FOLDER = pathlib.Path(os.environ.get("BENCH_DIR") or BUILD / "bench-data").resolve()
+DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
+RUNS = int(os.environ.get("RUNS") or 3)
+
+CASES: dict[str, Callable] = {}
+PEERS: dict[str, None] = {}  # the versions of those that ran, in order
+
+
+class Skip(Exception):
+    """A case can't run on this machine, for the reason given."""
+
+
+@dataclasses.dataclass
+class Row:
+    what: str
+    ours: str
+    peer: str
+    result: str
+    target: str = ""
+    holds: bool = True
+
+
+@dataclasses.dataclass
+class Cost:
+    seconds: float
+    cpu_seconds: float
+    peak_megabytes: float
+
+    def __str__(self):
+        return f"{self.seconds:.3g} s ({self.cpu_seconds:.3g})"
+
+
+def case(function):
+    CASES[function.__name__.replace("_", "-")] = function
+    return function
+
+
+def perfplug(*arguments):
+    """The program itself: libtool's wrapper script would add its own time."""
+    return [BUILD / ".libs/perfplug", *arguments]
+
+
+def output_of(*command, **options):
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True, text=True, cwd=FOLDER, **options)
+    if done.returncode != 0:
+        raise SystemExit(f"{command} failed:\n{done.stderr}")
+    return done.stdout
+
+
+def need_peer(program, version=None):
+    if not shutil.which(program):
+        raise Skip(f"{program} is not installed")
+    PEERS[version or output_of(program, "--version").splitlines()[0]] = None
+
+
+def cost_of(command, stdin=subprocess.DEVNULL, statuses=(0,)):
+    with tempfile.TemporaryFile("w+", errors="replace") as errors:
+        start = time.perf_counter()
+        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=errors, cwd=FOLDER)
+        _, status, usage = os.wait4(process.pid, 0)
+        seconds = time.perf_counter() - start
+        process.returncode = os.waitstatus_to_exitcode(status)
+        if process.returncode not in statuses:
+            errors.seek(0)
+            raise SystemExit(f"{command} failed with {process.returncode}:\n{errors.read()}")
+    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+
+
+def medians(*commands, **options):
+    """The commands take turns, so that a slow spell of the machine hits them all."""
+    rounds = [[dataclasses.astuple(cost_of(command, **options)) for command in commands] for _ in range(RUNS)]
+    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+
+
+def speedup(what, ours, peer_name, peer, target=None):
+    ratio = peer.seconds / ours.seconds
+    return Row(what, str(ours), f"{peer_name}: {peer}", f"{ratio:.3g}×", f"≥ {target}×" if target else "",
+               ratio >= (target or 0))
+
+
+def race(what, our_command, peer_name, peer_command, target=None, **options):
+    ours, peer = medians(our_command, peer_command, **options)
+    return speedup(what, ours, peer_name, peer, target)

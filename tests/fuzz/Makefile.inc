@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+# Each NAME.cpp here is a libFuzzer target, with seeds/NAME. scripts/fuzz builds and runs them.
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/fuzz/*.cpp)) tests/fuzz/seeds
+CLEANFILES += tests/fuzz/*-fuzzer
+
+fuzzed_libraries = host/libperfplug.la plugins/tracepoint/libformats.la common/libbpf-utils.la \
+	common/libperf-data.la common/libsymbols.la $(arch_libraries)
+
+tests/fuzz/%-fuzzer: tests/fuzz/%.cpp $(fuzzed_libraries)
+	@$(MKDIR_P) tests/fuzz
+	$(AM_V_CXX)$(CXXCOMPILE) -c -o $@.o $<
+	$(AM_V_at)$(CXXLINK) -no-install -fsanitize=fuzzer $@.o $(fuzzed_libraries)
+	$(AM_V_at)rm $@.o
