@@ -138,8 +138,8 @@ void CommandLine::load_command(const std::string& name) {
     if (const auto path = command_ ? std::nullopt : find_plugin(name)) command_ = &load(*path);
     if (!command_ || !is_command(command_->entry()))
         fail_usage("{} is no command; `perfplug --help` lists them", name);
-    std::ranges::stable_partition(plugins_,
-                                  [&](const auto& plugin) { return plugin.get() != command_; });
+    std::ranges::stable_sort(plugins_, {},
+                             [&](const auto& plugin) { return plugin.get() == command_; });
 }
 
 std::string CommandLine::first_operand(Words words) const {
