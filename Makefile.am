@@ -57,3 +57,4 @@ include tests/fuzz/Makefile.inc
 include examples/Makefile.inc
 include docs/Makefile.inc
 include scripts/Makefile.inc
+include m4/unity.am

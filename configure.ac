@@ -41,6 +41,12 @@ PERFPLUG_OPTIONAL([LIBDEBUGINFOD], [libdebuginfod], [debuginfod look-ups], [libd
 PERFPLUG_OPTIONAL([DLFILTER], [dlfilter], [the dlfilter for stock perf], [linux-perf], [perf/perf_dlfilter.h])
 PERFPLUG_OPTIONAL([CHECK], [check], [the unit tests], [check])
 
+dnl ccache gains more from small units.
+AC_ARG_ENABLE([unity],
+  [AS_HELP_STRING([--disable-unity], [compile each source file by itself (the default with ccache)])],
+  [], [AS_CASE([$CXX], [*ccache*], [enable_unity=no], [enable_unity=yes])])
+AM_CONDITIONAL([UNITY], [test "$enable_unity" = yes])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 

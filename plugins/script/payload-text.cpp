@@ -7,14 +7,14 @@
 namespace perfplug {
 namespace {
 
-using Names = std::span<const std::string_view>;
+using NameTable = std::span<const std::string_view>;
 
 // perf numbers a machine's registers as asm/perf_regs.h does: perhaps a numbered run, then others.
 struct RegisterNames {
     uint16_t machine, sibling;
     std::string_view prefix;
     unsigned numbered;
-    Names others;
+    NameTable others;
 };
 
 constexpr std::string_view x86_names[] = {"AX", "BX",    "CX",  "DX",  "SI",  "DI",  "BP",  "SP",
@@ -41,7 +41,7 @@ constexpr RegisterNames register_names[] = {
     {EM_RISCV, EM_RISCV, "", 0, riscv_names}, {EM_S390, EM_S390, "R", 16, s390_names},
 };
 
-std::string_view name_at(Names names, size_t index) {
+std::string_view name_at(NameTable names, size_t index) {
     return index < names.size() ? names[index] : "";
 }
 

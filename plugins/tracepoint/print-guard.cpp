@@ -7,7 +7,7 @@
 namespace perfplug::tracepoint {
 namespace {
 
-constexpr size_t max_depth = 500, max_operands = 500;
+constexpr size_t max_nesting = 500, max_operands = 500;
 constexpr size_t max_width_digits = 4;
 constexpr std::string_view digits = "0123456789", modifiers = "0123456789#.-*hlLzZ";
 // Those that take one argument in every version of libtraceevent.
@@ -78,7 +78,7 @@ bool PrintGuard::scan_format(std::string_view format, tep_print_arg* argument) {
 }
 
 bool PrintGuard::scan(tep_print_arg* node) {
-    if (!node || depth_ == max_depth) return false;
+    if (!node || depth_ == max_nesting) return false;
     ++depth_;
     const bool is_sound = scan_node(*node);
     --depth_;
