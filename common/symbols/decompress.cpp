@@ -16,13 +16,18 @@ enum class Outcome { done, needs_room, damaged };
 
 // Each decoder cuts `out` down to what it wrote.
 Outcome decode_xz(Bytes packed, std::vector<uint8_t>& out) {
-    uint64_t memory = size_limit;
-    size_t read = 0, written = 0;
-    const lzma_ret result = lzma_stream_buffer_decode(
-        &memory, 0, nullptr, packed.data(), &read, packed.size(), out.data(), &written, out.size());
-    out.resize(written);
-    if (result == LZMA_BUF_ERROR) return Outcome::needs_room;
-    return result == LZMA_OK ? Outcome::done : Outcome::damaged;
+    // lzma_stream_buffer_decode() gives the same error for cut input as for too little room.
+    lzma_stream stream{};
+    stream.next_in = packed.data();
+    stream.avail_in = packed.size();
+    stream.next_out = out.data();
+    stream.avail_out = out.size();
+    if (lzma_stream_decoder(&stream, size_limit, 0) != LZMA_OK) return Outcome::damaged;
+    const lzma_ret result = lzma_code(&stream, LZMA_FINISH);
+    lzma_end(&stream);
+    out.resize(stream.total_out);
+    if (result == LZMA_STREAM_END) return Outcome::done;
+    return stream.avail_out == 0 ? Outcome::needs_room : Outcome::damaged;
 }
 
 Outcome decode_zstd(Bytes packed, std::vector<uint8_t>& out) {
