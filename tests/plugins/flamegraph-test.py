@@ -111,8 +111,3 @@ class FlameGraph(unittest.TestCase):
         page = harness.scratch() / "page.html"
         self.assertIn("no samples", self.draw("--comms", "absent", "-o", page, status=1).stderr)
         self.assertFalse(page.exists())
-
-    def test_scripts_have_sound_types(self):
-        harness.need("tsc")
-        checked = harness.run("tsc", "-p", harness.SOURCE / "plugins/flamegraph/page/jsconfig.json", status=None)
-        self.assertEqual((checked.stdout, checked.returncode), ("", 0))

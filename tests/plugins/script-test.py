@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """The text of `script`, against the installed perf's."""
 import functools
+import itertools
 import os
 import random
 import unittest
@@ -28,7 +29,7 @@ def started(*events, **options):
     return made, [BASE + offset + 1 for offset in offsets_of(app(), [known[name][0] for name in ("hidden", "exported", "main")])]
 
 
-def varied(*events, pipe=False, **options):
+def varied(*events, pipe=False, data_src_bits=43, **options):
     made, code = started(*events, **options)
     made.fork(PID, PID, tid=1234567)
     pick = random.Random(1)
@@ -39,7 +40,7 @@ def varied(*events, pipe=False, **options):
                     event=event, tid=pick.choice([PID, 1234567, 9]), cpu=pick.choice([0, 12, 1000]),
                     time=10**10 + index**8, period=7**(index % 14), addr=pick.choice([*code, TEXT, 0]),
                     weight=index, branches=[(code[0], TEXT + 1, flags), (5, code[1], {})][:index % 3],
-                    data_src=pick.getrandbits(43) & pick.getrandbits(43) & pick.getrandbits(43),
+                    data_src=pick.getrandbits(data_src_bits) & pick.getrandbits(43) & pick.getrandbits(43),
                     registers=[pick.getrandbits(64) for _ in range(made.events[event].sample_regs_user.bit_count())])
     return saved(made, pipe=pipe)
 
@@ -54,14 +55,23 @@ def recorded(*options):
     return record(scratch() / "perf.data", "-N", *options, app(), "30000000", event=None)
 
 
-class AsPerf(unittest.TestCase):
-    maxDiff = 4000
+@functools.cache
+def kallsyms():
+    """Without one, perf would name a made-up kernel's frames from the running kernel."""
+    path = scratch() / "kallsyms"
+    path.write_text(f"{TEXT:x} T _text\n{TEXT + 0x20:x} T sys_read\n{TEXT + 0x1000:x} T _etext\n")
+    return path
 
+
+class AsPerf(unittest.TestCase):
     def same(self, data, *arguments):
         with self.subTest(arguments):
-            wanted = perf_script(data, "--no-inline", *arguments).stdout
+            got, wanted = (tool(data, "--no-inline", "--kallsyms", kallsyms(), *arguments).stdout
+                           for tool in (script, perf_script))
             self.assertTrue(wanted.strip())
-            self.assertEqual(script(data, "--no-inline", *arguments).stdout.split("\n"), wanted.split("\n"))
+            # Line by line, because unittest takes minutes to show how two long lists differ.
+            for pair in itertools.zip_longest(got.split("\n"), wanted.split("\n")):
+                self.assertEqual(*pair)
 
     def test_default_and_options(self):
         for arguments in ([], ["--ns"], ["-G"], ["--max-stack", "2"], ["--hide-call", "--ns"]):
@@ -85,7 +95,11 @@ class AsPerf(unittest.TestCase):
         self.same(varied(pd.Event(sample_type=pd.IP | pd.TID, period=4000)))
 
     def test_raw_events_show_memory_accesses(self):
-        self.same(varied(pd.Event("r1cd", RICH & ~pd.CALLCHAIN, RAW_TYPE, 0x1cd)))
+        event = pd.Event("r1cd", RICH & ~pd.CALLCHAIN, RAW_TYPE, 0x1cd)
+        self.same(varied(event, data_src_bits=12))
+        # perf cuts a description at 99 characters.
+        got, wanted = (tool(varied(event), "-F", "data_src").stdout.splitlines() for tool in (script, perf_script))
+        self.assertEqual([line[:99] for line in got], wanted)
 
     def test_a_page_faults_address_is_named(self):
         self.same(varied(pd.Event("page-faults", RICH, SOFTWARE, PAGE_FAULTS)), "-F", "+addr")
@@ -96,7 +110,7 @@ class AsPerf(unittest.TestCase):
             self.same(data, *arguments)
 
     def test_registers_of_other_architectures(self):
-        for arch, count in (("ppc64le", 59), ("aarch64", 30), ("armv7l", 16), ("riscv64", 32), ("s390x", 34)):
+        for arch, count in (("ppc64le", 59), ("aarch64", 30), ("armv7l", 16), ("s390x", 34)):
             self.same(varied(pd.Event(sample_type=RICH, sample_regs_user=2**count - 1), arch=arch), "-F", "uregs")
 
     def test_bpf_output(self):
@@ -138,6 +152,10 @@ class Own(unittest.TestCase):
         done = script(varied(pd.Event()), "-F", "+cpu", status=1)
         self.assertEqual(done.stdout, "")
         self.assertIn("--sample-cpu", done.stderr)
+
+    def test_riscv_registers_have_names_where_perf_has_none(self):
+        data = varied(pd.Event(sample_type=RICH, sample_regs_user=2**32 - 1), arch="riscv64")
+        self.assertRegex(script(data, "-F", "uregs").stdout, r"ABI:2 +pc:\w+ +ra:\w+ +sp:.* t6:\w+ \n")
 
     def test_control_characters_are_escaped(self):
         made = pd.Recording(pd.Event("bad\x07event"))

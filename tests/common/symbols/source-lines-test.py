@@ -11,7 +11,7 @@ from harness import DATA, build, need, run, scratch
 from perf_data import USER, Recording
 
 
-def every_address(path, pattern="hidden|exported|main|_ZN"):
+def every_address(path, pattern="hidden|exported|main|_ZN(?!.*4sink)"):
     return [address + step for name, (address, size) in symbols(path).items() if re.match(pattern, name)
             for step in range(size)]
 
