@@ -1,1 +1,1 @@
-# SPDX-License-Identifier: MIT
+EXTRA_DIST += scripts/build scripts/install-packages scripts/test debian/control
