@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-arch_libarch_la_SOURCES += \
+noinst_LTLIBRARIES += arch/x86/libvalidator.la
+arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/check-frames.cpp \
 	arch/x86/util/check/decoder.cpp \
 	arch/x86/util/check/decoder.h \
@@ -16,7 +17,9 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/check/survey.h \
 	arch/x86/util/check/trail.h \
 	arch/x86/util/check/walker.cpp \
-	arch/x86/util/check/walker.h \
+	arch/x86/util/check/walker.h
+
+arch_libarch_la_SOURCES += \
 	arch/x86/util/callchain.cpp \
 	arch/x86/util/decode.cpp \
 	arch/x86/util/disassemble.cpp \
@@ -24,7 +27,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/hooks.h \
 	arch/x86/util/registers.h \
 	arch/x86/util/stubs.cpp
-arch_libarch_la_LIBADD += $(ZYDIS_LIBS)
+arch_libarch_la_LIBADD += arch/x86/libvalidator.la $(ZYDIS_LIBS)
 
 if HAVE_CHECK
 check_PROGRAMS += tests/x86-test
