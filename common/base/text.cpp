@@ -71,7 +71,8 @@ std::string to_hex(Bytes bytes) {
 }
 
 std::string printable(std::string_view text) {
-    return hex_escaped(text, is_control);
+    const bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
+    return is_plain ? std::string(text) : hex_escaped(text, is_control);
 }
 
 std::string json_string(std::string_view text) {
