@@ -26,10 +26,11 @@ struct Family {
 };
 
 constexpr Family families[] = {
-    {"__x86_indirect_", Callee::indirect_thunk}, {"__llvm_retpoline_", Callee::indirect_thunk},
-    {"_savegpr", Callee::needs_no_frame},        {"_restgpr", Callee::needs_no_frame},
-    {"_savefpr", Callee::needs_no_frame},        {"_restfpr", Callee::needs_no_frame},
-    {"_savevr", Callee::needs_no_frame},         {"_restvr", Callee::needs_no_frame},
+    {"__x86_indirect_", Callee::indirect_thunk},   {"__llvm_retpoline_", Callee::indirect_thunk},
+    {"_savegpr", Callee::needs_no_frame},          {"_restgpr", Callee::needs_no_frame},
+    {"_savefpr", Callee::needs_no_frame},          {"_restfpr", Callee::needs_no_frame},
+    {"_savevr", Callee::needs_no_frame},           {"_restvr", Callee::needs_no_frame},
+    {"runtime.morestack", Callee::needs_no_frame},
 };
 
 } // namespace
@@ -44,16 +45,16 @@ Callees::Callees(const Image& image) {
     learn(needing_no_frame, Callee::needs_no_frame);
     learn(return_thunks, Callee::return_thunk);
 
-    const auto add = [&](uint64_t address, std::string_view name) {
+    const auto classify = [&](uint64_t address, std::string_view name) {
         if (const auto found = by_name.find(name); found != by_name.end())
             special_[address] = found->second;
         for (const Family& family : families)
             if (name.starts_with(family.prefix)) special_[address] = family.callee;
     };
-    for (const Import& import : image.imports()) add(import.address, import.name);
+    for (const Import& import : image.imports()) classify(import.address, import.name);
     for (const ElfSymbol& symbol : image.symbols())
         if (symbol.section != SHN_UNDEF && symbol.type != STT_OBJECT)
-            add(symbol.value, symbol.name);
+            classify(symbol.value, symbol.name);
 }
 
 } // namespace perfplug::check

@@ -24,7 +24,7 @@ public:
         const auto found = special_.find(address);
         return found == special_.end() ? Callee::ordinary : found->second;
     }
-    void add_never_returning(uint64_t address) { special_.emplace(address, Callee::never_returns); }
+    void add(uint64_t address, Callee callee) { special_.emplace(address, callee); }
 
 private:
     HashMap<uint64_t, Callee> special_;

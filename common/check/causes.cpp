@@ -40,8 +40,8 @@ bool is_built_without_frames(const Image& image, const Functions& functions,
         // Every linked file has __do_global_dtors_aux, which has a frame but no size or CFI.
         const bool is_linked_in =
             !function.has_cfi && !outcome.has(Fault::no_frame) && !function.has_exact_end;
-        if (!outcome.calls || is_linked_in || !is_compiled(function, image) ||
-            hint_by_name(function.name) != Hint::none)
+        if (!outcome.calls || image.is_go(function.start) || is_linked_in ||
+            !is_compiled(function, image) || hint_by_name(function.name) != Hint::none)
             continue;
         ++callers;
         for (const Violation& violation : outcome.violations) {
@@ -60,8 +60,8 @@ Hint hint_for(const Violation& violation, const Function& function, const Image&
     if (violation.fault != Fault::no_frame) return Hint::none;
     if (const Hint hint = hint_by_name(function.name); hint != Hint::none)
         return is_built_without_frames ? Hint::none : hint;
-    const bool is_hidden_call =
-        violation.is_unprepared && !is_built_without_frames && is_compiled(function, image);
+    const bool is_hidden_call = violation.is_unprepared && !is_built_without_frames &&
+                                is_compiled(function, image) && !image.is_go(function.start);
     return is_hidden_call ? Hint::inline_assembly : Hint::none;
 }
 

@@ -15,7 +15,8 @@ Hint hint_for(const Violation& violation, const Function& function, const Image&
 
 // Whether a function is more likely a compiler's work than a person's.
 inline bool is_compiled(const Function& function, const Image& image) {
-    return function.has_cfi || image.is_kernel() || image.names_its_compiler();
+    return function.has_cfi || image.is_kernel() || image.names_its_compiler() ||
+           image.is_go(function.start);
 }
 
 } // namespace perfplug::check

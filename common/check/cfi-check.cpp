@@ -47,12 +47,12 @@ private:
 
     bool needs_frame(const Instruction& instruction) const {
         if (instruction.flow != Instruction::Flow::call) return false;
+        if (rules_.needs_no_frame && rules_.needs_no_frame(instruction, image_)) return false;
         if (instruction.via != Instruction::Via::direct) return true;
         // A literal pool can hold the bits of a call, but hardly of one that leads to code.
         const uint64_t target = instruction.target;
         return (image_.is_code(target) || !image_.import_at(target).empty()) &&
-               callees_.at(target) != Callee::needs_no_frame &&
-               !(rules_.needs_no_frame && rules_.needs_no_frame(instruction, image_));
+               callees_.at(target) != Callee::needs_no_frame;
     }
 
     std::vector<FrameLink> links_in(const Text& text) const {
@@ -91,7 +91,8 @@ private:
 
     void judge(uint64_t call, const std::optional<CfiRow>& row, std::span<const FrameLink> links,
                Outcome& outcome) const {
-        if (!row || row->cfa().base == CfaRule::no_register)
+        // Go has frames of its own design, and CFI that leaves out the frame pointer.
+        if (!row || row->cfa().base == CfaRule::no_register || image_.is_go(call))
             return outcome.add_doubt(Doubt::no_cfi, call);
         if (row->return_address().kind == RegisterRule::Kind::undefined)
             return outcome.add_doubt(Doubt::start_up, call);

@@ -22,7 +22,7 @@ struct CfiRules {
     // What the frame lacks at a call, or nothing. CFI doesn't tell whether a frame is linked, so
     // this gets the links of the function, or none if the frame pointer has just been overwritten.
     std::string_view (*lack)(const CfiRow& row, std::span<const FrameLink> links) = nullptr;
-    // Optional: whether a direct call is one that by design needs no frame.
+    // Optional: whether a call is one that by design needs no frame.
     bool (*needs_no_frame)(const Instruction& call, const Image& image) = nullptr;
 };
 

@@ -4,7 +4,13 @@
 namespace perfplug::check {
 namespace {
 
-constexpr std::string_view start_up_functions[] = {"_start", "__libc_csu_init", "call_weak_fn"};
+constexpr std::string_view start_up_functions[] = {"_start",
+                                                   "__libc_csu_init",
+                                                   "call_weak_fn",
+                                                   "deregister_tm_clones",
+                                                   "register_tm_clones",
+                                                   "__do_global_dtors_aux",
+                                                   "frame_dummy"};
 constexpr std::string_view stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt", ".glink"};
 // The kernel's padding and type hashes, which stand before a function and never run.
 constexpr std::string_view prefix_symbols[] = {"__pfx_", "__cfi_"};
@@ -66,8 +72,13 @@ Functions::Functions(const Image& image, std::span<const FrameEntry> frame_entri
     settle();
     // In the kernel, code without a type is entry code that nothing calls.
     if (!image.is_kernel()) add_labels();
-    for (Function& function : functions_)
+    for (Function& function : functions_) {
         if (is_start_up(function, image)) function.exemption = Doubt::start_up;
+        // powerpc's stubs lie among the functions, and have CFI.
+        if (!image.import_at(function.start).empty() &&
+            (function.name.empty() || function.name.find(".plt_") != function.name.npos))
+            function.exemption = Doubt::linker_stubs;
+    }
 }
 
 void Functions::add_stub_sections() {

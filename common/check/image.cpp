@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/image.h"
 
+#include "common/check/go-functions.h"
+
 namespace perfplug::check {
 namespace {
 
@@ -83,6 +85,7 @@ Image::Image(const CheckJob& job, RelocationKinds kinds)
       is_kernel_(has_kernel_sections(elf_)),
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
+      has_go_(elf_.section(".go.buildinfo") || elf_.section(".gopclntab")),
       cfi_([this](CfiSection section) { return open_cfi(section); }) {
     find_regions();
     if (is_relocatable()) {
@@ -93,6 +96,7 @@ Image::Image(const CheckJob& job, RelocationKinds kinds)
             if (region.section->header.sh_type == SHT_RELA)
                 read_dynamic_relocations(*region.section);
         name_stubs(job.arch);
+        if (has_go_) read_go_table();
     }
     std::ranges::sort(imports_, {}, &Import::address);
     std::ranges::sort(code_pointers_);
@@ -144,6 +148,14 @@ void Image::read_dynamic_relocations(const Section& table) {
         }
     }
     std::ranges::sort(pointers_, {}, &Pointer::slot);
+}
+
+void Image::read_go_table() {
+    const std::vector<ElfSymbol> functions = read_go_functions(*this);
+    if (functions.empty()) return;
+    go_start_ = functions.front().value;
+    go_end_ = functions.back().value + functions.back().size;
+    if (is_stripped_) symbols_.insert(symbols_.end(), functions.begin(), functions.end());
 }
 
 void Image::name_stubs(const Arch& arch) {

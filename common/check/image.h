@@ -38,6 +38,9 @@ public:
     bool is_kernel() const { return is_kernel_; }
     bool is_stripped() const { return is_stripped_; }
     bool names_its_compiler() const { return names_its_compiler_; }
+    bool is_go(uint64_t address) const { return address >= go_start_ && address < go_end_; }
+    // Go's prologues call before they set up a frame, and only a name tells that call from others.
+    bool is_nameless_go() const { return has_go_ && is_stripped_ && go_end_ == 0; }
 
     // These are sorted by address.
     const std::vector<Region>& regions() const { return regions_; }
@@ -64,6 +67,7 @@ private:
     void link_object();
     void read_symbols();
     void read_dynamic_relocations(const Section& table);
+    void read_go_table();
     void name_stubs(const Arch& arch);
     void prepare_debug_sections(std::string_view prefix);
     Dwarf_CFI* open_cfi(CfiSection section);
@@ -71,7 +75,8 @@ private:
     ElfView elf_;
     const ElfView& debug_; // elf_, unless there is a separate file
     RelocationKinds kinds_;
-    bool is_kernel_, is_stripped_, names_its_compiler_;
+    bool is_kernel_, is_stripped_, names_its_compiler_, has_go_;
+    uint64_t go_start_ = 0, go_end_ = 0;
     std::vector<Region> regions_;
     std::vector<ElfSymbol> symbols_;
     std::vector<Import> imports_;

@@ -62,6 +62,10 @@ std::string label_of(uint64_t address, const Image& image, const Functions& func
 
 void conclude(CheckJob& job, Image& image, const Functions& functions, const Results& results) {
     Report& report = job.report;
+    if (image.is_nameless_go()) {
+        report.refusal = "it is stripped, and its Go runtime's table of functions can't be read";
+        return;
+    }
     report.is_relocatable = image.is_relocatable();
     const bool lacks_flag = is_built_without_frames(image, functions, results.outcomes);
     if (lacks_flag)

@@ -41,7 +41,9 @@ public:
     }
 
     void command(Operands operands) {
-        has_recording_ = host_.flag("input");
+        // Stock perf, the host without registers, keeps its -i to itself.
+        has_recording_ =
+            host_.flag("input") || (operands.empty() && !host_.can(PERFPLUG_REGISTERS));
         if (has_recording_ != operands.empty())
             fail_usage("check takes either files and folders, or a recording with -i");
         if (has_recording_) return host_.read();
@@ -78,12 +80,13 @@ public:
     int report() {
         for (const std::string& origin : suppressions_.unused())
             host_.say(PERFPLUG_NOTE, "{}: matches no finding", origin);
-        if (totals_.files == 0 && totals_.refused_files != 0)
-            host_.say(PERFPLUG_WARNING, "nothing was checked; {}", first_refusal_);
+        const bool is_all_refused = totals_.files == 0 && totals_.refused_files != 0;
+        if (is_all_refused) host_.say(PERFPLUG_WARNING, "nothing was checked; {}", first_refusal_);
         if (totals_.files + totals_.refused_files != 0 || totals_.unreadable_files == 0 ||
             format_of(host_) == Format::json)
             printer_.finish(totals_);
-        return totals_.findings + totals_.unreadable_files != 0 ? PERFPLUG_FINDINGS : PERFPLUG_OK;
+        const bool passes = totals_.findings + totals_.unreadable_files == 0 && !is_all_refused;
+        return passes ? PERFPLUG_OK : PERFPLUG_FINDINGS;
     }
 
 private:

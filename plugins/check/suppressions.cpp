@@ -44,6 +44,13 @@ size_t find_separator(std::string_view line) {
     return line.npos;
 }
 
+// A name that was pasted from a warning still has its "+0x7" or "()+0x7".
+std::string_view without_place(std::string_view function) {
+    function = function.substr(0, function.rfind("+0x"));
+    if (function.ends_with("()") && !function.ends_with("operator()")) function.remove_suffix(2);
+    return function;
+}
+
 } // namespace
 
 void Suppressions::read(const std::string& path) {
@@ -55,8 +62,9 @@ void Suppressions::read(const std::string& path) {
     std::string_view rest = content;
     if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
     for (unsigned number = 1; !rest.empty(); ++number) {
-        std::string_view line = rest.substr(0, rest.find('\n'));
-        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
+        rest.remove_prefix(line.size());
+        rest.remove_prefix(rest.starts_with("\r\n") ? 2 : !rest.empty());
         // A lambda's name has a # too, but not after a space.
         line = trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
         if (line.empty() || line.starts_with('#')) continue;
@@ -64,7 +72,7 @@ void Suppressions::read(const std::string& path) {
         const size_t colon = find_separator(line);
         Pattern& pattern = patterns_.emplace_back();
         if (colon != line.npos) pattern.file = trim(line.substr(0, colon));
-        pattern.function = trim(line.substr(colon + 1));
+        pattern.function = without_place(trim(line.substr(colon + 1)));
         pattern.origin = fmt::format("{}:{}: {}", path, number, line);
         if (pattern.function.empty())
             fail("{}: no function; write FILE:* for all of a file", pattern.origin);

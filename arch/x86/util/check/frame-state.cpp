@@ -228,8 +228,14 @@ void FrameState::assume_frame() {
     set_rbp(standard_frame);
 }
 
-bool FrameState::has_frame() const {
+bool FrameState::lends_frame() const {
     const Value& frame = registers_[rbp];
+    if (frame != registers_[rsp].plus(-2 * word_size)) return false;
+    const Value link = load(frame);
+    return link == callers_rbp || is_frame(link);
+}
+
+bool FrameState::is_frame(const Value& frame) const {
     // A function that realigns its stack first pushes a copy of the return address.
     return frame.is_stack() && load(frame) == callers_rbp &&
            (frame == standard_frame || load(frame.plus(word_size)).kind == Kind::return_address);

@@ -67,7 +67,10 @@ public:
     Outline outline() const;
 
     // %rbp points at the caller's %rbp, and the return address is next to it.
-    bool has_frame() const;
+    bool has_frame() const { return is_frame(registers_[rbp]); }
+    // %rbp points at a frame that the next call's return address completes, as Go makes for the
+    // routines that it enters in the middle.
+    bool lends_frame() const;
     // %rbp is 0 and the caller's is gone: the ABI's mark of a thread's first function.
     bool is_outermost() const;
     bool is_set_up() const { return is_set_up_; }
@@ -89,6 +92,7 @@ private:
         Value address, value;
     };
 
+    bool is_frame(const Value& frame) const;
     Value address_of(const Operand& operand, const Instruction& instruction) const;
     Value load(const Value& address) const;
     void store(const Value& address, const Value& value);

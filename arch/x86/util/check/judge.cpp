@@ -3,6 +3,7 @@
 #include "arch/x86/util/check/walker.h"
 
 #include <utility>
+
 #include "common/check/causes.h"
 
 namespace perfplug::x86::validator {
@@ -39,8 +40,17 @@ void Walker::doubt(const Path& path, Doubt reason) {
 void Walker::report(const Path& path, Fault fault, std::string detail) {
     if (path.is_dead) return;
     if (path.is_guess) return doubt(path, Doubt::unknown_jump);
-    if (root_->is_guess && fault != Fault::no_frame && fault != Fault::scratch_frame_pointer)
-        return outcome_of(*root_).add_doubt(Doubt::unknown_entry, root_->start);
+    const bool is_unprepared = !path.state.is_aligned_for_call() && !path.state.is_set_up();
+    if (root_->is_guess) {
+        // A label inside a frame, taken for a function, seems to call without aligning the stack.
+        const bool may_be_label = is_unprepared && !program_.survey.is_called(root_->start);
+        if (fault == Fault::no_frame ? may_be_label : fault != Fault::scratch_frame_pointer) {
+            Outcome& of_root = outcome_of(*root_);
+            of_root.doubt = Doubt::unknown_entry;
+            of_root.doubt_address = root_->start;
+            return;
+        }
+    }
     Outcome& outcome = outcome_of(*path.function);
     if (fault == Fault::no_frame ? outcome.has(fault) : !outcome.violations.empty()) return;
 
@@ -48,7 +58,7 @@ void Walker::report(const Path& path, Fault fault, std::string detail) {
     violation.fault = fault;
     violation.address = trail_[path.previous].address;
     violation.detail = std::move(detail);
-    violation.is_unprepared = !path.state.is_aligned_for_call() && !path.state.is_set_up();
+    violation.is_unprepared = is_unprepared;
     if (program_.wants_paths) trail_.trace(path.previous, violation);
 }
 
@@ -104,7 +114,7 @@ void Walker::assume_no_return(const Function& function, StepId call) {
 
 void Walker::judge_call(const Path& path, Callee callee) {
     if (callee == Callee::needs_no_frame || path.is_dead) return;
-    if (path.state.has_frame()) {
+    if (path.state.has_frame() || path.state.lends_frame()) {
         outcome_of(*path.function).calls = true;
         return;
     }

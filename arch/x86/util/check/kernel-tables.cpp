@@ -2,6 +2,26 @@
 #include "arch/x86/util/check/kernel-tables.h"
 
 namespace perfplug::x86::validator {
+namespace {
+
+// In vmlinux a table may be part of a larger section, between two symbols.
+std::optional<check::Region> find_table(const check::Image& image, std::string_view name) {
+    for (const check::Region& region : image.regions())
+        if (region.section->name == name) return region;
+    if (image.is_relocatable() || name.starts_with('.')) return std::nullopt;
+
+    const auto address_of = [&](const std::string& symbol) {
+        const auto found = std::ranges::find(image.symbols(), symbol, &ElfSymbol::name);
+        return found == image.symbols().end() ? 0 : found->value;
+    };
+    const uint64_t start = address_of(fmt::format("__start_{}", name));
+    const uint64_t size = address_of(fmt::format("__stop_{}", name)) - start;
+    const Bytes bytes = image.bytes_at(start);
+    if (size > bytes.size()) return std::nullopt;
+    return check::Region{start, bytes.first(size)};
+}
+
+} // namespace
 
 // Every table's entries start with the 32-bit distance to an instruction.
 struct KernelTables::Entry {
@@ -21,9 +41,8 @@ struct KernelTables::Entry {
 std::vector<KernelTables::Entry> KernelTables::entries(std::string_view name,
                                                        std::initializer_list<size_t> sizes,
                                                        Fits fits) const {
-    const auto region = std::ranges::find(image_.regions(), name,
-                                          [](const check::Region& r) { return r.section->name; });
-    if (region == image_.regions().end()) return {};
+    const std::optional<check::Region> region = find_table(image_, name);
+    if (!region) return {};
     const auto is_sound = [&](const Entry& entry) {
         return (image_.is_code(entry.site()) || image_.is_code(entry.site() - 1)) &&
                (!fits || fits(image_, entry));
@@ -55,17 +74,25 @@ KernelTables::KernelTables(const check::Image& image, check::Functions& function
     for (const Entry& entry : entries("__jump_table", {16}, leads_to_code))
         sites_[entry.site()].jump_target = entry.target();
 
+    exempt_non_standard(functions);
+}
+
+void KernelTables::exempt_non_standard(check::Functions& functions) const {
     constexpr std::string_view non_standard = ".discard.func_stack_frame_non_standard";
     const auto exempt = [&](uint64_t address) {
         if (const check::Function* function = functions.at(address))
             functions.edit(*function).exemption = check::Doubt::non_standard;
     };
+    // Thunks juggle return addresses by design, and vmlinux has lost the hints that say so.
+    for (const check::Function& function : functions.all())
+        if (function.name.starts_with("srso_") && function.name.ends_with("_ret"))
+            exempt(function.start);
     // C puts pointers there, and assembly, in some versions, distances.
-    for (const check::Region& region : image.regions()) {
+    for (const check::Region& region : image_.regions()) {
         if (region.section->name != non_standard) continue;
         for (size_t offset = 0; offset + sizeof(int32_t) <= region.bytes.size();) {
             const Entry entry{region.start + offset, region.bytes.subspan(offset)};
-            const uint64_t pointer = image.pointer_at(entry.address).value_or(0);
+            const uint64_t pointer = image_.pointer_at(entry.address).value_or(0);
             const bool is_pointer = functions.at(pointer) != nullptr;
             exempt(is_pointer ? pointer : entry.site());
             offset += is_pointer ? sizeof pointer : sizeof(int32_t);

@@ -52,6 +52,7 @@ private:
     void read_bugs();
     void read_annotations();
     void read_unwind_hints();
+    void exempt_non_standard(check::Functions& functions) const;
 
     const check::Image& image_;
     HashMap<uint64_t, KernelSite> sites_;

@@ -45,6 +45,7 @@ Survey::Survey(const Image& image, Functions& functions, Callees& callees, const
         references_.insert(references_.end(), some.references.begin(), some.references.end());
     std::ranges::sort(references_);
 
+    if (image.is_stripped()) find_thunks();
     infer_never_returning(notes);
     // In the kernel, what has a symbol but no function is entry code that nothing calls.
     if (!image.is_kernel() || image.is_stripped()) guess_functions(gaps);
@@ -101,6 +102,19 @@ void Survey::sweep(Extent extent, Decoder& decoder, Notes& notes) {
     if (!may_return && stops) notes.dead.push_back({extent.start, std::move(exits)});
 }
 
+// A retpoline calls over a trap for speculation, and then replaces or drops its return address.
+void Survey::find_thunks() {
+    using namespace std::string_view_literals;
+    constexpr auto call_and_trap = "\xe8\x07\0\0\0\xf3\x90\x0f\xae\xe8\xeb\xf9"sv;
+    constexpr auto drop_and_return = "\x48\x8d\x64\x24\x08\xc3"sv;
+    for (const Function& function : functions_.all()) {
+        const std::string_view code = text_of(image_.bytes_at(function.start));
+        if (!code.starts_with(call_and_trap)) continue;
+        const bool returns = code.substr(call_and_trap.size()).starts_with(drop_and_return);
+        callees_.add(function.start, returns ? Callee::return_thunk : Callee::indirect_thunk);
+    }
+}
+
 // A function never returns if it has no `ret`, and leaves only for others that never do.
 void Survey::infer_never_returning(std::span<const Notes> notes) {
     constexpr int max_chain_of_tail_calls = 8;
@@ -115,7 +129,7 @@ void Survey::infer_never_returning(std::span<const Notes> notes) {
                     std::ranges::all_of(dead.exits, never_returns) && functions_.at(dead.start))
                     found.push_back(dead.start);
         if (found.empty()) break;
-        for (const uint64_t start : found) callees_.add_never_returning(start);
+        for (const uint64_t start : found) callees_.add(start, Callee::never_returns);
     }
 }
 
@@ -136,8 +150,20 @@ void Survey::guess_functions(std::span<const Extent> gaps) {
     std::vector<uint64_t> starts;
     for (const Extent& gap : gaps)
         for (uint64_t address = gap.start; address < gap.end; ++address)
-            if (called_.contains(address) || taken.contains(address)) starts.push_back(address);
+            if (called_.contains(address) || taken.contains(address) ||
+                (image_.is_stripped() && starts_with_prologue(address)))
+                starts.push_back(address);
     functions_.add_guesses(starts);
+}
+
+// Finds the functions that only sibling calls reach.
+bool Survey::starts_with_prologue(uint64_t address) const {
+    constexpr uint64_t alignment = 16;
+    constexpr std::string_view endbr64 = "\xf3\x0f\x1e\xfa", push_and_set_rbp = "\x55\x48\x89\xe5";
+    if (address % alignment != 0 || !is_instruction(address)) return false;
+    std::string_view code = text_of(image_.bytes_at(address));
+    if (code.starts_with(endbr64)) code.remove_prefix(endbr64.size());
+    return code.starts_with(push_and_set_rbp);
 }
 
 // Stripping takes the name from a cold part, but its CFI still starts in the middle of a frame.

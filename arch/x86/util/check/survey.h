@@ -47,8 +47,10 @@ private:
     struct Notes;
 
     void sweep(check::Extent extent, Decoder& decoder, Notes& notes);
+    void find_thunks();
     void infer_never_returning(std::span<const Notes> notes);
     void guess_functions(std::span<const check::Extent> gaps);
+    bool starts_with_prologue(uint64_t address) const;
     void find_parts();
 
     const check::Image& image_;

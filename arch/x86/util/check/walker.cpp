@@ -214,7 +214,7 @@ bool Walker::call(Path& path, const Instruction& instruction) {
         landing.state.clobber(rax);
         if (trail_.find(pad) == no_step && jump(landing, pad, true)) landings_.push_back(landing);
     }
-    if (callee == Callee::never_returns) {
+    if (callee == Callee::never_returns || path.state.is_outermost()) {
         path.is_dead = true;
         if (advance(path, instruction) && !program_.survey.is_label(path.address))
             dead_ends_.push_back(path);

@@ -1,0 +1,60 @@
+// SPDX-License-Identifier: MIT
+#include "cases.h"
+
+#define START(name) FUNCTION(name) .cfi_startproc
+#define STOP(name) blr; .cfi_endproc; END(name)
+#define SAVE_LR mflr 0; std 0, 16(1); .cfi_offset lr, 16
+#define CHAIN stdu 1, -32(1); .cfi_def_cfa_offset 32
+#define CALL bl external; nop
+
+	.abiversion 2
+
+START(sound)
+	SAVE_LR
+	CHAIN
+	CALL
+	bctrl
+STOP(sound)
+
+START(reads_the_program_counter)
+	mflr 0
+	bcl 20, 31, 1f
+1:	mflr 3
+	mtlr 0
+STOP(reads_the_program_counter)
+
+START(cfi_misses_the_link_register)
+	mflr 5
+	std 5, 16(1)
+	CHAIN
+	CALL
+STOP(cfi_misses_the_link_register)
+
+START(like_the_linkers_tls_stub)
+	mflr 0
+	std 0, 8(1)
+	mtctr 12
+	bctrl
+STOP(like_the_linkers_tls_stub)
+
+START(link_register_not_saved)
+	CHAIN
+	CALL				// finds: no-frame
+STOP(link_register_not_saved)
+
+START(no_frame)
+	SAVE_LR
+	bctrl				// finds: no-frame
+STOP(no_frame)
+
+START(frame_without_back_chain)
+	SAVE_LR
+	addi 1, 1, -32
+	.cfi_def_cfa_offset 32
+	CALL				// finds: no-frame
+STOP(frame_without_back_chain)
+
+FUNCTION(without_cfi)			// omits: no-cfi
+	CALL
+	blr
+END(without_cfi)

@@ -1,0 +1,141 @@
+# SPDX-License-Identifier: MIT
+"""What check finds, and what it leaves alone."""
+import re
+import unittest
+
+from check_cases import CASES, built, from_text, functions_in, report, stated_findings, stated_omissions
+from harness import SCRATCH, need, run, scratch
+
+SHARED = ("-fPIC", "-shared")
+ARM64, POWERPC = "aarch64-linux-gnu-gcc", "powerpc64le-linux-gnu-gcc"
+
+
+def stripped(path, compiler="gcc"):
+    run(compiler.replace("gcc", "strip") if compiler in (ARM64, POWERPC) else "strip", "-o", copy := scratch() / path.name, path)
+    return copy
+
+
+def addresses_in(result):
+    return [finding["address"] for finding in result["findings"]]
+
+
+class Verdicts(unittest.TestCase):
+    def assert_as_stated(self, source, *flags, compiler="gcc"):
+        path = built(source, *flags, compiler=compiler)
+        result = report(path)
+        self.assertEqual({(finding["line"], finding["kind"]) for finding in result["findings"]
+                          if finding["function"] != "__clang_call_terminate"},
+                         stated_findings(source, "-DPLANT" in flags))
+        self.assertEqual({(omission["symbol"], omission["reason"]) for omission in result["omissions"]
+                          if not (omission["exempt"] and "-shared" in flags)}, stated_omissions(source))
+        if "-shared" in flags:
+            self.assertEqual(addresses_in(report(stripped(path, compiler))), addresses_in(result))
+
+    def assert_followed(self, source, *flags, compiler="gcc"):
+        for plant in ((), ("-DPLANT",)):
+            with self.subTest(compiler=compiler, flags=flags + plant):
+                self.assert_as_stated(source, *flags, *plant, compiler=compiler)
+
+
+class Assembly(Verdicts):
+    def test_each_kind_of_finding(self):
+        self.assert_as_stated("x86-faults.S")
+
+    def test_sound_code(self):
+        self.assert_followed("x86-sound.S")
+        self.assert_followed("x86-sound.S", *SHARED, "-nostartfiles")
+
+    def test_what_cannot_be_analysed_is_no_fault(self):
+        self.assert_as_stated("x86-doubts.S")
+
+    def test_kernel_tables(self):
+        self.assert_followed("x86-kernel.S")
+        self.assert_followed("x86-kernel.S", "-DNEWER")
+
+    def test_a_table_between_symbols_as_in_vmlinux(self):
+        (script := scratch() / "vmlinux.lds").write_text("""
+            SECTIONS { . = 0x10000; .text : { *(.text) }
+                       .rodata : { __start___jump_table = .; *(__jump_table) __stop___jump_table = .; } }
+            external = 16; panic = 32; __fentry__ = 48; __x86_return_thunk = 64; __x86_indirect_thunk_rax = 80;""")
+        run("ld", "-T", script, "-o", kernel := script.with_suffix(""), built("x86-kernel.S", "-DPLANT"))
+        self.assertIn("jump_label", functions_in(report(kernel)))
+
+
+class Compiled(Verdicts):
+    def test_c(self):
+        hardened = ("-fstack-clash-protection", "-fstack-protector-all", "-fcf-protection")
+        for compiler in ("gcc", "clang"):
+            for flags in (("-fno-pic",), ("-O0", "-fPIC"), ("-Os", "-fPIC", "-fno-plt"), (*SHARED, *hardened)):
+                self.assert_followed("compiled.c", *flags, compiler=compiler)
+
+    def test_without_symbols_or_cfi_no_label_is_taken_for_a_function(self):
+        for compiler in ("gcc", "clang"):
+            library = built("compiled.c", *SHARED, "-fno-asynchronous-unwind-tables", "-fvisibility=hidden",
+                            compiler=compiler)
+            result = report(stripped(library))
+            self.assertEqual(result["findings"], [])
+            self.assertGreaterEqual(result["summary"]["functions_with_frames"], 3)
+
+    def test_retpolines(self):
+        self.assert_followed("compiled.c", "-mindirect-branch=thunk-extern", "-mfunction-return=thunk-extern",
+                             "-pg", "-mfentry", "-fno-pic")
+        self.assert_followed("compiled.c", "-mindirect-branch=thunk", "-mfunction-return=thunk", *SHARED)
+        self.assert_followed("compiled.c", "-mretpoline", *SHARED, compiler="clang")
+
+    def test_landing_pads(self):
+        for compiler in ("g++", "clang++"):
+            for flags in (("-fno-pic",), SHARED):
+                self.assert_followed("exceptions.cpp", *flags, compiler=compiler)
+
+    def test_without_frame_pointers_only_forced_frames_are_left(self):
+        functions = set(re.findall(r"^(?:int|long) (\w+)\(.*{", (CASES / "compiled.c").read_text(), re.M))
+        forced = {"variable_array", "alloca_in_a_loop", "realigned", "realigned_dynamically"}
+        for compiler in ("gcc", "clang"):
+            found = functions_in(report(built("compiled.c", "-fomit-frame-pointer", compiler=compiler)))
+            self.assertEqual({name.removesuffix(".cold") for name in found}, functions - forced)
+
+    def test_start_up_code_and_plt_are_exempt(self):
+        text = '#include <stdio.h>\nint main(void) { puts("hello"); }\n'
+        for flags in (("-pie", "-fPIE"), ("-no-pie", "-fcf-protection"), ("-s",)):
+            with self.subTest(flags):
+                result = report(from_text("hello.c", text, *flags))
+                self.assertEqual(result["findings"], [])
+                self.assertEqual({omission["reason"] for omission in result["omissions"]},
+                                 {"start-up", "linker-stubs"})
+
+
+class Go(unittest.TestCase):
+    def test_only_the_runtimes_assembly_lacks_frames_with_or_without_symbols(self):
+        need("go")
+        path = scratch() / "app"
+        run("go", "build", "-o", path, CASES / "program.go", env={"GOARCH": "amd64", "GOCACHE": SCRATCH / "go"})
+        result = report(path)
+        self.assertGreater(result["summary"]["functions_with_frames"], 500)
+        self.assertEqual([finding for finding in result["findings"] if finding["source"].endswith(".go")], [])
+        self.assertEqual(addresses_in(report(stripped(path))), addresses_in(result))
+
+
+class LinkRegister(Verdicts):
+    def test_arm64(self):
+        for flags in ((), ("-mbig-endian",), (*SHARED, "-nostdlib")):
+            with self.subTest(flags):
+                self.assert_as_stated("arm64.S", *flags, compiler=ARM64)
+
+    def test_powerpc(self):
+        for flags in ((), ("-mbig-endian",), (*SHARED, "-nostdlib")):
+            with self.subTest(flags):
+                self.assert_as_stated("powerpc.S", *flags, compiler=POWERPC)
+
+    def test_compiled_code_is_sound(self):
+        for compiler, *flags in ((ARM64,), (ARM64, "-mbranch-protection=standard", "-fstack-clash-protection"),
+                                 ("clang", "--target=aarch64-linux-gnu"), (POWERPC,), (POWERPC, "-Os", *SHARED),
+                                 ("clang", "--target=powerpc64-linux-gnu")):
+            with self.subTest(compiler=compiler, flags=flags):
+                result = report(built("compiled.c", *flags, compiler=compiler))
+                self.assertEqual(result["findings"], [])
+                self.assertGreaterEqual(result["summary"]["functions_with_frames"], 12)
+
+    def test_arm64_without_frame_pointers(self):
+        result = report(built("compiled.c", "-fomit-frame-pointer", compiler=ARM64))
+        self.assertIn("jump_table", functions_in(result))
+        self.assertNotIn("variable_array", functions_in(result))
