@@ -43,6 +43,7 @@ public:
         std::string name;
         uint64_t offset = 0;
     };
+    bool is_given_names() const { return source_.resolve; }
     const GivenName* given_name(const perfplug_frame& frame) const;
 
 private:

@@ -122,8 +122,14 @@ bool Recording::passes_plugins() {
     return true;
 }
 
+void Recording::read_kernel_symbols_ahead(const Sample& first) {
+    const bool has_kernel_map = kernel_.space().id() != SpaceIds::empty;
+    if (has_kernel_map && !first.event->attr.exclude_kernel && !finder_.is_given_names())
+        symbolizer_.kernel_symbols().read_ahead();
+}
+
 const perfplug_stack* Recording::take_sample(const Sample& sample, bool maps_are_current) {
-    ++seen_;
+    if (seen_++ == 0 && run_.uses_threads) read_kernel_symbols_ahead(sample);
     const Task& task = threads_.find(sample.pid, sample.tid);
     const unsigned context = context_of(sample.misc);
     if (task.space->is_in_exec() && context == PERFPLUG_USER) task.space->end_exec(run_.space_ids);

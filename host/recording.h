@@ -39,6 +39,7 @@ private:
     void show_new_events();
     void show(const Sample& sample, const Task& task);
     void apply(const Record& record);
+    void read_kernel_symbols_ahead(const Sample& first);
     bool passes_plugins();
     void sum_up(const perfplug_profile& profile);
 

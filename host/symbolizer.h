@@ -19,6 +19,7 @@ public:
 
     const perfplug_symbol& symbol(const perfplug_frame& frame, int detail);
 
+    KernelSymbols& kernel_symbols();
     Binary* binary(Module& module);
     // The address that a module's binary uses for a frame's offset.
     std::optional<uint64_t> file_address(Module& module, uint64_t offset);
@@ -30,7 +31,6 @@ private:
     const perfplug_symbol& add_source(const perfplug_frame& frame, const perfplug_symbol& named);
     const char* display_name(const char* linkage_name);
     std::string expected_build_id(const Module& module) const;
-    KernelSymbols& kernel_symbols();
 
     Run& run_;
     const Header& header_;

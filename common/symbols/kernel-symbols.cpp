@@ -21,6 +21,11 @@ std::optional<Symbol> find_shifted(const SymbolTable& table, uint64_t address, u
     return Symbol{symbol->start + shift, symbol->end + shift, symbol->name, symbol->binding};
 }
 
+Kallsyms parse_file(const std::string& path, const FileDescriptor& file,
+                    std::string_view anchor_name) {
+    return parse_kallsyms(read_all(file, path, largest_symbol_file), anchor_name);
+}
+
 std::optional<uint64_t> address_of(Binary& binary, std::string_view name) {
     const ElfFile* file = binary.symtab_file();
     const Section* table = file ? (*file)->section_of_type(SHT_SYMTAB) : nullptr;
@@ -114,11 +119,23 @@ const Kallsyms& KernelSymbols::kallsyms() {
     return *kallsyms_;
 }
 
-Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescriptor& file) const {
+bool KernelSymbols::uses_running_kallsyms() const {
+    return options_.kallsyms.empty() && options_.symfs.empty() && is_running_kernel(kernel_);
+}
+
+void KernelSymbols::read_ahead() {
+    if (kallsyms_ || !options_.vmlinux.empty() || !uses_running_kallsyms()) return;
+    running_kallsyms_ = std::async([anchor_name = kernel_.anchor_name] {
+        return parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name);
+    });
+}
+
+Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescriptor& file) {
     const FileSearch& search = binaries_.search();
     search.trace(fmt::format("kernel symbols: using {}", path));
-    Kallsyms symbols =
-        parse_kallsyms(read_all(file, path, largest_symbol_file), kernel_.anchor_name);
+    Kallsyms symbols = path == running_kallsyms && running_kallsyms_.valid()
+                           ? running_kallsyms_.get()
+                           : parse_file(path, file, kernel_.anchor_name);
     if (symbols.kernel.empty() && symbols.hidden_lines)
         search.warn(
             fmt::format("{} shows every address as 0, so kernel frames stay unnamed. Read it "
@@ -150,7 +167,7 @@ Kallsyms KernelSymbols::find_kallsyms() {
     }
     std::vector<std::string> paths;
     if (!kernel_.kcore_folder.empty()) paths.push_back(kernel_.kcore_folder + "/kallsyms");
-    if (options_.symfs.empty() && is_running_kernel(kernel_)) paths.emplace_back(running_kallsyms);
+    if (uses_running_kallsyms()) paths.emplace_back(running_kallsyms);
     paths.push_back(search.cached(kernel_.build_id, "kallsyms"));
     for (const std::string& path : paths) {
         if (!is_regular_file(path)) continue;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <future>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,6 +40,10 @@ public:
     // `options` and `binaries` must outlive this.
     KernelSymbols(KernelIdentity kernel, const SearchOptions& options, BinaryCache& binaries);
 
+    // The running kernel takes a tenth of a second to list its symbols. If they look like being
+    // wanted, this has another thread read them meanwhile.
+    void read_ahead();
+
     // Addresses, given and returned, are those of the recording. A --kallsyms or --vmlinux that
     // can't be read throws an Error.
     std::optional<Symbol> find(uint64_t address);
@@ -52,7 +57,8 @@ private:
     Binary* find_vmlinux();
     const Kallsyms& kallsyms();
     Kallsyms find_kallsyms();
-    Kallsyms read_kallsyms(const std::string& path, const FileDescriptor& file) const;
+    Kallsyms read_kallsyms(const std::string& path, const FileDescriptor& file);
+    bool uses_running_kallsyms() const;
     uint64_t shift_from(std::optional<uint64_t> anchor_address) const;
 
     KernelIdentity kernel_;
@@ -61,6 +67,7 @@ private:
     std::optional<Binary*> vmlinux_;
     uint64_t vmlinux_shift_ = 0;
     std::optional<Kallsyms> kallsyms_;
+    std::future<Kallsyms> running_kallsyms_;
 };
 
 } // namespace perfplug

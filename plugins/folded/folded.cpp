@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // `perfplug folded`: one line for each distinct stack, as flamegraph.pl and its kin read them.
-#include <xxhash.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -9,6 +9,7 @@
 #include "common/base/text.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/first-event.h"
+#include "plugins/folded/line-tree.h"
 
 namespace perfplug {
 namespace {
@@ -56,31 +57,44 @@ std::string field_text(std::string_view name) {
     return text;
 }
 
-// Numbers the distinct texts that threads and frames have in a line.
-class Pieces {
+// Adds stacks to a tree of lines. Each thread and frame is named once.
+class Folder {
 public:
-    Pieces(Host host, Style style) : host_(host), style_(style) {}
+    Folder(Host host, Style style, LineTree& tree) : host_(host), style_(style), tree_(tree) {}
 
-    uint32_t of_thread(const perfplug_thread& thread) {
-        uint32_t& id = by_thread_[thread.id];
-        if (id == none) id = intern(thread_text(thread));
-        return id;
+    void add(const perfplug_tally& tally) {
+        const perfplug_stack& stack = *tally.stack;
+        const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
+        LineTree::Node node = node_of(*tally.thread);
+        for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+            const Names names = names_of(*frame);
+            node = tree_.child(node, names.outermost);
+            for (uint32_t i = names.inlined_end; i > names.inlined_start; --i)
+                node = tree_.child(node, inlined_[i - 1]);
+        }
+        tree_.add_weight(node, tally.weight);
     }
-    uint32_t of_frame(FrameId frame) {
-        uint32_t& id = by_frame_[frame];
-        if (id == none) [[unlikely]]
-            id = intern(frame_text(frame));
-        return id;
-    }
-    const std::string& text(uint32_t id) const { return texts_[id]; }
 
 private:
     static constexpr uint32_t none = UINT32_MAX;
 
-    uint32_t intern(std::string text) {
-        const auto [entry, is_new] = ids_.try_emplace(text, texts_.size());
-        if (is_new) texts_.push_back(std::move(text));
-        return entry->second;
+    // Of the functions at a frame.
+    struct Names {
+        LineTree::Name outermost = none;
+        uint32_t inlined_start = 0, inlined_end = 0; // in `inlined_`, innermost first
+    };
+
+    LineTree::Node node_of(const perfplug_thread& thread) {
+        LineTree::Node& node = by_thread_[thread.id];
+        if (node == none) node = tree_.child(LineTree::root, tree_.name(thread_text(thread)));
+        return node;
+    }
+
+    Names names_of(FrameId frame) {
+        Names& names = by_frame_[frame];
+        if (names.outermost == none) [[unlikely]]
+            names = look_up(host_.frame(frame));
+        return names;
     }
 
     std::string thread_text(const perfplug_thread& thread) const {
@@ -97,33 +111,33 @@ private:
         return is_jit && style_.mark_jit ? "_[j]" : "";
     }
 
-    // ";outer;inlined", for each function at the frame.
-    std::string frame_text(FrameId id) const {
-        const std::string_view mark = mark_of(host_.frame(id));
-        std::string text;
-        for (auto* symbol = &host_.symbol(id, PERFPLUG_INLINES); symbol;
-             symbol = symbol->inlined_into) {
-            const bool is_marked_inlined = symbol->inlined_into && style_.mark_inlined;
-            text.insert(0,
-                        fmt::format(";{}{}", symbol->name ? field_text(symbol->name) : "[unknown]",
-                                    is_marked_inlined ? "_[i]" : mark));
-        }
-        return text;
+    Names look_up(const perfplug_frame& frame) {
+        const std::string_view mark = mark_of(frame);
+        Names names{.inlined_start = uint32_t(inlined_.size())};
+        const perfplug_symbol* symbol = &host_.symbol(frame.id, PERFPLUG_INLINES);
+        for (; symbol->inlined_into; symbol = symbol->inlined_into)
+            inlined_.push_back(name_of(*symbol, style_.mark_inlined ? "_[i]" : mark));
+        names.inlined_end = inlined_.size();
+        names.outermost = name_of(*symbol, mark);
+        return names;
+    }
+
+    // Many frames lie in one function, whose name may take kilobytes.
+    LineTree::Name name_of(const perfplug_symbol& symbol, std::string_view mark) {
+        const auto [entry, is_new] = by_text_.try_emplace(std::pair(symbol.name, mark));
+        if (is_new)
+            entry->second =
+                tree_.name(field_text(symbol.name ? symbol.name : "[unknown]").append(mark));
+        return entry->second;
     }
 
     Host host_;
     Style style_;
-    IdTable<uint32_t> by_thread_{none}, by_frame_{none};
-    HashMap<std::string, uint32_t> ids_;
-    std::vector<std::string> texts_;
-};
-
-using Line = std::vector<uint32_t>; // its pieces
-
-struct LineHash {
-    size_t operator()(const Line& line) const {
-        return XXH3_64bits(line.data(), line.size() * sizeof line[0]);
-    }
+    LineTree& tree_;
+    IdTable<LineTree::Node> by_thread_{none};
+    IdTable<Names> by_frame_;
+    std::vector<LineTree::Name> inlined_;
+    HashMap<std::pair<const void*, std::string_view>, LineTree::Name> by_text_;
 };
 
 class Folded {
@@ -133,42 +147,25 @@ public:
     void command(Operands) { host_.read(); }
 
     void finish(const perfplug_profile& profile) {
-        Pieces pieces(host_, style_);
-        std::vector<std::pair<std::string, uint64_t>> lines;
-        for (const auto& [line, weight] : fold(profile, pieces)) {
-            std::string& text = lines.emplace_back("", weight).first;
-            for (const uint32_t piece : line) text += pieces.text(piece);
-        }
-        std::ranges::sort(lines);
-        // Different pieces can spell one line, where a function is both inlined and called.
-        uint64_t weight = 0;
-        for (size_t i = 0; i < lines.size(); ++i) {
-            weight += lines[i].second;
-            if (i + 1 == lines.size() || lines[i + 1].first != lines[i].first)
-                host_.print("{} {}\n", lines[i].first, std::exchange(weight, 0));
-        }
+        const perfplug_event* event = first_event(host_, profile);
+        LineTree tree;
+        Folder folder(host_, style_, tree);
+        for (const perfplug_tally* tally : tallies_of(profile))
+            if (tally->event == event) folder.add(*tally);
+
+        constexpr size_t batch_size = 256 << 10;
+        std::string batch;
+        tree.for_each_line([&](std::string_view text, uint64_t weight) {
+            const fmt::format_int digits(weight);
+            batch.append(text).append(1, ' ').append(digits.data(), digits.size()).append(1, '\n');
+            if (batch.size() < batch_size) return;
+            host_.write(batch);
+            batch.clear();
+        });
+        host_.write(batch);
     }
 
 private:
-    using Weights = absl::flat_hash_map<Line, uint64_t, LineHash>;
-
-    Weights fold(const perfplug_profile& profile, Pieces& pieces) const {
-        const perfplug_event* event = first_event(host_, profile);
-        Weights weights;
-        Line line;
-        for (const perfplug_tally* tally : tallies_of(profile)) {
-            if (tally->event != event) continue;
-            const perfplug_stack& stack = *tally->stack;
-            const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
-            line.resize(frames.size() + 1);
-            line[0] = pieces.of_thread(*tally->thread);
-            std::ranges::transform(frames, line.rbegin(),
-                                   [&](FrameId frame) { return pieces.of_frame(frame); });
-            weights[line] += tally->weight;
-        }
-        return weights;
-    }
-
     Host host_;
     Style style_;
 };

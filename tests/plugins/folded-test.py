@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+import collections
+import random
 import unittest
 
 import perf_data as pd
@@ -41,6 +43,18 @@ class Folded(unittest.TestCase):
     def test_lines_are_summed_and_sorted(self):
         self.assertEqual(folded(usual()).stdout, "app;root;[unknown] 3\napp;root;leaf 21\napp;root;leaf;sys_read 100\n")
         self.assertEqual(folded_stacks(folded(usual(), "--weight", "samples").stdout)["app;root;leaf"], 2)
+
+    def test_lines_are_in_byte_order_whatever_their_names(self):
+        names, chance, wanted = ["f", "f2", "f<", "f g", "f:", "g", "\xe9"], random.Random(1), collections.Counter()
+        made = started()
+        for _ in range(400):
+            chain = chance.choices(range(len(names)), k=chance.randrange(1, 4))
+            made.sample(PID, [pd.USER, *(BASE + 16 * index + 8 for index in chain)])
+            wanted[";".join(["app", *(names[index] for index in reversed(chain))])] += 1
+        (root := scratch()).joinpath("tmp").mkdir()
+        (root / f"tmp/perf-{PID}.map").write_text("".join(f"{BASE + 16 * index:x} 10 {name}\n" for index, name in enumerate(names)))
+        done = perfplug("folded", "-i", saved(made), "--symfs", root, "--no-plugin", "callchain")
+        self.assertEqual(done.stdout, "".join(f"{line} {count}\n" for line, count in sorted(wanted.items())))
 
     def test_labels(self):
         self.assertEqual(folded_stacks(folded(usual(), "--label", "pid").stdout)["app-7;root;leaf"], 21)
