@@ -12,8 +12,10 @@ constexpr size_t most_nodes = 2000;
 // How far-fetched a step is. A gap is explained with the plainest steps that explain it at all:
 // nearly every function can reach malloc() on its way to abort(), and none was sampled there.
 enum class Reach : uint8_t {
-    ordinary, // named in the code, or a pointer to a function whose address that file takes
-    unusual,  // into a function that never returns, or a pointer that another file made
+    named,       // in the code
+    own_pointer, // to a function whose address the calling file takes
+    any_pointer,
+    unusual, // into a function that never returns
 };
 
 // The calls and jumps that lead on from one call site. A function is there twice if it can be
@@ -70,10 +72,15 @@ private:
         const Entrances::Set& set =
             is_past_frame ? entrances_.frameless() : (framed_ = entrances_.framed(code));
         if (targets.is_elsewhere && (set.is_exported || !is_past_frame)) return add(anywhere);
-        const bool takes_any = !is_past_frame || reach_ == Reach::unusual;
+        const bool takes_any = !is_past_frame || reach_ >= Reach::any_pointer;
         if (set.is_too_large && takes_any) return add(anywhere);
+        // The C library keeps pointers to its own functions to itself.
+        const auto can_hand_over = [&](Code* taker) {
+            if (taker == &code) return takes_any || (targets.by_pointer && reach_ == Reach::own_pointer);
+            return reach_ == Reach::unusual || (takes_any && !taker->is_c_library());
+        };
         for (const Entrances::Entrance& entrance : set.taken)
-            if (takes_any || (targets.by_pointer && std::ranges::count(entrance.takers, &code)))
+            if (std::ranges::any_of(entrance.takers, can_hand_over))
                 add(node_for(entrance.routine, is_past_frame));
     }
 
@@ -180,9 +187,12 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
         is_new ? return_address.code->call_before(return_address.address) : std::nullopt;
     if (!call) return gap;
     Entrances& entrances = entrances_.try_emplace(leaf, program_, leaf).first->second;
-    for (const Reach reach : {Reach::ordinary, Reach::unusual})
-        if (!gap.is_bridged)
-            gap = Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);
+    const auto bridge = [&](Reach reach) {
+        return Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);
+    };
+    // Named calls must compete with likely pointers; where it takes a pointer, any is as likely.
+    gap = bridge(bridge(Reach::named).is_bridged ? Reach::own_pointer : Reach::any_pointer);
+    if (!gap.is_bridged) gap = bridge(Reach::unusual);
     return gap;
 }
 

@@ -51,6 +51,7 @@ public:
 
     // Whether it starts the program or a thread, so that a stack is whole once it gets there.
     bool is_start_up(const Function& function);
+    bool is_c_library() { return !links().exported("__libc_start_main").empty(); }
 
 private:
     struct Known {

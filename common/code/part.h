@@ -23,7 +23,7 @@ struct Entry {
     bool may_be_return_address = false; // false only if it provably is none
     bool is_in_vdso = false;
     bool is_start_up = false; // in code that starts the program or a thread
-    Site site; // without a binary, the address as recorded
+    Site site;                // without a binary, the address as recorded
     Routine routine;
 };
 
@@ -102,7 +102,7 @@ public:
             keep_until(edit.index);
             if (edit.kind == Edit::Kind::drop_rest) return;
             if (edit.kind == Edit::Kind::drop)
-                next = edit.index + 1;
+                next = std::max(next, edit.index + 1);
             else
                 add(edit);
         }

@@ -16,9 +16,13 @@ Rule::Rule(const Registers& registers)
       frame_pointer_(registers.sampled(registers.frame_pointer)),
       cfa_base_(stack_pointer_) {}
 
-Rule::Rule(const Registers& registers, const CfiRow& row) : Rule(registers) {
+Rule::Rule(const Arch& arch, const CfiRow& row) : Rule(arch.registers) {
+    const Registers& registers = arch.registers;
     cfa_ = row.cfa();
     cfa_base_ = registers.sampled(cfa_.base);
+    // powerpc's r31 may be saved below the stack pointer, where no sample reaches.
+    cfa_is_back_chain_ =
+        arch.frame_layout.is_back_chain && cfa_base_ != stack_pointer_ && cfa_.offset > 0;
     return_address_ = compile(row.return_address_register(), row.return_address());
     // A register without a rule counts as kept: libdw calls some undefined that the ABI preserves.
     const auto add = [&](unsigned number) {
@@ -49,6 +53,8 @@ Rule::Move Rule::compile(unsigned number, RegisterRule rule) const {
 
 Word Rule::frame_address(Machine& machine) const {
     if (!cfa_.expression.empty()) return evaluate(cfa_.expression, *registers_, machine, {});
+    if (const Word top = machine.get(stack_pointer_); top && cfa_is_back_chain_)
+        return machine.read(*top);
     if (const Word base = machine.get(cfa_base_)) return *base + cfa_.offset;
 
     // A walk by frame pointer has lost the stack pointer, but knows where this frame's record is.

@@ -10,7 +10,7 @@ namespace perfplug {
 
 class Rule {
 public:
-    Rule(const Registers& registers, const CfiRow& row);
+    Rule(const Arch& arch, const CfiRow& row);
     // A linker's stub, which has touched neither the stack nor the return address.
     static Rule at_entry(const Registers& registers, unsigned word_size);
 
@@ -36,6 +36,7 @@ private:
     const Registers* registers_;
     int stack_pointer_, frame_pointer_, cfa_base_;
     CfaRule cfa_;
+    bool cfa_is_back_chain_ = false;
     Move return_address_;
     std::vector<Move> moves_;
 };

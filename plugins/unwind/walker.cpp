@@ -14,7 +14,7 @@ const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
         return &rules_.emplace_back(Rule::at_entry(arch_->registers, code->elf().word_size()));
     const std::optional<CfiRow> row =
         code->cfi().row_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
-    return row ? &rules_.emplace_back(arch_->registers, *row) : nullptr;
+    return row ? &rules_.emplace_back(*arch_, *row) : nullptr;
 }
 
 Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
@@ -32,16 +32,26 @@ void Walker::add(FrameId frame) {
 }
 
 // For a trampoline without CFI: the kernel's signal frame has the registers in a sample's order.
-Word Walker::cross_signal() {
+Word Walker::in_signal_frame(int reg) {
     const Word frame = machine_.get(sampled(arch_->registers.stack_pointer));
-    if (!frame || machine_.word_size() != sizeof(uint64_t)) return std::nullopt;
-    const auto restore = [&](int reg) {
-        machine_.set(reg, machine_.read(*frame + arch_->frame_layout.signal_registers +
-                                        reg * sizeof(uint64_t)));
-    };
-    const int pc = int(arch_->registers.sampled_pc);
+    const unsigned offset = arch_->frame_layout.signal_registers;
+    if (!frame || !offset || machine_.word_size() != sizeof(uint64_t)) return std::nullopt;
+    return machine_.read(*frame + offset + reg * sizeof(uint64_t));
+}
+
+// The kernel links its signal frame to the interrupted one, so it holds that pointer twice.
+bool Walker::is_at_signal_frame() {
+    const int frame_pointer = sampled(arch_->registers.frame_pointer);
+    const Word record = machine_.get(frame_pointer), saved = in_signal_frame(frame_pointer);
+    return record && saved > record && saved == machine_.read(*record);
+}
+
+Word Walker::cross_signal() {
+    const int pc = int(arch_->registers.sampled_pc),
+              stack_pointer = sampled(arch_->registers.stack_pointer);
     for (int reg = 0; reg <= std::max({31, pc, sampled(arch_->registers.return_address)}); ++reg)
-        restore(reg);
+        if (reg != stack_pointer) machine_.set(reg, in_signal_frame(reg));
+    machine_.set(stack_pointer, in_signal_frame(stack_pointer));
     return machine_.get(pc);
 }
 
@@ -95,7 +105,9 @@ Word Walker::leave_leaf(const Place& leaf) {
 }
 
 Walker::Caller Walker::step(const Place& place, const Place& callee) {
-    const bool is_signal = is_trampoline(*place.entry, was_interrupted_ ? nullptr : callee.entry);
+    const bool is_signal =
+        is_trampoline(*place.entry, was_interrupted_ ? nullptr : callee.entry) ||
+        (place.entry->is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame());
     if (is_signal && arch_->frame_layout.signal_registers &&
         !(place.rule && place.rule->saves_return_address()))
         return {cross_signal(), true};

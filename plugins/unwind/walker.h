@@ -35,6 +35,8 @@ private:
     void add(FrameId frame);
 
     Caller step(const Place& place, const Place& callee);
+    Word in_signal_frame(int reg);
+    bool is_at_signal_frame();
     Word cross_signal();
     Word leave_leaf(const Place& leaf);
     Word follow_frame_pointer();

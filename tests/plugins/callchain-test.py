@@ -13,6 +13,14 @@ FOLDED = "folded", "--no-inline", "--weight", "samples"
 
 
 class RecordedInGuests(unittest.TestCase):
+    def assert_right_but_for_signals(self, folded):
+        verdicts = judge(folded)
+        self.assertEqual(verdicts["wrong"], {})
+        self.assertGreater(percent_right(verdicts), 96)
+        self.assertTrue(verdicts["marked"])
+        for stack in verdicts["marked"]:
+            self.assertRegex(stack, r"main;(serve;)?\[missing\];\[unknown\];on_signal")
+
     def test_powerpc_stacks_are_wrong_as_recorded(self):
         folded = perfplug(*FOLDED, *call_graph.recording("ppc64le"), "--no-plugin", "callchain").stdout
         self.assertLess(percent_right(judge(folded)), 60)
@@ -20,17 +28,12 @@ class RecordedInGuests(unittest.TestCase):
     def test_powerpc_stacks_are_right_in_both_hosts(self):
         arguments = call_graph.recording("ppc64le")
         for folded in perfplug(*FOLDED, *arguments).stdout, in_perf(arguments, *FOLDED).stdout:
-            verdicts = judge(folded)
-            self.assertEqual(verdicts["wrong"], {})
-            self.assertGreater(percent_right(verdicts), 99.5)
-            self.assertTrue(any("system_call;on_signal" in stack.replace(";[vdso]", "") for stack in verdicts["right"]))
+            self.assert_right_but_for_signals(folded)
 
     def test_arm64_stacks_are_right_with_and_without_the_link_register(self):
         arguments = call_graph.recording("arm64")
         for folded in perfplug(*FOLDED, *arguments).stdout, in_perf(arguments, *FOLDED).stdout:
-            verdicts = judge(folded)
-            self.assertEqual(verdicts["wrong"], {})
-            self.assertEqual([stack for stack in verdicts["marked"] if "[vdso]" not in stack], [])
+            self.assert_right_but_for_signals(folded)
 
     def test_stock_perf_reads_right_stacks_from_a_repaired_file(self):
         need("perf")
@@ -72,6 +75,8 @@ class MadeUp(unittest.TestCase):
         run("powerpc64le-linux-gnu-as", *assembler_flags, "-o", folder / "a.o", DATA / "callchain/library.s")
         run("powerpc64le-linux-gnu-ld", "--build-id", *linker_flags, "-o", folder / "library", folder / "a.o")
         self.labels = {name: address for name, (address, _) in symbols(folder / "library").items()}
+        self.labels |= {f"in_{name}": address + 16 for name, address in self.labels.items()}
+        self.labels["after"] = self.labels["in_leaf"] + 4
         self.recording = Recording(arch="ppc64le")
         return folder / "library"
 

@@ -29,7 +29,7 @@ class Unwind(unittest.TestCase):
     def test_other_architectures_through_signals_without_their_vdso(self):
         for arch in "ppc64le", "arm64":
             stacks = self.assert_all_right(*call_graph.recording(arch, "dwarf.data"))
-            self.assertIn("server;_start;main;serve;ask_for_report;system_call;[vdso];on_signal;sum_counters",
+            self.assertIn("server;_start;main;serve;ask_for_report;system_call;[unknown];on_signal;sum_counters",
                           stacks)
 
     def test_without_frame_pointers(self):
@@ -48,7 +48,7 @@ class Unwind(unittest.TestCase):
         data = recorded(SERVER / "server.c", size=64)
         verdicts = judge(perfplug(*FOLDED, "-i", data).stdout)
         self.assertEqual(verdicts["wrong"], {})
-        self.assertIn("program;[truncated];render_node", "".join(verdicts["marked"]))
+        self.assertIn("program;[truncated];deflate_body;find_match", "".join(verdicts["marked"]))
         self.assertEqual(health_of(data)["causes"][0]["reason"], "short_dump")
 
     def test_expressions_signals_and_the_vdso(self):

@@ -34,7 +34,8 @@ def judge(folded):
     for stack, samples in folded_stacks(folded).items():
         frames = stack.split(";")[1:]
         path = [name for name in frames if name in FUNCTIONS]
-        if path:
+        # Without the vDSO's file, a sample in its signal trampoline can't be checked.
+        if path and frames[len(frames) - frames[::-1].index(path[-1]):][:1] != ["[unknown]"]:
             verdict = "marked" if MARKERS & set(frames) else "right" if is_true(path) else "wrong"
             verdicts[verdict][stack] += samples
     return verdicts

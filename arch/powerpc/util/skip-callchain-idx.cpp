@@ -20,6 +20,7 @@ constexpr uint32_t nip = 0, link = 1, first_slot = 2;
 
 // Whether LR holds the leaf's return address, and the first slot that of LR's function.
 bool link_verifies(const Part& part) {
+    if (is_trampoline(part[link], &part[nip])) return true;
     if (!part.is_return_address_of(part[link], part[nip])) return false;
     return part.size() <= first_slot || part.enters(part[first_slot], part[link]) != Certainty::no;
 }
@@ -39,25 +40,48 @@ void infer_caller(Part& part) {
               PERFPLUG_STALE_ENTRY, nip);
 }
 
-// Gives the index of the first entry that is beyond doubt.
-uint32_t repair_top(Part& part) {
+// The first two entries that stay.
+struct Top {
+    uint32_t caller = link, next = first_slot;
+};
+
+Top repair_top(Part& part) {
     const FrameRule rule = part[nip].rule;
     const bool has_frame = rule.state == FrameState::framed;
     if (rule.state == FrameState::unknown) part.cannot_check(nip);
-    if (part.size() <= link || (!has_frame && rule.state != FrameState::frameless)) return link;
+    if (part.size() <= link || (!has_frame && rule.state != FrameState::frameless)) return {};
 
-    if (has_frame && rule.return_address_is_saved) {
+    if (has_frame && !rule.return_address_is_saved) {
+        if (part.size() > first_slot) part.drop_stale(first_slot);
+        return {link, first_slot + 1};
+    }
+    if (has_frame) {
         // The kernel zeroes a first slot of its own stack that equals LR.
         const bool slot_was_duplicate = part.size() > first_slot && part[first_slot].is_zero &&
                                         part.enters(part[link], part[nip]) != Certainty::no;
-        if (!slot_was_duplicate && !link_has_skidded(part)) part.drop_stale(link);
-    } else if (has_frame) {
-        if (part.size() > first_slot) part.drop_stale(first_slot);
-        return first_slot + 1;
-    } else if (rule.return_address_is_saved && !link_verifies(part)) {
+        if (slot_was_duplicate || link_has_skidded(part)) return {};
+        part.drop_stale(link);
+    } else {
+        if (!rule.return_address_is_saved || link_verifies(part)) return {};
         infer_caller(part);
     }
-    return first_slot;
+    return {first_slot, first_slot + 1};
+}
+
+// A kernel with transactional memory doesn't know its own signal frames, and walks on through the
+// interrupted function's. That slot is stale, and so is the next unless the function had saved LR.
+// Gives the first entry that can be trusted.
+uint32_t cross_signal(Part& part, uint32_t trampoline, uint32_t slot) {
+    const bool second_verifies =
+        slot + 2 < part.size() && part.enters(part[slot + 2], part[slot + 1]) == Certainty::yes;
+    const uint32_t trusted = slot + (second_verifies ? 1 : 2);
+    if (trusted < part.size()) {
+        for (; slot < trusted; ++slot) part.drop_quietly(slot);
+        part.fill(trusted, nullptr, PERFPLUG_SIGNAL, trampoline);
+    } else if (part.is_last) {
+        part.truncate_after(trampoline, PERFPLUG_SIGNAL);
+    }
+    return trusted;
 }
 
 } // namespace
@@ -74,21 +98,29 @@ FrameRule frame_rule(Code&, const CfiRow& row, uint64_t) {
     return {row.cfa().is(r1, 0) ? FrameState::frameless : FrameState::framed, !is_in_link};
 }
 
+// The ABI makes every function keep the back chain, so past the top only signals and the end
+// matter.
 void repair_user_part(Part& part) {
     if (part[nip].is_start_up && part[nip].rule.state != FrameState::framed)
         return part.end_after(nip);
-    const uint32_t trusted = repair_top(part);
+    uint32_t last = nip;
+    Top at = is_trampoline(part[nip], nullptr) ? Top{nip, first_slot} : repair_top(part);
+    if (at.caller == nip) part.drop_quietly(link);
+    for (; at.caller < part.size(); at = {at.next, at.next + 1}) {
+        if (part[at.caller].is_zero) continue;
+        const bool is_signal = is_trampoline(part[at.caller], &part[last]);
+        last = at.caller;
+        if (is_signal && (at.next = cross_signal(part, last, at.next)) >= part.size()) return;
+    }
+    if (!part.is_last) return;
 
-    // The ABI makes every function keep the back chain, so only its end is left to look at.
-    uint32_t last = part.size() - 1;
-    while (last > nip && part[last].is_zero) --last;
-    if (!part.is_last || last + 1 < trusted) return;
-    for (uint32_t index = last; index + 1 > trusted; --index)
-        if (part[index].is_start_up) return part.end_after(index);
+    uint32_t root = last;
+    while (root > first_slot && !part[root].is_start_up) --root;
+    if (part[root].is_start_up && root > first_slot) return part.end_after(root);
     // A back chain that ends in an empty slot has ended on purpose.
-    if (part.is_at_depth_limit ||
-        (last + 1 == part.size() && part[last].routine && !part[nip].is_start_up))
-        part.ends_early(last);
+    const bool is_cut = last + 1 == part.size() && part[last].routine && !part[last].is_start_up &&
+                        !part[nip].is_start_up;
+    if (part.is_at_depth_limit || is_cut) part.ends_early(part.size() - 1);
 }
 
 // Without --vmlinux there is no CFI, and only what can't be a return address goes.
@@ -96,7 +128,8 @@ void repair_kernel_part(Part& part) {
     if (part[nip].rule.state != FrameState::unknown) return (void)repair_top(part);
     part.cannot_check(nip);
     for (uint32_t index = link; index <= first_slot && index < part.size(); ++index)
-        if (!part[index].may_be_return_address || part[index].site.address % 4) part.drop_stale(index);
+        if (!part[index].may_be_return_address || part[index].site.address % 4)
+            part.drop_stale(index);
 }
 
 std::string_view describe(FrameRule rule) {

@@ -196,3 +196,18 @@ TEST(chain_at_the_depth_limit_is_marked) {
     check_on(ppc64le, calls_helper, "after in_leaf in_caller", "after in_caller [truncated]",
              {.at_depth_limit = true});
 }
+
+// As Debian's kernel writes it. One that knows the signal frame starts another part there.
+TEST(slot_after_a_signal_trampoline_is_stale) {
+    check(calls_helper, "after in_leaf [vdso] stale in_main in_start",
+          "after [vdso] [missing] in_main in_start");
+    check(calls_helper, "before [vdso] [vdso] 0 in_main in_start",
+          "before [vdso] [missing] in_main in_start");
+    check(calls_helper, "leaf [vdso] stale in_main in_start",
+          "leaf [vdso] [missing] in_main in_start");
+    check(calls_helper, "leaf [vdso] stale stale in_main in_start",
+          "leaf [vdso] [missing] in_main in_start");
+    check(calls_helper, "prologue [vdso] 0 in_main in_start",
+          "prologue [vdso] [missing] in_main in_start");
+    check(calls_helper, "leaf [vdso] stale", "leaf [vdso] [truncated]");
+}

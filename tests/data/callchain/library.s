@@ -16,11 +16,7 @@
     .cfi_def_cfa_offset 32
     .cfi_offset lr, 16
     bl \callee
-in_\name:
-    nop
-    .ifc \name, leaf
-after:
-    .endif
+    nop                 # at +16
     addi 1, 1, 32
     .cfi_def_cfa_offset 0
     ld 0, 16(1)

@@ -36,8 +36,11 @@ ENTRY(".cfi_undefined x30; mov x29, 0; mov x30, 0; bl main; brk 0");
 #include <sys/syscall.h>
 #include <unistd.h>
 enum { EXIT = SYS_exit, GETPID = SYS_getpid, KILL = SYS_kill, GETPPID = SYS_getppid };
-#define system_call syscall
 #define handle signal
+__attribute__((noipa)) static long system_call(long number, long a, long b, long c, long d) {
+    const volatile long result = syscall(number, a, b, c, d); /* no tail call */
+    return result;
+}
 #endif
 
 #ifdef SYSTEM_CALL
