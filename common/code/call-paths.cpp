@@ -12,8 +12,8 @@ constexpr size_t most_nodes = 2000;
 // How far-fetched a step is. A gap is explained with the plainest steps that explain it at all:
 // nearly every function can reach malloc() on its way to abort(), and none was sampled there.
 enum class Reach : uint8_t {
-    named,       // in the code
-    own_pointer, // to a function whose address the calling file takes
+    named,        // in the code
+    near_pointer, // one that the function with the frame calls itself
     any_pointer,
     unusual, // into a function that never returns
 };
@@ -72,12 +72,12 @@ private:
         const Entrances::Set& set =
             is_past_frame ? entrances_.frameless() : (framed_ = entrances_.framed(code));
         if (targets.is_elsewhere && (set.is_exported || !is_past_frame)) return add(anywhere);
-        const bool takes_any = !is_past_frame || reach_ >= Reach::any_pointer;
-        if (set.is_too_large && takes_any) return add(anywhere);
+        const bool follows_any = !is_past_frame || reach_ >= Reach::any_pointer;
+        if (!follows_any && (reach_ == Reach::named || nodes_[from].is_past_frame)) return;
+        if (set.is_too_large && follows_any) return add(anywhere);
         // The C library keeps pointers to its own functions to itself.
         const auto can_hand_over = [&](Code* taker) {
-            if (taker == &code) return takes_any || (targets.by_pointer && reach_ == Reach::own_pointer);
-            return reach_ == Reach::unusual || (takes_any && !taker->is_c_library());
+            return taker == &code || reach_ == Reach::unusual || !taker->is_c_library();
         };
         for (const Entrances::Entrance& entrance : set.taken)
             if (std::ranges::any_of(entrance.takers, can_hand_over))
@@ -190,8 +190,9 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
     const auto bridge = [&](Reach reach) {
         return Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);
     };
-    // Named calls must compete with likely pointers; where it takes a pointer, any is as likely.
-    gap = bridge(bridge(Reach::named).is_bridged ? Reach::own_pointer : Reach::any_pointer);
+    // Named calls must compete with the nearest pointers; where it takes a pointer, any is as
+    // likely.
+    gap = bridge(bridge(Reach::named).is_bridged ? Reach::near_pointer : Reach::any_pointer);
     if (!gap.is_bridged) gap = bridge(Reach::unusual);
     return gap;
 }

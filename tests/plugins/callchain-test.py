@@ -19,7 +19,7 @@ class RecordedInGuests(unittest.TestCase):
         self.assertGreater(percent_right(verdicts), 96)
         self.assertTrue(verdicts["marked"])
         for stack in verdicts["marked"]:
-            self.assertRegex(stack, r"main;(serve;)?\[missing\];\[unknown\];on_signal")
+            self.assertRegex(stack, r"main;(serve;)?\[missing\];(\[unknown\];)?on_signal")
 
     def test_powerpc_stacks_are_wrong_as_recorded(self):
         folded = perfplug(*FOLDED, *call_graph.recording("ppc64le"), "--no-plugin", "callchain").stdout

@@ -32,12 +32,31 @@ bool link_has_skidded(const Part& part) {
            part.enters(part[first_slot], part[nip]) == Certainty::no && link_verifies(part);
 }
 
-// LR was overwritten while there is no frame, so the first slot is already the caller's caller.
-void infer_caller(Part& part) {
+// A kernel with transactional memory doesn't know its own signal frames, and walks on through the
+// interrupted function's. That slot is stale, and so is the next unless the function had saved LR.
+// Gives the first entry that can be trusted.
+uint32_t cross_signal(Part& part, uint32_t trampoline, uint32_t slot) {
+    const bool second_verifies =
+        slot + 2 < part.size() && part.enters(part[slot + 2], part[slot + 1]) == Certainty::yes;
+    const uint32_t trusted = slot + (second_verifies ? 1 : 2);
+    if (trusted < part.size()) {
+        for (; slot < trusted; ++slot) part.drop_quietly(slot);
+        part.fill(trusted, nullptr, PERFPLUG_SIGNAL, trampoline);
+    } else if (part.is_last) {
+        part.truncate_after(trampoline, PERFPLUG_SIGNAL);
+    }
+    return trusted;
+}
+
+// LR was overwritten while there is no frame, so the first slot is already the caller's caller;
+// or no call leads here from it, and this is a signal handler. Gives the first entry that stays.
+uint32_t infer_caller(Part& part) {
     part.drop_stale(link);
     const bool has_slot = part.size() > first_slot && part[first_slot].may_be_return_address;
-    part.fill(first_slot, has_slot ? part.gap(part[first_slot], part[nip]) : nullptr,
-              PERFPLUG_STALE_ENTRY, nip);
+    const Gap* gap = has_slot ? part.gap(part[first_slot], part[nip]) : nullptr;
+    if (gap ? !gap->is_bridged : !has_slot) return cross_signal(part, nip, first_slot);
+    part.fill(first_slot, gap, PERFPLUG_STALE_ENTRY, nip);
+    return first_slot;
 }
 
 // The first two entries that stay.
@@ -61,27 +80,11 @@ Top repair_top(Part& part) {
                                         part.enters(part[link], part[nip]) != Certainty::no;
         if (slot_was_duplicate || link_has_skidded(part)) return {};
         part.drop_stale(link);
-    } else {
-        if (!rule.return_address_is_saved || link_verifies(part)) return {};
-        infer_caller(part);
+        return {first_slot, first_slot + 1};
     }
-    return {first_slot, first_slot + 1};
-}
-
-// A kernel with transactional memory doesn't know its own signal frames, and walks on through the
-// interrupted function's. That slot is stale, and so is the next unless the function had saved LR.
-// Gives the first entry that can be trusted.
-uint32_t cross_signal(Part& part, uint32_t trampoline, uint32_t slot) {
-    const bool second_verifies =
-        slot + 2 < part.size() && part.enters(part[slot + 2], part[slot + 1]) == Certainty::yes;
-    const uint32_t trusted = slot + (second_verifies ? 1 : 2);
-    if (trusted < part.size()) {
-        for (; slot < trusted; ++slot) part.drop_quietly(slot);
-        part.fill(trusted, nullptr, PERFPLUG_SIGNAL, trampoline);
-    } else if (part.is_last) {
-        part.truncate_after(trampoline, PERFPLUG_SIGNAL);
-    }
-    return trusted;
+    if (!rule.return_address_is_saved || link_verifies(part)) return {};
+    const uint32_t trusted = infer_caller(part);
+    return {trusted, trusted + 1};
 }
 
 } // namespace
