@@ -1,7 +1,10 @@
 # SPDX-License-Identifier: MIT
+# A library of its own, for the fuzzer.
+noinst_LTLIBRARIES += plugins/check/libarchives.la
+plugins_check_libarchives_la_SOURCES = plugins/check/archive.cpp plugins/check/archive.h
+
 plugin_LTLIBRARIES += plugins/check/check.la
 plugins_check_check_la_SOURCES = \
-	plugins/check/archive.cpp plugins/check/archive.h \
 	plugins/check/check.cpp \
 	plugins/check/file-checker.cpp plugins/check/file-checker.h \
 	plugins/check/inputs.cpp plugins/check/inputs.h \
@@ -10,7 +13,7 @@ plugins_check_check_la_SOURCES = \
 	plugins/check/ranking.cpp plugins/check/ranking.h \
 	plugins/check/suppressions.cpp plugins/check/suppressions.h
 plugins_check_check_la_LDFLAGS = $(plugin_ldflags)
-plugins_check_check_la_LIBADD = common/libsymbols.la $(arch_libraries)
+plugins_check_check_la_LIBADD = plugins/check/libarchives.la common/libsymbols.la $(arch_libraries)
 
 TESTS += tests/plugins/check-test.py tests/plugins/check-verdicts-test.py
 EXTRA_DIST += tests/support/check_cases.py tests/data/check
