@@ -62,11 +62,13 @@ private:
         const auto add = [&](size_t to) {
             nodes_[from].edges.push_back({to, exit.return_address});
         };
-        const Program::Targets targets = program_.targets(code, exit);
-        for (const Routine routine : targets.routines)
+        const auto enter = [&](Routine routine) {
             if (reach_ == Reach::unusual || !is_past_frame || routine == leaf_ ||
                 routine.code->returns(*routine.function))
                 add(node_for(routine, is_past_frame));
+        };
+        const Program::Targets targets = program_.targets(code, exit);
+        std::ranges::for_each(targets.routines, enter);
         if (!targets.by_pointer && !targets.is_elsewhere) return;
 
         const Entrances::Set& set =
@@ -80,8 +82,7 @@ private:
             return taker == &code || reach_ == Reach::unusual || !taker->is_c_library();
         };
         for (const Entrances::Entrance& entrance : set.taken)
-            if (std::ranges::any_of(entrance.takers, can_hand_over))
-                add(node_for(entrance.routine, is_past_frame));
+            if (std::ranges::any_of(entrance.takers, can_hand_over)) enter(entrance.routine);
     }
 
     void expand(size_t node) {
