@@ -71,11 +71,12 @@ private:
         std::ranges::for_each(targets.routines, enter);
         if (!targets.by_pointer && !targets.is_elsewhere) return;
 
-        const Entrances::Set& set =
-            is_past_frame ? entrances_.frameless() : (framed_ = entrances_.framed(code));
-        if (targets.is_elsewhere && (set.is_exported || !is_past_frame)) return add(anywhere);
+        if (targets.is_elsewhere && (!is_past_frame || entrances_.frameless().is_exported))
+            return add(anywhere);
         const bool follows_any = !is_past_frame || reach_ >= Reach::any_pointer;
         if (!follows_any && (reach_ == Reach::named || nodes_[from].is_past_frame)) return;
+        const Entrances::Set& set =
+            is_past_frame ? entrances_.frameless() : (framed_ = entrances_.framed(code));
         if (set.is_too_large && follows_any) return add(anywhere);
         // The C library keeps pointers to its own functions to itself.
         const auto can_hand_over = [&](Code* taker) {

@@ -7,7 +7,7 @@ namespace perfplug {
 namespace {
 
 // Past these, one answer is too unlikely to be worth the search.
-constexpr size_t most_reached = 200, most_examined = 1000;
+constexpr size_t most_reached = 50, most_examined = 200;
 
 } // namespace
 
@@ -29,6 +29,8 @@ bool Entrances::grow(std::vector<Routine>& reached, std::span<const Routine> cal
             };
             if (std::ranges::none_of(caller.code->exits(*caller.function), leads_there)) continue;
             known.insert(caller);
+            // Nearly everything leads to write() by way of abort(), and no sample was taken there.
+            if (callees.empty() && !caller.code->returns(*caller.function)) continue;
             reached.push_back(caller);
         }
         return true;
