@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/functions.h"
 
+#include "common/base/sorted.h"
+
 namespace perfplug::check {
 namespace {
 
@@ -159,8 +161,7 @@ void Functions::settle() {
     std::ranges::sort(functions_, [](const Function& a, const Function& b) {
         return a.start != b.start ? a.start < b.start : alias_rank(a) < alias_rank(b);
     });
-    const auto aliases = std::ranges::unique(functions_, {}, &Function::start);
-    functions_.erase(aliases.begin(), aliases.end());
+    drop_repeats(functions_, &Function::start);
 
     uint64_t next = UINT64_MAX;
     for (size_t index = functions_.size(); index-- > 0;) {

@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "common/base/sorted.h"
 #include "common/elf/frame-entries.h"
 
 namespace perfplug {
@@ -10,8 +11,7 @@ namespace {
 
 void sort_by_start(std::vector<Function>& functions) {
     std::ranges::stable_sort(functions, {}, &Function::start);
-    const auto aliases = std::ranges::unique(functions, {}, &Function::start);
-    functions.erase(aliases.begin(), aliases.end());
+    drop_repeats(functions, &Function::start);
 }
 
 const Function* find(const std::vector<Function>& functions, uint64_t address) {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/code/links.h"
 
+#include "common/base/sorted.h"
 #include "common/code/functions.h"
 
 namespace perfplug {
@@ -51,11 +52,11 @@ void Links::add(const Slot& content, uint64_t address, bool is_slot, bool is_onl
 }
 
 std::span<const Links::Export> Links::exported(std::string_view name) const {
-    return std::ranges::equal_range(by_name_, name, {}, &Export::name);
+    return all_with_key(by_name_, name, &Export::name);
 }
 
 std::span<const Links::Export> Links::exported(Definition definition) const {
-    return std::ranges::equal_range(by_definition_, definition, {}, &Export::definition);
+    return all_with_key(by_definition_, definition, &Export::definition);
 }
 
 bool Links::is_resolver(uint64_t address) const {

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Code's answers that need a pass over the whole file.
 #include "common/base/hash-map.h"
+#include "common/base/sorted.h"
 #include "common/code/code.h"
 
 namespace perfplug {
@@ -58,7 +59,7 @@ std::vector<Reference> Code::find_references() {
 
 std::span<const Reference> Code::references_to(uint64_t address) {
     if (!references_) references_ = find_references();
-    return std::ranges::equal_range(*references_, address, {}, &Reference::to);
+    return all_with_key(*references_, address, &Reference::to);
 }
 
 std::span<const Function* const> Code::some_taken_pointer_callers() {

@@ -14,8 +14,11 @@ namespace {
 constexpr size_t most_suggestions = 5;
 
 bool contains_in_any_case(std::string_view text, std::string_view part) {
-    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-    return !std::ranges::search(text, part, {}, lower, lower).empty();
+    const auto same = [](unsigned char a, unsigned char b) {
+        return std::tolower(a) == std::tolower(b);
+    };
+    return !part.empty() &&
+           std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
 }
 
 std::vector<NamedFunction> all_named(Code& code) {

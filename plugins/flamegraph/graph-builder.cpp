@@ -3,6 +3,7 @@
 
 #include <linux/perf_event.h>
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 #include "common/plugin/labels.h"
 #include "common/plugin/sampled-events.h"
@@ -80,7 +81,7 @@ void GraphBuilder::add(std::string name, const perfplug_profile& profile) {
                   index);
 
     std::ranges::stable_sort(graph_.calls);
-    graph_.calls.erase(std::ranges::unique(graph_.calls).begin(), graph_.calls.end());
+    drop_repeats(graph_.calls);
 }
 
 const perfplug_event* GraphBuilder::find_in_base(
@@ -128,13 +129,13 @@ void GraphBuilder::walk(std::span<Walker> all, bool keeps_calls, Arrive arrive) 
         if (group.empty()) continue;
         const uint32_t steps = group[group.size() / 2].next;
         const auto not_less =
-            std::ranges::partition(group, [&](auto& w) { return w.next < steps; });
+            std::partition(group.begin(), group.end(), [&](auto& w) { return w.next < steps; });
         const auto greater =
-            std::ranges::partition(not_less, [&](auto& w) { return w.next == steps; });
-        groups.emplace_back(std::span(group.begin(), not_less.begin()), at);
-        groups.emplace_back(greater, at);
+            std::partition(not_less, group.end(), [&](auto& w) { return w.next == steps; });
+        groups.emplace_back(std::span(group.begin(), not_less), at);
+        groups.emplace_back(std::span(greater, group.end()), at);
 
-        const std::span equal(not_less.begin(), greater.begin());
+        const std::span equal(not_less, greater);
         if (steps == none) {
             for (const Walker& walker : equal) arrive(walker.tally, at);
         } else {

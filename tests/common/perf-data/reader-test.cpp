@@ -79,8 +79,9 @@ TEST(every_prefix_gives_the_records_before_the_cut) {
     const RandomRecording recording(3, 3);
     for (const Writer::Format format : formats) {
         const std::vector<uint8_t> whole = recording.stored_as(format);
+        const auto& first = recording.records[0].data;
         const size_t start =
-            std::ranges::search(whole, recording.records[0].data).begin() - whole.begin();
+            std::search(whole.begin(), whole.end(), first.begin(), first.end()) - whole.begin();
         std::vector<Seen> before;
         for (size_t size = 0, end = start; size < whole.size(); ++size) {
             if (before.size() < recording.records.size() &&

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "arch/x86/util/check/jump-tables.h"
 
+#include "common/base/sorted.h"
+
 namespace perfplug::x86::validator {
 namespace {
 
@@ -63,7 +65,7 @@ std::vector<uint64_t> possible_targets(const Program& program, Decoder& decoder,
             if (!function.contains(address)) tables.push_back(address);
     });
     std::ranges::sort(tables);
-    tables.erase(std::ranges::unique(tables).begin(), tables.end());
+    drop_repeats(tables);
 
     std::vector<uint64_t> targets = program.survey.labels_taken_in(function);
     for (const uint64_t table : tables) {
