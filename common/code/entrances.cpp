@@ -70,7 +70,7 @@ Entrances::Set Entrances::framed(Code& caller) {
     }
     Set set = *framed_;
     if (set.is_too_large || frameless().taken.empty()) return set;
-    for (Code* code : {&caller, leaf_.code})
+    for (Code* code : {&caller, leaf_.code->is_c_library() ? &caller : leaf_.code})
         for (const Function* function : code->some_taken_pointer_callers())
             set.taken.push_back({{code, function}, {code}});
     return set;

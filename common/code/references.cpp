@@ -64,7 +64,9 @@ std::span<const Reference> Code::references_to(uint64_t address) {
 
 std::span<const Function* const> Code::some_taken_pointer_callers() {
     if (pointer_callers_) return *pointer_callers_;
-    constexpr size_t enough_to_be_ambiguous = 3;
+    // Where functions have frames, such ones are too common to be missed in this many.
+    constexpr size_t enough_to_be_ambiguous = 3, most_examined = 150;
+    size_t examined = 0;
     std::vector<const Function*>& found = pointer_callers_.emplace();
     const auto calls_pointer = [&](const Exit& exit) {
         const bool is_pointer =
@@ -73,10 +75,11 @@ std::span<const Function* const> Code::some_taken_pointer_callers() {
         return is_pointer && exit.state == FrameState::framed;
     };
     for (const Function* function : functions_.all()) {
-        if (found.size() == enough_to_be_ambiguous) break;
+        if (found.size() == enough_to_be_ambiguous || examined == most_examined) break;
         const bool is_taken =
             std::ranges::any_of(references_to(function->start), &Reference::takes_address) ||
             !links().exported(Definition{function->start}).empty();
+        examined += is_taken;
         if (is_taken && std::ranges::any_of(exits(*function), calls_pointer))
             found.push_back(function);
     }
