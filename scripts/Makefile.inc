@@ -1,1 +1,3 @@
-EXTRA_DIST += scripts/build scripts/install-packages scripts/test debian/control
+# SPDX-License-Identifier: MIT
+EXTRA_DIST += $(filter-out %/Makefile.inc,$(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/scripts/*))) \
+	debian/control .clang-format .clang-tidy

@@ -1,0 +1,27 @@
+# SPDX-License-Identifier: MIT
+# Includes run one way: plugins and host -> arch -> common -> include. Prints those that don't.
+
+# The project's headers that a file may include, as a regular expression.
+function allowed(file,    part, everywhere) {
+    split(file, part, "/")
+    everywhere = "^(perfplug/plugin\\.h|config\\.h|common/"
+    if (part[1] == "include" || part[1] == "examples") return "^perfplug/"
+    if (part[1] == "common") return everywhere ")"
+    if (file ~ /^arch\/[^\/]*$/) return everywhere "|arch/)"
+    if (part[1] == "arch") return everywhere "|arch/" part[2] "/)"
+    if (part[1] == "plugins") return everywhere "|arch/arch-list\\.h|plugins/" part[2] "/)"
+    # The front ends are built on libperfplug's public header, like anyone's host.
+    if (file ~ /^host\/[^\/]*\//) return everywhere "|perfplug/|host/" part[2] "/)"
+    if (part[1] == "host") return everywhere "|perfplug/|arch/arch-list\\.h|host/[^/]*$)"
+    return "."
+}
+
+/^ *# *include *("|<(perfplug|common|arch|host|plugins|tests)\/)/ {
+    split($0, word, /["<>]/)
+    if (word[2] !~ allowed(FILENAME) || word[2] ~ /\.\.\//) {
+        print FILENAME ":" FNR ": may not include " word[2]
+        status = 1
+    }
+}
+
+END { exit status }
