@@ -47,8 +47,27 @@ AC_ARG_ENABLE([unity],
   [], [AS_CASE([$CXX], [*ccache*], [enable_unity=no], [enable_unity=yes])])
 AM_CONDITIONAL([UNITY], [test "$enable_unity" = yes])
 
-AC_CONFIG_FILES([Makefile])
+AC_ARG_ENABLE([rpath],
+  [AS_HELP_STRING([--disable-rpath], [leave finding libperfplug to ld.so (the default with --prefix=/usr)])],
+  [], [AS_CASE([$prefix], [/usr | /usr/ | / | ""], [enable_rpath=no], [enable_rpath=yes])])
+AM_CONDITIONAL([RPATH], [test "$enable_rpath" = yes])
+
+AC_ARG_WITH([perf-dlfilters],
+  [AS_HELP_STRING([--with-perf-dlfilters@<:@=DIR@:>@],
+     [link the dlfilter into perf's own folder (default DIR: `perf --exec-path`/dlfilters)])],
+  [], [with_perf_dlfilters=no])
+AS_IF([test "$with_perf_dlfilters" = yes],
+  [with_perf_dlfilters=`perf --exec-path`/dlfilters ||
+     PERFPLUG_MISSING([perf], [linux-perf], [, or pass --with-perf-dlfilters=DIR])])
+AC_SUBST([perf_dlfiltersdir], [$with_perf_dlfilters])
+AM_CONDITIONAL([LINK_DLFILTER], [test "$with_perf_dlfilters" != no && test "$with_dlfilter" != no])
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
+AC_CONFIG_FILES([Makefile perfplug.pc:host/perfplug.pc.in])
 AC_OUTPUT
 
 AS_ECHO(["
-perfplug $PACKAGE_VERSION will be installed in $prefix, with:$perfplug_summary"])
+perfplug $PACKAGE_VERSION will be installed in $prefix, with:$perfplug_summary
+  a link in perf's dlfilters folder: $with_perf_dlfilters
+  an rpath: $enable_rpath
+  compiler: $CXX $CXXFLAGS"])

@@ -32,8 +32,20 @@ host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/host/exports.map
 host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl
 
+pkgconfigdir = $(libdir)/pkgconfig
+pkgconfig_DATA = perfplug.pc
+
+# The only rpath is our own, which lets the prefix be moved. perf loads the dlfilter through a link
+# in its own folder, where $ORIGIN is of no use.
+export LT_SYS_LIBRARY_PATH = $(libdir):
+if RPATH
+program_rpath = '-Wl,-rpath,$$ORIGIN/$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')'
+dlfilter_rpath = '-Wl,-rpath,$$ORIGIN/../..:$(libdir)'
+endif
+
 bin_PROGRAMS += perfplug
 perfplug_SOURCES = host/cli/main.cpp
+perfplug_LDFLAGS = $(AM_LDFLAGS) $(program_rpath)
 perfplug_LDADD = host/libperfplug.la
 
 dlfilterdir = $(pkglibdir)/dlfilter
@@ -42,10 +54,31 @@ if HAVE_DLFILTER
 dlfilter_LTLIBRARIES += host/dlfilter/perfplug.la
 host_dlfilter_perfplug_la_SOURCES = host/dlfilter/dlfilter.cpp \
 	host/dlfilter/perf-options.cpp host/dlfilter/perf-options.h
-host_dlfilter_perfplug_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared \
-	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map
-host_dlfilter_perfplug_la_LIBADD = host/libperfplug.la common/libbase.la
+host_dlfilter_perfplug_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared $(dlfilter_rpath) \
+	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map -Wl,host/.libs/libperfplug.so
+# Given libperfplug.la here, libtool would link again at each install, in the build folder.
+host_dlfilter_perfplug_la_LIBADD = common/libbase.la
+EXTRA_host_dlfilter_perfplug_la_DEPENDENCIES = host/libperfplug.la
 endif
+
+# Nothing links to a module, so its .la file is not kept.
+installed_modules = $(addprefix $(DESTDIR)$(plugindir)/,$(notdir $(plugin_LTLIBRARIES))) \
+	$(addprefix $(DESTDIR)$(dlfilterdir)/,$(notdir $(dlfilter_LTLIBRARIES)))
+install-data-hook:
+	rm -f $(installed_modules)
+if LINK_DLFILTER
+	$(MKDIR_P) '$(DESTDIR)$(perf_dlfiltersdir)'
+	ln -sf '$(dlfilterdir)/perfplug.so' '$(DESTDIR)$(perf_dlfiltersdir)'
+endif
+uninstall-local:
+	rm -f $(installed_modules:.la=.so)
+if LINK_DLFILTER
+	rm -f '$(DESTDIR)$(perf_dlfiltersdir)/perfplug.so'
+endif
+
+completiondir = $(datadir)/bash-completion/completions
+dist_completion_DATA = host/cli/completion/perfplug
+TESTS += tests/host/completion-test.py
 
 TESTS += tests/host/address-space-test.py tests/host/dlfilter-test.py tests/host/filters-test.py \
 	tests/host/jobs-test.py tests/host/limits-test.py tests/host/loader-test.py

@@ -6,6 +6,9 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 PY_LOG_DRIVER = $(LOG_DRIVER)
 PY_LOG_COMPILER = python3 -B $(srcdir)/tests/support/tap.py
 AM_TESTS_ENVIRONMENT = export PERFPLUG_SOURCE_DIR=$(abs_srcdir) PERFPLUG_BUILD_DIR=$(abs_builddir);
+if !RPATH
+AM_TESTS_ENVIRONMENT += export LD_LIBRARY_PATH=$(abs_builddir)/host/.libs$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH};
+endif
 EXTRA_DIST += $(filter %.py,$(TESTS)) tests/support/harness.py tests/support/tap.py
 
 if HAVE_CHECK

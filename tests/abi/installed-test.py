@@ -5,7 +5,7 @@ import shlex
 import unittest
 
 import harness
-from harness import BUILD, DATA, build, folded_stacks, run, scratch
+from harness import DATA, build, folded_stacks, run, scratch
 from probe import NO_REPAIR, probe, recording
 
 
@@ -13,8 +13,7 @@ from probe import NO_REPAIR, probe, recording
 class Examples(unittest.TestCase):
     @classmethod
     def setUpClass(cls):
-        root, cls.work = scratch(), scratch()
-        run("make", "-C", BUILD, "install", f"DESTDIR={root}", env={"MAKEFLAGS": ""})
+        root, cls.work = harness.installed(), scratch()
         cls.perfplug = next(root.rglob("bin/perfplug"))
         package = next(root.rglob("perfplug.pc"))
         cls.env = {"PKG_CONFIG_PATH": package.parent, "PKG_CONFIG_SYSROOT_DIR": root, "LD_LIBRARY_PATH": package.parents[1]}

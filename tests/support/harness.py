@@ -77,6 +77,14 @@ def build(output, *arguments, compiler="gcc"):
 
 
 @functools.cache
+def installed():
+    """A folder that `make install` has filled."""
+    root = scratch()
+    run("make", "-C", BUILD, "install", f"DESTDIR={root}", env={"MAKEFLAGS": ""})
+    return root
+
+
+@functools.cache
 def can_record():
     command = ("perf", "record", "-N", "-B", "-e", "cpu-clock", "-o", SCRATCH / "probe.data", "true")
     return run(*command, status=None).returncode == 0
