@@ -11,9 +11,9 @@ namespace {
 
 // _start calls main, and main calls caller, which each test writes.
 const Target x86{"x86_64-linux-gnu-", "", "-shared", R"(
-    .macro PUSH register; push \register; .cfi_adjust_cfa_offset 8; .cfi_rel_offset \register, 0; .endm
-    .macro POP register;  pop \register; .cfi_adjust_cfa_offset -8; .endm
-    .macro PROLOGUE; PUSH %rbp; mov %rsp, %rbp; .cfi_def_cfa_register %rbp; .endm
+    .macro SAVE register; push \register; .cfi_adjust_cfa_offset 8; .cfi_rel_offset \register, 0; .endm
+    .macro RESTORE register;  pop \register; .cfi_adjust_cfa_offset -8; .endm
+    .macro PROLOGUE; SAVE %rbp; mov %rsp, %rbp; .cfi_def_cfa_register %rbp; .endm
     .macro EPILOGUE; pop %rbp; .cfi_def_cfa %rsp, 8; ret; .endm
     FUNCTION _start;  .cfi_undefined %rip; call main; in_start: hlt;  END _start
     FUNCTION main;    PROLOGUE; call caller; in_main: call *%rax; by_pointer: EPILOGUE;  END main
@@ -33,7 +33,7 @@ std::string repaired(const std::string& source) {
 TEST(caller_is_absent_until_the_prologue_ends_and_after_the_epilogue) {
     Assembled program(x86, calls_leaf + R"(
         FUNCTION leaf
-        entry:  PUSH %rbp
+        entry:  SAVE %rbp
         pushed: mov %rsp, %rbp
                 .cfi_def_cfa_register %rbp
         body:   pop %rbp
@@ -65,14 +65,14 @@ TEST(tail_calls_leave_no_frame) {
 TEST(chain_of_frameless_functions_is_named) {
     ASSERT_TEXT(repaired(bare_leaf + R"(
         FUNCTION caller; PROLOGUE; call middle; in_caller: EPILOGUE; END caller
-        FUNCTION middle; PUSH %rbx; call leaf; in_middle: POP %rbx; ret; END middle)"),
+        FUNCTION middle; SAVE %rbx; call leaf; in_middle: RESTORE %rbx; ret; END middle)"),
                 "sample (in_middle) (in_caller) in_main in_start");
 }
 
 TEST(choice_of_paths_is_marked_below_what_is_certain) {
     ASSERT_TEXT(repaired(bare_leaf + R"(
         FUNCTION caller; PROLOGUE; call middle; call leaf; EPILOGUE; END caller
-        FUNCTION middle; PUSH %rbx; call leaf; POP %rbx; ret; END middle)"),
+        FUNCTION middle; SAVE %rbx; call leaf; RESTORE %rbx; ret; END middle)"),
                 "sample [missing] (in caller) in_main in_start");
 }
 
@@ -116,7 +116,7 @@ TEST(pointer_is_followed_only_to_the_one_function_that_fits) {
 
 TEST(noise_after_an_overwritten_frame_pointer_is_dropped) {
     Assembled program(x86, calls_leaf + R"(
-        FUNCTION leaf; PUSH %rbp; mov %rdi, %rbp; sample: POP %rbp; ret; END leaf)");
+        FUNCTION leaf; SAVE %rbp; mov %rdi, %rbp; sample: RESTORE %rbp; ret; END leaf)");
     for (const char* chain : {"sample", "sample noise in_main", "sample leaf in_main"}) {
         ASSERT_TEXT(program.repair(chain), "sample [truncated]");
         ck_assert_int_eq(program.verdict().reason, PERFPLUG_NO_FRAME_POINTER);
@@ -126,7 +126,7 @@ TEST(noise_after_an_overwritten_frame_pointer_is_dropped) {
 TEST(frameless_function_in_the_middle_hides_its_caller) {
     Assembled program(x86, R"(
         FUNCTION caller; PROLOGUE; call sort; in_caller: EPILOGUE; END caller
-        FUNCTION sort; PUSH %rbx; call *%rdi; in_sort: POP %rbx; ret; END sort
+        FUNCTION sort; SAVE %rbx; call *%rdi; in_sort: RESTORE %rbx; ret; END sort
         FUNCTION compare; PROLOGUE; sample: EPILOGUE; END compare)");
     ASSERT_TEXT(program.repair("sample in_sort in_main in_start"),
                 "sample in_sort (in_caller) in_main in_start");

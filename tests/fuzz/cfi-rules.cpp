@@ -1,0 +1,73 @@
+// SPDX-License-Identifier: MIT
+// The input is an ELF file. Chains are made up from its instructions, and the file itself serves as
+// the copy of a stack.
+#include <deque>
+
+#include "arch/arch-list.h"
+#include "common/code/part.h"
+#include "plugins/unwind/rule.h"
+
+using namespace perfplug;
+
+namespace {
+
+constexpr size_t most_functions = 12, most_places = 60, longest_chain = 5;
+
+std::deque<Entry> places_in(Code& code) {
+    std::deque<Entry> places;
+    std::vector<const Function*> functions = code.functions().all();
+    functions.resize(std::min(functions.size(), most_functions));
+    for (const Function* function : functions)
+        for (const Instruction& instruction : code.body(*function).instructions()) {
+            if (places.size() == most_places) return places;
+            const bool is_call = instruction.flow == Instruction::Flow::call;
+            places.push_back(
+                Entry::at(code, is_call ? instruction.end() : instruction.address, is_call));
+        }
+    return places;
+}
+
+void unwind(Code& code, uint64_t address, Bytes stack) {
+    const std::optional<CfiRow> row = code.cfi().row_at(address);
+    if (!row) return;
+    Machine machine;
+    machine.start(stack, 0, code.elf().order(), code.elf().word_size());
+    for (int reg = 0; reg < Machine::register_count; ++reg) machine.set(reg, reg * 8);
+    Rule(code.arch(), *row).apply(machine);
+}
+
+void repair(const Arch& arch, CallPaths& paths, const std::deque<Entry>& places, size_t leaf) {
+    for (const auto hook : {arch.repair_user_part, arch.repair_kernel_part}) {
+        Part part;
+        part.paths = &paths;
+        part.may_skid = leaf % 3 == 0;
+        part.entries.push_back(&places[leaf]);
+        for (size_t i = 1; i < places.size() && part.size() <= leaf % longest_chain; ++i)
+            if (const Entry& caller = places[(leaf + i) % places.size()];
+                caller.may_be_return_address)
+                part.entries.push_back(&caller);
+        if (leaf % 2) part.link = part.entries.back();
+        if (hook) hook(part);
+        if (part.verdict.culprit >= part.size()) std::abort();
+    }
+}
+
+} // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
+    try {
+        const ElfFile file = ElfFile::from_memory({data, data + size}, "input");
+        const Arch* arch = arch_for(file->machine());
+        if (!arch) return 0;
+        const Handle<Dwarf_CFI, dwarf_cfi_end> eh_frame(dwarf_getcfi_elf(file->handle()));
+        Code code(*arch, file->handle(), nullptr, Cfi([&](CfiSection) { return eh_frame.get(); }));
+        CallPaths paths([&] { return Program::Files{{&code}}; });
+        const std::deque<Entry> places = places_in(code);
+        for (size_t leaf = 0; leaf < places.size(); ++leaf) {
+            unwind(code, places[leaf].site.address, bytes_of(data, size));
+            repair(*arch, paths, places, leaf);
+        }
+    } catch (const Error&) {
+    }
+    return 0;
+}
