@@ -111,7 +111,7 @@ void repair_user_part(Part& part) {
     if (at.caller == nip) part.drop_quietly(link);
     for (; at.caller < part.size(); at = {at.next, at.next + 1}) {
         if (part[at.caller].is_zero) continue;
-        const bool is_signal = is_trampoline(part[at.caller], &part[last]);
+        const bool is_signal = part[last].site.code && is_trampoline(part[at.caller], &part[last]);
         last = at.caller;
         if (is_signal && (at.next = cross_signal(part, last, at.next)) >= part.size()) return;
     }
