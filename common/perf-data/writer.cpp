@@ -102,12 +102,24 @@ void Writer::send_header() {
         if (number <= FEATURE_BUILD_ID) send_feature(number, section);
 }
 
+// The section's entries are records already, but perf leaves their type 0.
+void Writer::send_build_ids(Bytes section) {
+    while (section.size() >= record_header_size) {
+        const size_t size = record_size(section.data(), header_->order);
+        if (size < record_header_size || size > section.size()) break;
+        put(record_.begin_record(RECORD_BUILD_ID, record_misc(section.data(), header_->order))
+                .append(section.subspan(record_header_size, size - record_header_size))
+                .end_record());
+        section = section.subspan(size);
+    }
+}
+
 void Writer::send_feature(uint32_t number, Bytes section) {
     if (features_sent_[number]) return;
     features_sent_.set(number);
     if (describes_storage(number) || number == FEATURE_AUXTRACE) return;
     if (section.empty() && !is_flag_feature(number)) return;
-    if (number == FEATURE_BUILD_ID) return put(section);
+    if (number == FEATURE_BUILD_ID) return send_build_ids(section);
     if (number == FEATURE_TRACING_DATA) {
         ByteBuilder data(header_->order);
         data.append(section).pad();

@@ -29,6 +29,7 @@ public:
 private:
     void put(Bytes bytes);
     void send_header();
+    void send_build_ids(Bytes section);
     void send_feature(uint32_t number, Bytes section);
     void send_names();
     void put_events();
