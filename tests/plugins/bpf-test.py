@@ -20,7 +20,7 @@ DROP = Program(5, [
     Function("check", HELPER, HELPER_CODE, [(0, 3, "\tx = 0;"), (2, 0, ""), (3, 4, "\treturn x;")])])
 SUCCESSOR = Program(6, [Function("successor", MAIN, bytes(8), [(0, 77, "other();")])], file="other.c", type=2)
 PLAIN = Program(9, [Function("plain", MAIN + 0x800, bytes(8))], file=None, type=1000)
-SCRIPT = "script", "-F", "ip,sym,srcline"
+SCRIPT = "script", "-F", "ip,sym,srcline", "--no-plugin", "callchain"
 
 
 def setUpModule():
