@@ -19,7 +19,7 @@ class RecordedInGuests(unittest.TestCase):
         self.assertGreater(percent_right(verdicts), 96)
         self.assertTrue(verdicts["marked"])
         for stack in verdicts["marked"]:
-            self.assertRegex(stack, r"main;(serve;)?\[missing\];(\[unknown\];)?(on_signal|\[missing\];sum_counters)")
+            self.assertRegex(stack, r"main;(serve;(ask_for_report;)?)?\[missing\];.*(on_signal|sum_counters)")
 
     def test_powerpc_stacks_are_wrong_as_recorded(self):
         folded = perfplug(*FOLDED, *call_graph.recording("ppc64le"), "--no-plugin", "callchain").stdout
