@@ -17,11 +17,12 @@ constexpr std::string_view stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".
 // The kernel's padding and type hashes, which stand before a function and never run.
 constexpr std::string_view prefix_symbols[] = {"__pfx_", "__cfi_"};
 
-// f.cold, f.cold.3, and the sections that clang can split a function into.
+// f.cold, f.cold.3, and the other parts that clang and BOLT can split a function into.
 bool is_name_of_part(std::string_view name) {
     for (size_t dot = name.find('.'); dot != name.npos; dot = name.find('.', dot + 1)) {
         const std::string_view rest = name.substr(dot);
-        if (rest == ".cold" || rest.starts_with(".cold.") || rest.starts_with(".__part."))
+        if (rest == ".cold" || rest.starts_with(".cold.") || rest.starts_with(".__part.") ||
+            rest == ".warm")
             return true;
     }
     return name.ends_with(".eh");
@@ -101,7 +102,8 @@ void Functions::add_symbols() {
         if (symbol.type == STT_OBJECT || (is_prefix && image_.is_kernel())) {
             if (image_.is_code(symbol.value))
                 data_.push_back({symbol.value, symbol.value + symbol.size});
-        } else if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC) {
+        } else if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC ||
+                   (symbol.type == STT_NOTYPE && is_name_of_part(symbol.name))) {
             const Function function = function_of(symbol, entry_of(symbol, image_));
             // gcc leaves an empty part where all that was cold turned out to be unreachable.
             if (function.has_exact_end || !function.is_part) functions_.push_back(function);

@@ -62,6 +62,8 @@ Wording wording(Doubt doubt) {
         return {"unknown-return", "the code is right only if this call never returns"};
     case Doubt::unknown_entry:
         return {"unknown-entry", "this has no symbol or CFI, and may not be a function"};
+    case Doubt::open_end:
+        return {"open-end", "this runs off the end of its function, unless it is unreachable"};
     case Doubt::too_complex: return {"too-complex", "there are too many paths"};
     case Doubt::no_cfi: return {"no-cfi", "a call has no usable CFI"};
     case Doubt::no_function: return {"no-function", "this code is in no known function"};

@@ -30,6 +30,7 @@ enum class Doubt : uint8_t {
     unknown_stack,
     unknown_return,
     unknown_entry,
+    open_end,
     too_complex,
     no_cfi,
     no_function,

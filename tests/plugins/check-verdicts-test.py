@@ -82,6 +82,19 @@ class Compiled(Verdicts):
         self.assert_followed("compiled.c", "-mindirect-branch=thunk", "-mfunction-return=thunk", *SHARED)
         self.assert_followed("compiled.c", "-mretpoline", *SHARED, compiler="clang")
 
+    def test_split_stacks(self):
+        self.assert_followed("compiled.c", "-fsplit-stack", "-fPIC")
+
+    def test_a_section_for_each_basic_block(self):
+        self.assert_followed("compiled.c", "-fbasic-block-sections=all", "-fPIC", compiler="clang")
+
+    def test_unreachable_code_is_no_fall_through(self):
+        text = "int g(void), v;\nvoid f(void) { v = g(); __builtin_unreachable(); }"
+        for flags in (("-c",), SHARED):
+            result = report(from_text("end.c", text, "-O0", *flags))
+            self.assertEqual(result["findings"], [])
+            self.assertIn("open-end", [omission["reason"] for omission in result["omissions"]])
+
     def test_landing_pads(self):
         for compiler in ("g++", "clang++"):
             for flags in (("-fno-pic",), SHARED):

@@ -115,6 +115,13 @@ FUNCTION(hints_save_and_restore)
 	RET
 END(hints_save_and_restore)
 
+FUNCTION(hint_contradicts_the_code)	// omits: unknown-stack
+	push %rbx
+	HINT(8, 5, 0)
+	pop %rbx
+	RET
+END(hint_contradicts_the_code)
+
 FUNCTION(hint_leaves_the_stack)		// omits: non-standard
 	nop
 	HINT(0, 0, 0)

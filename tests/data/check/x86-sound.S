@@ -92,6 +92,27 @@ FUNCTION(realigned_with_rsp_on_the_stack)
 	ret
 END(realigned_with_rsp_on_the_stack)
 
+FUNCTION(leaf_with_a_late_frame)
+	push %rbx
+	ENTER
+	and $-32, %rsp
+	PLANTED
+	leave
+	pop %rbx
+	ret
+END(leaf_with_a_late_frame)
+
+FUNCTION(runs_on_another_stack)
+	ENTER
+	mov %rsp, (%rdi)
+	mov %rdi, %rsp
+	call external@PLT
+	pop %rsp
+	PLANTED
+	pop %rbp
+	ret
+END(runs_on_another_stack)
+
 FUNCTION(probe_loop_without_frame)
 	lea -0x10000(%rsp), %r11
 1:	sub $0x1000, %rsp
@@ -126,6 +147,32 @@ FUNCTION(lends_a_frame)
 	pop %rbp
 	ret
 END(lends_a_frame)
+
+	.hidden has_a_padded_part, has_a_padded_part.cold
+FUNCTION(has_a_padded_part)
+	.cfi_startproc
+	ENTER
+	jmp 1f
+	.cfi_endproc
+END(has_a_padded_part)
+
+FUNCTION(has_a_padded_part.cold)
+	.cfi_startproc
+	nop
+	.cfi_def_cfa %rbp, 16
+1:	PLANTED
+	call abort@PLT
+	.cfi_endproc
+END(has_a_padded_part.cold)
+
+	.hidden cfi_ends_early
+FUNCTION(cfi_ends_early)
+	.cfi_startproc
+	PLANTED
+	xor %eax, %eax
+	.cfi_endproc
+	ret
+END(cfi_ends_early)
 
 FUNCTION(never_returns)
 1:	pause

@@ -110,6 +110,13 @@ void FrameState::write(const Operand& operand, const Instruction& instruction, c
                                (value.kind == Kind::constant || value.kind == Kind::table_entry));
         set(operand.reg, is_whole ? value : Value(), instruction);
     } else if (operand.type == Type::memory) {
+        // mov %rsp, (new); mov new, %rsp; ...; pop %rsp
+        const bool leaves_way_back = instruction.second.is(rsp) && operand.reg < register_count &&
+                                     operand.reg != rbp &&
+                                     registers_[operand.reg].kind == Kind::unknown;
+        if (leaves_way_back)
+            registers_[operand.reg] = {.kind = Kind::lost_stack,
+                                       .site = int32_t(instruction.address)};
         store(address_of(operand, instruction), operand.size == word_size ? value : Value());
     }
 }
@@ -130,7 +137,8 @@ void FrameState::set_rbp(const Value& value) {
         is_set_up_ = false;
         return;
     }
-    is_scratch_ = !has_frame();
+    // Like objtool, accept a frame that is apart from the return address, until there is a call.
+    is_scratch_ = !value.is_stack() || load(value) != callers_rbp;
     is_set_up_ |= !is_scratch_;
     has_freed_rbp_ &= is_scratch_;
 }

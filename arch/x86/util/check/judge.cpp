@@ -193,8 +193,19 @@ bool Walker::falls_into_next(Path& path) {
         outcome_of(*next);
         return true;
     }
+    // Without a symbol, only CFI says where the function ends, and assembly may end that early.
+    if (function.name.empty() && !program_.functions.at(path.address)) {
+        const Bytes code = code_at(path.address);
+        if (!code.empty() && decoder_.decode(code, path.address).op == Op::ret) return true;
+    }
+    // A compiler stops in mid-air at __builtin_unreachable(). Only an object file tells whether a
+    // function with CFI is a compiler's.
+    const bool may_be_unreachable = function.has_cfi && !image.is_kernel() &&
+                                    (!image.is_relocatable() || image.names_its_compiler());
     if (is_one_function || function.is_guess)
         doubt(path, Doubt::unknown_entry);
+    else if (may_be_unreachable)
+        doubt(path, Doubt::open_end);
     else
         report(path, Fault::falls_through,
                next ? label_of(next->start, image, program_.functions) : "");

@@ -169,10 +169,14 @@ bool Survey::starts_with_prologue(uint64_t address) const {
 // Stripping takes the name from a cold part, but its CFI still starts in the middle of a frame.
 void Survey::find_parts() {
     constexpr unsigned dwarf_rsp = x86::rsp;
+    constexpr uint8_t nop = 0x90;
     for (const Function& function : functions_.all()) {
         const bool may_be_part = function.name.empty() && !is_called(function.start);
         if (!(may_be_part || function.is_part) || !function.has_cfi) continue;
-        const std::optional<CfiRow> row = image_.cfi().row_at(function.start);
+        // A landing pad can't be at offset 0, so gcc puts a nop first, even before the CFI's rules.
+        const bool has_nop = image_.bytes_at(function.start)[0] == nop;
+        const std::optional<CfiRow> row = image_.cfi().row_at(
+            function.start + (has_nop && function.contains(function.start + 1)));
         if (!row || function.exemption != Doubt::none) continue;
         const CfaRule cfa = row->cfa();
         if (row->return_address().kind == RegisterRule::Kind::undefined)

@@ -188,6 +188,18 @@ bool Walker::advance_if_it_returns(Path& path, const Instruction& instruction) {
     return false;
 }
 
+// mov $arguments, %r11d; call __morestack; ret. That runs the code after the ret, on a new stack.
+bool Walker::is_split_stack_call(const Path& path, const Instruction& call) {
+    constexpr uint8_t r11 = 11;
+    const StepId before = trail_[path.previous].previous;
+    if (!text_of(code_at(call.end())).starts_with('\xc3') || before == no_step ||
+        !path.state.is_as_on_entry() || program_.image.is_kernel())
+        return false;
+    const Instruction move = instruction_of(before);
+    return move.first.is(r11) &&
+           (move.op == Op::zero || move.second.type == Operand::Type::immediate);
+}
+
 bool Walker::call(Path& path, const Instruction& instruction) {
     const uint64_t target = instruction.callee();
     const bool is_local = instruction.is_direct() && target != path.function->start &&
@@ -202,6 +214,12 @@ bool Walker::call(Path& path, const Instruction& instruction) {
         const bool may_return = target != instruction.end();
         if (may_return && advance_if_it_returns(path, instruction)) pending_.push_back(path);
         path = inner;
+        return true;
+    }
+
+    if (is_split_stack_call(path, instruction)) {
+        path.address = instruction.end();
+        fork(path, path.address + 1);
         return true;
     }
 
@@ -360,7 +378,16 @@ bool Walker::guess_targets() {
 bool Walker::follow_kernel_tables(Path& path, const KernelSite& site) {
     switch (site.hint.kind) {
     case UnwindHint::Kind::none: break;
-    case UnwindHint::Kind::depth: path.state.assume_depth(site.hint.depth); break;
+    case UnwindHint::Kind::depth:
+        // Inline assembly can't know what the compiler has pushed, and its hint may be wrong.
+        if (const Outline outline = path.state.outline();
+            outline.has_depth && !outline.in_subroutine &&
+            outline.depth + word_size != site.hint.depth) {
+            doubt(path, Doubt::unknown_stack);
+            return false;
+        }
+        path.state.assume_depth(site.hint.depth);
+        break;
     case UnwindHint::Kind::frame: path.state.assume_frame(); break;
     case UnwindHint::Kind::save: saved_ = path.state; break;
     case UnwindHint::Kind::restore: path.state = saved_.value_or(path.state); break;

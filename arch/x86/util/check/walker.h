@@ -49,6 +49,7 @@ private:
     bool execute(Path& path, const Instruction& instruction);
     bool advance(Path& path, const Instruction& instruction);
     bool advance_if_it_returns(Path& path, const Instruction& instruction);
+    bool is_split_stack_call(const Path& path, const Instruction& call);
     bool call(Path& path, const Instruction& instruction);
     bool branch(Path& path, const Instruction& instruction);
     bool jump(Path& path, uint64_t target, bool is_conditional);
