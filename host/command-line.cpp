@@ -26,7 +26,7 @@ size_t default_rank(std::string_view name) {
 }
 
 std::string path_of(std::string_view name_or_path) {
-    const std::string name(name_or_path);
+    std::string name(name_or_path);
     if (name.find('/') != std::string::npos) return name;
     if (auto path = find_plugin(name)) return *path;
     const bool is_here = is_regular_file(name) || is_regular_file(name + ".so");

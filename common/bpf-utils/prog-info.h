@@ -39,7 +39,7 @@ public:
     const bpf_prog_info& info() const { return head().info; }
     uint64_t arrays() const { return head().arrays; }
     // Empty if the block lacks the array, or holds addresses at the moment.
-    Records records(ProgArray array) const;
+    Records records(ProgArray which) const;
 
     // The kernel and libbpf want addresses. Those are good only until the block is copied.
     void offsets_to_addresses();

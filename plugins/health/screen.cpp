@@ -65,7 +65,7 @@ std::string describe_cause(const Cause& cause, uint64_t samples) {
     const std::string row =
         fmt::format("{:>8}  {}{}: {}", percent(cause.samples, samples),
                     verdict_words(cause.verdict).label, where, reason_words(cause.reason).why);
-    const std::string text = shortened(row, screen_columns) + '\n';
+    std::string text = shortened(row, screen_columns) + '\n';
     if (cause.culprits.empty()) return text;
     return text + fill_row(indent, cause.culprits, [&](const Culprit& culprit) {
                return fmt::format("{} {}", shortened(printable(culprit.function), longest_function),

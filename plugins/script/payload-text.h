@@ -16,10 +16,10 @@ void add_mode(TextBuffer& out, uint16_t misc);
 void add_registers(TextBuffer& out, const perfplug_sample& sample, uint32_t machine);
 
 // "/P/-/-/CYCLES/TYPE ", from the third word of a struct perf_branch_entry.
-void add_branch_flags(TextBuffer& out, uint64_t flags);
+void add_branch_flags(TextBuffer& out, uint64_t word);
 
 // "|OP LOAD|LVL L1 hit|...", from a union perf_mem_data_src.
-void add_data_source(TextBuffer& out, uint64_t source);
+void add_data_source(TextBuffer& out, uint64_t word);
 
 // A hex dump of what a BPF program sent.
 void add_bpf_output(TextBuffer& out, Bytes data);

@@ -46,7 +46,7 @@ private:
     struct Entry;
     using Fits = bool (*)(const check::Image&, const Entry&);
 
-    std::vector<Entry> entries(std::string_view section, std::initializer_list<size_t> sizes,
+    std::vector<Entry> entries(std::string_view name, std::initializer_list<size_t> sizes,
                                Fits fits = nullptr) const;
     void read_alternatives();
     void read_bugs();
