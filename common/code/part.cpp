@@ -12,8 +12,13 @@ Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
     entry.rule = code.rule_at(inside);
     entry.may_be_return_address = entry.rule.state == FrameState::signal_return ||
                                   code.arch().follows_call(code.elf(), address);
+    // The dynamic linker's entry point has no CFI, and no symbol once it is stripped.
+    constexpr uint64_t longest_entry_code = 128;
     entry.is_start_up = entry.rule.state == FrameState::outermost ||
-                        (entry.routine && code.is_start_up(*entry.routine.function));
+                        (entry.routine ? code.is_start_up(*entry.routine.function)
+                                       : code.elf().entry() &&
+                                             inside - entry_point(code.elf(), code.elf().entry()) <
+                                                 longest_entry_code);
     return entry;
 }
 
@@ -38,6 +43,16 @@ bool Part::is_return_address_of(const Entry& link_register, const Entry& leaf) c
     return entered == Certainty::yes ||
            (entered == Certainty::maybe &&
             (!leaf.rule.return_address_is_saved || link_register.routine != leaf.routine));
+}
+
+// A recursive call that has returned leaves a value that looks right, so that one needs proof.
+bool Part::link_fits() const {
+    const Entry &leaf = (*this)[0], &link_register = (*this)[1];
+    const bool may_be_left_over =
+        leaf.rule.return_address_is_saved && link_register.routine == leaf.routine;
+    return is_return_address_of(link_register, leaf) &&
+           (size() == 2 || enters((*this)[2], link_register) >=
+                               (may_be_left_over ? Certainty::yes : Certainty::maybe));
 }
 
 const Gap* Part::gap(const Entry& caller, const Entry& callee) const {

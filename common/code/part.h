@@ -74,6 +74,8 @@ public:
     Certainty enters(const Entry& caller, const Entry& callee) const;
     // Whether the link register still holds where `leaf` returns to.
     bool is_return_address_of(const Entry& link_register, const Entry& leaf) const;
+    // Whether entry 1, a link register, is the leaf's return address, and entry 2 its function's.
+    bool link_fits() const;
     // Null if the code of either is unknown.
     const Gap* gap(const Entry& caller, const Entry& callee) const;
 

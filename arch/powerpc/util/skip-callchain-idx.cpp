@@ -18,11 +18,8 @@ namespace {
 
 constexpr uint32_t nip = 0, link = 1, first_slot = 2;
 
-// Whether LR holds the leaf's return address, and the first slot that of LR's function.
 bool link_verifies(const Part& part) {
-    if (is_trampoline(part[link], &part[nip])) return true;
-    if (!part.is_return_address_of(part[link], part[nip])) return false;
-    return part.size() <= first_slot || part.enters(part[first_slot], part[link]) != Certainty::no;
+    return is_trampoline(part[link], &part[nip]) || part.link_fits();
 }
 
 // With a hardware event NIP may come from SIAR, a few instructions behind LR and r1. If those have

@@ -42,9 +42,12 @@ void repair_user_part(Part& part) {
     if (part.size() <= link || state == FrameState::unknown || part[pc].is_start_up)
         return repair_frame_records(part, {});
 
-    const bool keeps_link = part.is_return_address_of(part[link], part[pc]);
+    const bool keeps_link = state == FrameState::framed && part[link].routine == part[pc].routine
+                                ? part.link_fits()
+                                : part.is_return_address_of(part[link], part[pc]);
     if (!keeps_link) part.drop_stale(link);
-    if (keeps_link && state == FrameState::framed) return repair_frame_records(part, {.first = link});
+    if (keeps_link && state == FrameState::framed)
+        return repair_frame_records(part, {.first = link});
 
     const uint32_t last_right = keeps_link ? link : pc;
     if (part[last_right].is_start_up) return part.end_after(last_right);

@@ -168,6 +168,17 @@ TEST(caller_that_cannot_be_named_is_marked) {
              "epilogue [missing] in_either in_start");
 }
 
+TEST(lr_left_by_a_recursive_call_needs_proof) {
+    const char* leaf = R"(
+        FUNCTION leaf; PROLOGUE; bl leaf; in_leaf: POP_FRAME; sample: RELOAD_LR; blr; END leaf
+        FUNCTION either;  PROLOGUE; mtctr 3; bctrl; in_either: nop; EPILOGUE;  END either
+        .data; .quad caller)";
+    check_on(ppc64le, leaf, "sample in_leaf in_either in_start",
+             "sample (in_caller) in_either in_start");
+    check_on(ppc64le, leaf, "sample in_leaf in_caller in_main in_start",
+             "sample in_leaf in_caller in_main in_start");
+}
+
 // The kernel zeroes the first slot of its own stack if that equals LR.
 TEST(kernel_part_keeps_lr_in_place_of_a_zeroed_slot) {
     check_on(ppc64le, calls_helper, "before in_caller 0 in_main", "before in_caller in_main",
