@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/causes.h"
 
+#include <utility>
+
 namespace perfplug::check {
 namespace {
 
@@ -35,14 +37,18 @@ Hint hint_by_name(std::string_view name) {
 bool is_built_without_frames(const Image& image, const Functions& functions,
                              std::span<const Outcome> outcomes) {
     uint64_t callers = 0, frameless = 0, prepared = 0;
+    bool has_met_guess = false;
     for (const Function& function : functions.all()) {
         const Outcome& outcome = outcomes[functions.index_of(function)];
-        // Every linked file has __do_global_dtors_aux, which has a frame but no size or CFI.
-        const bool is_linked_in =
-            !function.has_cfi && !outcome.has(Fault::no_frame) && !function.has_exact_end;
-        if (!outcome.calls || image.is_go(function.start) || is_linked_in ||
-            !is_compiled(function, image) || hint_by_name(function.name) != Hint::none)
+        if (!outcome.calls || image.is_go(function.start) ||
+            hint_by_name(function.name) != Hint::none)
             continue;
+        if (function.is_guess && !outcome.has(Fault::no_frame)) {
+            // One of them is __do_global_dtors_aux, which every linked file has.
+            callers += std::exchange(has_met_guess, true);
+            continue;
+        }
+        if (!is_compiled(function, image)) continue;
         ++callers;
         for (const Violation& violation : outcome.violations) {
             if (violation.fault != Fault::no_frame) continue;

@@ -12,11 +12,11 @@ namespace {
 
 constexpr std::string_view json_start = "{\n\"findings\": [";
 
-// Rounded towards the middle, so that only all is 100% and only none is 0%.
+// Only all is 100%, and only none is 0%.
 std::string percent(uint64_t part, uint64_t whole) {
     const double share = whole == 0 ? 0 : 100.0 * double(part) / double(whole);
-    return fmt::format("{:.1f}%",
-                       part == 0 || part == whole ? share : std::clamp(share, 0.1, 99.9));
+    if (part != 0 && share < 0.1) return "<0.1%";
+    return fmt::format("{:.1f}%", part == whole ? share : std::min(share, 99.9));
 }
 
 void append_item(std::string& list, const std::string& item) {

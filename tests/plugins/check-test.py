@@ -143,6 +143,12 @@ class Hints(unittest.TestCase):
         self.assertEqual(len(notes), 1)
         self.assertIn("omit.o: note: built without frame pointers; rebuild it with -fno-omit-frame-pointer", notes[0])
 
+    def test_no_flag_is_named_if_most_of_a_stripped_file_has_frames(self):
+        text = "int g(void);\n" + "".join(f"int f{number}(void) {{ return g() + {number}; }}\n" for number in range(1, 9))
+        framed = from_text("framed.c", text, "-c", "-fPIC", "-fvisibility=hidden", "-fno-asynchronous-unwind-tables")
+        self.assertTrue(report(frameless("-shared", "-fPIC", "-s"))["files"][0]["missing_flag"])
+        self.assertIsNone(report(frameless("-shared", "-fPIC", "-s", framed))["files"][0]["missing_flag"])
+
 
 class Inputs(unittest.TestCase):
     def test_archives(self):
