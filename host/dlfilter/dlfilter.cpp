@@ -37,8 +37,8 @@ public:
 
         const int task = perfplug_task(session_.get());
         if (task == PERFPLUG_NO_SAMPLES) exit_perf();
-        const perfplug_source source{sizeof source, 0, has_file ? perf.input.c_str() : nullptr,
-                                     resolve, this, false};
+        const perfplug_source source{sizeof source, 0,    has_file ? perf.input.c_str() : nullptr,
+                                     resolve,       this, false};
         if (perfplug_begin(session_.get(), &source) != PERFPLUG_OK) exit_perf();
 
         const perfplug_host* host = perfplug_services(session_.get());
@@ -125,9 +125,9 @@ private:
 } // namespace
 } // namespace perfplug
 
-int start(void** data, void* context) try {
+int start(void** data, void* ctx) try {
     int count = 0;
-    char** dlargs = perf_dlfilter_fns.args(context, &count);
+    char** dlargs = perf_dlfilter_fns.args(ctx, &count);
     *data = new perfplug::Filter(perfplug::read_perf_options(), dlargs, count);
     return 0;
 } catch (const std::exception& error) {
@@ -135,8 +135,8 @@ int start(void** data, void* context) try {
     return -1;
 }
 
-int filter_event(void* data, const perf_dlfilter_sample* sample, void* context) {
-    return static_cast<perfplug::Filter*>(data)->take(*sample, context);
+int filter_event(void* data, const perf_dlfilter_sample* sample, void* ctx) {
+    return static_cast<perfplug::Filter*>(data)->take(*sample, ctx);
 }
 
 int stop(void* data, void*) {
