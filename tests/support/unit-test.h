@@ -31,6 +31,6 @@ std::string source_path(std::string_view relative);
 // For anything that converts to std::string; ck_assert_str_eq() would outlive a temporary.
 #define ASSERT_TEXT(got, wanted)                                                                   \
     do {                                                                                           \
-        const std::string got_text(got), wanted_text(wanted);                                      \
-        ck_assert_str_eq(got_text.c_str(), wanted_text.c_str());                                   \
+        const std::string texts[] = {std::string(got), std::string(wanted)};                       \
+        ck_assert_str_eq(texts[0].c_str(), texts[1].c_str());                                      \
     } while (false)
