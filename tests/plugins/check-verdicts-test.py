@@ -3,7 +3,7 @@
 import re
 import unittest
 
-from check_cases import CASES, built, from_text, functions_in, report, stated_findings, stated_omissions
+from check_cases import CASES, built, check, from_text, functions_in, report, stated_findings, stated_omissions
 from harness import SCRATCH, need, run, scratch
 
 SHARED = ("-fPIC", "-shared")
@@ -126,6 +126,18 @@ class Go(unittest.TestCase):
         self.assertGreater(result["summary"]["functions_with_frames"], 500)
         self.assertEqual([finding for finding in result["findings"] if finding["source"].endswith(".go")], [])
         self.assertEqual(addresses_in(report(stripped(path))), addresses_in(result))
+
+    def test_its_code_is_not_judged_without_a_table_or_by_its_cfi(self):
+        text = """_start: nop; f: .cfi_startproc; bl f; .cfi_endproc
+            .section .gopclntab, "a"
+            0: .long %#x; .byte 0, 0, 4, 8; .quad 1, 0, f, 1f - 0b, 0, 0, 0, 2f - 0b
+            1: .asciz "main.f"
+            2: .long 0, 12, 4, 0, 0\n"""
+        known, old = (from_text("go.s", text % magic, "-nostdlib", "-static", "-s", compiler=ARM64)
+                      for magic in (0xfffffff1, 0xfffffffb))
+        self.assertEqual([(omission["symbol"], omission["reason"]) for omission in report(known)["omissions"]],
+                         [("main.f", "no-cfi")])
+        self.assertIn("Go runtime's table", check(old, status=1).stderr)
 
 
 class LinkRegister(Verdicts):
