@@ -1,3 +1,4 @@
 # SPDX-License-Identifier: MIT
-EXTRA_DIST += $(filter-out %/Makefile.inc,$(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/scripts/*))) \
-	debian/control .clang-format .clang-tidy
+EXTRA_DIST += .clang-format .clang-tidy $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/, \
+	scripts/* debian/*.install debian/changelog debian/control debian/copyright \
+	debian/not-installed debian/rules debian/source)))
