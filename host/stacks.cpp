@@ -26,8 +26,10 @@ Stacks::Key Stacks::raw_key(const Sample& sample) const {
 }
 
 Stacks::Key Stacks::built_key(const Sample& sample) const {
-    const XXH128_hash_t hash =
-        XXH3_128bits_withSeed(chain_.frames, chain_.count * sizeof(FrameId), circumstances(sample));
+    // The words of a repaired chain hold a verdict too, which its frames don't show.
+    const uint64_t words = chain_.method == PERFPLUG_BY_REPAIR ? sample.chain_hash[0] : 0;
+    const XXH128_hash_t hash = XXH3_128bits_withSeed(chain_.frames, chain_.count * sizeof(FrameId),
+                                                     circumstances(sample) ^ words);
     return {hash.low64,
             hash.high64 ^ (uint64_t{chain_.link} << 32 | sample.event->index << 8 | chain_.method)};
 }
@@ -54,17 +56,20 @@ void Stacks::judge(int verdict, int reason, FrameId culprit) {
     judged_->culprit = culprit < run_.frames.size() ? culprit : PERFPLUG_NO_FRAME;
 }
 
-// An unwinder or an earlier repair has left its findings in the frames themselves.
+// An unwinder has left its findings in the frames themselves. A repaired file states its verdict,
+// and its frames only tell whose fault that was.
 void Stacks::judge_by_frames() {
-    judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
+    const RepairedChain* stated =
+        chain_.method == PERFPLUG_BY_REPAIR ? &builder_.repaired() : nullptr;
     for (uint32_t i = 0; i < chain_.count; ++i) {
         const perfplug_frame& frame = run_.frames[chain_.frames[i]];
         if (frame.origin == PERFPLUG_RECORDED) continue;
-        judge(frame.origin == PERFPLUG_INFERRED ? PERFPLUG_MENDED : PERFPLUG_MARKED, frame.reason,
-              i > 0 ? chain_.frames[i - 1] : PERFPLUG_NO_FRAME);
+        const int verdict = frame.origin == PERFPLUG_INFERRED ? PERFPLUG_MENDED : PERFPLUG_MARKED;
+        if (!stated || (verdict == stated->verdict && frame.reason == stated->reason))
+            judge(verdict, frame.reason, i > 0 ? chain_.frames[i - 1] : PERFPLUG_NO_FRAME);
     }
-    if (chain_.method == PERFPLUG_BY_REPAIR)
-        judge(builder_.repaired().verdict, builder_.repaired().reason, PERFPLUG_NO_FRAME);
+    if (stated) judge(stated->verdict, stated->reason, PERFPLUG_NO_FRAME);
+    judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
 }
 
 Stacks::Entry& Stacks::add(const perfplug_sample& shown) {

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """`perfplug repair`, with stock perf as the reader of what it writes."""
 import collections
+import json
 import os
 import pty
 import random
@@ -10,12 +11,15 @@ import stat
 import struct
 import unittest
 
+import call_graph
 import harness
 import perf_data as pd
 from perf_data import KERNEL, USER, USER_DEFERRED, Event, Recording
 from perf_oracle import by_perf, by_perfplug, record_spin
 
-SAMPLE_TYPE_OFFSET = 24
+ATTRS_OFFSET = 24  # in the file's header
+SAMPLE_TYPE_OFFSET, WAKEUP_EVENTS_OFFSET = 24, 48  # in an attr
+REPAIRED_MARK = 0x70667231
 
 
 def repaired(path, *options):
@@ -88,6 +92,20 @@ class RealRecordings(unittest.TestCase):
         self.assertLess(path.stat().st_size * 20, source.stat().st_size)
         self.assertEqual(repaired(path).read_bytes(), path.read_bytes())
 
+    def test_verdicts_and_reasons_survive_so_that_twice_is_the_same_as_once(self):
+        def faults(*arguments):
+            samples = collections.Counter()
+            for cause in json.loads(harness.perfplug("health", "--json", *arguments).stdout)["causes"]:
+                samples[cause["verdict"], cause["reason"]] += cause["samples"]
+            return samples
+
+        for arch in ("ppc64le", "arm64"):
+            for name in ("perf.data", "dwarf.data"):
+                _, source, *names = call_graph.recording(arch, name)
+                once = repaired(source, *names)
+                self.assertEqual(faults("-i", once, *names), faults("-i", source, *names))
+                self.assertEqual(repaired(once, *names).read_bytes(), once.read_bytes())
+
     def test_every_kind_of_input_keeps_its_samples(self):
         for options, pipe in ((["-z"], False), (["--threads"], False), ([], True)):
             source = record_spin("-g", *options, pipe=pipe)
@@ -119,6 +137,18 @@ class BuiltRecordings(unittest.TestCase):
                 self.assertEqual(repair(once).read_bytes(), once.read_bytes(), f"seed {seed}")
                 self.assertEqual(by_perfplug(once, "-G"), wanted)
                 self.assertEqual(by_perfplug(once), by_perfplug(source))
+
+    def test_chains_that_differ_only_in_their_verdict_stay_apart(self):
+        recording = Recording(Event("a", pd.USUAL | pd.REGS_USER, sample_regs_user=1))
+        for verdict in ([], [USER, KERNEL, USER]):
+            recording.sample(7, [USER, USER, 0x400010, *verdict], registers=[5])
+        path = saved(recording)
+        data = bytearray(path.read_bytes())
+        (attr,) = struct.unpack_from("<Q", data, ATTRS_OFFSET)
+        struct.pack_into("<I", data, attr + WAKEUP_EVENTS_OFFSET, REPAIRED_MARK)
+        path.write_bytes(data)
+        health = json.loads(harness.perfplug("health", "--json", "-i", path).stdout)
+        self.assertEqual((health["whole"], health["marked"]), (1, 1))
 
     def test_perf_prints_nothing_for_the_extra_words(self):
         recording = Recording(arch="ppc64le")
