@@ -91,7 +91,11 @@ private:
             const bool is_likely = state == FrameState::frameless ||
                                    (state == FrameState::doubtful && gap && gap->is_bridged);
             if (is_proved || (is_likely && is_confirmed(next))) {
-                part_.fill(next, gap, PERFPLUG_FRAMELESS, index);
+                // The call that might name the caller is in a file that we lack.
+                if (part_[next].ground == Entry::Ground::no_binary)
+                    part_.fill(next, gap, PERFPLUG_NO_BINARY, next);
+                else
+                    part_.fill(next, gap, PERFPLUG_FRAMELESS, index);
                 return next;
             }
         }

@@ -13,7 +13,7 @@ template <class Code>
 using Fault = std::tuple<perfplug_verdict, int, int, Code>;
 
 struct Blame {
-    bool in_kernel = false;
+    uint32_t module_kind = PERFPLUG_MODULE_USER;
     uint64_t samples = 0;
     std::map<std::string, uint64_t> functions;
 };
@@ -23,21 +23,21 @@ std::map<Fault<std::string>, Blame> by_module(const Host& host,
     std::map<Fault<std::string>, Blame> blames;
     for (const auto& [fault, samples] : faults) {
         const auto [verdict, reason, method, culprit] = fault;
-        const perfplug_frame* frame = culprit == PERFPLUG_NO_FRAME ? nullptr : &host.frame(culprit);
-        const perfplug_module* module = frame ? frame->module : nullptr;
+        const perfplug_module* module =
+            culprit == PERFPLUG_NO_FRAME ? nullptr : host.frame(culprit).module;
         Blame& blame = blames[{verdict, reason, method, module ? module->name : ""}];
         blame.samples += samples;
         if (!module) continue;
-        blame.in_kernel = frame->context == PERFPLUG_KERNEL;
+        blame.module_kind = module->kind;
         const char* name = host.symbol(culprit, PERFPLUG_NAMES).name;
-        blame.functions[name ? name : "[unknown]"] += samples;
+        blame.functions[name ? name : unnamed_culprit] += samples;
     }
     return blames;
 }
 
 Cause cause_of(const Fault<std::string>& fault, const Blame& blame) {
     const auto& [verdict, reason, method, module] = fault;
-    Cause cause{verdict, reason, method, module, blame.in_kernel, blame.samples, {}};
+    Cause cause{verdict, reason, method, module, blame.module_kind, blame.samples, {}};
     for (const auto& [function, samples] : blame.functions)
         cause.culprits.push_back({function, samples});
     std::ranges::stable_sort(cause.culprits, std::greater(), &Culprit::samples);
@@ -55,7 +55,7 @@ const VerdictWords& verdict_words(int verdict) {
 ReasonWords reason_words(int reason) {
     switch (reason) {
     case PERFPLUG_STALE_ENTRY: return {"stale_entry", "a saved return address was stale"};
-    case PERFPLUG_FRAMELESS: return {"frameless", "a function without a frame hid its caller"};
+    case PERFPLUG_FRAMELESS: return {"frameless", "a frameless function hid its caller"};
     case PERFPLUG_NO_FRAME_POINTER:
         return {"no_frame_pointer", "the frame pointer was overwritten"};
     case PERFPLUG_SIGNAL: return {"signal", "a signal hid the interrupted function"};
@@ -83,8 +83,9 @@ StackHealth assess_stacks(const Host& host, const perfplug_profile& profile) {
     }
     for (const auto& [fault, blame] : by_module(host, faults))
         health.causes.push_back(cause_of(fault, blame));
-    std::ranges::stable_sort(health.causes, std::greater(), [](const Cause& cause) {
-        return std::pair(cause.verdict != PERFPLUG_MENDED, cause.samples);
+    std::ranges::stable_sort(health.causes, std::greater(), [&](const Cause& cause) {
+        return std::tuple(!health.is_trifle(cause.samples), cause.verdict != PERFPLUG_MENDED,
+                          cause.samples);
     });
     return health;
 }

@@ -22,7 +22,7 @@ constexpr VerdictWords all_verdicts[] = {
     {PERFPLUG_WHOLE, "whole", "whole", "right as recorded"},
     {PERFPLUG_MENDED, "mended", "mended", "wrong as recorded, and repaired"},
     {PERFPLUG_MARKED, "marked", "marked", "broken: shows [missing] or [truncated]"},
-    {PERFPLUG_UNCHECKED, "unchecked", "not checkable", "left as recorded, and may be wrong"},
+    {PERFPLUG_UNCHECKED, "unchecked", "not checkable", "not verified, and may be wrong"},
 };
 
 struct ReasonWords {
@@ -33,6 +33,8 @@ struct ReasonWords {
 // A value from a later ABI reads as "not checkable", or as no reason.
 const VerdictWords& verdict_words(int verdict);
 ReasonWords reason_words(int reason);
+
+constexpr const char* unnamed_culprit = "[unknown]";
 
 struct Culprit {
     std::string function;
@@ -45,17 +47,24 @@ struct Cause {
     int reason = PERFPLUG_NO_REASON;
     int method = PERFPLUG_BY_FRAME_POINTER;
     std::string module; // "" if no code is to blame
-    bool in_kernel = false;
+    uint32_t module_kind = PERFPLUG_MODULE_USER;
     uint64_t samples = 0;
     std::vector<Culprit> culprits; // most samples first
+
+    bool names_functions() const {
+        return culprits.size() > 1 ||
+               (!culprits.empty() && culprits[0].function != unnamed_culprit);
+    }
 };
 
 struct StackHealth {
     uint64_t samples = 0;
     std::array<uint64_t, std::size(all_verdicts)> by_verdict{};
-    std::vector<Cause> causes; // most samples first, but all mended ones last
+    std::vector<Cause>
+        causes; // most samples first, but the mended after the rest, and trifles last
 
     uint64_t trusted() const { return by_verdict[PERFPLUG_WHOLE] + by_verdict[PERFPLUG_MENDED]; }
+    bool is_trifle(uint64_t count) const { return count * 1000 < samples; }
 };
 
 StackHealth assess_stacks(const Host& host, const perfplug_profile& profile);

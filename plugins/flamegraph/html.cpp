@@ -27,11 +27,11 @@ std::span<const Item> first(const std::vector<Item>& items, size_t most) {
 
 std::string cause_json(const Cause& cause) {
     const auto name = [](const Culprit& culprit) { return json_string(culprit.function); };
-    return fmt::format(R"({{"verdict":"{}","samples":{},"module":{},"why":{},"functions":{}}})",
-                       verdict_words(cause.verdict).key, cause.samples,
-                       json_string(base_name(cause.module)),
-                       json_string(reason_words(cause.reason).why),
-                       json_array(first(cause.culprits, most_culprits), name));
+    return fmt::format(
+        R"({{"verdict":"{}","samples":{},"module":{},"why":{},"functions":{}}})",
+        verdict_words(cause.verdict).key, cause.samples, json_string(base_name(cause.module)),
+        json_string(reason_words(cause.reason).why),
+        json_array(first(cause.culprits, cause.names_functions() ? most_culprits : 0), name));
 }
 
 std::string health_json(const Recording& recording) {

@@ -5,5 +5,5 @@ plugins_health_health_la_SOURCES = \
 	plugins/health/json.cpp plugins/health/remedies.cpp plugins/health/screen.cpp \
 	plugins/health/unnamed.cpp
 plugins_health_health_la_LDFLAGS = $(plugin_ldflags)
-plugins_health_health_la_LIBADD = common/libreport.la common/libbase.la
+plugins_health_health_la_LIBADD = common/libreport.la $(arch_libraries)
 TESTS += tests/plugins/health-test.py

@@ -5,6 +5,8 @@
 
 namespace perfplug {
 
+struct Arch;
+
 // A module in which some frames have no function name.
 struct Unnamed {
     std::string module; // "" for addresses at which nothing is mapped
@@ -15,9 +17,12 @@ struct Unnamed {
 
 // What the remedies need to know of how the recording was made.
 struct Setup {
-    uint32_t machine = 0;
-    uint32_t dump_size = 0; // of --call-graph dwarf,SIZE
-    uint32_t deepest = 0;   // of the recorded stacks
+    const Arch* arch = nullptr; // null if the recording names none that we know
+    bool is_repaired = false;
+    bool host_has_dumps = true;    // stock perf keeps them to itself
+    bool has_unused_dumps = false; // no plugin made chains of them
+    uint32_t dump_size = 0;        // of --call-graph dwarf,SIZE
+    uint32_t deepest = 0;          // of the recorded stacks
 };
 
 struct Diagnosis {

@@ -2,6 +2,7 @@
 // `perfplug health`: can this profile be trusted, and if not, what would help?
 #include <linux/perf_event.h>
 
+#include "arch/arch-list.h"
 #include "common/base/text.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/labels.h"
@@ -34,12 +35,18 @@ uint32_t dump_size(const perfplug_recording& recording, const perfplug_event& ev
                           byte_order(recording.big_endian));
 }
 
-Setup setup_of(const perfplug_recording& recording, const perfplug_profile& profile) {
-    Setup setup{.machine = recording.machine};
+Setup setup_of(const Host& host, const perfplug_recording& recording,
+               const perfplug_profile& profile) {
+    Setup setup{.arch = arch_for(recording.machine),
+                .is_repaired = recording.is_repaired != 0,
+                .host_has_dumps = host.can(PERFPLUG_REGISTERS)};
     for (const perfplug_event* event : events_of(recording))
         setup.dump_size = std::max(setup.dump_size, dump_size(recording, *event));
-    for (const perfplug_tally* tally : tallies_of(profile))
+    for (const perfplug_tally* tally : tallies_of(profile)) {
         setup.deepest = std::max(setup.deepest, tally->stack->recorded_count);
+        if (tally->stack->reason == PERFPLUG_NO_CHAIN && dump_size(recording, *tally->event))
+            setup.has_unused_dumps = true;
+    }
     return setup;
 }
 
@@ -57,7 +64,7 @@ public:
     void finish(const perfplug_profile& profile) {
         diagnosis_.stacks = assess_stacks(host_, profile);
         diagnosis_.unnamed = find_unnamed(host_, profile);
-        diagnosis_.remedies = find_remedies(diagnosis_, setup_of(*recording_, profile));
+        diagnosis_.remedies = find_remedies(diagnosis_, setup_of(host_, *recording_, profile));
     }
 
     int report() const {

@@ -1,9 +1,10 @@
 // SPDX-License-Identifier: MIT
 // What to do about each cause that matters.
-#include <elf.h>
+#include <fmt/ranges.h>
 
 #include <map>
 
+#include "common/code/arch.h"
 #include "plugins/health/diagnosis.h"
 
 namespace perfplug {
@@ -20,13 +21,15 @@ enum class Remedy {
     none,
     record_chains,
     enable_plugins,
+    leave_perf,
+    repair_again,
     rebuild,
-    rebuild_leaves,
     record_dwarf,
     record_frame_pointers,
     raise_max_stack,
     enlarge_dump,
     give_binaries,
+    give_vdso,
     give_vmlinux,
     add_unwind_tables,
     keep_jit_frames,
@@ -36,34 +39,46 @@ enum class Remedy {
     record_bpf,
 };
 
-// Empty where the ABI keeps a back chain whatever the flags.
-std::string_view frame_pointer_flags(uint32_t machine) {
-    if (machine == EM_PPC64 || machine == EM_PPC) return "";
-    if (machine == EM_X86_64 || machine == EM_386 || machine == EM_AARCH64)
-        return "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer";
-    return "-fno-omit-frame-pointer";
+Remedy way_to_get(std::string_view module, uint32_t kind) {
+    if (module.empty() || kind == PERFPLUG_MODULE_BPF) return Remedy::none;
+    if (kind == PERFPLUG_MODULE_KERNEL) return Remedy::give_vmlinux;
+    return module.starts_with("[vdso") ? Remedy::give_vdso : Remedy::give_binaries;
+}
+
+// The other --call-graph, which changes only how user code is walked.
+Remedy other_walk(const Cause& cause) {
+    if (cause.module_kind != PERFPLUG_MODULE_USER && cause.module_kind != PERFPLUG_MODULE_JIT)
+        return Remedy::none;
+    return cause.method == PERFPLUG_BY_CFI ? Remedy::record_frame_pointers : Remedy::record_dwarf;
+}
+
+bool can_rebuild(const Cause& cause, const Setup& setup) {
+    return other_walk(cause) == Remedy::record_dwarf && !cause.module.empty() &&
+           !cause.module.starts_with('[') && setup.arch && !setup.arch->frame_pointer_flags.empty();
 }
 
 Remedy remedy_for(const Cause& cause, const Setup& setup) {
     if (cause.verdict == PERFPLUG_MENDED) return Remedy::none;
-    const bool by_cfi = cause.method == PERFPLUG_BY_CFI;
-    const Remedy walk_otherwise = cause.in_kernel ? Remedy::none
-                                  : by_cfi        ? Remedy::record_frame_pointers
-                                                  : Remedy::record_dwarf;
-    const bool can_rebuild = walk_otherwise == Remedy::record_dwarf && !cause.module.empty() &&
-                             !frame_pointer_flags(setup.machine).empty();
+    const bool is_final = setup.is_repaired; // no file or plugin changes a verdict any more
     switch (cause.reason) {
-    case PERFPLUG_NO_REASON: return Remedy::enable_plugins;
-    case PERFPLUG_NO_CHAIN: return Remedy::record_chains;
-    case PERFPLUG_NO_FRAME_POINTER: return can_rebuild ? Remedy::rebuild : walk_otherwise;
-    case PERFPLUG_FRAMELESS: return can_rebuild ? Remedy::rebuild_leaves : walk_otherwise;
+    case PERFPLUG_NO_REASON:
+        return is_final ? Remedy::repair_again : setup.arch ? Remedy::enable_plugins : Remedy::none;
+    case PERFPLUG_NO_CHAIN:
+        if (!setup.has_unused_dumps) return Remedy::record_chains;
+        return setup.host_has_dumps ? Remedy::enable_plugins : Remedy::leave_perf;
+    case PERFPLUG_NO_FRAME_POINTER:
+        return can_rebuild(cause, setup) ? Remedy::rebuild : other_walk(cause);
     case PERFPLUG_DEPTH_LIMIT: return Remedy::raise_max_stack;
     case PERFPLUG_SHORT_DUMP:
-        return setup.dump_size < largest_dump ? Remedy::enlarge_dump : walk_otherwise;
-    case PERFPLUG_NO_BINARY: return cause.in_kernel ? Remedy::give_vmlinux : Remedy::give_binaries;
-    case PERFPLUG_NO_CFI: return cause.in_kernel ? Remedy::give_vmlinux : Remedy::add_unwind_tables;
+        return setup.dump_size < largest_dump ? Remedy::enlarge_dump : other_walk(cause);
+    case PERFPLUG_NO_BINARY:
+        return is_final ? Remedy::repair_again : way_to_get(cause.module, cause.module_kind);
+    case PERFPLUG_NO_CFI:
+        if (is_final) return Remedy::repair_again;
+        return cause.module_kind == PERFPLUG_MODULE_KERNEL ? Remedy::give_vmlinux
+                                                           : Remedy::add_unwind_tables;
     case PERFPLUG_JIT_CODE: return Remedy::keep_jit_frames;
-    default: return walk_otherwise;
+    default: return other_walk(cause);
     }
 }
 
@@ -74,26 +89,25 @@ Remedy remedy_for(const Unnamed& unnamed) {
     case PERFPLUG_MODULE_KERNEL_MODULE: return Remedy::give_kallsyms;
     case PERFPLUG_MODULE_JIT: return Remedy::write_jit_map;
     case PERFPLUG_MODULE_BPF: return Remedy::record_bpf;
-    default: return unnamed.has_binary ? Remedy::install_symbols : Remedy::give_binaries;
+    default:
+        return unnamed.has_binary ? Remedy::install_symbols
+                                  : way_to_get(unnamed.module, unnamed.kind);
     }
 }
 
 std::string wording(Remedy remedy, const std::string& modules, const Setup& setup) {
-    const std::string_view flags = frame_pointer_flags(setup.machine);
     switch (remedy) {
     case Remedy::none: break;
     case Remedy::record_chains: return "Record call chains: `perf record -g`.";
-    case Remedy::enable_plugins:
-        return "Leave the callchain and unwind plugins on. They check stacks from x86-64, arm64 "
-               "and powerpc.";
+    case Remedy::enable_plugins: return "Leave the callchain and unwind plugins on.";
+    case Remedy::leave_perf:
+        return "Run the perfplug program itself: perf gives a dlfilter no stacks to unwind.";
+    case Remedy::repair_again:
+        return "This file is repaired already. Run `perfplug health` on the original to see what "
+               "was lacking, and repair that again.";
     case Remedy::rebuild:
-        return fmt::format("Rebuild {} with {}, or use `perf record --call-graph dwarf`.", modules,
-                           flags);
-    case Remedy::rebuild_leaves:
-        return fmt::format(
-            "Use `perf record --call-graph dwarf` to see every caller in {}; {} "
-            "only makes the gaps rarer.",
-            modules, flags);
+        return fmt::format("Rebuild {} with `{}`, or use `perf record --call-graph dwarf`.",
+                           modules, setup.arch->frame_pointer_flags);
     case Remedy::record_dwarf:
         return "Unwind from copies of the stack: `perf record --call-graph dwarf`.";
     case Remedy::record_frame_pointers:
@@ -109,13 +123,18 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
             setup.dump_size ? std::min(setup.dump_size * growth, largest_dump) : largest_dump);
     case Remedy::give_binaries:
         return fmt::format(
-            "Copy the recorded {} to the same path below DIR, and pass `--symfs DIR`.", modules);
+            "Get {} from the recorded machine: unpack its `perf archive` in ~/.debug, or pass "
+            "`--symfs DIR` with a copy of its tree.",
+            modules);
+    case Remedy::give_vdso:
+        return "Get the vDSO from the recorded machine: unpack its `perf archive` in ~/.debug "
+               "(with `--symfs DIR`, in DIR/.debug).";
     case Remedy::give_vmlinux:
         return "Pass the recorded kernel, with its debug information: `--vmlinux FILE`.";
     case Remedy::add_unwind_tables:
         return fmt::format(
             "Install the debug symbols of {}, or rebuild with "
-            "-fasynchronous-unwind-tables.",
+            "`-fasynchronous-unwind-tables`.",
             modules);
     case Remedy::keep_jit_frames:
         return "Have the JIT keep frame pointers (Java: -XX:+PreserveFramePointer), and use "
@@ -132,61 +151,71 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
     return "";
 }
 
-// The samples that one remedy would help, and in which modules.
-struct Need {
-    Remedy remedy = Remedy::none;
+bool matters(uint64_t samples, const StackHealth& stacks) {
+    return samples * matters_one_in >= stacks.samples;
+}
+
+// The samples whose stacks a remedy would mend, and those in which it would name frames.
+struct Gain {
     uint64_t broken = 0, unnamed = 0;
-    std::vector<std::string> modules;
 
     uint64_t samples() const { return std::max(broken, unnamed); }
+    auto operator<=>(const Gain&) const = default;
+};
 
-    void add_module(const std::string& module) {
-        if (!module.empty() && std::ranges::find(modules, module) == modules.end())
-            modules.push_back(module);
-    }
+struct Need {
+    Gain gain;
+    std::map<std::string, Gain> by_module;
 
-    // "a, b and c", or "a, b, c and 2 more"
-    std::string list_modules() const {
-        if (modules.empty()) return "code";
-        const size_t shown = std::min(modules.size(), most_modules);
-        std::string list = module_label(modules[0]);
-        for (size_t i = 1; i < shown; ++i)
-            list += (i + 1 == modules.size() ? " and " : ", ") + module_label(modules[i]);
-        return shown == modules.size()
-                   ? list
-                   : fmt::format("{} and {} more", list, modules.size() - shown);
+    void add(const std::string& module, uint64_t Gain::*kind, uint64_t samples) {
+        gain.*kind += samples;
+        if (!module.empty()) by_module[module].*kind += samples;
     }
 };
 
-// Those that mend the most stacks come first.
-std::vector<Need> needs_of(const Diagnosis& diagnosis, const Setup& setup) {
-    std::map<Remedy, Need> by_remedy;
-    for (const Cause& cause : diagnosis.stacks.causes) {
-        Need& need = by_remedy[remedy_for(cause, setup)];
-        need.broken += cause.samples;
-        need.add_module(cause.module);
+template <class Key, class Value, class Rank>
+std::vector<std::pair<Key, Value>> largest_first(const std::map<Key, Value>& map, Rank rank) {
+    std::vector<std::pair<Key, Value>> entries(map.begin(), map.end());
+    std::ranges::stable_sort(entries, std::greater(),
+                             [&](const auto& entry) { return std::invoke(rank, entry.second); });
+    return entries;
+}
+
+// The first module and the others that matter: "a, b and c", or "a, b, c and 2 more".
+std::string list_modules(const Need& need, const StackHealth& stacks) {
+    std::vector<std::string> names;
+    for (const auto& [module, gain] : largest_first(need.by_module, std::identity()))
+        if (names.empty() || matters(gain.samples(), stacks)) names.push_back(module_label(module));
+    if (names.size() > most_modules) {
+        names[most_modules] = fmt::format("{} more", names.size() - most_modules);
+        names.resize(most_modules + 1);
     }
-    for (const Unnamed& unnamed : diagnosis.unnamed) {
-        Need& need = by_remedy[remedy_for(unnamed)];
-        need.unnamed += unnamed.samples;
-        need.add_module(unnamed.module);
-    }
-    by_remedy.erase(Remedy::none);
-    std::vector<Need> needs;
-    for (auto& [remedy, need] : by_remedy) needs.emplace_back(std::move(need)).remedy = remedy;
-    std::ranges::stable_sort(needs, std::greater(),
-                             [](const Need& need) { return std::pair(need.broken, need.unnamed); });
+    if (names.size() < 2) return names.empty() ? "the code" : names[0];
+    return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
+}
+
+std::map<Remedy, Need> needs_of(const Diagnosis& diagnosis, const Setup& setup) {
+    std::map<Remedy, Need> needs;
+    for (const Cause& cause : diagnosis.stacks.causes)
+        needs[remedy_for(cause, setup)].add(cause.module, &Gain::broken, cause.samples);
+    for (const Unnamed& unnamed : diagnosis.unnamed)
+        needs[remedy_for(unnamed)].add(unnamed.module, &Gain::unnamed, unnamed.samples);
+    needs.erase(Remedy::none);
     return needs;
 }
 
 } // namespace
 
 std::vector<std::string> find_remedies(const Diagnosis& diagnosis, const Setup& setup) {
+    const StackHealth& stacks = diagnosis.stacks;
     std::vector<std::string> remedies;
-    for (const Need& need : needs_of(diagnosis, setup)) {
-        const bool is_gravest = remedies.empty() && need.broken;
-        if (is_gravest || need.samples() * matters_one_in >= diagnosis.stacks.samples)
-            remedies.push_back(wording(need.remedy, need.list_modules(), setup));
+    bool has_advised_rebuild = false; // whose wording offers DWARF too
+    for (const auto& [remedy, need] : largest_first(needs_of(diagnosis, setup), &Need::gain)) {
+        const bool is_gravest = remedies.empty() && !stacks.is_trifle(need.gain.broken);
+        if (!is_gravest && !matters(need.gain.samples(), stacks)) continue;
+        if (remedy == Remedy::record_dwarf && has_advised_rebuild) continue;
+        if (remedy == Remedy::rebuild) has_advised_rebuild = true;
+        remedies.push_back(wording(remedy, list_modules(need, stacks), setup));
     }
     return remedies;
 }

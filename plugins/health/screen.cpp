@@ -12,10 +12,13 @@ namespace {
 constexpr size_t screen_columns = 80;
 constexpr size_t screen_rows = 24;
 constexpr size_t fewest_causes = 2;
-constexpr size_t rows_per_cause = 2;
 constexpr size_t longest_module = 28;
 constexpr size_t longest_function = 44;
 constexpr std::string_view indent = "          "; // of what follows a share
+
+size_t rows_of(std::string_view text) {
+    return std::ranges::count(text, '\n');
+}
 
 // As many of the items as fit a row, after `start`.
 template <class Items, class Describe>
@@ -62,29 +65,32 @@ std::string describe_verdicts(const StackHealth& stacks) {
 
 std::string describe_cause(const Cause& cause, uint64_t samples) {
     const std::string where = cause.module.empty() ? "" : " in " + module_label(cause.module);
-    const std::string row =
-        fmt::format("{:>8}  {}{}: {}", percent(cause.samples, samples),
-                    verdict_words(cause.verdict).label, where, reason_words(cause.reason).why);
-    std::string text = shortened(row, screen_columns) + '\n';
-    if (cause.culprits.empty()) return text;
+    const std::string_view why = reason_words(cause.reason).why;
+    std::string text = fmt::format("{:>8}  {}{}:", percent(cause.samples, samples),
+                                   verdict_words(cause.verdict).label, where);
+    const bool fits = columns_of(text) + 1 + why.size() <= screen_columns;
+    text += fits ? fmt::format(" {}\n", why) : fmt::format("\n{}{}\n", indent, why);
+    if (!cause.names_functions()) return text;
     return text + fill_row(indent, cause.culprits, [&](const Culprit& culprit) {
                return fmt::format("{} {}", shortened(printable(culprit.function), longest_function),
                                   percent(culprit.samples, samples));
            });
 }
 
-std::string describe_causes(const StackHealth& stacks, size_t rows) {
+std::string describe_causes(const StackHealth& stacks, size_t rows_taken) {
     constexpr size_t heading_rows = 2;
     if (stacks.causes.empty()) return "";
-    const size_t room = (rows - std::min(rows, heading_rows)) / rows_per_cause;
-    const size_t shown = std::min(std::max(room, fewest_causes), stacks.causes.size());
-    std::string text = "\nCauses";
-    if (shown < stacks.causes.size())
-        text += fmt::format(" ({} of {}; --json lists all)", shown, stacks.causes.size());
-    text += ":\n";
-    for (const Cause& cause : std::span(stacks.causes).first(shown))
-        text += describe_cause(cause, stacks.samples);
-    return text;
+    std::string text;
+    size_t shown = 0;
+    for (; shown < stacks.causes.size(); ++shown) {
+        const std::string longer = text + describe_cause(stacks.causes[shown], stacks.samples);
+        if (shown >= fewest_causes && rows_taken + heading_rows + rows_of(longer) > screen_rows)
+            break;
+        text = longer;
+    }
+    if (shown == stacks.causes.size()) return "\nCauses:\n" + text;
+    return fmt::format("\nCauses ({} of {}; --json lists all):\n{}", shown, stacks.causes.size(),
+                       text);
 }
 
 std::string describe_unnamed(const Diagnosis& diagnosis) {
@@ -113,9 +119,7 @@ std::string as_screen(const Diagnosis& diagnosis) {
     if (diagnosis.stacks.samples == 0) return "There are no samples to judge.\n";
     const std::string top = describe_verdicts(diagnosis.stacks);
     const std::string bottom = describe_unnamed(diagnosis) + describe_remedies(diagnosis.remedies);
-    const size_t used = std::ranges::count(top + bottom, '\n');
-    return top + describe_causes(diagnosis.stacks, screen_rows - std::min(used, screen_rows)) +
-           bottom;
+    return top + describe_causes(diagnosis.stacks, rows_of(top + bottom)) + bottom;
 }
 
 } // namespace perfplug

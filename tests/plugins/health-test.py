@@ -1,9 +1,12 @@
 # SPDX-License-Identifier: MIT
 import json
+import os
 import unittest
 
+import call_graph
 import harness
 import perf_data
+from code_samples import symbols
 from scene import JIT, KERNEL, Code, Scene, Stack
 
 LIBC = "/lib/libc.so.6"
@@ -24,6 +27,9 @@ class Health(unittest.TestCase):
             large=broken("large", "SHORT_DUMP"), bare=broken("bare", "NO_CFI", verdict="UNCHECKED"),
             absent=broken(None, "NO_BINARY", "/opt/libgone.so", "UNCHECKED"),
             hostile=broken("\x1b[2J" + "é" * 200, "NO_FRAME_POINTER", "/lib/\x07" + "x" * 200),
+            rare=broken("rare", "NO_FRAME_POINTER", "/lib/librare.so"),
+            wordy=broken("wordy", "NO_BINARY", "/lib/libstdc++.so.6.0.30", "UNCHECKED"),
+            vdso=broken(None, "NO_BINARY", "[vdso]", "UNCHECKED"),
             in_kernel=Code(None, KERNEL), in_jit=Code(None, JIT))
         # The periods differ, because health counts samples.
         cls.data = cls.scene.record([Stack("main", 50), Stack("main leaf", 25, period=1), Stack("main malloc", 12),
@@ -33,8 +39,10 @@ class Health(unittest.TestCase):
         return self.scene.perfplug("health", "-i", data or self.data, *arguments, **options)
 
     def remedies(self, keys, *events, **options):
-        data = self.scene.record([Stack(keys)], *events, **options)
-        return " ".join(json.loads(self.health("--json", data=data).stdout)["remedies"])
+        return " ".join(self.report([Stack(keys)], *events, **options)["remedies"])
+
+    def report(self, stacks, *events, **options):
+        return json.loads(self.health("--json", data=self.scene.record(stacks, *events, **options)).stdout)
 
     def test_screen(self):
         self.assertEqual(self.health().stdout, """\
@@ -42,23 +50,23 @@ class Health(unittest.TestCase):
    50.0%  whole          right as recorded
    25.0%  mended         wrong as recorded, and repaired
    15.0%  marked         broken: shows [missing] or [truncated]
-   10.0%  not checkable  left as recorded, and may be wrong
+   10.0%  not checkable  not verified, and may be wrong
 
 Causes:
    15.0%  marked in libc.so.6: the frame pointer was overwritten
           malloc 12.0%, free 3.0%
    10.0%  not checkable in libgone.so: the recorded binary was not found
-          [unknown] 10.0%
-   25.0%  mended in app: a function without a frame hid its caller
+   25.0%  mended in app: a frameless function hid its caller
           leaf 25.0%
 
 No symbols: libgone.so 10.0%
 
 What to do:
-  - Rebuild libc.so.6 with -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer,
-    or use `perf record --call-graph dwarf`.
-  - Copy the recorded libgone.so to the same path below DIR, and pass
-    `--symfs DIR`.
+  - Rebuild libc.so.6 with
+    `-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer`, or use
+    `perf record --call-graph dwarf`.
+  - Get libgone.so from the recorded machine: unpack its `perf archive` in
+    ~/.debug, or pass `--symfs DIR` with a copy of its tree.
 """)
 
     def test_json(self):
@@ -84,15 +92,16 @@ What to do:
         self.health("--comms", "absent", "--min-whole", "0", status=1)
 
     def test_each_cause_has_its_remedy(self):
-        for keys, remedy in (("memcpy", "--call-graph dwarf` to see every caller in libc.so.6"),
+        for keys, remedy in (("memcpy", "--call-graph dwarf"),
                              ("main " * 126 + "deep", "sysctl kernel.perf_event_max_stack=512"),
                              ("bare", "-fasynchronous-unwind-tables"), ("main in_kernel", "--kallsyms"),
-                             ("in_jit", "/tmp/perf-PID.map")):
+                             ("vdso", "Get the vDSO"), ("in_jit", "/tmp/perf-PID.map")):
             self.assertIn(remedy, self.remedies(keys))
         self.assertEqual(self.remedies("main leaf"), "")
 
     def test_flags_suit_the_architecture(self):
         self.assertIn("-mno-omit-leaf-frame-pointer", self.remedies("malloc", arch="aarch64"))
+        self.assertIn("`-fno-omit-frame-pointer`", self.remedies("malloc", arch="riscv64"))
         self.assertRegex(self.remedies("malloc", arch="ppc64le"), "^Unwind .* dwarf")
 
     def test_dump_grows_to_what_perf_accepts(self):
@@ -101,8 +110,18 @@ What to do:
             self.assertIn(f"dwarf,{advised}`", self.remedies("large", event, big_endian=big_endian))
 
     def test_rare_causes_get_no_remedy(self):
-        data = self.scene.record([Stack("main", 1000), Stack("malloc", 2), Stack("deep", 1)])
-        self.assertEqual(len(json.loads(self.health("--json", data=data).stdout)["remedies"]), 1)
+        self.assertEqual(len(self.report([Stack("main", 1000), Stack("malloc", 2), Stack("deep", 1)])["remedies"]), 1)
+        report = self.report([Stack("main leaf", 1000), Stack("malloc", 1)])
+        self.assertEqual(report["remedies"], [])
+        self.assertEqual([cause["verdict"] for cause in report["causes"]], ["mended", "marked"])
+
+    def test_advice_names_only_what_matters_and_comes_once(self):
+        [remedy] = self.report([Stack("malloc", 100), Stack("memcpy", 50), Stack("rare")])["remedies"]
+        self.assertRegex(remedy, "^Rebuild libc.so.6 with .* dwarf")
+
+    def test_a_reason_is_never_cut(self):
+        self.assertIn("libstdc++.so.6.0.30:\n          the recorded binary was not found\n",
+                      self.health(data=self.scene.record([Stack("wordy")])).stdout)
 
     def test_many_causes_and_hostile_names_fit_one_screen(self):
         data = self.scene.record([Stack("hostile", 2), *map(Stack, ("leaf", "malloc", "memcpy", "deep", "absent"))])
@@ -120,3 +139,37 @@ What to do:
             report = json.loads(harness.perfplug("health", "--json", "--no-plugin", "callchain", "-i", data).stdout)
             self.assertEqual((report["unchecked"], report["causes"][0]["reason"]), (1, reason))
             self.assertIn(remedy, report["remedies"][0])
+
+
+class RealRepair(unittest.TestCase):
+    def report(self, *arguments):
+        return json.loads(harness.perfplug("health", "--json", *arguments).stdout)
+
+    def test_a_foreign_kernel_needs_its_vmlinux(self):
+        self.assertIn("--vmlinux", self.report(*call_graph.recording("ppc64le"))["remedies"][0])
+
+    def test_a_repaired_file_sends_the_user_to_the_original(self):
+        _, data, *names = call_graph.recording("ppc64le")
+        repaired = harness.scratch() / "repaired.data"
+        harness.perfplug("repair", "-i", data, "--symfs", harness.scratch(), "-o", repaired)
+        self.assertIn("on the original", self.report("-i", repaired, *names)["remedies"][0])
+
+    def test_stack_dumps_that_were_not_unwound_are_not_a_lack_of_chains(self):
+        arguments = call_graph.recording("ppc64le", "dwarf.data")
+        self.assertIn("unwind plugins on", self.report(*arguments, "--no-plugin", "unwind")["remedies"][0])
+        self.assertIn("Run the perfplug program itself", harness.in_perf(arguments, "health").stdout)
+
+    def test_a_gap_under_an_absent_caller_is_blamed_on_that_file(self):
+        if os.uname().machine not in ("x86_64", "aarch64"):
+            self.skipTest("needs a machine whose leaves hide their callers")
+        folder = harness.scratch()
+        (folder / "leaf.s").write_text(".globl leaf\n.type leaf, @function\n"
+                                       "leaf: .cfi_startproc\nnop\nret\n.cfi_endproc\n.size leaf, .-leaf\n")
+        leaf = folder / "libleaf.so"
+        harness.build(leaf, "-shared", "-nostdlib", folder / "leaf.s")
+        recording = perf_data.Recording(arch=os.uname().machine)
+        recording.mmap(7, 0x100000, 0x10000, str(leaf))
+        recording.mmap(7, 0x200000, 0x10000, "/absent")
+        recording.sample(7, [perf_data.USER, 0x100000 + symbols(leaf)["leaf"][0], 0x200100])
+        [cause] = self.report("-i", recording.write(folder / "perf.data"))["causes"]
+        self.assertEqual((cause["verdict"], cause["reason"], cause["module"]), ("marked", "no_binary", "/absent"))
