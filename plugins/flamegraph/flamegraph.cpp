@@ -79,7 +79,10 @@ private:
         const std::string& name = graph_.recordings[new_side].name;
         if (!graph_.is_diff())
             return std::string(base_name(name.substr(0, name.find_last_not_of('/') + 1)));
-        return fmt::format("{} → {}", graph_.recordings[base_side].name, name);
+        const std::string& base = graph_.recordings[base_side].name;
+        const size_t agreed = std::ranges::mismatch(base, name).in1 - base.begin();
+        const size_t shared_folder = base.substr(0, agreed).rfind('/') + 1; // 0 if there is none
+        return fmt::format("{} → {}", base.substr(shared_folder), name.substr(shared_folder));
     }
 
     Host host_;

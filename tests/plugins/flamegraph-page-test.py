@@ -136,7 +136,7 @@ class UsualPage(PageTest):
     def test_inferred_part_is_hatched_and_markers_stand_out(self):
         self.assertEqual(len(colours_at(57, 3, 12)), 1)
         self.assertGreater(len(colours_at(61, 3, 12)), 1)
-        self.assertIn("Inferred 50.0% of this box: a function without a frame hid its caller", tooltip_at(50, 3))
+        self.assertIn("Inferred 50.0% of this box: a frameless function hid its caller", tooltip_at(50, 3))
         self.assertEqual(tint_at(5, 2), "rg")
         self.assertRegex(tooltip_at(5, 2), r"^\[truncated\] .* the frame pointer was overwritten")
 
@@ -243,6 +243,7 @@ class OtherPages(PageTest):
         base = scene.record([Stack("main parse", 10), Stack("main render", 8), Stack("main blit", 2)], name="old")
         new = scene.record([Stack("main parse", 10, comm="new"), Stack("main render", 30, comm="new")])
         browser.open(page_of(new, "--diff", base))
+        self.assertRegex(browser.text("#title"), r"^[^/]+/old → [^/]+/perf.data$")
         self.assertEqual((tint_at(10, 2), tint_at(50, 2)[0]), ("br", "r"))
         self.assertRegex(tooltip_at(50, 2), r"^render .* Base 40.0% .* New 75.0% .* Change \+35.0%")
         self.assertEqual([(row[0], row[4]) for row in table()[:3]],
@@ -253,12 +254,20 @@ class OtherPages(PageTest):
         browser.press("b")
         self.assertEqual(name_at(5, 2), "blit")
 
-    def test_deep_stack_scrolls(self):
-        browser.open(page_of(scene.record([Stack("main " + "parse " * 100 + "blit")])))
+    def test_deep_stacks_open_past_their_trunk_and_scroll(self):
+        def scroll_to(top):
+            browser.evaluate(f"document.getElementById('graph').scrollTop = {top}")
+            browser.settle()
+
+        trunk = "main " + "parse " * 100
+        browser.open(page_of(scene.record([Stack(trunk + "blit"), Stack(trunk + "render " * 100 + "blit")])))
+        for keys in ([], ["r"], ["/", "b"]):
+            browser.press(*keys)
+            self.assertEqual([name_at(25, row) for row in range(3)], ["parse", "parse", "blit"], keys)
+        scroll_to(0)
+        self.assertEqual(name_at(75, 0, True), "blit")
+        scroll_to(10 ** 6)
         self.assertEqual(name_at(50, 2), "main")
-        browser.evaluate("document.getElementById('graph').scrollTop = 0")
-        browser.settle()
-        self.assertEqual(name_at(50, 0, True), "blit")
 
     def test_hundred_thousand_stacks_draw_no_more_than_the_pixels(self):
         many = Scene(**{f"f{digit}": Code(f"f{digit}") for digit in range(10)})

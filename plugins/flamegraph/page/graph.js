@@ -8,6 +8,7 @@ const LABEL_MARGIN = 5;
 const FEWEST_ROWS = 6;
 // In pixels: boxes below the first are drawn as one grey strip, and the others lack a detail.
 const NARROWEST = { box: 1, rounded: 8, labelled: 30 };
+const TRUNK_SHARE = 0.95;
 const FADED = 0.4;
 
 /**
@@ -55,6 +56,9 @@ class Graph {
         const fromRoot = this.growsDown
             ? this.pane.scrollTop
             : this.height - this.pane.clientHeight - this.pane.scrollTop;
+        // A search, a switch or a resize leaves the rows where the reader has scrolled them.
+        const hasMoved =
+            focus.row !== this.focus.row || focus.stacks.choice.inverted !== this.growsDown;
         this.focus = focus;
         this.layOut();
         // A scroll bar may have come or gone.
@@ -62,7 +66,7 @@ class Graph {
         this.pane.scrollTop = this.growsDown
             ? fromRoot
             : this.height - this.pane.clientHeight - fromRoot;
-        this.reveal(focus.row);
+        if (hasMoved) this.reveal(focus.row);
         this.draw();
     }
 
@@ -108,6 +112,15 @@ class Graph {
         const top = this.topOf(row);
         const least = top + ROW_HEIGHT - this.pane.clientHeight;
         this.pane.scrollTop = Math.min(Math.max(this.pane.scrollTop, least), top);
+    }
+
+    /** A long trunk of single callers would push all that is of interest out of view. */
+    scrollPastTrunk() {
+        /** @type {(least: number) => number} */
+        const lastRowWith = (least) =>
+            this.rows.filter((cells) => cells.some(({ width }) => width >= least)).length - 1;
+        this.reveal(lastRowWith(NARROWEST.labelled));
+        this.reveal(Math.max(lastRowWith(this.width * TRUNK_SHARE) - 1, 0));
     }
 
     /** @param {MouseEvent} event */

@@ -13,7 +13,7 @@ function causeRow({ verdict, samples, module, why, functions }, health) {
         "tr",
         element("td", element("b", percent(samples, health.samples))),
         element("td", swatch(`var(--${verdict})`), label),
-        element("td", ...culprit, why, element("div.faint", functions.join(", "))),
+        element("td", ...culprit, why, element("div.faint", functions.map(withoutScopes).join(", "))),
     );
 }
 

@@ -16,6 +16,7 @@ class Page {
         this.pointed = null;
         this.graph.reserve(this.root.stacks.deepest + 1);
         this.refresh(this.root);
+        this.graph.scrollPastTrunk();
     }
 
     choose() {
