@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/tracepoint/selection.h"
 
+#include <fmt/ranges.h>
+
+#include <map>
 #include <set>
 
 #include "common/base/text.h"
@@ -126,14 +129,17 @@ bool Selection::weigh(perfplug_sample& sample) {
 }
 
 void Selection::finish() const {
+    std::map<std::string_view, std::vector<std::string>> dropped; // by what they lack
     for (const Rule& rule : rules_) {
         if (rule.dropped)
-            host_.say(PERFPLUG_NOTE, "left out: {} of {}, which lacks {}",
-                      counted(rule.dropped, "sample"), rule.event->name, rule.lacks);
+            dropped[rule.lacks].push_back(
+                fmt::format("{} of {}", counted(rule.dropped, "sample"), rule.event->name));
         if (rule.negative)
             host_.say(PERFPLUG_NOTE, "left out: {} of {} whose {} is negative",
                       counted(rule.negative, "sample"), rule.event->name, weight_field_);
     }
+    for (const auto& [lacks, events] : dropped)
+        host_.say(PERFPLUG_NOTE, "left out for lack of {}: {}", lacks, fmt::join(events, ", "));
     if (off_cpu_) off_cpu_->finish();
 }
 

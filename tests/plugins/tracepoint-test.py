@@ -235,7 +235,7 @@ class Where(unittest.TestCase):
     def test_an_event_without_the_fields_is_left_out_with_a_note(self):
         done = script(self.paths[0], "--where", "cpu == 3")
         self.assertEqual(texts(done), ["3"])
-        self.assertIn(f"{len(self.ROWS)} samples of demo:read, which lacks the fields of --where", done.stderr)
+        self.assertIn(f"for lack of the fields of --where: {len(self.ROWS)} samples of demo:read", done.stderr)
 
     def test_one_condition_can_span_events(self):
         done = script(self.paths[0], "--where", 'cpu == 3 || ret == 1 && bytes == 6 && name == "nginx"')
@@ -281,7 +281,7 @@ class Weight(unittest.TestCase):
     def test_a_field_weighs_the_event_that_has_it(self):
         weights, errors = self.weights("--weight", "bytes")
         self.assertEqual(weights, {"app7": 19, "app8": 7})
-        self.assertIn("1 sample of demo:tick, which lacks the field bytes", errors)
+        self.assertIn("for lack of the field bytes: 1 sample of demo:tick", errors)
         self.assertEqual(self.weights("--weight", "bytes", "--where", "ret < 50")[0], {"app7": 14, "app8": 7})
 
     def test_negative_values_are_left_out_and_counted(self):
