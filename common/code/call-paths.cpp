@@ -53,7 +53,8 @@ private:
 
     size_t node_for(Routine routine, bool is_past_frame) {
         if (nodes_.size() > most_nodes) return anywhere;
-        const auto [entry, is_new] = index_.try_emplace({routine, is_past_frame}, nodes_.size());
+        const auto [entry, is_new] =
+            index_.try_emplace({routine.function, is_past_frame}, nodes_.size());
         if (is_new) nodes_.push_back({routine, is_past_frame, false, {}});
         return entry->second;
     }
@@ -67,7 +68,7 @@ private:
                 routine.code->returns(*routine.function))
                 add(node_for(routine, is_past_frame));
         };
-        const Program::Targets targets = program_.targets(code, exit);
+        const Program::Targets& targets = program_.targets(code, exit);
         std::ranges::for_each(targets.routines, enter);
         if (!targets.by_pointer && !targets.is_elsewhere) return;
 
@@ -177,16 +178,17 @@ private:
     Reach reach_;
     Entrances::Set framed_;
     std::vector<Node> nodes_;
-    std::map<std::pair<Routine, bool>, size_t> index_;
+    HashMap<std::pair<const Function*, bool>, size_t> index_;
 };
 
 } // namespace
 
 const Gap& CallPaths::gap(Site return_address, Routine leaf) {
-    const auto [entry, is_new] = gaps_.try_emplace({return_address, leaf});
-    Gap& gap = entry->second;
-    const std::optional<Exit> call =
-        is_new ? return_address.code->call_before(return_address.address) : std::nullopt;
+    std::unique_ptr<Gap>& known =
+        gaps_[{return_address.code, return_address.address, leaf.function}];
+    if (known) return *known;
+    Gap& gap = *(known = std::make_unique<Gap>());
+    const std::optional<Exit> call = return_address.code->call_before(return_address.address);
     if (!call) return gap;
     Entrances& entrances = entrances_.try_emplace(leaf, program_, leaf).first->second;
     const auto bridge = [&](Reach reach) {
@@ -200,7 +202,8 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
 }
 
 Certainty CallPaths::enters(Site return_address, Routine routine) {
-    const auto [entry, is_new] = entered_.try_emplace({return_address, routine}, Certainty::no);
+    const auto [entry, is_new] = entered_.try_emplace(
+        {return_address.code, return_address.address, routine.function}, Certainty::no);
     Certainty& answer = entry->second;
     if (!is_new) return answer;
     Code& code = *return_address.code;
@@ -211,7 +214,7 @@ Certainty CallPaths::enters(Site return_address, Routine routine) {
 
     std::set<Routine> entered;
     for (std::vector<std::pair<Code*, Exit>> pending{{&code, *call}}; !pending.empty();) {
-        const Program::Targets targets =
+        const Program::Targets& targets =
             program_.targets(*pending.back().first, pending.back().second);
         pending.pop_back();
         if (targets.by_pointer || targets.is_elsewhere || entered.size() > most_nodes)

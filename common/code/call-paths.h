@@ -2,6 +2,8 @@
 // Which calls lead from a return address in a chain to the function below it.
 #pragma once
 
+#include <memory>
+
 #include "common/code/entrances.h"
 
 namespace perfplug {
@@ -42,8 +44,10 @@ public:
 private:
     Program program_;
     std::map<Routine, Entrances> entrances_;
-    std::map<std::pair<Site, Routine>, Gap> gaps_;
-    std::map<std::pair<Site, Routine>, Certainty> entered_;
+    // A function's place in memory tells its binary too.
+    using Question = std::tuple<const Code*, uint64_t, const Function*>;
+    HashMap<Question, std::unique_ptr<Gap>> gaps_;
+    HashMap<Question, Certainty> entered_;
 };
 
 } // namespace perfplug

@@ -29,10 +29,20 @@ const Links& Code::links() {
     return *links_;
 }
 
+// libdw runs a function's CFI from its start for each row, and most questions come in order.
+std::shared_ptr<const CfiRow> Code::row_at(uint64_t address) {
+    if (!last_row_ || address < last_row_address_ || address >= last_row_->end()) {
+        std::optional<CfiRow> row = cfi_.row_at(address);
+        last_row_ = row ? std::make_shared<CfiRow>(std::move(*row)) : nullptr;
+        last_row_address_ = address;
+    }
+    return last_row_;
+}
+
 FrameRule Code::rule_at(uint64_t address) {
-    if (const Function* function = functions_.at(address); function && function->is_stub)
-        return {FrameState::frameless};
-    const std::optional<CfiRow> row = cfi_.row_at(address);
+    const Function* function = functions_.at(address);
+    if (function && function->is_stub) return {FrameState::frameless};
+    const auto row = row_at(address);
     if (!row) return {};
     if (row->is_signal_frame()) return {FrameState::signal_return};
     return arch_.frame_rule(*this, *row, address);
@@ -42,8 +52,9 @@ std::vector<Instruction> Code::decode(const Function& function) const {
     const Bytes bytes = elf_.bytes_at(function.start);
     const uint64_t size = function.end - function.start;
     std::vector<Instruction> instructions;
-    if (size <= std::min<uint64_t>(bytes.size(), largest_function))
-        arch_.decode({bytes.first(size), function.start, elf_.order(), toc_}, instructions);
+    if (size > std::min<uint64_t>(bytes.size(), largest_function)) return {};
+    instructions.reserve(size / 4 + 1); // right for most architectures, and near for x86
+    arch_.decode({bytes.first(size), function.start, elf_.order(), toc_}, instructions);
     return instructions;
 }
 
@@ -53,14 +64,15 @@ Body& Code::body(const Function& function) {
 }
 
 // Whether the stack is as a call leaves it. Without CFI there is no reason to think otherwise.
-bool Code::has_entry_stack(uint64_t address) const {
-    const std::optional<CfiRow> row = cfi_.row_at(address);
+bool Code::has_entry_stack(uint64_t address) {
+    const auto row = row_at(address);
     const int64_t pushed_by_call = arch_.registers.has_link_register ? 0 : elf_.word_size();
     return !row || row->cfa().is(arch_.registers.stack_pointer, pushed_by_call);
 }
 
 bool Code::is_part(const Function& function) {
-    return !function.is_stub && !has_entry_stack(function.start);
+    std::optional<bool>& known = known_[&function].is_part;
+    return known ? *known : known.emplace(!function.is_stub && !has_entry_stack(function.start));
 }
 
 uint8_t Code::frame_pointer_at(uint64_t address) {

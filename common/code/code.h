@@ -3,6 +3,7 @@
 // addresses are the file's own.
 #pragma once
 
+#include <memory>
 #include <unordered_map>
 
 #include "common/code/body.h"
@@ -57,11 +58,12 @@ private:
     struct Known {
         std::optional<Body> body;
         std::optional<std::vector<Exit>> exits;
-        std::optional<bool> returns, is_start_up;
+        std::optional<bool> returns, is_part, is_start_up;
     };
 
     std::vector<Instruction> decode(const Function& function) const;
-    bool has_entry_stack(uint64_t address) const;
+    std::shared_ptr<const CfiRow> row_at(uint64_t address);
+    bool has_entry_stack(uint64_t address);
     std::optional<Exit> exit_of(const Function& function, const Instruction& instruction);
     std::vector<Reference> find_references();
     const Function* start_main();
@@ -72,6 +74,8 @@ private:
     Cfi cfi_;
     Functions functions_;
     uint64_t toc_;
+    std::shared_ptr<const CfiRow> last_row_;
+    uint64_t last_row_address_ = 0;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;
     std::optional<std::vector<const Function*>> pointer_callers_;

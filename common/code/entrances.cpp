@@ -7,7 +7,7 @@ namespace perfplug {
 namespace {
 
 // Past these, one answer is too unlikely to be worth the search.
-constexpr size_t most_reached = 50, most_examined = 200;
+constexpr size_t most_reached = 50, most_examined = 150;
 
 } // namespace
 

@@ -72,7 +72,8 @@ const std::vector<Function>& Functions::named() {
 
 const Function* Functions::at(uint64_t address) {
     if (const Function* stub = find(stubs_, address)) return stub;
-    if (const Function* described = find(described_, address)) return described;
+    if (!last_found_ || !last_found_->contains(address)) last_found_ = find(described_, address);
+    if (last_found_) return last_found_;
     return find(named(), address);
 }
 

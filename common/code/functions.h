@@ -36,6 +36,7 @@ private:
     const ElfView* debug_;
     std::vector<Function> stubs_, described_;
     std::optional<std::vector<Function>> named_;
+    const Function* last_found_ = nullptr; // most look-ups follow one in the same function
     std::optional<std::vector<ElfSymbol>> symbols_;
 };
 

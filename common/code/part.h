@@ -57,7 +57,8 @@ public:
     };
 
     // Leaf first.
-    std::vector<const Entry*> entries;
+    std::span<const Entry* const> entries;
+    bool has_zeros = true;
     const Entry* link = nullptr; // the link register, if it was recorded beside the chain
     bool is_last = true;         // no other context follows
     bool is_at_depth_limit = false;
@@ -91,14 +92,18 @@ public:
     // Nothing is known of an entry's code.
     void cannot_check(uint32_t index);
 
-    // The result, leaf first: keep(index) for each entry that stays, add(edit) for each new one.
+    // The result, leaf first: keep(first, end) for entries that stay, add(edit) for each new one.
     template <class Keep, class Add>
     void write(Keep keep, Add add) const {
         uint32_t next = 0;
         // Zero entries held a place for the rules, and go only now.
         const auto keep_until = [&](uint32_t end) {
-            for (; next < std::min(end, size()); ++next)
-                if (!entries[next]->is_zero || next == 0) keep(next);
+            for (end = std::min(end, size()); next < end;) {
+                uint32_t zero = has_zeros ? std::max(next, 1U) : end;
+                while (zero < end && !entries[zero]->is_zero) ++zero;
+                keep(next, zero);
+                next = std::min(zero + 1, end);
+            }
         };
         for (const Edit& edit : edits) {
             keep_until(edit.index);

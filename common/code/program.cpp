@@ -22,7 +22,13 @@ void Program::add_defined(Code& code, Definition definition, Targets& targets) {
     if (targets.routines.size() == known) targets.by_pointer = true;
 }
 
-Program::Targets Program::targets(Code& from, const Exit& exit) {
+const Program::Targets& Program::targets(Code& from, const Exit& exit) {
+    std::unique_ptr<Targets>& known = targets_[{&from, exit.target, exit.via}];
+    if (!known) known = std::make_unique<Targets>(find_targets(from, exit));
+    return *known;
+}
+
+Program::Targets Program::find_targets(Code& from, const Exit& exit) {
     Targets targets;
     if (exit.via == Instruction::Via::direct) {
         add_defined(from, {exit.target}, targets);

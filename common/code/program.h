@@ -3,7 +3,9 @@
 #pragma once
 
 #include <map>
+#include <memory>
 
+#include "common/base/hash-map.h"
 #include "common/code/code.h"
 
 namespace perfplug {
@@ -31,7 +33,7 @@ public:
         bool by_pointer = false;   // any function whose address is taken
         bool is_elsewhere = false; // in a binary that we lack
     };
-    Targets targets(Code& from, const Exit& exit);
+    const Targets& targets(Code& from, const Exit& exit);
 
     // Those that name it in a call or jump, or may: their exits() have the last word.
     std::vector<Routine> likely_callers(Routine routine);
@@ -46,6 +48,7 @@ private:
     };
 
     const Files& files();
+    Targets find_targets(Code& from, const Exit& exit);
     void add_defined(Code& code, Definition definition, Targets& targets);
     std::vector<Definition> definitions_of(Routine routine);
     std::vector<std::string_view> names_of(Routine routine);
@@ -53,6 +56,7 @@ private:
 
     std::function<Files()> load_;
     std::optional<Files> files_;
+    HashMap<std::tuple<const Code*, uint64_t, Instruction::Via>, std::unique_ptr<Targets>> targets_;
 };
 
 } // namespace perfplug

@@ -33,9 +33,10 @@ Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
 
 Entries::Known Entries::learn(FrameId id, uint32_t space) {
     const perfplug_frame& frame = host_.frame(id);
-    if (!by_place_[frame.place]) by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
+    if (!by_place_[frame.place])
+        by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
     return by_frame_[id] = {by_place_[frame.place], frame.context,
-                            frame.role == PERFPLUG_INTERRUPTED};
+                            frame.role == PERFPLUG_INTERRUPTED, frame.address == 0};
 }
 
 } // namespace perfplug

@@ -17,7 +17,7 @@ public:
     struct Known {
         const Entry* entry = nullptr;
         uint8_t context = 0;
-        bool starts_part = false;
+        bool starts_part = false, is_zero = false;
     };
 
     Known of(FrameId id, uint32_t space) {

@@ -54,8 +54,14 @@ public:
             }
             const unsigned context = read_part(chain, first);
             repair_part(chain, first, context);
-            part_.write([&](uint32_t index) { mended_.push_back(chain.frames[first + index]); },
-                        [&](const Part::Edit& edit) { mended_.push_back(added_frame(edit, chain, chain.frames[first])); });
+            const FrameId* frames = chain.frames + first;
+            part_.write(
+                [&](uint32_t from, uint32_t to) {
+                    mended_.insert(mended_.end(), frames + from, frames + to);
+                },
+                [&](const Part::Edit& edit) {
+                    mended_.push_back(added_frame(edit, chain, frames[0], context));
+                });
         }
         chain.count = std::min<size_t>(mended_.size(), chain.capacity);
         std::copy_n(mended_.begin(), chain.count, chain.frames);
@@ -66,13 +72,19 @@ private:
 
     unsigned read_part(const perfplug_chain& chain, uint32_t first) {
         const Entries::Known leaf = entries_.of(chain.frames[first], chain.space);
-        part_.entries.assign(1, leaf.entry);
+        read_.resize(std::max<size_t>(read_.size(), chain.count));
+        const Entry** read = read_.data();
+        read[first] = leaf.entry;
+        bool has_zeros = false;
         uint32_t end = first + 1;
-        for (; end < chain.count; ++end) {
+        for (const uint32_t count = chain.count; end < count; ++end) {
             const Entries::Known known = entries_.of(chain.frames[end], chain.space);
             if (known.starts_part) break;
-            part_.entries.push_back(known.entry);
+            read[end] = known.entry;
+            has_zeros |= known.is_zero;
         }
+        part_.entries = {read + first, read + end};
+        part_.has_zeros = has_zeros;
         const bool has_link = leaf.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME;
         part_.link = has_link ? entries_.of(chain.link, chain.space).entry : nullptr;
         part_.is_last = end == chain.count;
@@ -106,14 +118,16 @@ private:
         }
         if (part_.is_at_depth_limit && !(is_user && repair)) part_.ends_early(part_.size() - 1);
         const Part::Verdict& verdict = part_.verdict;
+        if (verdict.verdict == PERFPLUG_WHOLE && !part_.is_last) return; // the last one says so
         host_.judge(verdict.verdict, verdict.reason,
                     verdict.verdict == PERFPLUG_WHOLE ? PERFPLUG_NO_FRAME
                                                       : chain.frames[first + verdict.culprit]);
     }
 
-    FrameId added_frame(const Part::Edit& edit, const perfplug_chain& chain, FrameId callee) {
+    FrameId added_frame(const Part::Edit& edit, const perfplug_chain& chain, FrameId callee,
+                        unsigned context) {
         if (edit.kind == Kind::add_inferred) {
-            const FrameId frame = spaces_.frame_for(*edit.inferred, edit.reason, chain, callee);
+            const FrameId frame = spaces_.frame_for(*edit.inferred, edit.reason, chain, context);
             if (frame != PERFPLUG_NO_FRAME) return frame;
             host_.judge(PERFPLUG_MARKED, edit.reason, callee);
         }
@@ -121,8 +135,9 @@ private:
         const perfplug_origin origin = edit.kind == Kind::add_link        ? PERFPLUG_INFERRED
                                        : edit.kind == Kind::add_truncated ? PERFPLUG_TRUNCATED
                                                                           : PERFPLUG_MISSING;
-        const auto [entry, is_new] =
-            derived_.try_emplace(uint64_t{like} << 32 | origin << 8 | edit.reason);
+        const uint64_t source =
+            edit.kind == Kind::add_link ? like : context; // all that a marker takes
+        const auto [entry, is_new] = derived_.try_emplace(source << 32 | origin << 8 | edit.reason);
         if (is_new) entry->second = host_.derive(like, origin, edit.reason);
         return entry->second;
     }
@@ -133,6 +148,7 @@ private:
     Spaces spaces_{host_, codes_};
     const Arch* recorded_arch_ = nullptr;
     Part part_;
+    std::vector<const Entry*> read_; // by index in the chain
     std::vector<FrameId> mended_;
     HashMap<uint64_t, FrameId> derived_;
 };

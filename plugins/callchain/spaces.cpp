@@ -61,16 +61,15 @@ std::optional<uint64_t> Spaces::address_of(Site site, const perfplug_chain& chai
 }
 
 FrameId Spaces::frame_for(const InferredFrame& inferred, perfplug_reason reason,
-                          const perfplug_chain& chain, FrameId callee) {
+                          const perfplug_chain& chain, unsigned context) {
     const auto [entry, is_new] =
-        frames_.try_emplace({&inferred, chain.space, callee}, PERFPLUG_NO_FRAME);
+        frames_.try_emplace({&inferred, uint64_t{chain.space} << 8 | reason}, PERFPLUG_NO_FRAME);
     if (const std::optional<uint64_t> address =
             is_new ? address_of(inferred.site, chain) : std::nullopt) {
         const perfplug_role role =
             inferred.is_return_address ? PERFPLUG_RETURN_ADDRESS : PERFPLUG_FUNCTION;
-        entry->second =
-            host_.derive(host_.frame_at(chain.space, *address, host_.frame(callee).context, role),
-                         PERFPLUG_INFERRED, reason);
+        entry->second = host_.derive(host_.frame_at(chain.space, *address, int(context), role),
+                                     PERFPLUG_INFERRED, reason);
     }
     return entry->second;
 }

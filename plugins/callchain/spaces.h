@@ -20,7 +20,7 @@ public:
 
     // PERFPLUG_NO_FRAME if its binary isn't mapped after all.
     FrameId frame_for(const InferredFrame& inferred, perfplug_reason reason,
-                      const perfplug_chain& chain, FrameId callee);
+                      const perfplug_chain& chain, unsigned context);
 
 private:
     using Modules = std::vector<const perfplug_module*>;
@@ -33,7 +33,7 @@ private:
     CallPaths kernel_paths_{[] { return Program::Files(); }};
     std::map<std::pair<std::vector<uint32_t>, bool>, std::unique_ptr<CallPaths>> by_modules_;
     HashMap<uint32_t, CallPaths*> by_space_;
-    HashMap<std::tuple<const InferredFrame*, uint32_t, FrameId>, FrameId> frames_;
+    HashMap<std::pair<const InferredFrame*, uint64_t>, FrameId> frames_; // and space and reason
 };
 
 } // namespace perfplug

@@ -85,9 +85,12 @@ std::string Assembled::name_of(const InferredFrame& frame) const {
 std::string Assembled::repair(std::string_view chain, const Circumstances& circumstances) {
     const std::vector<std::string_view> labels = split(chain, ' ');
     std::deque<Entry> entries;
-    Part part;
+    std::vector<const Entry*> recorded;
+    recorded.reserve(labels.size());
     for (const std::string_view label : labels)
-        part.entries.push_back(&entries.emplace_back(entry_at(label, !entries.empty())));
+        recorded.push_back(&entries.emplace_back(entry_at(label, !entries.empty())));
+    Part part;
+    part.entries = recorded;
     if (!circumstances.link.empty())
         part.link = &entries.emplace_back(entry_at(circumstances.link, true));
     part.may_skid = circumstances.may_skid;
@@ -99,15 +102,18 @@ std::string Assembled::repair(std::string_view chain, const Circumstances& circu
 
     std::string result;
     const auto print = [&](std::string_view word) { (result += ' ') += word; };
-    part.write([&](uint32_t index) { print(labels[index]); },
-               [&](const Part::Edit& edit) {
-                   switch (edit.kind) {
-                   case Part::Edit::Kind::add_link: return print(circumstances.link);
-                   case Part::Edit::Kind::add_inferred: return print(name_of(*edit.inferred));
-                   case Part::Edit::Kind::add_missing: return print("[missing]");
-                   default: return print("[truncated]");
-                   }
-               });
+    part.write(
+        [&](uint32_t first, uint32_t end) {
+            std::for_each(labels.begin() + first, labels.begin() + end, print);
+        },
+        [&](const Part::Edit& edit) {
+            switch (edit.kind) {
+            case Part::Edit::Kind::add_link: return print(circumstances.link);
+            case Part::Edit::Kind::add_inferred: return print(name_of(*edit.inferred));
+            case Part::Edit::Kind::add_missing: return print("[missing]");
+            default: return print("[truncated]");
+            }
+        });
     return std::string(trim(result));
 }
 

@@ -41,11 +41,12 @@ void repair(const Arch& arch, CallPaths& paths, const std::deque<Entry>& places,
         Part part;
         part.paths = &paths;
         part.may_skid = leaf % 3 == 0;
-        part.entries.push_back(&places[leaf]);
-        for (size_t i = 1; i < places.size() && part.size() <= leaf % longest_chain; ++i)
+        std::vector chain{&places[leaf]};
+        for (size_t i = 1; i < places.size() && chain.size() <= leaf % longest_chain; ++i)
             if (const Entry& caller = places[(leaf + i) % places.size()];
                 caller.may_be_return_address)
-                part.entries.push_back(&caller);
+                chain.push_back(&caller);
+        part.entries = chain;
         if (leaf % 2) part.link = part.entries.back();
         if (hook) hook(part);
         if (part.verdict.culprit >= part.size()) std::abort();
