@@ -35,14 +35,16 @@ std::string FrameTexts::module_text(const perfplug_frame& frame, std::string_vie
     return fmt::format("{}({})", before, frame.module ? printable(frame.module->name) : unknown);
 }
 
-// Where addr2line would know nothing at all, perf prints the file and the address in it.
+// Where addr2line would know nothing at all, or has no file to read as for the vDSO, perf prints
+// the file and the address in it.
 std::string FrameTexts::source_text(const perfplug_frame& frame, const perfplug_symbol& symbol,
                                     uint64_t step_back) const {
     if (!(fields_ & FIELD_SRCLINE) || !frame.module) return "";
     if (symbol.file)
         return fmt::format("\n  {}:{}", printable(base_name(symbol.file)), symbol.line);
     uint64_t address = frame.offset;
-    if (host_.binary(frame, address) && symbol.name) return "";
+    const bool is_file = frame.module->name[0] != '[' || frame.context == PERFPLUG_KERNEL;
+    if (is_file && host_.binary(frame, address) && symbol.name) return "";
     return fmt::format("\n  {}[{:x}]", printable(base_name(frame.module->name)),
                        address - step_back);
 }

@@ -154,12 +154,24 @@ void SampleText::add_memory_access(TextBuffer& out, const perfplug_sample& sampl
     if (has(FIELD_INS_LAT)) out.add_decimal(uint16_t(weight >> 32), number_width);
 }
 
+// A stack that no plugin has judged is perf's own, and so has perf's limit. Another is never cut
+// unasked, for its root may be a marker.
+size_t SampleText::frame_limit(const perfplug_stack& stack) const {
+    if (style_.max_stack) return *style_.max_stack;
+    const bool is_judged =
+        stack.verdict != PERFPLUG_UNCHECKED || stack.reason != PERFPLUG_NO_REASON;
+    if (is_judged || stack.count <= PERF_MAX_STACK_DEPTH) return stack.count;
+    host_.say(PERFPLUG_NOTE, "as in perf, deep stacks are cut at {} frames; --max-stack shows more",
+              PERF_MAX_STACK_DEPTH);
+    return PERF_MAX_STACK_DEPTH;
+}
+
 void SampleText::add_chain(TextBuffer& out, const perfplug_stack& stack) {
     out.add('\n');
     std::span<const FrameId> frames = frames_of(stack);
+    const size_t limit = frame_limit(stack);
     const auto add_frames = [&](FrameTexts& texts, std::span<const FrameId> part) {
-        for (const FrameId id : part.first(std::min<size_t>(part.size(), style_.max_stack)))
-            out.add(texts.of(id));
+        for (const FrameId id : part.first(std::min(part.size(), limit))) out.add(texts.of(id));
     };
     if (stack.method != PERFPLUG_BY_CFI) return add_frames(chain_, frames);
     // perf unwinds the user part by itself, and counts it by itself for --max-stack.

@@ -8,7 +8,7 @@ namespace perfplug {
 
 struct TextStyle {
     bool shows_chains = true, shows_nanoseconds = false;
-    uint32_t max_stack = UINT32_MAX;
+    std::optional<uint32_t> max_stack;
 };
 
 // Prints the samples of one event.
@@ -28,6 +28,7 @@ private:
     void add_heading(TextBuffer& out, const perfplug_sample& sample);
     void add_trace(TextBuffer& out, const perfplug_sample& sample) const;
     void add_memory_access(TextBuffer& out, const perfplug_sample& sample);
+    size_t frame_limit(const perfplug_stack& stack) const;
     void add_chain(TextBuffer& out, const perfplug_stack& stack);
     void add_ip(TextBuffer& out, const perfplug_sample& sample);
     void add_branches(TextBuffer& out, const perfplug_sample& sample);

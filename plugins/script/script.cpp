@@ -26,12 +26,12 @@ constexpr perfplug_option options[] = {
 constexpr size_t batch_size = 256 << 10;
 
 TextStyle style_from(const Host& host) {
-    TextStyle style{.shows_chains = !host.flag("hide-call-graph"),
-                    .shows_nanoseconds = host.flag("ns")};
+    TextStyle style;
+    style.shows_chains = !host.flag("hide-call-graph");
+    style.shows_nanoseconds = host.flag("ns");
     if (const char* text = host.option("max-stack")) {
-        const auto limit = parse_number<uint32_t>(text);
-        if (!limit) fail_usage("--max-stack takes a number of frames, not '{}'", text);
-        style.max_stack = *limit;
+        style.max_stack = parse_number<uint32_t>(text);
+        if (!style.max_stack) fail_usage("--max-stack takes a number of frames, not '{}'", text);
     }
     return style;
 }

@@ -165,10 +165,16 @@ class Own(unittest.TestCase):
         self.assertEqual(script(saved(made), "-F", "comm,event,ip,dso").stdout,
                          f"a\\x1b[2J\\x0ab bad\\x07event: \n\t{1:16} (/x\\x0ay)\n\n")
 
-    def test_deep_chains_are_not_cut(self):
-        made, code = started()
-        made.sample(PID, [pd.USER] + code[:1] * 300)
-        self.assertEqual(len(frame_names(script(saved(made), "--no-inline").stdout)), 300)
+    def test_deep_chains_are_cut_as_in_perf_only_without_repair(self):
+        made = pd.Recording()
+        made.mmap(PID, BASE, 0x1000, "/absent")
+        made.sample(PID, [pd.USER] + [BASE + 1] * 300)
+        data = saved(made)
+        done = script(data)
+        self.assertEqual(done.stdout, perf_script(data).stdout)
+        self.assertIn("cut at 127 frames", done.stderr)
+        self.assertEqual(len(frame_names(script(data, "--max-stack", "200").stdout)), 200)
+        self.assertEqual(len(frame_names(perfplug("script", "-i", data).stdout)), 300)
 
     def test_a_marker_reads_like_a_frame(self):
         made, code = started()
