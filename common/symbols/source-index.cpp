@@ -27,6 +27,26 @@ bool add_ranges(std::vector<Range>& ranges, Dwarf_Die& die, size_t owner) {
     return ranges.size() > before;
 }
 
+// The unit that `perf inject --jit` writes has neither ranges nor functions, only lines.
+bool add_range_of_lines(std::vector<Range>& ranges, Dwarf_Die& root, size_t owner) {
+    Dwarf_Die child;
+    Dwarf_Lines* lines = nullptr;
+    size_t count = 0;
+    Dwarf_Addr start = 0, end = 0;
+    if (dwarf_child(&root, &child) == 0 || dwarf_getsrclines(&root, &lines, &count) != 0 ||
+        dwarf_lineaddr(dwarf_onesrcline(lines, 0), &start) != 0 ||
+        dwarf_lineaddr(dwarf_onesrcline(lines, count - 1), &end) != 0 || start <= highest_tombstone)
+        return false;
+    ranges.push_back({start, end, uint32_t(owner)});
+    return true;
+}
+
+uint64_t end_of_discarded(Dwarf_Die& function) {
+    Dwarf_Addr base = 0, start = 0, end = 0;
+    return dwarf_ranges(&function, 0, &base, &start, &end) > 0 && start <= highest_tombstone ? end
+                                                                                             : 0;
+}
+
 // The first of the attributes that a DIE, or the one that it is an instance of, has.
 const char* text_attribute(Dwarf_Die& die, std::initializer_list<unsigned> names) {
     Dwarf_Attribute attribute;
@@ -96,17 +116,24 @@ private:
             // A damaged sibling link could lead back into a subtree, again at every level.
             if (std::exchange(last_seen_, std::max(last_seen_, die.addr)) >= die.addr) return;
             const int tag = dwarf_tag(&die);
-            uint32_t inner = scope;
-            if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-                add_ranges(ranges, die, scopes_.size())) {
+            const bool is_function = tag == DW_TAG_subprogram;
+            // What was inlined into discarded code seems to lie at low addresses.
+            const bool is_inlined = tag == DW_TAG_inlined_subroutine && scope != no_scope;
+            const uint32_t caller = is_function ? no_scope : scope;
+            uint32_t inner = caller;
+            if ((is_function || is_inlined) && add_ranges(ranges, die, scopes_.size())) {
                 inner = scopes_.size();
-                scopes_.push_back({die, tag == DW_TAG_subprogram ? no_scope : scope});
+                scopes_.push_back({die, caller});
+            } else if (is_function) {
+                discarded_end_ = std::max(discarded_end_, end_of_discarded(die));
             }
             add_children(die, inner, ranges, depth + 1);
         } while (dwarf_siblingof(&die, &die) == 0);
     }
 
     SourceFunction line_at(uint64_t address) {
+        // libdw sorts the rows of discarded code in among the others, and can't tell them apart.
+        if (address < discarded_end_) return {};
         Dwarf_Line* row = dwarf_getsrc_die(&root_, address);
         int line = 0;
         if (!row || dwarf_lineno(row, &line) != 0) return {};
@@ -133,6 +160,7 @@ private:
 
     Dwarf_Die root_;
     void* last_seen_ = nullptr;
+    uint64_t discarded_end_ = 0;
     std::vector<Scope> scopes_;
     NestedRanges<Range> ranges_;
     std::map<const char*, std::string> full_paths_;
@@ -143,7 +171,9 @@ SourceIndex::SourceIndex(Dwarf* dwarf) {
     Dwarf_Die root;
     for (Dwarf_CU* unit = nullptr;
          dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;)
-        if (root.addr && add_ranges(ranges, root, roots_.size())) roots_.push_back(root);
+        if (root.addr && (add_ranges(ranges, root, roots_.size()) ||
+                          add_range_of_lines(ranges, root, roots_.size())))
+            roots_.push_back(root);
     // Every unit that had a copy of an inline function claims it, and the linker kept the first.
     std::ranges::reverse(ranges);
     ranges_ = NestedRanges(std::move(ranges));

@@ -51,6 +51,11 @@ class SourceLines(unittest.TestCase):
             with self.subTest(compiler):
                 self.assert_right(program("names.cpp", compiler=compiler))
 
+    def test_discarded_code_lends_no_frames_or_lines(self):
+        path = program("discarded.c", "-ffunction-sections", "-Wl,--gc-sections")
+        text = script(recording_in(path, every_address(path, "main")), "-F", "ip,sym,srcline").stdout
+        self.assertEqual({line.split()[-1] for line in text.splitlines() if line}, {"main"})
+
     def test_split_units(self):
         for version in (4, 5):
             with self.subTest(version):
