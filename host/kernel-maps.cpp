@@ -12,6 +12,7 @@ void KernelMaps::on_map(const MapRecord& record) {
         build_id_ = record.build_id;
         anchor_name_ = record.path.substr(kernel_name.size());
         anchor_address_ = record.offset;
+        map_end_ = mapping.end;
         if (mapping.end <= mapping.start) mapping.end = UINT64_MAX;
         mapping.module = &frames_.module(PERFPLUG_MODULE_KERNEL, kernel_name, record.build_id);
     } else if (record.path.starts_with('/') || record.path.starts_with('[')) {
@@ -51,6 +52,7 @@ KernelIdentity KernelMaps::identity(const Header& header) const {
     identity.machine = header.machine;
     identity.anchor_name = anchor_name_;
     identity.anchor_address = anchor_address_;
+    identity.map_end = map_end_;
     return identity;
 }
 

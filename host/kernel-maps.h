@@ -23,7 +23,7 @@ private:
     SpaceIds& space_ids_;
     AddressSpace space_;
     std::string build_id_, anchor_name_;
-    uint64_t anchor_address_ = 0;
+    uint64_t anchor_address_ = 0, map_end_ = 0;
 };
 
 constexpr std::string_view kernel_name = "[kernel.kallsyms]";

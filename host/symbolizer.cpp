@@ -58,7 +58,8 @@ const char* Symbolizer::display_name(const char* linkage_name) {
 // A call that never returns may end its function, and then the return address is in the next one.
 std::optional<Symbol> Symbolizer::user_symbol(Binary& binary, uint64_t address, int role) {
     const Symbol* symbol = binary.symbols().find(address);
-    if (role == PERFPLUG_RETURN_ADDRESS && (!symbol || symbol->start == address)) {
+    if (role == PERFPLUG_RETURN_ADDRESS &&
+        (!symbol || (symbol->start == address && !symbol->is_label))) {
         const ElfView& elf = binary.file().view();
         const Arch* arch = arch_for(elf.machine());
         if (arch && arch->follows_call(elf, address)) symbol = binary.symbols().find(address - 1);

@@ -104,9 +104,11 @@ std::string ElfView::build_id() const {
 }
 
 std::optional<uint64_t> ElfView::address_of_offset(uint64_t offset) const {
-    for (const GElf_Phdr& segment : segments_)
-        if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.p_filesz)
-            return offset - segment.p_offset + segment.p_vaddr;
+    // .bss has no bytes in the file, but it starts in the last page that is mapped from there.
+    for (const auto size : {&GElf_Phdr::p_filesz, &GElf_Phdr::p_memsz})
+        for (const GElf_Phdr& segment : segments_)
+            if (segment.p_type == PT_LOAD && offset - segment.p_offset < segment.*size)
+                return offset - segment.p_offset + segment.p_vaddr;
     return std::nullopt;
 }
 

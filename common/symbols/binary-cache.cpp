@@ -20,6 +20,10 @@ Binary* BinaryCache::look_for(const WantedFile& wanted) {
     const bool is_vdso = wanted.name.starts_with("[vdso");
     const bool is_path = wanted.name.starts_with('/') && !wanted.name.starts_with("//");
     if (!is_path && wanted.build_id.empty()) return nullptr; // such as [heap] and //anon
+    if (is_path && wanted.build_id.empty() && search_.is_data_file(wanted.name)) {
+        search_.trace(fmt::format("{}: not an ELF file", wanted.name));
+        return nullptr;
+    }
     try {
         if (auto own = is_vdso ? own_vdso() : std::nullopt; own && mismatch(*own, wanted).empty())
             return &add(std::move(*own), wanted.name);
@@ -70,6 +74,8 @@ SymbolTable BinaryCache::read_jit_map(const std::string& name) {
         if (map.bad_lines)
             search_.warn(fmt::format("{}: skipped {} not of the form \"START SIZE name\"", path,
                                      counted(map.bad_lines, "line")));
+        else if (map.symbols.empty())
+            fail("{}: is empty", path);
         return std::move(map.symbols);
     } catch (const Error& error) {
         report_absence(

@@ -47,7 +47,9 @@ public:
             const uint64_t start = symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC
                                        ? code_address(symbol.value)
                                        : symbol.value;
-            symbols_.push_back({start, start + symbol.size, symbol.name.data(), symbol.binding});
+            symbols_.push_back({start, start + symbol.size, symbol.name.data(), symbol.binding,
+                                symbol.type == STT_NOTYPE});
+            if (symbol.type == STT_GNU_IFUNC) add_indirect_function(start, symbol.name);
         }
         settle(symbols_, spelling_);
     }
@@ -75,6 +77,13 @@ private:
         return loaded_.machine() == EM_ARM ? pointer & ~uint64_t{1} : pointer;
     }
 
+    // Its stub is named as one in another file would be: not after the resolver or a version.
+    void add_indirect_function(uint64_t resolver, std::string_view name) {
+        name = name.substr(0, name.find('@'));
+        std::string_view& held = indirect_functions_[resolver];
+        if (held.empty() || is_better_name(name, held)) held = name;
+    }
+
     std::string_view name_at(uint64_t start) const {
         const auto found = std::ranges::lower_bound(symbols_, start, {}, &Symbol::start);
         return found != symbols_.end() && found->start == start ? found->name : "";
@@ -87,10 +96,12 @@ private:
     }
 
     // An IRELATIVE relocation has no symbol, but the address of the function's resolver.
-    std::string_view resolver_name(const Section& table, const Relocation& relocation) const {
-        return name_at(code_address(table.header.sh_type == SHT_RELA
-                                        ? relocation.addend
-                                        : loaded_.word_at(relocation.offset).value_or(0)));
+    std::string_view indirect_name(const Section& table, const Relocation& relocation) const {
+        const uint64_t resolver = code_address(
+            table.header.sh_type == SHT_RELA ? relocation.addend
+                                             : loaded_.word_at(relocation.offset).value_or(0));
+        const auto found = indirect_functions_.find(resolver);
+        return found == indirect_functions_.end() ? name_at(resolver) : found->second;
     }
 
     std::map<uint64_t, std::string_view> slot_targets(std::span<const Stub> stubs) const {
@@ -105,7 +116,7 @@ private:
                 const auto slot = targets.find(relocation.offset);
                 if (slot == targets.end()) continue;
                 if (relocation.symbol == STN_UNDEF)
-                    slot->second = resolver_name(table, relocation);
+                    slot->second = indirect_name(table, relocation);
                 else if (relocation.symbol < imports.size())
                     slot->second = imports[relocation.symbol].name;
             }
@@ -117,6 +128,7 @@ private:
     Spelling spelling_;
     const Section* descriptors_;
     std::vector<Symbol> symbols_;
+    std::map<uint64_t, std::string_view> indirect_functions_; // by their resolvers
     NameStore names_;
 };
 

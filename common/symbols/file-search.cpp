@@ -51,11 +51,13 @@ std::string without_deleted_suffix(const std::string& name) {
                        name.size() - (name.ends_with(deleted_suffix) ? deleted_suffix.size() : 0));
 }
 
+bool is_packed_module(const std::string& path) {
+    return path.ends_with(".ko.xz") || path.ends_with(".ko.zst") || path.ends_with(".ko.gz");
+}
+
 ElfFile open_maybe_packed(const std::string& path) {
-    constexpr std::array packed_suffixes = {".ko.xz", ".ko.zst", ".ko.gz"};
     constexpr uint64_t largest_packed_file = uint64_t{256} << 20;
-    if (std::ranges::none_of(packed_suffixes, [&](auto suffix) { return path.ends_with(suffix); }))
-        return ElfFile::open(path);
+    if (!is_packed_module(path)) return ElfFile::open(path);
     const std::string packed = read_all(open_regular_file(path), path, largest_packed_file);
     return ElfFile::from_memory(decompress(bytes_of(packed.data(), packed.size()), path), path);
 }
@@ -147,6 +149,15 @@ std::optional<ElfFile> FileSearch::first_match(const std::vector<std::string>& p
     for (const std::string& path : paths)
         if (auto file = open_if_present(path); file && mismatch(*file, wanted).empty()) return file;
     return std::nullopt;
+}
+
+bool FileSearch::is_data_file(const std::string& name) const try {
+    std::array<char, SELFMAG> magic{};
+    const FileDescriptor file = open_regular_file(options_.symfs + name);
+    return !is_packed_module(name) && read(file.get(), magic.data(), SELFMAG) == SELFMAG &&
+           std::string_view(magic.data(), SELFMAG) != ELFMAG;
+} catch (const Error&) {
+    return false; // find_code() says why
 }
 
 ElfFile FileSearch::find_code(const WantedFile& wanted) {

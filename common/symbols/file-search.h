@@ -51,6 +51,8 @@ public:
     // An entry of perf's build-id cache: "elf", "debug", "vdso" or "kallsyms".
     std::string cached(std::string_view build_id, std::string_view entry) const;
 
+    // Processes also map files that have no names to give, such as locales and JIT dumps.
+    bool is_data_file(const std::string& name) const;
     // The file with the code. Throws an Error that says what was found in its place.
     ElfFile find_code(const WantedFile& wanted);
     // A file with the DWARF or the symbols that `code` lacks. `name` is its recorded path.

@@ -39,6 +39,7 @@ Kallsyms parse_kallsyms(std::string text, std::string_view anchor_name) {
             ++result.hidden_lines;
         } else {
             if (name == anchor_name && module.empty()) result.anchor_address = address;
+            if (name == "_etext" || name == "_edata") result.map_ends.push_back(*address);
             if (!is_wanted(type[0], name)) continue;
             (module.empty() ? kernel : modules[module])
                 .push_back({*address, *address, lines.terminate(name), binding_of(type[0])});

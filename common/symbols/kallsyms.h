@@ -12,6 +12,7 @@ struct Kallsyms {
     SymbolTable kernel; // keeps the text that all names here point into
     std::map<std::string_view, SymbolTable> modules; // by "[name]"
     std::optional<uint64_t> anchor_address;
+    std::vector<uint64_t> map_ends; // where one version of perf or another ends the kernel's map
     size_t bad_lines = 0;
     size_t hidden_lines = 0; // with address 0, as kernel.kptr_restrict has it
 };

@@ -150,6 +150,23 @@ Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescrip
     return symbols;
 }
 
+// A recorder that was killed left neither a build id nor a release, but did say where the kernel
+// began and ended.
+std::optional<Kallsyms> KernelSymbols::running_kallsyms_by_layout() const {
+    if (!kernel_.build_id.empty() || !kernel_.release.empty() || !options_.symfs.empty() ||
+        !is_regular_file(running_kallsyms))
+        return std::nullopt;
+    Kallsyms symbols =
+        parse_file(running_kallsyms, open_regular_file(running_kallsyms), kernel_.anchor_name);
+    if (symbols.anchor_address != kernel_.anchor_address ||
+        std::ranges::count(symbols.map_ends, kernel_.map_end) == 0)
+        return std::nullopt;
+    binaries_.search().warn(
+        "the recording doesn't name its kernel; the running one lies at the very same addresses, "
+        "so its symbols are used");
+    return symbols;
+}
+
 Kallsyms KernelSymbols::find_kallsyms() {
     const FileSearch& search = binaries_.search();
     if (options_.kallsyms == running_kallsyms && !kernel_.build_id.empty() &&
@@ -178,6 +195,7 @@ Kallsyms KernelSymbols::find_kallsyms() {
             search.warn(error.what());
         }
     }
+    if (auto symbols = running_kallsyms_by_layout()) return std::move(*symbols);
     if (!vmlinux())
         search.warn(
             "no symbols of the recorded kernel were found, so its frames stay unnamed. Pass "

@@ -19,6 +19,7 @@ struct KernelIdentity {
     // Where one symbol, such as _text, was at the time: KASLR moves the kernel on every boot.
     std::string anchor_name;
     uint64_t anchor_address = 0;
+    uint64_t map_end = 0;
 };
 
 // By build id, or without one by release and architecture.
@@ -57,6 +58,7 @@ private:
     Binary* find_vmlinux();
     const Kallsyms& kallsyms();
     Kallsyms find_kallsyms();
+    std::optional<Kallsyms> running_kallsyms_by_layout() const;
     Kallsyms read_kallsyms(const std::string& path, const FileDescriptor& file);
     bool uses_running_kallsyms() const;
     uint64_t shift_from(std::optional<uint64_t> anchor_address) const;

@@ -15,7 +15,8 @@ constexpr uint64_t largest_symbol_file = uint64_t{1} << 30;
 // Steps through a text, and ends its words with NULs in place so that names need no copy.
 class SymbolLines {
 public:
-    explicit SymbolLines(std::string& text) : text_(text), unread_(text) {
+    explicit SymbolLines(std::string& text)
+        : text_(text), unread_(text), line_end_(text.find('\n') == text.npos ? '\r' : '\n') {
         constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
         if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
     }
@@ -23,7 +24,7 @@ public:
     // Moves to the next line that isn't blank.
     bool next() {
         for (line_ = {}; line_.empty() && !unread_.empty();) {
-            line_ = unread_.substr(0, unread_.find('\n'));
+            line_ = unread_.substr(0, unread_.find(line_end_));
             unread_.remove_prefix(std::min(line_.size() + 1, unread_.size()));
             while (!line_.empty() && is_blank(line_.back())) line_.remove_suffix(1);
             skip_blanks();
@@ -59,6 +60,7 @@ private:
 
     std::string& text_;
     std::string_view unread_, line_;
+    char line_end_;
 };
 
 } // namespace perfplug

@@ -21,14 +21,8 @@ auto rank_of_kind(const Symbol& symbol) {
                       symbol.binding == STB_GLOBAL);
 }
 
-// Few leading underscores, then a long name.
 auto rank_of_name(std::string_view name) {
     return std::pair(-int64_t(std::min(name.find_first_not_of('_'), name.size())), name.size());
-}
-
-bool is_better_name(std::string_view name, std::string_view held) {
-    if (rank_of_name(name) != rank_of_name(held)) return rank_of_name(name) > rank_of_name(held);
-    return held.starts_with("SyS") || held.starts_with("compat_SyS"); // old system call wrappers
 }
 
 bool is_better(const Symbol& alias, const Symbol& held, Spelling spelling) {
@@ -40,6 +34,11 @@ bool is_better(const Symbol& alias, const Symbol& held, Spelling spelling) {
 }
 
 } // namespace
+
+bool is_better_name(std::string_view name, std::string_view held) {
+    if (rank_of_name(name) != rank_of_name(held)) return rank_of_name(name) > rank_of_name(held);
+    return held.starts_with("SyS") || held.starts_with("compat_SyS"); // old system call wrappers
+}
 
 void settle(std::vector<Symbol>& symbols, Spelling spelling) {
     NestedRanges<Symbol>::sort_by_start(symbols);

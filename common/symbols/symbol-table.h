@@ -17,6 +17,7 @@ struct Symbol {
     uint64_t start = 0, end = 0;
     const char* name = ""; // not demangled; lasts as long as the table and its ELF file
     uint8_t binding = 0;   // STB_*
+    bool is_label = false; // it has no type: the code before it may run on into it
 };
 
 // Text that symbols' names point into. Moving it keeps them valid; copying would not.
@@ -51,6 +52,9 @@ private:
 
 // perf ranks aliases by the names that it would print.
 enum class Spelling { mangled, demangled };
+
+// Between two names of one thing: few leading underscores win, then length.
+bool is_better_name(std::string_view name, std::string_view held);
 
 // Sorts symbols, lets each that has no size reach to the next, and keeps one of each set of
 // aliases, all as perf does.

@@ -30,6 +30,12 @@ class Jit(unittest.TestCase):
         self.assertEqual(frame_names(done.stdout), ["f", "[unknown]", "second one"])
         self.assertIn("skipped 1 line", done.stderr)
 
+    def test_lines_that_end_in_a_carriage_return_alone(self):
+        self.assertEqual(frame_names(with_map(f"{BASE:x} 10 f\r{BASE + 16:x} 10 g\r", [0, 16]).stdout), ["f", "g"])
+
+    def test_an_empty_map_is_reported(self):
+        self.assertIn(f"perf-{PID}.map: is empty", with_map("", [0]).stderr)
+
     def test_the_last_line_for_an_address_wins(self):
         self.assertEqual(frame_names(with_map(f"{BASE:x} 20 old\n{BASE:x} 10 new\n", [8]).stdout), ["new"])
 
@@ -54,3 +60,5 @@ class Jit(unittest.TestCase):
         run("perf", "inject", "--jit", "-i", data, "-o", folder / "jit.data", cwd=folder)
         self.assertTrue(any(name.startswith("jitted-") for name in os.listdir(folder)))
         self.assert_hot_frames_as_perf(folder / "jit.data", folder)
+        text = script(folder / "jit.data", "-G", "-F", "ip,sym,srcline").stdout
+        self.assertIn("[eval]:1", set(re.findall(r"hot .*\n  (\S+)\n", text)))

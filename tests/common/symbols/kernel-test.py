@@ -109,6 +109,18 @@ class RunningKernel(unittest.TestCase):
         self.assertEqual(self.schedule("--kallsyms", "/proc/kallsyms", identity="12" * 20), ["[unknown]"])
         self.assertEqual(self.schedule(release="0.99"), ["[unknown]"])
 
+    def test_a_killed_recorders_kernel_is_known_by_its_addresses(self):
+        found = {name: int(address, 16) for address, name in
+                 re.findall(r"(\w+) \w (_text|_etext|schedule)\n", pathlib.Path("/proc/kallsyms").read_text())}
+        if len(found) < 3 or not found["_text"]:
+            self.skipTest("the kernel hides its addresses")
+        for slide, growth, wanted in ((0, 0, "schedule"), (0, 16, "[unknown]"), (SLIDE, 0, "[unknown]")):
+            made = Recording()
+            made.kernel_mmap(found["_text"] + slide, found["_etext"] - found["_text"] + growth)
+            made.sample(PID, [KERNEL, found["schedule"] + slide + 1])
+            made.features.clear()
+            self.assertEqual(names(saved(made)), [wanted])
+
     def vdso_names(self, identity, home=None, **options):
         made = Recording(**{**self.machine, **options})
         if identity:
@@ -117,6 +129,13 @@ class RunningKernel(unittest.TestCase):
         for offset in range(0, 0x2000, 16):
             made.sample(PID, [USER, (BASE << 16) + offset])
         return " ".join(set(names(saved(made), env={"HOME": home or scratch()})))
+
+    def test_the_vdso_has_addresses_in_place_of_source_lines(self):
+        made = Recording(**self.machine)
+        made.mmap(PID, BASE << 16, 0x4000, "[vdso]")
+        for offset in range(0x800, 0x1000, 16):
+            made.sample(PID, [USER, (BASE << 16) + offset])
+        self.assertEqual(script(saved(made), "-F", "ip,sym,srcline").stdout.count("\n  [vdso]["), 128)
 
     def test_vdso_only_of_the_recorded_kernel(self):
         start, end = (int(address, 16) for address in

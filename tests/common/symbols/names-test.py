@@ -3,8 +3,9 @@
 import re
 import unittest
 
-from code_samples import names, perf_script, program, recording_in, script, symbols
+from code_samples import BASE, PID, names, offsets_of, perf_script, program, recording_in, saved, script, symbols
 from harness import need, run
+from perf_data import ADDR, USER, USUAL, Event, Recording
 
 
 def middles(path):
@@ -36,6 +37,24 @@ class Names(unittest.TestCase):
                               "java.lang.String.indexOf(byte[], int, java.lang.String)"}, set(names(data)))
         self.assert_as_perf(data)
         self.assert_as_perf(data, "--no-demangle")
+
+    def test_a_symbol_right_after_a_call(self):
+        path = program("returns.s", "-nostdlib", "--target=x86_64-linux", "-fuse-ld=lld", compiler="clang")
+        made = Recording()
+        made.mmap(PID, BASE, path.stat().st_size, str(path))
+        places = offsets_of(path, [symbols(path)[name][0] for name in ("neighbour", "neighbour", "resumed")])
+        made.sample(PID, [USER, *(BASE + offset for offset in places)])
+        self.assertEqual(names(saved(made), "-F", "+symoff"), ["neighbour+0x0", "dies+0x5", "resumed+0x0"])
+
+    def test_a_variable_in_bss(self):
+        path = program("app.c")
+        known = {name: address for name, (address, _) in symbols(path).items()}
+        made = Recording(Event("page-faults", USUAL | ADDR, config=2))
+        made.mmap(PID, BASE, path.stat().st_size, str(path))
+        data_start = BASE + offsets_of(path, [known["data_start"]])[0]
+        made.sample(PID, [USER, BASE], addr=data_start + known["sink"] - known["data_start"])
+        for tool in (script, perf_script):
+            self.assertEqual(tool(saved(made), "-F", "addr,sym").stdout.split()[1:], ["sink"])
 
     def test_cpp(self):
         path = program("names.cpp", compiler="g++")

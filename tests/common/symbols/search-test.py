@@ -158,6 +158,13 @@ class Refusals(unittest.TestCase):
                 self.assertRegex(done.stderr, "not a regular file|not an ELF file")
                 self.assertEqual(done.stdout.count("[unknown]"), 2)
 
+    def test_a_mapped_file_that_holds_no_code_makes_no_warning(self):
+        made = Recording()
+        made.mmap(PID, BASE, 0x1000, __file__)
+        made.sample(PID, [USER, BASE])
+        self.assertEqual(script(saved(made)).stderr, "")
+        self.assertIn("not an ELF file", script(saved(made), "-v").stderr)
+
     def test_many_absent_files_make_few_warnings(self):
         made = Recording()
         for index in range(50):

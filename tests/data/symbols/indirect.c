@@ -4,11 +4,11 @@ static int implementation(void) {
     return 0;
 }
 
-static int (*resolver(void))(void) {
+int (*resolver_with_a_long_name(void))(void) {
     return implementation;
 }
 
-int chosen(void) __attribute__((ifunc("resolver")));
+int chosen(void) __attribute__((ifunc("resolver_with_a_long_name")));
 
 int main(void) {
     return chosen() + 1;
