@@ -7,7 +7,7 @@
 namespace perfplug {
 namespace {
 
-constexpr size_t most_nodes = 2000;
+constexpr size_t most_nodes = 600;
 
 // How far-fetched a step is. A gap is explained with the plainest steps that explain it at all:
 // nearly every function can reach malloc() on its way to abort(), and none was sampled there.
@@ -64,6 +64,8 @@ private:
             nodes_[from].edges.push_back({to, exit.return_address});
         };
         const auto enter = [&](Routine routine) {
+            if (is_past_frame && routine != leaf_ && routine.code->is_thicket())
+                return add(anywhere);
             if (reach_ == Reach::unusual || !is_past_frame || routine == leaf_ ||
                 routine.code->returns(*routine.function))
                 add(node_for(routine, is_past_frame));
@@ -90,6 +92,8 @@ private:
     void expand(size_t node) {
         const Routine routine = nodes_[node].routine;
         const bool is_past_frame = nodes_[node].is_past_frame;
+        if (is_past_frame && routine.code->is_thicket())
+            return nodes_[node].edges.push_back({anywhere, 0});
         for (const Exit& exit : routine.code->exits(*routine.function)) {
             if (!exit.return_address)
                 link(node, *routine.code, exit, is_past_frame);
@@ -161,7 +165,8 @@ private:
 
     // Each step gets nearer to the leaf or offers a choice, so this ends.
     Gap follow() const {
-        Gap gap{.is_bridged = true, .frames = {}};
+        Gap gap{
+            .is_bridged = true, .is_traced = index_.contains({leaf_.function, true}), .frames = {}};
         for (Step step = step_from({origin}); !step.can_be_lost; step = step_from(step.callees)) {
             gap.is_whole = step.calls.empty();
             const std::optional<InferredFrame> caller =
@@ -196,7 +201,9 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
     };
     // Named calls must compete with the nearest pointers; where it takes a pointer, any is as
     // likely.
-    gap = bridge(bridge(Reach::named).is_bridged ? Reach::near_pointer : Reach::any_pointer);
+    gap = bridge(Reach::named);
+    if (!gap.is_bridged || (gap.is_traced && (gap.is_whole || !gap.frames.empty())))
+        gap = bridge(gap.is_bridged ? Reach::near_pointer : Reach::any_pointer);
     if (!gap.is_bridged) gap = bridge(Reach::unusual);
     return gap;
 }

@@ -23,7 +23,8 @@ struct InferredFrame {
 
 // What the kernel's walk skipped.
 struct Gap {
-    bool is_bridged = false;           // some calls lead across it at all
+    bool is_bridged = false;           // some calls may lead across it at all
+    bool is_traced = false;            // and some were followed all the way
     bool is_whole = false;             // `frames` is all of it; else more may lie below them
     std::vector<InferredFrame> frames; // outermost first
 };

@@ -39,6 +39,19 @@ std::shared_ptr<const CfiRow> Code::row_at(uint64_t address) {
     return last_row_;
 }
 
+bool Code::is_thicket() {
+    if (is_thicket_) return *is_thicket_;
+    constexpr uint64_t large = 3 << 20, probes = 40;
+    is_thicket_ = false; // for the probes
+    const Section* text = elf_.section(".text");
+    if (!text || text->header.sh_size < large) return false;
+    uint64_t framed = 0;
+    for (uint64_t i = 0; i < probes; ++i)
+        framed += rule_at(text->header.sh_addr + text->header.sh_size / probes * i).state ==
+                  FrameState::framed;
+    return is_thicket_.emplace(framed < probes / 3);
+}
+
 FrameRule Code::rule_at(uint64_t address) {
     const Function* function = functions_.at(address);
     if (function && function->is_stub) return {FrameState::frameless};
@@ -76,7 +89,7 @@ bool Code::is_part(const Function& function) {
 }
 
 uint8_t Code::frame_pointer_at(uint64_t address) {
-    const Function* function = functions_.at(address);
+    const Function* function = is_thicket() ? nullptr : functions_.at(address);
     if (!function || is_part(*function)) return 0;
     Body& decoded = body(*function);
     const Instruction* instruction = decoded.at(address);

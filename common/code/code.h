@@ -33,6 +33,10 @@ public:
     Functions& functions() { return functions_; }
     const Links& links();
 
+    // Large, and built without frame pointers. Nearly any of its functions can lead to any other
+    // without a frame, so a search would take seconds and name nothing. Only its CFI is read.
+    bool is_thicket();
+
     FrameRule rule_at(uint64_t address);
     // The `Holds` bits of the frame pointer, by the instructions; 0 if they don't tell.
     uint8_t frame_pointer_at(uint64_t address);
@@ -76,6 +80,7 @@ private:
     uint64_t toc_;
     std::shared_ptr<const CfiRow> last_row_;
     uint64_t last_row_address_ = 0;
+    std::optional<bool> is_thicket_;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;
     std::optional<std::vector<const Function*>> pointer_callers_;

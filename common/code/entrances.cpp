@@ -18,6 +18,7 @@ bool Entrances::grow(std::vector<Routine>& reached, std::span<const Routine> cal
     std::set<Routine> known(reached.begin(), reached.end());
     size_t examined = 0;
     const auto add_callers = [&](Routine callee, bool by_call, bool by_jump) {
+        if (callee.code->is_thicket()) return false;
         for (const Routine caller : program_.likely_callers(callee)) {
             if (known.contains(caller)) continue;
             if (++examined > most_examined || reached.size() > most_reached) return false;
@@ -62,6 +63,7 @@ const Entrances::Set& Entrances::frameless() {
 }
 
 Entrances::Set Entrances::framed(Code& caller) {
+    if (caller.is_thicket()) return {.taken = {}, .is_too_large = true};
     if (!framed_) {
         std::vector<Routine> reached;
         const bool is_whole =

@@ -87,9 +87,10 @@ private:
         }
         if (next < part_.size() && part_[next].may_be_return_address) {
             const Gap* gap = part_.gap(part_[next], entry);
-            const bool is_proved = gap && !gap->frames.empty();
+            const bool is_proved =
+                gap && !gap->frames.empty() && (gap->is_traced || state == FrameState::frameless);
             const bool is_likely = state == FrameState::frameless ||
-                                   (state == FrameState::doubtful && gap && gap->is_bridged);
+                                   (state == FrameState::doubtful && gap && gap->is_traced);
             if (is_proved || (is_likely && is_confirmed(next))) {
                 // The call that might name the caller is in a file that we lack.
                 if (part_[next].ground == Entry::Ground::no_binary)

@@ -58,7 +58,7 @@ std::vector<Reference> Code::find_references() {
 }
 
 std::span<const Reference> Code::references_to(uint64_t address) {
-    if (!references_) references_ = find_references();
+    if (!references_) references_ = is_thicket() ? std::vector<Reference>() : find_references();
     return all_with_key(*references_, address, &Reference::to);
 }
 
@@ -111,7 +111,8 @@ bool Code::is_start_up(const Function& function) {
     const auto runs_pointer = [](const Exit& exit) {
         return exit.return_address && exit.via == Instruction::Via::pointer;
     };
-    if (!start_main() || returns(function) || std::ranges::none_of(exits(function), runs_pointer))
+    if (!start_main() || is_thicket() || returns(function) ||
+        std::ranges::none_of(exits(function), runs_pointer))
         return known.emplace(false);
     const auto calls_it = [&](const Function* caller) {
         return caller && caller != &function &&

@@ -172,8 +172,9 @@ void scan_references(const Text& text, bool is_position_independent,
         else if (byte[0] == group5 && is_rip_relative(byte[1]) &&
                  (operation == group5_call || operation == group5_jmp))
             report({relative_at(2), here});
-        if (!is_position_independent)
-            report({load<uint32_t>(byte, std::endian::little), here, true});
+        if (const uint32_t number = load<uint32_t>(byte, std::endian::little);
+            !is_position_independent && number - text.address < text.bytes.size())
+            report({number, here, true});
     }
 }
 
