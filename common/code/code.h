@@ -3,8 +3,9 @@
 // addresses are the file's own.
 #pragma once
 
+#include <absl/container/node_hash_map.h>
+
 #include <memory>
-#include <unordered_map>
 
 #include "common/code/body.h"
 #include "common/code/functions.h"
@@ -85,7 +86,7 @@ private:
     std::optional<std::vector<Reference>> references_;
     std::optional<std::vector<const Function*>> pointer_callers_;
     std::optional<const Function*> start_main_;
-    std::unordered_map<const Function*, Known> known_; // its values never move
+    absl::node_hash_map<const Function*, Known> known_; // its values never move
 };
 
 } // namespace perfplug

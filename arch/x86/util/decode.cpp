@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include <Zydis/Zydis.h>
 
+#include <array>
+
 #include "arch/x86/util/hooks.h"
 
 namespace perfplug::x86 {
@@ -10,46 +12,35 @@ using Flow = Instruction::Flow;
 using Via = Instruction::Via;
 using FramePointer = Instruction::FramePointer;
 
-constexpr uint8_t call_rel32 = 0xe8, jmp_rel32 = 0xe9, jmp_rel8 = 0xeb, jcc_rel8 = 0x70;
-constexpr uint8_t two_byte_escape = 0x0f, jcc_rel32 = 0x80, lea = 0x8d, group5 = 0xff;
-constexpr uint8_t group5_call = 2, group5_jmp = 4; // in ModRM's reg field
 constexpr uint8_t rbp_encoding = 5;
 
-// ModRM is mod (2 bits), reg (3) and rm (3).
-constexpr bool is_rip_relative(uint8_t modrm) {
-    return (modrm & 0xc7) == 0x05;
-}
-
-// The length of an instruction that is one opcode byte and a ModRM operand.
-size_t length_with_modrm(uint8_t modrm, uint8_t sib) {
-    const unsigned mod = modrm >> 6, rm = modrm & 7;
-    const bool has_sib = mod != 3 && rm == 4;
-    const bool has_no_base = mod == 0 && (has_sib ? sib & 7 : rm) == 5;
-    return 2 + has_sib + (mod == 1 ? 1 : mod == 2 || has_no_base ? 4 : 0);
-}
+// All that an instruction's prefixes, opcode, ModRM and SIB say: everything but its numbers.
+struct Form {
+    Instruction instruction{.size = 1, .flow = Flow::stops}; // without addresses
+    uint8_t length = 0;                                      // of those bytes; 0 if it is invalid
+    uint8_t distance_at = 0, distance_size = 0;              // from its end to its target
+    bool adds_registers = false, jumps_to_register = false;
+};
 
 class Decoder {
 public:
     Decoder() { ZydisDecoderInit(&zydis_, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64); }
 
-    Instruction next(Bytes bytes, uint64_t address) {
-        Instruction result{.address = address, .size = 1, .flow = Flow::stops};
+    Form form_of(Bytes bytes) {
+        Form form;
         if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis_, &context_, bytes.data(),
                                                         bytes.size(), &decoded_)))
-            return result;
-        result.size = decoded_.length;
-        result.flow = flow();
-        result.frame_pointer = effect_on_rbp();
-        if (result.flow == Flow::call || result.flow == Flow::jump || result.flow == Flow::branch)
-            find_target(result);
-        else if (decoded_.mnemonic == ZYDIS_MNEMONIC_LEA && has_rip_operand())
-            result.target = result.end() + decoded_.raw.disp.value;
-        if (decoded_.mnemonic == ZYDIS_MNEMONIC_ADD && decoded_.raw.modrm.mod == 3 &&
-            decoded_.raw.imm[0].size == 0)
-            since_sum_ = 0;
-        else
-            ++since_sum_;
-        return result;
+            return form;
+        const auto& raw = decoded_.raw;
+        form.instruction = {
+            .size = decoded_.length, .flow = flow(), .frame_pointer = effect_on_rbp()};
+        form.length = raw.disp.size     ? raw.disp.offset
+                      : raw.imm[0].size ? raw.imm[0].offset
+                                        : decoded_.length;
+        form.adds_registers =
+            decoded_.mnemonic == ZYDIS_MNEMONIC_ADD && raw.modrm.mod == 3 && raw.imm[0].size == 0;
+        find_target(form);
+        return form;
     }
 
 private:
@@ -74,23 +65,22 @@ private:
         }
     }
 
-    // A switch jumps to the sum of a table's address and entry, or through a table without a base.
-    bool is_switch() const {
-        constexpr unsigned most_between = 2;
+    void find_target(Form& form) const {
         const auto& raw = decoded_.raw;
-        return raw.modrm.mod == 3 ? since_sum_ <= most_between
-                                  : raw.modrm.mod == 0 && raw.modrm.rm == 4 && raw.sib.base == 5;
-    }
-
-    void find_target(Instruction& result) const {
-        if (decoded_.raw.imm[0].is_relative) {
-            result.via = Via::direct;
-            result.target = result.end() + decoded_.raw.imm[0].value.s;
-        } else if (has_rip_operand()) {
-            result.via = Via::slot;
-            result.target = result.end() + decoded_.raw.disp.value;
-        } else {
-            result.via = result.flow == Flow::jump && is_switch() ? Via::table : Via::pointer;
+        const Flow flow = form.instruction.flow;
+        const bool goes = flow == Flow::call || flow == Flow::jump || flow == Flow::branch;
+        if (goes && raw.imm[0].is_relative) {
+            form.instruction.via = Via::direct;
+            form.distance_at = raw.imm[0].offset;
+            form.distance_size = raw.imm[0].size / 8;
+        } else if (has_rip_operand() && (goes || decoded_.mnemonic == ZYDIS_MNEMONIC_LEA)) {
+            form.instruction.via = goes ? Via::slot : Via::none;
+            form.distance_at = raw.disp.offset;
+            form.distance_size = sizeof(int32_t);
+        } else if (goes) {
+            const bool has_no_base = raw.modrm.mod == 0 && raw.modrm.rm == 4 && raw.sib.base == 5;
+            form.instruction.via = flow == Flow::jump && has_no_base ? Via::table : Via::pointer;
+            form.jumps_to_register = flow == Flow::jump && raw.modrm.mod == 3;
         }
     }
 
@@ -122,59 +112,64 @@ private:
     ZydisDecoder zydis_{};
     ZydisDecoderContext context_{};
     ZydisDecodedInstruction decoded_{};
-    unsigned since_sum_ = UINT16_MAX;
+};
+
+// A program has a million instructions of a few thousand forms, so Zydis sees each form only once.
+// No form's bytes begin another's, which lets a trie find it without knowing its length.
+class Forms {
+public:
+    const Form& of(Bytes bytes) {
+        Link link = root;
+        for (size_t at = 0; at < bytes.size() && link > none; ++at) link = nodes_[link][bytes[at]];
+        return link < none ? forms_[-link] : learn(bytes);
+    }
+
+private:
+    using Link = int16_t; // to a node if positive, to a form if negative
+    static constexpr Link none = 0, root = 1;
+
+    const Form& learn(Bytes bytes) {
+        latest_ = decoder_.form_of(bytes);
+        if (latest_.length == 0 ||
+            std::max(forms_.size(), nodes_.size() + latest_.length) >= INT16_MAX)
+            return latest_;
+        Link node = root;
+        for (const uint8_t byte : bytes.first(latest_.length - 1)) {
+            if (nodes_[node][byte] == none) {
+                nodes_[node][byte] = Link(nodes_.size());
+                nodes_.emplace_back();
+            }
+            node = nodes_[node][byte];
+        }
+        nodes_[node][bytes[latest_.length - 1]] = Link(-std::ssize(forms_));
+        return forms_.emplace_back(latest_);
+    }
+
+    Decoder decoder_;
+    std::vector<std::array<Link, 256>> nodes_{root + 1};
+    std::vector<Form> forms_{1};
+    Form latest_;
 };
 
 } // namespace
 
 void decode(const Text& text, std::vector<Instruction>& instructions) {
-    Decoder decoder;
-    for (size_t at = 0; at < text.bytes.size(); at += instructions.back().size)
-        instructions.push_back(decoder.next(text.bytes.subspan(at), text.address + at));
-}
-
-bool follows_call(const ElfView& elf, uint64_t address) {
-    constexpr size_t direct_length = 5, longest = 7;
-    for (size_t length = 2; length <= longest; ++length) {
-        const Bytes bytes = elf.bytes_at(address - length);
-        if (bytes.size() < length) continue;
-        if (length == direct_length && bytes[0] == call_rel32) return true;
-        if (bytes[0] == group5 && bit_field(bytes[1], 3, 3) == group5_call &&
-            length_with_modrm(bytes[1], length > 2 ? bytes[2] : 0) == length)
-            return true;
-    }
-    return false;
-}
-
-// Tries every byte as an opcode, which is many times faster than finding the real ones.
-void scan_references(const Text& text, bool is_position_independent,
-                     const std::function<void(const Reference&)>& report) {
-    constexpr size_t longest = 6;
-    for (size_t at = 0; at < text.bytes.size(); ++at) {
-        uint8_t padded[longest]{};
-        const uint8_t* byte = &text.bytes[at];
-        if (const size_t left = text.bytes.size() - at; left < longest)
-            byte = static_cast<uint8_t*>(std::memcpy(padded, byte, left));
-        const uint64_t here = text.address + at;
-        const auto relative_at = [&](size_t field) {
-            return here + field + 4 + load<int32_t>(byte + field, std::endian::little);
-        };
-        const unsigned operation = bit_field(byte[1], 3, 3);
-
-        if (byte[0] == call_rel32 || byte[0] == jmp_rel32)
-            report({relative_at(1), here});
-        else if (byte[0] == jmp_rel8 || (byte[0] & 0xf0) == jcc_rel8)
-            report({here + 2 + int8_t(byte[1]), here});
-        else if (byte[0] == two_byte_escape && (byte[1] & 0xf0) == jcc_rel32)
-            report({relative_at(2), here});
-        else if (byte[0] == lea && is_rip_relative(byte[1]))
-            report({relative_at(2), here, true});
-        else if (byte[0] == group5 && is_rip_relative(byte[1]) &&
-                 (operation == group5_call || operation == group5_jmp))
-            report({relative_at(2), here});
-        if (const uint32_t number = load<uint32_t>(byte, std::endian::little);
-            !is_position_independent && number - text.address < text.bytes.size())
-            report({number, here, true});
+    thread_local Forms known_forms;
+    Forms& forms = known_forms;
+    // A switch jumps to the sum of a table's address and entry, or through a table without a base.
+    constexpr unsigned most_after_sum = 2;
+    unsigned since_sum = most_after_sum + 1;
+    for (size_t at = 0; at < text.bytes.size(); at += instructions.back().size) {
+        const Bytes bytes = text.bytes.subspan(at);
+        const Form& form = forms.of(bytes);
+        if (form.instruction.size > bytes.size()) return;
+        Instruction& next = instructions.emplace_back(form.instruction);
+        next.address = text.address + at;
+        if (form.distance_size == 1) next.target = next.end() + int8_t(bytes[form.distance_at]);
+        if (form.distance_size == 4)
+            next.target = next.end() + load<int32_t>(&bytes[form.distance_at], std::endian::little);
+        if (form.jumps_to_register && since_sum <= most_after_sum) next.via = Via::table;
+        since_sum = form.adds_registers ? 0 : since_sum + 1;
     }
 }
 

@@ -16,6 +16,8 @@ void repair_user_part(Part& part);
 
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
+
+// scan.cpp
 bool follows_call(const ElfView& elf, uint64_t address);
 void scan_references(const Text& text, bool is_position_independent,
                      const std::function<void(const Reference&)>& report);
