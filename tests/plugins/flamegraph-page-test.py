@@ -165,6 +165,7 @@ class UsualPage(PageTest):
         self.assertEqual(browser.text("#matched"), "10.0% matched as plain text")
 
     def test_switch_between_repaired_and_recorded(self):
+        self.assertIn("As recorded", browser.text("#controls"))
         browser.click_on("label:has([value=recorded])")
         self.assertEqual([name_at(10, row) for row in (2, 3)], ["main", "blit"])
         self.assertRegex(tooltip_at(60, 3), r"^render .* Total 30.0%")
@@ -253,6 +254,11 @@ class OtherPages(PageTest):
         self.assertIn("Change +110.0%", tooltip_at(50, 2))
         browser.press("b")
         self.assertEqual(name_at(5, 2), "blit")
+
+    def test_no_switch_where_nothing_was_repaired(self):
+        browser.open(page_of(scene.record([Stack("main parse")])))
+        self.assertNotIn("recorded", browser.text("body").partition("Why?")[2])
+        self.assertIn("Inverted", browser.text("#controls"))
 
     def test_deep_stacks_open_past_their_trunk_and_scroll(self):
         def scroll_to(top):

@@ -3,6 +3,7 @@
 import collections
 import os
 import pty
+import re
 import unittest
 import xml.etree.ElementTree as ElementTree
 
@@ -62,6 +63,15 @@ class FlameGraph(unittest.TestCase):
         self.assertEqual(len({fills[name][0] for name in ("app", "main", "syscall", "[missing]")}), 4)
         self.assertEqual([name for name in fills if "url(#hatch)" in fills[name]], ["render"])
         self.assertIn("87.5% of 8 samples can be trusted", text)
+
+    def test_svg_has_the_colours_of_the_page(self):
+        def colours(text):
+            return set(re.findall(r"#[0-9a-f]{6}\b", text))
+
+        light = (harness.SOURCE / "plugins/flamegraph/page/colours.css").read_text().partition(".dark")[0]
+        used = colours(self.draw("--format", "svg").stdout + self.draw("--format", "svg", "--diff", self.data).stdout)
+        self.assertGreater(len(used), 8)
+        self.assertLessEqual(used, colours(light))
 
     def test_svg_keeps_names_as_text(self):
         data = self.scene.record([Stack("hostile", comm="<a>")])

@@ -119,7 +119,7 @@ class Graph {
         /** @type {(least: number) => number} */
         const lastRowWith = (least) =>
             this.rows.filter((cells) => cells.some(({ width }) => width >= least)).length - 1;
-        this.reveal(lastRowWith(NARROWEST.labelled));
+        this.reveal(lastRowWith(NARROWEST.rounded));
         this.reveal(Math.max(lastRowWith(this.width * TRUNK_SHARE) - 1, 0));
     }
 

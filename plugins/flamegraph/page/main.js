@@ -202,6 +202,9 @@ function listenToMouse(page) {
 function start() {
     document.title = byId("title").textContent = profile.title;
     document.body.classList.toggle("diff", IS_DIFF);
+    const { repaired, recorded } = profile.tallies;
+    const hasRepairs = repaired.some((leaf, tally) => leaf !== recorded[tally]);
+    document.body.classList.toggle("repair", hasRepairs);
     byId("health").append(...profile.health.map(healthCard));
     eventMenu.append(...profile.events.map(({ name }) => new Option(name)));
     fillThreadMenu();
