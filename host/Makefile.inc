@@ -6,6 +6,7 @@ lib_LTLIBRARIES += host/libperfplug.la
 host_libperfplug_la_SOURCES = \
 	host/address-space.cpp host/address-space.h \
 	host/chain-builder.cpp host/chain-builder.h \
+	host/chain-index.h \
 	host/command-line.cpp host/command-line.h \
 	host/embedding.cpp \
 	host/feed.cpp host/feed.h \

@@ -12,6 +12,7 @@ namespace perfplug {
 namespace {
 
 constexpr uint64_t records_between_progress = 1 << 12;
+constexpr ptrdiff_t prefetch_distance = 4;
 
 // A pipe that was closed unused, as build systems give their commands, doesn't count.
 bool stdin_is_piped() {
@@ -131,7 +132,8 @@ void Session::read(const std::string& path) {
 
     const bool may_show_progress = !output_.is_terminal() || !line_->command()->entry().sample;
     for (uint64_t count = 1; const Record* record = reader.next(); ++count) {
-        if (const Sample* upcoming = reader.upcoming()) recording.stacks().prepare_for(*upcoming);
+        recording.stacks().prepare_for(reader.upcoming(prefetch_distance),
+                                       reader.upcoming(2 * prefetch_distance));
         recording.take_record(*record, true);
         if (count % records_between_progress == 0) {
             output_.check();

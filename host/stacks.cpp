@@ -12,20 +12,7 @@ Stacks::Stacks(Run& run, const Header& header, FrameFinder& finder,
       plugins_(plugins),
       builder_(run.frames, finder, header.is_repaired) {}
 
-// All but its addresses that a chain's meaning depends on.
-uint64_t Stacks::circumstances(const Sample& sample) const {
-    const uint64_t kernel =
-        context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
-    return kernel << 32 | finder_.user_space().id();
-}
-
-Stacks::Key Stacks::raw_key(const Sample& sample) const {
-    constexpr uint64_t odd = 0x9e3779b97f4a7c15; // spreads the bits and loses none
-    return {sample.chain_hash[0] ^ (circumstances(sample) * odd),
-            sample.chain_hash[1] ^ sample.event->index};
-}
-
-Stacks::Key Stacks::built_key(const Sample& sample) const {
+ChainKey Stacks::built_key(const Sample& sample) const {
     // The words of a repaired chain hold a verdict too, which its frames don't show.
     const uint64_t words = chain_.method == PERFPLUG_BY_REPAIR ? sample.chain_hash[0] : 0;
     const XXH128_hash_t hash = XXH3_128bits_withSeed(chain_.frames, chain_.count * sizeof(FrameId),
@@ -72,8 +59,10 @@ void Stacks::judge_by_frames() {
     judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
 }
 
-Stacks::Entry& Stacks::add(const perfplug_sample& shown) {
+Stacks::Entry& Stacks::add(ChainKey key, const perfplug_sample& shown) {
     Entry& entry = entries_.make(Entry{});
+    entry.key = key;
+    index_.add(entry);
     entry.tally = {sizeof(perfplug_tally), &entry.stack, shown.thread, shown.event, 0, 0};
     tallies_.push_back(&entry.tally);
 
@@ -109,10 +98,11 @@ perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& shown
     if (!is_plain) builder_.build(sample);
     if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &shown);
 
-    Entry*& entry = index_[is_plain ? raw_key(sample) : built_key(sample)];
+    const ChainKey key = is_plain ? raw_key(sample) : built_key(sample);
+    Entry* entry = index_.find(key);
     if (!entry) {
         if (is_plain) builder_.build(sample);
-        entry = &add(shown);
+        entry = &add(key, shown);
     }
     if (entry->tally.thread == shown.thread) return entry->tally;
 

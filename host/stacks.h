@@ -4,6 +4,7 @@
 
 #include "common/perf-data/records.h"
 #include "host/chain-builder.h"
+#include "host/chain-index.h"
 #include "host/run.h"
 
 namespace perfplug {
@@ -16,8 +17,11 @@ public:
 
     // Runs the `unwind` hooks, and the `stack` hooks if the chain is new.
     perfplug_tally& tally(const Sample& sample, const perfplug_sample& shown);
-    // Has the table's cache line on its way by the time that the sample comes.
-    void prepare_for(const Sample& sample) const { index_.prefetch(raw_key(sample)); }
+    // For samples that are soon to come, or null.
+    [[gnu::always_inline]] void prepare_for(const Sample* sooner, const Sample* later) const {
+        if (sooner) index_.prefetch_entry(raw_key(*sooner));
+        if (later) index_.prefetch_slot(raw_key(*later));
+    }
 
     // For the `stack` hook that is running.
     void judge(int verdict, int reason, FrameId culprit);
@@ -26,27 +30,26 @@ public:
     std::vector<const perfplug_tally*> tallies() const;
 
 private:
-    // Chains are told apart by a 128-bit hash alone, so that they needn't be kept or compared.
-    struct Key {
-        uint64_t low = 0, high = 0;
-        bool operator==(const Key&) const = default;
-    };
-    struct KeyHash {
-        size_t operator()(const Key& key) const { return key.low; }
-    };
     // Most stacks occur in one thread only, so a stack brings its first tally along.
     struct Entry {
+        ChainKey key;
         perfplug_tally tally;
         perfplug_stack stack;
     };
-    using Index =
-        absl::flat_hash_map<Key, Entry*, KeyHash, std::equal_to<>,
-                            std::pmr::polymorphic_allocator<std::pair<const Key, Entry*>>>;
 
-    uint64_t circumstances(const Sample& sample) const;
-    Key raw_key(const Sample& sample) const;
-    Key built_key(const Sample& sample) const;
-    Entry& add(const perfplug_sample& shown);
+    // All but its addresses that a chain's meaning depends on.
+    uint64_t circumstances(const Sample& sample) const {
+        const uint64_t kernel =
+            context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
+        return kernel << 32 | finder_.user_space().id();
+    }
+    ChainKey raw_key(const Sample& sample) const {
+        constexpr uint64_t odd = 0x9e3779b97f4a7c15; // spreads the bits and loses none
+        return {sample.chain_hash[0] ^ (circumstances(sample) * odd),
+                sample.chain_hash[1] ^ sample.event->index};
+    }
+    ChainKey built_key(const Sample& sample) const;
+    Entry& add(ChainKey key, const perfplug_sample& shown);
     template <class Hook, class... Args>
     void edit_chain(Hook hook, Args... args);
     void judge_by_frames();
@@ -57,7 +60,7 @@ private:
     ChainBuilder builder_;
     perfplug_chain& chain_ = builder_.chain();
     Arena entries_{run_.memory}, frame_lists_{run_.memory};
-    Index index_{&run_.memory};
+    ChainIndex<Entry> index_{&run_.memory};
     HashMap<std::pair<uint32_t, uint32_t>, perfplug_tally*> further_tallies_; // by stack and thread
     std::vector<const perfplug_tally*> tallies_;
     perfplug_stack* judged_ = nullptr;

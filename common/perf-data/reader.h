@@ -35,8 +35,7 @@ public:
         return next_++;
     }
     // A sample that next() will soon hand out, or null: for prefetching.
-    const Sample* upcoming() const {
-        constexpr ptrdiff_t distance = 8;
+    const Sample* upcoming(ptrdiff_t distance = 8) const {
         if (end_ - next_ <= distance || next_[distance].samples.empty()) return nullptr;
         return next_[distance].samples.data();
     }

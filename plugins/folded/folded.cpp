@@ -65,14 +65,14 @@ public:
     void add(const perfplug_tally& tally) {
         const perfplug_stack& stack = *tally.stack;
         const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
-        LineTree::Node node = node_of(*tally.thread);
+        tree_.append(name_of(*tally.thread));
         for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
             const Names names = names_of(*frame);
-            node = tree_.child(node, names.outermost);
+            tree_.append(names.outermost);
             for (uint32_t i = names.inlined_end; i > names.inlined_start; --i)
-                node = tree_.child(node, inlined_[i - 1]);
+                tree_.append(inlined_[i - 1]);
         }
-        tree_.add_weight(node, tally.weight);
+        tree_.end_line(tally.weight);
     }
 
 private:
@@ -84,10 +84,10 @@ private:
         uint32_t inlined_start = 0, inlined_end = 0; // in `inlined_`, innermost first
     };
 
-    LineTree::Node node_of(const perfplug_thread& thread) {
-        LineTree::Node& node = by_thread_[thread.id];
-        if (node == none) node = tree_.child(LineTree::root, tree_.name(thread_text(thread)));
-        return node;
+    LineTree::Name name_of(const perfplug_thread& thread) {
+        LineTree::Name& name = by_thread_[thread.id];
+        if (name == none) name = tree_.name(thread_text(thread));
+        return name;
     }
 
     Names names_of(FrameId frame) {
@@ -134,7 +134,7 @@ private:
     Host host_;
     Style style_;
     LineTree& tree_;
-    IdTable<LineTree::Node> by_thread_{none};
+    IdTable<LineTree::Name> by_thread_{none};
     IdTable<Names> by_frame_;
     std::vector<LineTree::Name> inlined_;
     HashMap<std::pair<const void*, std::string_view>, LineTree::Name> by_text_;
@@ -150,8 +150,15 @@ public:
         const perfplug_event* event = first_event(host_, profile);
         LineTree tree;
         Folder folder(host_, style_, tree);
-        for (const perfplug_tally* tally : tallies_of(profile))
-            if (tally->event == event) folder.add(*tally);
+        const auto tallies = tallies_of(profile);
+        for (size_t i = 0; i < tallies.size(); ++i) {
+            constexpr size_t ahead = 8;
+            if (i + 2 * ahead < tallies.size()) {
+                __builtin_prefetch(tallies[i + 2 * ahead]);
+                __builtin_prefetch(tallies[i + ahead]->stack->frames);
+            }
+            if (tallies[i]->event == event) folder.add(*tallies[i]);
+        }
 
         constexpr size_t batch_size = 256 << 10;
         std::string batch;

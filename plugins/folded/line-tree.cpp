@@ -29,9 +29,36 @@ LineTree::Node LineTree::find_or_add(Node parent, Name name) {
     return added.node;
 }
 
-void LineTree::add_weight(Node node, uint64_t weight) {
-    nodes_[node].is_line = true;
-    nodes_[node].weight += weight;
+inline LineTree::Node LineTree::child(Node parent, Name name) {
+    const Links& links = nodes_[parent];
+    const Edge& edge = links.first[links.first[0].name != name];
+    return edge.name == name ? edge.node : find_or_add(parent, name);
+}
+
+void LineTree::end_line(uint64_t weight) {
+    constexpr size_t most_waiting = 32;
+    const uint32_t start = waiting_.empty() ? 0 : waiting_.back().end;
+    waiting_.push_back({root, start, uint32_t(waiting_names_.size()), weight});
+    if (waiting_.size() == most_waiting) add_waiting_lines();
+}
+
+// Most steps miss the cache. When lines take turns, they wait for memory at the same time.
+void LineTree::add_waiting_lines() {
+    while (!waiting_.empty()) {
+        size_t kept = 0;
+        for (Walker& walker : waiting_) {
+            if (walker.next == walker.end) {
+                nodes_[walker.node].is_line = true;
+                nodes_[walker.node].weight += walker.weight;
+                continue;
+            }
+            const Node node = child(walker.node, waiting_names_[walker.next]);
+            __builtin_prefetch(&nodes_[node]);
+            waiting_[kept++] = {node, walker.next + 1, walker.end, walker.weight};
+        }
+        waiting_.resize(kept);
+    }
+    waiting_names_.clear();
 }
 
 // A name sorts in two places, since "f" < "f2" < "f;g": 2n is where it ends a line, and 2n + 1
@@ -47,7 +74,8 @@ std::vector<uint32_t> LineTree::ranks() const {
     return ranks;
 }
 
-void LineTree::for_each_line(const std::function<void(std::string_view, uint64_t)>& visit) const {
+void LineTree::for_each_line(const std::function<void(std::string_view, uint64_t)>& visit) {
+    add_waiting_lines();
     struct Step {
         Edge edge;
         uint32_t rank;

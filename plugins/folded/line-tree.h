@@ -15,26 +15,20 @@ namespace perfplug {
 class LineTree {
 public:
     using Name = uint32_t;
-    using Node = uint32_t;
-    static constexpr Node root = 0;
 
     // `text` holds no `;`.
     Name name(const std::string& text);
 
-    Node child(Node parent, Name name) {
-        const Links& links = nodes_[parent];
-        for (const Edge& edge : links.first)
-            if (edge.name == name) return edge.node;
-        return find_or_add(parent, name);
-    }
-
-    // Makes the path to a node a line.
-    void add_weight(Node node, uint64_t weight);
+    // Builds a line name by name, from its root.
+    void append(Name name) { waiting_names_.push_back(name); }
+    void end_line(uint64_t weight);
 
     // In the byte order of their texts.
-    void for_each_line(const std::function<void(std::string_view text, uint64_t weight)>&) const;
+    void for_each_line(const std::function<void(std::string_view text, uint64_t weight)>&);
 
 private:
+    using Node = uint32_t;
+    static constexpr Node root = 0;
     static constexpr uint32_t none = UINT32_MAX;
 
     struct Edge {
@@ -53,11 +47,22 @@ private:
         uint32_t more;
     };
 
+    // A line on its way down the tree.
+    struct Walker {
+        Node node;
+        uint32_t next, end; // in `waiting_names_`
+        uint64_t weight;
+    };
+
+    void add_waiting_lines();
+    Node child(Node parent, Name name);
     Node find_or_add(Node parent, Name name);
     std::vector<uint32_t> ranks() const;
 
     std::vector<std::string> texts_; // each with a `;` after it
     HashMap<std::string, Name> names_;
+    std::vector<Name> waiting_names_;
+    std::vector<Walker> waiting_;
     std::vector<Links> nodes_{1};
     std::vector<Further> further_;
     HashMap<uint64_t, Node> overflow_; // by parent and name
