@@ -46,7 +46,8 @@ private:
     }
 
     void add_piece(char c) { *extend(1) = c; }
-    void add_piece(std::string_view text) { std::ranges::copy(text, extend(text.size())); }
+    // std::ranges::copy() would go byte by byte.
+    void add_piece(std::string_view text) { text.copy(extend(text.size()), text.size()); }
 
     template <int Base>
     void add_number(uint64_t number, size_t width, char filler) {
