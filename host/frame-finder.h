@@ -4,6 +4,8 @@
 
 #include <perfplug/host.h>
 
+#include <array>
+
 #include "common/perf-data/header.h"
 #include "host/address-space.h"
 
@@ -29,10 +31,14 @@ public:
     FrameId find(uint64_t address, unsigned context, unsigned role) {
         const uint32_t space = context == PERFPLUG_USER ? user_->id() : kernel_.id();
         const uint32_t tag = space << SpaceIds::spare_bits | context << 2 | role;
-        Remembered& slot = cache_[((address + tag) * golden_ratio) >> (64 - cache_bits)];
-        if (slot.address != address || slot.tag != tag || !remembers_) [[unlikely]]
-            slot = {address, tag, look_up(address, context, role)};
-        return slot.frame;
+        const uint64_t hash = (address + tag) * golden_ratio;
+        Remembered& near = near_cache_[hash >> (64 - near_cache_bits)];
+        if (holds(near, address, tag)) [[likely]]
+            return near.frame;
+        Remembered& far = far_cache_[hash >> (64 - far_cache_bits)];
+        if (!holds(far, address, tag)) far = {address, tag, look_up(address, context, role)};
+        if (role == PERFPLUG_RETURN_ADDRESS) near = far;
+        return far.frame;
     }
 
     // Before a module is handed out: in a pipe, its build id may have come after its mapping.
@@ -48,7 +54,8 @@ public:
 
 private:
     static constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    static constexpr unsigned cache_bits = 16;
+    // Return addresses are few and recur, so they get a table that stays in the processor's cache.
+    static constexpr unsigned near_cache_bits = 11, far_cache_bits = 16;
 
     struct Remembered {
         uint64_t address = 0;
@@ -56,6 +63,9 @@ private:
         FrameId frame = PERFPLUG_NO_FRAME;
     };
 
+    bool holds(const Remembered& slot, uint64_t address, uint32_t tag) const {
+        return slot.address == address && slot.tag == tag && remembers_;
+    }
     FrameId look_up(uint64_t address, unsigned context, unsigned role);
     FrameId adopt(const perfplug_resolved& resolved, uint64_t address, unsigned context,
                   unsigned role);
@@ -68,7 +78,8 @@ private:
     const AddressSpace* user_ = &nothing_mapped_;
     perfplug_source source_;
     bool remembers_ = true;
-    std::vector<Remembered> cache_{size_t{1} << cache_bits};
+    std::array<Remembered, 1 << near_cache_bits> near_cache_;
+    std::vector<Remembered> far_cache_{size_t{1} << far_cache_bits};
     HashMap<std::string, Module*> resolved_modules_; // by name and build id
     HashMap<uint32_t, GivenName> given_names_;       // by place
     std::string key_;
