@@ -10,3 +10,10 @@ plugins_unwind_unwind_la_SOURCES = plugins/unwind/unwind.cpp \
 plugins_unwind_unwind_la_LDFLAGS = $(plugin_ldflags)
 plugins_unwind_unwind_la_LIBADD = plugins/unwind/librules.la common/libentries.la $(arch_libraries)
 TESTS += tests/plugins/unwind-test.py
+
+if HAVE_CHECK
+check_PROGRAMS += tests/unwind-rule-test
+TESTS += tests/unwind-rule-test
+tests_unwind_rule_test_SOURCES = tests/plugins/unwind-rule-test.cpp
+tests_unwind_rule_test_LDADD = plugins/unwind/librules.la $(assembled_libraries)
+endif
