@@ -2,7 +2,8 @@
 # shellcheck shell=bash
 # What the trials in this folder share. Each works on the committed tree, in a folder of its own
 # outside the checkout: below $TRIAL_DIR, where downloads are kept for the next run, if that is set.
-set -euo pipefail
+set -Eeuo pipefail
+trap 'echo "$0: failed: $BASH_COMMAND" >&2' ERR
 source=$(realpath "$(dirname "$0")/../..")
 export JOBS=${JOBS:-$(nproc)}
 
