@@ -29,13 +29,13 @@ void Frames::start_recording() {
 }
 
 FrameId Frames::intern(perfplug_frame frame) {
-    const uint8_t marker = is_marker(frame) ? frame.origin : 0;
-    const PlaceKey place(frame.module, frame.offset, frame.role, marker);
-    frame.place = places_.try_emplace(place, places_.size()).first->second;
-
-    const FrameKey key(frame.address, frame.place, frame.context, frame.origin, frame.reason);
-    const auto [entry, is_new] = frame_index_.try_emplace(key, frames_.size());
+    const Group group(frame.module, frame.address - frame.offset, frame.role, frame.context,
+                      frame.origin, frame.reason);
+    const auto [entry, is_new] = frame_index_[group].try_emplace(frame.offset, frames_.size());
     if (is_new) {
+        const uint8_t marker = is_marker(frame) ? frame.origin : 0;
+        const PlaceKey place(frame.module, frame.offset, frame.role, marker);
+        frame.place = places_.try_emplace(place, places_.size()).first->second;
         frame.size = sizeof frame;
         frame.id = entry->second;
         frames_.push_back(&arena_.make(frame));

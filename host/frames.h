@@ -59,14 +59,16 @@ private:
 
     using ModuleKey = std::tuple<int, std::string, std::string>;
     using PlaceKey = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t>;
-    using FrameKey = std::tuple<uint64_t, uint32_t, uint8_t, uint8_t, uint8_t>;
+    // Frames that differ only in their offsets. Of a thousand processes few run at a time, and with
+    // a table for each group, theirs stay in the processor's cache.
+    using Group = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t, uint8_t, uint8_t>;
 
     Arena arena_;
     std::deque<Module> modules_;
     std::vector<const perfplug_frame*> frames_;
     HashMap<ModuleKey, Module*> module_index_;
     HashMap<PlaceKey, uint32_t> places_;
-    HashMap<FrameKey, FrameId> frame_index_;
+    HashMap<Group, HashMap<uint64_t, FrameId>> frame_index_;
 };
 
 } // namespace perfplug
