@@ -25,13 +25,14 @@ public:
     [[gnu::always_inline]] void prefetch_slot(ChainKey key) const {
         __builtin_prefetch(&slots_[home_of(key.low)]);
     }
-    [[gnu::always_inline]] void prefetch_entry(ChainKey key) const {
+    [[gnu::always_inline]] bool prefetch_entry(ChainKey key) const {
         size_t at = home_of(key.low);
         while (slots_[at].entry && slots_[at].low != key.low) at = after(at);
         if (const Entry* entry = slots_[at].entry) {
             __builtin_prefetch(entry);
             __builtin_prefetch(reinterpret_cast<const char*>(entry) + sizeof(Entry) / 2);
         }
+        return slots_[at].entry;
     }
 
     Entry* find(ChainKey key) const {

@@ -55,7 +55,7 @@ public:
 private:
     static constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     // Return addresses are few and recur, so they get a table that stays in the processor's cache.
-    static constexpr unsigned near_cache_bits = 11, far_cache_bits = 16;
+    static constexpr unsigned near_cache_bits = 12, far_cache_bits = 16;
 
     struct Remembered {
         uint64_t address = 0;

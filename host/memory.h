@@ -4,18 +4,29 @@
 
 #include <cstdint>
 #include <cstring>
+#include <future>
 #include <memory_resource>
 #include <span>
 #include <string_view>
+#include <utility>
+#include <vector>
 
 namespace perfplug {
 
 // Throws an Error past its limit: a small file can describe more stacks than any machine holds.
 class Memory : public std::pmr::memory_resource {
 public:
-    explicit Memory(uint64_t limit) : limit_(limit) {}
+    static constexpr size_t block_size = 4 << 20;
+
+    Memory(uint64_t limit, bool uses_threads) : limit_(limit), uses_threads_(uses_threads) {}
+    ~Memory() override;
+
+    // Of `block_size`; give it back with deallocate(). The kernel takes longer to clear a page than
+    // we take to fill it, so another thread has it clear the next block meanwhile.
+    void* take_block();
 
 private:
+    void charge(size_t size);
     void* do_allocate(size_t size, size_t alignment) override;
     void do_deallocate(void* block, size_t size, size_t alignment) override;
     bool do_is_equal(const memory_resource& other) const noexcept override {
@@ -23,23 +34,27 @@ private:
     }
 
     uint64_t limit_, used_ = 0;
+    bool uses_threads_;
+    std::future<void*> next_block_;
 };
 
 // Frees nothing until it goes, and never moves or destroys what it holds.
 class Arena {
 public:
-    explicit Arena(Memory& memory) : memory_(&memory) {}
+    explicit Arena(Memory& memory) : memory_(memory) {}
+    Arena(const Arena&) = delete;
+    ~Arena();
 
     template <class T>
     T& make(const T& value) {
         static_assert(std::is_trivially_destructible_v<T>);
-        return *new (memory_.allocate(sizeof(T), alignof(T))) T(value);
+        return *new (allocate(sizeof(T), alignof(T))) T(value);
     }
 
     template <class T>
     const T* copy(std::span<const T> values) {
         if (values.empty()) return nullptr;
-        void* copy = memory_.allocate(values.size_bytes(), alignof(T));
+        void* copy = allocate(values.size_bytes(), alignof(T));
         return static_cast<const T*>(std::memcpy(copy, values.data(), values.size_bytes()));
     }
 
@@ -48,7 +63,18 @@ public:
     }
 
 private:
-    std::pmr::monotonic_buffer_resource memory_;
+    void* allocate(size_t size, size_t alignment) {
+        used_ = (used_ + alignment - 1) & -alignment;
+        if (used_ + size > block_.size()) [[unlikely]]
+            grow(size);
+        return block_.data() + std::exchange(used_, used_ + size);
+    }
+    void grow(size_t least_size);
+
+    Memory& memory_;
+    std::vector<std::span<char>> blocks_;
+    std::span<char> block_; // the last of them
+    size_t used_ = 0;
 };
 
 } // namespace perfplug

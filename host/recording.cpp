@@ -144,10 +144,16 @@ const perfplug_stack* Recording::take_sample(const Sample& sample, bool maps_are
     shown_sample_.stack = tally.stack;
     shown_sample_.tally = &tally;
     if (passes_plugins()) {
+        const perfplug_stack& stack = *tally.stack;
+        ++counts_.kept;
+        counts_.marked += stack.verdict == PERFPLUG_MARKED;
+        counts_.unchecked +=
+            stack.verdict == PERFPLUG_UNCHECKED && stack.culprit != PERFPLUG_NO_FRAME;
         ++tally.samples;
         tally.weight += shown_sample_.weight;
     } else {
         shown_sample_.stack = nullptr;
+        has_dropped_ = true;
     }
     output_.check();
     return shown_sample_.stack;
@@ -200,15 +206,8 @@ void Recording::take_record(const Record& record, bool takes_samples) {
         for (const Sample& member : record.samples.subspan(1)) take_sample(member);
 }
 
-void Recording::sum_up(const perfplug_profile& profile) {
-    uint64_t kept = 0, marked = 0, unchecked = 0;
-    for (const perfplug_tally* tally : std::span(profile.tallies, profile.tally_count)) {
-        const perfplug_stack& stack = *tally->stack;
-        kept += tally->samples;
-        if (stack.verdict == PERFPLUG_MARKED) marked += tally->samples;
-        if (stack.verdict == PERFPLUG_UNCHECKED && stack.culprit != PERFPLUG_NO_FRAME)
-            unchecked += tally->samples;
-    }
+void Recording::sum_up() {
+    const auto [kept, marked, unchecked] = counts_;
     const std::string name =
         header_.path.empty() || header_.path == "-" ? "the input" : header_.path;
     Messages& messages = run_.messages;
@@ -230,13 +229,14 @@ void Recording::finish() {
     run_.messages.clear_progress();
     finder_.leave();
     show_new_events();
-    const std::vector<const perfplug_tally*> tallies = stacks_.tallies();
+    if (has_dropped_) stacks_.forget_empty_tallies();
+    const auto tallies = stacks_.tallies();
     const std::string unit = weight_unit_.value_or("");
     const perfplug_profile profile{sizeof profile, tallies.data(), tallies.size(),
                                    weight_name_.c_str(), unit.c_str()};
     for (Plugin* plugin : plugins_) plugin->run(&perfplug_plugin::finish, &profile);
     output_.flush();
-    sum_up(profile);
+    sum_up();
 }
 
 } // namespace perfplug

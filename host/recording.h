@@ -41,7 +41,7 @@ private:
     void apply(const Record& record);
     void read_kernel_symbols_ahead(const Sample& first);
     bool passes_plugins();
-    void sum_up(const perfplug_profile& profile);
+    void sum_up();
 
     Run& run_;
     Output& output_;
@@ -66,6 +66,10 @@ private:
     std::optional<std::string> weight_unit_; // once someone has offered the chosen weight
     bool weighs_by_period_;
     uint64_t seen_ = 0, unreadable_records_ = 0;
+    struct {
+        uint64_t kept = 0, marked = 0, unchecked = 0;
+    } counts_;
+    bool has_dropped_ = false; // by a plugin, once its tally was made
 };
 
 } // namespace perfplug

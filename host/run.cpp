@@ -50,6 +50,6 @@ Run::Run(const CommandLine& command_line, Messages& messages)
       messages(messages),
       search(search_options(options, messages)),
       uses_threads(job_count(options) > 1),
-      memory(memory_limit(options)) {}
+      memory(memory_limit(options), uses_threads) {}
 
 } // namespace perfplug

@@ -12,7 +12,7 @@ namespace perfplug {
 namespace {
 
 constexpr uint64_t records_between_progress = 1 << 12;
-constexpr ptrdiff_t prefetch_distance = 6;
+constexpr ptrdiff_t prefetch_distance = 8;
 
 // A pipe that was closed unused, as build systems give their commands, doesn't count.
 bool stdin_is_piped() {

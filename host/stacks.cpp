@@ -83,9 +83,9 @@ Stacks::Entry& Stacks::add(ChainKey key, const perfplug_sample& shown) {
     edit_chain(&perfplug_plugin::stack);
     judged_ = nullptr;
 
-    const bool is_unchanged =
-        std::ranges::equal(builder_.frames(), std::span(stack.recorded, stack.recorded_count));
-    stack.frames = is_unchanged ? stack.recorded : frame_lists_.copy(builder_.frames());
+    const bool is_prefix = chain_.count <= stack.recorded_count &&
+                           std::equal(chain_.frames, chain_.frames + chain_.count, stack.recorded);
+    stack.frames = is_prefix ? stack.recorded : frame_lists_.copy(builder_.frames());
     stack.count = chain_.count;
     stack.method = chain_.method;
     return entry;
@@ -115,10 +115,8 @@ perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& shown
     return *tally;
 }
 
-std::vector<const perfplug_tally*> Stacks::tallies() const {
-    std::vector<const perfplug_tally*> used = tallies_;
-    std::erase_if(used, [](const perfplug_tally* tally) { return tally->samples == 0; });
-    return used;
+void Stacks::forget_empty_tallies() {
+    std::erase_if(tallies_, [](const perfplug_tally* tally) { return tally->samples == 0; });
 }
 
 } // namespace perfplug

@@ -19,15 +19,19 @@ public:
     perfplug_tally& tally(const Sample& sample, const perfplug_sample& shown);
     // For samples that are soon to come, or null.
     [[gnu::always_inline]] void prepare_for(const Sample* sooner, const Sample* later) const {
-        if (sooner) index_.prefetch_entry(raw_key(*sooner));
+        constexpr size_t words_per_line = 8;
+        if (sooner && !index_.prefetch_entry(raw_key(*sooner)))
+            for (size_t at = 0; at < sooner->chain.size() + words_per_line - 1;
+                 at += words_per_line)
+                __builtin_prefetch(&sooner->chain.data()[std::min(at, sooner->chain.size())]);
         if (later) index_.prefetch_slot(raw_key(*later));
     }
 
     // For the `stack` hook that is running.
     void judge(int verdict, int reason, FrameId culprit);
 
-    // Those that have samples.
-    std::vector<const perfplug_tally*> tallies() const;
+    std::span<const perfplug_tally* const> tallies() const { return tallies_; }
+    void forget_empty_tallies();
 
 private:
     // Most stacks occur in one thread only, so a stack brings its first tally along.

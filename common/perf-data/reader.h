@@ -32,6 +32,7 @@ public:
         if (next_ == end_ && !take_batch()) return nullptr;
         if (!is_kernel_record(next_->type)) [[unlikely]]
             update_header(*next_);
+        prefetch();
         return next_++;
     }
     // A sample that next() will soon hand out, or null: for prefetching.
@@ -50,6 +51,15 @@ public:
 private:
     struct State;
 
+    // Another core wrote the batch, so each first look at it would wait for memory.
+    [[gnu::always_inline]] void prefetch() const {
+        constexpr ptrdiff_t sample_distance = 24, record_distance = 40, line = 64;
+        if (end_ - next_ <= record_distance) return;
+        __builtin_prefetch(next_ + record_distance);
+        const auto* sample = reinterpret_cast<const char*>(next_[sample_distance].samples.data());
+        for (size_t at = 0; sample && at < sizeof(Sample); at += line)
+            __builtin_prefetch(sample + at);
+    }
     bool take_batch();
     void update_header(const Record& record);
 

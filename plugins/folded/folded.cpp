@@ -146,8 +146,11 @@ public:
 
     void command(Operands) { host_.read(); }
 
+    void begin(const perfplug_recording& recording) { recording_ = &recording; }
+
     void finish(const perfplug_profile& profile) {
-        const perfplug_event* event = first_event(host_, profile);
+        const bool has_choice = recording_->event_count > 1;
+        const perfplug_event* event = has_choice ? first_event(host_, profile) : nullptr;
         LineTree tree;
         Folder folder(host_, style_, tree);
         const auto tallies = tallies_of(profile);
@@ -157,7 +160,7 @@ public:
                 __builtin_prefetch(tallies[i + 2 * ahead]);
                 __builtin_prefetch(tallies[i + ahead]->stack->frames);
             }
-            if (tallies[i]->event == event) folder.add(*tallies[i]);
+            if (!has_choice || tallies[i]->event == event) folder.add(*tallies[i]);
         }
 
         constexpr size_t batch_size = 256 << 10;
@@ -175,6 +178,7 @@ public:
 private:
     Host host_;
     Style style_;
+    const perfplug_recording* recording_ = nullptr;
 };
 
 } // namespace

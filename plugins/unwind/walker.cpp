@@ -153,10 +153,11 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                                  : place.entry->may_be_return_address)
                 continue;
         }
-        if (callee.entry->is_start_up) return;
-        reason = machine_.ran_off_stack() && !caller.address ? PERFPLUG_SHORT_DUMP
-                 : callee.rule                               ? PERFPLUG_UNREADABLE
-                                                             : callee.entry->why_unknown();
+        const bool is_cut = machine_.ran_off_stack() && !caller.address;
+        if (callee.entry->is_start_up && !(is_cut && callee.rule)) return;
+        reason = is_cut        ? PERFPLUG_SHORT_DUMP
+                 : callee.rule ? PERFPLUG_UNREADABLE
+                               : callee.entry->why_unknown();
         break;
     }
     add(host_.derive(callee.frame, PERFPLUG_TRUNCATED, reason));
