@@ -31,6 +31,7 @@ public:
         if (const Entry* entry = slots_[at].entry) {
             __builtin_prefetch(entry);
             __builtin_prefetch(reinterpret_cast<const char*>(entry) + sizeof(Entry) / 2);
+            __builtin_prefetch(reinterpret_cast<const char*>(entry) + sizeof(Entry) - 1);
         }
         return slots_[at].entry;
     }

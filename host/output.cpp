@@ -73,8 +73,8 @@ void Output::open_temporary() {
     if (!file_) cannot_write(name_);
 }
 
-bool Output::is_terminal() const {
-    return isatty(fileno(stream()));
+bool Output::may_write_to_terminal() const {
+    return is_handed_out_ && isatty(fileno(stream()));
 }
 
 // errno is long gone, but another write to the broken stream brings it back.

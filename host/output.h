@@ -19,7 +19,12 @@ public:
     void refuse_as_input(const std::string& input) const;
 
     FILE* stream() const { return file_ ? file_.get() : stdout; }
-    bool is_terminal() const;
+    // For a plugin that is about to write.
+    FILE* hand_out() {
+        is_handed_out_ = true;
+        return stream();
+    }
+    bool may_write_to_terminal() const;
 
     void check() const {
         if (ferror_unlocked(stream())) [[unlikely]]
@@ -37,6 +42,7 @@ private:
 
     Handle<FILE, close_file> file_;
     std::string name_ = "standard output", target_, temporary_;
+    bool is_handed_out_ = false;
     std::atomic<bool> has_temporary_ = false;
 };
 

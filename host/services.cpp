@@ -64,7 +64,7 @@ const char* option_at(Table table, const char* name, size_t index) {
 }
 
 FILE* output(Table table) {
-    return caller(table).session->output().stream();
+    return caller(table).session->output().hand_out();
 }
 
 __attribute__((format(printf, 3, 4))) void say(Table table, int level, const char* format, ...) {

@@ -130,14 +130,13 @@ void Session::read(const std::string& path) {
     Recording& recording = recording_.emplace(run(), output_, reader.header(), perfplug_source{});
     recording.begin();
 
-    const bool may_show_progress = !output_.is_terminal() || !line_->command()->entry().sample;
     for (uint64_t count = 1; const Record* record = reader.next(); ++count) {
         recording.stacks().prepare_for(reader.upcoming(prefetch_distance),
                                        reader.upcoming(2 * prefetch_distance));
         recording.take_record(*record, true);
         if (count % records_between_progress == 0) {
             output_.check();
-            if (may_show_progress)
+            if (!output_.may_write_to_terminal())
                 messages_.show_progress(reader.progress(), recording.sample_count());
         }
     }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
-EXTRA_DIST += common/plugin/entry.h common/plugin/first-event.h common/plugin/host.h
+EXTRA_DIST += common/plugin/entry.h common/plugin/first-event.h common/plugin/host.h \
+	common/plugin/threads.h
 
 noinst_LTLIBRARIES += common/libreport.la
 common_libreport_la_SOURCES = \

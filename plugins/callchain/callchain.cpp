@@ -72,6 +72,7 @@ private:
 
     unsigned read_part(const perfplug_chain& chain, uint32_t first) {
         const Entries::Known leaf = entries_.of(chain.frames[first], chain.space);
+        __builtin_prefetch(leaf.entry); // leaves are many, and seldom in the cache
         read_.resize(std::max<size_t>(read_.size(), chain.count));
         const Entry** read = read_.data();
         read[first] = leaf.entry;
@@ -106,7 +107,7 @@ private:
 
     void repair_part(const perfplug_chain& chain, uint32_t first, unsigned context) {
         const bool is_user = context == PERFPLUG_USER;
-        const Arch* arch = arch_of(chain);
+        const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain);
         const auto repair = !arch     ? nullptr
                             : is_user ? arch->repair_user_part
                                       : arch->repair_kernel_part;

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // perfplug check: finds the functions that break frame-pointer stacks. See docs/check.md.
-#include <thread>
 
 #include "common/base/text.h"
 #include "common/check/parallel.h"
 #include "common/plugin/entry.h"
+#include "common/plugin/threads.h"
 #include "plugins/check/ranking.h"
 #include "plugins/check/suppressions.h"
 
@@ -21,12 +21,6 @@ Format format_of(const Host& host) {
     if (name == "objtool") return Format::objtool;
     if (name == "json") return Format::json;
     fail_usage("--format {}: choose text, objtool or json", name);
-}
-
-unsigned thread_count(const Host& host) {
-    const unsigned cores = std::max(std::thread::hardware_concurrency(), 1U);
-    const char* given = host.option("jobs");
-    return std::clamp(parse_number<unsigned>(given ? given : "").value_or(cores), 1U, cores);
 }
 
 class Check {

@@ -3,12 +3,14 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <future>
 
 #include "common/base/hash-map.h"
 #include "common/base/id-table.h"
 #include "common/base/text.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/first-event.h"
+#include "common/plugin/threads.h"
 #include "plugins/folded/line-tree.h"
 
 namespace perfplug {
@@ -57,22 +59,22 @@ std::string field_text(std::string_view name) {
     return text;
 }
 
-// Adds stacks to a tree of lines. Each thread and frame is named once.
+// Spells stacks out as lines. Each thread and frame is named once.
 class Folder {
 public:
     Folder(Host host, Style style, LineTree& tree) : host_(host), style_(style), tree_(tree) {}
 
-    void add(const perfplug_tally& tally) {
+    void add(const perfplug_tally& tally, LineTree::Lines& lines) {
         const perfplug_stack& stack = *tally.stack;
         const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
-        tree_.append(name_of(*tally.thread));
+        lines.names.push_back(name_of(*tally.thread));
         for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
             const Names names = names_of(*frame);
-            tree_.append(names.outermost);
+            lines.names.push_back(names.outermost);
             for (uint32_t i = names.inlined_end; i > names.inlined_start; --i)
-                tree_.append(inlined_[i - 1]);
+                lines.names.push_back(inlined_[i - 1]);
         }
-        tree_.end_line(tally.weight);
+        lines.ends.push_back(lines.names.size());
     }
 
 private:
@@ -144,28 +146,66 @@ class Folded {
 public:
     explicit Folded(Host host) : host_(host), style_(style_from(host)) {}
 
-    void command(Operands) { host_.read(); }
+    void command(Operands) {
+        is_command_ = true; // so no plugin drops a sample after it
+        host_.read();
+    }
 
-    void begin(const perfplug_recording& recording) { recording_ = &recording; }
+    void begin(const perfplug_recording& recording) {
+        recording_ = &recording;
+        // A live process may still be writing the names of its JIT code.
+        folds_early_ = is_command_ && uses_threads_ && !recording.is_pipe;
+    }
+
+    // The tree grows on another thread while the recording is read. Naming waits a little at first,
+    // for the kernel's symbols to load.
+    void sample(const perfplug_sample& sample) {
+        constexpr size_t first_batch_size = 32 << 10;
+        if (!folds_early_ || sample.tally->samples > 0) return;
+        tallies_.push_back(sample.tally);
+        if (tallies_.size() >= first_batch_size) fold_new_tallies();
+    }
 
     void finish(const perfplug_profile& profile) {
+        if (!folds_early_) tallies_.assign(profile.tallies, profile.tallies + profile.tally_count);
+        fold_new_tallies();
+        hand_over();
+        growing_.get();
         const bool has_choice = recording_->event_count > 1;
         const perfplug_event* event = has_choice ? first_event(host_, profile) : nullptr;
-        LineTree tree;
-        Folder folder(host_, style_, tree);
-        const auto tallies = tallies_of(profile);
-        for (size_t i = 0; i < tallies.size(); ++i) {
-            constexpr size_t ahead = 8;
-            if (i + 2 * ahead < tallies.size()) {
-                __builtin_prefetch(tallies[i + 2 * ahead]);
-                __builtin_prefetch(tallies[i + ahead]->stack->frames);
-            }
-            if (!has_choice || tallies[i]->event == event) folder.add(*tallies[i]);
-        }
+        for (size_t line = 0; line < tallies_.size(); ++line)
+            if (!has_choice || tallies_[line]->event == event)
+                tree_.add_weight(line, tallies_[line]->weight);
+        print();
+    }
 
+private:
+    void fold_new_tallies() {
+        constexpr size_t batch_size = 8 << 10, ahead = 8;
+        for (; folded_ < tallies_.size(); ++folded_) {
+            if (folded_ + 2 * ahead < tallies_.size()) {
+                __builtin_prefetch(tallies_[folded_ + 2 * ahead]);
+                __builtin_prefetch(tallies_[folded_ + ahead]->stack->frames);
+            }
+            folder_.add(*tallies_[folded_], filling_);
+            if (filling_.ends.size() == batch_size) hand_over();
+        }
+    }
+
+    void hand_over() {
+        if (growing_.valid()) growing_.get();
+        std::swap(filling_, handed_over_);
+        filling_.names.clear();
+        filling_.ends.clear();
+        const auto policy =
+            uses_threads_ ? std::launch::async | std::launch::deferred : std::launch::deferred;
+        growing_ = std::async(policy, [this] { tree_.add(handed_over_); });
+    }
+
+    void print() {
         constexpr size_t batch_size = 256 << 10;
         std::string batch;
-        tree.for_each_line([&](std::string_view text, uint64_t weight) {
+        tree_.for_each_line([&](std::string_view text, uint64_t weight) {
             const fmt::format_int digits(weight);
             batch.append(text).append(1, ' ').append(digits.data(), digits.size()).append(1, '\n');
             if (batch.size() < batch_size) return;
@@ -175,10 +215,16 @@ public:
         host_.write(batch);
     }
 
-private:
     Host host_;
     Style style_;
     const perfplug_recording* recording_ = nullptr;
+    bool uses_threads_ = thread_count(host_) > 1, is_command_ = false, folds_early_ = false;
+    LineTree tree_;
+    Folder folder_{host_, style_, tree_};
+    std::vector<const perfplug_tally*> tallies_; // by line
+    size_t folded_ = 0;
+    LineTree::Lines filling_, handed_over_;
+    std::future<void> growing_; // last, so that it ends before what it uses
 };
 
 } // namespace

@@ -35,30 +35,30 @@ inline LineTree::Node LineTree::child(Node parent, Name name) {
     return edge.name == name ? edge.node : find_or_add(parent, name);
 }
 
-void LineTree::end_line(uint64_t weight) {
-    constexpr size_t most_waiting = 32;
-    const uint32_t start = waiting_.empty() ? 0 : waiting_.back().end;
-    waiting_.push_back({root, start, uint32_t(waiting_names_.size()), weight});
-    if (waiting_.size() == most_waiting) add_waiting_lines();
-}
-
 // Most steps miss the cache. When lines take turns, they wait for memory at the same time.
-void LineTree::add_waiting_lines() {
-    while (!waiting_.empty()) {
+void LineTree::add(const Lines& lines) {
+    constexpr size_t most_walking = 32;
+    struct Walker {
+        Node node;
+        uint32_t next, line;
+    };
+    const size_t first = line_ends_.size();
+    line_ends_.resize(first + lines.ends.size());
+    std::vector<Walker> walkers;
+    for (uint32_t line = 0; line < lines.ends.size() || !walkers.empty();) {
+        for (; line < lines.ends.size() && walkers.size() < most_walking; ++line)
+            walkers.push_back({root, line ? lines.ends[line - 1] : 0, line});
         size_t kept = 0;
-        for (Walker& walker : waiting_) {
-            if (walker.next == walker.end) {
-                nodes_[walker.node].is_line = true;
-                nodes_[walker.node].weight += walker.weight;
-                continue;
-            }
-            const Node node = child(walker.node, waiting_names_[walker.next]);
+        for (const Walker walker : walkers) {
+            const Node node = child(walker.node, lines.names[walker.next]);
             __builtin_prefetch(&nodes_[node]);
-            waiting_[kept++] = {node, walker.next + 1, walker.end, walker.weight};
+            if (walker.next + 1 == lines.ends[walker.line])
+                line_ends_[first + walker.line] = node;
+            else
+                walkers[kept++] = {node, walker.next + 1, walker.line};
         }
-        waiting_.resize(kept);
+        walkers.resize(kept);
     }
-    waiting_names_.clear();
 }
 
 // A name sorts in two places, since "f" < "f2" < "f;g": 2n is where it ends a line, and 2n + 1
@@ -75,7 +75,6 @@ std::vector<uint32_t> LineTree::ranks() const {
 }
 
 void LineTree::for_each_line(const std::function<void(std::string_view, uint64_t)>& visit) {
-    add_waiting_lines();
     struct Step {
         Edge edge;
         uint32_t rank;

@@ -19,9 +19,19 @@ public:
     // `text` holds no `;`.
     Name name(const std::string& text);
 
-    // Builds a line name by name, from its root.
-    void append(Name name) { waiting_names_.push_back(name); }
-    void end_line(uint64_t weight);
+    // Some lines, each from its root.
+    struct Lines {
+        std::vector<Name> names;
+        std::vector<uint32_t> ends; // in `names`
+    };
+    // May run beside name(). Lines are numbered from 0 as they come, even those that are alike.
+    void add(const Lines& lines);
+    // Only lines that were given a weight are shown.
+    void add_weight(size_t line, uint64_t weight) {
+        Links& links = nodes_[line_ends_[line]];
+        links.is_line = true;
+        links.weight += weight;
+    }
 
     // In the byte order of their texts.
     void for_each_line(const std::function<void(std::string_view text, uint64_t weight)>&);
@@ -47,22 +57,13 @@ private:
         uint32_t more;
     };
 
-    // A line on its way down the tree.
-    struct Walker {
-        Node node;
-        uint32_t next, end; // in `waiting_names_`
-        uint64_t weight;
-    };
-
-    void add_waiting_lines();
     Node child(Node parent, Name name);
     Node find_or_add(Node parent, Name name);
     std::vector<uint32_t> ranks() const;
 
     std::vector<std::string> texts_; // each with a `;` after it
     HashMap<std::string, Name> names_;
-    std::vector<Name> waiting_names_;
-    std::vector<Walker> waiting_;
+    std::vector<Node> line_ends_;
     std::vector<Links> nodes_{1};
     std::vector<Further> further_;
     HashMap<uint64_t, Node> overflow_; // by parent and name
