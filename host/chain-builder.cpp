@@ -31,18 +31,20 @@ void ChainBuilder::add(FrameId frame) {
 void ChainBuilder::add_walked(const Sample& sample) {
     FrameId* const first = storage_.data();
     FrameId* next = first;
-    unsigned context = PERFPLUG_USER, role = PERFPLUG_INTERRUPTED;
+    unsigned context = PERFPLUG_USER;
+    uint32_t tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED);
+    uint32_t caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS);
     for (const uint64_t word : sample.chain.first(std::min(sample.chain.size(), capacity))) {
         if (word >= PERF_CONTEXT_MAX) [[unlikely]] {
             if (const auto started =
                     context_started_by(word, context == PERFPLUG_USER && next != first)) {
                 context = *started;
-                role = PERFPLUG_INTERRUPTED;
+                tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED);
+                caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS);
                 continue;
             }
         }
-        *next++ = finder_.find(word, context, role);
-        role = PERFPLUG_RETURN_ADDRESS;
+        *next++ = finder_.find(word, std::exchange(tag, caller_tag));
     }
     chain_.count = next - first;
     // 0 leaves the limit to kernel.perf_event_max_stack, which a recording doesn't hold.

@@ -29,12 +29,20 @@ public:
     bool remembers() const { return remembers_; }
 
     FrameId find(uint64_t address, unsigned context, unsigned role) {
+        return find(address, tag_for(context, role));
+    }
+
+    // All but the address, for a loop that needn't work it out each time.
+    uint32_t tag_for(unsigned context, unsigned role) const {
         const uint32_t space = context == PERFPLUG_USER ? user_->id() : kernel_.id();
-        const uint32_t tag = space << SpaceIds::spare_bits | context << 2 | role;
+        return space << SpaceIds::spare_bits | context << 2 | role;
+    }
+    FrameId find(uint64_t address, uint32_t tag) {
         const uint64_t hash = (address + tag) * golden_ratio;
         Remembered& near = near_cache_[hash >> (64 - near_cache_bits)];
         if (holds(near, address, tag)) [[likely]]
             return near.frame;
+        const unsigned context = tag >> 2 & 3, role = tag & 3;
         Remembered& far = far_cache_[hash >> (64 - far_cache_bits)];
         if (!holds(far, address, tag)) far = {address, tag, look_up(address, context, role)};
         if (role == PERFPLUG_RETURN_ADDRESS) near = far;

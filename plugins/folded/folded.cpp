@@ -69,7 +69,7 @@ public:
         const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
         lines.names.push_back(name_of(*tally.thread));
         for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-            const Names names = names_of(*frame);
+            const Names& names = names_of(*frame);
             lines.names.push_back(names.outermost);
             for (uint32_t i = names.inlined_end; i > names.inlined_start; --i)
                 lines.names.push_back(inlined_[i - 1]);
@@ -92,7 +92,7 @@ private:
         return name;
     }
 
-    Names names_of(FrameId frame) {
+    const Names& names_of(FrameId frame) {
         Names& names = by_frame_[frame];
         if (names.outermost == none) [[unlikely]]
             names = look_up(host_.frame(frame));
@@ -113,7 +113,7 @@ private:
         return is_jit && style_.mark_jit ? "_[j]" : "";
     }
 
-    Names look_up(const perfplug_frame& frame) {
+    [[gnu::noinline]] Names look_up(const perfplug_frame& frame) {
         const std::string_view mark = mark_of(frame);
         Names names{.inlined_start = uint32_t(inlined_.size())};
         const perfplug_symbol* symbol = &host_.symbol(frame.id, PERFPLUG_INLINES);
