@@ -7,7 +7,7 @@ import platform
 import re
 import sys
 
-from measure import BUILD, CASES, FOLDER, HERE, PEERS, RUNS, Skip
+from measure import BUILD, CASES, ENOUGH_SECONDS, FOLDER, HERE, PEERS, RUNS, Skip
 
 
 def machine():
@@ -33,7 +33,7 @@ def main(names):
                 print(f"| {row.what} | {row.ours} | {row.peer} | {row.result} | {target} |", flush=True)
         except Skip as reason:
             skipped.append(f"Skipped {name}: {reason}.")
-    print(f"\nMedians of {RUNS} runs, with CPU seconds in brackets, on {machine()}.")
+    print(f"\nMedians of {RUNS} runs, or of fewer after {ENOUGH_SECONDS} s, on {machine()}. CPU seconds are in brackets.")
     print(f"Peers: {'; '.join(PEERS) or 'none'}.", *skipped, sep="\n")
 
 

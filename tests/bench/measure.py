@@ -21,6 +21,7 @@ BUILD = pathlib.Path(os.environ.get("PERFPLUG_BUILD_DIR", HERE.parents[1] / "bui
 FOLDER = pathlib.Path(os.environ.get("BENCH_DIR") or BUILD / "bench-data").resolve()
 DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
 RUNS = int(os.environ.get("RUNS") or 3)
+ENOUGH_SECONDS = 8  # a command that has run for this long is not run again
 
 CASES: dict[str, Callable] = {}
 PEERS: dict[str, None] = {}  # the versions of those that ran, in order
@@ -88,8 +89,12 @@ def cost_of(command, stdin=subprocess.DEVNULL, statuses=(0,)):
 
 def medians(*commands, **options):
     """The commands take turns, so that a slow spell of the machine hits them all."""
-    rounds = [[dataclasses.astuple(cost_of(command, **options)) for command in commands] for _ in range(RUNS)]
-    return [Cost(*map(statistics.median, zip(*costs))) for costs in zip(*rounds)]
+    runs: list[list[Cost]] = [[] for _ in commands]
+    for _ in range(RUNS):
+        for command, costs in zip(commands, runs):
+            if sum(cost.seconds for cost in costs) < ENOUGH_SECONDS:
+                costs.append(cost_of(command, **options))
+    return [Cost(*map(statistics.median, zip(*map(dataclasses.astuple, costs)))) for costs in runs]
 
 
 def speedup(what, ours, peer_name, peer, target=None):

@@ -56,17 +56,17 @@ def dwarf(path):
 
 @kept("short.data")
 def short(path):
-    record(path, "-F", "40000", "-g", *two_workloads(8))
+    record(path, "-F", "40000", "-g", *two_workloads(6))
 
 
 @kept("long.data")
 def long(path):
-    record(path, "-F", "40000", "-g", *two_workloads(80))
+    record(path, "-F", "40000", "-g", *two_workloads(60))
 
 
 @kept("huge-dwarf.data")
 def huge_dwarf(path):
-    record(path, "-F", "8000", *DWARF, "--max-size", "3G", *two_workloads(60))
+    record(path, "-F", "8000", *DWARF, *two_workloads(24))
 
 
 @kept("build.data")
