@@ -3,7 +3,8 @@
 
 ACLOCAL_AMFLAGS = -I m4
 
-AM_CPPFLAGS = -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBELF_CFLAGS) $(LIBDW_CFLAGS) \
+# NDEBUG is for Abseil, whose checks slow every insertion; we have no assertions.
+AM_CPPFLAGS = -DNDEBUG -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBELF_CFLAGS) $(LIBDW_CFLAGS) \
 	$(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(LIBBPF_CFLAGS) $(LIBTRACEEVENT_CFLAGS) \
 	$(LIBDEBUGINFOD_CFLAGS) $(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS))
 AM_CFLAGS = -Wall -Wextra

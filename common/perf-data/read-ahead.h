@@ -21,7 +21,7 @@ public:
     Batch& next();
 
 private:
-    static constexpr size_t batch_count = 8;
+    static constexpr size_t batch_count = 24;
 
     void produce();
 

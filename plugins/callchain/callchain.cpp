@@ -72,7 +72,6 @@ private:
 
     unsigned read_part(const perfplug_chain& chain, uint32_t first) {
         const Entries::Known leaf = entries_.of(chain.frames[first], chain.space);
-        __builtin_prefetch(leaf.entry); // leaves are many, and seldom in the cache
         read_.resize(std::max<size_t>(read_.size(), chain.count));
         const Entry** read = read_.data();
         read[first] = leaf.entry;

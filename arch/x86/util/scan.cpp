@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Recognises calls and jumps by their bytes, where the start of an instruction is unknown.
+#include <array>
+
 #include "arch/x86/util/hooks.h"
 
 namespace perfplug::x86 {
@@ -22,6 +24,14 @@ size_t length_with_modrm(uint8_t modrm, uint8_t sib) {
     return 2 + has_sib + (mod == 1 ? 1 : mod == 2 || has_no_base ? 4 : 0);
 }
 
+constexpr auto starts_reference = [] {
+    std::array<bool, 256> table{};
+    for (const uint8_t opcode : {call_rel32, jmp_rel32, jmp_rel8, two_byte_escape, lea, group5})
+        table[opcode] = true;
+    std::fill_n(&table[jcc_rel8], 16, true);
+    return table;
+}();
+
 } // namespace
 
 bool follows_call(const ElfView& elf, uint64_t address) {
@@ -42,6 +52,7 @@ void scan_references(const Text& text, bool is_position_independent,
                      const std::function<void(const Reference&)>& report) {
     constexpr size_t longest = 6;
     for (size_t at = 0; at < text.bytes.size(); ++at) {
+        if (is_position_independent && !starts_reference[text.bytes[at]]) continue;
         uint8_t padded[longest]{};
         const uint8_t* byte = &text.bytes[at];
         if (const size_t left = text.bytes.size() - at; left < longest)
