@@ -19,9 +19,20 @@
 struct record {
     struct perf_event_header header;
     union {
-        struct { int32_t pid, tid; char name[16]; } comm;
-        struct { int32_t pid, tid; uint64_t start, length, offset; char path[4096]; } map;
-        struct { uint64_t ip; int32_t pid, tid; uint64_t time, period, depth, chain[8192]; } sample;
+        struct {
+            int32_t pid, tid;
+            char name[16];
+        } comm;
+        struct {
+            int32_t pid, tid;
+            uint64_t start, length, offset;
+            char path[4096];
+        } map;
+        struct {
+            uint64_t ip;
+            int32_t pid, tid;
+            uint64_t time, period, depth, chain[8192];
+        } sample;
     };
 };
 
@@ -30,16 +41,25 @@ static void feed(struct perfplug_session* session, uint32_t event, const struct 
         perfplug_feed_comm(session, r->comm.pid, r->comm.tid, r->comm.name,
                            r->header.misc & PERF_RECORD_MISC_COMM_EXEC);
     if (r->header.type == PERF_RECORD_MMAP) {
-        const struct perfplug_fed_map map = {
-            .size = sizeof map, .pid = r->map.pid, .path = r->map.path,
-            .start = r->map.start, .length = r->map.length, .offset = r->map.offset};
+        const struct perfplug_fed_map map = {.size = sizeof map,
+                                             .pid = r->map.pid,
+                                             .path = r->map.path,
+                                             .start = r->map.start,
+                                             .length = r->map.length,
+                                             .offset = r->map.offset};
         perfplug_feed_map(session, &map);
     }
     if (r->header.type == PERF_RECORD_SAMPLE) {
-        const struct perfplug_fed_sample sample = {
-            .size = sizeof sample, .event = event, .misc = r->header.misc, .ip = r->sample.ip,
-            .pid = r->sample.pid, .tid = r->sample.tid, .time = r->sample.time,
-            .period = r->sample.period, .chain = r->sample.chain, .chain_count = r->sample.depth};
+        const struct perfplug_fed_sample sample = {.size = sizeof sample,
+                                                   .event = event,
+                                                   .misc = r->header.misc,
+                                                   .ip = r->sample.ip,
+                                                   .pid = r->sample.pid,
+                                                   .tid = r->sample.tid,
+                                                   .time = r->sample.time,
+                                                   .period = r->sample.period,
+                                                   .chain = r->sample.chain,
+                                                   .chain_count = r->sample.depth};
         perfplug_feed_sample(session, &sample, NULL);
     }
     if (r->header.type == PERF_RECORD_LOST) fputs("profile-child: samples were lost\n", stderr);
@@ -50,7 +70,8 @@ static void copy_out(const struct perf_event_mmap_page* ring, uint64_t at, void*
     for (size_t i = 0; i < size; ++i) ((char*)to)[i] = data[(at + i) % ring->data_size];
 }
 
-static void drain(struct perf_event_mmap_page* ring, struct perfplug_session* session, uint32_t event) {
+static void drain(struct perf_event_mmap_page* ring, struct perfplug_session* session,
+                  uint32_t event) {
     static struct record record;
     const uint64_t head = __atomic_load_n(&ring->data_head, __ATOMIC_ACQUIRE);
     for (uint64_t at = ring->data_tail; at < head; at += record.header.size) {
@@ -72,12 +93,18 @@ static int profile(struct perfplug_session* session, char** program) {
     }
     if (child < 0 || waitpid(child, NULL, WUNTRACED) < 0) return -1;
 
-    struct perf_event_attr attr = {
-        .size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .config = PERF_COUNT_SW_CPU_CLOCK,
-        .sample_period = 1000000, .disabled = 1, .enable_on_exec = 1, .comm = 1, .mmap = 1,
-        .exclude_kernel = geteuid() != 0,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
-                       PERF_SAMPLE_CALLCHAIN};
+    struct perf_event_attr attr = {.size = sizeof attr,
+                                   .type = PERF_TYPE_SOFTWARE,
+                                   .config = PERF_COUNT_SW_CPU_CLOCK,
+                                   .sample_period = 1000000,
+                                   .disabled = 1,
+                                   .enable_on_exec = 1,
+                                   .comm = 1,
+                                   .mmap = 1,
+                                   .exclude_kernel = geteuid() != 0,
+                                   .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID |
+                                                  PERF_SAMPLE_TIME | PERF_SAMPLE_PERIOD |
+                                                  PERF_SAMPLE_CALLCHAIN};
     const int fd = (int)syscall(SYS_perf_event_open, &attr, child, -1, -1, 0);
     const size_t size = (1 + 64) * sysconf(_SC_PAGESIZE);
     void* ring = fd < 0 ? MAP_FAILED : mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
@@ -109,7 +136,8 @@ int main(int argc, char** argv) {
                                       : perfplug_open(&setup, 1, (const char*[]){"folded"});
     if (!session) return PERFPLUG_FAILED;
 
-    const int failed = perfplug_task(session) != PERFPLUG_NO_SAMPLES && profile(session, program) != 0;
+    const int failed =
+        perfplug_task(session) != PERFPLUG_NO_SAMPLES && profile(session, program) != 0;
     if (failed) perror("profile-child: cannot sample (see kernel.perf_event_paranoid)");
     const int status = failed ? PERFPLUG_FAILED : perfplug_finish(session);
     perfplug_close(session);

@@ -42,7 +42,10 @@ int perfplug_begin(perfplug_session* session, const perfplug_source* source) {
 
 int perfplug_feed_event(perfplug_session* session, const char* name, const perf_event_attr* attr,
                         uint32_t* event) {
-    return session->guarded([&] { *required(event, "the place for an event's number") = session->feed().add_event(required(name, "an event's name"), *required(attr, "an event's attr")); });
+    return session->guarded([&] {
+        *required(event, "the place for an event's number") = session->feed().add_event(
+            required(name, "an event's name"), *required(attr, "an event's attr"));
+    });
 }
 
 int perfplug_feed_map(perfplug_session* session, const perfplug_fed_map* map) {
@@ -52,7 +55,8 @@ int perfplug_feed_map(perfplug_session* session, const perfplug_fed_map* map) {
 int perfplug_feed_comm(perfplug_session* session, int32_t pid, int32_t tid, const char* comm,
                        int is_exec) {
     return session->guarded([&] {
-        session->feed().threads().on_comm({pid, tid, required(comm, "a thread's name"), is_exec != 0});
+        session->feed().threads().on_comm(
+            {pid, tid, required(comm, "a thread's name"), is_exec != 0});
     });
 }
 

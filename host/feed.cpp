@@ -8,7 +8,8 @@
 
 namespace perfplug {
 
-Feed::Feed(const perfplug_source& source, bool uses_threads) : resolves_(source.resolve), is_live_(source.is_live) {
+Feed::Feed(const perfplug_source& source, bool uses_threads)
+    : resolves_(source.resolve), is_live_(source.is_live) {
     if (source.path) {
         Reader& reader = reader_.emplace(source.path, Reader::Options{.read_ahead = uses_threads});
         header_ = reader.header();
@@ -24,7 +25,11 @@ Feed::Feed(const perfplug_source& source, bool uses_threads) : resolves_(source.
 void Feed::attach(Recording& recording) {
     recording_ = &recording;
     if (is_live_)
-        recording.take_map({.pid = -1, .size = UINT64_MAX, .path = kernel_name, .build_id = running_kernel_build_id()}, true);
+        recording.take_map({.pid = -1,
+                            .size = UINT64_MAX,
+                            .path = kernel_name,
+                            .build_id = running_kernel_build_id()},
+                           true);
 }
 
 // Plugins begin as late as can be, so that they see the events that were declared first.

@@ -21,8 +21,8 @@ const perfplug_thread* Threads::identity(int32_t pid, int32_t tid, std::string_v
     const std::string name(comm);
     const perfplug_thread*& thread = identities_[std::tuple(pid, tid, name)];
     if (!thread)
-        thread = &arena_.make(perfplug_thread{sizeof(perfplug_thread), run_.next_thread_id++, pid, tid,
-                                              arena_.copy(name.c_str())});
+        thread = &arena_.make(perfplug_thread{sizeof(perfplug_thread), run_.next_thread_id++, pid,
+                                              tid, arena_.copy(name.c_str())});
     return thread;
 }
 
@@ -32,7 +32,8 @@ Task& Threads::find_or_add(int32_t pid, int32_t tid) {
         if (pid == -1 || pid == known->second.thread->pid) return known->second;
 
     const bool is_leader = pid == tid || pid == -1;
-    auto space = is_leader ? std::make_shared<AddressSpace>(run_.memory) : find_or_add(pid, pid).space;
+    auto space =
+        is_leader ? std::make_shared<AddressSpace>(run_.memory) : find_or_add(pid, pid).space;
     Task& task = by_tid_[tid];
     // A thread whose process was unknown keeps its name; a tid in another process was reused.
     task.is_named = task.is_named && task.thread->pid == -1;
@@ -93,10 +94,10 @@ void Threads::on_map(const MapRecord& record) {
     const bool anonymous = is_anonymous(record.path);
     if (anonymous) mapping.offset = record.start;
     if (record.path == "[vdso]") mapping.offset = 0;
-    mapping.module =
-        anonymous && record.is_executable
-            ? &run_.frames.module(PERFPLUG_MODULE_JIT, fmt::format("/tmp/perf-{}.map", record.pid), "")
-            : &run_.frames.module(PERFPLUG_MODULE_USER, record.path, record.build_id);
+    mapping.module = anonymous && record.is_executable
+                         ? &run_.frames.module(PERFPLUG_MODULE_JIT,
+                                               fmt::format("/tmp/perf-{}.map", record.pid), "")
+                         : &run_.frames.module(PERFPLUG_MODULE_USER, record.path, record.build_id);
     mapping.module->start = record.start;
     find(record.pid, record.tid).space->map(mapping, run_.space_ids);
 }

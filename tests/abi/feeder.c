@@ -8,7 +8,15 @@ enum { START = 0x400000, PARENT = 7, CHILD = 8 };
 
 static void feed_and_print(struct perfplug_session* session, uint32_t event, int32_t pid) {
     const uint64_t chain[] = {PERF_CONTEXT_USER, START + 0x10, START + 0x20};
-    const struct perfplug_fed_sample sample = {.size = sizeof sample, .event = event, .pid = pid, .tid = pid, .period = pid, .ip = chain[1], .misc = PERF_RECORD_MISC_USER, .chain = chain, .chain_count = 3};
+    const struct perfplug_fed_sample sample = {.size = sizeof sample,
+                                               .event = event,
+                                               .pid = pid,
+                                               .tid = pid,
+                                               .period = pid,
+                                               .ip = chain[1],
+                                               .misc = PERF_RECORD_MISC_USER,
+                                               .chain = chain,
+                                               .chain_count = 3};
     const struct perfplug_stack* stack = NULL;
     const int status = perfplug_feed_sample(session, &sample, &stack);
     if (perfplug_task(session) != PERFPLUG_FILTER_SAMPLES) return;
@@ -24,7 +32,8 @@ static void feed_and_print(struct perfplug_session* session, uint32_t event, int
 int main(int argc, char** argv) {
     const char* mistake = argv[1];
     const struct perfplug_setup setup = {.size = sizeof setup};
-    struct perfplug_session* session = perfplug_open(&setup, argc - 2, (const char* const*)argv + 2);
+    struct perfplug_session* session =
+        perfplug_open(&setup, argc - 2, (const char* const*)argv + 2);
 
     struct {
         struct perfplug_source known;
@@ -33,11 +42,15 @@ int main(int argc, char** argv) {
     source.newer[31] = !strcmp(mistake, "newer-member");
     if (strcmp(mistake, "no-begin") != 0) perfplug_begin(session, &source.known);
 
-    const struct perf_event_attr attr = {.size = sizeof attr, .type = PERF_TYPE_SOFTWARE, .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN};
+    const struct perf_event_attr attr = {
+        .size = sizeof attr,
+        .type = PERF_TYPE_SOFTWARE,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_CALLCHAIN};
     uint32_t event = 9;
     if (strcmp(mistake, "no-event") != 0) perfplug_feed_event(session, "tick", &attr, &event);
 
-    struct perfplug_fed_map map = {.size = sizeof map, .pid = PARENT, .start = START, .length = 0x1000, .path = "/one"};
+    struct perfplug_fed_map map = {
+        .size = sizeof map, .pid = PARENT, .start = START, .length = 0x1000, .path = "/one"};
     perfplug_feed_comm(session, PARENT, PARENT, strcmp(mistake, "no-name") ? "first" : NULL, 0);
     perfplug_feed_map(session, &map);
     perfplug_feed_fork(session, CHILD, CHILD, PARENT, PARENT);

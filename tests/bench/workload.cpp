@@ -70,10 +70,11 @@ template <int Level>
     }
 }
 
-}  // namespace
+} // namespace
 
 int main(int argc, char** argv) {
-    const auto end = std::chrono::steady_clock::now() + std::chrono::seconds(argc > 1 ? atoi(argv[1]) : 10);
+    const auto end =
+        std::chrono::steady_clock::now() + std::chrono::seconds(argc > 1 ? atoi(argv[1]) : 10);
     size_t sum = 0;
     while (std::chrono::steady_clock::now() < end) sum += descend<16>();
     return std::printf("%zu\n", sum) < 0;

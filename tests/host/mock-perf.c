@@ -54,14 +54,22 @@ int main(int argc, char** argv) {
     is_new = strcmp(argv[3], "new") == 0;
     void* library = dlopen(argv[4], RTLD_NOW);
     struct perf_dlfilter_fns* functions = dlsym(library, "perf_dlfilter_fns");
-    *functions = (struct perf_dlfilter_fns){.args = args, .resolve_ip = resolve_ip, .resolve_address = resolve_address, .attr = attr};
+    *functions = (struct perf_dlfilter_fns){
+        .args = args, .resolve_ip = resolve_ip, .resolve_address = resolve_address, .attr = attr};
     if (is_new) ((void**)functions)[CLEANUP_SLOT] = clean_up;
 
     const __u64 chain[] = {PERF_CONTEXT_USER, START + 0x10, START + 0x20};
     const struct perf_dlfilter_sample sample = {
-        .size = offsetof(struct perf_dlfilter_sample, event) + sizeof(char*) + is_new * 2 * sizeof(__s32),
-        .ip = chain[1], .pid = 7, .tid = 7, .period = 5, .cpumode = PERF_RECORD_MISC_USER,
-        .raw_callchain_nr = 3, .raw_callchain = chain, .event = "cpu-clock"};
+        .size = offsetof(struct perf_dlfilter_sample, event) + sizeof(char*) +
+                is_new * 2 * sizeof(__s32),
+        .ip = chain[1],
+        .pid = 7,
+        .tid = 7,
+        .period = 5,
+        .cpumode = PERF_RECORD_MISC_USER,
+        .raw_callchain_nr = 3,
+        .raw_callchain = chain,
+        .event = "cpu-clock"};
     const size_t page = sysconf(_SC_PAGESIZE);
     char* pages = mmap(NULL, 2 * page, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     mprotect(pages + page, page, PROT_NONE);

@@ -24,7 +24,8 @@ bool add_test(const TTest* test) {
 }
 
 bool need(const char* program) {
-    if (std::system(("command -v " + std::string(program) + " >/dev/null").c_str()) == 0) return true;
+    if (std::system(("command -v " + std::string(program) + " >/dev/null").c_str()) == 0)
+        return true;
     std::printf("1..0 # SKIP %s is not installed\n", program);
     std::exit(EXIT_SUCCESS);
 }

@@ -48,8 +48,10 @@ constexpr int64_t offset_from(uint32_t word, std::initializer_list<unsigned> pla
 
 std::optional<int64_t> jump_offset(uint32_t word) {
     if (jal.matches(word))
-        return offset_from(word, {31, 19, 18, 17, 16, 15, 14, 13, 12, 20, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21});
-    if (branch.matches(word)) return offset_from(word, {31, 7, 30, 29, 28, 27, 26, 25, 11, 10, 9, 8});
+        return offset_from(
+            word, {31, 19, 18, 17, 16, 15, 14, 13, 12, 20, 30, 29, 28, 27, 26, 25, 24, 23, 22, 21});
+    if (branch.matches(word))
+        return offset_from(word, {31, 7, 30, 29, 28, 27, 26, 25, 11, 10, 9, 8});
     if (c_j.matches(word)) return offset_from(word, {12, 8, 10, 9, 6, 7, 2, 11, 5, 4, 3});
     if (c_branch.matches(word)) return offset_from(word, {12, 6, 5, 2, 11, 10, 4, 3});
     return std::nullopt;
@@ -72,7 +74,8 @@ FramePointer effect_on_s0(uint32_t word) {
     if (rd(word) == s0 && (c_ldsp.matches(word) || (ld.matches(word) && rs1(word) == sp)))
         return FramePointer::restored;
     const auto matches = [&](Opcode opcode) { return opcode.matches(word); };
-    return std::ranges::any_of(s0_writers, matches) ? FramePointer::overwritten : FramePointer::kept;
+    return std::ranges::any_of(s0_writers, matches) ? FramePointer::overwritten
+                                                    : FramePointer::kept;
 }
 
 // The instruction that `bytes` start with, or 0, which is none.
@@ -88,12 +91,15 @@ void decode(const Text& text, std::vector<Instruction>& instructions) {
     uint32_t previous = 0;
     for (size_t at = 0; at < text.bytes.size(); at += instructions.back().size) {
         const uint32_t word = first_in(text.bytes.subspan(at));
-        Instruction& next = instructions.emplace_back(Instruction{
-            .address = text.address + at, .size = uint8_t(is_compressed(word) ? 2 : 4), .flow = flow_of(word)});
+        Instruction& next =
+            instructions.emplace_back(Instruction{.address = text.address + at,
+                                                  .size = uint8_t(is_compressed(word) ? 2 : 4),
+                                                  .flow = flow_of(word)});
         if (next.flow == Flow::goes_on) {
             next.frame_pointer = effect_on_s0(word);
             if (auipc.matches(word)) pages[rd(word)] = next.address + upper_immediate(word);
-            if (addi.matches(word) && pages[rs1(word)]) next.target = pages[rs1(word)] + immediate(word);
+            if (addi.matches(word) && pages[rs1(word)])
+                next.target = pages[rs1(word)] + immediate(word);
         } else if (const std::optional<int64_t> offset = jump_offset(word)) {
             next.via = Via::direct;
             next.target = next.address + *offset;
@@ -108,7 +114,8 @@ void decode(const Text& text, std::vector<Instruction>& instructions) {
 }
 
 bool follows_call(const ElfView& elf, uint64_t address) {
-    const uint32_t word = first_in(elf.bytes_at(address - 4)), half = first_in(elf.bytes_at(address - 2));
+    const uint32_t word = first_in(elf.bytes_at(address - 4)),
+                   half = first_in(elf.bytes_at(address - 2));
     return address % 2 == 0 && ((!is_compressed(word) && flow_of(word) == Flow::call) ||
                                 (is_compressed(half) && flow_of(half) == Flow::call));
 }
@@ -122,7 +129,8 @@ std::vector<Stub> find_stubs(const ElfView& elf) {
         for_each_word({text.bytes, text.address}, [&](uint32_t word, uint64_t address) {
             const uint32_t load = word_in({text.bytes, text.address}, address + 4);
             if (auipc.matches(word) && ld.matches(load))
-                stubs.push_back({address, address + stub_size, address + upper_immediate(word) + immediate(load)});
+                stubs.push_back({address, address + stub_size,
+                                 address + upper_immediate(word) + immediate(load)});
         });
     }
     return stubs;

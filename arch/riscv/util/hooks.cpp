@@ -4,7 +4,7 @@
 namespace perfplug::riscv {
 namespace {
 
-constexpr unsigned sampled_pc = 0;          // enum perf_event_riscv_regs
+constexpr unsigned sampled_pc = 0;        // enum perf_event_riscv_regs
 constexpr unsigned sigcontext_regs = 304; // uc.uc_mcontext.sc_regs in struct rt_sigframe
 
 int sampled(unsigned number) {
@@ -12,7 +12,10 @@ int sampled(unsigned number) {
 }
 
 std::string register_name(unsigned number) {
-    return number == ra ? "ra" : number == sp ? "sp" : number == s0 ? "s0" : fmt::format("x{}", number);
+    return number == ra   ? "ra"
+           : number == sp ? "sp"
+           : number == s0 ? "s0"
+                          : fmt::format("x{}", number);
 }
 
 } // namespace
@@ -26,7 +29,10 @@ constexpr Arch hooks = {
                   .sampled_pc = sampled_pc,
                   .sampled = sampled,
                   .name = register_name},
-    .frame_layout = {.saved_frame_pointer = -2, .saved_return_address = -1, .frame_end = 0, .signal_registers = sigcontext_regs},
+    .frame_layout = {.saved_frame_pointer = -2,
+                     .saved_return_address = -1,
+                     .frame_end = 0,
+                     .signal_registers = sigcontext_regs},
     .ifunc_relocation = R_RISCV_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,
