@@ -24,8 +24,8 @@ constexpr uint64_t function_address = 0xffffffffc0001000;
 template <class T>
 void give(__u64 pointer, __u32& count, std::initializer_list<T> values) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the kernel's ABI
-    std::copy_n(values.begin(), std::min<size_t>(count, values.size()),
-                reinterpret_cast<T*>(pointer));
+    T* array = reinterpret_cast<T*>(pointer);
+    std::copy_n(values.begin(), std::min<size_t>(count, values.size()), array);
     count = values.size();
 }
 
