@@ -27,5 +27,5 @@ if HAVE_CHECK
 check_PROGRAMS += tests/symbols-test
 TESTS += tests/symbols-test
 tests_symbols_test_SOURCES = tests/common/symbols/symbol-table-test.cpp
-tests_symbols_test_LDADD = tests/libunit-test.la common/libsymbols.la common/libbase.la
+tests_symbols_test_LDADD = tests/libunit-test.la common/libsymbols.la $(arch_libraries)
 endif
