@@ -63,6 +63,7 @@ class Binaries(unittest.TestCase):
             made.sample(pid, [pd.USER, START + 0x10, START + 0x20])
         path = saved(made)
         self.assertEqual(sample_count(path), 6)
+        self.assertIn("huge-elf: larger than the limit", capped("folded", path).stderr)
         for command in COMMANDS:
             capped(command, path, "-o", os.devnull)
 

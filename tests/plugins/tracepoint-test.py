@@ -200,9 +200,12 @@ class Where(unittest.TestCase):
     def check(self, wanted, *conditions):
         rows = [f"{ret} {size} {name}".strip() for ret, size, name in self.ROWS if wanted(ret, size, name)]
         self.assertTrue(0 < len(rows) < len(self.ROWS))
+        options = [f"--where={condition}" for condition in conditions]
+        # libtraceevent's filter parser leaks the token of each `!`.
+        env = {"LSAN_OPTIONS": "detect_leaks=0"} if any("!" in option.replace("!=", "") for option in options) else {}
         for path in self.paths:
             with self.subTest(conditions):
-                self.assertEqual(texts(script(path, *(f"--where={condition}" for condition in conditions))), rows)
+                self.assertEqual(texts(script(path, *options, env=env)), rows)
 
     def test_signed_fields_are_ordered_as_signed(self):
         relations = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
