@@ -11,8 +11,7 @@ import pathlib
 import shutil
 import statistics
 import subprocess
-import tempfile
-import time
+import sys
 from collections.abc import Callable
 
 HERE = pathlib.Path(__file__).resolve().parent
@@ -75,16 +74,12 @@ def need_peer(program, version=None):
 
 
 def cost_of(command, stdin=subprocess.DEVNULL, statuses=(0,)):
-    with tempfile.TemporaryFile("w+", errors="replace") as errors:
-        start = time.perf_counter()
-        process = subprocess.Popen(command, stdin=stdin, stdout=subprocess.DEVNULL, stderr=errors, cwd=FOLDER)
-        _, status, usage = os.wait4(process.pid, 0)
-        seconds = time.perf_counter() - start
-        process.returncode = os.waitstatus_to_exitcode(status)
-        if process.returncode not in statuses:
-            errors.seek(0)
-            raise SystemExit(f"{command} failed with {process.returncode}:\n{errors.read()}")
-    return Cost(seconds, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6)
+    done = subprocess.run([sys.executable, HERE / "launch.py", *command], stdin=stdin, cwd=FOLDER,
+                          capture_output=True, errors="replace", check=True)
+    status, seconds, cpu_seconds, kilobytes = map(float, done.stdout.split())
+    if status not in statuses:
+        raise SystemExit(f"{command} failed with {status:.0f}:\n{done.stderr}")
+    return Cost(seconds, cpu_seconds, kilobytes * 1024 / 1e6)
 
 
 def medians(*commands, **options):
