@@ -142,11 +142,11 @@ ElfFile::ElfFile(std::string path, std::vector<uint8_t> image, Handle<Elf, elf_e
 ElfFile ElfFile::open(const std::string& path) {
     elf_version(EV_CURRENT);
     const FileDescriptor file = open_regular_file(path);
-    // Where libelf can't map a file, it reads all of it.
+    auto elf = checked(elf_begin(file.get(), ELF_C_READ_MMAP_PRIVATE, nullptr), path);
+    // Where libelf could not map the file, it would now read all of it.
     constexpr off_t most_gibibytes = 16;
     if (lseek(file.get(), 0, SEEK_END) > most_gibibytes << 30)
         fail("{}: larger than the limit of {} GiB for a binary", path, most_gibibytes);
-    auto elf = checked(elf_begin(file.get(), ELF_C_READ_MMAP_PRIVATE, nullptr), path);
     if (elf_cntl(elf.get(), ELF_C_FDREAD) != 0) fail("{}: {}", path, elf_errmsg(-1));
     return {path, {}, std::move(elf)};
 }
