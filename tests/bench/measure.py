@@ -20,7 +20,8 @@ BUILD = pathlib.Path(os.environ.get("PERFPLUG_BUILD_DIR", HERE.parents[1] / "bui
 FOLDER = pathlib.Path(os.environ.get("BENCH_DIR") or BUILD / "bench-data").resolve()
 DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
 RUNS = int(os.environ.get("RUNS") or 3)
-ENOUGH_SECONDS = 8  # a command that has run for this long is not run again
+ENOUGH_SECONDS = 20  # a command that has run for this long is not run again
+LONGEST_SECONDS = 60  # and one run is stopped here
 
 CASES: dict[str, Callable] = {}
 PEERS: dict[str, None] = {}  # the versions of those that ran, in order
@@ -46,8 +47,12 @@ class Cost:
     cpu_seconds: float
     peak_megabytes: float
 
+    @property
+    def was_stopped(self):
+        return self.seconds >= LONGEST_SECONDS
+
     def __str__(self):
-        return f"{self.seconds:.3g} s ({self.cpu_seconds:.3g})"
+        return f"stopped after {LONGEST_SECONDS} s" if self.was_stopped else f"{self.seconds:.3g} s ({self.cpu_seconds:.3g})"
 
 
 def case(function):
@@ -74,12 +79,13 @@ def need_peer(program, version=None):
 
 
 def cost_of(command, stdin=subprocess.DEVNULL, statuses=(0,)):
-    done = subprocess.run([sys.executable, HERE / "launch.py", *command], stdin=stdin, cwd=FOLDER,
-                          capture_output=True, errors="replace", check=True)
+    done = subprocess.run([sys.executable, HERE / "launch.py", str(LONGEST_SECONDS), *command], stdin=stdin,
+                          cwd=FOLDER, capture_output=True, errors="replace", check=True)
     status, seconds, cpu_seconds, kilobytes = map(float, done.stdout.split())
-    if status not in statuses:
+    cost = Cost(seconds, cpu_seconds, kilobytes * 1024 / 1e6)
+    if status not in statuses and (not cost.was_stopped or command[0] == perfplug()[0]):
         raise SystemExit(f"{command} failed with {status:.0f}:\n{done.stderr}")
-    return Cost(seconds, cpu_seconds, kilobytes * 1024 / 1e6)
+    return cost
 
 
 def medians(*commands, **options):
@@ -94,8 +100,8 @@ def medians(*commands, **options):
 
 def speedup(what, ours, peer_name, peer, target=None):
     ratio = peer.seconds / ours.seconds
-    return Row(what, str(ours), f"{peer_name}: {peer}", f"{ratio:.3g}×", f"≥ {target}×" if target else "",
-               ratio >= (target or 0))
+    return Row(what, str(ours), f"{peer_name}: {peer}", f"{'> ' * peer.was_stopped}{ratio:.3g}×",
+               f"≥ {target}×" if target else "", ratio >= (target or 0))
 
 
 def race(what, our_command, peer_name, peer_command, target=None, **options):
