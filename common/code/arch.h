@@ -73,6 +73,8 @@ struct Arch {
     void (*check_frames)(CheckJob& job) = nullptr;
 };
 
+// What powerpc64 code keeps in r2, or 0.
+uint64_t toc_of(const ElfView& elf);
 // The code of a section.
 Text code_of(const ElfView& elf, const Section& section);
 

@@ -22,7 +22,7 @@ Code::Code(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
       debug_(debug ? std::optional<ElfView>(debug) : std::nullopt),
       cfi_(std::move(cfi)),
       functions_(arch, elf_, debug_ ? &*debug_ : nullptr),
-      toc_(code_of(elf_, Section()).toc) {}
+      toc_(toc_of(elf_)) {}
 
 const Links& Code::links() {
     if (!links_) links_.emplace(arch_, elf_);

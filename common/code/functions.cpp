@@ -21,11 +21,14 @@ const Function* find(const std::vector<Function>& functions, uint64_t address) {
 
 } // namespace
 
-Text code_of(const ElfView& elf, const Section& section) {
+uint64_t toc_of(const ElfView& elf) {
     constexpr uint64_t toc_bias = 0x8000; // so that signed offsets reach all of a 64 KiB table
     const Section* got = elf.section(".got");
-    return {elf.contents(section), section.header.sh_addr, elf.order(),
-            got ? got->header.sh_addr + toc_bias : 0};
+    return got ? got->header.sh_addr + toc_bias : 0;
+}
+
+Text code_of(const ElfView& elf, const Section& section) {
+    return {elf.contents(section), section.header.sh_addr, elf.order(), toc_of(elf)};
 }
 
 uint64_t entry_point(const ElfView& elf, uint64_t function_pointer) {
