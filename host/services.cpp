@@ -172,10 +172,10 @@ Dwarf* dwarf(Table table, const perfplug_binary* shown) {
     });
 }
 
-Dwarf_CFI* cfi(Table table, const perfplug_binary* shown, int section) {
+Dwarf_CFI* cfi(Table table, const perfplug_binary* shown, int section, uint64_t address) {
     return serve<Dwarf_CFI*>(table, nullptr, [&](Session& session) {
-        return session.run().binaries.at(shown->id).cfi(section ? CfiSection::debug_frame
-                                                                : CfiSection::eh_frame);
+        const CfiSection which = section ? CfiSection::debug_frame : CfiSection::eh_frame;
+        return session.run().binaries.at(shown->id).cfi(which, address);
     });
 }
 

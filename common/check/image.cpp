@@ -86,7 +86,7 @@ Image::Image(const CheckJob& job, RelocationKinds kinds)
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
       has_go_(elf_.section(".go.buildinfo") || elf_.section(".gopclntab")),
-      cfi_([this](CfiSection section) { return open_cfi(section); }) {
+      cfi_([this](CfiSection section, uint64_t address) { return open_cfi(section, address); }) {
     find_regions();
     if (is_relocatable()) {
         link_object();
@@ -226,12 +226,14 @@ Dwarf* Image::dwarf() {
     return dwarf_->get();
 }
 
-Dwarf_CFI* Image::open_cfi(CfiSection section) {
+Dwarf_CFI* Image::open_cfi(CfiSection section, uint64_t address) {
     if (section == CfiSection::eh_frame) {
-        if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(elf_.handle()));
-        return eh_frame_->get();
+        if (!eh_frame_) eh_frame_.emplace(elf_);
+        return eh_frame_->cfi_for(address);
     }
-    return dwarf_ || debug_.section(".debug_frame") ? dwarf_getcfi(dwarf()) : nullptr;
+    if (!debug_frame_ && (dwarf_ || debug_.section(".debug_frame")))
+        debug_frame_ = open_debug_frame(debug_, dwarf());
+    return debug_frame_;
 }
 
 } // namespace perfplug::check

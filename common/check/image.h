@@ -8,6 +8,7 @@
 #include "common/check/relocate.h"
 #include "common/elf/cfi.h"
 #include "common/elf/frame-entries.h"
+#include "common/elf/open-cfi.h"
 
 namespace perfplug::check {
 
@@ -70,7 +71,7 @@ private:
     void read_go_table();
     void name_stubs(const Arch& arch);
     void prepare_debug_sections(std::string_view prefix);
-    Dwarf_CFI* open_cfi(CfiSection section);
+    Dwarf_CFI* open_cfi(CfiSection section, uint64_t address);
 
     ElfView elf_;
     const ElfView& debug_; // elf_, unless there is a separate file
@@ -83,7 +84,8 @@ private:
     std::vector<Pointer> pointers_; // to code, that the dynamic linker will store
     std::vector<uint64_t> code_pointers_;
     std::optional<Handle<Dwarf, dwarf_end>> dwarf_;
-    std::optional<Handle<Dwarf_CFI, dwarf_cfi_end>> eh_frame_;
+    std::optional<EhFrame> eh_frame_;
+    Dwarf_CFI* debug_frame_ = nullptr;
     Cfi cfi_;
 };
 

@@ -38,7 +38,7 @@ RegisterRule CfiRow::rule(unsigned reg) const {
 
 std::optional<CfiRow> Cfi::row_at(uint64_t address) const {
     for (const CfiSection section : {CfiSection::eh_frame, CfiSection::debug_frame}) {
-        Dwarf_CFI* cfi = source_(section);
+        Dwarf_CFI* cfi = source_(section, address);
         Dwarf_Frame* frame = nullptr;
         if (cfi && dwarf_cfi_addrframe(cfi, address, &frame) == 0) return CfiRow(frame);
     }

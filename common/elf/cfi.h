@@ -69,7 +69,7 @@ enum class CfiSection { eh_frame, debug_frame };
 class Cfi {
 public:
     // Asked for .debug_frame only when .eh_frame has no answer, since that opens all the DWARF.
-    using Source = std::function<Dwarf_CFI*(CfiSection)>;
+    using Source = std::function<Dwarf_CFI*(CfiSection, uint64_t address)>;
 
     explicit Cfi(Source source) : source_(std::move(source)) {}
 

@@ -1,33 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "common/elf/frame-entries.h"
 
-#include <dwarf.h>
-#include <elfutils/libdw.h>
-
 #include <map>
 
 namespace perfplug {
 namespace {
 
 constexpr uint8_t format_bits = 0x0f, relative_to_bits = 0x70;
-
-struct Encodings {
-    uint8_t address = DW_EH_PE_absptr;
-    uint8_t lsda = DW_EH_PE_omit;
-};
-
-// Each letter after a CIE's leading 'z' has its own operand in the augmentation data.
-Encodings encodings_of(const Dwarf_CIE& cie, const ElfView& elf) {
-    Encodings encodings;
-    if (cie.augmentation[0] != 'z') return encodings;
-    Cursor data(bytes_of(cie.augmentation_data, cie.augmentation_data_size), elf.order());
-    for (const char letter : std::string_view(cie.augmentation + 1)) {
-        if (letter == 'R') encodings.address = data.u8();
-        if (letter == 'L') encodings.lsda = data.u8();
-        if (letter == 'P') read_encoded_pointer(data, data.u8(), 0, elf.word_size());
-    }
-    return encodings;
-}
 
 FrameEntry read_entry(Cursor fde, uint64_t base, Encodings encodings, unsigned word_size) {
     FrameEntry entry;
@@ -78,6 +57,19 @@ uint64_t read_encoded_pointer(Cursor& cursor, uint8_t encoding, uint64_t base, u
     }
     if (value == 0 || (encoding & relative_to_bits) != DW_EH_PE_pcrel) return value;
     return word_size == 8 ? value + here : uint32_t(value + here);
+}
+
+// Each letter after a CIE's leading 'z' has its own operand in the augmentation data.
+Encodings encodings_of(const Dwarf_CIE& cie, const ElfView& elf) {
+    Encodings encodings;
+    if (cie.augmentation[0] != 'z') return encodings;
+    Cursor data(bytes_of(cie.augmentation_data, cie.augmentation_data_size), elf.order());
+    for (const char letter : std::string_view(cie.augmentation + 1)) {
+        if (letter == 'R') encodings.address = data.u8();
+        if (letter == 'L') encodings.lsda = data.u8();
+        if (letter == 'P') read_encoded_pointer(data, data.u8(), 0, elf.word_size());
+    }
+    return encodings;
 }
 
 std::vector<FrameEntry> read_frame_entries(const ElfView& elf, const Section& section) {

@@ -3,6 +3,9 @@
 // record of a stripped file's functions.
 #pragma once
 
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+
 #include <vector>
 
 #include "common/elf/elf-file.h"
@@ -16,6 +19,14 @@ struct FrameEntry {
 
 // The entries of .eh_frame or an uncompressed .debug_frame, in the file's order.
 std::vector<FrameEntry> read_frame_entries(const ElfView& elf, const Section& section);
+
+// How the entries of a CIE write their pointers.
+struct Encodings {
+    uint8_t address = DW_EH_PE_absptr;
+    uint8_t lsda = DW_EH_PE_omit;
+};
+
+Encodings encodings_of(const Dwarf_CIE& cie, const ElfView& elf);
 
 uint64_t read_uleb128(Cursor& cursor);
 int64_t read_sleb128(Cursor& cursor);

@@ -19,8 +19,8 @@ public:
         if (!binary) return nullptr;
         const auto [entry, is_new] = codes_.try_emplace(binary->id);
         if (const Arch* arch = is_new ? arch_for_(ElfView(binary->elf).machine()) : nullptr) {
-            const Cfi cfi([host = host_, binary](CfiSection section) {
-                return host.cfi(*binary, int(section));
+            const Cfi cfi([host = host_, binary](CfiSection section, uint64_t address) {
+                return host.cfi(*binary, int(section), address);
             });
             entry->second.emplace(*arch, binary->elf, binary->debug_elf, cfi);
         }

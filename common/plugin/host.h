@@ -106,8 +106,8 @@ public:
         return *checked(table_->open_binary(table_, path));
     }
     Dwarf* dwarf(const perfplug_binary& binary) const { return table_->dwarf(table_, &binary); }
-    Dwarf_CFI_s* cfi(const perfplug_binary& binary, int section) const {
-        return table_->cfi(table_, &binary, section);
+    Dwarf_CFI_s* cfi(const perfplug_binary& binary, int section, uint64_t address) const {
+        return table_->cfi(table_, &binary, section, address);
     }
 
     std::optional<perfplug_value> field(const perfplug_sample& sample, const char* name) const {

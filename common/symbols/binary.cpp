@@ -62,16 +62,27 @@ Dwarf* Binary::dwarf() {
     return dwarf_->get();
 }
 
-Dwarf_CFI* Binary::cfi(CfiSection section) {
-    if (section == CfiSection::eh_frame) {
-        if (!eh_frame_) eh_frame_.emplace(dwarf_getcfi_elf(file_->handle()));
-        return eh_frame_->get();
+Dwarf_CFI* Binary::debug_frame() {
+    if (!debug_frame_) {
+        debug_frame_ = nullptr; // stays null if refused
+        if (const ElfFile* file = file_with("debug_frame")) {
+            frame_dwarf_ = open_dwarf(*file);
+            debug_frame_ = open_debug_frame(file->view(), frame_dwarf_.get());
+        }
     }
-    if (!frame_dwarf_) {
-        const ElfFile* file = file_with("debug_frame");
-        frame_dwarf_ = file ? open_dwarf(*file) : nullptr;
+    return *debug_frame_;
+}
+
+Dwarf_CFI* Binary::cfi(CfiSection section, uint64_t address) {
+    try {
+        if (section == CfiSection::debug_frame) return debug_frame();
+        if (!eh_frame_) eh_frame_.emplace(file_.view());
+        return eh_frame_->cfi_for(address);
+    } catch (const Error& error) {
+        search_.warn(fmt::format("{}: read without CFI, since {}; install the file again",
+                                 file_.path(), error.what()));
+        return nullptr;
     }
-    return dwarf_getcfi(frame_dwarf_->get());
 }
 
 const ElfFile* Binary::symtab_file() {

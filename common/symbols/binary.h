@@ -11,6 +11,7 @@
 #include "common/code/arch.h"
 #include "common/elf/cfi.h"
 #include "common/elf/elf-file.h"
+#include "common/elf/open-cfi.h"
 #include "common/symbols/source-index.h"
 #include "common/symbols/symbol-table.h"
 
@@ -30,7 +31,7 @@ public:
     const ElfFile* debug_file() const { return debug_file_ ? &*debug_file_ : nullptr; }
 
     Dwarf* dwarf();
-    Dwarf_CFI* cfi(CfiSection section);
+    Dwarf_CFI* cfi(CfiSection section, uint64_t address);
     // With the file's PLT stubs, if its architecture is known.
     const SymbolTable& symbols();
     // The file whose .symtab those come from, or null.
@@ -44,6 +45,7 @@ private:
 
     const ElfFile* file_with(std::string_view debug_section) const;
     DwarfHandle open_dwarf(const ElfFile& file);
+    Dwarf_CFI* debug_frame();
     bool attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file);
 
     uint32_t id_;
@@ -53,8 +55,10 @@ private:
     DwarfHandle shared_dwarf_;
 
     // Empty until tried; they may then hold null.
-    std::optional<DwarfHandle> dwarf_, frame_dwarf_;
-    std::optional<Handle<Dwarf_CFI, dwarf_cfi_end>> eh_frame_;
+    std::optional<DwarfHandle> dwarf_;
+    DwarfHandle frame_dwarf_;
+    std::optional<Dwarf_CFI*> debug_frame_;
+    std::optional<EhFrame> eh_frame_;
     std::optional<SymbolTable> symbols_;
     std::optional<SourceIndex> sources_;
 };

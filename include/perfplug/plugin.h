@@ -320,10 +320,11 @@ struct perfplug_host {
                                             uint64_t* address);
     /* Any ELF file. NULL after a failure, whose message is kept as by fail(). */
     const struct perfplug_binary* (*open_binary)(const struct perfplug_host*, const char* path);
-    /* From either file of a binary, or NULL. cfi(): 0 is .eh_frame, 1 .debug_frame. Run. */
+    /* From either file of a binary, or NULL. Run. cfi() gives .eh_frame (0) or .debug_frame (1),
+     * having checked that libdw can look up `address` there within the host's limits. */
     struct Dwarf* (*dwarf)(const struct perfplug_host*, const struct perfplug_binary*);
     struct Dwarf_CFI_s* (*cfi)(const struct perfplug_host*, const struct perfplug_binary*,
-                               int section);
+                               int section, uint64_t address);
 
     /* A field of a sample's payload, from the plugin that decodes it; a NULL name gives the whole
      * as text. Set value->size first. Returns PERFPLUG_OK, or PERFPLUG_SKIP if there is none. */

@@ -45,9 +45,11 @@ Assembled::Assembled(const Target& target, std::string_view source)
     : file_(assemble(target, source)),
       eh_frame_(dwarf_getcfi_elf(file_->handle())),
       dwarf_(dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr)),
-      code_(*arch_for(file_->machine()), file_->handle(), nullptr, Cfi([this](CfiSection section) {
-          return section == CfiSection::eh_frame ? eh_frame_.get() : dwarf_getcfi(dwarf_.get());
-      })),
+      code_(*arch_for(file_->machine()), file_->handle(), nullptr,
+            Cfi([this](CfiSection section, uint64_t) {
+                return section == CfiSection::eh_frame ? eh_frame_.get()
+                                                       : dwarf_getcfi(dwarf_.get());
+            })),
       paths_([this] { return Program::Files{{&code_}}; }),
       labels_(file_->symbols(*file_->section(".symtab"))) {
     std::erase_if(labels_, [](const ElfSymbol& label) {

@@ -5,6 +5,7 @@
 
 #include "arch/arch-list.h"
 #include "common/code/part.h"
+#include "common/elf/open-cfi.h"
 #include "plugins/unwind/rule.h"
 
 using namespace perfplug;
@@ -60,8 +61,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         const ElfFile file = ElfFile::from_memory({data, data + size}, "input");
         const Arch* arch = arch_for(file->machine());
         if (!arch) return 0;
-        const Handle<Dwarf_CFI, dwarf_cfi_end> eh_frame(dwarf_getcfi_elf(file->handle()));
-        Code code(*arch, file->handle(), nullptr, Cfi([&](CfiSection) { return eh_frame.get(); }));
+        EhFrame eh_frame(file.view());
+        Code code(*arch, file->handle(), nullptr,
+                  Cfi([&](CfiSection, uint64_t address) { return eh_frame.cfi_for(address); }));
         CallPaths paths([&] { return Program::Files{{&code}}; });
         const std::deque<Entry> places = places_in(code);
         for (size_t leaf = 0; leaf < places.size(); ++leaf) {

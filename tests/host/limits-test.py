@@ -6,8 +6,8 @@ import struct
 import unittest
 
 import perf_data as pd
-from code_samples import saved
-from harness import folded_stacks, need, perfplug, run, scratch
+from code_samples import recording_in, saved
+from harness import build, folded_stacks, need, perfplug, run, scratch
 
 START, MIB = 0x400000, 1 << 20
 COMMANDS = "folded", "script", "health", "repair", "flamegraph"
@@ -79,6 +79,28 @@ class Binaries(unittest.TestCase):
             made.sample(pid, [pd.KERNEL, 1 << 63, pd.USER, START])
         self.assertEqual(sample_count(saved(made), "--symfs", root), 2)
         self.assertIn("larger than the limit", capped("folded", saved(made), "--kallsyms", root / "tmp/perf-2.map", status=None).stderr)
+
+
+class Cfi(unittest.TestCase):
+    def library(self, rules, section):
+        (source := scratch() / "greedy.s").write_text(
+            f".cfi_sections {section}\n.globl f\n.type f,@function\nf: .cfi_startproc\n{rules}\n"
+            "blr x1\ninside: ret\n.cfi_endproc\n.size f,.-f\n")
+        return build(source.with_suffix(".so"), "-shared", "-nostdlib", source, compiler="aarch64-linux-gnu-gcc")
+
+    def test_rules_that_would_cost_gigabytes(self):
+        for section in ".eh_frame", ".debug_frame":
+            for rules, cause in ((".cfi_undefined 100000000", "names register 100000000"),
+                                 (".cfi_undefined 8000\n.rept 9000\n.cfi_remember_state\n.endr", "more than 64 states")):
+                library = self.library(rules, section)
+                done = capped("folded", recording_in(library, ["inside"], arch="aarch64"))
+                self.assertRegex(done.stderr, f"greedy.so: read without CFI.*{cause}")
+                self.assertEqual(len(folded_stacks(done.stdout)), 1)
+                self.assertRegex(perfplug("check", library, preexec_fn=cap, status=None).stderr, f"greedy.so.*{cause}")
+
+    def test_many_states_one_after_another_are_fine(self):
+        library = self.library(".rept 100\n.cfi_remember_state\n.cfi_restore_state\n.endr", ".eh_frame")
+        self.assertNotIn("CFI", capped("folded", recording_in(library, ["inside"], arch="aarch64")).stderr)
 
 
 class Sizes(unittest.TestCase):
