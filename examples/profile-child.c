@@ -75,7 +75,7 @@ static int profile(struct perfplug_session* session, char** program) {
                                    .sample_period = 1000000};
     attr.sample_type = PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CALLCHAIN;
     attr.disabled = attr.enable_on_exec = attr.comm = attr.mmap = 1;
-    attr.exclude_kernel = geteuid() != 0;
+    attr.exclude_kernel = attr.exclude_callchain_kernel = geteuid() != 0;
     const int fd = (int)syscall(SYS_perf_event_open, &attr, child, -1, -1, 0);
     const size_t size = (1 + 64) * sysconf(_SC_PAGESIZE);
     struct perf_event_mmap_page* ring =

@@ -59,6 +59,7 @@ def fixtures():
 @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "plain programs can't load a sanitized library")
 class Docs(unittest.TestCase):
     def shell(self, text):
+        text = text.replace("perf record", " ".join(["perf record", *harness.recording_options()]))
         return run("bash", "-o", "pipefail", "-c", f"exec 2>&1; {text}", cwd=self.folder, env=self.env, status=None)
 
     def check_unrun(self, command):

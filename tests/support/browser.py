@@ -2,13 +2,13 @@
 """Drives headless Chromium through the DevTools protocol, over a pipe."""
 import base64
 import json
-import os
 import select
 import subprocess
 
 import harness
 
-FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
+# Its sandbox can't start as root or in a build's chroot, and it opens only our own pages.
+FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
          "--disable-component-update", "--disable-sync", "--remote-debugging-pipe"]
 KEY_CODES = {"Backspace": 8, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
              "ArrowDown": 40}
@@ -18,7 +18,7 @@ TIMEOUT = 120
 class Browser:
     def __init__(self):
         harness.need("chromium")
-        flags = [*FLAGS, f"--user-data-dir={harness.scratch()}", *(["--no-sandbox"] if os.geteuid() == 0 else [])]
+        flags = [*FLAGS, f"--user-data-dir={harness.scratch()}"]
         # Chromium reads commands from descriptor 3, and answers on 4.
         self.process = subprocess.Popen(
             ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >&2', "sh", *flags, "about:blank"],

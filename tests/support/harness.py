@@ -85,21 +85,26 @@ def installed():
 
 
 @functools.cache
-def can_record():
-    command = ("perf", "record", "-N", "-B", "-e", "cpu-clock", "-o", SCRATCH / "probe.data", "true")
-    return run(*command, status=None).returncode == 0
+def recording_options():
+    """What `perf record -g` needs here, or None. Recent kernels refuse a plain user who asks for kernel chains."""
+    probe = ("-g", "-N", "-B", "-e", "cpu-clock", "-o", SCRATCH / "probe.data", "true")
+    for options in ((), ("--user-callchains",)):
+        if run("perf", "record", *options, *probe, status=None).returncode == 0:
+            return options
+    return None
 
 
 def need_recording():
     need("perf")
-    if not can_record():
+    if recording_options() is None:
         raise unittest.SkipTest("perf record is not permitted; see kernel.perf_event_paranoid")
 
 
 def record(output, *arguments, event="cpu-clock", **options):
     """Runs `perf record`; `arguments` end with the program to record."""
     need_recording()
-    run("perf", "record", "-q", *(["-e", event] if event else []), "-o", output, *arguments, **options)
+    run("perf", "record", "-q", *recording_options(), *(["-e", event] if event else []), "-o", output, *arguments,
+        **options)
     return output
 
 
