@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 import json
+import os
 import unittest
 
 import call_graph
@@ -12,7 +13,8 @@ FOLDED = "folded", "--no-inline", "--weight", "samples"
 def recorded(source, *flags, size=8192):
     folder = scratch()
     program = build(folder / "program", source, *flags)
-    return record(folder / "perf.data", "--call-graph", f"dwarf,{size}", "-F", "5000", "-m", "8M", program)
+    buffer = ["-m", "8M"] if os.geteuid() == 0 else []  # others may not lock so much memory
+    return record(folder / "perf.data", "--call-graph", f"dwarf,{size}", "-F", "5000", *buffer, program)
 
 
 def health_of(data):
