@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # Each NAME.cpp here is a libFuzzer target, with seeds/NAME. scripts/fuzz builds and runs them.
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/fuzz/*.cpp)) tests/fuzz/seeds \
-	tests/fuzz/leaks.supp
+	tests/fuzz/build-seeds tests/fuzz/leaks.supp
 CLEANFILES += tests/fuzz/*-fuzzer
 
 fuzzed_libraries = host/libperfplug.la plugins/tracepoint/libformats.la common/libbpf-utils.la \
