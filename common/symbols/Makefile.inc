@@ -9,6 +9,7 @@ common_libsymbols_la_SOURCES = \
 	common/symbols/demangle.cpp common/symbols/demangle.h \
 	common/symbols/elf-symbols.cpp common/symbols/elf-symbols.h \
 	common/symbols/file-search.cpp common/symbols/file-search.h \
+	common/symbols/jit-lines.cpp common/symbols/jit-lines.h \
 	common/symbols/jit-map.cpp common/symbols/jit-map.h \
 	common/symbols/kallsyms.cpp common/symbols/kallsyms.h \
 	common/symbols/kernel-symbols.cpp common/symbols/kernel-symbols.h \

@@ -27,20 +27,6 @@ bool add_ranges(std::vector<Range>& ranges, Dwarf_Die& die, size_t owner) {
     return ranges.size() > before;
 }
 
-// The unit that `perf inject --jit` writes has neither ranges nor functions, only lines.
-bool add_range_of_lines(std::vector<Range>& ranges, Dwarf_Die& root, size_t owner) {
-    Dwarf_Die child;
-    Dwarf_Lines* lines = nullptr;
-    size_t count = 0;
-    Dwarf_Addr start = 0, end = 0;
-    if (dwarf_child(&root, &child) == 0 || dwarf_getsrclines(&root, &lines, &count) != 0 ||
-        dwarf_lineaddr(dwarf_onesrcline(lines, 0), &start) != 0 ||
-        dwarf_lineaddr(dwarf_onesrcline(lines, count - 1), &end) != 0 || start <= highest_tombstone)
-        return false;
-    ranges.push_back({start, end, uint32_t(owner)});
-    return true;
-}
-
 uint64_t end_of_discarded(Dwarf_Die& function) {
     Dwarf_Addr base = 0, start = 0, end = 0;
     return dwarf_ranges(&function, 0, &base, &start, &end) > 0 && start <= highest_tombstone ? end
@@ -171,9 +157,8 @@ SourceIndex::SourceIndex(Dwarf* dwarf) {
     Dwarf_Die root;
     for (Dwarf_CU* unit = nullptr;
          dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;)
-        if (root.addr && (add_ranges(ranges, root, roots_.size()) ||
-                          add_range_of_lines(ranges, root, roots_.size())))
-            roots_.push_back(root);
+        if (root.addr && add_ranges(ranges, root, roots_.size())) roots_.push_back(root);
+    if (roots_.empty() && dwarf) jit_lines_ = read_jit_lines(ElfView(dwarf_getelf(dwarf)));
     // Every unit that had a copy of an inline function claims it, and the linker kept the first.
     std::ranges::reverse(ranges);
     ranges_ = NestedRanges(std::move(ranges));
@@ -183,6 +168,9 @@ SourceIndex::SourceIndex(Dwarf* dwarf) {
 SourceIndex::~SourceIndex() = default;
 
 std::vector<SourceFunction> SourceIndex::functions_at(uint64_t address) {
+    if (const auto after = std::ranges::upper_bound(jit_lines_, address, {}, &JitLine::address);
+        after != jit_lines_.begin() && after[-1].file)
+        return {{.file = after[-1].file, .line = after[-1].line}};
     const Range* range = ranges_.find(address);
     if (!range) return {};
     std::unique_ptr<Unit>& unit = units_[range->owner];

@@ -8,6 +8,7 @@
 #include <string>
 #include <vector>
 
+#include "common/symbols/jit-lines.h"
 #include "common/symbols/nested-ranges.h"
 
 namespace perfplug {
@@ -39,6 +40,7 @@ private:
     std::vector<Dwarf_Die> roots_;
     std::vector<std::unique_ptr<Unit>> units_; // for each root; null until it is needed
     NestedRanges<Range> ranges_;
+    std::vector<JitLine> jit_lines_; // in place of all that
 };
 
 } // namespace perfplug
