@@ -148,9 +148,9 @@ class Found(unittest.TestCase):
             self.assertEqual(folded("--plugin", *words).stdout.splitlines()[0], "probe open a b=c", words)
 
     def test_the_order_of_plugins(self):
-        words = [word for name in ("probe", "zulu", "alpha", "tracepoint") for word in ("--plugin", f"{probe(name)},tell")]
+        words = [word for name in ("probe", "zulu", "alpha", "unwind") for word in ("--plugin", f"{probe(name)},tell")]
         lines = perfplug(*words, "probe", "-i", recording()).stdout.splitlines()
-        self.assertEqual([line.split()[0] for line in lines if " open " in line], ["tracepoint", "zulu", "alpha", "probe"])
+        self.assertEqual([line.split()[0] for line in lines if " open " in line], ["unwind", "zulu", "alpha", "probe"])
 
     def test_no_plugin_leaves_one_out(self):
         self.assertNotIn("at_10", folded("--plugin", probe(), "--no-plugin", "probe").stdout)
