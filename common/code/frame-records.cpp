@@ -100,7 +100,8 @@ private:
                 return next;
             }
         }
-        part_.truncate_after(index, PERFPLUG_NO_FRAME_POINTER);
+        // A frameless function has the frame pointer as its caller left it.
+        part_.truncate_after(index, PERFPLUG_NO_FRAME_POINTER, state != FrameState::frameless);
         return done;
     }
 

@@ -83,10 +83,10 @@ void Part::fill(uint32_t index, const Gap* gap, perfplug_reason reason, uint32_t
     judge(is_whole ? PERFPLUG_MENDED : PERFPLUG_MARKED, reason, culprit);
 }
 
-void Part::truncate_after(uint32_t last, perfplug_reason reason) {
+void Part::truncate_after(uint32_t last, perfplug_reason reason, bool is_its_fault) {
     edits.push_back({Edit::Kind::add_truncated, last + 1, reason});
     end_after(last);
-    judge(PERFPLUG_MARKED, reason, last);
+    judge(PERFPLUG_MARKED, reason, is_its_fault ? last : lost_caller);
 }
 
 void Part::ends_early(uint32_t last) {

@@ -50,6 +50,7 @@ public:
         perfplug_reason reason = PERFPLUG_NO_REASON;
         const InferredFrame* inferred = nullptr;
     };
+    static constexpr uint32_t lost_caller = UINT32_MAX; // a culprit that the chain doesn't hold
     struct Verdict {
         perfplug_verdict verdict = PERFPLUG_WHOLE;
         perfplug_reason reason = PERFPLUG_NO_REASON;
@@ -86,7 +87,7 @@ public:
     void add_link();
     // Before `index`: the frames that a gap has, after a marker if they may not be all.
     void fill(uint32_t index, const Gap* gap, perfplug_reason reason, uint32_t culprit);
-    void truncate_after(uint32_t last, perfplug_reason reason);
+    void truncate_after(uint32_t last, perfplug_reason reason, bool is_its_fault = true);
     // The chain just ends there, short of the program's start.
     void ends_early(uint32_t last);
     // Nothing is known of an entry's code.

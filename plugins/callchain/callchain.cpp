@@ -119,9 +119,10 @@ private:
         if (part_.is_at_depth_limit && !(is_user && repair)) part_.ends_early(part_.size() - 1);
         const Part::Verdict& verdict = part_.verdict;
         if (verdict.verdict == PERFPLUG_WHOLE && !part_.is_last) return; // the last one says so
+        const bool has_culprit =
+            verdict.verdict != PERFPLUG_WHOLE && verdict.culprit != Part::lost_caller;
         host_.judge(verdict.verdict, verdict.reason,
-                    verdict.verdict == PERFPLUG_WHOLE ? PERFPLUG_NO_FRAME
-                                                      : chain.frames[first + verdict.culprit]);
+                    has_culprit ? chain.frames[first + verdict.culprit] : PERFPLUG_NO_FRAME);
     }
 
     FrameId added_frame(const Part::Edit& edit, const perfplug_chain& chain, FrameId callee,

@@ -50,7 +50,8 @@ void repair(const Arch& arch, CallPaths& paths, const std::deque<Entry>& places,
         part.entries = chain;
         if (leaf % 2) part.link = part.entries.back();
         if (hook) hook(part);
-        if (part.verdict.culprit >= part.size()) std::abort();
+        const uint32_t culprit = part.verdict.culprit;
+        if (culprit >= part.size() && culprit != Part::lost_caller) std::abort();
     }
 }
 

@@ -159,7 +159,7 @@ class RealRepair(unittest.TestCase):
         self.assertIn("unwind plugins on", self.report(*arguments, "--no-plugin", "unwind")["remedies"][0])
         self.assertIn("Run the perfplug program itself", harness.in_perf(arguments, "health").stdout)
 
-    def test_a_gap_under_an_absent_caller_is_blamed_on_that_file(self):
+    def cause_for_leaf(self, return_address):
         if os.uname().machine not in ("x86_64", "aarch64"):
             self.skipTest("needs a machine whose leaves hide their callers")
         folder = harness.scratch()
@@ -170,6 +170,12 @@ class RealRepair(unittest.TestCase):
         recording = perf_data.Recording(arch=os.uname().machine)
         recording.mmap(7, 0x100000, 0x10000, str(leaf))
         recording.mmap(7, 0x200000, 0x10000, "/absent")
-        recording.sample(7, [perf_data.USER, 0x100000 + symbols(leaf)["leaf"][0], 0x200100])
+        recording.sample(7, [perf_data.USER, 0x100000 + symbols(leaf)["leaf"][0], return_address])
         [cause] = self.report("-i", recording.write(folder / "perf.data"))["causes"]
-        self.assertEqual((cause["verdict"], cause["reason"], cause["module"]), ("marked", "no_binary", "/absent"))
+        return cause["verdict"], cause["reason"], cause["module"]
+
+    def test_a_gap_under_an_absent_caller_is_blamed_on_that_file(self):
+        self.assertEqual(self.cause_for_leaf(0x200100), ("marked", "no_binary", "/absent"))
+
+    def test_a_leaf_is_not_blamed_for_the_frame_pointer_that_it_was_given(self):
+        self.assertEqual(self.cause_for_leaf(0x1234), ("marked", "no_frame_pointer", None))
