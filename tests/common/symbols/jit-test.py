@@ -5,8 +5,8 @@ import pathlib
 import re
 import unittest
 
-from code_samples import BASE, PID, frame_names, names, perf_script, saved, script
-from harness import need, record, run, scratch
+from code_samples import BASE, PID, frame_names, names, perf_script, recording_in, saved, script
+from harness import SOURCE, build, need, record, run, scratch
 from perf_data import USER, Recording
 
 PROGRAM = "function hot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s }" \
@@ -22,6 +22,14 @@ def with_map(text, offsets):
     for offset in offsets:
         made.sample(PID, [USER, BASE + offset])
     return script(saved(made), "--symfs", root, "-F", "ip,sym")
+
+
+# Code, and a unit whose one attribute leads to the lines.
+JITTED_UNIT = """
+.text; .type f, @function; f: .skip 0x100; .size f, 0x100
+.section .debug_abbrev; .byte 1, 0x11, 1, 0x10, 6, 0, 0, 0
+.section .debug_info; .long 13; .short 2; .long 0; .byte 8, 1; .long 0; .byte 0
+"""
 
 
 class Jit(unittest.TestCase):
@@ -52,6 +60,17 @@ class Jit(unittest.TestCase):
         for path in set(re.findall(r"/tmp/perf-\d+\.map", script(data, "-F", "ip,dso").stdout)):
             self.addCleanup(pathlib.Path(path).unlink)
         self.assert_hot_frames_as_perf(data, folder)
+
+    def test_lines_in_the_shape_of_perf_inject(self):
+        need("addr2line")
+        source = scratch() / "jitted.s"
+        source.write_text((SOURCE / "tests/fuzz/seeds/jit-lines/lines.s").read_text() + JITTED_UNIT)
+        library = build(source.with_suffix(".so"), "-shared", "-nostdlib", "-Wl,-Ttext=0x1000", source)
+        addresses = range(0x1040, 0x104a)
+        wanted = run("addr2line", "-e", library, *map(hex, addresses)).stdout.split()
+        self.assertEqual(wanted, ["a.js:10"] * 2 + ["a.js:12"] * 8)
+        text = script(recording_in(library, addresses), "-G", "-F", "ip,srcline").stdout
+        self.assertEqual(re.findall(r"\S+:\d+", text), wanted)
 
     def test_files_that_perf_inject_made(self):
         need("node")
