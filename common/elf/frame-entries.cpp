@@ -6,8 +6,6 @@
 namespace perfplug {
 namespace {
 
-constexpr uint8_t format_bits = 0x0f, relative_to_bits = 0x70;
-
 FrameEntry read_entry(Cursor fde, uint64_t base, Encodings encodings, unsigned word_size) {
     FrameEntry entry;
     entry.start = read_encoded_pointer(fde, encodings.address, base, word_size);

@@ -20,6 +20,8 @@ struct FrameEntry {
 // The entries of .eh_frame or an uncompressed .debug_frame, in the file's order.
 std::vector<FrameEntry> read_frame_entries(const ElfView& elf, const Section& section);
 
+constexpr uint8_t format_bits = 0x0f, relative_to_bits = 0x70; // of a DW_EH_PE_* encoding
+
 // How the entries of a CIE write their pointers.
 struct Encodings {
     uint8_t address = DW_EH_PE_absptr;

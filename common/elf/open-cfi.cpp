@@ -47,12 +47,6 @@ std::string_view operands_of(uint8_t opcode) {
     }
 }
 
-// As libdw sees it: relocated and unpacked, if anyone did that.
-Bytes current_contents(const Section& section) {
-    const Elf_Data* data = elf_rawdata(section.handle, nullptr);
-    return data && data->d_buf ? bytes_of(data->d_buf, data->d_size) : Bytes();
-}
-
 } // namespace
 
 // Reads each entry of a section once.
@@ -158,15 +152,16 @@ EhFrame::~EhFrame() = default;
 uint64_t EhFrame::read_search_table(Bytes bytes, uint64_t address) {
     Cursor header(bytes, elf_.order());
     const auto pointer = [&](uint8_t encoding) {
-        const uint64_t base = (encoding & 0x70) == DW_EH_PE_datarel ? address : 0;
+        const uint64_t base = (encoding & relative_to_bits) == DW_EH_PE_datarel ? address : 0;
         return base + read_encoded_pointer(header, encoding, address, elf_.word_size());
     };
     header.skip(1); // the version
     const uint8_t start_encoding = header.u8(), count_encoding = header.u8();
     const uint8_t entry_encoding = header.u8();
     const uint64_t start = pointer(start_encoding);
-    if (count_encoding == DW_EH_PE_omit || (entry_encoding & 0x07) == DW_EH_PE_uleb128 ||
-        entry_encoding == DW_EH_PE_omit)
+    const uint8_t format = entry_encoding & format_bits;
+    if (count_encoding == DW_EH_PE_omit || entry_encoding == DW_EH_PE_omit ||
+        format == DW_EH_PE_uleb128 || format == DW_EH_PE_sleb128) // these can't be searched
         return start;
     for (uint64_t left = pointer(count_encoding); left > 0; --left)
         search_table_.push_back({pointer(entry_encoding), pointer(entry_encoding) - start});
@@ -184,7 +179,7 @@ void EhFrame::open() {
     if (frames && start != frames->header.sh_addr) search_table_.clear();
 
     inspector_ = std::make_unique<CfiInspector>(
-        elf_, frames ? current_contents(*frames) : elf_.bytes_at(start), true);
+        elf_, frames ? elf_.contents(*frames) : elf_.bytes_at(start), true);
     if (search_table_.empty()) inspector_->inspect_in_order();
     if (!std::ranges::is_sorted(search_table_, {}, &Entry::code))
         for (const Entry& entry : std::exchange(search_table_, {})) // a search may end anywhere
@@ -206,8 +201,8 @@ Dwarf_CFI* open_debug_frame(const ElfView& elf, Dwarf* dwarf) {
     Dwarf_CFI* cfi = dwarf_getcfi(dwarf);
     if (!cfi) return nullptr;
     for (const Section& section : elf.sections())
-        if (section.name.ends_with("debug_frame"))
-            CfiInspector(elf, current_contents(section), false).inspect_in_order();
+        if (section.name == ".debug_frame" || section.name == ".zdebug_frame")
+            CfiInspector(elf, elf.contents(section), false).inspect_in_order();
     return cfi;
 }
 

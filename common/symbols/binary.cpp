@@ -79,7 +79,7 @@ Dwarf_CFI* Binary::cfi(CfiSection section, uint64_t address) {
         if (!eh_frame_) eh_frame_.emplace(file_.view());
         return eh_frame_->cfi_for(address);
     } catch (const Error& error) {
-        search_.warn(fmt::format("{}: read without CFI, since {}; install the file again",
+        search_.warn(fmt::format("{}: read without CFI, since {}; replace or rebuild the file",
                                  file_.path(), error.what()));
         return nullptr;
     }
