@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "host/output.h"
 
+#include <elf.h>
+#include <fcntl.h>
 #include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -8,6 +10,7 @@
 #include <cerrno>
 #include <cstdlib>
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "host/messages.h"
 
@@ -36,6 +39,13 @@ bool is_part_of_folder(const std::string& path, const std::string& input) {
            folder_of(path) == resolved(input) + '/';
 }
 
+// No output is one, so this is a slip, as in `flamegraph -o app`.
+bool is_elf_file(const std::string& path) {
+    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
+    char magic[SELFMAG] = {};
+    return read(file.get(), magic, sizeof magic) > 0 && std::string_view(magic, SELFMAG) == ELFMAG;
+}
+
 [[noreturn]] void cannot_write(const std::string& name) {
     if (errno == EPIPE) throw Stop();
     fail("cannot write {}: {}", name, std::strerror(errno));
@@ -53,6 +63,8 @@ void Output::redirect(const std::string& path) {
         if (!file_) cannot_write(name_);
         return;
     }
+    if (exists && is_elf_file(path))
+        fail_usage("{} is a program or library; give -o another name", path);
     open_temporary();
     if (exists) fchmod(fileno(file_.get()), old.st_mode & ACCESSPERMS);
 }

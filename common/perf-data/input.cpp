@@ -32,7 +32,7 @@ Input::Input(const std::string& path, const StopRequests& stop)
     : name_(path == "-" ? "standard input" : path), file_(open_input(path)), stop_(&stop) {
     struct stat status {};
     if (!file_ && errno == ENOENT)
-        fail("{}: no such file; make it with `perf record -g`, or name another with -i", name_);
+        fail("{}: no such file; make it with `perf record -g`, or name another recording", name_);
     if (!file_ || fstat(file_.get(), &status) != 0) fail("{}: {}", name_, std::strerror(errno));
     if (isatty(file_.get())) fail("{}: is a terminal; name a recording with -i", name_);
     is_seekable_ = S_ISREG(status.st_mode);

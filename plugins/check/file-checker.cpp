@@ -73,6 +73,8 @@ private:
             const Bytes bytes = bytes_of(content.data(), content.size());
             if (is_library) return check_archive(bytes, input);
             check_elf(ElfFile::from_memory(decompress(bytes, input.path), input.path), input.name);
+        } else if (input.is_named && text_of(magic) == "PERFILE2") {
+            fail("{0}: a recording; to check the files that it names, give -i {0}", input.path);
         } else if (input.is_named) {
             fail("{}: not an ELF file, a static library or a compressed kernel module", input.path);
         } else {

@@ -1,8 +1,11 @@
 # SPDX-License-Identifier: MIT
 """Hostile recordings, under a cap on memory and processor time."""
 import os
+import pathlib
 import resource
+import shutil
 import struct
+import sys
 import unittest
 
 import perf_data as pd
@@ -80,6 +83,13 @@ class Binaries(unittest.TestCase):
         self.assertEqual(sample_count(saved(made), "--symfs", root), 2)
         self.assertIn("larger than the limit", capped("folded", saved(made), "--kallsyms", root / "tmp/perf-2.map", status=None).stderr)
 
+    def test_none_is_lost_to_a_slip(self):
+        program = pathlib.Path(shutil.copy(sys.executable, scratch()))
+        path = saved(pd.Recording())
+        self.assertIn("is a program", capped("flamegraph", path, "-o", program, status=2).stderr)
+        self.assertEqual(program.read_bytes(), pathlib.Path(sys.executable).read_bytes())
+        self.assertIn("give -i", perfplug("check", path, status=1).stderr)
+
 
 class Cfi(unittest.TestCase):
     def library(self, rules, section):
@@ -96,7 +106,7 @@ class Cfi(unittest.TestCase):
                 done = capped("folded", recording_in(library, ["inside"], arch="aarch64"))
                 self.assertRegex(done.stderr, f"greedy.so: read without CFI.*{cause}")
                 self.assertEqual(len(folded_stacks(done.stdout)), 1)
-                self.assertRegex(perfplug("check", library, preexec_fn=cap, status=None).stderr, f"greedy.so.*{cause}")
+                self.assertRegex(perfplug("check", library, preexec_fn=cap, status=1).stderr, f"greedy.so.*{cause}")
 
     def test_many_states_one_after_another_are_fine(self):
         library = self.library(".rept 100\n.cfi_remember_state\n.cfi_restore_state\n.endr", ".eh_frame")
