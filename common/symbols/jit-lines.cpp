@@ -73,7 +73,8 @@ private:
     }
 
     Cursor code_;
-    int line_base_ = 0, line_range_ = 0, first_special_ = 0;
+    int8_t line_base_ = 0;
+    int line_range_ = 0, first_special_ = 0;
     Bytes operand_counts_;
     uint64_t address_ = 0, file_ = 1;
     uint32_t line_ = 1;
