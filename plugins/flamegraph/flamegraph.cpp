@@ -36,11 +36,16 @@ bool wants_svg(const Host& host) {
     return is(ending, ".svg");
 }
 
+// Through a temporary file, so that a full disk doesn't cost the user an earlier graph.
 void write_file(const char* path, std::string_view text) {
-    FILE* file = std::fopen(path, "we");
+    const std::string temporary = fmt::format(".{}.{}", path, getpid());
+    FILE* file = std::fopen(temporary.c_str(), "wxe");
     const bool written = file && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    if (!file || std::fclose(file) != 0 || !written)
-        fail("cannot write {}: {}; name another file with -o", path, std::strerror(errno));
+    if (file && std::fclose(file) == 0 && written && std::rename(temporary.c_str(), path) == 0)
+        return;
+    const int cause = errno;
+    unlink(temporary.c_str());
+    fail("cannot write {}: {}; name another file with -o", path, std::strerror(cause));
 }
 
 class FlameGraph {
