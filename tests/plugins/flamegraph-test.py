@@ -1,11 +1,7 @@
 # SPDX-License-Identifier: MIT
 """`flamegraph`: its command line, and the SVG. flamegraph-page-test.py has the page."""
 import collections
-import os
-import pty
 import re
-import resource
-import signal
 import unittest
 import xml.etree.ElementTree as ElementTree
 
@@ -111,26 +107,16 @@ class FlameGraph(unittest.TestCase):
         self.assertIn(".html or .svg", self.draw("-o", folder / "e.png", status=2).stderr)
         self.assertIn("html or svg", self.draw("--format", "png", status=2).stderr)
 
-    def terminal(self):
-        ends = pty.openpty()
-        for end in ends:
-            self.addCleanup(os.close, end)
-        return ends[1]
-
     def test_terminal_gets_a_file_instead(self):
         folder = harness.scratch()
-        self.assertIn("wrote flamegraph.html", self.draw(stdout=self.terminal(), cwd=folder).stderr)
+        self.assertIn("wrote flamegraph.html", self.draw(stdout=harness.terminal(self), cwd=folder).stderr)
         self.assertEqual((folder / "flamegraph.html").read_text(), self.draw().stdout)
 
     def test_failed_write_keeps_the_earlier_page(self):
-        def fill_disk():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000))
-
         folder = harness.scratch()
         page = folder / "flamegraph.html"
         page.write_text("earlier")
-        result = self.draw(stdout=self.terminal(), cwd=folder, preexec_fn=fill_disk, status=1)
+        result = self.draw(stdout=harness.terminal(self), cwd=folder, preexec_fn=harness.disk_full_at(1000), status=1)
         self.assertIn("cannot write flamegraph.html", result.stderr)
         self.assertEqual(page.read_text(), "earlier")
         self.assertEqual(list(folder.iterdir()), [page])

@@ -3,9 +3,7 @@
 import collections
 import gzip
 import json
-import os
 import pathlib
-import pty
 import re
 import unittest
 
@@ -110,10 +108,7 @@ class Staged(unittest.TestCase):
         self.assertIn("of 7999 total", harness.run("go", "tool", "pprof", "-top", path).stdout)
 
     def test_refusals(self):
-        ends = pty.openpty()
-        for end in ends:
-            self.addCleanup(os.close, end)
-        self.assertIn(b"-o profile.pb.gz", self.pprof(stdout=ends[1], status=2).stderr)
+        self.assertIn(b"-o profile.pb.gz", self.pprof(stdout=harness.terminal(self), status=2).stderr)
         self.assertIn(b"no samples", self.pprof("--comms", "absent", status=1).stderr)
 
 

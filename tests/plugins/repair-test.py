@@ -2,11 +2,7 @@
 """`perfplug repair`, with stock perf as the reader of what it writes."""
 import collections
 import json
-import os
-import pty
 import random
-import resource
-import signal
 import stat
 import struct
 import unittest
@@ -234,17 +230,12 @@ class TheOutputFile(unittest.TestCase):
         self.assertEqual(self.source.read_bytes(), before)
 
     def test_it_is_never_a_terminal(self):
-        for end in (ends := pty.openpty()):
-            self.addCleanup(os.close, end)
-        self.assertIn("-o FILE", harness.perfplug("repair", "-i", self.source, stdout=ends[1], status=2).stderr)
+        terminal = harness.terminal(self)
+        self.assertIn("-o FILE", harness.perfplug("repair", "-i", self.source, stdout=terminal, status=2).stderr)
 
     def test_none_is_left_after_a_failure(self):
-        def limit_file_size():
-            signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-            resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
-
         folder = harness.scratch()
         done = harness.perfplug("repair", "-i", self.source, "-o", folder / "out", status=1,
-                                preexec_fn=limit_file_size)
+                                preexec_fn=harness.disk_full_at(4096))
         self.assertIn("File too large", done.stderr)
         self.assertEqual(list(folder.iterdir()), [])

@@ -4,7 +4,10 @@ import atexit
 import functools
 import os
 import pathlib
+import pty
+import resource
 import shutil
+import signal
 import subprocess
 import tempfile
 import unittest
@@ -26,6 +29,23 @@ os.environ.pop("DEBUGINFOD_URLS", None)
 def scratch():
     """A new, empty folder."""
     return pathlib.Path(tempfile.mkdtemp(dir=SCRATCH))
+
+
+def terminal(test):
+    """A descriptor that is a terminal, until `test` ends."""
+    ends = pty.openpty()
+    for end in ends:
+        test.addCleanup(os.close, end)
+    return ends[1]
+
+
+def disk_full_at(size):
+    """A `preexec_fn` under which no file grows past `size` bytes."""
+    def limit():
+        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))
+
+    return limit
 
 
 def run(*command, status=0, text=True, env=None, **options):
