@@ -33,6 +33,7 @@ include common/base/Makefile.inc
 include common/elf/Makefile.inc
 include common/plugin/Makefile.inc
 include common/perf-data/Makefile.inc
+include common/repaired-file/Makefile.inc
 include common/symbols/Makefile.inc
 include common/code/Makefile.inc
 include common/check/Makefile.inc
@@ -45,6 +46,7 @@ include plugins/explain/Makefile.inc
 include plugins/script/Makefile.inc
 include plugins/folded/Makefile.inc
 include plugins/repair/Makefile.inc
+include plugins/record/Makefile.inc
 include plugins/health/Makefile.inc
 include plugins/flamegraph/Makefile.inc
 include plugins/pprof/Makefile.inc

@@ -52,6 +52,21 @@ void set_option(Plugin& plugin, std::string_view setting) {
     plugin.options().set(*option, has_value ? trim(setting.substr(key.size() + 1)) : "");
 }
 
+// Puts "--" before the program that a command runs, whose options are then not taken for ours.
+std::vector<std::string> with_program_apart(Words words, bool deep_bind) {
+    std::vector<std::string> result(words.begin(), words.end());
+    Options common(host_option_table());
+    const auto command = find_operand(words, std::array{&common});
+    const auto path = command ? find_plugin(words[*command]) : std::nullopt;
+    if (!path) return result;
+    const PluginFile file(*path, deep_bind);
+    if (!(file.entry().traits & PERFPLUG_RUNS_PROGRAM)) return result;
+    Options own(file.entry().options);
+    if (const auto program = find_operand(words.subspan(*command + 1), std::array{&own, &common}))
+        result.insert(result.begin() + ptrdiff_t(*command + 1 + *program), "--");
+    return result;
+}
+
 } // namespace
 
 bool is_default_plugin(std::string_view name) {
@@ -60,8 +75,9 @@ bool is_default_plugin(std::string_view name) {
 
 // Options are known only once their plugins are loaded, so the words are read three times: for
 // --plugin, for the command, and in earnest.
-CommandLine::CommandLine(Words words, bool deep_bind, Messages& messages)
+CommandLine::CommandLine(Words given, bool deep_bind, Messages& messages)
     : deep_bind_(deep_bind), messages_(messages) {
+    const std::vector<std::string> words = with_program_apart(given, deep_bind);
     Options early(host_option_table());
     parse_words(words, std::array{&early}, UnknownOptions::skip);
     for (size_t i = 0; const char* specification = early.at("plugin", i); ++i)

@@ -12,7 +12,7 @@ namespace perfplug {
 // A command line, with the plugins that it takes to understand it loaded but not yet opened.
 class CommandLine {
 public:
-    CommandLine(Words words, bool deep_bind, Messages& messages);
+    CommandLine(Words given, bool deep_bind, Messages& messages);
 
     const Options& options() const { return options_; }
     // In the order in which their hooks run.

@@ -32,12 +32,13 @@ private:
     using Clock = std::chrono::steady_clock;
 
     void print(const char* prefix, const std::string& text);
+    void show_in_margin(const std::string& text);
 
     int most_detailed_ = PERFPLUG_NOTE;
     int failure_ = PERFPLUG_OK;
     std::set<std::string> said_;
     Clock::time_point next_progress_ = Clock::now() + std::chrono::seconds(1);
-    bool progress_is_shown_ = false;
+    std::string progress_eraser_; // empty unless some is shown
 };
 
 } // namespace perfplug

@@ -45,18 +45,26 @@ public:
 
     std::vector<std::string> parse() {
         std::vector<std::string> operands;
-        while (!words_.empty()) {
+        while (!parse_options().empty()) {
             const std::string_view word = take();
             if (word == "--") break;
-            if (word.starts_with("--"))
-                parse_long(word.substr(2));
-            else if (word.starts_with('-') && word != "-")
-                parse_letters(word.substr(1));
-            else
-                operands.emplace_back(word);
+            operands.emplace_back(word);
         }
         operands.insert(operands.end(), words_.begin(), words_.end());
         return operands;
+    }
+
+    // Stops at an operand or "--", and returns the words that are left.
+    Words parse_options() {
+        while (!words_.empty() && words_[0].starts_with('-') && words_[0] != "-" &&
+               words_[0] != "--") {
+            const std::string_view word = take();
+            if (word.starts_with("--"))
+                parse_long(word.substr(2));
+            else
+                parse_letters(word.substr(1));
+        }
+        return words_;
     }
 
 private:
@@ -183,6 +191,14 @@ std::string Options::describe() const {
 std::vector<std::string> parse_words(Words words, std::span<Options* const> tables,
                                      UnknownOptions unknown) {
     return Parser(words, tables, unknown).parse();
+}
+
+std::optional<size_t> find_operand(Words words, std::span<Options* const> tables) try {
+    const Words rest = Parser(words, tables, UnknownOptions::refuse).parse_options();
+    if (rest.empty() || rest[0] == "--") return std::nullopt;
+    return words.size() - rest.size();
+} catch (const UsageError&) {
+    return std::nullopt;
 }
 
 } // namespace perfplug

@@ -4,6 +4,7 @@
 
 #include <perfplug/plugin.h>
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -50,5 +51,9 @@ enum class UnknownOptions { refuse, skip };
 // Sets options as getopt_long() would; an earlier table wins a name. Returns the operands.
 std::vector<std::string> parse_words(Words words, std::span<Options* const> tables,
                                      UnknownOptions unknown);
+
+// The index of the first operand. Nothing if there is none, or if "--" or a word that these tables
+// don't explain comes before it.
+std::optional<size_t> find_operand(Words words, std::span<Options* const> tables);
 
 } // namespace perfplug

@@ -214,11 +214,12 @@ void Recording::sum_up() {
     if (unreadable_records_)
         messages.say(PERFPLUG_WARNING, fmt::format("{}: skipped {} too short to read", name,
                                                    counted(unreadable_records_, "record")));
+    const Plugin* command = run_.line.command();
+    if (command && (command->entry().traits & PERFPLUG_SUMS_UP)) return;
     if (kept == 0)
         messages.say(PERFPLUG_NOTE, seen_ ? fmt::format("the filters dropped all {} of {}",
                                                         counted(seen_, "sample"), name)
                                           : fmt::format("{} holds no samples", name));
-    const Plugin* command = run_.line.command();
     if (marked + unchecked == 0 || !command || command->name() == "health") return;
     messages.say(PERFPLUG_NOTE, fmt::format("of {}, {} marked [missing] or [truncated] and {} not "
                                             "checkable; `perfplug health` says why",

@@ -4,6 +4,7 @@
 #include <cstdarg>
 
 #include "host/session.h"
+#include "host/sized-struct.h"
 
 namespace perfplug {
 namespace {
@@ -91,6 +92,24 @@ __attribute__((format(printf, 3, 4))) int keep_failure(Table table, int status, 
 
 void read(Table table, const char* path) {
     serve(table, [&](Session& session) { session.queue(path); });
+}
+
+void read_pipe(Table table, const perfplug_pipe* given) {
+    serve(table, [&](Session& session) {
+        const std::optional<perfplug_pipe> pipe = given ? in_our_size(*given) : std::nullopt;
+        if (!pipe || !pipe->name) fail("a plugin gave read_pipe() a pipe that it can't read");
+        session.queue(*pipe);
+    });
+}
+
+void offer_binary(Table table, const char* build_id, const char* path) {
+    serve(table, [&](Session& session) {
+        if (build_id && *build_id && path) session.run().binaries.offer(build_id, path);
+    });
+}
+
+void set_exit_status(Table table, int status) {
+    caller(table).session->set_exit_status(status);
 }
 
 const void* feature(Table table, uint32_t number, size_t* size) {
@@ -225,6 +244,9 @@ Services make_services(Session& session, uint32_t capabilities) {
         .field = field,
         .offer_weight = offer_weight,
         .add_weight = add_weight,
+        .read_pipe = read_pipe,
+        .offer_binary = offer_binary,
+        .set_exit_status = set_exit_status,
     };
     return {table, &session, nullptr};
 }

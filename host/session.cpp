@@ -105,7 +105,7 @@ void Session::start_command() {
 int Session::task() const {
     if (messages_.failure() || has_stopped_) return PERFPLUG_NO_SAMPLES;
     if (!line_->command()) return PERFPLUG_FILTER_SAMPLES;
-    return std::ranges::any_of(queued_, [](const auto& path) { return !path; })
+    return std::ranges::any_of(queued_, [](const QueuedInput& input) { return !input.path; })
                ? PERFPLUG_CONSUME_SAMPLES
                : PERFPLUG_NO_SAMPLES;
 }
@@ -117,12 +117,21 @@ std::string Session::input_path() const {
 
 void Session::queue(const char* path) {
     output_.refuse_as_input(path ? path : input_path());
-    queued_.push_back(path ? std::optional<std::string>(path) : std::nullopt);
+    queued_.push_back({path ? std::optional<std::string>(path) : std::nullopt, {}});
 }
 
-void Session::read(const std::string& path) {
+void Session::queue(const perfplug_pipe& pipe) {
+    QueuedInput input{pipe.name, {.descriptor = pipe.descriptor}};
+    for (const char* const* word = pipe.command_line; word && *word; ++word)
+        input.options.command_line.emplace_back(*word);
+    queued_.push_back(std::move(input));
+}
+
+void Session::read(const std::string& path, Reader::Options options) {
     is_reading_pipe_ = path == "-";
-    Reader reader(path, {.read_ahead = run().uses_threads, .interrupted = &is_interrupted_});
+    options.read_ahead = run().uses_threads;
+    options.interrupted = &is_interrupted_;
+    Reader reader(path, std::move(options));
     is_reading_pipe_ = reader.progress() < 0;
     // The recording refers to the reader's header, so it must go first, also after a failure.
     const std::unique_ptr<Session, void (*)(Session*)> ender(
@@ -149,10 +158,10 @@ void Session::read(const std::string& path) {
 
 void Session::read_queued(bool until_fed) {
     while (!queued_.empty()) {
-        const std::optional<std::string> path = std::move(queued_.front());
+        QueuedInput input = std::move(queued_.front());
         queued_.pop_front();
-        if (!path && until_fed) return;
-        read(path ? *path : input_path());
+        if (!input.path && until_fed) return;
+        read(input.path ? *input.path : input_path(), std::move(input.options));
     }
 }
 
@@ -179,6 +188,7 @@ void Session::finish() {
 }
 
 int Session::exit_status() const {
+    if (given_status_) return given_status_;
     return messages_.failure() ? messages_.failure() : has_findings_;
 }
 

@@ -23,6 +23,7 @@ public:
     void begin_feed(const perfplug_source& source);
     void finish();
     int exit_status() const;
+    void set_exit_status(int status) { given_status_ = status; }
 
     // Does `action`, and keeps what it throws.
     template <class Action>
@@ -52,17 +53,23 @@ public:
     const Services& services() const { return services_; }
     const char* option(const Plugin* plugin, const char* name, std::optional<size_t> index) const;
     void queue(const char* path);
+    void queue(const perfplug_pipe& pipe);
     const perfplug_binary& shown(const Binary& binary);
 
     bool is_reading_pipe() const { return is_reading_pipe_; }
     void stop_reading() { is_interrupted_ = true; }
 
 private:
+    struct QueuedInput {
+        std::optional<std::string> path; // nothing stands for the user's recording
+        Reader::Options options;
+    };
+
     void keep_exception() noexcept;
     void open_plugins(uint32_t capabilities);
     void start_command();
     std::string input_path() const;
-    void read(const std::string& path);
+    void read(const std::string& path, Reader::Options options);
     void read_queued(bool until_fed);
 
     Messages messages_;
@@ -70,10 +77,11 @@ private:
     Services services_{};
     std::unique_ptr<CommandLine> line_;
     std::optional<Run> run_;
-    std::deque<std::optional<std::string>> queued_; // nothing stands for the user's recording
+    std::deque<QueuedInput> queued_;
     std::optional<Feed> feed_;
     std::optional<Recording> recording_;
     std::map<uint32_t, perfplug_binary> shown_binaries_; // by id
+    int given_status_ = 0;
     bool has_findings_ = false, has_stopped_ = false;
     std::atomic<bool> is_reading_pipe_ = false, is_interrupted_ = false;
 };

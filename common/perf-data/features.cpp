@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "common/base/text.h"
+#include "common/perf-data/byte-builder.h"
 #include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
@@ -47,6 +48,17 @@ std::vector<std::string_view> read_strings(Cursor& cursor) {
     return strings;
 }
 
+std::vector<uint8_t> encode_strings(std::span<const std::string> strings, std::endian order) {
+    ByteBuilder section(order);
+    section.put<uint32_t>(strings.size());
+    for (const std::string& text : strings) {
+        const size_t padding = word_size - text.size() % word_size;
+        section.put<uint32_t>(text.size() + padding);
+        section.append(bytes_of(text.data(), text.size())).zeros(padding);
+    }
+    return {section.bytes().begin(), section.bytes().end()};
+}
+
 std::vector<uint64_t> decode_words(Bytes bytes, std::endian order) {
     std::vector<uint64_t> words(bytes.size() / word_size);
     Cursor cursor(bytes, order);
@@ -81,6 +93,19 @@ BuildId read_build_id(Cursor& cursor) {
     const unsigned mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
     return {body.padded_text(body.remaining()), to_hex(id),
             mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER};
+}
+
+std::vector<uint8_t> encode_build_id(const BuildId& id, uint16_t mode, std::endian order) {
+    constexpr int32_t host_machine = -1;
+    const size_t size = std::min(id.hex.size() / 2, max_build_id_size);
+    ByteBuilder record(order);
+    record.begin_record(RECORD_BUILD_ID, mode | build_id_has_size).put(host_machine);
+    for (size_t i = 0; i < size; ++i)
+        record.put(parse_number<uint8_t>(id.hex.substr(2 * i, 2), 16).value_or(0));
+    record.zeros(max_build_id_size - size).put<uint8_t>(size).zeros(3);
+    const Bytes bytes =
+        record.append(bytes_of(id.path.data(), id.path.size())).zeros(1).pad().end_record();
+    return {bytes.begin(), bytes.end()};
 }
 
 // An event's format begins "name: sched_switch\nID: 316\n".

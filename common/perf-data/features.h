@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Decoders of header sections, whose bytes the results point into. All throw OutOfBounds.
+// Header sections. The decoders throw OutOfBounds, and their results point into the section.
 #pragma once
 
 #include <string>
@@ -17,6 +17,7 @@ inline std::string_view read_string(Cursor& cursor) {
 
 // A 32-bit count and that many strings, as in FEATURE_CMDLINE.
 std::vector<std::string_view> read_strings(Cursor& cursor);
+std::vector<uint8_t> encode_strings(std::span<const std::string> strings, std::endian order);
 
 struct EventDescription {
     Bytes attr; // for decode_attr()
@@ -32,6 +33,8 @@ struct BuildId {
     bool is_guest = false;
 };
 BuildId read_build_id(Cursor& cursor);
+// `mode` is PERF_RECORD_MISC_USER or _KERNEL.
+std::vector<uint8_t> encode_build_id(const BuildId& id, uint16_t mode, std::endian order);
 
 struct TracepointName {
     uint64_t id = 0; // an attr's config

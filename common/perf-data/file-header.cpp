@@ -2,6 +2,7 @@
 #include "common/perf-data/file-header.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -210,6 +211,14 @@ std::string folder_of(const std::string& path) {
 }
 
 } // namespace
+
+std::vector<Input> open_pipe(int descriptor, Header& header, const StopRequests& stop) {
+    std::vector<Input> inputs;
+    inputs.emplace_back(header.path, FileDescriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), stop);
+    read_start(inputs.front(), header);
+    if (!header.is_pipe) fail("{}: not in the format of `perf record -o -`", header.path);
+    return inputs;
+}
 
 std::vector<Input> open_recording(Header& header, HeaderBuilder& builder, Problems& problems,
                                   const StopRequests& stop) {

@@ -10,5 +10,7 @@ namespace perfplug {
 // each of its files, ready at the first record. Throws an Error if it is no usable recording.
 std::vector<Input> open_recording(Header& header, HeaderBuilder& builder, Problems& problems,
                                   const StopRequests& stop);
+// Likewise for a pipe that is open already, and whose header is all in its records.
+std::vector<Input> open_pipe(int descriptor, Header& header, const StopRequests& stop);
 
 } // namespace perfplug

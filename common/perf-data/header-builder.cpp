@@ -3,6 +3,7 @@
 
 #include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
+#include "common/perf-data/jit-names.h"
 #include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
@@ -51,6 +52,7 @@ void HeaderBuilder::interpret_feature(uint32_t number, Bytes bytes) {
     case FEATURE_OSRELEASE: header_->kernel_release = read_string(cursor); break;
     case FEATURE_ARCH: header_->machine = machine_named(read_string(cursor)); break;
     case FEATURE_EVENT_DESC: name_by_position(bytes); break;
+    case FEATURE_JIT_NAMES: header_->jit_maps = decode_jit_names(cursor); break;
     default: break;
     }
 }

@@ -31,6 +31,9 @@ struct Header {
     // Path to hex, from the header section and from BUILD_ID records so far. Host files only.
     std::map<std::string, std::string, std::less<>> build_ids;
 
+    // The text of the perf maps that `perfplug record` kept, by their recorded paths.
+    std::map<std::string, std::string, std::less<>> jit_maps;
+
     uint16_t machine = 0; // ELF's EM_*, or 0 if the recording doesn't say
     std::string kernel_release;
     std::string kcore_folder; // a --kcore recording's copies of kallsyms and modules

@@ -30,9 +30,21 @@ FileDescriptor open_input(const std::string& path) {
 
 Input::Input(const std::string& path, const StopRequests& stop)
     : name_(path == "-" ? "standard input" : path), file_(open_input(path)), stop_(&stop) {
+    inspect();
+}
+
+Input::Input(std::string name, FileDescriptor file, const StopRequests& stop)
+    : name_(std::move(name)), file_(std::move(file)), stop_(&stop) {
+    inspect();
+}
+
+void Input::inspect() {
     struct stat status {};
     if (!file_ && errno == ENOENT)
-        fail("{}: no such file; make it with `perf record -g`, or name another recording", name_);
+        fail(
+            "{}: no such file; make it with `perfplug record` or `perf record -g`, or name another "
+            "recording",
+            name_);
     if (!file_ || fstat(file_.get(), &status) != 0) fail("{}: {}", name_, std::strerror(errno));
     if (isatty(file_.get())) fail("{}: is a terminal; name a recording with -i", name_);
     is_seekable_ = S_ISREG(status.st_mode);

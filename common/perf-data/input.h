@@ -23,6 +23,7 @@ class Input {
 public:
     // "-" is standard input.
     Input(const std::string& path, const StopRequests& stop);
+    Input(std::string name, FileDescriptor file, const StopRequests& stop);
 
     const std::string& name() const { return name_; }
     bool is_seekable() const { return is_seekable_; }
@@ -46,6 +47,7 @@ private:
     using Clock = std::chrono::steady_clock;
 
     bool is_interrupted() const { return stop_->interrupted && *stop_->interrupted; }
+    void inspect();
     bool wait_for_data();
 
     std::string name_;

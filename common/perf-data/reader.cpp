@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/reader.h"
 
+#include "common/perf-data/features.h"
 #include "common/perf-data/file-header.h"
 #include "common/perf-data/read-ahead.h"
 
@@ -19,7 +20,7 @@ bool ends_prologue(const Record& record) {
 } // namespace
 
 struct Reader::State {
-    explicit State(const std::string& path, Options options);
+    explicit State(const std::string& path, Options given);
     void read_prologue();
     std::span<const Record> next_records();
 
@@ -40,10 +41,14 @@ struct Reader::State {
     std::optional<ReadAhead> read_ahead;
 };
 
-Reader::State::State(const std::string& path, Options options) : options(options) {
+Reader::State::State(const std::string& path, Options given) : options(std::move(given)) {
     stop.interrupted = options.interrupted;
     header.path = path;
-    std::vector<Input> inputs = open_recording(header, builder, header_problems, stop);
+    std::vector<Input> inputs = options.descriptor < 0
+                                    ? open_recording(header, builder, header_problems, stop)
+                                    : open_pipe(options.descriptor, header, stop);
+    if (!options.command_line.empty())
+        builder.add_feature(FEATURE_CMDLINE, encode_strings(options.command_line, header.order));
     const std::string name = inputs.front().name();
     for (const Input& input : inputs)
         if (input.is_seekable()) total_bytes += input.end() - input.position();
@@ -89,7 +94,7 @@ std::span<const Record> Reader::State::next_records() {
 }
 
 Reader::Reader(const std::string& path, Options options)
-    : state_(std::make_unique<State>(path, options)) {}
+    : state_(std::make_unique<State>(path, std::move(options))) {}
 
 Reader::~Reader() = default;
 

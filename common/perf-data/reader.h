@@ -18,6 +18,8 @@ public:
         bool read_ahead = false; // may use a second thread
         // Set by a signal handler: end the input here, or a pipe once its writer is done or quiet.
         const std::atomic<bool>* interrupted = nullptr;
+        int descriptor = -1; // of a pipe to read instead, which the path then only names
+        std::vector<std::string> command_line{}; // unless empty, replaces the recorded one
     };
 
     // "-" is standard input. Reads all that precedes the first sample, so that the header is

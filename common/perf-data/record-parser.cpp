@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "common/perf-data/attr.h"
+#include "common/perf-data/off-cpu-event.h"
 
 namespace perfplug {
 namespace {
@@ -91,13 +92,28 @@ void RecordParser::parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batc
     if (attr.sample_type & PERF_SAMPLE_BRANCH_STACK)
         sample.branches = branches_of(take_branches(cursor, attr.branch_sample_type), batch);
     if (attr.sample_type & PERF_SAMPLE_REGS_USER) {
-        const Registers registers = take_registers(cursor, attr.sample_regs_user);
+        const SampledRegisters registers = take_registers(cursor, attr.sample_regs_user);
         sample.registers_abi = registers.abi;
         sample.registers = words_of(registers.values, batch);
     }
     if (attr.sample_type & PERF_SAMPLE_STACK_USER) sample.user_stack = take_user_stack(cursor);
     if (attr.sample_type & PERF_SAMPLE_WEIGHT_TYPE) sample.weight = cursor.u64();
     if (attr.sample_type & PERF_SAMPLE_DATA_SRC) sample.data_src = cursor.u64();
+    if (has_off_cpu_payload(*sample.event)) parse_off_cpu_payload(sample, batch);
+}
+
+// The sample's own fields describe whichever thread was running when the wait ended.
+void RecordParser::parse_off_cpu_payload(Sample& sample, Batch& batch) const {
+    const OffCpuPayload payload(sample.raw, order_);
+    // Some versions of perf store these two the other way round. A process is older than its
+    // threads.
+    const auto [one, other] = thread_at(payload.thread.data(), order_);
+    sample.pid = std::min(one, other);
+    sample.tid = std::max(one, other);
+    sample.period = payload.nanoseconds;
+    sample.chain = words_of(payload.chain, batch);
+    sample.ip = sample.chain.size() > 1 ? sample.chain[1] : 0;
+    sample.misc = (sample.misc & ~PERF_RECORD_MISC_CPUMODE_MASK) | PERF_RECORD_MISC_USER;
 }
 
 // Replaces the last sample with one for each counter that has advanced, weighed by how far.

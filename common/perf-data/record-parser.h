@@ -33,6 +33,7 @@ private:
     bool parse_sample(Bytes data, const Layout& layout, std::endian order, Batch& batch,
                       const Bytes* user_chain);
     void parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const;
+    void parse_off_cpu_payload(Sample& sample, Batch& batch) const;
     void split_by_counter(const Counts& counts, Batch& batch);
     void count_losses(const Record& record);
 

@@ -52,12 +52,12 @@ inline Bytes take_branches(Cursor& cursor, uint64_t branch_sample_type) {
     return entries;
 }
 
-struct Registers {
+struct SampledRegisters {
     uint64_t abi = PERF_SAMPLE_REGS_ABI_NONE;
     Bytes values;
 };
 
-inline Registers take_registers(Cursor& cursor, uint64_t mask) {
+inline SampledRegisters take_registers(Cursor& cursor, uint64_t mask) {
     const uint64_t abi = cursor.u64();
     return {abi, cursor.take(abi == PERF_SAMPLE_REGS_ABI_NONE ? 0 : size_of_fields(mask))};
 }

@@ -1,6 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/writer.h"
 
+#include <stdio_ext.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
 #include <array>
 #include <cerrno>
 
@@ -8,6 +12,8 @@
 
 namespace perfplug {
 namespace {
+
+constexpr uint64_t bytes_between_cuts = 4 << 10;
 
 // perf refuses a whole recording for one record that it doesn't know.
 bool is_safe_for_perf(uint32_t type) {
@@ -20,7 +26,7 @@ bool describes_storage(uint32_t feature) {
 }
 
 [[noreturn]] void fail_to_write() {
-    fail("could not write the recording: {}", std::strerror(errno));
+    throw WriteFailed(errno);
 }
 
 // perf refuses a file whose attrs are longer than its own, even if the rest is unused.
@@ -41,6 +47,9 @@ void append_attr(ByteBuilder& builder, Bytes attr, uint32_t size) {
 
 } // namespace
 
+WriteFailed::WriteFailed(int error_number)
+    : Error(fmt::format("could not write the recording: {}", std::strerror(error_number))) {}
+
 Writer::Writer(FILE* output, Format format, const Header& header)
     : output_(output), format_(format), header_(&header), record_(header.order) {
     if (format == Format::pipe) {
@@ -53,6 +62,8 @@ Writer::Writer(FILE* output, Format format, const Header& header)
     put(std::array<uint8_t, file_header_size>());
     put_events();
     data_offset_ = position_;
+    cuts_.push_back(position_);
+    put_start(0, {}); // as perf does, so that the file can be read even if we are killed
 }
 
 void Writer::put(Bytes bytes) {
@@ -75,6 +86,7 @@ void Writer::write(Bytes record) {
             trace_index_.insert(trace_index_.end(),
                                 {position_, record_size(record.data(), header_->order)});
         put(record);
+        if (is_file && position_ - cuts_.back() >= bytes_between_cuts) cuts_.push_back(position_);
         if (type == RECORD_FINISHED_ROUND && !is_file && fflush(output_) != 0) fail_to_write();
     }
 }
@@ -171,8 +183,9 @@ std::map<uint32_t, Bytes> Writer::final_sections() {
         if (!describes_storage(number)) sections[number] = section;
     if (!build_ids_.empty()) {
         Bytes& section = sections[FEATURE_BUILD_ID];
-        build_ids_.insert(build_ids_.begin(), section.begin(), section.end());
-        section = build_ids_;
+        all_build_ids_.assign(section.begin(), section.end());
+        all_build_ids_.insert(all_build_ids_.end(), build_ids_.begin(), build_ids_.end());
+        section = all_build_ids_;
     }
     if (!trace_index_.empty() || sections.contains(FEATURE_AUXTRACE)) {
         record_ = ByteBuilder(header_->order);
@@ -201,7 +214,28 @@ void Writer::finish() {
     const std::map<uint32_t, Bytes> sections = final_sections();
     put_sections(sections);
     if (events_written_ < header_->events.size()) put_events();
+    put_start(data_size, sections);
+}
 
+void Writer::finish_without_growing() {
+    __fpurge(output_);
+    clearerr(output_);
+    struct stat status {};
+    if (fstat(fileno(output_), &status) != 0) fail_to_write();
+    uint64_t needed = record_header_size;
+    for (const auto& [number, section] : final_sections()) needed += section_size + section.size();
+    while (!cuts_.empty() && cuts_.back() + needed > uint64_t(status.st_size)) cuts_.pop_back();
+    if (cuts_.size() < 2) throw WriteFailed(ENOSPC);
+    position_ = cuts_.back();
+    while (!trace_index_.empty() && trace_index_.end()[-2] >= position_)
+        trace_index_.resize(trace_index_.size() - 2);
+    if (fseeko(output_, off_t(position_), SEEK_SET) != 0) fail_to_write();
+    finish();
+    if (ftruncate(fileno(output_), off_t(position_)) != 0) fail_to_write();
+}
+
+// Goes back to write the file's header, and so flushes the output.
+void Writer::put_start(uint64_t data_size, const std::map<uint32_t, Bytes>& sections) {
     constexpr uint32_t word_bits = 64;
     std::array<uint64_t, feature_bit_count / word_bits> bitmap{};
     for (const auto& [number, section] : sections)
@@ -210,9 +244,10 @@ void Writer::finish() {
     start.u64(file_magic).u64(file_header_size).u64(attr_entry_size_);
     start.u64(attrs_offset_).u64(events_written_ * attr_entry_size_);
     start.u64(data_offset_).u64(data_size).zeros(section_size).words(bitmap);
-    if (fseeko(output_, 0, SEEK_SET) != 0) fail_to_write();
-    put(start.bytes());
-    if (fseeko(output_, 0, SEEK_END) != 0) fail_to_write();
+    if (fseeko(output_, 0, SEEK_SET) != 0 ||
+        fwrite(start.bytes().data(), start.size(), 1, output_) != 1 ||
+        fseeko(output_, off_t(position_), SEEK_SET) != 0)
+        fail_to_write();
 }
 
 std::vector<std::string> Writer::omissions() const {

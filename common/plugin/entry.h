@@ -22,6 +22,7 @@ struct About {
     const char* operands = nullptr;
     const perfplug_option* options = nullptr;
     uint32_t needs = 0;
+    uint64_t traits = 0;
 };
 
 namespace detail {
@@ -76,6 +77,7 @@ constexpr perfplug_plugin entry_for(const About& about) {
     entry.operands = about.operands;
     entry.options = about.options;
     entry.needs = about.needs;
+    entry.traits = about.traits;
     entry.open = [](const perfplug_host* host, void** state) {
         return detail::guarded(host, [&] { *state = new Plugin(Host(host)); });
     };

@@ -69,6 +69,11 @@ public:
     }
 
     void read(const char* path = nullptr) const { table_->read(table_, path); }
+    void read_pipe(const perfplug_pipe& pipe) const { newer().read_pipe(table_, &pipe); }
+    void offer_binary(const std::string& build_id, const std::string& path) const {
+        newer().offer_binary(table_, build_id.c_str(), path.c_str());
+    }
+    void set_exit_status(int status) const { newer().set_exit_status(table_, status); }
     Bytes feature(uint32_t number) const {
         size_t size = 0;
         const void* data = table_->feature(table_, number, &size);
@@ -125,6 +130,11 @@ public:
     }
 
 private:
+    const perfplug_host& newer() const {
+        if (!PERFPLUG_HAS(table_, set_exit_status)) fail("this plugin needs a newer libperfplug");
+        return *table_;
+    }
+
     template <class T>
     static T* checked(T* result) {
         if (!result) throw ServiceFailed();

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "common/base/text.h"
+#include "common/perf-data/off-cpu-event.h"
 
 namespace perfplug {
 namespace {
@@ -26,7 +27,7 @@ std::string_view weight_unit(const perfplug_profile& profile, const perfplug_eve
     const bool is_clock =
         event.type == PERF_TYPE_SOFTWARE &&
         (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK);
-    return is_clock ? "nanoseconds" : "count";
+    return is_clock || event.name == off_cpu_event_name ? "nanoseconds" : "count";
 }
 
 std::string percent(uint64_t part, uint64_t whole) {

@@ -29,6 +29,9 @@ Binary* BinaryCache::look_for(const WantedFile& wanted) {
             return &add(std::move(*own), wanted.name);
         return &add(search_.find_code(wanted), wanted.name);
     } catch (const Error& error) {
+        if (const auto offer = offered_.find(wanted.build_id); offer != offered_.end())
+            if (auto file = search_.first_match({offer->second}, wanted))
+                return &add(std::move(*file), wanted.name);
         report_absence(fmt::format(
             "{}; its frames stay unnamed and unchecked{}", error.what(),
             absences_ ? ""

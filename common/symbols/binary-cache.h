@@ -24,6 +24,8 @@ public:
     Binary* find(std::string_view name, std::string_view build_id, uint16_t machine);
     // A file that the user named. Throws an Error.
     Binary& open(const std::string& path);
+    // find() tries `path` for this build id when all else fails.
+    void offer(const std::string& build_id, const std::string& path) { offered_[build_id] = path; }
     Binary& add(ElfFile file, const std::string& name);
     Binary& at(uint32_t id) { return binaries_.at(id); }
 
@@ -42,6 +44,7 @@ private:
     std::deque<Binary> binaries_;
     std::map<std::tuple<std::string, std::string, uint16_t>, Binary*> found_;
     std::map<std::string, Binary*> opened_;
+    std::map<std::string, std::string> offered_;
     std::map<std::string, SymbolTable> jit_symbols_;
     unsigned absences_ = 0;
 };

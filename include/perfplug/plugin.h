@@ -269,7 +269,21 @@ enum perfplug_capability {
     PERFPLUG_REGISTERS = 2 /* registers, user stacks and so the `unwind` hook */
 };
 
-enum perfplug_level { PERFPLUG_WARNING, PERFPLUG_NOTE /* not with -q */, PERFPLUG_DEBUG /* -v */ };
+enum perfplug_level {
+    PERFPLUG_WARNING,
+    PERFPLUG_NOTE,    /* not with -q */
+    PERFPLUG_DEBUG,   /* only with -v */
+    PERFPLUG_PROGRESS /* on a terminal, in place of the last one and of the host's own */
+};
+
+/* A recording that another program is writing, in perf's pipe format. */
+struct perfplug_pipe {
+    uint32_t size;
+    int32_t descriptor; /* stays the plugin's, and open until `finish` */
+    const char* name;   /* for messages, and perfplug_recording.path */
+    /* NULL, or words up to a NULL that replace the command line in the recording's header. */
+    const char* const* command_line;
+};
 
 /* Lifetime: run. Every plugin has its own; pass it back as each service's first argument. */
 struct perfplug_host {
@@ -335,6 +349,15 @@ struct perfplug_host {
      * each sample's weight, or adds it to the sample's tally once it is known. */
     int (*offer_weight)(const struct perfplug_host*, const char* name, const char* unit);
     void (*add_weight)(const struct perfplug_host*, const struct perfplug_tally*, uint64_t weight);
+
+    /* Those below are newer than ABI 1. */
+
+    /* From `command`: like read(). */
+    void (*read_pipe)(const struct perfplug_host*, const struct perfplug_pipe*);
+    /* Where a file with this build id, in hex, can be opened if it is found nowhere else. */
+    void (*offer_binary)(const struct perfplug_host*, const char* build_id, const char* path);
+    /* Unless it is 0, this is the run's exit status, whether the run fails or not. */
+    void (*set_exit_status)(const struct perfplug_host*, int status);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */
@@ -350,6 +373,12 @@ struct perfplug_option {
     { sizeof(struct perfplug_option), letter, name, value, help }
 #define PERFPLUG_END_OF_OPTIONS                                                                    \
     { 0, 0, NULL, NULL, NULL }
+
+/* How a command differs from most. */
+enum perfplug_trait {
+    PERFPLUG_RUNS_PROGRAM = 1, /* its operands are a command line, so the first ends the options */
+    PERFPLUG_SUMS_UP = 2       /* it says how far the stacks can be trusted, so the host doesn't */
+};
 
 /* Any hook may be NULL. Plugins run in order: the default ones, those given, then the command. */
 struct perfplug_plugin {
@@ -389,6 +418,9 @@ struct perfplug_plugin {
     /* Answers other plugins' field(), or returns PERFPLUG_SKIP. */
     int (*field)(const struct perfplug_host*, void* state, const struct perfplug_sample*,
                  const char* name, struct perfplug_value*);
+
+    /* Newer than ABI 1. */
+    uint64_t traits; /* enum perfplug_trait bits */
 };
 
 /* The one export. */

@@ -1,9 +1,6 @@
 # SPDX-License-Identifier: MIT
 plugin_LTLIBRARIES += plugins/repair/repair.la
-plugins_repair_repair_la_SOURCES = \
-	plugins/repair/repair.cpp \
-	plugins/repair/repaired-header.cpp plugins/repair/repaired-header.h \
-	plugins/repair/sample-rewriter.cpp plugins/repair/sample-rewriter.h
+plugins_repair_repair_la_SOURCES = plugins/repair/repair.cpp
 plugins_repair_repair_la_LDFLAGS = $(plugin_ldflags)
-plugins_repair_repair_la_LIBADD = common/libperf-data.la common/libbase.la
+plugins_repair_repair_la_LIBADD = common/librepaired-file.la common/libperf-data.la common/libbase.la
 TESTS += tests/plugins/repair-test.py

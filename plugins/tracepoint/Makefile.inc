@@ -17,8 +17,10 @@ plugin_LTLIBRARIES += plugins/tracepoint/tracepoint.la
 plugins_tracepoint_tracepoint_la_SOURCES = \
 	plugins/tracepoint/decoder.cpp plugins/tracepoint/decoder.h \
 	plugins/tracepoint/off-cpu.cpp plugins/tracepoint/off-cpu.h \
+	plugins/tracepoint/plain-switches.cpp plugins/tracepoint/plain-switches.h \
 	plugins/tracepoint/selection.cpp plugins/tracepoint/selection.h \
-	plugins/tracepoint/tracepoint.cpp
+	plugins/tracepoint/tracepoint.cpp \
+	plugins/tracepoint/waits.cpp plugins/tracepoint/waits.h
 plugins_tracepoint_tracepoint_la_LDFLAGS = $(plugin_ldflags)
 plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la \
 	common/libperf-data.la common/libbase.la

@@ -1,15 +1,14 @@
 // SPDX-License-Identifier: MIT
-// --weight off-cpu: a sched_switch sample weighs the time until its thread runs again.
+// --weight off-cpu, from samples of sched:sched_switch.
 #pragma once
 
-#include "common/base/hash-map.h"
 #include "plugins/tracepoint/decoder.h"
+#include "plugins/tracepoint/waits.h"
 
 namespace perfplug::tracepoint {
 
 class OffCpu {
 public:
-    static constexpr const char* weight_name = "off-cpu";
     static constexpr const char* recipe =
         "perf record -g -e sched:sched_switch --switch-events, or with -a";
 
@@ -22,30 +21,13 @@ public:
     bool begin_wait(const perfplug_sample& sample);
     // Every record, whatever the filters say.
     void observe(const perfplug_record& record);
-    // Says what could not be measured; fails if that is everything.
-    void finish() const;
+    void finish() const { waits_.finish(); }
 
 private:
-    // By the kernel's own thread id, which tracepoints give. Inside a pid namespace, other records
-    // give another.
-    using KernelTid = uint32_t;
-    struct Wait {
-        const perfplug_tally* tally;
-        uint64_t earlier_samples, start;
-    };
-
-    void observe_switch(const perfplug_sample& sample);
-    void end_wait(KernelTid thread, uint64_t time);
-    std::optional<KernelTid> kernel_tid(int32_t tid) const;
-
-    Host host_;
     Decoder& decoder_;
     const Format& switches_;
-    std::endian order_;
     const Field &prev_pid_, &prev_state_, &next_pid_;
-    HashMap<KernelTid, Wait> waits_;
-    HashMap<int32_t, KernelTid> kernel_tids_;
-    uint64_t measured_ = 0, unmeasured_ = 0;
+    Waits waits_;
 };
 
 } // namespace perfplug::tracepoint

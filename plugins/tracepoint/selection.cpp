@@ -68,8 +68,8 @@ void Selection::check_names(std::span<const Format* const> formats) const {
 void Selection::offer_weights(std::span<const Format* const> formats, std::endian order) {
     std::set<std::string_view> offered;
     for (const Format* format : formats) {
-        if (OffCpu::can_weigh(*format) && offered.insert(OffCpu::weight_name).second &&
-            host_.offer_weight(OffCpu::weight_name, "nanoseconds"))
+        if (OffCpu::can_weigh(*format) && offered.insert(Waits::weight_name).second &&
+            host_.offer_weight(Waits::weight_name, "nanoseconds"))
             off_cpu_.emplace(host_, decoder_, *format, order);
         for (const Field* field = format->event.format.fields; field; field = field->next)
             if (is_number(*field) && offered.insert(field->name).second &&

@@ -4,6 +4,7 @@
 #include "common/perf-data/format.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/one-unwinder.h"
+#include "plugins/tracepoint/plain-switches.h"
 #include "plugins/tracepoint/selection.h"
 
 namespace perfplug::tracepoint {
@@ -29,6 +30,7 @@ public:
 
     int begin(const perfplug_recording& recording) {
         selection_.reset();
+        switches_.reset();
         decoder_.reset();
         has_tried_ = false;
         path_ = recording.path ? recording.path : "the recording";
@@ -43,18 +45,18 @@ public:
             selection_.emplace(host_, open_decoder(), recording, where_);
         else if (has_tracepoints && host_.flag("traceevent-plugins"))
             open_decoder();
-        if (weight() == OffCpu::weight_name && !(selection_ && selection_->is_off_cpu()))
-            fail_usage("--weight off-cpu needs samples of sched:sched_switch; use {}",
-                       OffCpu::recipe);
-        return has_tracepoints ? PERFPLUG_OK : PERFPLUG_SKIP;
+        if (!selection_ || !selection_->is_off_cpu()) offer_plain_switches(recording);
+        return has_tracepoints || switches_ ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
 
     int sample(perfplug_sample& sample) {
+        if (switches_ && !switches_->weigh(sample)) return PERFPLUG_SKIP;
         return !selection_ || selection_->weigh(sample) ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
 
     void record(const perfplug_record& record) {
         if (selection_) selection_->observe(record);
+        if (switches_) switches_->observe(record);
     }
 
     int field(const perfplug_sample& sample, const char* name, perfplug_value& value) {
@@ -74,6 +76,7 @@ public:
     void finish(const perfplug_profile&) {
         if (decoder_) decoder_->report_problems();
         if (selection_) selection_->finish();
+        if (switches_) switches_->finish();
     }
 
 private:
@@ -82,6 +85,17 @@ private:
     }
     bool wants_other_weight() const {
         return !weight().empty() && weight() != "period" && weight() != "samples";
+    }
+
+    void offer_plain_switches(const perfplug_recording& recording) {
+        if (std::ranges::any_of(events_of(recording), PlainSwitches::can_weigh) &&
+            host_.offer_weight(Waits::weight_name, "nanoseconds"))
+            switches_.emplace(host_, byte_order(recording.big_endian));
+        else if (weight() == Waits::weight_name)
+            fail_usage(
+                "--weight off-cpu needs samples of sched:sched_switch or context-switches; "
+                "use {}",
+                PlainSwitches::recipe);
     }
 
     Decoder& open_decoder() {
@@ -118,6 +132,7 @@ private:
     bool has_tried_ = false;
     std::optional<Decoder> decoder_;
     std::optional<Selection> selection_;
+    std::optional<PlainSwitches> switches_;
 };
 
 } // namespace

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/repair/repaired-header.h"
+#include "common/repaired-file/repaired-header.h"
 
 #include <elf.h>
 

@@ -16,6 +16,9 @@ public:
 
     // Takes in the events and sections that a pipe has added.
     void update();
+    void add_feature(uint32_t number, std::vector<uint8_t> section) {
+        repaired_.features[number] = std::move(section);
+    }
 
 private:
     void add_event(const perfplug_event& event);

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/repair/sample-rewriter.h"
+#include "common/repaired-file/sample-rewriter.h"
+
+#include "common/perf-data/off-cpu-event.h"
 
 namespace perfplug {
 namespace {
@@ -58,6 +60,24 @@ Bytes SampleRewriter::rewrite(Bytes record, const Layout& layout, uint64_t kept_
     record_.begin_record(PERF_RECORD_SAMPLE, record_misc(record.data(), order_));
     record_.append(parts.before_chain).u64(words_.size()).words(words_);
     return record_.append(parts.after_chain).append(parts.after_user_state).end_record();
+}
+
+Bytes SampleRewriter::rewrite_off_cpu(Bytes record, const Layout& layout, RepairedChain& chain) {
+    const uint64_t fields = layout.event->attr.sample_type;
+    Cursor from_raw(find_kept_parts(record, layout, fields, order_).after_chain, order_);
+    const Bytes raw = take_raw(from_raw);
+    const OffCpuPayload payload(raw, order_);
+    const Bytes before_raw(record.data() + record_header_size, raw.data() - sizeof(uint32_t));
+    const Bytes after_chain(std::to_address(payload.chain.end()), std::to_address(record.end()));
+    encode_within((max_record_size - record.size() + payload.chain.size()) / word_size, chain);
+    // perf takes the second word for the sample's ip, so the chain can't begin USER USER here.
+    std::span<const uint64_t> words = words_;
+    if (words.size() > 2 && words[1] == PERF_CONTEXT_USER && words[2] < PERF_CONTEXT_MAX)
+        words = words.subspan(1);
+    record_.begin_record(PERF_RECORD_SAMPLE, record_misc(record.data(), order_)).append(before_raw);
+    record_.put<uint32_t>(raw.size() - payload.chain.size() + words.size_bytes());
+    record_.append(payload.thread).u64(payload.nanoseconds).u64(words.size()).words(words);
+    return record_.append(after_chain).end_record();
 }
 
 } // namespace perfplug

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: MIT
+#include "common/repaired-file/repaired-copy.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/perf-data/off-cpu-event.h"
+
+namespace perfplug {
+
+Writer::Format format_for(FILE* output) {
+    struct stat status {};
+    const int fd = fileno(output);
+    const bool can_seek = fstat(fd, &status) == 0 && S_ISREG(status.st_mode) &&
+                          ftello(output) == 0 && !(fcntl(fd, F_GETFL) & O_APPEND);
+    return can_seek ? Writer::Format::file : Writer::Format::pipe;
+}
+
+RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, FILE* output)
+    : host_(host),
+      headers_(host, recording),
+      events_(headers_.recorded()),
+      rewriter_(headers_.recorded().order),
+      writer_(output, format_for(output), headers_.repaired()) {
+    events_.update();
+}
+
+void RepairedCopy::add(const perfplug_record& record) {
+    if (record.type == RECORD_DEFERRED_CHAIN) return; // joined to its samples
+    if (stands_for_header(record.type)) {
+        headers_.update();
+        events_.update();
+    }
+    const Bytes data = record.type == PERF_RECORD_SAMPLE ? repaired_sample(record)
+                                                         : bytes_of(record.data, record.data_size);
+    if (!data.empty()) writer_.write(data);
+}
+
+void RepairedCopy::finish() {
+    writer_.finish();
+    for (const std::string& omission : writer_.omissions())
+        host_.say(PERFPLUG_WARNING, "{}", omission);
+    if (has_dropped_counts_)
+        host_.say(PERFPLUG_WARNING,
+                  "these samples hold running counts (:S), so what the dropped ones counted "
+                  "now goes to the next that was kept; filter when you read the file instead");
+}
+
+const Layout& RepairedCopy::layout_of(Bytes sample) const {
+    const Layout* layout = events_.layout_of(sample);
+    if (!layout) fail("the host passed on a sample of no known event");
+    return *layout;
+}
+
+Bytes RepairedCopy::repaired_sample(const perfplug_record& record) {
+    const Bytes data = bytes_of(record.data, record.data_size);
+    const perfplug_sample* sample = record.sample; // null if no counter of a group has advanced
+    const Layout& layout = layout_of(data);
+    const uint64_t fields = headers_.repaired().events[layout.event->index].attr.sample_type;
+    if (sample && !sample->stack) {
+        if (fields & PERF_SAMPLE_READ) has_dropped_counts_ = true;
+        return {};
+    }
+    load_chain(sample ? sample->stack : nullptr);
+    if (has_off_cpu_payload(*layout.event))
+        return chain_.entries.empty() ? data : rewriter_.rewrite_off_cpu(data, layout, chain_);
+    return fields & PERF_SAMPLE_CALLCHAIN ? rewriter_.rewrite(data, layout, fields, chain_) : data;
+}
+
+void RepairedCopy::load_chain(const perfplug_stack* stack) {
+    const bool is_walked = stack && stack->method != PERFPLUG_NOT_WALKED;
+    chain_.entries.clear();
+    chain_.verdict = is_walked ? stack->verdict : uint8_t{PERFPLUG_WHOLE};
+    chain_.reason = is_walked ? stack->reason : uint8_t{PERFPLUG_NO_REASON};
+    if (!is_walked) return;
+    for (const FrameId id : frames_of(*stack)) {
+        const perfplug_frame& frame = host_.frame(id);
+        chain_.entries.push_back(
+            {frame.address, frame.context, frame.role, frame.origin, frame.reason});
+    }
+}
+
+} // namespace perfplug

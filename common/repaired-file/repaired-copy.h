@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/perf-data/writer.h"
+#include "common/repaired-file/repaired-header.h"
+#include "common/repaired-file/sample-rewriter.h"
+
+namespace perfplug {
+
+// The file format if the output can seek back to its start, where that has its header.
+Writer::Format format_for(FILE* output);
+
+// Writes the recording that the host is reading, with its repaired chains.
+class RepairedCopy {
+public:
+    RepairedCopy(Host host, const perfplug_recording& recording, FILE* output);
+
+    void add(const perfplug_record& record);
+    // Also says what was left out.
+    void finish();
+
+    // What add() would write for a sample record: nothing if it was dropped. It lasts until the
+    // next call.
+    Bytes repaired_sample(const perfplug_record& record);
+    const Layout& layout_of(Bytes sample) const;
+    Headers& headers() { return headers_; }
+    Writer& writer() { return writer_; }
+
+private:
+    void load_chain(const perfplug_stack* stack);
+
+    Host host_;
+    Headers headers_;
+    EventTable events_;
+    SampleRewriter rewriter_;
+    Writer writer_;
+    RepairedChain chain_;
+    bool has_dropped_counts_ = false;
+};
+
+} // namespace perfplug

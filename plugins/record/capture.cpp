@@ -1,0 +1,131 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/capture.h"
+
+#include "common/perf-data/off-cpu-event.h"
+
+namespace perfplug::record {
+namespace {
+
+constexpr std::endian our_order = std::endian::native; // perf runs on this machine
+
+} // namespace
+
+Capture::Capture(Host host, const Request& request, const perfplug_recording& recording,
+                 FILE* output, std::optional<pid_t> workload)
+    : host_(host),
+      request_(request),
+      copy_(host, recording, output),
+      binaries_(host, request.fills_cache),
+      jit_maps_(request.targets.empty() ? request.start_time : 0),
+      awaiting_exec_(workload) {}
+
+void Capture::add(const perfplug_record& record) try {
+    if (!write_failure_.empty()) return;
+    latest_time_ = std::max(latest_time_, record.time);
+    if (record.type == PERF_RECORD_SAMPLE)
+        add_sample(record);
+    else if (take_note_of(record))
+        copy_.add(record);
+} catch (const WriteFailed& failure) {
+    write_failure_ = failure.what();
+}
+
+void Capture::add_sample(const perfplug_record& record) {
+    const Bytes repaired = copy_.repaired_sample(record);
+    if (repaired.empty()) return;
+    const perfplug_sample* sample = record.sample;
+    if (!sample) return copy_.writer().write(repaired);
+    for (const FrameId id : frames_of(*sample->stack)) {
+        const perfplug_frame& frame = host_.frame(id);
+        binaries_.on_frame(frame);
+        jit_maps_.on_frame(frame, record.pid);
+    }
+    if (request_.is_off_cpu && sample->event->name == off_cpu_event_name)
+        sleeps_.begin(*sample, repaired, copy_.layout_of(repaired));
+    else
+        write_sample(repaired, sample->stack->verdict);
+}
+
+void Capture::write_sample(Bytes record, uint8_t verdict) {
+    copy_.writer().write(record);
+    ++counts_.written;
+    counts_.trusted += verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED;
+}
+
+// False if the file has no use for the record.
+bool Capture::take_note_of(const perfplug_record& shown) try {
+    Record record;
+    record.type = shown.type;
+    record.data = bytes_of(shown.data, shown.data_size);
+    record.misc = record_misc(record.data.data(), our_order);
+    Cursor body = record_body(record.data, our_order);
+    switch (record.type) {
+    case PERF_RECORD_MMAP:
+    case PERF_RECORD_MMAP2: return take_note_of_map(record);
+    case PERF_RECORD_COMM:
+        if (const CommRecord comm = decode_comm(record, our_order); comm.is_exec)
+            if (is_before_exec(comm.pid)) awaiting_exec_.reset();
+        return true;
+    case PERF_RECORD_FORK:
+        binaries_.on_fork(decode_task(record, our_order));
+        jit_maps_.on_fork(decode_task(record, our_order));
+        return true;
+    case PERF_RECORD_EXIT: sleeps_.on_exit(decode_task(record, our_order).tid); return true;
+    case PERF_RECORD_SWITCH:
+    case PERF_RECORD_SWITCH_CPU_WIDE:
+        if (const auto sleep = sleeps_.on_switch(shown))
+            write_sample(sleep->record, sleep->verdict);
+        return !request_.is_off_cpu;
+    case PERF_RECORD_LOST:
+        body.skip(word_size); // the event's id
+        counts_.lost_so_far += body.u64();
+        awaiting_exec_.reset(); // that record may be among them
+        return true;
+    case PERF_RECORD_LOST_SAMPLES: counts_.lost_at_end += body.u64(); return true;
+    default: return true;
+    }
+} catch (const OutOfBounds&) {
+    return false; // the host has counted it
+}
+
+// perf records the maps of data along with stack dumps, for its own unwinder.
+bool Capture::take_note_of_map(const Record& record) {
+    if ((record.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) return true;
+    const MapRecord map = decode_map(record, our_order);
+    if (is_before_exec(map.pid)) return false;
+    if (!map.is_executable) return request_.keeps_data_maps;
+    binaries_.on_map(map);
+    jit_maps_.on_map(map);
+    return true;
+}
+
+void Capture::finish(Clock::time_point end) {
+    if (const JitMapTexts names = jit_maps_.read_sampled_names(); !names.empty())
+        copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(names, our_order));
+    try {
+        for (const std::vector<uint8_t>& record : binaries_.build_id_records())
+            copy_.writer().write(record);
+        if (write_failure_.empty()) write_ending(end);
+    } catch (const WriteFailed& failure) {
+        write_failure_ = failure.what();
+    }
+    binaries_.finish();
+}
+
+// Unless the user chose another clock, the samples' is the steady one.
+void Capture::write_ending(Clock::time_point end) {
+    const uint64_t now = std::chrono::nanoseconds(end.time_since_epoch()).count();
+    for (const auto& sleep :
+         sleeps_.end_all(std::max(latest_time_, request_.names_clock ? 0 : now)))
+        write_sample(sleep.record, sleep.verdict);
+    copy_.finish();
+}
+
+bool Capture::salvage() try {
+    copy_.writer().finish_without_growing();
+    return true;
+} catch (const WriteFailed&) {
+    return false;
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/repaired-file/repaired-copy.h"
+#include "plugins/record/child-process.h"
+#include "plugins/record/live-binaries.h"
+#include "plugins/record/live-jit-maps.h"
+#include "plugins/record/request.h"
+#include "plugins/record/sleeps.h"
+
+namespace perfplug::record {
+
+struct SampleCounts {
+    uint64_t written = 0, trusted = 0;
+    // The kernel tells of losses as they happen, and perf again at the end.
+    uint64_t lost_so_far = 0, lost_at_end = 0;
+
+    uint64_t lost() const { return std::max(lost_so_far, lost_at_end); }
+};
+
+// Turns perf's stream into the repaired file, and gathers what that will need to be named.
+class Capture {
+public:
+    // `workload` is the process of the request's command, if it has one.
+    Capture(Host host, const Request& request, const perfplug_recording& recording, FILE* output,
+            std::optional<pid_t> workload);
+
+    // Until its exec, the command's process runs our code.
+    bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
+    void add(const perfplug_record& record);
+    // `end` is when the recording stopped.
+    void finish(Clock::time_point end);
+
+    const SampleCounts& counts() const { return counts_; }
+    uint64_t size() { return copy_.writer().size(); }
+    LiveJitMaps& jit_maps() { return jit_maps_; }
+    // After a write failure: makes a complete file of what fitted. False if nothing did.
+    bool salvage();
+    // Empty while all is well. Afterwards, nothing more is written.
+    const std::string& write_failure() const { return write_failure_; }
+
+private:
+    void add_sample(const perfplug_record& record);
+    bool take_note_of(const perfplug_record& record);
+    bool take_note_of_map(const Record& record);
+    void write_sample(Bytes record, uint8_t verdict);
+    void write_ending(Clock::time_point end);
+
+    Host host_;
+    const Request& request_;
+    RepairedCopy copy_;
+    LiveBinaries binaries_;
+    LiveJitMaps jit_maps_;
+    Sleeps sleeps_;
+    std::optional<pid_t> awaiting_exec_;
+    SampleCounts counts_;
+    uint64_t latest_time_ = 0;
+    std::string write_failure_;
+};
+
+} // namespace perfplug::record

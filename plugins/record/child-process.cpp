@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/child-process.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+
+#include <csignal>
+
+#include "common/base/text.h"
+#include "plugins/record/proc-files.h"
+
+namespace perfplug::record {
+namespace {
+
+std::vector<char*> pointers_to(const std::vector<std::string>& words) {
+    std::vector<char*> pointers;
+    pointers.reserve(words.size() + 1);
+    for (const std::string& word : words) pointers.push_back(const_cast<char*>(word.c_str()));
+    pointers.push_back(nullptr);
+    return pointers;
+}
+
+// Our handlers must not run in the child. perfplug ignores SIGXFSZ, which exec would pass on.
+void reset_signals() {
+    for (int number = 1; number < NSIG; ++number)
+        if (std::signal(number, SIG_DFL) == SIG_IGN && number != SIGXFSZ)
+            std::signal(number, SIG_IGN);
+}
+
+// Where we were started with a standard stream closed, a child's would take the new file's place.
+FileDescriptor above_standard_streams(int descriptor, const char* what) {
+    const FileDescriptor original(descriptor);
+    FileDescriptor copy(original ? fcntl(descriptor, F_DUPFD_CLOEXEC, STDERR_FILENO + 1) : -1);
+    if (!copy) fail("cannot make {}: {}", what, std::strerror(errno));
+    return copy;
+}
+
+} // namespace
+
+Pipe::Pipe() {
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) != 0) fail("cannot make a pipe: {}", std::strerror(errno));
+    reader = above_standard_streams(ends[0], "a pipe");
+    writer = above_standard_streams(ends[1], "a pipe");
+}
+
+Transcript::Transcript()
+    : file_(above_standard_streams(memfd_create("transcript", MFD_CLOEXEC), "a file in memory")) {}
+
+std::string Transcript::text() const {
+    return text_of_file(path_of_descriptor(file_.get()));
+}
+
+std::string find_program(const std::string& name) {
+    if (name.find('/') != std::string::npos) return access(name.c_str(), F_OK) == 0 ? name : "";
+    const char* folders = std::getenv("PATH");
+    std::string found;
+    for (const std::string_view folder : split(folders ? folders : "/bin:/usr/bin", ':')) {
+        std::string path = fmt::format("{}/{}", folder, name);
+        if (!is_regular_file(path)) continue;
+        if (access(path.c_str(), X_OK) == 0) return path;
+        found = std::move(path);
+    }
+    return found;
+}
+
+std::vector<std::string> current_environment() {
+    std::vector<std::string> settings;
+    for (char** setting = environ; setting && *setting; ++setting) settings.emplace_back(*setting);
+    return settings;
+}
+
+ChildProcess::ChildProcess(const std::vector<std::string>& words,
+                           const std::vector<std::string>& environment,
+                           const std::function<void()>& prepare) {
+    const std::vector<char*> arguments = pointers_to(words), settings = pointers_to(environment);
+    // The kernel keeps no exit status for a parent that ignores SIGCHLD.
+    if (struct sigaction action{}; sigaction(SIGCHLD, nullptr, &action) == 0)
+        if (action.sa_handler == SIG_IGN) std::signal(SIGCHLD, SIG_DFL);
+    pid_ = fork();
+    if (pid_ < 0) fail("cannot start {}: {}", words[0], std::strerror(errno));
+    if (pid_ > 0) return;
+    reset_signals();
+    prepare();
+    execvpe(arguments[0], arguments.data(), settings.data());
+    const int error = errno;
+    dprintf(STDERR_FILENO, "perfplug: cannot run the program: %s\n", std::strerror(error));
+    _exit(error == ENOENT ? not_found : not_runnable);
+}
+
+ChildProcess::~ChildProcess() {
+    if (is_let_go_ || has_ended()) return;
+    kill(pid_, SIGKILL);
+    waitpid(pid_, nullptr, 0);
+}
+
+bool ChildProcess::has_ended() {
+    if (int how = 0; !status_ && waitpid(pid_, &how, WNOHANG) != 0)
+        status_ = WIFSIGNALED(how) ? signalled + WTERMSIG(how) : WEXITSTATUS(how);
+    return status_.has_value();
+}
+
+void ChildProcess::send(int signal) {
+    if (!has_ended()) kill(pid_, signal);
+}
+
+void redirect_streams(int output, int errors) {
+    dup2(output, STDOUT_FILENO);
+    dup2(errors, STDERR_FILENO);
+    close(STDIN_FILENO);
+    open("/dev/null", O_RDONLY); // takes the lowest descriptor
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,81 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+#include <string>
+#include <thread>
+#include <vector>
+
+#include "common/base/file.h"
+
+namespace perfplug::record {
+
+using Clock = std::chrono::steady_clock;
+using Seconds = std::chrono::duration<double>;
+
+// Asks `is_done` again and again, for at most `limit`. Returns its last answer.
+template <class Predicate>
+bool wait_until(Predicate is_done, Seconds limit = Seconds::max()) {
+    constexpr std::chrono::milliseconds longest_pause(20);
+    std::chrono::milliseconds pause(1);
+    for (const Clock::time_point start = Clock::now(); !is_done();) {
+        if (Clock::now() - start >= limit) return false;
+        std::this_thread::sleep_for(pause);
+        pause = std::min(2 * pause, longest_pause);
+    }
+    return true;
+}
+
+// Both ends close at an exec.
+struct Pipe {
+    Pipe();
+    FileDescriptor reader, writer;
+};
+
+// A file in memory, for what a child prints.
+class Transcript {
+public:
+    Transcript();
+    int descriptor() const { return file_.get(); }
+    std::string text() const;
+
+private:
+    FileDescriptor file_;
+};
+
+// The file that a shell would run for this name, whether or not it may be run; empty if none.
+std::string find_program(const std::string& name);
+
+// Our environment, as NAME=VALUE.
+std::vector<std::string> current_environment();
+
+// A process of ours. Unless it has ended or was let go, it is killed when this object goes.
+class ChildProcess {
+public:
+    static constexpr int not_runnable = 126, not_found = 127, signalled = 128; // as in a shell
+
+    // `prepare` runs between fork and exec, and so may only make system calls.
+    ChildProcess(const std::vector<std::string>& words, const std::vector<std::string>& environment,
+                 const std::function<void()>& prepare);
+    ChildProcess(const ChildProcess&) = delete;
+    ~ChildProcess();
+
+    pid_t pid() const { return pid_; }
+    bool has_ended();
+    // The exit status, or `signalled` plus the signal's number. Nothing until has_ended().
+    std::optional<int> status() const { return status_; }
+    void send(int signal);
+    void let_go() { is_let_go_ = true; }
+
+private:
+    pid_t pid_;
+    std::optional<int> status_;
+    bool is_let_go_ = false;
+};
+
+// For `prepare`: no input, and both outputs go to these descriptors.
+void redirect_streams(int output, int errors);
+
+} // namespace perfplug::record

@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <deque>
+#include <future>
+#include <map>
+#include <memory>
+#include <set>
+
+#include "common/base/file.h"
+#include "common/perf-data/records.h"
+#include "common/plugin/host.h"
+#include "plugins/record/build-id-cache.h"
+
+namespace perfplug::record {
+
+// Opens each binary as it is mapped, which may be the last chance: it can be in a container,
+// deleted, or about to be rebuilt. Those that turn up in stacks go to perf's build-id cache.
+class LiveBinaries {
+public:
+    LiveBinaries(Host host, bool fills_cache);
+
+    void on_map(const MapRecord& map);
+    void on_fork(const TaskRecord& fork);
+    void on_frame(const perfplug_frame& frame);
+
+    // BUILD_ID records for the binaries in stacks.
+    std::vector<std::vector<uint8_t>> build_id_records() const;
+    // Waits for the cache, and says which binaries will have no names.
+    void finish();
+
+private:
+    using OpenFile = std::shared_ptr<const FileDescriptor>;
+    struct Identity {
+        std::string path, build_id;
+        auto operator<=>(const Identity&) const = default;
+    };
+
+    std::vector<std::string> places_of(const MapRecord& map) const;
+    void hold(const Identity& identity, FileDescriptor file);
+    void keep_file(const perfplug_module& module);
+    void keep_kernel();
+    void keep_vdso();
+    void start_caching(const CacheKey& key, std::function<void()> work);
+    void finish_oldest_job();
+
+    Host host_;
+    bool fills_cache_;
+    size_t most_held_;
+    std::map<int32_t, int32_t> parents_;
+    std::map<std::string, std::set<std::string>> ids_by_path_;
+    std::map<Identity, OpenFile> held_;
+    std::deque<Identity> held_order_;
+    std::vector<bool> is_sampled_;        // by module id
+    std::map<Identity, uint16_t> listed_; // with PERF_RECORD_MISC_USER or _KERNEL
+    std::map<std::string, OpenFile> uncached_;
+    std::deque<std::future<void>> jobs_;
+    bool has_cache_failed_ = false;
+};
+
+} // namespace perfplug::record

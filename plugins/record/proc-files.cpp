@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/proc-files.h"
+
+#include <sys/stat.h>
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+
+namespace perfplug::record {
+
+std::string text_of_file(const std::string& path) try {
+    constexpr uint64_t largest_file = 256 << 20;
+    return read_all(open_regular_file(path), path, largest_file);
+} catch (const Error&) {
+    return "";
+}
+
+std::optional<int64_t> kernel_setting(std::string_view name) {
+    return parse_number<int64_t>(trim(text_of_file(fmt::format("/proc/sys/kernel/{}", name))));
+}
+
+std::string status_field(int32_t pid, std::string_view name) {
+    const std::string status = text_of_file(fmt::format("/proc/{}/status", pid));
+    for (const std::string_view line : split(status, '\n'))
+        if (line.substr(0, line.find(':')) == name)
+            return std::string(trim(line.substr(line.find(':') + 1)));
+    return "";
+}
+
+bool status_has_bit(int32_t pid, std::string_view name, unsigned bit) {
+    return parse_number<uint64_t>(status_field(pid, name), 16).value_or(0) >> bit & 1;
+}
+
+bool has_own_mounts(int32_t pid) {
+    const auto differs = [&](std::string_view link) {
+        struct stat ours {
+        }, theirs{};
+        return stat(fmt::format("/proc/self/{}", link).c_str(), &ours) == 0 &&
+               stat(fmt::format("/proc/{}/{}", pid, link).c_str(), &theirs) == 0 &&
+               (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
+    };
+    return differs("ns/mnt") || differs("root");
+}
+
+std::string path_of_descriptor(int descriptor) {
+    return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+// What /proc and /sys tell of the machine and of running processes.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace perfplug::record {
+
+// Empty if the file can't be read, as when its process has ended.
+std::string text_of_file(const std::string& path);
+
+// A setting such as perf_event_paranoid, from /proc/sys/kernel.
+std::optional<int64_t> kernel_setting(std::string_view name);
+
+// A line of /proc/PID/status without its name, or empty.
+std::string status_field(int32_t pid, std::string_view name);
+// Of a line such as CapEff or SigCgt.
+bool status_has_bit(int32_t pid, std::string_view name, unsigned bit);
+
+// Whether the process may see other files under the same paths as we do.
+bool has_own_mounts(int32_t pid);
+
+// A path that opens the file of one of our descriptors, even a deleted one.
+std::string path_of_descriptor(int descriptor);
+
+} // namespace perfplug::record

@@ -1,0 +1,43 @@
+// SPDX-License-Identifier: MIT
+// `perfplug record`: runs stock perf, and repairs its stream as it comes.
+#include "common/plugin/entry.h"
+#include "plugins/record/recorder.h"
+
+namespace perfplug::record {
+namespace {
+
+class RecordCommand {
+public:
+    explicit RecordCommand(Host host) : host_(host) {}
+
+    void command(Operands operands) { recorder_.emplace(host_, Request(host_, operands)); }
+
+    int begin(const perfplug_recording& recording) {
+        if (!recorder_) return PERFPLUG_SKIP; // loaded with --plugin
+        recorder_->begin(recording);
+        return PERFPLUG_OK;
+    }
+
+    int sample(const perfplug_sample& sample) {
+        return recorder_->wants(sample) ? PERFPLUG_OK : PERFPLUG_SKIP;
+    }
+    void record(const perfplug_record& record) { recorder_->add(record); }
+    void finish(const perfplug_profile&) { recorder_->finish(); }
+    void report() { recorder_->report(); }
+
+private:
+    Host host_;
+    std::optional<Recorder> recorder_;
+};
+
+} // namespace
+} // namespace perfplug::record
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::record::RecordCommand>({
+    .name = "record",
+    .summary = "record whole, named stacks of any program, through perf",
+    .operands = "[[--] COMMAND...]",
+    .options = perfplug::record::record_options,
+    .needs = PERFPLUG_RECORDS | PERFPLUG_REGISTERS,
+    .traits = PERFPLUG_RUNS_PROGRAM | PERFPLUG_SUMS_UP,
+});

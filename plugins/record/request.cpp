@@ -1,0 +1,106 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/request.h"
+
+#include <cmath>
+
+#include "common/base/text.h"
+
+namespace perfplug::record {
+namespace {
+
+std::chrono::duration<double> parse_duration(std::string_view given) {
+    constexpr std::pair<std::string_view, double> units[] = {
+        {"", 1}, {"s", 1}, {"ms", 0.001}, {"m", 60}, {"h", 3600}};
+    const std::string_view text = trim(given);
+    double number = 0;
+    const char* end = std::from_chars(text.begin(), text.end(), number).ptr;
+    for (const auto& [unit, seconds] : units)
+        if (trim({end, text.end()}) == unit && number > 0 && std::isfinite(number))
+            return std::chrono::duration<double>(number * seconds);
+    fail_usage("--duration {}: give a time above 0, such as 10, 500ms or 2m", given);
+}
+
+// perf samples each hit of a tracepoint or a breakpoint, unless it is given a rate. Their names
+// have a colon that is followed by more than modifiers.
+bool names_tracepoint(std::string_view events) {
+    return std::ranges::any_of(split(events, ','), [](std::string_view event) {
+        event = event.substr(0, event.find('/'));
+        return event.find_first_not_of(":}ukhpIGHPSDWebR", event.find(':')) != event.npos;
+    });
+}
+
+std::optional<uint32_t> wished_rate(const Host& host) {
+    constexpr uint32_t any_high_rate = 100'000; // as for -F max
+    if (const char* rate = host.option("freq"))
+        return parse_number<uint32_t>(trim(rate)).value_or(any_high_rate);
+    const std::vector<std::string_view> events = host.options("event");
+    const bool is_counted = host.flag("count") || (host.flag("off-cpu") && events.empty()) ||
+                            std::ranges::any_of(events, names_tracepoint);
+    return is_counted ? std::optional(0U) : std::nullopt;
+}
+
+std::optional<uint32_t> wished_dump_size(const Host& host) {
+    constexpr uint32_t default_of_perf = 8192;
+    if (!host.flag("call-graph"))
+        return host.flag("frame-pointers") ? std::optional(0U) : std::nullopt;
+    const std::vector<std::string_view> parts = split(host.option("call-graph"), ',');
+    if (parts.empty() || parts[0] != "dwarf") return 0;
+    return parse_number<uint32_t>(parts.back()).value_or(default_of_perf);
+}
+
+// Those of these options that were given, as perf spells them.
+WordList words_for(const Host& host, std::initializer_list<std::string_view> names) {
+    WordList words;
+    for (const perfplug_option& option : record_options) {
+        if (!option.name || !std::ranges::count(names, option.name)) continue;
+        for (const std::string_view value : host.options(option.name)) {
+            words.push_back(option.letter ? std::string{'-', option.letter}
+                                          : fmt::format("--{}", option.name));
+            if (option.value) words.emplace_back(value);
+        }
+    }
+    return words;
+}
+
+std::vector<int32_t> parse_pids(std::string_view list) {
+    std::vector<int32_t> pids;
+    for (const std::string_view word : split(list, ',')) {
+        pids.push_back(parse_number<int32_t>(word).value_or(0));
+        if (pids.back() <= 0) fail_usage("-p {}: give process ids, such as 123 or 123,456", list);
+    }
+    return pids;
+}
+
+} // namespace
+
+Request::Request(const Host& host, Operands operands)
+    : command(operands.begin(), operands.end()),
+      output(host.flag("output") ? host.option("output") : default_output),
+      is_off_cpu(host.flag("off-cpu")),
+      fills_cache(!host.flag("no-buildid-cache")),
+      sets_runtime_flags(!host.flag("no-runtime-flags")),
+      keeps_data_maps(host.flag("data")),
+      names_clock(host.flag("clockid")),
+      events(words_for(host, {"event"})),
+      targets(words_for(host, {"pid", "tid", "all-cpus", "cpu", "cgroup", "uid"})),
+      passed_on(words_for(host, {"no-inherit", "freq", "count", "call-graph", "frame-pointers",
+                                 "mmap-pages", "clockid", "data"})),
+      wishes{.rate = wished_rate(host),
+             .dump_size = wished_dump_size(host),
+             .sizes_buffers = host.flag("mmap-pages"),
+             .is_system_wide = host.flag("all-cpus") || host.flag("cgroup")} {
+    if (command.empty() && targets.empty())
+        fail_usage(
+            "what shall be recorded? Give a command, as in `perfplug record -- ./app`, "
+            "or -p PID, or -a");
+    if (host.flag("input")) fail_usage("--input has no use here; -o names the recording to write");
+    if (const char* text = host.option("duration")) duration = parse_duration(text);
+    if (output.empty()) fail_usage("-o needs a file's name");
+    if (const char* list = host.option("pid")) pids = parse_pids(list);
+    // perf would refuse a control group beside a command, without this.
+    if (host.flag("cgroup") && !host.flag("all-cpus") && !host.flag("cpu"))
+        targets.emplace_back("-a");
+    for (const std::string_view word : host.options("perf-option")) passed_on.emplace_back(word);
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,105 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/runtime-settings.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "common/base/text.h"
+#include "plugins/record/child-process.h"
+#include "plugins/record/jvm.h"
+#include "plugins/record/proc-files.h"
+
+namespace perfplug::record {
+namespace {
+
+struct RuntimeFlag {
+    const char* variable;
+    std::string_view flag;
+    std::string_view opposite; // by which the user can refuse it
+};
+
+constexpr RuntimeFlag runtime_flags[] = {
+    // Before version 17, a JVM would refuse to start with DumpPerfMapAtExit.
+    {"JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-IgnoreUnrecognizedVMOptions"},
+    {"JAVA_TOOL_OPTIONS", "-XX:+UnlockDiagnosticVMOptions", "-XX:-UnlockDiagnosticVMOptions"},
+    {"JAVA_TOOL_OPTIONS", "-XX:+DumpPerfMapAtExit", "-XX:-DumpPerfMapAtExit"},
+    {"JAVA_TOOL_OPTIONS", preserve_frame_pointer, "-XX:-PreserveFramePointer"},
+    {"NODE_OPTIONS", "--perf-basic-prof", "--no-perf-basic-prof"},
+    {"NODE_OPTIONS", "--interpreted-frames-native-stack", "--no-interpreted-frames-native-stack"},
+};
+
+std::string_view value_of(const char* variable) {
+    const char* value = std::getenv(variable);
+    return trim(value ? value : "");
+}
+
+RuntimeSetting flags_in(const char* variable, std::string_view users_words) {
+    std::vector<std::string_view> words;
+    for (const RuntimeFlag& flag : runtime_flags)
+        if (flag.variable == std::string_view(variable) &&
+            users_words.find(flag.opposite) == std::string_view::npos)
+            words.push_back(flag.flag);
+    return {variable, fmt::to_string(fmt::join(words, " "))};
+}
+
+bool holds_only_housekeeping(const std::string& log) {
+    constexpr std::string_view kinds[] = {"v8-version", "v8-platform",   "new",
+                                          "delete",     "heap-capacity", "heap-available"};
+    return std::ranges::all_of(split(log, '\n'), [&](std::string_view line) {
+        return std::ranges::count(kinds, line.substr(0, line.find(',')));
+    });
+}
+
+} // namespace
+
+std::vector<RuntimeSetting> runtime_settings(const std::vector<std::string>& command) {
+    const std::string users_words = fmt::format(
+        "{} {} {} {} {}", fmt::join(command, " "), value_of("JAVA_TOOL_OPTIONS"),
+        value_of("JDK_JAVA_OPTIONS"), value_of("_JAVA_OPTIONS"), value_of("NODE_OPTIONS"));
+    std::vector<RuntimeSetting> settings = {flags_in("JAVA_TOOL_OPTIONS", users_words)};
+    if (access("/tmp", W_OK) == 0) { // Node aborts if it can't write its map
+        settings.push_back(flags_in("NODE_OPTIONS", users_words));
+        if (value_of("PYTHONPERFSUPPORT").empty() && value_of("PYTHON_PERF_JIT_SUPPORT").empty())
+            settings.push_back({"PYTHONPERFSUPPORT", "1"});
+    }
+    std::erase_if(settings, [](const RuntimeSetting& setting) { return setting.added.empty(); });
+    return settings;
+}
+
+void tell_of_settings(const Host& host, const std::vector<RuntimeSetting>& settings) {
+    std::vector<std::string_view> variables;
+    for (const RuntimeSetting& setting : settings) {
+        host.say(PERFPLUG_DEBUG, "adding {} to {}", setting.added, setting.variable);
+        variables.push_back(setting.variable);
+    }
+    host.say(PERFPLUG_NOTE, "added profiling flags to {}; --no-runtime-flags doesn't",
+             fmt::join(variables, ", "));
+}
+
+// Ours come first, because later flags win.
+std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& settings) {
+    std::vector<std::string> environment = current_environment();
+    for (const RuntimeSetting& setting : settings) {
+        const std::string_view users = value_of(setting.variable.c_str());
+        std::erase_if(environment, [&](const std::string& old) {
+            return old.starts_with(setting.variable + '=');
+        });
+        environment.push_back(
+            fmt::format("{}{}{}", setting.text(), users.empty() ? "" : " ", users));
+    }
+    return environment;
+}
+
+void remove_node_logs(const std::string& folder, int pid) {
+    const std::string ending = fmt::format("-{}-v8.log", pid);
+    std::error_code ignored;
+    for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
+        const std::string name = file.path().filename();
+        if (name.starts_with("isolate-0x") && name.ends_with(ending) &&
+            holds_only_housekeeping(text_of_file(file.path())))
+            std::filesystem::remove(file.path(), ignored);
+    }
+}
+
+} // namespace perfplug::record

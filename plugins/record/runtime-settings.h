@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+// What Java, Node and Python need so that their functions have frames and names.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "common/plugin/host.h"
+
+namespace perfplug::record {
+
+struct RuntimeSetting {
+    std::string variable;
+    std::string added; // in front of what the user set there
+
+    std::string text() const { return variable + '=' + added; }
+};
+
+// For this command. Any program may start a runtime, so they don't depend on which it is.
+std::vector<RuntimeSetting> runtime_settings(const std::vector<std::string>& command);
+void tell_of_settings(const Host& host, const std::vector<RuntimeSetting>& settings);
+
+// Our environment with those changes, as NAME=VALUE.
+std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& settings);
+
+// Node's flag also has it start a log, isolate-ADDRESS-PID-v8.log. Removes those that are in this
+// folder, unless the user's own flags have put more in them.
+void remove_node_logs(const std::string& folder, int pid);
+
+} // namespace perfplug::record

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+// The rate, the size of the stack dump and the size of the buffers, which limit each other.
+#pragma once
+
+#include <cstdint>
+#include <optional>
+
+namespace perfplug::record {
+
+struct MachineLimits {
+    uint32_t cpus = 1;
+    uint32_t page_size = 4096;
+    uint32_t highest_rate = UINT32_MAX;
+    uint64_t lockable_bytes = UINT64_MAX; // for the buffers of all CPUs
+};
+MachineLimits limits_of_this_machine();
+
+// Whether one kind of hardware counter serves all CPUs.
+bool has_uniform_counters();
+
+// What the user has settled.
+struct SamplingWishes {
+    std::optional<uint32_t> rate;      // in hertz; 0 if events are counted, at no known rate
+    std::optional<uint32_t> dump_size; // 0 if there is none
+    bool sizes_buffers = false;
+    bool is_system_wide = false;
+};
+
+struct Sampling {
+    uint32_t rate = 0, dump_size = 0;
+    uint32_t buffer_pages = 0; // for each CPU
+    bool is_cramped = false;   // the rate or the dump gave way to the limit on locked memory
+};
+Sampling choose_sampling(const MachineLimits& limits, const SamplingWishes& wishes);
+
+} // namespace perfplug::record

@@ -1,0 +1,24 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "plugins/record/child-process.h"
+
+namespace perfplug::record {
+
+// The user's command. It is our child and not perf's, so that its streams, its signals and its exit
+// status are untouched by perf. It waits before its exec until perf has attached.
+class Workload {
+public:
+    // If the recording goes to our standard output, the command's goes to standard error.
+    Workload(const std::vector<std::string>& words, const std::vector<std::string>& environment,
+             bool yields_stdout);
+
+    ChildProcess& process() { return process_; }
+    void release();
+
+private:
+    Pipe gate_;
+    ChildProcess process_;
+};
+
+} // namespace perfplug::record
