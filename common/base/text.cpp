@@ -1,28 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "common/base/text.h"
 
+#include <cmath>
+
 namespace perfplug {
 namespace {
 
-// The length of the well-formed UTF-8 character that starts `text`, or 0 (RFC 3629, section 4).
-size_t character_length(std::string_view text) {
-    const auto byte = [&](size_t i) { return i < text.size() ? uint8_t(text[i]) : 0; };
-    const int lead = byte(0);
-    if (lead < 0x80) return 1;
-    if (lead < 0xc2 || lead > 0xf4) return 0;
-    const int lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
-    const int highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
-    if (byte(1) < lowest || byte(1) > highest) return 0;
-    const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
-    for (size_t i = 2; i < length; ++i)
-        if ((byte(i) & 0xc0) != 0x80) return 0;
-    return length;
-}
-
-// C0, DEL and C1: terminals act on all three.
+// Terminals act on C0, DEL and C1. Unicode's line separators and its Bidi_Control characters
+// change the order in which the text around them is shown.
 bool is_control(std::string_view character) {
-    const uint8_t lead = character[0];
-    return lead < 0x20 || lead == 0x7f || (lead == 0xc2 && uint8_t(character[1]) < 0xa0);
+    const char32_t code = code_point(character);
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
 }
 
 template <class IsUnwanted>
@@ -42,6 +32,28 @@ std::string hex_escaped(std::string_view text, IsUnwanted is_unwanted) {
 }
 
 } // namespace
+
+// By RFC 3629, section 4.
+size_t character_length(std::string_view text) {
+    const auto byte = [&](size_t i) { return i < text.size() ? uint8_t(text[i]) : 0; };
+    const int lead = byte(0);
+    if (lead < 0x80) return 1;
+    if (lead < 0xc2 || lead > 0xf4) return 0;
+    const int lowest = lead == 0xe0 ? 0xa0 : lead == 0xf0 ? 0x90 : 0x80;
+    const int highest = lead == 0xed ? 0x9f : lead == 0xf4 ? 0x8f : 0xbf;
+    if (byte(1) < lowest || byte(1) > highest) return 0;
+    const size_t length = lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    for (size_t i = 2; i < length; ++i)
+        if ((byte(i) & 0xc0) != 0x80) return 0;
+    return length;
+}
+
+char32_t code_point(std::string_view character) {
+    if (character.size() == 1) return uint8_t(character[0]);
+    char32_t code = uint8_t(character[0]) & (0x7f >> character.size());
+    for (const char byte : character.substr(1)) code = code << 6 | (byte & 0x3f);
+    return code;
+}
 
 std::string_view trim(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
@@ -70,6 +82,14 @@ std::string to_hex(Bytes bytes) {
     return text;
 }
 
+std::optional<double> parse_decimal(std::string_view text) {
+    double value = 0;
+    const char* end = text.data() + text.size();
+    const auto result = std::from_chars(text.data(), end, value);
+    if (result.ec != std::errc() || result.ptr != end || !std::isfinite(value)) return std::nullopt;
+    return value;
+}
+
 std::string printable(std::string_view text) {
     const bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
     return is_plain ? std::string(text) : hex_escaped(text, is_control);
@@ -77,12 +97,15 @@ std::string printable(std::string_view text) {
 
 std::string json_string(std::string_view text) {
     std::string result = "\"";
-    for (const char c : hex_escaped(text, [](std::string_view) { return false; })) {
-        if (c == '"' || c == '\\') result += '\\';
-        if (uint8_t(c) < 0x20 || c == 0x7f || c == '<')
-            result += fmt::format("\\u{:04x}", uint8_t(c));
+    while (!text.empty()) {
+        const std::string_view character = text.substr(0, character_length(text));
+        if (character.empty())
+            result += fmt::format("\\\\x{:02x}", uint8_t(text[0]));
+        else if (is_control(character) || text[0] == '<')
+            result += fmt::format("\\u{:04x}", uint32_t(code_point(character)));
         else
-            result += c;
+            result.append(text[0] == '"' || text[0] == '\\', '\\').append(character);
+        text.remove_prefix(std::max<size_t>(character.size(), 1));
     }
     return result + '"';
 }

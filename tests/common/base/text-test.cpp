@@ -12,6 +12,16 @@ TEST(printable_disarms_terminal_controls_and_keeps_utf8) {
     ASSERT_TEXT(printable("cut \xe7\x81"), "cut \\xe7\\x81");
 }
 
+TEST(no_text_can_change_its_direction) {
+    // In bytes, since compilers warn of such characters.
+    ASSERT_TEXT(printable("a\xe2\x80\xae"), R"(a\xe2\x80\xae)");
+    ASSERT_TEXT(printable("\xe2\x81\xa6\xd8\x9c\xe2\x80\xa8"),
+                R"(\xe2\x81\xa6\xd8\x9c\xe2\x80\xa8)");
+    ASSERT_TEXT(xml_text("\xe2\x80\x8f"), R"(\xe2\x80\x8f)");
+    ASSERT_TEXT(json_string("\xe2\x80\xae\xc2\x9b"), R"("\u202e\u009b")");
+    ASSERT_TEXT(json_string("שלום … 🔥"), "\"שלום … 🔥\"");
+}
+
 TEST(json_string_cannot_close_a_script_element) {
     ASSERT_TEXT(json_string("</script>\"\\\n\xff"), R"("\u003c/script>\"\\\u000a\\xff")");
 }
