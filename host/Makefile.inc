@@ -26,12 +26,15 @@ host_libperfplug_la_SOURCES = \
 	host/services.cpp \
 	host/session.cpp host/session.h \
 	host/sized-struct.h \
+	host/stack-filter.cpp host/stack-filter.h \
 	host/stacks.cpp host/stacks.h \
 	host/symbolizer.cpp host/symbolizer.h \
-	host/threads.cpp host/threads.h
+	host/threads.cpp host/threads.h \
+	host/time-ranges.cpp host/time-ranges.h
 host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/host/exports.map
-host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl
+host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl \
+	$(RE2_LIBS)
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = perfplug.pc
@@ -82,7 +85,8 @@ dist_completion_DATA = host/cli/completion/perfplug
 TESTS += tests/host/completion-test.py
 
 TESTS += tests/host/address-space-test.py tests/host/dlfilter-test.py tests/host/filters-test.py \
-	tests/host/jobs-test.py tests/host/limits-test.py tests/host/loader-test.py
+	tests/host/jobs-test.py tests/host/limits-test.py tests/host/loader-test.py \
+	tests/host/stack-filter-test.py
 EXTRA_DIST += tests/host/mock-perf.c
 
 # libperfplug looks for plugins beside itself, so the uninstalled one gets the installed layout.

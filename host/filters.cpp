@@ -1,11 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "host/filters.h"
 
-#include <cmath>
-
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/perf-data/format.h"
 
 namespace perfplug {
 namespace {
@@ -29,32 +26,15 @@ std::set<std::string, std::less<>> parse_names(const Options& options, const cha
     return names;
 }
 
-// SECONDS[.FRACTION], exactly: a double would round nanoseconds off.
-std::optional<uint64_t> parse_nanoseconds(std::string_view text) {
-    constexpr size_t digits = 9;
-    const std::string_view whole = text.substr(0, text.find('.'));
-    const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
-    if (fraction.size() > digits) return std::nullopt;
-    return parse_number<uint64_t>(fmt::format("{}{:0<{}}", whole, fraction, digits));
-}
-
-std::optional<double> parse_percent(std::string_view text) {
-    if (!text.ends_with('%')) return std::nullopt;
-    const auto billionths = parse_nanoseconds(text.substr(0, text.size() - 1));
-    return billionths ? std::optional(double(*billionths) / 1e11) : std::nullopt;
-}
-
-// A%-B%, or A%/N for the Nth slice of that size, or A% for the first; as shares of the whole.
-std::optional<std::pair<double, double>> parse_shares(std::string_view text) {
-    const size_t middle = std::min(text.find_first_of("-/"), text.size());
-    const auto share = parse_percent(text.substr(0, middle));
-    if (!share) return std::nullopt;
-    if (middle == text.size()) return std::pair(0.0, *share);
-    if (const auto end = parse_percent(text.substr(middle + 1)); end && text[middle] == '-')
-        return std::pair(*share, *end);
-    const auto slice = parse_number<unsigned>(text.substr(middle + 1));
-    if (!slice || *slice == 0 || text[middle] != '/') return std::nullopt;
-    return std::pair(*share * (*slice - 1), *share * *slice);
+// An empty value is a slip, such as --pid "$UNSET". It must not stand for all samples.
+void refuse_empty_values(const Options& options) {
+    for (const char* option :
+         {"comms", "dsos", "symbols", "pid", "tid", "cpu", "event", "time", "focus", "ignore"}) {
+        const bool is_open_range = option == std::string_view("time"); // "," has no limits
+        for (size_t i = 0; const char* value = options.at(option, i); ++i)
+            if (is_open_range ? trim(value).empty() : split(value, ',').empty())
+                fail_usage("--{} is empty; give it a value, or leave it out", option);
+    }
 }
 
 bool is_in(const auto& ranges, uint64_t value) {
@@ -92,43 +72,6 @@ Filters::Ranges Filters::parse_numbers(const Options& options, const char* optio
     return ranges;
 }
 
-Filters::Ranges Filters::parse_times(std::string_view text, const Header& header) {
-    const auto refuse = [&] {
-        fail_usage("--time {}: give START,STOP in seconds, or 10%-20%, or 10%/2", text);
-    };
-    Ranges ranges;
-    if (text.find('%') == text.npos) {
-        for (const std::string_view item : split(text, ' ')) {
-            const size_t comma = std::min(item.find(','), item.size());
-            const std::string_view stop = item.substr(std::min(comma + 1, item.size()));
-            const auto first = parse_nanoseconds(item.substr(0, comma));
-            const auto last = stop.empty() ? UINT64_MAX : parse_nanoseconds(stop);
-            if (first && last && *first <= *last)
-                ranges.push_back({*first, *last});
-            else
-                refuse();
-        }
-        return ranges;
-    }
-    const auto section = header.features.find(FEATURE_SAMPLE_TIME); // u64 first, u64 last
-    if (section == header.features.end() || section->second.size() < 2 * sizeof(uint64_t) ||
-        header.is_pipe)
-        fail("{} doesn't say when its samples begin and end; give --time in seconds", header.path);
-    Cursor times(section->second, header.order);
-    const uint64_t start = times.u64(), length = times.u64() - start;
-    const auto at = [&](double share) {
-        return start + uint64_t(std::llround(share * double(length)));
-    };
-    for (const std::string_view item : split(text, ',')) {
-        const auto shares = parse_shares(item);
-        if (shares && shares->first <= shares->second && shares->second <= 1 + 1e-9)
-            ranges.push_back({at(shares->first), at(shares->second) - (shares->second < 1 - 1e-9)});
-        else
-            refuse();
-    }
-    return ranges;
-}
-
 Filters::Filters(const Options& options, const Header& header)
     : comms_(parse_names(options, "comms")),
       dsos_(parse_names(options, "dsos")),
@@ -136,18 +79,22 @@ Filters::Filters(const Options& options, const Header& header)
       pids_(parse_numbers(options, "pid")),
       tids_(parse_numbers(options, "tid")),
       cpus_(parse_numbers(options, "cpu")),
-      times_(parse_times(options.text("time"), header)),
+      times_(parse_time_ranges(options.text("time"), header)),
       any_(std::ranges::any_of(
           std::array{"comms", "dsos", "symbols", "pid", "tid", "cpu", "time", "event"},
           [&](const char* option) { return options.has(option); })) {
+    refuse_empty_values(options);
     for (size_t i = 0; const char* list = options.at("event", i); ++i)
         events_ += (i ? "," : "") + std::string(list);
     if (header.events.empty()) return;
 
-    const auto has_cpu = [](const Event& event) {
-        return event.attr.sample_type & PERF_SAMPLE_CPU;
+    const auto lacks = [&](uint64_t field) {
+        return std::ranges::none_of(
+            header.events, [&](const Event& event) { return event.attr.sample_type & field; });
     };
-    if (!cpus_.empty() && std::ranges::none_of(header.events, has_cpu))
+    if (!times_.empty() && lacks(PERF_SAMPLE_TIME))
+        fail("{} doesn't say when its samples were taken; record with --timestamp", header.path);
+    if (!cpus_.empty() && lacks(PERF_SAMPLE_CPU))
         fail("{} doesn't say on which CPU its samples were taken; record with --sample-cpu",
              header.path);
     if (std::ranges::any_of(header.events, [&](const Event& event) { return accept_event(event); }))
@@ -185,7 +132,8 @@ bool Filters::accept(const Sample& sample, const perfplug_thread& thread, const 
         return is_in(pids_, uint32_t(thread.pid)) && is_in(tids_, uint32_t(thread.tid)) &&
                (comms_.empty() || comms_.contains(thread.comm));
     };
-    return is_in(times_, sample.time) && is_in(cpus_, sample.cpu) &&
+    // Like perf, keep a sample that has no time.
+    return (sample.time == 0 || is_in(times_, sample.time)) && is_in(cpus_, sample.cpu) &&
            remembered(by_event_[sample.event->index],
                       [&] { return accept_event(*sample.event); }) &&
            remembered(by_thread_[thread.id], accept_thread) &&

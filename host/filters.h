@@ -6,6 +6,7 @@
 
 #include "common/perf-data/records.h"
 #include "host/symbolizer.h"
+#include "host/time-ranges.h"
 
 namespace perfplug {
 
@@ -19,14 +20,10 @@ public:
                 Symbolizer& symbolizer);
 
 private:
-    struct Range {
-        uint64_t first = 0, last = UINT64_MAX;
-    };
-    using Ranges = std::vector<Range>;
+    using Ranges = std::vector<ClosedRange>;
     using Names = std::set<std::string, std::less<>>;
 
     static Ranges parse_numbers(const Options& options, const char* option);
-    static Ranges parse_times(std::string_view text, const Header& header);
     bool accept_event(const Event& event) const;
     bool accept_module(const Module& module) const;
     bool accept_place(const perfplug_frame& ip, Symbolizer& symbolizer) const;

@@ -24,6 +24,8 @@ constexpr perfplug_option host_options[] = {
     PERFPLUG_OPTION('S', "symbols", "NAME,...", "only samples taken in these functions"),
     PERFPLUG_OPTION(0, "time", "RANGE", "only START,STOP in seconds, 10%-20% or 10%/2"),
     PERFPLUG_OPTION('e', "event", "NAME,...", "only these events"),
+    PERFPLUG_OPTION(0, "focus", "REGEX", "only stacks through such a function, file or binary"),
+    PERFPLUG_OPTION(0, "ignore", "REGEX", "no stacks through such a function, file or binary"),
     PERFPLUG_OPTION(0, "weight", "KIND", "period (default), samples, or one that a plugin offers"),
     PERFPLUG_OPTION(0, "plugin", "NAME[,KEY=VALUE...]", "load a plugin, by name or path"),
     PERFPLUG_OPTION(0, "no-plugin", "NAME", "leave out a default plugin"),

@@ -143,7 +143,7 @@ const perfplug_stack* Recording::take_sample(const Sample& sample, bool maps_are
     perfplug_tally& tally = stacks_.tally(sample, shown_sample_);
     shown_sample_.stack = tally.stack;
     shown_sample_.tally = &tally;
-    if (passes_plugins()) {
+    if (stack_filter_.accept(*tally.stack) && passes_plugins()) {
         const perfplug_stack& stack = *tally.stack;
         ++counts_.kept;
         counts_.marked += stack.verdict == PERFPLUG_MARKED;

@@ -4,6 +4,7 @@
 
 #include "host/filters.h"
 #include "host/output.h"
+#include "host/stack-filter.h"
 #include "host/stacks.h"
 #include "host/threads.h"
 
@@ -53,6 +54,7 @@ private:
     Symbolizer symbolizer_;
     Stacks stacks_;
     Filters filters_;
+    StackFilter stack_filter_{run_, symbolizer_};
 
     Arena arena_{run_.memory};
     perfplug_recording shown_{};
@@ -69,7 +71,7 @@ private:
     struct {
         uint64_t kept = 0, marked = 0, unchecked = 0;
     } counts_;
-    bool has_dropped_ = false; // by a plugin, once its tally was made
+    bool has_dropped_ = false; // a sample, once its tally was made
 };
 
 } // namespace perfplug

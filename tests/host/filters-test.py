@@ -68,6 +68,39 @@ class Filters(unittest.TestCase):
         self.expect(lambda n: 4 <= n <= 5, "--time", "10%/2")
         self.expect(lambda n: n <= 3 or n >= 22, "--time", "0%-10%,90%-100%")
 
+    def test_every_spelling_of_a_time_in_perf(self):
+        for text in ("3, 5", " 3,\t5", "+3,+5", "3.,5.", "003,5.000000000", "3,3 4,  5", "3, 3.5\t 4, 5"):
+            self.expect(lambda n: 3 <= n <= 5, "--time", text)
+        for text in ("0,0", ",", ",0", ".,.", ".5,", "0%-100%", "100%"):
+            self.expect(lambda n: True, "--time", text)
+        self.expect(lambda n: n >= 7, "--time", "7,0")
+        self.expect(lambda n: n <= 2 or n >= 23, "--time", ",2 23,0")
+        for text in ("10% - 20%", "1e1%-+20.%", "10% / 2", "10%/+2,", "10.00000000001%-20%", "5%/3, 5%/4"):
+            self.expect(lambda n: 4 <= n <= 5, "--time", text)
+        self.expect(lambda n: n <= 3, "--time", "%-10%")
+        self.expect(lambda n: n == 1, "--time", "0%-0%")
+
+    def test_looser_times_than_perfs(self):
+        self.assertEqual(kept("--time", "3 , 5 "), [3, 4, 5])
+        self.assertEqual(kept("--time", "23"), [23, 24])
+        self.assertEqual(kept("--time", "23,99999999999999"), [23, 24])
+
+    def test_no_part_of_a_time_is_ignored(self):
+        for text in ("3 5", "1,2,3", "1,2 3", "-1,2", "1,2s", "10%-20% 30%-40%", "10%x-20%", "nan%", "10%/0"):
+            with self.subTest(text):
+                self.assertIn(text, script(recording(), "--time", text, status=2).stderr)
+
+    def test_a_time_needs_samples_with_times(self):
+        made = pd.Recording(pd.Event("cpu-clock", pd.USUAL & ~pd.TIME))
+        made.sample(1, [pd.USER, BASE])
+        self.assertIn("--timestamp", script(saved(made), "--time", "1,2", status=1).stderr)
+
+    def test_empty_values_are_refused(self):
+        for option in ("pid", "tid", "cpu", "comms", "dsos", "symbols", "event", "time", "focus", "ignore"):
+            for value in ("", " ") + (",",) * (option != "time"):
+                with self.subTest(option=option, value=value):
+                    self.assertIn(f"--{option} is empty", script(recording(), f"--{option}", value, status=2).stderr)
+
     def test_filters_combine(self):
         self.expect(lambda n: n % 3 != 1 and n % 4 == 1 and n > 6, "--pid", "1", "-S", "main", "--time", "6.5,")
 
