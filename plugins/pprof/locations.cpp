@@ -81,20 +81,29 @@ void Locations::write_location(proto::Builder<proto::Profile>& profile, FrameId 
     }
 }
 
-// Spans only the pages that were seen: pprof picks a file's segment by the mapping's offset.
-void Locations::write_mapping(proto::Builder<proto::Profile>& profile, const Mapping& mapping) {
-    using Field = proto::Mapping;
+// A user file's mapping spans only the pages that were seen: pprof picks a segment by its offset.
+MappedRange Locations::range_of(const Mapping& mapping) const {
     const perfplug_module& module = *mapping.module;
     const uint64_t first = mapping.lowest & ~(page_size - 1);
     const uint64_t end = (mapping.highest | (page_size - 1)) + 1;
+    if (auto image = kernel_images_.find(module); image && image->start <= mapping.lowest) {
+        if (image->limit <= mapping.highest) image->limit = end;
+        return *image;
+    }
+    return {module.name, mapping.address_of(first), mapping.address_of(end),
+            is_file(module) ? first : 0};
+}
 
+void Locations::write_mapping(proto::Builder<proto::Profile>& profile, const Mapping& mapping) {
+    using Field = proto::Mapping;
+    const MappedRange range = range_of(mapping);
     proto::Builder<Field> message(profile, proto::Profile::mapping);
     message.add_uint64(Field::id, mapping.id);
-    message.add_uint64(Field::memory_start, mapping.address_of(first));
-    message.add_uint64(Field::memory_limit, mapping.address_of(end));
-    message.add_uint64(Field::file_offset, is_file(module) ? first : 0);
-    message.add_uint64(Field::filename, strings_.index(module.name));
-    message.add_uint64(Field::build_id, strings_.index(module.build_id));
+    message.add_uint64(Field::memory_start, range.start);
+    message.add_uint64(Field::memory_limit, range.limit);
+    message.add_uint64(Field::file_offset, range.offset);
+    message.add_uint64(Field::filename, strings_.index(range.file));
+    message.add_uint64(Field::build_id, strings_.index(mapping.module->build_id));
     message.add_bool(Field::has_functions, mapping.has_functions);
     for (const Field field :
          {Field::has_filenames, Field::has_line_numbers, Field::has_inline_frames})

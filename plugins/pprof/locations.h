@@ -6,6 +6,7 @@
 
 #include "common/base/id-table.h"
 #include "common/plugin/host.h"
+#include "plugins/pprof/kernel-images.h"
 #include "plugins/pprof/profile-proto.h"
 #include "plugins/pprof/string-table.h"
 
@@ -15,7 +16,8 @@ namespace perfplug {
 // all processes, at an address of our choosing.
 class Locations {
 public:
-    Locations(const Host& host, StringTable& strings) : host_(host), strings_(strings) {}
+    Locations(const Host& host, StringTable& strings, const KernelImages& kernel_images)
+        : host_(host), strings_(strings), kernel_images_(kernel_images) {}
 
     uint32_t id_of(FrameId frame) {
         uint32_t& id = by_frame_[frame];
@@ -41,11 +43,13 @@ private:
     uint32_t id_of_place(const perfplug_frame& frame);
     uint64_t function_id(const perfplug_symbol& symbol);
     Mapping& mapping_of(const perfplug_module& module);
+    MappedRange range_of(const Mapping& mapping) const;
     void write_location(proto::Builder<proto::Profile>& profile, FrameId id);
     void write_mapping(proto::Builder<proto::Profile>& profile, const Mapping& mapping);
 
     Host host_;
     StringTable& strings_;
+    const KernelImages& kernel_images_;
     IdTable<uint32_t> by_frame_, by_place_, by_module_;
     std::vector<FrameId> locations_;
     std::vector<Mapping> mappings_;

@@ -27,10 +27,10 @@ uint64_t mean_weight(const perfplug_profile& profile, const perfplug_event& even
 // A message is a run of fields, so the profile can be compressed a batch at a time.
 class Encoder {
 public:
-    Encoder(const Host& host, const perfplug_profile& profile)
+    Encoder(const Host& host, const perfplug_profile& profile, const KernelImages& kernel_images)
         : profile_(profile),
           events_(sampled_events(profile)),
-          locations_(host, strings_),
+          locations_(host, strings_, kernel_images),
           gzip_(host) {}
 
     void write(uint64_t duration) {
@@ -121,6 +121,10 @@ public:
         host_.read();
     }
 
+    void begin(const perfplug_recording& recording) { order_ = byte_order(recording.big_endian); }
+
+    void record(const perfplug_record& record) { kernel_images_.take(record, order_); }
+
     void sample(const perfplug_sample& sample) {
         earliest_ = std::min(earliest_, sample.time);
         latest_ = std::max(latest_, sample.time);
@@ -129,11 +133,13 @@ public:
     void finish(const perfplug_profile& profile) const {
         if (profile.tally_count == 0)
             fail("there are no samples to write; check the recording and the filters");
-        Encoder(host_, profile).write(latest_ - earliest_);
+        Encoder(host_, profile, kernel_images_).write(latest_ - earliest_);
     }
 
 private:
     Host host_;
+    std::endian order_ = std::endian::native;
+    KernelImages kernel_images_;
     uint64_t earliest_ = UINT64_MAX, latest_ = 0;
 };
 

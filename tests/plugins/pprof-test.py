@@ -8,6 +8,8 @@ import re
 import unittest
 
 import harness
+import perf_data
+from code_samples import saved, symbols
 from scene import KERNEL, Code, Scene, Stack, two_events
 
 GOPATH = pathlib.Path("/usr/share/gocode")
@@ -22,14 +24,16 @@ int main(void) { work(); return 0; }
 
 
 def setUpModule():
-    global dumper
+    global dumper, pprof_tool
     harness.need_plugin("pprof")
     harness.need("go")
     if not (GOPATH / "src/github.com/google/pprof").exists():
         raise unittest.SkipTest("golang-github-google-pprof-dev is not installed")
-    dumper = harness.scratch() / "dump"
-    harness.run("go", "build", "-o", dumper, harness.SOURCE / "tests/plugins/pprof-dump.go",
-                env={"GO111MODULE": "off", "GOPATH": GOPATH, "GOFLAGS": "", "GOPROXY": "off"})
+    dumper, pprof_tool = harness.scratch() / "dump", harness.scratch() / "pprof"
+    # Unlike `go tool pprof`, the tool of its own finds binaries by build id.
+    for program, source in ((dumper, harness.SOURCE / "tests/plugins/pprof-dump.go"), (pprof_tool, "github.com/google/pprof")):
+        harness.run("go", "build", "-o", program, source,
+                    env={"GO111MODULE": "off", "GOPATH": GOPATH, "GOFLAGS": "", "GOPROXY": "off"})
 
 
 def read(done):
@@ -89,7 +93,7 @@ class Staged(unittest.TestCase):
     def test_locations_lie_in_their_mappings(self):
         profile = read(self.pprof())
         self.assertEqual({mapping["File"]: mapping["HasFunctions"] for mapping in profile["Mapping"]},
-                         {"/bin/app": True, "/lib/libz.so.1": False, KERNEL: True})
+                         {"/bin/app": True, "/lib/libz.so.1": False, KERNEL + "_text": True})
         for location in profile["Location"]:
             if mapping := location["Mapping"]:
                 self.assertIn(location["Address"], range(mapping["Start"], mapping["Limit"]))
@@ -110,6 +114,42 @@ class Staged(unittest.TestCase):
     def test_refusals(self):
         self.assertIn(b"-o profile.pb.gz", self.pprof(stdout=harness.terminal(self), status=2).stderr)
         self.assertIn(b"no samples", self.pprof("--comms", "absent", status=1).stderr)
+
+
+class Kernel(unittest.TestCase):
+    LINKED_AT, SHIFT, SIZE = 0xFFFFFFFF81000000, 0x2E00000, 0x1000000
+
+    def profile(self, address, *images):
+        recording = perf_data.Recording()
+        recording.build_id(KERNEL, BUILD_ID, mode=perf_data.MODE_KERNEL)
+        for image in images:
+            recording.kernel_mmap(*image)
+        recording.sample(7, [perf_data.KERNEL, address])
+        return harness.perfplug("pprof", "-i", saved(recording), "--symfs", harness.scratch(), text=False)
+
+    def mapping(self, *arguments):
+        return [read(self.profile(*arguments))["Mapping"][0][key] for key in ("File", "Start", "Limit", "Offset")]
+
+    def test_pprof_names_a_moved_kernels_functions_from_vmlinux(self):
+        folder = harness.scratch() / BUILD_ID
+        folder.mkdir()
+        (folder / "kernel.s").write_text("".join(
+            f".globl {name}\n.type {name}, %function\n{name}: .skip 0x3000\n.size {name}, 0x3000\n"
+            for name in ("_text", "schedule", "do_fault")))
+        vmlinux = harness.build(folder / "vmlinux", folder / "kernel.s", "-nostdlib", "-static",
+                                f"-Wl,-N,-e,_text,-Ttext={self.LINKED_AT:#x},--build-id=0x{BUILD_ID}")
+        done = self.profile(symbols(vmlinux)["do_fault"][0] + self.SHIFT + 8, (self.LINKED_AT + self.SHIFT, self.SIZE))
+        (folder.parent / "profile.pb.gz").write_bytes(done.stdout)
+        top = harness.run(pprof_tool, "-top", folder.parent / "profile.pb.gz", env={"PPROF_BINARY_PATH": folder.parent})
+        self.assertRegex(top.stdout, r"100% +do_fault")
+
+    def test_mappings_are_as_recorded(self):
+        start, module = self.LINKED_AT + 0x198, 0xFFFFFFFFC0100000
+        for name in (KERNEL + "_text", KERNEL + "_stext"):
+            self.assertEqual(self.mapping(start + 0x5000, (start, self.SIZE, name)),
+                             [name, start, start + self.SIZE, start])
+        self.assertEqual(self.mapping(module + 0x5000, (module, 0x8000, "/lib/modules/xfs.ko", 0)),
+                         ["/lib/modules/xfs.ko", module, module + 0x8000, 0])
 
 
 class Recorded(unittest.TestCase):
