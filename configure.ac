@@ -23,7 +23,7 @@ AC_CHECK_HEADER([span], [], [PERFPLUG_MISSING([a C++20 compiler], [g++])])
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [PERFPLUG_MISSING([pkg-config], [pkgconf])])
 PERFPLUG_REQUIRE([FMT], [fmt], [libfmt-dev])
-PERFPLUG_REQUIRE([ABSL], [absl_flat_hash_map absl_flat_hash_set], [libabsl-dev])
+PERFPLUG_REQUIRE([ABSL], [absl_flat_hash_map absl_flat_hash_set absl_strings], [libabsl-dev])
 PERFPLUG_REQUIRE([XXHASH], [libxxhash], [libxxhash-dev])
 PERFPLUG_REQUIRE([RE2], [re2], [libre2-dev])
 PERFPLUG_REQUIRE([LIBELF], [libelf], [libelf-dev])

@@ -4,10 +4,12 @@
 #include <unistd.h>
 
 #include <cerrno>
+#include <utility>
 
 #include "common/base/text.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/first-event.h"
+#include "plugins/flamegraph/diff-roots.h"
 #include "plugins/flamegraph/graph-builder.h"
 
 namespace perfplug {
@@ -54,8 +56,13 @@ public:
 
     void command(Operands) {
         is_svg_ = wants_svg(host_);
+        const char* base = host_.option("diff");
+        // The base is read second, which may be minutes from now.
+        if (base && std::string_view(base) != "-" && access(base, R_OK) != 0)
+            fail("cannot open {}: {}; --diff takes the recording to compare with", base,
+                 std::strerror(errno));
         host_.read();
-        if (const char* base = host_.option("diff")) host_.read(base);
+        if (base) host_.read(base);
     }
 
     void begin(const perfplug_recording& recording) {
@@ -63,15 +70,20 @@ public:
         name_ = is_file ? recording.path : "perf recording";
     }
 
+    void sample(const perfplug_sample& sample) {
+        if (!is_svg_) log_.add(sample);
+    }
+
     void finish(const perfplug_profile& profile) {
         // For its note: the picture has only that event.
         if (is_svg_ && graph_.recordings.empty()) first_event(host_, profile);
-        builder_.add(name_, profile);
+        builder_.add(name_, profile, std::exchange(log_, {}));
     }
 
     void report() {
         const char* title = host_.option("title");
         graph_.title = title ? title : default_title();
+        if (graph_.is_diff()) match_roots();
         const std::string text = is_svg_ ? as_svg(graph_) : as_html(graph_);
         if (host_.flag("output") || !isatty(fileno(host_.output()))) return host_.write(text);
         const char* path = is_svg_ ? "flamegraph.svg" : "flamegraph.html";
@@ -80,6 +92,17 @@ public:
     }
 
 private:
+    void match_roots() {
+        if (const auto notice = drop_differing_roots(graph_)) tell(PERFPLUG_NOTE, *notice);
+        if (const auto notice = describe_unmatched_roots(graph_)) tell(PERFPLUG_WARNING, *notice);
+    }
+
+    // A page travels without the terminal's messages.
+    void tell(perfplug_level level, const std::string& notice) {
+        host_.say(level, "{}", notice);
+        graph_.notices.push_back(notice);
+    }
+
     std::string default_title() const {
         const std::string& name = graph_.recordings[new_side].name;
         if (!graph_.is_diff())
@@ -93,6 +116,7 @@ private:
     Host host_;
     Graph graph_;
     GraphBuilder builder_;
+    SampleLog log_;
     bool is_svg_ = false;
     std::string name_;
 };

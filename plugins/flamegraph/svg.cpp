@@ -37,8 +37,6 @@ constexpr Look looks[] = {{"#dedad1", ""},
                           {"#434a57", "frames missing"},
                           {"#c22f3d", "stack cut off"}};
 
-using Weights = std::array<uint64_t, 2>; // by Side
-
 // The nodes that have one path of functions: they differ only in which frames repair added.
 struct Box {
     std::vector<uint32_t> nodes;
@@ -51,15 +49,9 @@ struct Box {
 class Layout {
 public:
     explicit Layout(const Graph& graph)
-        : graph_(graph), weights_(graph.nodes.size()), children_(graph.nodes.size()) {
-        for (const Tally& tally : graph.tallies)
-            if (tally.event == 0) weights_[tally.repaired][tally.recording] += tally.weight;
-        for (uint32_t node = graph.nodes.size() - 1; node > 0; --node) {
-            const uint32_t parent = graph.nodes[node].parent;
-            for (const Side side : {new_side, base_side})
-                weights_[parent][side] += weights_[node][side];
-            children_[parent].push_back(node);
-        }
+        : graph_(graph), weights_(node_weights(graph)), children_(graph.nodes.size()) {
+        for (uint32_t node = 1; node < graph.nodes.size(); ++node)
+            children_[graph.nodes[node].parent].push_back(node);
     }
 
     // Those that are wide enough to see, row by row.

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: MIT
-"""`flamegraph`: its command line, and the SVG. flamegraph-page-test.py has the page."""
+"""`flamegraph`: its command line, and the SVG. The two other flamegraph tests have the page."""
 import collections
+import os
 import re
 import unittest
 import xml.etree.ElementTree as ElementTree
 
 import harness
 import perf_data
+import perf_oracle
 from scene import KERNEL, Code, Scene, Stack, two_events
 
 SVG = "{http://www.w3.org/2000/svg}"
@@ -97,6 +99,24 @@ class FlameGraph(unittest.TestCase):
         base = self.scene.record([Stack("main")], perf_data.Event("page-faults", config=2))
         self.assertIn(f"{base} has no samples of cpu-clock, but has page-faults",
                       self.draw("--diff", base, status=1).stderr)
+
+    def test_diff_with_a_missing_base_fails_before_the_input_ends(self):
+        endless, writer = os.pipe()
+        for end in (endless, writer):
+            self.addCleanup(os.close, end)
+        done = self.draw("--diff", "absent.data", data="-", stdin=endless, status=1)
+        self.assertIn("cannot open absent.data: No such file", done.stderr)
+
+    def test_diff_of_dwarf_against_frame_pointers_matches_below_the_roots(self):
+        unwound, walked = perf_oracle.record_spin("--call-graph", "dwarf"), perf_oracle.record_spin("-g")
+        done = harness.perfplug("flamegraph", "--format", "svg", "-i", unwound, "--diff", walked)
+        self.assertIn("reach main through different start-up code", done.stderr)
+        main = max((box for box in boxes_of(done.stdout).values() if box.label == "main"), key=lambda box: box.width)
+        self.assertGreater(float(re.search(r"was ([\d.]+)%", main.title)[1]), 50)
+
+    def test_diff_warns_of_roots_that_do_not_match(self):
+        done = self.draw("--diff", self.scene.record([Stack("render blit")]))
+        self.assertRegex(done.stderr, "warning: 100% of the stacks of .* look new")
 
     def test_name_of_the_output_picks_the_format(self):
         folder = harness.scratch()

@@ -1,112 +1,125 @@
 # SPDX-License-Identifier: MIT
-"""Drives headless Chromium through the DevTools protocol, over a pipe."""
+"""Uses a page as a person does, with mouse, finger and keys, in a browser from launchers.py."""
 import base64
 import json
-import select
-import subprocess
+import pathlib
+from typing import Any
 
-import harness
+import bidi
 
-# Its sandbox can't start as root or in a build's chroot, and it opens only our own pages.
-FLAGS = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
-         "--disable-component-update", "--disable-sync", "--remote-debugging-pipe"]
-KEY_CODES = {"Backspace": 8, "Enter": 13, "Escape": 27, "ArrowLeft": 37, "ArrowUp": 38, "ArrowRight": 39,
-             "ArrowDown": 40}
-TIMEOUT = 120
+KEYS = {"Backspace": "\ue003", "Tab": "\ue004", "Enter": "\ue006", "Escape": "\ue00c", "ArrowLeft": "\ue012",
+        "ArrowUp": "\ue013", "ArrowRight": "\ue014", "ArrowDown": "\ue015"}
+DOWN, UP = {"type": "pointerDown", "button": 0}, {"type": "pointerUp", "button": 0}
+Point = tuple[float, float]
+
+
+def move_to(x: float, y: float) -> dict[str, Any]:
+    return {"type": "pointerMove", "x": round(x), "y": round(y), "duration": 0}
 
 
 class Browser:
-    def __init__(self):
-        harness.need("chromium")
-        flags = [*FLAGS, f"--user-data-dir={harness.scratch()}"]
-        # Chromium reads commands from descriptor 3, and answers on 4.
-        self.process = subprocess.Popen(
-            ["sh", "-c", 'exec chromium "$@" 3<&0 4>&1 </dev/null >&2', "sh", *flags, "about:blank"],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, bufsize=0)
-        self.unread, self.events, self.last_id, self.session = b"", [], 0, {}
-        target = self.call("Target.createTarget", url="about:blank")
-        self.session = self.call("Target.attachToTarget", **target, flatten=True)
-        for domain in ("Page", "Runtime", "Log", "Network"):
-            self.call(f"{domain}.enable")
+    def __init__(self, connection: bidi.Connection) -> None:
+        self.connection = connection
+        self.context = connection.call("browsingContext.getTree")["contexts"][0]["context"]
+        self.size: tuple[int, int, float] | None = None
+        connection.call("session.subscribe", events=["log.entryAdded"])
 
-    def close(self):
-        self.process.communicate(b'{"id":0,"method":"Browser.close"}\0', timeout=TIMEOUT)
+    def call(self, method: str, **parameters: Any) -> dict[str, Any]:
+        return self.connection.call(method, context=self.context, **parameters)
 
-    def receive(self):
-        while b"\0" not in self.unread:
-            ready = select.select([self.process.stdout], [], [], TIMEOUT)[0]
-            data = self.process.stdout.read(1 << 20) if ready else b""
-            if not data:
-                raise AssertionError("Chromium stopped answering")
-            self.unread += data
-        text, _, self.unread = self.unread.partition(b"\0")
-        message = json.loads(text)
-        if "method" in message:
-            self.events.append(message)
-        return message
+    def errors(self) -> list[str]:
+        """The exceptions that the page has thrown since it was opened."""
+        self.evaluate("0")
+        return [event["params"]["text"] for event in self.connection.events if event["params"]["level"] == "error"]
 
-    def call(self, method, **parameters):
-        self.last_id += 1
-        request = {"id": self.last_id, "method": method, "params": parameters, **self.session}
-        self.process.stdin.write(json.dumps(request).encode() + b"\0")
-        while (reply := self.receive()).get("id") != self.last_id:
-            pass
-        if "error" in reply:
-            raise AssertionError(f"{method}: {reply['error']}")
-        return reply["result"]
-
-    def seen(self, method):
-        """The events of one kind since the page was opened."""
-        return [event["params"] for event in self.events if event["method"] == method]
-
-    def open(self, path, width=1200, height=900, scheme="light", scale=1):
+    def open(self, page: pathlib.Path | str, width: int = 1200, height: int = 900, scale: float = 1) -> None:
+        """Afresh, also if only the fragment of the address is new."""
+        url = page if isinstance(page, str) else page.as_uri()
+        if "#" in url or self.size is None:
+            self.call("browsingContext.navigate", url="about:blank", wait="complete")
         self.resize(width, height, scale)
-        self.call("Emulation.setEmulatedMedia", features=[{"name": "prefers-color-scheme", "value": scheme}])
-        self.events.clear()
-        self.call("Page.navigate", url=path.as_uri())
-        while not self.seen("Page.loadEventFired"):
-            self.receive()
-        self.settle()
+        self.connection.events.clear()
+        self.call("browsingContext.navigate", url=url, wait="complete")
+        self.wait_for("!document.body.hasAttribute('aria-busy')")
 
-    def resize(self, width, height, scale=1):
-        self.call("Emulation.setDeviceMetricsOverride", width=width, height=height, deviceScaleFactor=scale,
-                  mobile=False)
+    def reload(self) -> None:
+        self.call("browsingContext.reload", wait="complete")
+        self.wait_for("!document.body.hasAttribute('aria-busy')")
 
-    def evaluate(self, expression):
-        reply = self.call("Runtime.evaluate", expression=expression, returnByValue=True, awaitPromise=True)
-        if "exceptionDetails" in reply:
-            raise AssertionError(f"{expression}: {reply['result']}")
-        return reply["result"].get("value")
+    def go(self, steps: int) -> None:
+        """Back is -1, within one document."""
+        self.evaluate(f"new Promise(done => {{ addEventListener('popstate', () => done(0)); history.go({steps}); }})")
 
-    def settle(self):
+    def resize(self, width: int, height: int, scale: float = 1) -> None:
+        if self.size != (width, height, scale):
+            self.size = width, height, scale
+            self.call("browsingContext.setViewport", viewport={"width": width, "height": height}, devicePixelRatio=scale)
+
+    def evaluate(self, expression: str) -> Any:
+        reply = self.connection.call("script.evaluate", target={"context": self.context}, awaitPromise=True,
+                                     expression=f"(async () => JSON.stringify(await ({expression}) ?? null))()")
+        if reply["type"] == "exception":
+            raise AssertionError(f"{expression}: {reply['exceptionDetails']['text']}")
+        return json.loads(reply["result"]["value"])
+
+    def wait_for(self, condition: str) -> None:
+        self.evaluate(f"new Promise(done => (function poll() {{ ({condition}) ? done() : setTimeout(poll, 5); }})())")
+
+    def settle(self) -> None:
         self.evaluate("new Promise(done => requestAnimationFrame(() => setTimeout(done)))")
 
-    def text(self, selector):
+    def on(self, selector: str, expression: str) -> Any:
+        """The value of an expression in which `it` is an element."""
+        return self.evaluate(f"(it => {expression})(document.querySelector({json.dumps(selector)}))")
+
+    def text(self, selector: str) -> str:
         """What the user sees of an element, or "" if it is hidden."""
-        return self.evaluate(f"(e => e.checkVisibility() ? e.innerText : '')(document.querySelector('{selector}'))")
+        return self.on(selector, "it?.checkVisibility() ? it.innerText : ''")
 
-    def place(self, selector):
-        return self.evaluate(f"document.querySelector('{selector}').getBoundingClientRect().toJSON()")
+    def place(self, selector: str) -> dict[str, float]:
+        return self.on(selector, "it.getBoundingClientRect()")
 
-    def move(self, x, y):
-        self.call("Input.dispatchMouseEvent", type="mouseMoved", x=x, y=y)
+    def middle(self, selector: str) -> Point:
+        place = self.on(selector, "(it.scrollIntoView({block: 'nearest'}), it.getBoundingClientRect())")
+        return place["x"] + place["width"] / 2, place["y"] + place["height"] / 2
 
-    def click(self, x, y):
-        self.move(x, y)
-        for kind in ("mousePressed", "mouseReleased"):
-            self.call("Input.dispatchMouseEvent", type=kind, x=x, y=y, button="left", clickCount=1)
+    def point(self, kind: str, *actions: dict[str, Any]) -> None:
+        source = {"type": "pointer", "id": kind, "parameters": {"pointerType": kind}, "actions": actions}
+        self.call("input.performActions", actions=[source])
 
-    def click_on(self, selector):
-        self.evaluate(f"document.querySelector('{selector}').scrollIntoView({{block: 'nearest'}})")
-        place = self.place(selector)
-        self.click(place["x"] + place["width"] / 2, place["y"] + place["height"] / 2)
+    def move(self, x: float, y: float) -> None:
+        """By way of the next pixel, since a mouse that is there already would send no event."""
+        self.point("mouse", move_to(x + 1, y), move_to(x, y))
 
-    def press(self, *keys):
-        """Each key is a name of KEY_CODES, or a character."""
-        for key in keys:
-            details = {"windowsVirtualKeyCode": KEY_CODES[key]} if key in KEY_CODES else {"text": key}
-            for kind in ("keyDown", "keyUp"):
-                self.call("Input.dispatchKeyEvent", type=kind, key=key, **details)
+    def click(self, x: float, y: float) -> None:
+        self.point("mouse", move_to(x, y), DOWN, UP)
 
-    def screenshot(self, path):
-        path.write_bytes(base64.b64decode(self.call("Page.captureScreenshot")["data"]))
+    def click_on(self, selector: str) -> None:
+        self.click(*self.middle(selector))
+
+    def drag(self, start: Point, end: Point, kind: str = "mouse") -> None:
+        self.point(kind, move_to(*start), DOWN, move_to((start[0] + end[0]) / 2, end[1]), move_to(*end), UP)
+
+    def tap(self, x: float, y: float) -> None:
+        """The click that a browser makes of a tap may come later than the tap's end."""
+        self.evaluate("void (window.tapped = new Promise(done => "
+                      "addEventListener('click', () => setTimeout(done), {capture: true, once: true})))")
+        self.point("touch", move_to(x, y), DOWN, UP)
+        self.evaluate("tapped")
+
+    def press(self, *keys: str) -> None:
+        """Each key is a name of KEYS, or a character."""
+        actions = [{"type": kind, "value": KEYS.get(key, key)} for key in keys for kind in ("keyDown", "keyUp")]
+        self.call("input.performActions", actions=[{"type": "key", "id": "keys", "actions": actions}])
+
+    def choose(self, menu: str, label: str) -> None:
+        """The option that starts so. The list of an open menu is no part of the page, so it can't be clicked."""
+        self.on(menu, f"""{{
+            it.dispatchEvent(new PointerEvent("pointerdown", {{bubbles: true}}));
+            it.focus();
+            [...it.options].find(option => option.text.trim().startsWith({json.dumps(label)})).selected = true;
+            for (const name of ["input", "change"]) it.dispatchEvent(new Event(name, {{bubbles: true}}));
+        }}""")
+
+    def screenshot(self, path: pathlib.Path) -> None:
+        path.write_bytes(base64.b64decode(self.call("browsingContext.captureScreenshot")["data"]))

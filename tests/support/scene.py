@@ -35,6 +35,7 @@ class Stack:
     comm: str = "app"
     tid: int = 7
     event: int = 0
+    second: float | None = None  # of all its samples; by default just after the stack before
 
 
 def c_string(text):
@@ -72,7 +73,8 @@ class Scene:
         for module, start in self.starts.items():
             recording.mmap(7, start, MODULE_SIZE, module)
         for stack in stacks:
-            recording.sample(7, self.chain(stack), tid=stack.tid, period=stack.period, event=stack.event)
+            time = None if stack.second is None else round((2 + stack.second) * 1e9)
+            recording.sample(7, self.chain(stack), tid=stack.tid, period=stack.period, event=stack.event, time=time)
             recording.records += recording.records[-1:] * (stack.samples - 1)
         return recording.write(harness.scratch() / name)
 

@@ -1,40 +1,77 @@
 // SPDX-License-Identifier: MIT
 "use strict";
 
+const MOST_CROSSED_BOXES = 64;
+
 /**
- * One box of the graph: the stacks that have the same functions up to its row. A box is split into
- * its children only once it is wide enough to be drawn, so the work follows the pixels.
+ * One box of a graph: the nodes that one path of functions leads to. A box is split into its
+ * children only once it is wide enough to be drawn, so the work follows the pixels.
+ *
+ * A "callees" tree goes from nodes to their children. The other two go to their parents: "callers"
+ * from the calls of one function, and "inverted" from the leaves of all stacks.
+ * @typedef {{stacks: Stacks, kind: "callees" | "callers" | "inverted"}} Tree
  */
 class Box {
     /**
-     * @param {Stacks} stacks
+     * @param {Tree} tree
      * @param {Box | null} parent
      * @param {number} func
      */
-    constructor(stacks, parent, func) {
-        this.stacks = stacks;
+    constructor(tree, parent, func) {
+        this.tree = tree;
+        this.stacks = tree.stacks;
         this.parent = parent;
         this.func = func;
         /** @type {number} */
         this.row = parent ? parent.row + 1 : 0;
         /** @type {number[]} */
-        this.members = [];
+        this.nodes = [];
+        /** For each of `nodes`, the node that gives its weight: where the walk to it began. */
+        this.origins = tree.kind === "callees" ? this.nodes : [];
         this.weights = [0, 0];
-        /** The part of `weight` in which repair added this frame. */
+        /** The parts of `weight` in which repair added this frame, and dropped it. */
         this.added = 0;
+        this.dropped = 0;
         /** @type {Box[] | null} */
         this.knownChildren = null;
     }
 
     /** @param {Stacks} stacks */
-    static root(stacks) {
-        const root = new Box(stacks, null, profile.nodes.func[0]);
-        for (let stack = 0; stack < stacks.count; stack++) root.add(stack, 0);
+    static flame(stacks) {
+        const root = new Box({ stacks, kind: "callees" }, null, 0);
+        root.add(0, 0);
+        return root;
+    }
+
+    /** @param {Stacks} stacks */
+    static inverted(stacks) {
+        const root = new Box({ stacks, kind: "inverted" }, null, 0);
+        const [now, before = now] = stacks.self;
+        for (let node = 0; node < now.length; node++) if (now[node] || before[node]) root.add(node, node);
+        return root;
+    }
+
+    /**
+     * All calls of a function, inlined or not. In a recursion only the outermost counts.
+     * @param {Tree} tree
+     * @param {number} id
+     */
+    static merged(tree, id) {
+        const { name, module, kind } = profile.functions[id];
+        const isIt = profile.functions.map((f) => f.name === name && f.module === module && f.kind === kind);
+        const { func, end, count } = profile.nodes;
+        const [now, before = now] = tree.stacks.total;
+        const root = new Box(tree, null, id);
+        for (let node = 1; node < count; ) {
+            const isSampled = now[node] || before[node];
+            if (isSampled && isIt[func[node]]) root.add(node, node);
+            node = isSampled && !isIt[func[node]] ? node + 1 : end[node];
+        }
         return root;
     }
 
     get weight() {
-        return this.weights[this.stacks.choice.shown];
+        return this.weights[this.stacks.shown];
     }
 
     get name() {
@@ -46,18 +83,6 @@ class Box {
         return (this.knownChildren ??= this.split());
     }
 
-    /** Those of the profile's tree that this box stands for. */
-    get nodes() {
-        /** @type {Set<number>} */
-        const nodes = new Set();
-        let last = 0;
-        for (const stack of this.parent ? this.members : []) {
-            const node = this.stacks.nodeAt(stack, this.row);
-            if (node !== last) nodes.add((last = node));
-        }
-        return nodes;
-    }
-
     /** From the root to this box. */
     get path() {
         const path = [];
@@ -65,64 +90,116 @@ class Box {
         return path.reverse();
     }
 
+    /** As a View has a zoom. */
+    get address() {
+        const keys = this.path.map(({ func }) => keyOf(profile.functions[func]));
+        return keys.slice(1).join(".");
+    }
+
+    /** Whether `nodes` are those of its own function. */
+    get isFrame() {
+        return this.func !== 0;
+    }
+
+    /** @returns {Set<Site>} */
+    get sites() {
+        return new Set(this.isFrame ? this.nodes.map((node) => profile.sites[profile.nodes.site[node]]) : []);
+    }
+
+    /** @returns {StackSet} the stacks that pass through it */
+    members() {
+        const { count, end } = profile.nodes;
+        const set = new Uint8Array(count);
+        for (const node of this.origins) {
+            if (this.tree.kind === "inverted") set[node] = 1;
+            else set.fill(1, node, end[node]);
+        }
+        return set;
+    }
+
+    /** @returns {StackSet} those in which it is the running function */
+    endingHere() {
+        const set = new Uint8Array(profile.nodes.count);
+        if (this.isFrame) this.nodes.forEach((node, i) => (set[node] |= +(node === this.origins[i])));
+        return set;
+    }
+
     /**
-     * @param {number} stack
      * @param {number} node
+     * @param {number} origin
      */
-    add(stack, node) {
-        const { weights, choice } = this.stacks;
-        this.members.push(stack);
-        this.weights[NEW] += weights[NEW][stack];
-        this.weights[BASE] += weights[BASE][stack];
-        if (profile.nodes.note[node]) this.added += weights[choice.shown][stack];
+    add(node, origin) {
+        const { stacks } = this;
+        const weights = this.tree.kind === "inverted" ? stacks.self : stacks.total;
+        this.nodes.push(node);
+        if (this.origins !== this.nodes) this.origins.push(origin);
+        this.weights[NEW] += weights[NEW][origin];
+        if (IS_DIFF) this.weights[BASE] += weights[BASE][origin];
+        const { note } = profile.sites[profile.nodes.site[node]];
+        if (!note || !this.isFrame) return;
+        if (header.notes[note].dropped) this.dropped += weights[stacks.shown][origin];
+        else this.added += weights[stacks.shown][origin];
     }
 
     /** @returns {Box[]} */
     split() {
+        const { func, parent, end } = profile.nodes;
+        const { nodes, origins, tree } = this;
         /** @type {Map<number, Box>} */
         const children = new Map();
         /** @type {Box | undefined} */
         let child;
-        for (const stack of this.members) {
-            if (this.stacks.depthOf(stack) === this.row) continue;
-            const node = this.stacks.nodeAt(stack, this.row + 1);
-            const func = profile.nodes.func[node];
-            // Neighbouring stacks mostly agree.
-            if (child?.func !== func) child = children.get(func);
-            if (!child) children.set(func, (child = new Box(this.stacks, this, func)));
-            child.add(stack, node);
+        /** @type {(node: number, origin: number) => void} */
+        const reach = (node, origin) => {
+            // Neighbouring nodes mostly agree.
+            if (child?.func !== func[node]) child = children.get(func[node]);
+            if (!child) children.set(func[node], (child = new Box(tree, this, func[node])));
+            child.add(node, origin);
+        };
+        if (tree.kind === "callees") {
+            const [now, before = now] = this.stacks.total;
+            for (const node of nodes)
+                for (let callee = node + 1; callee < end[node]; callee = end[callee])
+                    if (now[callee] || before[callee]) reach(callee, callee);
+        } else {
+            const { isFrame } = this;
+            for (let i = 0; i < nodes.length; i++) {
+                const next = isFrame ? parent[nodes[i]] : nodes[i];
+                if (next) reach(next, origins[i]);
+            }
         }
         return [...children.values()]
-            .filter((child) => child.weight > 0)
+            .filter((box) => box.weight > 0)
             .sort((a, b) => (a.name === b.name ? a.func - b.func : a.name < b.name ? -1 : 1));
     }
 
     /**
-     * @param {Float64Array} values by stack
-     * @param {(stack: number) => unknown} [counts]
+     * The box below this root that best stands for an address, which may be from another event,
+     * thread or kind of stack. Functions that aren't here are passed over.
+     * @param {string} address
      */
-    sum(values, counts = () => true) {
-        let sum = 0;
-        for (const stack of this.members) if (counts(stack)) sum += values[stack];
-        return sum;
+    find(address) {
+        /** @type {Box} */
+        let box = this;
+        for (const key of address ? address.split(".") : []) box = box.nearest(key) ?? box;
+        return box;
     }
 
     /**
-     * The box below this root that best stands for one of another choice. Functions that only the
-     * other has, such as inferred ones, are passed over, and one that only this has is crossed.
-     * @param {Box} other
+     * A child, or one beyond boxes that the address may lack: threads, and what repair changed.
+     * @param {string} key
      */
-    counterpart(other) {
-        /** @type {Box} */
-        let box = this;
-        for (const { func } of other.path.slice(1)) {
-            const isIt = (/** @type {Box} */ child) => child.func === func;
-            const heaviestFirst = [...box.children].sort((a, b) => b.weight - a.weight);
-            box =
-                box.children.find(isIt) ??
-                heaviestFirst.flatMap((child) => child.children).find(isIt) ??
-                box;
+    nearest(key) {
+        /** @type {Box[]} */
+        const open = [this];
+        for (let crossed = 0; open.length && crossed < MOST_CROSSED_BOXES; crossed++) {
+            const { children } = /** @type {Box} */ (open.pop());
+            const found = children.find(({ func }) => keyOf(profile.functions[func]) === key);
+            if (found) return found;
+            for (const child of children)
+                if (child.added || child.dropped || profile.functions[child.func].kind === "thread") open.push(child);
+            open.sort((a, b) => a.weight - b.weight);
         }
-        return box;
+        return null;
     }
 }

@@ -1,47 +1,114 @@
 // SPDX-License-Identifier: MIT
-// The summary of `perfplug health`, at the top of the page.
+// The summary of `perfplug health` at the top of the page, for the samples that are chosen.
 "use strict";
 
-/**
- * @param {Cause} cause
- * @param {Health} health
- */
-function causeRow({ verdict, samples, module, why, functions }, health) {
-    const label = health.verdicts.find(({ key }) => key === verdict)?.label ?? "";
-    const culprit = module ? [element("b", module), ": "] : [];
-    return element(
-        "tr",
-        element("td", element("b", percent(samples, health.samples))),
-        element("td", swatch(`var(--${verdict})`), label),
-        element("td", ...culprit, why, element("div.faint", functions.map(withoutScopes).join(", "))),
-    );
-}
+const FIRST_CULPRITS = 4;
+
+/** @type {Record<string, Verdict>} */
+const VERDICTS_AS_RECORDED = {
+    mended: { key: "wrong", label: "wrong", meaning: "wrong here, and right in the repaired stacks" },
+    marked: { key: "marked", label: "broken", meaning: "broken, with no marker here to show where" },
+};
 
 /**
- * @param {Health} health
- * @param {number} recording
+ * The stacks that one module spoiled in one way.
+ * @typedef {{finding: Finding, samples: number, culprits: Map<string, number>}} Cause
  */
-function healthCard(health, recording) {
-    const meter = element("span.meter");
-    const counts = health.verdicts.map(({ key, label, meaning, samples }) => {
-        const part = element("span");
-        part.style.cssText = `flex: ${samples}; background: var(--${key})`;
-        if (samples) meter.append(part);
-        const share = element("b", percent(samples, health.samples));
-        const count = element("span", swatch(`var(--${key})`), share, ` ${label}`);
-        count.title = `${counted(samples, "sample")}: ${meaning}`;
-        return count;
+
+/**
+ * @param {Samples} samples
+ * @param {number} recording
+ * @returns {Cause[]} the whole stacks too
+ */
+function causesOf({ counts }, recording) {
+    const { tallies, findings } = profile;
+    const byFinding = new Float64Array(findings.length);
+    for (let tally = 0; tally < tallies.count; tally++)
+        if (tallies.recording[tally] === recording) byFinding[tallies.finding[tally]] += counts[tally];
+    /** @type {Map<string, Cause>} */
+    const causes = new Map();
+    findings.forEach((finding, id) => {
+        if (!byFinding[id]) return;
+        const { verdict, why, module, culprit } = finding;
+        const key = JSON.stringify([verdict, why, module]);
+        const cause = causes.get(key) ?? { finding, samples: 0, culprits: new Map() };
+        cause.samples += byFinding[id];
+        if (culprit) cause.culprits.set(culprit, byFinding[id]);
+        causes.set(key, cause);
     });
-    const which = IS_DIFF ? (recording === BASE ? "Base: " : "New: ") : "";
-    const trusted = percent(health.trusted, health.samples);
-    const headline = element("b", `${which}${trusted} of the stacks can be trusted`);
-    const advice = health.causes.length
-        ? ["For the remedies, run ", element("code", "perfplug health"), "."]
-        : ["Nothing is at fault."];
-    const table = element("table", ...health.causes.map((cause) => causeRow(cause, health)));
-    return element(
-        "details.card",
-        element("summary", headline, meter, ...counts),
-        element("div.causes", table, element("p.faint", ...advice)),
-    );
+    return [...causes.values()].sort((a, b) => b.samples - a.samples);
+}
+
+class HealthCard {
+    /**
+     * @param {number} recording
+     * @param {(name: string) => void} onPick
+     */
+    constructor(recording, onPick) {
+        this.recording = recording;
+        this.onPick = onPick;
+        this.summary = element("summary");
+        this.causes = element("div.causes");
+        this.element = element("details.card", this.summary, this.causes);
+        this.total = 0;
+        this.isRepaired = true;
+    }
+
+    /** @param {string} key */
+    verdict(key) {
+        const verdict = /** @type {Verdict} */ (header.verdicts.find((each) => each.key === key));
+        return (!this.isRepaired && VERDICTS_AS_RECORDED[key]) || verdict;
+    }
+
+    /** @param {Stacks} stacks */
+    show({ samples, isRepaired }) {
+        const causes = causesOf(samples, this.recording);
+        /** @type {(...verdicts: string[]) => number} */
+        const count = (...verdicts) =>
+            causes.reduce((sum, cause) => sum + (verdicts.includes(cause.finding.verdict) ? cause.samples : 0), 0);
+        this.isRepaired = isRepaired;
+        this.total = count(...header.verdicts.map(({ key }) => key));
+
+        const meter = element("span.meter");
+        const shares = header.verdicts.map((verdict) => {
+            const { key, label, meaning } = this.verdict(verdict.key);
+            const samples = count(verdict.key);
+            const part = element("span");
+            part.style.cssText = `flex: ${samples}; background: var(--${key})`;
+            if (samples) meter.append(part);
+            const share = element("span", swatch(`var(--${key})`), element("b", percent(samples, this.total)), ` ${label}`);
+            share.title = `${counted(samples, "sample")}: ${meaning}`;
+            return share;
+        });
+        const which = IS_DIFF ? (this.recording === BASE ? "Base: " : "New: ") : "";
+        const trusted = percent(isRepaired ? count("whole", "mended") : count("whole"), this.total);
+        const verdict = `${trusted} of the ${isRepaired ? "" : "recorded "}stacks can be trusted`;
+        this.summary.replaceChildren(element("b", which + (this.total ? verdict : "No samples")), meter, ...shares);
+
+        const faults = causes.filter(({ finding }) => finding.verdict !== "whole");
+        const advice = faults.length
+            ? ["For the remedies, run ", element("code", "perfplug health"), "."]
+            : ["Nothing is at fault."];
+        const table = element("table", ...faults.map((cause) => this.row(cause)));
+        this.causes.replaceChildren(element("div.list", table), element("p.faint", ...advice));
+    }
+
+    /** @param {Cause} cause */
+    row({ finding: { verdict, module, why }, samples, culprits }) {
+        const { key, label } = this.verdict(verdict);
+        const names = [...culprits].sort((a, b) => b[1] - a[1]).map(([name]) => name);
+        const list = element("div.culprits");
+        const fill = (/** @type {number} */ most) => {
+            const buttons = names.slice(0, most).map((name) => linkButton(shortestName(name), () => this.onPick(name)));
+            list.replaceChildren(...buttons);
+            if (names.length > most) list.append(linkButton(`and ${names.length - most} more`, () => fill(names.length)));
+        };
+        fill(FIRST_CULPRITS);
+        return element(
+            "tr",
+            element("td", element("b", percent(samples, this.total))),
+            element("td", swatch(`var(--${key})`), label),
+            element("td", ...(module ? [element("b", module), ": "] : []), why, list),
+        );
+    }
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The controls above the graph, and the choice that they make.
+// The controls above the graph.
 "use strict";
 
 const controls = /** @type {HTMLFormElement} */ (byId("controls"));
@@ -7,69 +7,84 @@ const eventMenu = /** @type {HTMLSelectElement} */ (byId("event"));
 const threadMenu = /** @type {HTMLSelectElement} */ (byId("thread"));
 const searchField = /** @type {HTMLInputElement} */ (byId("search"));
 
-/** @param {string} name of a switch with two positions */
-function positionsOf(name) {
-    return /** @type {RadioNodeList} */ (controls.elements.namedItem(name));
-}
-
-/** @param {string} name */
-function flip(name) {
-    const positions = /** @type {HTMLInputElement[]} */ ([...positionsOf(name)]);
-    positions.find(({ checked }) => !checked)?.click();
-}
+/** @typedef {{label: string, thread: string, tid: string}} ThreadChoice */
 
 /**
- * The threads that have samples of the chosen event, by name, heaviest first.
- * @returns {{comm: string, weight: number, threads: Map<number, number>}[]}
+ * The threads that have samples of an event, by name and then by id, heaviest first. A diff offers
+ * only names, because ids differ from one run to the next.
+ * @param {number} event
+ * @returns {ThreadChoice[]}
  */
-function weighThreads() {
-    const { event, thread, weight } = profile.tallies;
-    /** @type {Map<string, ReturnType<typeof weighThreads>[0]>} */
+function threadChoices(event) {
+    const { tallies, cells, threads } = profile;
+    const [weights, isSampled] = [new Float64Array(threads.length), new Uint8Array(threads.length)];
+    for (let tally = 0; tally < tallies.count; tally++) {
+        if (tallies.event[tally] !== event) continue;
+        isSampled[tallies.thread[tally]] = 1;
+        for (let cell = cells.start[tally]; cell < cells.start[tally + 1]; cell++)
+            weights[tallies.thread[tally]] += cells.weight[cell];
+    }
+    /** @type {Map<string, {weight: number, tids: Map<number, number>}>} */
     const groups = new Map();
-    const chosen = eventMenu.selectedIndex;
-    thread.forEach((id, tally) => {
-        if (event[tally] !== chosen) return;
-        const { comm } = profile.threads[id];
-        const group = groups.get(comm) ?? { comm, weight: 0, threads: new Map() };
-        group.weight += weight[tally];
-        group.threads.set(id, (group.threads.get(id) ?? 0) + weight[tally]);
+    threads.forEach(({ comm, tid }, id) => {
+        if (!isSampled[id]) return;
+        const group = groups.get(comm) ?? { weight: 0, tids: new Map() };
+        group.weight += weights[id];
+        group.tids.set(tid, (group.tids.get(tid) ?? 0) + weights[id]);
         groups.set(comm, group);
     });
-    return [...groups.values()].sort((a, b) => b.weight - a.weight);
-}
 
-/** A diff offers only names, because thread ids differ from one run to the next. */
-function fillThreadMenu() {
-    const previous = threadMenu.value;
-    const groups = weighThreads();
-    const total = groups.reduce((sum, { weight }) => sum + weight, 0);
-    /** @type {(label: string, weight: number, value: string) => void} */
-    const add = (label, weight, value) => {
-        const text = IS_DIFF ? label : `${label} · ${percent(weight, total)}`;
-        threadMenu.add(new Option(text, value, false, value === previous));
-    };
-    threadMenu.replaceChildren(new Option("All threads", ""));
-    for (const { comm, weight, threads } of groups) {
-        const byName = IS_DIFF || threads.size > 1;
-        if (byName) add(IS_DIFF ? comm : `${comm}, ${threads.size} threads`, weight, `comm ${comm}`);
-        if (IS_DIFF) continue;
-        for (const [id, weight] of [...threads].sort((a, b) => b[1] - a[1]))
-            add(`${byName ? "\u2003" : ""}${comm} ${profile.threads[id].tid}`, weight, `id ${id}`);
+    const total = weights.reduce((sum, weight) => sum + weight);
+    const choices = [{ label: "All threads", thread: "", tid: "" }];
+    for (const [thread, { weight, tids }] of [...groups].sort((a, b) => b[1].weight - a[1].weight)) {
+        /** @type {(label: string, weight: number, tid: string) => unknown} */
+        const add = (label, weight, tid) => choices.push({ label: `${label} · ${percent(weight, total)}`, thread, tid });
+        if (IS_DIFF) {
+            choices.push({ label: thread, thread, tid: "" });
+            continue;
+        }
+        if (tids.size > 1) add(`${thread}, ${tids.size} threads`, weight, "");
+        for (const [tid, weight] of [...tids].sort((a, b) => b[1] - a[1]))
+            add(`${tids.size > 1 ? "\u2003" : ""}${thread} ${tid}`, weight, `${tid}`);
     }
+    return choices;
 }
 
-/** @returns {Choice} */
-function readChoice() {
-    const { value } = threadMenu;
-    const hasThread = profile.threads.map(({ comm }, id) =>
-        ["", `comm ${comm}`, `id ${id}`].includes(value),
-    );
-    return {
-        event: eventMenu.selectedIndex,
-        hasThread,
-        repaired: positionsOf("stacks").value === "repaired",
-        inverted: positionsOf("direction").value === "inverted",
-        byShares: positionsOf("compare").value === "shares",
-        shown: positionsOf("widths").value === "base" ? BASE : NEW,
-    };
+class Menus {
+    /** @param {Page} page */
+    constructor(page) {
+        this.page = page;
+        /** @type {ThreadChoice[]} */
+        this.threads = [];
+        eventMenu.append(...header.events.map(({ name }) => new Option(printable(name))));
+        eventMenu.onchange = () => page.change({ event: header.events[eventMenu.selectedIndex].name });
+        threadMenu.onchange = () => {
+            const { thread, tid } = this.threads[threadMenu.selectedIndex];
+            page.change({ thread, tid });
+        };
+        searchField.oninput = () => page.change({ search: searchField.value }, "typing");
+        controls.onsubmit = (event) => event.preventDefault();
+        for (const input of controls.querySelectorAll("fieldset input")) {
+            const { name, value } = /** @type {HTMLInputElement} */ (input);
+            input.addEventListener("change", () =>
+                value === "callers" ? page.showCallers() : page.change({ [name]: value }),
+            );
+        }
+    }
+
+    /** @param {View} view */
+    show(view) {
+        for (const name of /** @type {(keyof View)[]} */ (Object.keys(SWITCH_POSITIONS)))
+            /** @type {RadioNodeList} */ (controls.elements.namedItem(name)).value = view[name];
+        if (searchField.value !== view.search) searchField.value = view.search;
+        const event = (eventMenu.selectedIndex = eventOf(view));
+        this.page.model.keep("threads", [event], () => {
+            this.threads = threadChoices(event);
+            threadMenu.replaceChildren();
+            for (const { label } of this.threads) threadMenu.add(new Option(label));
+        });
+        // A name that has one thread in this event has no line of its own.
+        const chosen = this.threads.findIndex(({ thread, tid }) => thread === view.thread && (!view.tid || tid === view.tid));
+        threadMenu.selectedIndex = Math.max(chosen, 0);
+    }
 }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// How boxes are filled, and the legend that explains it. The colours are in colours.css.
+// How boxes are filled. The colours are in colours.css.
 "use strict";
 
 const INLINED_STRENGTH = 0.4;
@@ -56,15 +56,19 @@ class Palette {
         const { stacks, weights } = box;
         const change = stacks.change(weights);
         const larger = Math.max(stacks.change([weights[NEW], 0]), -stacks.change([0, weights[BASE]]));
-        return { colour: change > 0 ? "more" : "less", strength: Math.abs(change / larger) ** 0.75 };
+        return { colour: change > 0 ? "more" : "less", strength: change && Math.abs(change / larger) ** 0.75 };
     }
 
-    /** @param {CanvasRenderingContext2D} context */
-    hatch(context) {
+    /**
+     * @param {CanvasRenderingContext2D} context
+     * @param {string} colour
+     * @param {number} slope 1 rises to the right, -1 falls
+     */
+    stripes(context, colour, slope) {
         const tile = document.createElement("canvas");
         const size = (tile.width = tile.height = Math.round(6 * devicePixelRatio));
         const pen = /** @type {CanvasRenderingContext2D} */ (tile.getContext("2d"));
-        pen.strokeStyle = this.colour("hatch");
+        pen.strokeStyle = this.colour(colour);
         pen.lineWidth = size / 3.5;
         for (const shift of [-size, 0, size]) {
             pen.moveTo(shift - size, 2 * size);
@@ -72,10 +76,12 @@ class Palette {
         }
         pen.stroke();
         const pattern = /** @type {CanvasPattern} */ (context.createPattern(tile, "repeat"));
-        pattern.setTransform(new DOMMatrix().scale(1 / devicePixelRatio));
+        pattern.setTransform(new DOMMatrix().scale(slope / devicePixelRatio, 1 / devicePixelRatio));
         return pattern;
     }
 }
+
+let palette = new Palette();
 
 /** @param {Func} func */
 function swatchOf({ kind, inlined }) {
@@ -84,33 +90,8 @@ function swatchOf({ kind, inlined }) {
     return result;
 }
 
-/** Lists only what the profile has. */
-function showLegend() {
-    const { functions, nodes } = profile;
-    const kinds = new Set(functions.map(({ kind }) => kind));
-    /** @type {HTMLElement[]} */
-    const items = [];
-    /** @type {(sample: HTMLElement, label: string) => unknown} */
-    const add = (sample, label) => items.push(element("li", sample, label));
-    /** @type {(...wanted: string[]) => void} */
-    const addKinds = (...wanted) => {
-        for (const kind of wanted)
-            if (kinds.has(kind)) add(swatch(`var(--${kind})`), KIND_LABELS[kind]);
-    };
-
-    if (IS_DIFF) {
-        add(swatch("var(--more)"), "More than in the base");
-        add(swatch("var(--same)"), "Same");
-        add(swatch("var(--less)"), "Less");
-    } else {
-        addKinds("user", "kernel", "jit", "bpf", "unknown");
-        const inlined = functions.find((func) => func.inlined);
-        if (inlined) add(swatchOf(inlined), "Inlined (faint)");
-    }
-    if (nodes.note.some((note, node) => note && !isMarker(functions[nodes.func[node]]))) {
-        const stripes = "repeating-linear-gradient(135deg, var(--hatch) 0 1.7px, #0000 0 4.2px)";
-        add(swatch(`${stripes}, var(--${IS_DIFF ? "unknown" : "user"})`), "Inferred from the code");
-    }
-    addKinds("missing", "truncated");
-    byId("legend").replaceChildren(...items);
+/** @param {boolean} dark */
+function setTheme(dark) {
+    document.documentElement.classList.toggle("dark", dark);
+    palette = new Palette();
 }

@@ -1,206 +1,166 @@
 // SPDX-License-Identifier: MIT
-// The data that html.cpp writes into the page, and the part of it that the controls select.
+// The data that html.cpp and packed-graph.cpp write into the page.
 "use strict";
 
 /**
- * @typedef {object} Profile
+ * @typedef {object} Header
  * @property {string} title
- * @property {Health[]} health by recording: the second is the base of a diff
+ * @property {string[]} notices
+ * @property {number} recordingCount the second is the base of a diff
  * @property {boolean} weighsSamples
  * @property {{name: string, unit: string}[]} events
+ * @property {Verdict[]} verdicts
+ * @property {{why: string, dropped: boolean}[]} notes the first is for frames that repair left alone
+ * @property {Names | string} names packed if they are many
+ * @property {{count: number, siteCount: number}} nodes this and the next two also have columns
+ * @property {{count: number}} tallies
+ * @property {{duration: number, length: number, cellCount: number,
+ *     scales: {unit: number, usualUnits: number}[]}} slices
+ *
+ * @typedef {object} Names
  * @property {{comm: string, tid: number}[]} threads
- * @property {Func[]} functions
- * @property {SourceLine[]} lines the first stands for no line
- * @property {string[]} notes why repair added a frame; the first stands for a recorded frame
- * @property {{parentDistance: number[], func: number[], note: number[]}} nodes
- *     a tree of all stacks, whose root is node 0; a stack is named by its leaf
- * @property {{node: number[], line: number[]}} calls sorted by node
- * @property {Record<"recording" | "event" | "thread" | "repaired" | "recorded" | "line" |
- *     "samples" | "weight", number[]>} tallies
+ * @property {Func[]} functions the first is the root's
+ * @property {{file: string, line: number, text: string}[]} lines the first stands for no line
+ * @property {Finding[]} findings
  *
- * @typedef {{name: string, module: string, kind: string, inlined: boolean}} Func
- * @typedef {{file: string, line: number, text: string}} SourceLine
- * @typedef {{samples: number, trusted: number, verdicts: Verdict[], causes: Cause[]}} Health
- * @typedef {{key: string, label: string, meaning: string, samples: number}} Verdict
- * @typedef {{verdict: string, samples: number, module: string, why: string, functions: string[]}} Cause
- *
- * @typedef {object} Choice
- * @property {number} event
- * @property {boolean[]} hasThread
- * @property {boolean} repaired
- * @property {boolean} inverted
- * @property {boolean} byShares whether a diff scales the base to the new recording's total
- * @property {number} shown the recording that gives the widths
+ * @typedef {{name: string, module: string, kind: string, inlined: boolean, key?: string}} Func
+ * @typedef {{key: string, label: string, meaning: string}} Verdict
+ * @typedef {{verdict: string, why: string, module: string, culprit: string}} Finding
+ * @typedef {{func: number, note: number, callingLines: number[]}} Site
  */
-
-/** @type {Profile} */
-const profile = JSON.parse(byId("profile").textContent ?? "");
-// These come as differences from the value before.
-for (const column of [profile.calls.node, profile.tallies.repaired, profile.tallies.recorded])
-    for (let i = 1; i < column.length; i++) column[i] += column[i - 1];
 
 const NEW = 0;
 const BASE = 1;
-const IS_DIFF = profile.health.length > BASE;
+
+/** @type {Header} */
+const header = JSON.parse(byId("profile").textContent ?? "");
+const IS_DIFF = header.recordingCount > BASE;
+const RECORDINGS = IS_DIFF ? [NEW, BASE] : [NEW];
+const SLICE_COUNT = Math.floor(header.slices.duration / header.slices.length) + 1;
+
+/** @type {Awaited<ReturnType<typeof readProfile>>} */
+let profile;
 
 /** @param {Func} func */
 function isMarker(func) {
     return func.kind === "missing" || func.kind === "truncated";
 }
 
+async function readNames() {
+    const { names: given } = header;
+    /** @type {Names} */
+    const names =
+        typeof given === "string" ? JSON.parse(new TextDecoder().decode(await unpack(given))) : given;
+    for (const list of Object.values(names))
+        for (const item of /** @type {Record<string, unknown>[]} */ (list))
+            for (const [member, value] of Object.entries(item))
+                if (typeof value === "string") item[member] = printable(value);
+    return names;
+}
+
 /**
- * The lines from which a node was called.
- * @param {number} node
+ * @param {Column} column
+ * @returns {Site[]}
  */
-function callsOf(node) {
-    const { node: sorted, line } = profile.calls;
-    let start = 0;
-    for (let step = 2 ** 30; step >= 1; step /= 2)
-        if (start + step <= sorted.length && sorted[start + step - 1] < node) start += step;
-    let end = start;
-    while (sorted[end] === node) end++;
-    return line.slice(start, end);
+function readSites(column) {
+    return Array.from({ length: header.nodes.siteCount }, () => ({
+        func: column.next(),
+        note: column.next(),
+        callingLines: Array.from({ length: column.next() }, () => column.next()),
+    }));
 }
 
-/** The distinct stacks of a choice, numbered from 0, with their nodes in the order of drawing. */
-class Stacks {
-    /** @param {Choice} choice */
-    constructor(choice) {
-        this.choice = choice;
-        /** For each tally its stack, or -1 if it isn't chosen. */
-        this.ofTally = new Int32Array(profile.tallies.event.length).fill(-1);
-        const leaves = this.numberStacks();
-        this.count = leaves.length;
-
-        /** By recording, then by stack. */
-        this.weights = [NEW, BASE].map(() => new Float64Array(this.count));
-        this.samples = [NEW, BASE].map(() => new Float64Array(this.count));
-        this.totals = [0, 0];
-        this.addWeights();
-
-        /** Stack i is nodes[starts[i]] up to nodes[starts[i + 1]]. */
-        this.starts = new Int32Array(this.count + 1);
-        this.deepest = 0;
-        this.nodes = this.flatten(leaves);
-    }
-
-    /** @returns {number[]} the leaf node of each */
-    numberStacks() {
-        const { event, thread, repaired, recorded } = profile.tallies;
-        const leafOf = this.choice.repaired ? repaired : recorded;
-        const stackOf = new Int32Array(profile.nodes.func.length).fill(-1);
-        /** @type {number[]} */
-        const leaves = [];
-        leafOf.forEach((leaf, tally) => {
-            if (event[tally] !== this.choice.event || !this.choice.hasThread[thread[tally]]) return;
-            if (stackOf[leaf] < 0) stackOf[leaf] = leaves.push(leaf) - 1;
-            this.ofTally[tally] = stackOf[leaf];
-        });
-        return leaves;
-    }
-
-    addWeights() {
-        const { recording, weight, samples } = profile.tallies;
-        this.ofTally.forEach((stack, tally) => {
-            if (stack < 0) return;
-            this.weights[recording[tally]][stack] += weight[tally];
-            this.samples[recording[tally]][stack] += samples[tally];
-            this.totals[recording[tally]] += weight[tally];
-        });
-    }
-
-    /** @param {number[]} leaves */
-    flatten(leaves) {
-        const { parentDistance } = profile.nodes;
-        const depths = new Int32Array(parentDistance.length);
-        for (let node = 1; node < depths.length; node++)
-            depths[node] = depths[node - parentDistance[node]] + 1;
-        leaves.forEach((leaf, stack) => {
-            this.starts[stack + 1] = this.starts[stack] + depths[leaf];
-            this.deepest = Math.max(this.deepest, depths[leaf]);
-        });
-
-        const nodes = new Int32Array(this.starts[this.count]);
-        const step = this.choice.inverted ? 1 : -1;
-        leaves.forEach((leaf, stack) => {
-            let at = this.choice.inverted ? this.starts[stack] : this.starts[stack + 1] - 1;
-            for (let node = leaf; node > 0; node -= parentDistance[node], at += step)
-                nodes[at] = node;
-        });
-        return nodes;
-    }
-
-    get total() {
-        return this.totals[this.choice.shown];
-    }
-
-    /** @param {number} stack */
-    depthOf(stack) {
-        return this.starts[stack + 1] - this.starts[stack];
-    }
-
-    /**
-     * @param {number} stack
-     * @param {number} row from 1: row 0 is the box that holds all stacks
-     */
-    nodeAt(stack, row) {
-        return this.nodes[this.starts[stack] + row - 1];
-    }
-
-    /**
-     * The row of the function that was running.
-     * @param {number} stack
-     */
-    leafRow(stack) {
-        return this.choice.inverted ? 1 : this.depthOf(stack);
-    }
-
-    /**
-     * From the base to the new recording, as a share of a whole profile.
-     * @param {ArrayLike<number>} weights by recording
-     */
-    change(weights) {
-        const [newTotal, baseTotal] = this.totals.map((total) => total || 1);
-        const newShare = weights[NEW] / (this.choice.byShares ? newTotal : baseTotal);
-        return newShare - weights[BASE] / baseTotal;
-    }
-
-    /**
-     * @param {Uint8Array} wanted by function
-     * @returns {Uint8Array} by stack: whether it has such a function
-     */
-    containing(wanted) {
-        const { func } = profile.nodes;
-        const found = new Uint8Array(this.count);
-        for (let stack = 0; stack < this.count; stack++)
-            for (let at = this.starts[stack]; at < this.starts[stack + 1] && !found[stack]; at++)
-                found[stack] = wanted[func[this.nodes[at]]];
-        return found;
-    }
-}
-
-/** What a search finds. */
-class Matches {
-    /**
-     * @param {string} query a regex, or else plain text; letter case counts if it has a capital
-     * @param {Stacks} stacks
-     */
-    constructor(query, stacks) {
-        const flags = /[A-Z]/.test(query.replace(/\\./g, "")) ? "" : "i";
-        let pattern = new RegExp(Matches.quote(query), flags);
-        this.isPlainText = false;
-        try {
-            pattern = new RegExp(query, flags);
-        } catch {
-            this.isPlainText = true;
+/**
+ * The tree of all stacks, in preorder: the nodes below a node follow it, up to its `end`. The root
+ * is node 0, and a stack is named by its leaf.
+ * @param {Record<string, Column>} columns
+ * @param {Site[]} sites
+ * @param {number} functionCount
+ */
+function readNodes({ climbs, siteRanks }, sites, functionCount) {
+    const { count } = header.nodes;
+    const [parent, site, func] = [0, 0, 0].map(() => new Int32Array(count));
+    const end = new Int32Array(count).fill(count);
+    /** Whether the node's function is among its callers. */
+    const recurs = new Uint8Array(count);
+    const timesOnPath = new Int32Array(functionCount);
+    let deepest = 0;
+    for (let node = 1, depth = 0; node < count; node++) {
+        let caller = node - 1;
+        for (let climb = climbs.next(); climb > 0; climb--, depth--) {
+            end[caller] = node;
+            timesOnPath[func[caller]]--;
+            caller = parent[caller];
         }
-        this.functions = Uint8Array.from(profile.functions, ({ name }) => +pattern.test(name));
-        this.functions[profile.nodes.func[0]] = 0;
-        this.stacks = stacks.containing(this.functions);
+        parent[node] = caller;
+        site[node] = siteRanks.nextInContext(site[caller]);
+        func[node] = sites[site[node]].func;
+        if (timesOnPath[func[node]]++) recurs[node] = 1;
+        if (++depth > deepest) deepest = depth;
     }
+    return { count, parent, site, func, end, recurs, deepest };
+}
 
-    /** @param {string} text */
-    static quote(text) {
-        return text.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+/**
+ * A tally has the samples that agree in all but their time.
+ * @param {Record<string, Column>} columns
+ * @param {Int32Array} func by node
+ * @param {number} findingCount
+ */
+function readTallies(columns, func, findingCount) {
+    const { count } = header.tallies;
+    const list = () => new Int32Array(count);
+    const [recording, event, thread, line, finding] = [list(), list(), list(), list(), list()];
+    const [repaired, recorded] = [list(), list()];
+    const lastRecorded = new Int32Array(findingCount);
+    let hasRepairs = false;
+    for (let tally = 0, leaf = 0; tally < count; tally++) {
+        recording[tally] = columns.recordings.next();
+        event[tally] = columns.events.next();
+        thread[tally] = columns.threads.next();
+        leaf = (leaf + columns.repaired.nextSigned()) | 0;
+        repaired[tally] = recorded[tally] = leaf;
+        line[tally] = columns.lines.nextInContext(func[leaf]);
+        const findingAndChange = columns.findings.nextInContext(func[leaf]);
+        finding[tally] = findingAndChange >> 1;
+        if (findingAndChange & 1) {
+            recorded[tally] = lastRecorded[finding[tally]] += columns.recorded.nextSigned();
+            hasRepairs = true;
+        }
     }
+    return { count, recording, event, thread, line, finding, repaired, recorded, hasRepairs };
+}
+
+/**
+ * A cell is a tally's part in one slice of time. Those of tally i are from start[i] to start[i + 1].
+ * @param {Record<string, Column>} columns
+ * @param {ReturnType<typeof readTallies>} tallies
+ */
+function readCells(columns, { count, recording, event }) {
+    const { cellCount, scales } = header.slices;
+    const start = new Int32Array(count + 1);
+    const slice = new Uint16Array(cellCount);
+    const [samples, weight] = [new Uint32Array(cellCount), new Float64Array(cellCount)];
+    for (let tally = 0, cell = 0, first = 0; tally < count; tally++) {
+        const { unit, usualUnits } = scales[recording[tally] * header.events.length + event[tally]];
+        const end = (start[tally + 1] = cell + columns.counts.next());
+        for (; cell < end; cell++) {
+            if (cell === start[tally]) slice[cell] = first += columns.firsts.nextSigned();
+            else slice[cell] = slice[cell - 1] + columns.steps.next();
+            samples[cell] = columns.samples.next();
+            weight[cell] = (samples[cell] * usualUnits + columns.weights.nextSigned()) * unit;
+        }
+    }
+    return { start, slice, samples, weight };
+}
+
+async function readProfile() {
+    const [nodeColumns, tallyColumns, cellColumns] = [header.nodes, header.tallies, header.slices].map(
+        Column.allOf,
+    );
+    const names = await readNames();
+    const sites = readSites((await nodeColumns).sites);
+    const nodes = readNodes(await nodeColumns, sites, names.functions.length);
+    const tallies = readTallies(await tallyColumns, nodes.func, names.findings.length);
+    return { ...names, sites, nodes, tallies, cells: readCells(await cellColumns, tallies) };
 }

@@ -1,141 +1,125 @@
 // SPDX-License-Identifier: MIT
 "use strict";
 
-const MOST_ROWS = 50;
+const FIRST_ROWS = 50;
+const MORE_ROWS = 200;
+const LONGEST_FULL_NAME = 80;
 
-/**
- * @typedef {object} Column
- * @property {string} title
- * @property {boolean} isChange
- * @property {Float64Array} shares by function
- */
-
-/**
- * Each function's weight in a box's stacks. A recursive function counts once in a stack.
- * @param {Box} box
- * @param {number} recording
- */
-function weighFunctions({ stacks, members }, recording) {
-    const { func } = profile.nodes;
-    const self = new Float64Array(profile.functions.length);
-    const total = new Float64Array(profile.functions.length);
-    const lastStack = new Int32Array(profile.functions.length).fill(-1);
-    for (const stack of members) {
-        const weight = stacks.weights[recording][stack];
-        if (!weight || !stacks.depthOf(stack)) continue;
-        self[func[stacks.nodeAt(stack, stacks.leafRow(stack))]] += weight;
-        for (let at = stacks.starts[stack]; at < stacks.starts[stack + 1]; at++) {
-            const id = func[stacks.nodes[at]];
-            if (lastStack[id] !== stack) total[id] += weight;
-            lastStack[id] = stack;
-        }
-    }
-    return { self, total };
-}
-
-/**
- * @param {Box} box
- * @returns {Column[]}
- */
-function columnsOf(box) {
-    const { stacks } = box;
-    const weights = profile.health.map((_, recording) => weighFunctions(box, recording));
-    /** @type {(title: string, part: "self" | "total") => Column} */
-    const share = (title, part) => {
-        const shares = weights[stacks.choice.shown][part].map((w) => w && w / stacks.total);
-        return { title, isChange: false, shares };
-    };
-    /** @type {(title: string, part: "self" | "total") => Column} */
-    const change = (title, part) => {
-        const shares = weights[NEW][part].map((w, id) => stacks.change([w, weights[BASE][part][id]]));
-        return { title, isChange: true, shares };
-    };
-    const changes = IS_DIFF ? [change("Self change", "self"), change("Total change", "total")] : [];
-    return [...changes, share("Self", "self"), share("Total", "total")];
-}
-
-/** The hottest functions of the stacks that are zoomed to, among those that a search matches. */
+/** The hottest functions of the stacks in sight, among those that a search matches. */
 class Table {
-    /** @param {(name: string) => void} onPick */
-    constructor(onPick) {
-        this.onPick = onPick;
-        this.sortedBy = 0;
-        /** @type {Box | null} */
-        this.focus = null;
-        /** @type {Matches | null} */
-        this.matches = null;
-        /** @type {Column[]} */
-        this.columns = [];
+    /** @param {Page} page */
+    constructor(page) {
+        this.page = page;
+        this.rowLimit = FIRST_ROWS;
     }
 
     /**
-     * @param {Box} focus
-     * @param {Matches | null} matches
+     * A sort is a column's key. Changes go by their size, or after "up." or "down." by their sign.
+     * @param {TableColumn[]} columns
      */
-    show(focus, matches) {
-        if (focus !== this.focus) this.columns = columnsOf(focus);
-        this.focus = focus;
-        this.matches = matches;
-        this.render();
+    order(columns) {
+        const [key, direction = ""] = this.page.view.sort.split(".").reverse();
+        const column = columns.find((column) => column.key === key) ?? columns[0];
+        return { column, sign: direction === "up" ? 1 : direction === "down" ? -1 : 0 };
     }
 
-    render() {
-        const { shares } = this.columns[this.sortedBy];
-        const { shares: totals } = this.columns[this.columns.length - 1];
+    show() {
+        const { all, inSight, matches } = this.page.picture;
+        const columns = this.page.model.keep("columns", [all, inSight], () => tableColumns(all, inSight));
+        const { column, sign } = this.order(columns);
+        const rank = (/** @type {number} */ id) => (sign ? sign * column.values[id] : Math.abs(column.values[id]));
+        const ties = columns[1].values;
         const ids = [...profile.functions.keys()]
-            .filter((id) => this.lists(id))
-            .sort((a, b) => Math.abs(shares[b]) - Math.abs(shares[a]) || totals[b] - totals[a]);
-        const some = ids.length > MOST_ROWS ? `${MOST_ROWS} of ` : "";
+            .filter((id) => profile.functions[id].kind !== "thread" && (!matches || matches.functions[id]))
+            .filter((id) => columns.some(({ values }) => values[id]))
+            .sort((a, b) => rank(b) - rank(a) || Math.abs(ties[b]) - Math.abs(ties[a]));
+
         const scope = [
-            some + counted(ids.length, "function"),
-            this.focus?.parent && "in the zoomed stacks",
-            this.matches && "that the search matches",
+            (ids.length > this.rowLimit ? `${this.rowLimit} of ` : "") + counted(ids.length, "function"),
+            inSight && "in the stacks shown here",
+            matches && "that the search matches",
         ].filter(Boolean);
         const title = element("b", IS_DIFF ? "Largest changes" : "Hottest functions");
-        const heads = this.columns.map((_, column) => this.head(column));
+        const heads = columns.map((each) => this.head(each, each === column ? sign : null));
+        const focused = [...byId("functions").querySelectorAll("button")].findIndex((b) => b.matches(":focus"));
         byId("functions").replaceChildren(
             element("caption", title, element("span.faint", ` · ${scope.join(" ")}`)),
-            element(
-                "thead",
-                element("tr", ...heads, element("th", "Function"), element("th.module", "Module")),
-            ),
-            element("tbody", ...ids.slice(0, MOST_ROWS).map((id) => this.row(id))),
+            element("thead", element("tr", ...heads, element("th", "Function"), element("th.module", "Module"))),
+            element("tbody", ...ids.slice(0, this.rowLimit).map((id) => this.row(id, columns))),
         );
+        byId("functions").querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+        byId("more").hidden = ids.length <= this.rowLimit;
     }
 
-    /** @param {number} id */
-    lists(id) {
-        if (profile.functions[id].kind === "thread") return false;
-        if (this.matches && !this.matches.functions[id]) return false;
-        return this.columns.some(({ shares }) => shares[id]);
+    showMore() {
+        this.rowLimit += MORE_ROWS;
+        this.show();
     }
 
-    /** @param {number} column */
-    head(column) {
-        const cell = element("th.number", element("button", this.columns[column].title));
-        if (column === this.sortedBy) cell.setAttribute("aria-sort", "descending");
-        cell.onclick = () => {
-            this.sortedBy = column;
-            this.render();
-            byId("functions").querySelectorAll("button")[column].focus();
-        };
+    /**
+     * @param {TableColumn} column
+     * @param {number | null} sign null if the table is sorted by another
+     */
+    head({ key, title, kind }, sign) {
+        const cell = element(`th.${kind}`, element("button", title));
+        const isBySize = kind === "change" && sign === 0;
+        if (sign !== null) cell.setAttribute("aria-sort", isBySize ? "other" : sign < 0 ? "ascending" : "descending");
+        if (kind === "change") cell.title = "Sort by what grew most, by what shrank most, or by either";
+        const next = kind !== "change" || sign === -1 ? "" : sign === 1 ? "down." : "up.";
+        cell.onclick = () => this.page.change({ sort: next + key });
         return cell;
     }
 
-    /** @param {number} id */
-    row(id) {
+    /**
+     * @param {TableColumn} column
+     * @param {number} id
+     */
+    static cell({ kind, values }, id) {
+        const value = values[id];
+        const cell = element(`td.${kind}`);
+        if (kind === "status") {
+            const status = value === STATUS.new ? "new" : "gone";
+            if (value) cell.append(element(`span.${status}`, status));
+        } else if (kind === "change") {
+            cell.append(signedPercent(value, 1));
+            if (value) cell.style.color = `var(--${value > 0 ? "marked" : "mended"})`;
+        } else {
+            cell.append(percent(value, 1));
+            cell.style.setProperty("--share", `${100 * value}%`);
+        }
+        return cell;
+    }
+
+    /**
+     * Where room is short the scopes give way first, so that the function's own name stays.
+     * @param {number} id
+     */
+    name(id) {
         const func = profile.functions[id];
-        const numbers = this.columns.map(({ isChange, shares: { [id]: share } }) => {
-            const cell = element("td.number", (isChange ? signedPercent : percent)(share, 1));
-            if (!isChange) cell.style.setProperty("--share", `${100 * share}%`);
-            else if (share) cell.style.color = `var(--${share > 0 ? "marked" : "mended"})`;
-            return cell;
-        });
-        const name = element("td", swatchOf(func), element("button", func.name));
-        if (func.inlined) name.append(element("span.faint", " inlined"));
-        name.title = func.name;
-        const row = element("tr", ...numbers, name, element("td.module", func.module));
-        row.onclick = () => this.onPick(func.name);
+        const shown = func.name.length > LONGEST_FULL_NAME ? withoutTemplateArguments(func.name) : func.name;
+        const own = withoutScopes(shown);
+        const scopes = element("span.scopes", shown.slice(0, shown.length - own.length));
+        const button = element("button.name", scopes, element("span.own", own));
+        button.onpointermove = ({ clientX }) => {
+            const isCut = [...button.children].some((part) => part.scrollWidth > part.clientWidth);
+            if (isCut || shown !== func.name)
+                tooltip.show(func, () => describeFunction(func), button.getBoundingClientRect(), clientX);
+        };
+        button.onpointerleave = () => tooltip.hide();
+        const callers = linkButton("", () => this.page.showCallers(id));
+        callers.classList.add("callers");
+        callers.setAttribute("aria-label", "Callers and callees");
+        return element("div.function", swatchOf(func), button, element("span.faint", func.inlined ? "inlined" : ""), callers);
+    }
+
+    /**
+     * @param {number} id
+     * @param {TableColumn[]} columns
+     */
+    row(id, columns) {
+        const cells = columns.map((column) => Table.cell(column, id));
+        const row = element("tr", ...cells, element("td", this.name(id)), element("td.module", profile.functions[id].module));
+        row.onclick = () => this.page.pick(id);
         return row;
     }
 }

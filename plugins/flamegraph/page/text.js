@@ -19,6 +19,19 @@ function element(tag, ...children) {
     return result;
 }
 
+/**
+ * @param {string} label
+ * @param {() => void} action
+ */
+function linkButton(label, action) {
+    const button = element("button.link", label);
+    button.onclick = (event) => {
+        event.stopPropagation();
+        action();
+    };
+    return button;
+}
+
 /** @param {string} background */
 function swatch(background) {
     const result = element("span.swatch");
@@ -74,16 +87,13 @@ function amount(weight, unit) {
 }
 
 /**
- * "sort<a::b>" for "std::vector<c::d>::sort<a::b>".
- * @param {string} name
+ * A time on the strip, with the digits that its slices need.
+ * @param {number} nanoseconds
+ * @param {number} duration of the strip, which gives the unit
  */
-function withoutScopes(name) {
-    let start = 0;
-    let depth = 0;
-    for (const { 0: token, index = 0 } of name.matchAll(/::|[<({>)}]|\boperator\b/g)) {
-        if (token === "::") start = depth ? start : index + token.length;
-        else if (token !== "operator") depth += "<({".includes(token) ? 1 : -1;
-        else if (!depth) break;
-    }
-    return name.slice(start);
+function instant(nanoseconds, duration) {
+    const { step, names } = SCALES.nanoseconds;
+    let power = 0;
+    while (power + 1 < names.length && duration >= step ** (power + 1)) power++;
+    return `${(nanoseconds / step ** power).toLocaleString("en")} ${names[power]}`;
 }

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+// A long list of numbers, in few bytes. page/column.js reads it.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "common/base/hash-map.h"
+#include "common/base/id-table.h"
+
+namespace perfplug {
+
+// Deflated, in base64, as a JSON string.
+std::string packed_json(std::string_view bytes);
+
+class Column {
+public:
+    // As LEB128.
+    void add(uint64_t value) {
+        for (; value >= 0x80; value >>= 7) bytes_ += char(value | 0x80);
+        bytes_ += char(value);
+    }
+
+    // 0, -1, 1, -2 become 0, 1, 2, 3.
+    void add_signed(int64_t value) { add(uint64_t(value) << 1 ^ uint64_t(value >> 63)); }
+
+    // For a value that few others share a context with, as a function has few callees: its rank
+    // among those seen there, from 1, or else 0 and the value.
+    void add_in_context(uint32_t context, uint32_t value) {
+        const auto [rank, is_new] = ranks_.try_emplace({context, value});
+        if (!is_new) return add(rank->second);
+        rank->second = ++rank_counts_[context];
+        add(0);
+        add(value);
+    }
+
+    std::string json() const { return packed_json(bytes_); }
+
+private:
+    std::string bytes_;
+    HashMap<std::pair<uint32_t, uint32_t>, uint32_t> ranks_;
+    IdTable<uint32_t> rank_counts_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,115 @@
+// SPDX-License-Identifier: MIT
+// Works out what a view shows, and keeps what the last one had in common with it.
+"use strict";
+
+/**
+ * @typedef {"zoom" | "invertedZoom" | "calleeZoom" | "callerZoom"} ZoomName
+ * @typedef {{focus: Box, zoomName: ZoomName}} Half what a pane shows
+ *
+ * @typedef {object} Picture
+ * @property {Stacks} all the stacks of the chosen samples
+ * @property {Half | null} upper grows upwards, to the callees
+ * @property {Half | null} lower grows downwards, to the callers
+ * @property {Box[]} zoomed the boxes whose stacks are the only ones in sight
+ * @property {StackSet | null} inSight those stacks, or null for all
+ * @property {Matches | null} matches
+ */
+
+class Model {
+    constructor() {
+        /** @type {Map<string, {inputs: unknown[], value: any}>} */
+        this.kept = new Map();
+    }
+
+    /**
+     * @template T
+     * @param {string} name
+     * @param {unknown[]} inputs
+     * @param {() => T} make is called only if the inputs aren't those of the last time
+     * @returns {T}
+     */
+    keep(name, inputs, make) {
+        const last = this.kept.get(name);
+        if (last?.inputs.length === inputs.length && last.inputs.every((input, i) => input === inputs[i]))
+            return last.value;
+        const value = make();
+        this.kept.set(name, { inputs, value });
+        return value;
+    }
+
+    /**
+     * @param {View} view
+     * @returns {Picture}
+     */
+    picture(view) {
+        const samples = this.keep("samples", [view.event, view.thread, view.tid, view.time], () => Samples.of(view));
+        const all = this.keep("all", [samples, view.stacks, view.widths, view.compare], () => {
+            return new Stacks(samples, view, null);
+        });
+        const query = view.search.trim();
+        const matches = this.keep("matches", [query], () => (query ? new Matches(query) : null));
+        const halves = view.view === "callers" ? this.merged(view, all) : this.oneWay(view, all);
+        const inSight = this.keep("inSight", halves.zoomed, () => {
+            const [first = null, ...others] = halves.zoomed.map((box) => box.members());
+            for (const other of others) first?.forEach((_, node) => (first[node] &= other[node]));
+            return first;
+        });
+        return { all, matches, inSight, ...halves };
+    }
+
+    /**
+     * The flame and the inverted view show the same stacks: the zoom of one narrows the other.
+     * @param {View} view
+     * @param {Stacks} all
+     */
+    oneWay(view, all) {
+        /** @type {(name: "zoom" | "invertedZoom", stacks: Stacks) => Box} */
+        const focusOf = (name, stacks) =>
+            this.keep(name, [stacks], () => (name === "zoom" ? Box.flame : Box.inverted)(stacks)).find(view[name]);
+        const isFlame = view.view === "flame";
+        const [own, other] = /** @type {("zoom" | "invertedZoom")[]} */ (
+            isFlame ? ["zoom", "invertedZoom"] : ["invertedZoom", "zoom"]
+        );
+        const filter = view[other] ? focusOf(other, all) : null;
+        const stacks = filter?.parent
+            ? this.keep("narrowed", [filter], () => new Stacks(all.samples, view, filter.members()))
+            : all;
+        const half = { focus: focusOf(own, stacks), zoomName: own };
+        const zoomed = [half.focus, ...(filter ? [filter] : [])].filter((box) => box.parent);
+        return { upper: isFlame ? half : null, lower: isFlame ? null : half, zoomed };
+    }
+
+    /**
+     * @param {View} view
+     * @param {Stacks} stacks
+     */
+    merged(view, stacks) {
+        const id = this.keep("function", [view.function, stacks], () => {
+            const named = profile.functions.findIndex((func) => keyOf(func) === view.function);
+            return named > 0 ? named : hottestFunction(stacks, null, null);
+        });
+        /** @type {(kind: "callees" | "callers", zoomName: ZoomName) => Half} */
+        const half = (kind, zoomName) => {
+            const root = this.keep(kind, [stacks, id], () => Box.merged({ stacks, kind }, id));
+            return { focus: root.find(view[zoomName]), zoomName };
+        };
+        const [upper, lower] = [half("callees", "calleeZoom"), half("callers", "callerZoom")];
+        const zoomed = [upper.focus, lower.focus].filter((box) => box.parent);
+        return { upper, lower, zoomed: zoomed.length ? zoomed : [upper.focus] };
+    }
+}
+
+/**
+ * @param {Stacks} stacks
+ * @param {StackSet | null} set
+ * @param {Matches | null} matches
+ */
+function hottestFunction(stacks, set, matches) {
+    const weights = stacks.weighFunctions(set, stacks.shown)[matches ? "total" : "self"];
+    let hottest = 0;
+    for (let id = 1; id < weights.length; id++) {
+        if (matches && !matches.functions[id]) continue;
+        if (!hottest || weights[id] > weights[hottest]) hottest = id;
+    }
+    return hottest;
+}

@@ -1,0 +1,252 @@
+# SPDX-License-Identifier: MIT
+"""What a reader of the flame graph's page can choose: a time, a function, a thread, an event, a diff's order."""
+import functools
+import random
+
+from flame_page import PageTest, in_each_browser, page_of, scene, usual_page
+from scene import Stack, two_events
+
+load_tests = in_each_browser
+
+
+@functools.cache
+def page_of_phases():
+    """Ten seconds, with a sample every 10 ms: parse for 4 s, then render for 4 s, then malloc in another thread."""
+    def stack(tick):
+        if tick >= 800:
+            return Stack("main malloc", comm="pool", tid=8, second=tick / 100)
+        return Stack("main parse" if tick < 400 else "main render blit", second=tick / 100)
+
+    return page_of(scene().record([stack(tick) for tick in range(1000)]))
+
+
+@functools.cache
+def page_of_threads():
+    stacks = [Stack("main parse", 6), Stack("main render blit", 3, comm="pool", tid=8),
+              Stack("main malloc", 1, comm="pool", tid=9),
+              Stack("main render", 4, comm="pool", tid=8, event=1), Stack("main frameless_blit", 4, event=1)]
+    return page_of(scene().record(stacks, *two_events()))
+
+
+class Time(PageTest):
+    def choose(self, start, end, kind="mouse"):
+        self.page.drag(self.page.moment(start), self.page.moment(end), kind)
+
+    def test_graph_table_and_health_follow_the_range(self):
+        page = self.page
+        page.open(page_of_phases())
+        self.choose(30, 70)
+        self.assertEqual((page.text("#time"), page.text("#subtitle")), ("3 s – 7 s", "400 samples · 400 µs · 2 stacks"))
+        self.assertEqual(page.table("Function", "Self")[:2], [("blit", "75.0%"), ("parse", "25.0%")])
+        self.assertEqual([page.name_at(percent, 3) for percent in (24, 26)], ["parse", "render"])
+        self.assertRegex(page.text("#health"), "^100% of")
+        self.choose(70, 90)  # moves the edge
+        self.assertEqual(page.text("#time"), "3 s – 9 s")
+        self.assertRegex(page.text("#health"), "^83.3% of")
+        page.click_on("#all-time")
+        self.assertRegex(page.text("#subtitle"), "^1,000 samples")
+
+    def test_range_by_finger_and_by_keys(self):
+        page = self.page
+        page.open(page_of_phases())
+        self.choose(60, 40, "touch")
+        self.assertEqual(page.text("#time"), "4 s – 6 s")
+        page.press("]")
+        self.assertEqual(page.text("#time"), "6 s – 8 s")
+        page.press("Escape", "]")
+        self.assertEqual((page.text("#time"), page.functions()), ("0 s – 1 s", ["parse", "main"]))
+
+    def test_strip_shows_when_a_thread_or_a_match_ran(self):
+        page = self.page
+        page.open(page_of_phases())
+
+        def colours():
+            return [page.pixels("#strip canvas", *page.moment(percent)).pop() for percent in (20, 60, 90)]
+
+        usual = colours()[0]
+        self.assertEqual(colours(), [usual] * 3)
+        page.search("blit")
+        self.assertEqual([colour == usual for colour in colours()], [True, False, True])
+        page.choose("#thread", "pool")
+        self.assertEqual(colours(), [(0, 0, 0, 0), (0, 0, 0, 0), usual])
+
+    def test_range_without_samples_says_so(self):
+        self.page.open(page_of_phases())
+        self.page.choose("#thread", "pool")
+        self.choose(10, 20)
+        self.assertIn("No samples here", self.page.text("#graph"))
+        self.page.press("ArrowUp", "Enter", "c", "i", "i")
+        self.assertEqual(self.page.functions(), [])
+
+    def test_range_of_many_uneven_samples_has_the_weights_of_the_recording(self):
+        stacks = stacks_at_random()
+        self.page.open(f"{page_at_random().as_uri()}#time=2.5-6")
+        chosen = [stack for stack in stacks if 2.5 <= stack.second < 6]
+        self.assertRegex(self.page.text("#subtitle"), f"^{sum(stack.samples for stack in chosen):,} samples")
+        whole = sum(stack.samples * stack.period for stack in chosen)
+        shares = dict(self.page.table("Function", "Total"))
+        for name in ("parse", "render", "blit"):
+            part = sum(stack.samples * stack.period for stack in chosen if name in stack.keys)
+            self.assertAlmostEqual(float(shares[name][:-1]), 100 * part / whole, delta=0.06)
+
+
+@functools.cache
+def stacks_at_random():
+    """More samples than the plugin logs one by one, and than the page weighs exactly."""
+    dice = random.Random(1)
+    return [Stack(" ".join(dice.choices(["parse", "render", "blit"], k=3)), 120, dice.randrange(1000, 9000),
+                  second=tick / 500) for tick in range(5000)]
+
+
+@functools.cache
+def page_at_random():
+    return page_of(scene().record(stacks_at_random()))
+
+
+class CallersAndCallees(PageTest):
+    STACKS = [Stack("main parse render blit", 2), Stack("main render blit", 2), Stack("main render syscall", 1),
+              Stack("main script render render", 3), Stack("main blit", 2)]
+
+    def test_all_calls_of_a_function_are_merged(self):
+        page = self.page
+        page.draw(self.STACKS)
+        self.assertEqual(page.name_at(30, 4), "render")
+        page.press("c")
+        self.assertEqual(page.text("#zoom"), "80.0% in render")
+        for where, name, share in (((25, 1), "blit", "40.0%"), ((70, 1), "render", "30.0%"), ((95, 1), "syscall", "10.0%"),
+                                   ((20, 1, "lower"), "main", "30.0%"), ((50, 1, "lower"), "parse", "20.0%"),
+                                   ((80, 1, "lower"), "script", "30.0%"), ((80, 2, "lower"), "main", "30.0%")):
+            self.assertRegex(page.tooltip_at(*where), f"^{name} .*? Total {share}")
+        self.assertIn("50.0% of render", page.tooltip_at(25, 1))
+
+    def test_from_the_table_to_a_caller_and_back(self):
+        page = self.page
+        page.draw(self.STACKS)
+        page.click_on("#functions .callers")
+        self.assertEqual(page.text("#zoom"), "60.0% in blit")
+        self.assertEqual(page.name_at(80, 1, "lower"), "render")
+        page.press("c")
+        self.assertEqual(page.text("#zoom"), "80.0% in render")
+        page.zoom(50, 1, "lower")
+        self.assertEqual(page.text("#zoom"), "20.0% in render under parse")
+        page.reload()
+        self.assertEqual(page.text("#zoom"), "20.0% in render under parse")
+        page.go(-2)
+        self.assertEqual(page.text("#zoom"), "60.0% in blit")
+        page.press("Escape")
+        self.assertEqual(page.name_at(50, 0), "all")
+
+
+class Choices(PageTest):
+    def test_health_follows_thread_and_event(self):
+        page = self.page
+        page.open(page_of_threads())
+        for menu, label, subtitle, health in (
+                ("#thread", "app", "6 samples · 6 µs · 1 stack", "100% whole 0% mended 0% marked"),
+                ("#thread", "pool, 2", "4 samples · 4 µs · 2 stacks", "75.0% whole 0% mended 25.0% marked"),
+                ("#thread", "pool 9", "1 sample · 1 µs · 1 stack", "0% whole 0% mended 100% marked"),
+                ("#event", "page-faults", "8 samples · 8 K events · 2 stacks", "50.0% whole 50.0% mended 0% marked")):
+            page.choose(menu, label)
+            self.assertEqual(page.text("#subtitle"), subtitle)
+            self.assertIn(f"trusted {health}", page.words("#health"))
+
+    def test_zoom_and_thread_outlast_a_switch_of_event_or_view(self):
+        page = self.page
+        page.open(page_of_threads())
+        page.choose("#thread", "pool 8")
+        page.zoom(50, 3)
+        for switch, *what in ((page.choose, "#event", "page-faults"), (page.switch_to, "inverted"),
+                              (page.switch_to, "recorded"), (page.switch_to, "callers"), (page.switch_to, "flame")):
+            switch(*what)
+            self.assertEqual((page.text("#zoom"), page.on("#thread", "it.value").split()[:2]),
+                             ("100% in render", ["pool", "8"]), what)
+
+    def test_zoom_falls_back_to_what_exists_and_returns(self):
+        page = self.page
+        page.open(page_of_threads())
+        page.zoom(30, 3)
+        page.choose("#event", "page-faults")
+        self.assertEqual(page.text("#zoom"), "50.0% in main")
+        page.choose("#event", "cpu-clock")
+        self.assertEqual(page.text("#zoom"), "60.0% in parse")
+
+    def test_zoom_crosses_what_repair_changed(self):
+        page = self.page
+        page.open(usual_page())
+        page.switch_to("recorded")
+        page.zoom(60, 3)
+        page.press("r")
+        self.assertEqual(page.text("#zoom"), "40.0% in render")
+
+
+class Address(PageTest):
+    def seen(self):
+        page = self.page
+        return [*map(page.words, ("#subtitle", "#zoom", "#matched", "#time", "#functions")),
+                *(page.on(field, "it.value") for field in ("#thread", "#search")), page.name_at(50, 3)]
+
+    def test_reload_back_and_a_link_give_the_same_view(self):
+        page = self.page
+        page.open(page_of_phases())
+        views = [self.seen()]
+        for step in (lambda: page.drag(page.moment(30), page.moment(90)), lambda: page.choose("#thread", "app"),
+                     lambda: page.zoom(50, 3), lambda: page.search("b.it|&#%"), lambda: page.sort_by("Total")):
+            step()
+            views.append(self.seen())
+            self.assertNotEqual(page.evaluate("location.hash"), "")
+        self.assertEqual(views[-1][1:4], ["80.0% in render", "80.0% matched, 100% here", "3 s – 9 s"])
+        link = page.evaluate("location.href")
+        page.reload()
+        self.assertEqual(self.seen(), views[-1])
+        for view in reversed(views[:-1]):
+            page.go(-1)
+            self.assertEqual(self.seen(), view)
+        page.open(link)
+        self.assertEqual(self.seen(), views[-1])
+
+    def test_link_of_another_page_shows_what_it_can(self):
+        self.page.open(page_of_phases())
+        first = self.seen()
+        self.page.open(f"{page_of_phases().as_uri()}#view=x&zoom=a.b&time=70-80&thread=x&event=y&sort=z&toString=1&%")
+        self.assertEqual(self.seen(), first)
+
+
+class Diff(PageTest):
+    def open(self, base, new):
+        self.page.open(page_of(scene().record(new), "--diff", scene().record(base, name="old")))
+
+    def test_colours_and_switches(self):
+        page = self.page
+        self.open([Stack("main parse", 10), Stack("main render", 8), Stack("main blit", 2)],
+                  [Stack("main parse", 10, comm="new"), Stack("main render", 30, comm="new")])
+        self.assertRegex(page.text("#title"), r"^[^/]+/old → [^/]+/perf.data$")
+        self.assertEqual(page.text("#notices"), "")
+        self.assertEqual((page.tint_at(10, 2), page.tint_at(50, 2)[0]), ("br", "r"))
+        self.assertRegex(page.tooltip_at(50, 2), r"^render .* Base 40.0% .* New 75.0% .* Change \+35.0%")
+        page.press("a")
+        self.assertIn("Change 0.0%", page.tooltip_at(10, 2))
+        self.assertIn("Change +110.0%", page.tooltip_at(50, 2))
+        page.press("b")
+        self.assertEqual(page.name_at(5, 2), "blit")
+
+    def test_table_sorts_by_change_and_tells_new_from_gone(self):
+        page = self.page
+        self.open([Stack("main parse", 10), Stack("main render", 8), Stack("main blit", 2)],
+                  [Stack("main parse", 5), Stack("main render", 12), Stack("main script", 3)])
+        self.assertEqual(page.table("Function", "Self change", "Status"),
+                         [("parse", "−25.0%", ""), ("render", "+20.0%", ""), ("script", "+15.0%", "new"),
+                          ("blit", "−10.0%", "gone"), ("main", "0.0%", "")])
+        for title, order in (("Self change", "render script main blit parse"),
+                             ("Self change", "parse blit main script render"), ("Status", "script blit parse render main")):
+            page.sort_by(title)
+            self.assertEqual(page.functions(), order.split())
+
+    def test_stacks_match_below_differing_roots(self):
+        self.open([Stack("libc_call main parse", 3), Stack("libc_call main render", 1)],
+                  [Stack("start libc_start libc_call main parse", 1), Stack("start libc_start libc_call main render", 1)])
+        self.assertRegex(self.page.tooltip_at(25, 2), r"^parse .* Base 75.0% .* New 50.0%")
+        self.assertIn("reach main through different start-up code", self.page.text("#notices"))
+
+    def test_roots_that_cannot_be_matched_get_a_warning(self):
+        self.open([Stack("parse blit")], [Stack("main parse blit")])
+        self.assertIn("record both with the same --call-graph", self.page.text("#notices"))
