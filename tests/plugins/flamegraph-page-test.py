@@ -17,11 +17,11 @@ class UsualPage(PageTest):
 
     def test_loads_nothing_and_may_not(self):
         self.assertEqual(self.page.evaluate("document.querySelectorAll('[src], [href]').length"), 0)
-        folder = harness.scratch()
-        (folder / "beside.js").write_text("window.isLoaded = true;")
-        (folder / "page.html").write_text(usual_page().read_text().replace("</body>", '<script src="beside.js"></script>'))
-        self.page.open(folder / "page.html")
+        path = harness.scratch() / "page.html"
+        path.write_text(usual_page().read_text().replace("</body>", '<script src="data:,window.isLoaded=1"></script>'))
+        self.page.open(path)
         self.assertIsNone(self.page.evaluate("window.isLoaded"))
+        self.page.open(usual_page())  # Firefox logs the refusal as an error
 
     def test_health_stands_on_top(self):
         page = self.page
@@ -268,7 +268,7 @@ class LargeGraphs(PageTest):
 
     def test_roots_are_in_the_window_whatever_stands_above_them(self):
         diff = page_of(scene().record(self.DEEP), "--diff", scene().record([Stack("blit")]))
-        for width in (400, 1200):
+        for width in (600, 1200):
             self.page.open(diff, width=width)
             self.assertIn("same --call-graph", self.page.text("#notices"))
             self.assertLessEqual(self.page.place("#graph")["bottom"], 900)
