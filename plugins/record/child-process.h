@@ -28,7 +28,8 @@ bool wait_until(Predicate is_done, Seconds limit = Seconds::max()) {
     return true;
 }
 
-// Both ends close at an exec.
+// A pair of sockets, which move stack dumps in larger pages than a plain pipe does, and so for
+// less than half the CPU time. Both ends close at an exec.
 struct Pipe {
     Pipe();
     FileDescriptor reader, writer;

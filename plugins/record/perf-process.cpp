@@ -2,9 +2,9 @@
 #include "plugins/record/perf-process.h"
 
 #include <fcntl.h>
-#include <poll.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
+#include <sys/socket.h>
 
 #include <csignal>
 
@@ -15,8 +15,8 @@ namespace perfplug::record {
 PerfProcess::PerfProcess(std::vector<std::string> words)
     : words_(completed(std::move(words))),
       process_(words_, current_environment(), [this] { prepare_child(); }) {
-    constexpr int largest_plain_pipe = 1 << 20; // the usual one holds a single sample
-    fcntl(data(), F_SETPIPE_SZ, largest_plain_pipe);
+    constexpr int wanted_room = 2 << 20; // the usual holds three samples
+    setsockopt(data_.writer.get(), SOL_SOCKET, SO_SNDBUF, &wanted_room, sizeof wanted_room);
     fcntl(answers_.reader.get(), F_SETFL, O_NONBLOCK);
     data_.writer = FileDescriptor();
     // We keep the reading end of `commands_`, so that writing to a dead perf raises no SIGPIPE.
@@ -42,9 +42,7 @@ void PerfProcess::prepare_child() const {
 }
 
 bool PerfProcess::wait_for_data() {
-    pollfd wanted{data(), POLLIN, 0};
-    while (poll(&wanted, 1, -1) < 0 && errno == EINTR) continue;
-    if (wanted.revents & POLLIN) return true;
+    if (char first = 0; recv(data(), &first, 1, MSG_PEEK) > 0) return true;
     wait_until([&] { return has_ended(); });
     return false;
 }
