@@ -13,6 +13,7 @@ host_libperfplug_la_SOURCES = \
 	host/filters.cpp host/filters.h \
 	host/frame-finder.cpp host/frame-finder.h \
 	host/frames.cpp host/frames.h \
+	host/guest-kernel.cpp host/guest-kernel.h \
 	host/help.cpp host/help.h \
 	host/kernel-maps.cpp host/kernel-maps.h \
 	host/memory.cpp host/memory.h \
@@ -22,9 +23,11 @@ host_libperfplug_la_SOURCES = \
 	host/plugin-file.cpp host/plugin-file.h \
 	host/plugin.h \
 	host/recording.cpp host/recording.h \
+	host/remapped-text.cpp host/remapped-text.h \
 	host/run.cpp host/run.h \
 	host/services.cpp \
 	host/session.cpp host/session.h \
+	host/shared-map.h \
 	host/sized-struct.h \
 	host/stack-filter.cpp host/stack-filter.h \
 	host/stacks.cpp host/stacks.h \

@@ -7,7 +7,7 @@
 #include <array>
 
 #include "common/perf-data/header.h"
-#include "host/address-space.h"
+#include "host/kernel-maps.h"
 
 namespace perfplug {
 
@@ -15,7 +15,7 @@ class FrameFinder {
 public:
     // With source.resolve, that is asked rather than the address spaces, which then only tell when
     // its answers expire.
-    FrameFinder(Frames& frames, const Header& header, const AddressSpace& kernel,
+    FrameFinder(Frames& frames, const Header& header, KernelMaps& kernel,
                 const perfplug_source& source);
 
     // For each sample. Unless `is_current`, nobody has kept the spaces up to date.
@@ -49,6 +49,9 @@ public:
         return far.frame;
     }
 
+    // In the current process, or null. It lasts until the next call.
+    const perfplug_mapping* code_mapping_at(uint64_t address);
+
     // Before a module is handed out: in a pipe, its build id may have come after its mapping.
     void complete_build_id(Module& module);
 
@@ -74,6 +77,7 @@ private:
     bool holds(const Remembered& slot, uint64_t address, uint32_t tag) const {
         return slot.address == address && slot.tag == tag && remembers_;
     }
+    Location locate(uint64_t address, unsigned context);
     FrameId look_up(uint64_t address, unsigned context, unsigned role);
     FrameId adopt(const perfplug_resolved& resolved, uint64_t address, unsigned context,
                   unsigned role);
@@ -82,6 +86,7 @@ private:
     Frames& frames_;
     const Header& header_;
     const AddressSpace& kernel_;
+    GuestKernel& guest_;
     const AddressSpace nothing_mapped_;
     const AddressSpace* user_ = &nothing_mapped_;
     perfplug_source source_;
@@ -91,6 +96,7 @@ private:
     HashMap<std::string, Module*> resolved_modules_; // by name and build id
     HashMap<uint32_t, GivenName> given_names_;       // by place
     std::string key_;
+    perfplug_mapping last_mapping_{};
 };
 
 } // namespace perfplug

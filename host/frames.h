@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "common/base/hash-map.h"
+#include "common/symbols/file-stamp.h"
 #include "host/memory.h"
 
 namespace perfplug {
@@ -23,6 +24,12 @@ struct Module : perfplug_module {
     std::string path;              // what the recording calls it; `name` is how perf prints that
     bool is_named_range = false;   // one function, named by a KSYMBOL record
     std::optional<Binary*> binary; // once it was looked for
+    bool has_code = false;         // some of it was mapped to be run
+    FileStamp stamp;
+    // Of a file: the latest processes that were seen to use it. Of JIT code: their lineage.
+    std::vector<int32_t> pids;
+
+    void note_user(int32_t pid);
 };
 
 // Where an address lies.
@@ -35,8 +42,10 @@ class Frames {
 public:
     explicit Frames(Memory& memory) : arena_(memory) {}
 
-    // The same module for the same three, until the next recording.
-    Module& module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
+    // The same module for the same arguments, until the next recording.
+    Module& module(perfplug_module_kind kind, std::string_view path, std::string_view build_id,
+                   FileStamp stamp = {});
+    Module& jit_module(std::string_view path, const std::vector<int32_t>& lineage);
     Module& new_module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
     Module& module(const perfplug_module& handed_out) { return modules_[handed_out.id]; }
     void set_name(Module& module, const std::string& name) {
@@ -57,7 +66,7 @@ public:
 private:
     FrameId intern(perfplug_frame frame);
 
-    using ModuleKey = std::tuple<int, std::string, std::string>;
+    using ModuleKey = std::tuple<int, std::string, std::string, uint64_t>;
     using PlaceKey = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t>;
     // Frames that differ only in their offsets. Of a thousand processes few run at a time, and with
     // a table for each group, theirs stay in the processor's cache.
@@ -67,6 +76,7 @@ private:
     std::deque<Module> modules_;
     std::vector<const perfplug_frame*> frames_;
     HashMap<ModuleKey, Module*> module_index_;
+    HashMap<std::pair<std::string, std::vector<int32_t>>, Module*> jit_modules_;
     HashMap<PlaceKey, uint32_t> places_;
     HashMap<Group, HashMap<uint64_t, FrameId>> frame_index_;
 };

@@ -5,23 +5,26 @@
 #include "common/perf-data/records.h"
 #include "common/symbols/kernel-symbols.h"
 #include "host/address-space.h"
+#include "host/guest-kernel.h"
 
 namespace perfplug {
 
 class KernelMaps {
 public:
-    KernelMaps(Frames& frames, SpaceIds& space_ids) : frames_(frames), space_ids_(space_ids) {}
+    explicit KernelMaps(Run& run) : frames_(run.frames), space_ids_(run.space_ids), guest_(run) {}
 
     void on_map(const MapRecord& record);
     void on_symbol(const KernelSymbolRecord& record, uint64_t time);
 
     const AddressSpace& space() const { return space_; }
+    GuestKernel& guest() { return guest_; }
     KernelIdentity identity(const Header& header) const;
 
 private:
     Frames& frames_;
     SpaceIds& space_ids_;
     AddressSpace space_;
+    GuestKernel guest_;
     std::string build_id_, anchor_name_;
     uint64_t anchor_address_ = 0, map_end_ = 0;
 };

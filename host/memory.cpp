@@ -37,13 +37,19 @@ Memory::~Memory() {
     if (next_block_.valid()) operator delete(next_block_.get(), std::align_val_t(huge_page_size));
 }
 
+bool Memory::reserve(uint64_t size) {
+    if (size > limit_ - used_) return false;
+    used_ += size;
+    return true;
+}
+
 void Memory::charge(size_t size) {
-    if (size > limit_ - used_)
+    if (!reserve(size))
         fail(
-            "the recording's stacks and maps need more than {} MiB; raise --max-memory, or read a "
+            "the recording's stacks, maps and binaries need more than {} MiB; raise --max-memory, "
+            "or read a "
             "part of it with --time or --comms",
             limit_ >> 20);
-    used_ += size;
 }
 
 void* Memory::take_block() {

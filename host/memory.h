@@ -25,6 +25,9 @@ public:
     // we take to fill it, so another thread has it clear the next block meanwhile.
     void* take_block();
 
+    // Counts what a library has allocated for us, for good. False if that would pass the limit.
+    bool reserve(uint64_t size);
+
 private:
     void charge(size_t size);
     void* do_allocate(size_t size, size_t alignment) override;

@@ -10,8 +10,8 @@ Recording::Recording(Run& run, Output& output, const Header& header, const perfp
       output_(output),
       header_(header),
       threads_(run),
-      kernel_(run.frames, run.space_ids),
-      finder_(run.frames, header, kernel_.space(), source),
+      kernel_(run),
+      finder_(run.frames, header, kernel_, source),
       symbolizer_(run, header, kernel_, finder_, plugins_),
       stacks_(run, header, finder_, plugins_),
       filters_(run.options, header),
@@ -170,8 +170,11 @@ void Recording::apply(const Record& record) {
     finder_.leave(); // the record may end the current address space
     show_new_events();
     const unsigned context = context_of(record.misc);
-    if (context == PERFPLUG_GUEST) return;
+    const bool is_map = record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2;
+    if (context == PERFPLUG_GUEST && !is_map) return;
     try {
+        if (context == PERFPLUG_GUEST)
+            return kernel_.guest().on_map(decode_map(record, header_.order));
         switch (record.type) {
         case PERF_RECORD_MMAP:
         case PERF_RECORD_MMAP2:
@@ -237,6 +240,7 @@ void Recording::finish() {
                                    weight_name_.c_str(), unit.c_str()};
     for (Plugin* plugin : plugins_) plugin->run(&perfplug_plugin::finish, &profile);
     output_.flush();
+    run_.binaries.warn_of_changes();
     sum_up();
 }
 

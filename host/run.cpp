@@ -11,16 +11,21 @@
 namespace perfplug {
 namespace {
 
-SearchOptions search_options(const Options& options, Messages& messages) {
-    for (const char* name : {"symfs", "kallsyms", "vmlinux"})
+SearchOptions search_options(const Options& options, Messages& messages, Memory& memory) {
+    for (const char* name : {"kallsyms", "vmlinux", "guestkallsyms", "guestvmlinux"})
         if (struct stat status{}; options.has(name) && stat(options.last(name), &status) != 0)
             fail("--{} {}: {}", name, options.last(name), std::strerror(errno));
     SearchOptions search;
-    search.symfs = options.text("symfs");
+    search.places = SearchPlaces::from_options([&](const char* name) {
+        std::vector<std::string> values;
+        while (const char* value = options.at(name, values.size())) values.emplace_back(value);
+        return values;
+    });
     search.kallsyms = options.text("kallsyms");
     search.vmlinux = options.text("vmlinux");
     search.warn = [&messages](const std::string& text) { messages.say(PERFPLUG_WARNING, text); };
     search.trace = [&messages](const std::string& text) { messages.say(PERFPLUG_DEBUG, text); };
+    search.reserve_memory = [&memory](uint64_t size) { return memory.reserve(size); };
     search.arch_for = arch_for;
     search.demangle = !options.overrides("no-demangle", "demangle");
     return search;
@@ -48,8 +53,8 @@ Run::Run(const CommandLine& command_line, Messages& messages)
     : line(command_line),
       options(command_line.options()),
       messages(messages),
-      search(search_options(options, messages)),
       uses_threads(job_count(options) > 1),
-      memory(memory_limit(options), uses_threads) {}
+      memory(memory_limit(options), uses_threads),
+      search(search_options(options, messages, memory)) {}
 
 } // namespace perfplug

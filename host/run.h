@@ -14,10 +14,10 @@ struct Run {
     const CommandLine& line;
     const Options& options;
     Messages& messages;
-    const SearchOptions search;
     const bool uses_threads;
-    BinaryCache binaries{search};
     Memory memory;
+    const SearchOptions search;
+    BinaryCache binaries{search};
     Frames frames{memory};
     SpaceIds space_ids;
     uint32_t next_thread_id = 0, next_stack_id = 0;

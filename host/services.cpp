@@ -166,6 +166,20 @@ const perfplug_mapping* const* mappings(Table table, uint32_t space, size_t* cou
     return found.data();
 }
 
+const perfplug_mapping* mapping_at(Table table, uint32_t space, uint64_t address) {
+    return serve<const perfplug_mapping*>(table, nullptr, [&](Session& session) {
+        FrameFinder& finder = session.recording().finder();
+        return space == finder.user_space().id() ? finder.code_mapping_at(address) : nullptr;
+    });
+}
+
+uint64_t files_key(Table table, uint32_t space) {
+    return serve<uint64_t>(table, 0, [&](Session& session) {
+        const AddressSpace& current = session.recording().finder().user_space();
+        return space == current.id() ? current.files_key() : 0;
+    });
+}
+
 const perfplug_binary* binary(Table table, const perfplug_module* shown, uint64_t offset,
                               uint64_t* address) {
     return serve<const perfplug_binary*>(
@@ -173,7 +187,7 @@ const perfplug_binary* binary(Table table, const perfplug_module* shown, uint64_
             if (!shown) return nullptr;
             Symbolizer& symbolizer = session.recording().symbolizer();
             Module& module = session.run().frames.module(*shown);
-            const Binary* found = symbolizer.binary(module);
+            const Binary* found = symbolizer.binary(module, offset);
             if (found && address) *address = symbolizer.file_address(module, offset).value_or(0);
             return found ? &session.shown(*found) : nullptr;
         });
@@ -247,6 +261,8 @@ Services make_services(Session& session, uint32_t capabilities) {
         .read_pipe = read_pipe,
         .offer_binary = offer_binary,
         .set_exit_status = set_exit_status,
+        .mapping_at = mapping_at,
+        .files_key = files_key,
     };
     return {table, &session, nullptr};
 }

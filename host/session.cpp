@@ -84,7 +84,7 @@ void Session::open_plugins(uint32_t capabilities) {
     if (const std::string path = line_->options().text("output"); !path.empty() && path != "-") {
         output_.redirect(path);
         for (const std::string& operand : line_->operands()) output_.refuse_as_input(operand);
-        for (const char* option : {"kallsyms", "vmlinux"})
+        for (const char* option : {"kallsyms", "vmlinux", "guestkallsyms", "guestvmlinux"})
             output_.refuse_as_input(line_->options().text(option));
     }
     for (const auto& plugin : line_->plugins()) plugin->open(services_);

@@ -1,19 +1,47 @@
 // SPDX-License-Identifier: MIT
 #include "host/symbolizer.h"
 
+#include <sys/stat.h>
+#include <sys/utsname.h>
+
 #include "arch/arch-list.h"
+#include "common/perf-data/features.h"
+#include "common/perf-data/format.h"
 #include "common/symbols/running-kernel.h"
 
 namespace perfplug {
+namespace {
 
-Symbolizer::Symbolizer(Run& run, const Header& header, const KernelMaps& kernel,
+bool is_from_this_host(const Header& header) try {
+    const auto feature = header.features.find(FEATURE_HOSTNAME);
+    utsname system{};
+    if (feature == header.features.end() || uname(&system) != 0) return false;
+    Cursor text(feature->second, header.order);
+    return read_string(text) == system.nodename;
+} catch (const OutOfBounds&) {
+    return false;
+}
+
+// A recording has no time of day unless -k was given, but its file was written last at its end.
+RecordingOrigin origin_of(const Header& header) {
+    struct stat status {};
+    const int result =
+        header.path == "-" ? fstat(STDIN_FILENO, &status) : stat(header.path.c_str(), &status);
+    const bool is_stored = result == 0 && (S_ISREG(status.st_mode) || S_ISDIR(status.st_mode));
+    return {is_stored ? std::optional(status.st_mtim) : std::nullopt, is_from_this_host(header)};
+}
+
+} // namespace
+
+Symbolizer::Symbolizer(Run& run, const Header& header, KernelMaps& kernel,
                        const FrameFinder& finder, const std::vector<Plugin*>& plugins)
     : run_(run),
       header_(header),
       kernel_(kernel),
       finder_(finder),
       plugins_(plugins),
-      shows_inlines_(!run.options.overrides("no-inline", "inline")) {}
+      shows_inlines_(!run.options.overrides("no-inline", "inline")),
+      origin_(origin_of(header)) {}
 
 KernelSymbols& Symbolizer::kernel_symbols() {
     if (!kernel_symbols_)
@@ -30,22 +58,32 @@ std::string Symbolizer::expected_build_id(const Module& module) const {
     return vdso ? vdso->view().build_id() : module.build_id;
 }
 
-Binary* Symbolizer::binary(Module& module) {
+WantedFile Symbolizer::wanted_file(const Module& module) const {
+    return {module.path, expected_build_id(module), header_.machine, module.stamp, module.pids,
+            origin_};
+}
+
+Binary* Symbolizer::binary(Module& module, uint64_t offset) {
     if (!module.binary) {
         if (module.kind == PERFPLUG_MODULE_USER)
-            module.binary =
-                run_.binaries.find(module.path, expected_build_id(module), header_.machine);
+            module.binary = run_.binaries.find(wanted_file(module));
         else if (module.kind == PERFPLUG_MODULE_KERNEL && !module.is_named_range)
             module.binary = kernel_symbols().vmlinux();
     }
-    return module.binary.value_or(nullptr);
+    Binary* whole = module.binary.value_or(nullptr);
+    if (whole || module.kind != PERFPLUG_MODULE_USER || !module.has_code || offset == 0)
+        return whole;
+
+    const auto [entry, is_new] = archives_.try_emplace(module.id);
+    if (is_new) entry->second = run_.binaries.find_archive(wanted_file(module));
+    return entry->second ? run_.binaries.member_at(*entry->second, offset) : nullptr;
 }
 
 std::optional<uint64_t> Symbolizer::file_address(Module& module, uint64_t offset) {
-    const Binary* found = binary(module);
+    const Binary* found = binary(module, offset);
     if (!found) return std::nullopt;
     if (module.kind == PERFPLUG_MODULE_KERNEL) return kernel_symbols().vmlinux_address(offset);
-    return found->file()->address_of_offset(offset);
+    return found->file()->address_of_offset(offset - found->file().start());
 }
 
 const char* Symbolizer::display_name(const char* linkage_name) {
@@ -75,13 +113,16 @@ void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symb
     std::optional<Symbol> found;
     if (module.is_named_range) {
         found = Symbol{.start = module.start, .name = module.path.c_str()};
-    } else if (module.kind == PERFPLUG_MODULE_USER && binary(module)) {
+    } else if (frame.context == PERFPLUG_GUEST) {
+        found = kernel_.guest().find(address);
+    } else if (module.kind == PERFPLUG_MODULE_USER && binary(module, frame.offset)) {
         const auto in_file = file_address(module, frame.offset);
-        if (in_file) found = user_symbol(*binary(module), address = *in_file, frame.role);
+        if (in_file)
+            found = user_symbol(*binary(module, frame.offset), address = *in_file, frame.role);
     } else if (given && (frame.context == PERFPLUG_USER || !kernel_was_named)) {
         found = Symbol{.start = address - given->offset, .name = arena_.copy(given->name.c_str())};
     } else if (module.kind == PERFPLUG_MODULE_JIT) {
-        if (const Symbol* jitted = run_.binaries.jit_symbols(module.path).find(address))
+        if (const Symbol* jitted = run_.binaries.perf_maps().find(module.pids, address))
             found = *jitted;
     } else if (module.kind == PERFPLUG_MODULE_KERNEL) {
         found = kernel_symbols().find(address);
@@ -121,10 +162,10 @@ const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
                                               const perfplug_symbol& named) {
     if (!frame.module || frame.role == PERFPLUG_FUNCTION || named.file) return named;
     Module& module = run_.frames.module(*frame.module);
-    const auto address =
-        file_address(module, frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS));
+    const uint64_t offset = frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS);
+    const auto address = file_address(module, offset);
     if (!address) return named;
-    const std::vector<SourceFunction> functions = binary(module)->functions_at(*address);
+    const std::vector<SourceFunction> functions = binary(module, offset)->functions_at(*address);
     if (functions.empty()) return named;
 
     // Like perf, without inlined frames give the outermost name with the innermost line.

@@ -14,13 +14,14 @@ namespace perfplug {
 class Symbolizer {
 public:
     // `plugins` are those that take part in the recording.
-    Symbolizer(Run& run, const Header& header, const KernelMaps& kernel, const FrameFinder& finder,
+    Symbolizer(Run& run, const Header& header, KernelMaps& kernel, const FrameFinder& finder,
                const std::vector<Plugin*>& plugins);
 
     const perfplug_symbol& symbol(const perfplug_frame& frame, int detail);
 
     KernelSymbols& kernel_symbols();
-    Binary* binary(Module& module);
+    // The offset tells the libraries of an archive apart.
+    Binary* binary(Module& module, uint64_t offset = 0);
     // The address that a module's binary uses for a frame's offset.
     std::optional<uint64_t> file_address(Module& module, uint64_t offset);
 
@@ -31,17 +32,20 @@ private:
     const perfplug_symbol& add_source(const perfplug_frame& frame, const perfplug_symbol& named);
     const char* display_name(const char* linkage_name);
     std::string expected_build_id(const Module& module) const;
+    WantedFile wanted_file(const Module& module) const;
 
     Run& run_;
     const Header& header_;
-    const KernelMaps& kernel_;
+    KernelMaps& kernel_;
     const FrameFinder& finder_;
     const std::vector<Plugin*>& plugins_;
     const bool shows_inlines_;
+    const RecordingOrigin origin_;
     Arena arena_{run_.memory};
     std::optional<KernelSymbols> kernel_symbols_;
     IdTable<const perfplug_symbol*> named_, with_source_; // by place
     HashMap<const char*, const char*> demangled_;
+    HashMap<uint32_t, BinaryCache::OpenArchive*> archives_; // by module id
 };
 
 } // namespace perfplug

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "host/threads.h"
 
+#include "common/symbols/running-process.h"
+#include "host/remapped-text.h"
+
 namespace perfplug {
 namespace {
 
@@ -11,10 +14,25 @@ bool is_anonymous(std::string_view path) {
     return std::ranges::any_of(prefixes, [&](auto prefix) { return path.starts_with(prefix); });
 }
 
+// Memory that has a file's name only so that it can be mapped twice: to write, and to run.
+bool is_shared_memory(std::string_view path) {
+    constexpr std::string_view prefixes[] = {"/memfd:", "/dev/ashmem", "[anon_shmem:"};
+    return std::ranges::any_of(prefixes, [&](auto prefix) { return path.starts_with(prefix); }) ||
+           (path.starts_with("/dev/shm/") && without_deleted_suffix(path) != path);
+}
+
+// A file of hugetlbfs, which only its usual names give away.
+bool is_huge_page_file(std::string_view path) {
+    return path.find("/hugepages") != path.npos || path.find("hugetlbfs") != path.npos;
+}
+
+// The idle threads of all processors have this one. A sample may give it any pid.
+constexpr int32_t idle_tid = 0;
+
 } // namespace
 
 Threads::Threads(Run& run) : run_(run) {
-    on_comm({.pid = 0, .tid = 0, .name = "swapper"});
+    on_comm({.pid = 0, .tid = idle_tid, .name = "swapper"});
 }
 
 const perfplug_thread* Threads::identity(int32_t pid, int32_t tid, std::string_view comm) {
@@ -33,10 +51,11 @@ Task& Threads::find_or_add(int32_t pid, int32_t tid) {
 
     const bool is_leader = pid == tid || pid == -1;
     auto space =
-        is_leader ? std::make_shared<AddressSpace>(run_.memory) : find_or_add(pid, pid).space;
+        is_leader ? std::make_shared<AddressSpace>(&run_.memory) : find_or_add(pid, pid).space;
+    if (is_leader) space->start_process(tid);
     Task& task = by_tid_[tid];
     // A thread whose process was unknown keeps its name; a tid in another process was reused.
-    task.is_named = task.is_named && task.thread->pid == -1;
+    task.is_named = task.is_named && (task.thread->pid == -1 || tid == idle_tid);
     task.thread = identity(pid, tid, task.is_named ? task.thread->comm : fmt::format(":{}", tid));
     task.space = std::move(space);
     task.exit_number = 0;
@@ -60,7 +79,7 @@ void Threads::on_fork(const TaskRecord& record, uint16_t misc) {
     child.is_named = parent.is_named;
     // perf sets FORK_EXEC for a process that was running already, and lists its maps next.
     if (record.pid != record.parent_pid && !(misc & PERF_RECORD_MISC_FORK_EXEC))
-        *child.space = *parent.space;
+        child.space->inherit(*parent.space, run_.space_ids);
 }
 
 // A thread is still sampled for a while after its exit, so it is forgotten only much later.
@@ -86,20 +105,62 @@ void Threads::forget_oldest_exit() {
     }
 }
 
-void Threads::on_map(const MapRecord& record) {
+// A memfd may also hold a program or a library, which a build id or its bytes give away.
+bool Threads::is_jit_memory(const MapRecord& record, const AddressSpace& space) {
+    if (!record.is_executable) return false;
+    if (is_anonymous(record.path)) return true;
+    if (!is_shared_memory(record.path) || !record.build_id.empty()) return false;
+    if (const Module* program = space.program();
+        program ? program->path == record.path : space.is_in_exec())
+        return false;
+    if (!record.inode) return true;
+    // A JIT maps its one file again and again, and each look costs as much as all its mappings.
+    const auto [entry, is_new] = holds_elf_.try_emplace(record.inode);
+    if (is_new) {
+        const std::string file =
+            mapped_file_path(record.pid, std::string(record.path), {record.inode});
+        entry->second = !file.empty() && has_elf_magic(file);
+    }
+    return !entry->second;
+}
+
+Mapping Threads::mapping_for(const MapRecord& record, const AddressSpace& space) {
     Mapping mapping{.start = record.start,
                     .end = record.start + record.size,
                     .offset = record.offset,
                     .is_executable = record.is_executable};
-    const bool anonymous = is_anonymous(record.path);
-    if (anonymous) mapping.offset = record.start;
+    const bool is_jit = is_jit_memory(record, space);
+    if (is_jit || is_anonymous(record.path)) mapping.offset = record.start;
     if (record.path == "[vdso]") mapping.offset = 0;
-    mapping.module = anonymous && record.is_executable
-                         ? &run_.frames.module(PERFPLUG_MODULE_JIT,
-                                               fmt::format("/tmp/perf-{}.map", record.pid), "")
-                         : &run_.frames.module(PERFPLUG_MODULE_USER, record.path, record.build_id);
+    mapping.module = is_jit
+                         ? &run_.frames.jit_module(perf_map_name(record.pid), space.lineage())
+                         : &run_.frames.module(PERFPLUG_MODULE_USER, record.path, record.build_id,
+                                               {record.inode, record.inode_generation});
     mapping.module->start = record.start;
-    find(record.pid, record.tid).space->map(mapping, run_.space_ids);
+    mapping.module->has_code |= record.is_executable;
+    mapping.module->note_user(record.pid);
+    return mapping;
+}
+
+void Threads::on_map(const MapRecord& record) {
+    AddressSpace& space = *find(record.pid, record.tid).space;
+    const Mapping mapping = mapping_for(record, space);
+    std::vector<Mapping> remapped;
+    if (is_anonymous(record.path) || mapping.module->kind == PERFPLUG_MODULE_JIT ||
+        is_huge_page_file(record.path))
+        remapped = text_under(
+            mapping, space, [&] { return !find_perf_map(record.pid, run_.search.places).empty(); });
+    else if (const std::optional<Mapping> text = text_before(mapping, space))
+        remapped = {*text};
+
+    space.map(mapping, run_.space_ids);
+    for (const Mapping& text : remapped) {
+        space.map(text, run_.space_ids);
+        run_.messages.say(
+            PERFPLUG_DEBUG,
+            fmt::format("{}: its code was remapped to other memory, and keeps its names",
+                        text.module->path));
+    }
 }
 
 } // namespace perfplug

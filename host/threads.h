@@ -38,6 +38,8 @@ private:
         uint64_t number;
     };
 
+    bool is_jit_memory(const MapRecord& record, const AddressSpace& space);
+    Mapping mapping_for(const MapRecord& record, const AddressSpace& space);
     void forget_oldest_exit();
     Task& find_or_add(int32_t pid, int32_t tid);
     const perfplug_thread* identity(int32_t pid, int32_t tid, std::string_view comm);
@@ -46,6 +48,7 @@ private:
     Arena arena_{run_.memory};
     HashMap<int32_t, Task> by_tid_;
     HashMap<std::tuple<int32_t, int32_t, std::string>, const perfplug_thread*> identities_;
+    HashMap<uint64_t, bool> holds_elf_; // by the inode of shared memory
     std::deque<Exit> exits_;
     uint64_t exit_count_ = 0;
     Task* last_ = nullptr;

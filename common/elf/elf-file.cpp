@@ -40,6 +40,25 @@ ElfView::ElfView(Elf* elf) : elf_(elf) {
         segments_.push_back(segment);
 }
 
+uint64_t ElfView::extent() const {
+    uint64_t extent = gelf_fsize(elf_, ELF_T_EHDR, 1, EV_CURRENT);
+    const auto cover = [&](uint64_t offset, uint64_t size) {
+        if (size) extent = std::max(extent, offset + std::min(size, UINT64_MAX - offset));
+    };
+    const uint64_t section_count = std::max<uint64_t>(header_.e_shnum, sections_.size());
+    if (header_.e_shoff) cover(header_.e_shoff, section_count * header_.e_shentsize);
+    if (header_.e_phnum != PN_XNUM)
+        cover(header_.e_phoff, uint64_t{header_.e_phnum} * header_.e_phentsize);
+    for (const Section& section : sections_)
+        if (section.header.sh_type != SHT_NOBITS && section.header.sh_type != SHT_NULL)
+            cover(section.header.sh_offset, section.header.sh_size);
+    // A debug file may have the segments of its binary, without their bytes.
+    if (sections_.empty())
+        for (const GElf_Phdr& segment : segments_)
+            if (segment.p_type == PT_LOAD) cover(segment.p_offset, segment.p_filesz);
+    return extent;
+}
+
 const Section* ElfView::section(std::string_view name) const {
     const auto found = std::ranges::find(sections_, name, &Section::name);
     return found == sections_.end() ? nullptr : &*found;
@@ -136,25 +155,40 @@ std::optional<uint64_t> ElfView::word_at(uint64_t address) const {
                             : load<uint32_t>(bytes.data(), order());
 }
 
-ElfFile::ElfFile(std::string path, std::vector<uint8_t> image, Handle<Elf, elf_end> elf)
-    : path_(std::move(path)), image_(std::move(image)), elf_(std::move(elf)), view_(elf_.get()) {}
+ElfFile::ElfFile(std::string path, std::shared_ptr<FileImage> whole_file, Handle<Elf, elf_end> elf)
+    : path_(std::move(path)),
+      whole_file_(std::move(whole_file)),
+      elf_(std::move(elf)),
+      view_(elf_.get()) {
+    if (view_.extent() > view_.image().size())
+        fail(
+            "{}: damaged or cut off, with {} of the {} bytes that its headers describe; copy or "
+            "build it again",
+            path_, view_.image().size(), view_.extent());
+}
 
 ElfFile ElfFile::open(const std::string& path) {
-    elf_version(EV_CURRENT);
     const FileDescriptor file = open_regular_file(path);
-    auto elf = checked(elf_begin(file.get(), ELF_C_READ_MMAP_PRIVATE, nullptr), path);
-    // Where libelf could not map the file, it would now read all of it.
-    constexpr off_t most_gibibytes = 16;
-    if (lseek(file.get(), 0, SEEK_END) > most_gibibytes << 30)
-        fail("{}: larger than the limit of {} GiB for a binary", path, most_gibibytes);
-    if (elf_cntl(elf.get(), ELF_C_FDREAD) != 0) fail("{}: {}", path, elf_errmsg(-1));
-    return {path, {}, std::move(elf)};
+    char magic[SELFMAG] = {};
+    const ssize_t size = pread(file.get(), magic, SELFMAG, 0);
+    if (size == 0) fail("{}: not an ELF file: it is empty, perhaps cut off", path);
+    if (size < 0 || std::memcmp(magic, ELFMAG, size) != 0) fail("{}: not an ELF file", path);
+    const auto image = std::make_shared<FileImage>(file, path);
+    if (image->bytes().size() < sizeof(Elf64_Ehdr))
+        fail("{}: a damaged ELF file, cut off within its header", path);
+    return inside(image, 0, image->bytes().size(), path);
 }
 
 ElfFile ElfFile::from_memory(std::vector<uint8_t> image, const std::string& name) {
+    const size_t size = image.size();
+    return inside(std::make_shared<FileImage>(std::move(image)), 0, size, name);
+}
+
+ElfFile ElfFile::inside(std::shared_ptr<FileImage> image, size_t start, size_t size,
+                        const std::string& name) {
     elf_version(EV_CURRENT);
-    auto elf = checked(elf_memory(reinterpret_cast<char*>(image.data()), image.size()), name);
-    return {name, std::move(image), std::move(elf)};
+    char* first = reinterpret_cast<char*>(image->bytes().subspan(start, size).data());
+    return {name, std::move(image), checked(elf_memory(first, size), name)};
 }
 
 } // namespace perfplug

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -10,6 +11,7 @@
 
 #include "common/base/bytes.h"
 #include "common/base/handle.h"
+#include "common/elf/file-image.h"
 
 namespace perfplug {
 
@@ -49,6 +51,11 @@ public:
     std::endian order() const { return byte_order(header_.e_ident[EI_DATA] == ELFDATA2MSB); }
     unsigned word_size() const { return header_.e_ident[EI_CLASS] == ELFCLASS64 ? 8 : 4; }
 
+    Bytes image() const { return image_; }
+    uint64_t section_table_offset() const { return header_.e_shoff; }
+    // How long the file has to be to hold all that its headers describe.
+    uint64_t extent() const;
+
     // By index, so the first is the null section.
     const std::vector<Section>& sections() const { return sections_; }
     const std::vector<GElf_Phdr>& segments() const { return segments_; }
@@ -82,19 +89,25 @@ private:
 // An ELF file of our own. It holds no file descriptor, so thousands can be open.
 class ElfFile {
 public:
-    // Both throw an Error that names the file. Writes to the image never reach the file.
+    // All three throw an Error that names the file, also if it is cut short.
     static ElfFile open(const std::string& path);
     static ElfFile from_memory(std::vector<uint8_t> image, const std::string& name);
+    static ElfFile inside(std::shared_ptr<FileImage> image, size_t start, size_t size,
+                          const std::string& name);
 
     const std::string& path() const { return path_; }
     const ElfView& view() const { return view_; }
     const ElfView* operator->() const { return &view_; }
 
+    const std::shared_ptr<FileImage>& whole_file() const { return whole_file_; }
+    // Where it starts in that; 0 unless it is in an archive.
+    uint64_t start() const { return view_.image().data() - whole_file_->bytes().data(); }
+
 private:
-    ElfFile(std::string path, std::vector<uint8_t> image, Handle<Elf, elf_end> elf);
+    ElfFile(std::string path, std::shared_ptr<FileImage> whole_file, Handle<Elf, elf_end> elf);
 
     std::string path_;
-    std::vector<uint8_t> image_;
+    std::shared_ptr<FileImage> whole_file_;
     Handle<Elf, elf_end> elf_;
     ElfView view_;
 };

@@ -14,10 +14,15 @@ std::string_view name_in(Cursor& body) {
 
 // MMAP2 identifies the file by 24 bytes: device and inode, or a size, padding and a build id.
 void decode_map_details(Cursor& body, uint16_t misc, MapRecord& map) {
-    const size_t size = body.take(sizeof(uint32_t)).front();
-    const Bytes id = body.take(max_build_id_size);
-    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID)
+    if (misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+        const size_t size = body.take(sizeof(uint32_t)).front();
+        const Bytes id = body.take(max_build_id_size);
         map.build_id = to_hex(id.first(std::min(size, id.size())));
+    } else {
+        body.skip(2 * sizeof(uint32_t));
+        map.inode = body.u64();
+        map.inode_generation = body.u64();
+    }
     body.skip(2 * sizeof(uint32_t)); // protection and flags
 }
 

@@ -44,6 +44,7 @@ struct MapRecord { // MMAP or MMAP2
     std::string_view path;
     std::string build_id; // in hex, if the record holds one
     bool is_executable = true;
+    uint64_t inode = 0, inode_generation = 0; // in place of a build id
 };
 MapRecord decode_map(const Record& record, std::endian order);
 

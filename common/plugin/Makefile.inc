@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 EXTRA_DIST += common/plugin/entry.h common/plugin/first-event.h common/plugin/host.h \
-	common/plugin/threads.h
+	common/plugin/linked-files.h common/plugin/threads.h
 
 noinst_LTLIBRARIES += common/libreport.la
 common_libreport_la_SOURCES = \

@@ -6,9 +6,7 @@ namespace perfplug {
 // Some recordings list mappings that hold no code, such as the stack; some hosts list none.
 bool Entries::is_data(const perfplug_frame& frame, uint32_t space) const {
     if (frame.context != PERFPLUG_USER) return false;
-    const auto code = host_.mappings(space);
-    const auto next = std::ranges::upper_bound(code, frame.address, {}, &perfplug_mapping::end);
-    return !code.empty() && (next == code.end() || frame.address < (*next)->start);
+    return host_.files_key(space) && !host_.mapping_at(space, frame.address);
 }
 
 Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {

@@ -98,6 +98,10 @@ public:
         const perfplug_mapping* const* first = table_->mappings(table_, space, &count);
         return {first, count};
     }
+    const perfplug_mapping* mapping_at(uint32_t space, uint64_t address) const {
+        return newer().mapping_at(table_, space, address);
+    }
+    uint64_t files_key(uint32_t space) const { return newer().files_key(table_, space); }
 
     const perfplug_binary* binary(const perfplug_module& module) const {
         return table_->binary(table_, &module, 0, nullptr);
@@ -131,7 +135,7 @@ public:
 
 private:
     const perfplug_host& newer() const {
-        if (!PERFPLUG_HAS(table_, set_exit_status)) fail("this plugin needs a newer libperfplug");
+        if (!PERFPLUG_HAS(table_, files_key)) fail("this plugin needs a newer libperfplug");
         return *table_;
     }
 

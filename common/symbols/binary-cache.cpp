@@ -3,56 +3,96 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/symbols/jit-map.h"
 #include "common/symbols/running-kernel.h"
-#include "common/symbols/symbol-lines.h"
 
 namespace perfplug {
+namespace {
 
-Binary* BinaryCache::find(std::string_view name, std::string_view build_id, uint16_t machine) {
-    const WantedFile wanted{std::string(name), std::string(build_id), machine};
-    const auto [entry, is_new] = found_.try_emplace({wanted.name, wanted.build_id, machine});
+// Unlike [heap] and //anon.
+bool is_path(std::string_view name) {
+    return name.starts_with('/') && !name.starts_with("//");
+}
+
+} // namespace
+
+Binary* BinaryCache::find(const WantedFile& wanted) {
+    const auto [entry, is_new] = found_.try_emplace({wanted.name, wanted.build_id, wanted.machine,
+                                                     wanted.stamp.inode, wanted.stamp.generation});
     if (is_new) entry->second = look_for(wanted);
     return entry->second;
 }
 
 Binary* BinaryCache::look_for(const WantedFile& wanted) {
-    const bool is_vdso = wanted.name.starts_with("[vdso");
-    const bool is_path = wanted.name.starts_with('/') && !wanted.name.starts_with("//");
-    if (!is_path && wanted.build_id.empty()) return nullptr; // such as [heap] and //anon
-    if (is_path && wanted.build_id.empty() && search_.is_data_file(wanted.name)) {
+    if (wanted.build_id.empty() && !is_path(wanted.name)) return nullptr;
+    if (wanted.build_id.empty() && is_data_file(search_.locate(wanted))) {
         search_.trace(fmt::format("{}: not an ELF file", wanted.name));
         return nullptr;
     }
     try {
-        if (auto own = is_vdso ? own_vdso() : std::nullopt; own && mismatch(*own, wanted).empty())
-            return &add(std::move(*own), wanted.name);
-        return &add(search_.find_code(wanted), wanted.name);
+        auto own = wanted.name.starts_with("[vdso") ? own_vdso() : std::nullopt;
+        ElfFile file =
+            own && mismatch(*own, wanted).empty() ? std::move(*own) : search_.find_code(wanted);
+        // Containers have copies of one file, each with its own inode.
+        const std::string id = file->build_id();
+        if (id.empty()) return &add(std::move(file), wanted.name);
+        Binary*& same = by_build_id_[{id, wanted.name}];
+        return same ? same : same = &add(std::move(file), wanted.name);
     } catch (const Error& error) {
         if (const auto offer = offered_.find(wanted.build_id); offer != offered_.end())
             if (auto file = search_.first_match({offer->second}, wanted))
                 return &add(std::move(*file), wanted.name);
-        report_absence(fmt::format(
-            "{}; its frames stay unnamed and unchecked{}", error.what(),
-            absences_ ? ""
-                      : ". Pass --symfs with a copy of the recorded machine's files, or unpack "
-                        "its `perf archive` in ~/.debug"));
+        report_absence(error);
         return nullptr;
     }
 }
 
-// A recording from another machine can lack hundreds of files.
-void BinaryCache::report_absence(const std::string& message) {
-    constexpr unsigned most_warnings = 5;
-    if (++absences_ <= most_warnings) return search_.warn(message);
-    search_.warn("more files are missing or changed; -v lists them all");
-    search_.trace(message);
+void BinaryCache::report_absence(const Error& error) {
+    search_.warn_of_file(
+        fmt::format("{}; its frames stay unnamed and unchecked{}", error.what(),
+                    search_.has_warned_of_file()
+                        ? ""
+                        : ". Pass --search-path with the folder of a good copy, --symfs with a "
+                          "copy of the recorded machine's files, or unpack its `perf archive` in "
+                          "~/.debug"));
+}
+
+BinaryCache::OpenArchive* BinaryCache::find_archive(const WantedFile& wanted) {
+    if (!wanted.build_id.empty() || !is_path(wanted.name)) return nullptr;
+    const std::string path = search_.locate(wanted);
+    const auto [entry, is_new] = archives_.try_emplace(path);
+    try {
+        if (is_new && is_data_file(path)) {
+            const auto image = std::make_shared<FileImage>(open_regular_file(path), path);
+            entry->second.emplace(OpenArchive{Archive(image, path), wanted, path});
+        }
+    } catch (const Error& error) {
+        search_.trace(error.what());
+    }
+    return entry->second ? &*entry->second : nullptr;
+}
+
+Binary* BinaryCache::member_at(OpenArchive& archive, uint64_t offset) {
+    const Archive::Member* member = archive.index.member_at(offset);
+    if (!member) return nullptr;
+    const auto [entry, is_new] = archive.by_start.try_emplace(member->start);
+    if (!is_new) return entry->second;
+    try {
+        ElfFile file = archive.index.open(*member);
+        if (const std::string problem = mismatch(file, archive.wanted); !problem.empty())
+            throw Error(problem);
+        search_.check_unchanged(archive.path, archive.wanted);
+        search_.watch(file.whole_file(), archive.path);
+        entry->second = &add(std::move(file), archive.wanted.name + "!/" + member->name);
+    } catch (const Error& error) {
+        report_absence(error);
+    }
+    return entry->second;
 }
 
 Binary& BinaryCache::open(const std::string& path) {
     Binary*& binary = opened_[path];
     if (!binary) {
-        ElfFile file = ElfFile::open(path);
+        ElfFile file = search_.open(path);
         const Handle<char, std::free> real(realpath(path.c_str(), nullptr));
         binary = &add(std::move(file), real ? real.get() : path);
     }
@@ -63,30 +103,12 @@ Binary& BinaryCache::add(ElfFile file, const std::string& name) {
     return binaries_.emplace_back(binaries_.size(), std::move(file), name, search_);
 }
 
-const SymbolTable& BinaryCache::jit_symbols(const std::string& name) {
-    const auto [entry, is_new] = jit_symbols_.try_emplace(name);
-    if (is_new) entry->second = read_jit_map(name);
-    return entry->second;
-}
-
-SymbolTable BinaryCache::read_jit_map(const std::string& name) {
-    const std::string in_symfs = search_.options().symfs + name;
-    const std::string& path = is_regular_file(in_symfs) ? in_symfs : name;
-    try {
-        JitMap map = parse_jit_map(read_all(open_regular_file(path), path, largest_symbol_file));
-        if (map.bad_lines)
-            search_.warn(fmt::format("{}: skipped {} not of the form \"START SIZE name\"", path,
-                                     counted(map.bad_lines, "line")));
-        else if (map.symbols.empty())
-            fail("{}: is empty", path);
-        return std::move(map.symbols);
-    } catch (const Error& error) {
-        report_absence(
-            fmt::format("{}; that process's JIT code stays unnamed. Have its runtime "
-                        "write the file, as `node --perf-basic-prof` does",
-                        error.what()));
-        return {};
-    }
+void BinaryCache::warn_of_changes() const {
+    for (const std::string& path : search_.changed_files())
+        search_.warn(
+            fmt::format("{} was cut short or written to while it was read, so its frames may be "
+                        "unnamed or wrong; run again once it is whole",
+                        path));
 }
 
 } // namespace perfplug

@@ -7,8 +7,10 @@
 #include <string_view>
 #include <tuple>
 
+#include "common/symbols/archive.h"
 #include "common/symbols/binary.h"
 #include "common/symbols/file-search.h"
+#include "common/symbols/perf-maps.h"
 
 namespace perfplug {
 
@@ -19,9 +21,21 @@ public:
     BinaryCache(const BinaryCache&) = delete;
     BinaryCache& operator=(const BinaryCache&) = delete;
 
-    // The file or vDSO that a recording calls `name`. `build_id` is empty if none was recorded.
-    // Null, after one warning, if there is no such file or it has another build id.
-    Binary* find(std::string_view name, std::string_view build_id, uint16_t machine);
+    // A file that holds libraries, with those that were opened.
+    struct OpenArchive {
+        Archive index;
+        WantedFile wanted;
+        std::string path;
+        std::map<uint64_t, Binary*> by_start = {};
+    };
+
+    // The file or vDSO that a recording describes. Null, after one warning, if there is no such
+    // file or it is another one; and without a warning if it is no ELF file.
+    Binary* find(const WantedFile& wanted);
+    // For a file that find() passed over: null unless it can be searched for libraries.
+    OpenArchive* find_archive(const WantedFile& wanted);
+    Binary* member_at(OpenArchive& archive, uint64_t offset);
+
     // A file that the user named. Throws an Error.
     Binary& open(const std::string& path);
     // find() tries `path` for this build id when all else fails.
@@ -29,24 +43,25 @@ public:
     Binary& add(ElfFile file, const std::string& name);
     Binary& at(uint32_t id) { return binaries_.at(id); }
 
-    // A process's JIT symbols by run-time address; `name` is like /tmp/perf-PID.map. Empty if
-    // there are none.
-    const SymbolTable& jit_symbols(const std::string& name);
-
+    PerfMaps& perf_maps() { return perf_maps_; }
     FileSearch& search() { return search_; }
+
+    // Of the files that were written to or cut short while they were being read.
+    void warn_of_changes() const;
 
 private:
     Binary* look_for(const WantedFile& wanted);
-    SymbolTable read_jit_map(const std::string& name);
-    void report_absence(const std::string& message);
+    void report_absence(const Error& error);
 
     FileSearch search_;
+    PerfMaps perf_maps_{search_};
     std::deque<Binary> binaries_;
-    std::map<std::tuple<std::string, std::string, uint16_t>, Binary*> found_;
+    // By name, build id, machine, inode and generation.
+    std::map<std::tuple<std::string, std::string, uint16_t, uint64_t, uint64_t>, Binary*> found_;
+    std::map<std::pair<std::string, std::string>, Binary*> by_build_id_; // and name
     std::map<std::string, Binary*> opened_;
     std::map<std::string, std::string> offered_;
-    std::map<std::string, SymbolTable> jit_symbols_;
-    unsigned absences_ = 0;
+    std::map<std::string, std::optional<OpenArchive>> archives_; // by path
 };
 
 } // namespace perfplug

@@ -6,15 +6,32 @@
 #include "common/base/text.h"
 #include "common/symbols/decompress.h"
 #include "common/symbols/elf-symbols.h"
-#include "common/symbols/file-search.h"
+#include "common/symbols/running-process.h"
 
 namespace perfplug {
+namespace {
+
+// What libelf and we keep of any open file, and its bytes unless they are mapped.
+uint64_t memory_of(const ElfFile& file) {
+    constexpr uint64_t for_file = 2048, for_section = 512;
+    return for_file + for_section * file->sections().size() + file.whole_file()->heap_size();
+}
+
+uint64_t memory_of_symbols(const ElfView& elf, uint32_t table_type) {
+    const Section* table = elf.section_of_type(table_type);
+    const size_t entry_size = elf.word_size() == 8 ? sizeof(Elf64_Sym) : sizeof(Elf32_Sym);
+    return table ? table->header.sh_size / entry_size * (sizeof(Symbol) + sizeof(uint32_t)) : 0;
+}
+
+} // namespace
 
 Binary::Binary(uint32_t id, ElfFile file, const std::string& name, FileSearch& search)
     : id_(id),
       search_(search),
+      name_(without_deleted_suffix(name)),
       file_(std::move(file)),
       debug_file_(search.find_debug_file(file_, name)) {
+    search.charge(memory_of(file_) + (debug_file_ ? memory_of(*debug_file_) : 0), file_.path());
     search.trace(fmt::format("{}: using {}{}", name, file_.path(),
                              debug_file_ ? " and " + debug_file_->path() : ""));
 }
@@ -32,9 +49,7 @@ bool Binary::attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file) {
     const ssize_t id_size = dwelf_dwarf_gnu_debugaltlink(dwarf, &link, &id);
     if (id_size <= 0) return true;
     shared_dwarf_file_ = search_.find_shared_dwarf(file, link, to_hex(bytes_of(id, id_size)));
-    if (shared_dwarf_file_)
-        shared_dwarf_.reset(
-            dwarf_begin_elf((*shared_dwarf_file_)->handle(), DWARF_C_READ, nullptr));
+    if (shared_dwarf_file_) shared_dwarf_ = open_dwarf(*shared_dwarf_file_);
     if (shared_dwarf_)
         dwarf_setalt(dwarf, shared_dwarf_.get());
     else
@@ -45,12 +60,29 @@ bool Binary::attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file) {
     return shared_dwarf_ != nullptr;
 }
 
-Binary::DwarfHandle Binary::open_dwarf(const ElfFile& file) {
-    DwarfHandle dwarf(dwarf_begin_elf(file->handle(), DWARF_C_READ, nullptr));
-    if (!dwarf)
-        search_.warn(
-            fmt::format("{}: its DWARF can't be read ({})", file.path(), dwarf_errmsg(-1)));
+// libdw unpacks all that zlib compressed as soon as it opens a file.
+const ElfFile& Binary::readable_by_libdw(const ElfFile& file) {
+    auto known = without_zstd_.find(&file);
+    if (known == without_zstd_.end()) {
+        std::optional<ElfFile> copy = search_.unpacked(file, SectionKinds::zstd);
+        const ElfFile& used = copy ? *copy : file;
+        if (const uint64_t size = unpacked_size(used.view(), SectionKinds::all))
+            search_.charge(size - used->image().size(), file.path());
+        known = without_zstd_.emplace(&file, std::move(copy)).first;
+    }
+    return known->second ? *known->second : file;
+}
+
+Binary::DwarfHandle Binary::open_dwarf(const ElfFile& file) try {
+    DwarfHandle dwarf(dwarf_begin_elf(readable_by_libdw(file)->handle(), DWARF_C_READ, nullptr));
+    if (!dwarf) fail("{}: its DWARF can't be read ({})", file.path(), dwarf_errmsg(-1));
     return dwarf;
+} catch (const Error& error) {
+    search_.warn(error.what());
+    return nullptr;
+} catch (const OverMemoryLimit& error) { // names alone are better than no profile
+    search_.warn(fmt::format("{} to have its DWARF read", error.what()));
+    return nullptr;
 }
 
 Dwarf* Binary::dwarf() {
@@ -67,7 +99,9 @@ Dwarf_CFI* Binary::debug_frame() {
         debug_frame_ = nullptr; // stays null if refused
         if (const ElfFile* file = file_with("debug_frame")) {
             frame_dwarf_ = open_dwarf(*file);
-            debug_frame_ = open_debug_frame(file->view(), frame_dwarf_.get());
+            if (frame_dwarf_)
+                debug_frame_ =
+                    open_debug_frame(readable_by_libdw(*file).view(), frame_dwarf_.get());
         }
     }
     return *debug_frame_;
@@ -94,6 +128,7 @@ const ElfFile* Binary::symtab_file() {
         try {
             mini_debug_file_ =
                 ElfFile::from_memory(decompress(file_->contents(*packed), name), name);
+            search_.charge(memory_of(*mini_debug_file_), name);
         } catch (const Error& error) {
             search_.warn(error.what());
         }
@@ -108,6 +143,9 @@ const SymbolTable& Binary::symbols() {
     std::vector<Stub> stubs;
     if (arch && arch->find_stubs && file_->type() != ET_REL) stubs = arch->find_stubs(file_.view());
     const ElfFile* symtab = symtab_file();
+    search_.charge(memory_of_symbols(file_.view(), SHT_DYNSYM) +
+                       (symtab ? memory_of_symbols(symtab->view(), SHT_SYMTAB) : 0),
+                   file_.path());
     return symbols_.emplace(
         read_elf_symbols({.loaded = file_.view(),
                           .symtab = symtab ? &symtab->view() : nullptr,
@@ -118,7 +156,13 @@ const SymbolTable& Binary::symbols() {
 std::vector<SourceFunction> Binary::functions_at(uint64_t address) {
     // An object's DWARF means nothing until it is relocated.
     if (file_->type() == ET_REL || !dwarf()) return {};
-    if (!sources_) sources_.emplace(dwarf());
+    if (!sources_) {
+        std::vector<std::string> paths = {file_.path()};
+        if (debug_file_) paths.push_back(debug_file_->path());
+        split_dwarf_.emplace(search_, name_, std::move(paths));
+        sources_.emplace(dwarf(), *split_dwarf_,
+                         [this](uint64_t size) { search_.charge(size, file_.path()); });
+    }
     return sources_->functions_at(address);
 }
 

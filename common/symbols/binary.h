@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -13,11 +14,10 @@
 #include "common/elf/elf-file.h"
 #include "common/elf/open-cfi.h"
 #include "common/symbols/source-index.h"
+#include "common/symbols/split-dwarf.h"
 #include "common/symbols/symbol-table.h"
 
 namespace perfplug {
-
-class FileSearch;
 
 // An ELF file with all that is known of it. Each part is read when it is first asked for.
 // Addresses are the file's own.
@@ -44,14 +44,17 @@ private:
     using DwarfHandle = Handle<Dwarf, dwarf_end>;
 
     const ElfFile* file_with(std::string_view debug_section) const;
+    const ElfFile& readable_by_libdw(const ElfFile& file);
     DwarfHandle open_dwarf(const ElfFile& file);
     Dwarf_CFI* debug_frame();
     bool attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file);
 
     uint32_t id_;
     FileSearch& search_;
+    std::string name_;
     ElfFile file_;
     std::optional<ElfFile> debug_file_, mini_debug_file_, shared_dwarf_file_;
+    std::map<const ElfFile*, std::optional<ElfFile>> without_zstd_; // of those that libdw reads
     DwarfHandle shared_dwarf_;
 
     // Empty until tried; they may then hold null.
@@ -60,6 +63,7 @@ private:
     std::optional<Dwarf_CFI*> debug_frame_;
     std::optional<EhFrame> eh_frame_;
     std::optional<SymbolTable> symbols_;
+    std::optional<SplitDwarf> split_dwarf_;
     std::optional<SourceIndex> sources_;
 };
 

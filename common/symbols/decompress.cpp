@@ -11,6 +11,8 @@ namespace perfplug {
 namespace {
 
 constexpr size_t size_limit = size_t{512} << 20;
+constexpr std::string_view gzip_magic = "\x1f\x8b", zstd_magic = "\x28\xb5\x2f\xfd",
+                           xz_magic = "\xfd\x37zXZ";
 
 enum class Outcome { done, needs_room, damaged };
 
@@ -54,11 +56,16 @@ Outcome decode_gzip(Bytes packed, std::vector<uint8_t>& out) {
 }
 
 auto decoder_for(std::string_view packed) {
-    if (packed.starts_with("\x1f\x8b")) return decode_gzip;
-    return packed.starts_with("\x28\xb5\x2f\xfd") ? decode_zstd : decode_xz;
+    if (packed.starts_with(gzip_magic)) return decode_gzip;
+    return packed.starts_with(zstd_magic) ? decode_zstd : decode_xz;
 }
 
 } // namespace
+
+bool is_compressed_data(std::string_view start) {
+    return start.starts_with(gzip_magic) || start.starts_with(zstd_magic) ||
+           start.starts_with(xz_magic);
+}
 
 std::vector<uint8_t> decompress(Bytes packed, const std::string& name) {
     constexpr size_t growth = 8; // above the usual ratio, so that one try is enough

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "common/symbols/demangle.h"
 
+#include "common/base/handle.h"
 #include "common/base/text.h"
+#include "common/symbols/deep-stack.h"
 #include "config.h"
 
 #include <libiberty/demangle.h>
@@ -72,17 +74,70 @@ std::optional<std::string> demangle_java(std::string_view name) {
     return *text + ')';
 }
 
-std::string demangle_whole(const char* name) {
-    try {
-        // Rust's older scheme is valid C++ too, so it goes first.
-        for (const auto scheme : {rust_demangle_callback, cplus_demangle_v3_callback})
-            if (std::string text; scheme(name, DMGL_NO_OPTS, append_piece, &text)) return text;
-        for (const auto scheme : {demangle_ocaml, demangle_java})
-            if (auto text = scheme(name)) return *text;
-        return name;
-    } catch (const TooLong&) {
-        return name;
+// Q and a distance in base 26, whose last digit is a small letter, repeat an earlier type or
+// identifier. libiberty expands them without limit, so this gives a bound on the result first.
+bool expands_too_far(std::string_view d_name) {
+    constexpr uint64_t limit = 16 * longest_name;
+    std::vector<uint64_t> expanded = {0}; // for each start of the name
+    for (size_t at = 0; at < d_name.size() && expanded.back() < limit; ++at) {
+        uint64_t distance = 0, added = 0;
+        for (size_t digit = at + 1; d_name[at] == 'Q' && digit < d_name.size(); ++digit) {
+            const char c = d_name[digit];
+            const bool is_last = c >= 'a' && c <= 'z';
+            if ((!is_last && (c < 'A' || c > 'Z')) || distance > at) break;
+            distance = distance * 26 + c - (is_last ? 'a' : 'A');
+            if (!is_last) continue;
+            if (distance <= at && !std::isdigit(uint8_t(d_name[at - distance])))
+                added = expanded[at] - expanded[at - distance];
+            break;
+        }
+        expanded.push_back(expanded.back() + 1 + added);
     }
+    return expanded.back() >= limit;
+}
+
+std::optional<std::string> demangle_d(std::string_view name) {
+    if (!name.starts_with("_D") || expands_too_far(name)) return std::nullopt;
+    const Handle<char, std::free> text(dlang_demangle(name.data(), DMGL_DLANG));
+    if (!text || std::strlen(text.get()) > longest_name) return std::nullopt;
+    return text.get();
+}
+
+std::string demangle_by_any_scheme(const char* name) try {
+    // Rust's older scheme is valid C++ too, so it goes first.
+    if (std::string text; rust_demangle_callback(name, DMGL_NO_OPTS, append_piece, &text))
+        return text;
+    if (std::string text;
+        cplus_demangle_v3_callback(name, DMGL_NO_RECURSE_LIMIT, append_piece, &text))
+        return text;
+    for (const auto scheme : {demangle_d, demangle_ocaml, demangle_java})
+        if (auto text = scheme(name)) return *text;
+    return name;
+} catch (const TooLong&) {
+    return name;
+}
+
+// libiberty keeps all on the stack: its calls and nodes, and for each reference a copy of the list
+// of templates. That is why it refuses names of over 1024 characters unless it is told not to.
+uint64_t stack_for_demangling(std::string_view name) {
+    constexpr uint64_t at_least = 1 << 20, for_character = 1024, for_copied_template = 64;
+    uint64_t references = 0;
+    for (size_t at = 0; at + 1 < name.size(); ++at)
+        references +=
+            (name[at] == 'R' || name[at] == 'O') && (name[at + 1] == 'T' || name[at + 1] == 'S');
+    return at_least + name.size() * for_character +
+           references * std::ranges::count(name, 'I') * for_copied_template;
+}
+
+std::string demangle_whole(const char* name) {
+    constexpr size_t longest_plain_name = 1024;
+    constexpr uint64_t deepest_stack = 1 << 30;
+    const std::string_view mangled = name;
+    if (mangled.size() <= longest_plain_name) return demangle_by_any_scheme(name);
+    std::string text(mangled);
+    if (const uint64_t stack = stack_for_demangling(mangled); stack <= deepest_stack)
+        run_on_deep_stack(stack, [&] { text = demangle_by_any_scheme(name); });
+    return text;
 }
 
 } // namespace

@@ -2,6 +2,7 @@
 #include "common/symbols/file-search.h"
 
 #include <elfutils/libdwelf.h>
+#include <sys/stat.h>
 #include <zlib.h>
 
 #include <array>
@@ -9,13 +10,15 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/plugin/linked-files.h"
 #include "common/symbols/decompress.h"
+#include "common/symbols/running-process.h"
 
 namespace perfplug {
 namespace {
 
 constexpr size_t recorded_id_digits = 40;
-constexpr std::string_view deleted_suffix = " (deleted)";
+constexpr const char* system_debug_folder = "/usr/lib/debug";
 
 // A 64-bit kernel also runs its 32-bit sibling's programs.
 uint16_t family_of(uint16_t machine) {
@@ -29,37 +32,24 @@ uint16_t family_of(uint16_t machine) {
     }
 }
 
-// perf sets PERF_BUILDID_DIR for what it runs and loads.
-std::string cache_folder_for(const std::string& symfs) {
-    if (!symfs.empty()) return symfs + "/.debug";
-    if (const char* folder = std::getenv("PERF_BUILDID_DIR")) return folder;
-    const char* home = std::getenv("HOME");
-    return home ? std::string(home) + "/.debug" : "";
-}
-
-std::string by_build_id(const std::string& folder, std::string_view id) {
+std::string build_id_link(const std::string& folder, std::string_view id) {
     if (folder.empty() || id.size() <= 2) return "";
     return fmt::format("{}/.build-id/{}/{}", folder, id.substr(0, 2), id.substr(2));
 }
 
-std::string folder_of(const std::string& path) {
-    return path.substr(0, path.size() - base_name(path).size());
-}
-
-std::string without_deleted_suffix(const std::string& name) {
-    return name.substr(0,
-                       name.size() - (name.ends_with(deleted_suffix) ? deleted_suffix.size() : 0));
+// perf's cache calls every file "elf", so a packed module is known there only by its first bytes.
+std::string first_bytes(const FileDescriptor& file) {
+    std::string bytes(8, '\0');
+    bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), bytes.size(), 0), 0));
+    return bytes;
 }
 
 bool is_packed_module(const std::string& path) {
     return path.ends_with(".ko.xz") || path.ends_with(".ko.zst") || path.ends_with(".ko.gz");
 }
 
-ElfFile open_maybe_packed(const std::string& path) {
-    constexpr uint64_t largest_packed_file = uint64_t{256} << 20;
-    if (!is_packed_module(path)) return ElfFile::open(path);
-    const std::string packed = read_all(open_regular_file(path), path, largest_packed_file);
-    return ElfFile::from_memory(decompress(bytes_of(packed.data(), packed.size()), path), path);
+void append(std::vector<std::string>& paths, const std::vector<std::string>& more) {
+    paths.insert(paths.end(), more.begin(), more.end());
 }
 
 // A build id ties a debug file to its code; failing that, .gnu_debuglink's checksum does.
@@ -102,45 +92,118 @@ std::string mismatch(const ElfFile& file, const WantedFile& wanted) {
     return "";
 }
 
-FileSearch::FileSearch(SearchOptions options) : options_(std::move(options)) {
-    cache_folder_ = cache_folder_for(options_.symfs);
+std::string folder_part(const std::string& path) {
+    return path.substr(0, path.size() - base_name(path).size());
+}
+
+bool are_one_file(const std::string& path, const std::string& other) {
+    struct stat first {};
+    struct stat second {};
+    return stat(path.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool is_data_file(const std::string& path) try {
+    const std::string start = first_bytes(open_regular_file(path));
+    return !is_packed_module(path) && start.size() >= SELFMAG && !start.starts_with(ELFMAG);
+} catch (const Error&) {
+    return false; // find_code() says why
+}
+
+bool has_elf_magic(const std::string& path) try {
+    return first_bytes(open_regular_file(path)).starts_with(ELFMAG);
+} catch (const Error&) {
+    return false;
 }
 
 void FileSearch::warn(const std::string& message) const {
     if (options_.warn && warnings_.insert(message).second) options_.warn(message);
 }
 
+void FileSearch::warn_of_file(const std::string& message) {
+    constexpr unsigned most_warnings = 5;
+    if (++file_warnings_ <= most_warnings) return warn(message);
+    warn("more files are missing or changed; -v lists them all");
+    trace(message);
+}
+
 void FileSearch::trace(const std::string& message) const {
     if (options_.trace) options_.trace(message);
 }
 
+void FileSearch::charge(uint64_t size, const std::string& path) const {
+    if (options_.reserve_memory && !options_.reserve_memory(size))
+        throw OverMemoryLimit(
+            fmt::format("{}: reading it takes {} MiB more than --max-memory has left; raise that",
+                        path, (size >> 20) + 1));
+}
+
 std::string FileSearch::cached(std::string_view build_id, std::string_view entry) const {
-    std::string link = by_build_id(cache_folder_, build_id.substr(0, recorded_id_digits));
+    std::string link =
+        build_id_link(places().build_id_cache, build_id.substr(0, recorded_id_digits));
     // Before perf 4.8 the link led to the file itself.
     return link.empty() || is_regular_file(link) ? link : fmt::format("{}/{}", link, entry);
 }
 
-std::string FileSearch::system_debug_file(std::string_view build_id,
-                                          std::string_view suffix) const {
-    std::string path = by_build_id(options_.symfs + "/usr/lib/debug", build_id);
-    return path.empty() ? path : path.append(suffix);
+// A folder of --search-path may be a root, a tree of debug files or a copy of perf's cache.
+FileSearch::Paths FileSearch::by_build_id(std::string_view build_id, std::string_view suffix,
+                                          const std::string& process_root) const {
+    const std::string link = build_id_link(system_debug_folder, build_id);
+    if (link.empty()) return {};
+    Paths paths = places().everywhere(link + std::string(suffix), process_root);
+    if (places().is_symfs_flat)
+        paths.push_back(fmt::format("{}/{}{}", places().symfs, build_id, suffix));
+    for (const std::string& folder : places().added_folders) {
+        const std::string own = build_id_link(folder, build_id);
+        append(paths, {own + std::string(suffix), own + (suffix.empty() ? "/vdso" : "/debug"),
+                       own + "/elf"});
+    }
+    return paths;
+}
+
+void FileSearch::watch(const std::shared_ptr<FileImage>& image, const std::string& path) const {
+    if (image->heap_size() == 0) watched_.emplace_back(image, path);
+}
+
+std::vector<std::string> FileSearch::changed_files() const {
+    Paths paths;
+    for (const auto& [watched, path] : watched_)
+        if (const auto image = watched.lock(); image && image->has_changed()) paths.push_back(path);
+    return paths;
+}
+
+std::optional<ElfFile> FileSearch::unpacked(const ElfFile& file, SectionKinds kinds) const {
+    const uint64_t size = unpacked_size(file.view(), kinds);
+    if (size == 0) return std::nullopt;
+    charge(size, file.path());
+    return unpack_sections(file, kinds);
+}
+
+ElfFile FileSearch::open(const std::string& path) const {
+    constexpr uint64_t largest_packed_file = uint64_t{256} << 20;
+    const auto open_whole = [&] {
+        const FileDescriptor descriptor = open_regular_file(path);
+        if (!is_compressed_data(first_bytes(descriptor))) return ElfFile::open(path);
+        const std::string packed = read_all(descriptor, path, largest_packed_file);
+        return ElfFile::from_memory(decompress(bytes_of(packed.data(), packed.size()), path), path);
+    };
+    ElfFile file = open_whole();
+    if (auto plain = unpacked(file, SectionKinds::symbol_tables)) return std::move(*plain);
+    watch(file.whole_file(), path);
+    return file;
 }
 
 std::optional<ElfFile> FileSearch::open_if_present(const std::string& path) const {
+    if (!is_regular_file(path)) return std::nullopt;
     try {
-        if (is_regular_file(path)) return open_maybe_packed(path);
+        return open(path);
     } catch (const Error& error) {
-        trace(error.what());
-    }
-    return std::nullopt;
-}
-
-std::string FileSearch::download(Debuginfod::Part part, const std::string& build_id) {
-    try {
-        return debuginfod_.fetch(part, build_id);
-    } catch (const Error& error) {
-        warn(error.what());
-        return "";
+        // A file that was cut short is most likely the one that the user meant us to read.
+        if (has_elf_magic(path))
+            warn(error.what());
+        else
+            trace(error.what());
+        return std::nullopt;
     }
 }
 
@@ -151,90 +214,172 @@ std::optional<ElfFile> FileSearch::first_match(const std::vector<std::string>& p
     return std::nullopt;
 }
 
-bool FileSearch::is_data_file(const std::string& name) const try {
-    std::array<char, SELFMAG> magic{};
-    const FileDescriptor file = open_regular_file(options_.symfs + name);
-    return !is_packed_module(name) && read(file.get(), magic.data(), SELFMAG) == SELFMAG &&
-           std::string_view(magic.data(), SELFMAG) != ELFMAG;
-} catch (const Error&) {
-    return false; // find_code() says why
+std::optional<ElfFile> FileSearch::download(Debuginfod::Part part, const WantedFile& wanted) {
+    const char* what = part == Debuginfod::Part::executable ? "copy" : "debug file";
+    try {
+        const std::string path = debuginfod_.fetch(part, wanted.build_id);
+        if (path.empty()) return std::nullopt;
+        ElfFile file = open(path);
+        if (const std::string problem = mismatch(file, wanted); !problem.empty())
+            throw Error(problem);
+        return file;
+    } catch (const Error& error) {
+        constexpr unsigned most_warnings = 3;
+        const std::string message =
+            fmt::format("debuginfod gave no {} of {}: {}", what, wanted.name, error.what());
+        if (++download_warnings_ > most_warnings) trace(message);
+        warn(download_warnings_ > most_warnings
+                 ? "more requests to debuginfod failed; -v lists them all"
+                 : message);
+        return std::nullopt;
+    }
 }
 
-ElfFile FileSearch::find_code(const WantedFile& wanted) {
+// --symfs stands for the whole of the recorded machine.
+bool FileSearch::may_be_elsewhere(const std::string& in_place, const WantedFile& wanted) const {
+    return !is_regular_file(in_place) ||
+           (places().symfs.empty() && changes_since(in_place, wanted.stamp, wanted.origin).any());
+}
+
+std::string FileSearch::in_running_process(const WantedFile& wanted) const {
+    if (!places().symfs.empty() || (!wanted.stamp.inode && wanted.build_id.empty())) return "";
+    for (const int32_t pid : wanted.pids)
+        if (std::string path = mapped_file_path(pid, wanted.name, wanted.stamp); !path.empty())
+            return path;
+    return "";
+}
+
+std::string FileSearch::locate(const WantedFile& wanted) const {
+    std::string in_place = places().in_symfs(wanted.name);
+    if (!may_be_elsewhere(in_place, wanted)) return in_place;
+    if (std::string path = in_running_process(wanted);
+        !path.empty() && !are_one_file(path, in_place))
+        return path;
+    for (const std::string& path : places().in_added_folders(without_deleted_suffix(wanted.name)))
+        if (is_regular_file(path)) return path;
+    return in_place;
+}
+
+void FileSearch::check_unchanged(const std::string& path, const WantedFile& wanted) {
+    // The user vouches for any other copy, and for this one by naming its folder.
+    if (path != wanted.name ||
+        std::ranges::any_of(places().in_added_folders(path),
+                            [&](auto& copy) { return are_one_file(copy, path); }))
+        return;
+    const FileChanges changes = changes_since(path, wanted.stamp, wanted.origin);
+    if (changes.has_other_inode && changes.is_newer && wanted.origin.is_this_host)
+        fail("{} was replaced after the recording, which has no build id for it", path);
+    if (changes.any())
+        warn_of_file(fmt::format(
+            "{} {}, so its frames may have wrong names: there is no build id to check it by. "
+            "Record with --buildid-mmap, or pass --search-path with the folder of the right file",
+            path,
+            changes.is_newer ? "has changed since the recording"
+                             : "has another inode than the file that was recorded"));
+}
+
+ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
     const std::string& id = wanted.build_id;
+    const std::string name = without_deleted_suffix(wanted.name);
     std::string problem = fmt::format("{} is not in the build-id cache", wanted.name);
-    if (wanted.name.starts_with('/')) {
-        // What is now at a deleted file's path counts only if a build id vouches for it.
-        const std::string name = id.empty() ? wanted.name : without_deleted_suffix(wanted.name);
+    Paths others = {cached(id, "elf"), cached(id, "vdso")};
+    if (name.starts_with('/')) {
+        const std::string in_place = places().in_symfs(name);
+        // A header lists one build id for a path, where each container may have its own file. So
+        // the very inode that a process has mapped needs no other proof.
+        if (wanted.stamp.inode && may_be_elsewhere(in_place, wanted))
+            if (const std::string path = in_running_process(wanted); !are_one_file(path, in_place))
+                if (auto file = first_match({path}, {name, "", wanted.machine}))
+                    return std::move(*file);
         try {
-            ElfFile file = open_maybe_packed(options_.symfs + name);
+            ElfFile file = open(in_place);
             problem = mismatch(file, wanted);
             if (problem.empty()) return file;
         } catch (const Error& error) {
             problem = error.what();
         }
+        if (!wanted.stamp.inode) others.insert(others.begin(), in_running_process(wanted));
+        if (name != wanted.name) others.push_back(places().in_symfs(wanted.name));
+        append(others, places().in_added_folders(name));
     }
-    auto file = first_match({cached(id, "elf"), cached(id, "vdso"), system_debug_file(id, ""),
-                             options_.symfs + wanted.name},
-                            wanted);
-    if (!file) file = first_match({download(Debuginfod::Part::executable, id)}, wanted);
+    append(others, by_build_id(id, ""));
+    auto file = first_match(others, wanted);
+    if (!file && !is_jitted_file(name)) file = download(Debuginfod::Part::executable, wanted);
     if (!file) throw Error(problem);
     return std::move(*file);
 }
 
-std::vector<std::string> FileSearch::debug_candidates(const ElfFile& code,
-                                                      const std::string& name) const {
-    const std::string id = code->build_id();
-    const std::string system = options_.symfs + "/usr/lib/debug";
-    const std::string in_place = options_.symfs + name;
-    std::vector<std::string> paths = {cached(id, "debug"), cached(id, "elf"),
-                                      system_debug_file(id, ".debug")};
+ElfFile FileSearch::find_code(const WantedFile& wanted) {
+    if (!wanted.build_id.empty()) return find_by_build_id(wanted);
+    const std::string path = locate(wanted);
+    ElfFile file = open(path);
+    if (const std::string problem = mismatch(file, wanted); !problem.empty()) throw Error(problem);
+    check_unchanged(path, wanted);
+    return file;
+}
+
+FileSearch::Paths FileSearch::debug_candidates(const ElfFile& code, const std::string& name) const {
+    const std::string id = code->build_id(), root = process_root_of(code.path());
+    const std::string system = system_debug_folder, folder = folder_part(name);
+    Paths paths = {cached(id, "debug"), cached(id, "elf")};
+    append(paths, by_build_id(id, ".debug", root));
     if (!name.starts_with('/')) return paths;
+
+    Paths as_recorded;
     GElf_Word checksum = 0;
-    if (const char* link = dwelf_elf_gnu_debuglink(code->handle(), &checksum))
-        for (const std::string& folder :
-             {folder_of(code.path()), folder_of(in_place), folder_of(in_place) + ".debug/",
-              system + folder_of(name)})
-            paths.push_back(folder + link);
-    paths.insert(paths.end(), {system + name + ".debug", system + name, in_place,
-                               folder_of(in_place).append(".debug/").append(base_name(name))});
+    if (const char* link = dwelf_elf_gnu_debuglink(code->handle(), &checksum)) {
+        paths.push_back(folder_part(code.path()) + link);
+        as_recorded = {folder + link, folder + ".debug/" + link, system + folder + link};
+    }
+    append(as_recorded, {system + name + ".debug", system + name, name,
+                         fmt::format("{}.debug/{}", folder, base_name(name))});
     if (constexpr std::string_view usr = "/usr"; name.starts_with(usr))
-        paths.push_back(system + name.substr(usr.size()));
+        as_recorded.push_back(system + name.substr(usr.size()));
+    for (const std::string& path : as_recorded) append(paths, places().everywhere(path, root));
     return paths;
 }
 
 std::optional<ElfFile> FileSearch::find_debug_file(const ElfFile& code, const std::string& name) {
-    if (has_debug_section(code.view(), "debug_info") && has_symtab(code.view()))
+    if (has_symtab(code.view()) &&
+        (has_debug_section(code.view(), "debug_info") || is_jitted_file(name)))
         return std::nullopt;
     std::optional<ElfFile> best;
     // True once nothing better can come.
-    const auto consider = [&](const std::string& path) {
-        auto file = path == code.path() ? std::nullopt : open_if_present(path);
+    const auto consider = [&](std::optional<ElfFile> file) {
         if (!file) return false;
         const bool has_dwarf = has_debug_section(file->view(), "debug_info");
         if (!has_dwarf && (best || !has_symtab(file->view()))) return false;
         if (!belongs_to(*file, code)) {
-            trace(fmt::format("{} does not belong to {}", path, code.path()));
+            trace(fmt::format("{} does not belong to {}", file->path(), code.path()));
             return false;
         }
         best = std::move(file);
         return has_dwarf;
     };
-    if (std::ranges::none_of(debug_candidates(code, without_deleted_suffix(name)), consider))
-        consider(download(Debuginfod::Part::debug_info, code->build_id()));
+    std::set<std::string> tried = {code.path()};
+    for (const std::string& path : debug_candidates(code, without_deleted_suffix(name)))
+        if (tried.insert(path).second && consider(open_if_present(path))) return best;
+    consider(download(Debuginfod::Part::debug_info, {name, code->build_id()}));
     return best;
 }
 
 std::optional<ElfFile> FileSearch::find_shared_dwarf(const ElfFile& debug, const std::string& link,
                                                      const std::string& build_id) {
-    // A relative link starts from the real file, not from a .build-id link to it.
-    const Handle<char, std::free> real(realpath(debug.path().c_str(), nullptr));
-    const std::string base =
-        link.starts_with('/') ? options_.symfs : folder_of(real ? real.get() : "");
+    const std::string root = process_root_of(debug.path());
+    Paths paths;
+    if (link.starts_with('/')) {
+        paths = places().everywhere(link, root);
+    } else {
+        // A relative link starts from the real file, not from a .build-id link to it. realpath()
+        // would lead out of a container.
+        const Handle<char, std::free> real(realpath(debug.path().c_str(), nullptr));
+        paths = {folder_part(real ? real.get() : "") + link, folder_part(debug.path()) + link};
+        append(paths, places().in_added_folders('/' + link));
+    }
+    append(paths, by_build_id(build_id, ".debug", root));
     const WantedFile wanted{link, build_id};
-    auto file = first_match({base + link, system_debug_file(build_id, ".debug")}, wanted);
-    if (file) return file;
-    return first_match({download(Debuginfod::Part::debug_info, build_id)}, wanted);
+    auto file = first_match(paths, wanted);
+    return file ? std::move(file) : download(Debuginfod::Part::debug_info, wanted);
 }
 
 } // namespace perfplug

@@ -74,10 +74,23 @@ std::optional<Symbol> KernelSymbols::find(uint64_t address, const KernelModuleId
         if (table != kallsyms().modules.end())
             if (auto symbol = find_shifted(table->second, address, 0)) return symbol;
     }
-    Binary* object = binaries_.find(module.name, module.build_id, kernel_.machine);
+    Binary* object =
+        binaries_.find({std::string(module.name), std::string(module.build_id), kernel_.machine});
     const Section* text = object ? object->file()->section(".text") : nullptr;
     if (!text || !text->contains(address - module.start)) return std::nullopt;
     return find_shifted(object->symbols(), address, module.start);
+}
+
+std::optional<std::pair<std::string_view, Symbol>> KernelSymbols::find_in_modules(
+    uint64_t address) {
+    if (options_.kallsyms.empty() || shift_from(kallsyms().anchor_address) != 0)
+        return std::nullopt;
+    // A module's last symbol has no known end, and may seem to reach into the next module.
+    std::optional<std::pair<std::string_view, Symbol>> nearest;
+    for (const auto& [tag, table] : kallsyms().modules)
+        if (const Symbol* symbol = table.find(address))
+            if (!nearest || symbol->start > nearest->second.start) nearest.emplace(tag, *symbol);
+    return nearest;
 }
 
 Binary* KernelSymbols::vmlinux() {
@@ -96,8 +109,9 @@ Binary* KernelSymbols::find_vmlinux() {
     const WantedFile wanted{"vmlinux", kernel_.build_id, kernel_.machine};
     FileSearch& search = binaries_.search();
     if (const std::string& given = options_.vmlinux; !given.empty()) {
-        const bool is_in_symfs = !is_regular_file(given) && is_regular_file(options_.symfs + given);
-        Binary& binary = binaries_.open(is_in_symfs ? options_.symfs + given : given);
+        const std::string in_symfs = options_.places.in_symfs(given);
+        const bool is_in_symfs = !is_regular_file(given) && is_regular_file(in_symfs);
+        Binary& binary = binaries_.open(is_in_symfs ? in_symfs : given);
         const std::string problem = mismatch(binary.file(), wanted);
         if (problem.empty()) return &binary;
         search.warn(problem + "; it is not used. Pass the recorded kernel's file as --vmlinux");
@@ -106,10 +120,12 @@ Binary* KernelSymbols::find_vmlinux() {
     if (kernel_.build_id.empty() || !options_.kallsyms.empty()) return nullptr;
     std::vector<std::string> paths = {search.cached(kernel_.build_id, "elf"), "vmlinux"};
     for (const char* pattern :
-         {"{}/usr/lib/debug/boot/vmlinux-{}", "{}/usr/lib/debug/lib/modules/{}/vmlinux",
-          "{}/usr/lib/debug/boot/vmlinux-{}.debug", "{}/lib/modules/{}/build/vmlinux",
-          "{}/boot/vmlinux-{}", "{}/boot/vmlinux"})
-        paths.push_back(fmt::format(fmt::runtime(pattern), options_.symfs, kernel_.release));
+         {"/usr/lib/debug/boot/vmlinux-{}", "/usr/lib/debug/lib/modules/{}/vmlinux",
+          "/usr/lib/debug/boot/vmlinux-{}.debug", "/lib/modules/{}/build/vmlinux",
+          "/boot/vmlinux-{}", "/boot/vmlinux"})
+        std::ranges::copy(
+            options_.places.everywhere(fmt::format(fmt::runtime(pattern), kernel_.release)),
+            std::back_inserter(paths));
     std::optional<ElfFile> file = search.first_match(paths, wanted);
     return file ? &binaries_.add(std::move(*file), wanted.name) : nullptr;
 }
@@ -120,7 +136,7 @@ const Kallsyms& KernelSymbols::kallsyms() {
 }
 
 bool KernelSymbols::uses_running_kallsyms() const {
-    return options_.kallsyms.empty() && options_.symfs.empty() && is_running_kernel(kernel_);
+    return options_.kallsyms.empty() && options_.places.symfs.empty() && is_running_kernel(kernel_);
 }
 
 void KernelSymbols::read_ahead() {
@@ -153,7 +169,7 @@ Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescrip
 // A recorder that was killed left neither a build id nor a release, but did say where the kernel
 // began and ended.
 std::optional<Kallsyms> KernelSymbols::running_kallsyms_by_layout() const {
-    if (!kernel_.build_id.empty() || !kernel_.release.empty() || !options_.symfs.empty() ||
+    if (!kernel_.build_id.empty() || !kernel_.release.empty() || !options_.places.symfs.empty() ||
         !is_regular_file(running_kallsyms))
         return std::nullopt;
     Kallsyms symbols =

@@ -49,6 +49,8 @@ public:
     // can't be read throws an Error.
     std::optional<Symbol> find(uint64_t address);
     std::optional<Symbol> find(uint64_t address, const KernelModuleIdentity& module);
+    // Where no record says which module is there: by --kallsyms alone, with the module's tag.
+    std::optional<std::pair<std::string_view, Symbol>> find_in_modules(uint64_t address);
 
     // Null if there is none, or none with the recorded build id.
     Binary* vmlinux();

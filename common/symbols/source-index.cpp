@@ -5,7 +5,7 @@
 
 #include <map>
 
-#include "common/base/file.h"
+#include "common/symbols/split-dwarf.h"
 
 namespace perfplug {
 namespace {
@@ -18,19 +18,24 @@ constexpr int deepest_nesting = 1000;
 // Linkers leave the DWARF of discarded code in place, with its address set to 0 or 1.
 constexpr uint64_t highest_tombstone = 1;
 
-bool add_ranges(std::vector<Range>& ranges, Dwarf_Die& die, size_t owner) {
-    const size_t before = ranges.size();
+std::vector<AddressRange> ranges_of(Dwarf_Die& die) {
+    std::vector<AddressRange> ranges;
     Dwarf_Addr base = 0, start = 0, end = 0;
     for (ptrdiff_t at = 0; (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;)
+        ranges.push_back({start, end});
+    return ranges;
+}
+
+bool add_ranges(std::vector<Range>& ranges, const std::vector<AddressRange>& code, size_t owner) {
+    const size_t before = ranges.size();
+    for (const auto [start, end] : code)
         if (start > highest_tombstone && start < end)
             ranges.push_back({start, end, uint32_t(owner)});
     return ranges.size() > before;
 }
 
-uint64_t end_of_discarded(Dwarf_Die& function) {
-    Dwarf_Addr base = 0, start = 0, end = 0;
-    return dwarf_ranges(&function, 0, &base, &start, &end) > 0 && start <= highest_tombstone ? end
-                                                                                             : 0;
+uint64_t end_of_discarded(const std::vector<AddressRange>& function) {
+    return !function.empty() && function[0].start <= highest_tombstone ? function[0].end : 0;
 }
 
 // The first of the attributes that a DIE, or the one that it is an instance of, has.
@@ -48,29 +53,38 @@ std::optional<Dwarf_Word> number_attribute(Dwarf_Die& die, unsigned name) {
     return number;
 }
 
-std::string in_build_folder(Dwarf_Die& root, const char* path) {
-    const char* folder = path[0] == '/' ? nullptr : text_attribute(root, {DW_AT_comp_dir});
-    return folder ? std::string(folder) + '/' + path : path;
+// dwarf_attr_integrate() would have libdw open the .dwo file itself, even if that were a FIFO.
+const char* own_text_attribute(Dwarf_Die& die, unsigned name) {
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr(&die, name, &attribute));
 }
 
-// With -gsplit-dwarf the tree is in a .dwo file. libdw would wait for ever if that were a FIFO.
-Dwarf_Die tree_of(Dwarf_Die root) {
-    const char* name = text_attribute(root, {DW_AT_dwo_name, DW_AT_GNU_dwo_name});
-    Dwarf_Die split{};
-    if (name && is_regular_file(in_build_folder(root, name)))
-        dwarf_cu_info(root.cu, nullptr, nullptr, nullptr, &split, nullptr, nullptr, nullptr);
-    return split.addr ? split : root;
+std::unique_ptr<SplitUnit> split_unit_of(Dwarf_Die root, SplitDwarf& split_dwarf) {
+    const char* name = own_text_attribute(root, DW_AT_dwo_name);
+    if (!name) name = own_text_attribute(root, DW_AT_GNU_dwo_name);
+    const char* folder = own_text_attribute(root, DW_AT_comp_dir);
+    return name ? split_dwarf.find(root, name, folder ? folder : "") : nullptr;
 }
 
 } // namespace
 
 class SourceIndex::Unit {
 public:
-    explicit Unit(const Dwarf_Die& root) : root_(root) {
+    Unit(const Dwarf_Die& root, SplitDwarf& split_dwarf)
+        : root_(root), split_(split_unit_of(root, split_dwarf)) {
         std::vector<Range> ranges;
-        Dwarf_Die tree = tree_of(root);
+        Dwarf_Die tree = split_ ? split_->root() : root;
         add_children(tree, no_scope, ranges, 0);
         ranges_ = NestedRanges(std::move(ranges));
+    }
+
+    uint64_t memory() {
+        constexpr uint64_t for_unit = 4096, for_row = 48; // in libdw
+        Dwarf_Lines* lines = nullptr;
+        size_t rows = 0;
+        if (dwarf_getsrclines(&root_, &lines, &rows) != 0) rows = 0;
+        return for_unit + rows * for_row + scopes_.size() * sizeof(Scope) +
+               ranges_.all().size_bytes();
     }
 
     std::vector<SourceFunction> functions_at(uint64_t address) {
@@ -107,11 +121,13 @@ private:
             const bool is_inlined = tag == DW_TAG_inlined_subroutine && scope != no_scope;
             const uint32_t caller = is_function ? no_scope : scope;
             uint32_t inner = caller;
-            if ((is_function || is_inlined) && add_ranges(ranges, die, scopes_.size())) {
+            std::vector<AddressRange> code;
+            if (is_function || is_inlined) code = split_ ? split_->ranges_of(die) : ranges_of(die);
+            if (add_ranges(ranges, code, scopes_.size())) {
                 inner = scopes_.size();
                 scopes_.push_back({die, caller});
             } else if (is_function) {
-                discarded_end_ = std::max(discarded_end_, end_of_discarded(die));
+                discarded_end_ = std::max(discarded_end_, end_of_discarded(code));
             }
             add_children(die, inner, ranges, depth + 1);
         } while (dwarf_siblingof(&die, &die) == 0);
@@ -137,14 +153,15 @@ private:
     // libdw leaves a path relative if its folder is.
     const char* full_path(const char* path) {
         if (!path || path[0] == '/') return path;
-        const char* folder = text_attribute(root_, {DW_AT_comp_dir});
+        const char* folder = own_text_attribute(root_, DW_AT_comp_dir);
         if (!folder || std::string_view(path).starts_with(folder)) return path;
         std::string& full = full_paths_[path];
-        if (full.empty()) full = in_build_folder(root_, path);
+        if (full.empty()) full = std::string(folder) + '/' + path;
         return full.c_str();
     }
 
     Dwarf_Die root_;
+    std::unique_ptr<SplitUnit> split_;
     void* last_seen_ = nullptr;
     uint64_t discarded_end_ = 0;
     std::vector<Scope> scopes_;
@@ -152,12 +169,14 @@ private:
     std::map<const char*, std::string> full_paths_;
 };
 
-SourceIndex::SourceIndex(Dwarf* dwarf) {
+SourceIndex::SourceIndex(Dwarf* dwarf, SplitDwarf& split_dwarf,
+                         std::function<void(uint64_t)> charge)
+    : split_dwarf_(split_dwarf), charge_(std::move(charge)) {
     std::vector<Range> ranges;
     Dwarf_Die root;
     for (Dwarf_CU* unit = nullptr;
          dwarf_get_units(dwarf, unit, &unit, nullptr, nullptr, &root, nullptr) == 0;)
-        if (root.addr && add_ranges(ranges, root, roots_.size())) roots_.push_back(root);
+        if (root.addr && add_ranges(ranges, ranges_of(root), roots_.size())) roots_.push_back(root);
     if (roots_.empty() && dwarf) jit_lines_ = read_jit_lines(ElfView(dwarf_getelf(dwarf)));
     // Every unit that had a copy of an inline function claims it, and the linker kept the first.
     std::ranges::reverse(ranges);
@@ -174,7 +193,10 @@ std::vector<SourceFunction> SourceIndex::functions_at(uint64_t address) {
     const Range* range = ranges_.find(address);
     if (!range) return {};
     std::unique_ptr<Unit>& unit = units_[range->owner];
-    if (!unit) unit = std::make_unique<Unit>(roots_[range->owner]);
+    if (!unit) {
+        unit = std::make_unique<Unit>(roots_[range->owner], split_dwarf_);
+        charge_(unit->memory());
+    }
     return unit->functions_at(address);
 }
 

@@ -3,6 +3,7 @@
 
 #include <elfutils/libdw.h>
 
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -12,6 +13,8 @@
 #include "common/symbols/nested-ranges.h"
 
 namespace perfplug {
+
+class SplitDwarf;
 
 // A function at an address, by DWARF. Strings last as long as the Binary; null where unknown.
 struct SourceFunction {
@@ -24,7 +27,8 @@ struct SourceFunction {
 // writes no .debug_aranges, and each unit's tree is walked once, when an address first falls in it.
 class SourceIndex {
 public:
-    explicit SourceIndex(Dwarf* dwarf);
+    // `charge` is told roughly how much memory each unit has taken.
+    SourceIndex(Dwarf* dwarf, SplitDwarf& split_dwarf, std::function<void(uint64_t)> charge);
     ~SourceIndex();
 
     std::vector<SourceFunction> functions_at(uint64_t address);
@@ -37,6 +41,8 @@ public:
 private:
     class Unit;
 
+    SplitDwarf& split_dwarf_;
+    std::function<void(uint64_t)> charge_;
     std::vector<Dwarf_Die> roots_;
     std::vector<std::unique_ptr<Unit>> units_; // for each root; null until it is needed
     NestedRanges<Range> ranges_;

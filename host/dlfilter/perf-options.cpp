@@ -27,6 +27,8 @@ constexpr Known known_options[] = {
     {'i', "input", 3, true, Use::input},
     {0, "symfs", 4, true, Use::shared},
     {'k', "vmlinux", 2, true, Use::shared},
+    {0, "guestkallsyms", 6, true, Use::shared},
+    {0, "guestvmlinux", 6, true, Use::shared},
     {0, "inline", 3, false, Use::shared},
     {0, "no-inline", 6, false, Use::shared},
     {0, "demangle", 8, false, Use::shared},

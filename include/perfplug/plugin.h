@@ -358,6 +358,13 @@ struct perfplug_host {
     void (*offer_binary)(const struct perfplug_host*, const char* build_id, const char* path);
     /* Unless it is 0, this is the run's exit status, whether the run fails or not. */
     void (*set_exit_status)(const struct perfplug_host*, int status);
+    /* mappings() takes as long as its list, and every new mapping starts a new
+     * space; these two don't. mapping_at() gives one entry of that list, or NULL, which lasts until
+     * the next call. files_key() is the same for all spaces that map code of the same programs and
+     * libraries, leaving out those that `perf inject --jit` made; 0 if the host knows of none. */
+    const struct perfplug_mapping* (*mapping_at)(const struct perfplug_host*, uint32_t space,
+                                                 uint64_t address);
+    uint64_t (*files_key)(const struct perfplug_host*, uint32_t space);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */

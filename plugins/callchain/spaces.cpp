@@ -1,49 +1,57 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/callchain/spaces.h"
 
+#include "common/plugin/linked-files.h"
+
 namespace perfplug {
 namespace {
 
-// Only a file can define what another one imports.
-bool is_file(const perfplug_module* module) {
-    return module && module->kind == PERFPLUG_MODULE_USER && module->name[0] == '/';
+void keep_each_file_once(std::vector<const perfplug_module*>& modules) {
+    std::erase_if(modules, std::not_fn(is_linked_file));
+    std::ranges::sort(modules, {}, &perfplug_module::id);
+    modules.erase(std::unique(modules.begin(), modules.end()), modules.end());
 }
 
 } // namespace
 
-CallPaths& Spaces::paths_for(Modules modules, bool are_all) {
-    std::erase_if(modules, std::not_fn(is_file));
-    std::ranges::sort(modules, {}, &perfplug_module::id);
-    modules.erase(std::unique(modules.begin(), modules.end()), modules.end());
-    std::vector<uint32_t> ids;
-    for (const perfplug_module* module : modules) ids.push_back(module->id);
+Program::Files Spaces::files_of(const Modules& modules, bool are_all) {
+    Program::Files files{{}, are_all};
+    for (const perfplug_module* module : modules) {
+        Code* code = codes_.of(host_.binary(*module));
+        if (code) files.codes.push_back(code);
+        files.are_all = files.are_all && code;
+    }
+    return files;
+}
 
-    std::unique_ptr<CallPaths>& paths = by_modules_[{ids, are_all}];
-    if (paths) return *paths;
-    paths = std::make_unique<CallPaths>([this, modules, are_all] {
-        Program::Files files{{}, are_all};
-        for (const perfplug_module* module : modules) {
-            Code* code = codes_.of(host_.binary(*module));
-            if (code) files.codes.push_back(code);
-            files.are_all = files.are_all && code;
-        }
-        return files;
-    });
-    return *paths;
+Program::Files Spaces::mapped_files() {
+    Modules modules;
+    for (const perfplug_mapping* mapping : host_.mappings(space_))
+        modules.push_back(mapping->module);
+    keep_each_file_once(modules);
+    return files_of(modules, true);
 }
 
 CallPaths& Spaces::user_paths(const perfplug_chain& chain) {
-    if (const auto known = by_space_.find(chain.space); known != by_space_.end())
-        return *known->second;
-    Modules modules;
-    for (const perfplug_mapping* mapping : host_.mappings(chain.space))
-        modules.push_back(mapping->module);
-    if (!modules.empty()) return *(by_space_[chain.space] = &paths_for(std::move(modules), true));
+    if (chain.space == space_ && space_paths_) return *space_paths_;
+    space_ = chain.space;
+    space_paths_ = nullptr;
+    if (const uint64_t key = host_.files_key(chain.space)) {
+        // Few questions need the list of files, and any space with this key can give it.
+        std::unique_ptr<CallPaths>& paths = by_files_key_[key];
+        if (!paths) paths = std::make_unique<CallPaths>([this] { return mapped_files(); });
+        return *(space_paths_ = paths.get());
+    }
 
     // A host that only looks addresses up can't list mappings: the chain's own are all we know.
+    Modules modules;
     for (const FrameId frame : std::span(chain.frames, chain.count))
         modules.push_back(host_.frame(frame).module);
-    return paths_for(std::move(modules), false);
+    keep_each_file_once(modules);
+    std::unique_ptr<CallPaths>& paths = by_modules_[modules];
+    if (!paths)
+        paths = std::make_unique<CallPaths>([this, modules] { return files_of(modules, false); });
+    return *paths;
 }
 
 std::optional<uint64_t> Spaces::address_of(Site site, const perfplug_chain& chain) {
@@ -55,7 +63,8 @@ std::optional<uint64_t> Spaces::address_of(Site site, const perfplug_chain& chai
     const std::optional<uint64_t> offset = site.code->elf().offset_of_address(site.address);
     for (const perfplug_mapping* mapping : host_.mappings(chain.space))
         if (offset && *offset - mapping->offset < mapping->end - mapping->start &&
-            is_file(mapping->module) && codes_.of(host_.binary(*mapping->module)) == site.code)
+            is_linked_file(mapping->module) &&
+            codes_.of(host_.binary(*mapping->module)) == site.code)
             return mapping->start + *offset - mapping->offset;
     return std::nullopt;
 }

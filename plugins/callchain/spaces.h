@@ -25,14 +25,17 @@ public:
 private:
     using Modules = std::vector<const perfplug_module*>;
 
-    CallPaths& paths_for(Modules modules, bool are_all);
+    Program::Files files_of(const Modules& modules, bool are_all);
+    Program::Files mapped_files();
     std::optional<uint64_t> address_of(Site site, const perfplug_chain& chain);
 
     Host host_;
     CodeCache& codes_;
     CallPaths kernel_paths_{[] { return Program::Files(); }};
-    std::map<std::pair<std::vector<uint32_t>, bool>, std::unique_ptr<CallPaths>> by_modules_;
-    HashMap<uint32_t, CallPaths*> by_space_;
+    HashMap<uint64_t, std::unique_ptr<CallPaths>> by_files_key_;
+    HashMap<Modules, std::unique_ptr<CallPaths>> by_modules_;
+    uint32_t space_ = 0; // of the current chain
+    CallPaths* space_paths_ = nullptr;
     HashMap<std::pair<const InferredFrame*, uint64_t>, FrameId> frames_; // and space and reason
 };
 

@@ -29,7 +29,10 @@ public:
         options_.threads = thread_count(host);
         options_.wants_paths = host.flag("disassemble");
         options_.wants_lines = format_of(host) != Format::objtool;
-        if (const char* symfs = host.option("symfs")) symfs_ = symfs;
+        places_ = SearchPlaces::from_options([&](const char* name) {
+            const std::vector<std::string_view> values = host.options(name);
+            return std::vector<std::string>(values.begin(), values.end());
+        });
         for (const std::string_view path : host.options("suppress"))
             suppressions_.read(std::string(path));
     }
@@ -93,7 +96,7 @@ private:
             std::vector<CheckedInput> batch(
                 std::min(inputs.size(), inputs_per_thread * options_.threads));
             in_parallel(batch.size(), options_.threads, [&](size_t index, unsigned) {
-                batch[index] = check_input(inputs[index], options, symfs_);
+                batch[index] = check_input(inputs[index], options, places_);
             });
             inputs = inputs.subspan(batch.size());
             for (CheckedInput& input : batch) {
@@ -126,7 +129,7 @@ private:
     Host host_;
     Printer printer_;
     Options options_;
-    std::string symfs_;
+    SearchPlaces places_;
     Suppressions suppressions_;
     bool has_recording_ = false;
     Totals totals_;

@@ -35,8 +35,8 @@ bool is_compressed(const Input& input) {
 
 class FileChecker {
 public:
-    FileChecker(const Options& options, const std::string& symfs)
-        : options_(options), symfs_(symfs) {}
+    FileChecker(const Options& options, const SearchPlaces& places)
+        : options_(options), places_(places) {}
 
     CheckedInput check(const Input& input) && {
         guarded(input.name, [&] { check_path(input, true); });
@@ -113,7 +113,7 @@ private:
     std::optional<ElfFile> find_debug_file(const ElfFile& file) {
         if (file->type() == ET_REL) return std::nullopt;
         SearchOptions options;
-        options.symfs = symfs_;
+        options.places = places_;
         options.warn = [this](const std::string& text) { result_.warnings.push_back(text); };
         const Handle<char, std::free> real(realpath(file.path().c_str(), nullptr));
         return FileSearch(options).find_debug_file(file, real ? real.get() : file.path());
@@ -129,6 +129,8 @@ private:
             const std::optional<ElfFile> debug = find_debug_file(file);
             CheckJob job{*arch, file.view(), debug ? &debug->view() : nullptr, options_, {}};
             arch->check_frames(job);
+            if (file.whole_file()->has_changed())
+                fail("it was cut short or written to while it was read");
             result_.files.push_back({name, std::move(job.report), {}});
         } catch (const Error& error) {
             fail("{}: a damaged ELF file: {}", name, error.what());
@@ -136,14 +138,14 @@ private:
     }
 
     const Options& options_;
-    const std::string& symfs_;
+    const SearchPlaces& places_;
     CheckedInput result_;
 };
 
 } // namespace
 
-CheckedInput check_input(const Input& input, const Options& options, const std::string& symfs) {
-    return FileChecker(options, symfs).check(input);
+CheckedInput check_input(const Input& input, const Options& options, const SearchPlaces& places) {
+    return FileChecker(options, places).check(input);
 }
 
 } // namespace perfplug::check

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/check/check-job.h"
+#include "common/symbols/search-places.h"
 #include "plugins/check/inputs.h"
 
 namespace perfplug::check {
@@ -20,6 +21,6 @@ struct CheckedInput {
     std::vector<std::string> warnings;
 };
 
-CheckedInput check_input(const Input& input, const Options& options, const std::string& symfs);
+CheckedInput check_input(const Input& input, const Options& options, const SearchPlaces& places);
 
 } // namespace perfplug::check

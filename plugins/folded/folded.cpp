@@ -15,12 +15,14 @@ constexpr perfplug_option options[] = {
     PERFPLUG_OPTION(0, "label", "pid|tid", "start each stack with comm-PID or comm-PID/TID"),
     PERFPLUG_OPTION(0, "mark", "KINDS",
                     "add _[k], _[j] or _[i] to frames: any of kernel,jit,inlined, or all"),
+    PERFPLUG_OPTION(0, "name-binaries", nullptr,
+                    "call a frame without a name [libfoo.so], after its binary"),
     PERFPLUG_OPTION(0, "recorded", nullptr, "fold the stacks as recorded, not as repaired"),
     PERFPLUG_END_OF_OPTIONS,
 };
 
 Style style_from(const Host& host) {
-    Style style{.as_recorded = host.flag("recorded")};
+    Style style{.names_binaries = host.flag("name-binaries"), .as_recorded = host.flag("recorded")};
     for (const std::string_view label : host.options("label")) {
         if (label != "pid" && label != "tid")
             fail_usage("--label takes pid or tid, not '{}'", label);

@@ -2,6 +2,7 @@
 #include "plugins/folded/namer.h"
 
 #include "common/base/text.h"
+#include "common/plugin/labels.h"
 
 namespace perfplug {
 namespace {
@@ -36,23 +37,27 @@ std::string_view Namer::mark_of(const perfplug_frame& frame) const {
 }
 
 // Many frames lie in one function, whose name may take kilobytes.
-LineTree::Name Namer::name_of(const perfplug_symbol& symbol, std::string_view mark) {
-    const auto [entry, is_new] = by_text_.try_emplace(std::pair(symbol.name, mark));
+LineTree::Name Namer::name_of(const perfplug_frame& frame, const perfplug_symbol& symbol,
+                              std::string_view mark) {
+    const void* source = symbol.name;
+    if (!symbol.name && style_.names_binaries) source = frame.module;
+    const auto [entry, is_new] = by_text_.try_emplace(std::pair(source, mark));
     if (is_new)
-        entry->second =
-            tree_.name(field_text(symbol.name ? symbol.name : "[unknown]").append(mark));
+        entry->second = tree_.name(
+            field_text(source ? function_label(frame, symbol) : "[unknown]").append(mark));
     return entry->second;
 }
 
 void Namer::look_up(FrameId frame) {
-    const std::string_view mark = mark_of(host_.frame(frame));
+    const perfplug_frame& place = host_.frame(frame);
+    const std::string_view mark = mark_of(place);
     Names& names = by_frame_[frame];
     names.inlined_start = inlined_.size();
     const perfplug_symbol* symbol = &host_.symbol(frame, PERFPLUG_INLINES);
     for (; symbol->inlined_into; symbol = symbol->inlined_into)
-        inlined_.push_back(name_of(*symbol, style_.mark_inlined ? "_[i]" : mark));
+        inlined_.push_back(name_of(place, *symbol, style_.mark_inlined ? "_[i]" : mark));
     names.inlined_end = inlined_.size();
-    names.outermost = name_of(*symbol, mark);
+    names.outermost = name_of(place, *symbol, mark);
 }
 
 } // namespace perfplug

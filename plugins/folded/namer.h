@@ -13,7 +13,7 @@ enum class Label { comm, pid, tid };
 struct Style {
     Label label = Label::comm;
     bool mark_kernel = false, mark_jit = false, mark_inlined = false;
-    bool as_recorded = false;
+    bool names_binaries = false, as_recorded = false;
 };
 
 class Namer {
@@ -47,7 +47,8 @@ private:
 
     std::string thread_text(const perfplug_thread& thread) const;
     std::string_view mark_of(const perfplug_frame& frame) const;
-    LineTree::Name name_of(const perfplug_symbol& symbol, std::string_view mark);
+    LineTree::Name name_of(const perfplug_frame& frame, const perfplug_symbol& symbol,
+                           std::string_view mark);
 
     Host host_;
     Style style_;

@@ -143,9 +143,17 @@ class Sizes(unittest.TestCase):
         self.assertIn("more than 8 MiB; raise --max-memory", capped("health", path, "--max-memory", "8", status=1).stderr)
         self.assertIn("1000 samples", capped("health", path).stdout)
 
-    def test_forks_multiply_maps(self):
-        path = saved(forks(2000, 2000, they_exit=False))
-        self.assertIn("more than 64 MiB", capped("folded", path, "--max-memory", "64", status=1).stderr)
+    def test_a_child_shares_the_maps_that_it_leaves_alone(self):
+        made = forks(3000, 3000, they_exit=False)
+        for pid in range(2, 3002):
+            made.mmap(pid, START + (pid - 2) * 0x1000, 0x1000, "/own")
+            made.sample(pid, [pd.USER, START + (pid - 2) * 0x1000, START + (pid - 1) % 3000 * 0x1000])
+        lines = capped("script", saved(made), "-F", "ip,dso", "--max-memory", "32").stdout
+        self.assertEqual((lines.count("(/own)"), lines.count("(/absent)")), (3000, 3000))
+
+    def test_maps_count_against_the_limit(self):
+        path = saved(forks(20000, 0, they_exit=False))
+        self.assertIn("more than 1 MiB", capped("folded", path, "--max-memory", "1", status=1).stderr)
 
     def test_dead_processes_are_forgotten_but_not_their_living_threads(self):
         made = forks(20, 0, they_exit=False)

@@ -1,0 +1,117 @@
+// SPDX-License-Identifier: MIT
+#include "common/symbols/compressed-sections.h"
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+namespace perfplug {
+namespace {
+
+constexpr uint32_t zstd_compression = 2; // ELFCOMPRESS_ZSTD, which glibc has from 2.37
+constexpr uint64_t section_alignment = 8;
+constexpr uint64_t largest_unpacked_image = uint64_t{16} << 30;
+
+struct PackedSection {
+    const Section* section;
+    uint32_t method;
+    uint64_t size;
+    Bytes data;
+};
+
+// The data follows its method, in ELF64 a reserved word, its plain size and its alignment.
+std::optional<PackedSection> read_packed(const ElfView& elf, const Section& section) try {
+    if (!(section.header.sh_flags & SHF_COMPRESSED)) return std::nullopt;
+    Cursor cursor(elf.contents(section), elf.order());
+    const uint32_t method = cursor.u32();
+    cursor.skip(elf.word_size() - sizeof method);
+    const uint64_t size = elf.word_size() == 8 ? cursor.u64() : cursor.u32();
+    cursor.skip(elf.word_size());
+    return PackedSection{&section, method, size, cursor.rest()};
+} catch (const OutOfBounds&) {
+    return std::nullopt;
+}
+
+std::vector<PackedSection> packed_sections(const ElfView& elf, SectionKinds kinds) {
+    std::vector<PackedSection> found;
+    for (const Section& section : elf.sections()) {
+        const uint32_t type = section.header.sh_type;
+        if (kinds == SectionKinds::symbol_tables && type != SHT_SYMTAB && type != SHT_STRTAB &&
+            type != SHT_SYMTAB_SHNDX)
+            continue;
+        const auto packed = read_packed(elf, section);
+        if (packed && (kinds != SectionKinds::zstd || packed->method == zstd_compression))
+            found.push_back(*packed);
+    }
+    return found;
+}
+
+uint64_t aligned(uint64_t size) {
+    return (size + section_alignment - 1) & -section_alignment;
+}
+
+// A damaged size must not make us clear gigabytes. Deflate reaches 1032 to 1, and zstd 32768.
+bool is_plausible(const PackedSection& packed) {
+    const uint64_t best_ratio = packed.method == zstd_compression ? 32768 : 1032;
+    return packed.size / best_ratio <= packed.data.size();
+}
+
+bool unpack(const PackedSection& packed, uint8_t* out) {
+    if (packed.method == zstd_compression)
+        return ZSTD_decompress(out, packed.size, packed.data.data(), packed.data.size()) ==
+               packed.size;
+    uLongf size = packed.size;
+    return packed.method == ELFCOMPRESS_ZLIB &&
+           uncompress(out, &size, packed.data.data(), packed.data.size()) == Z_OK &&
+           size == packed.size;
+}
+
+template <class Header>
+void point_header_at(std::span<uint8_t> image, const ElfView& elf, const PackedSection& packed,
+                     uint64_t offset) {
+    using Word = decltype(Header::sh_offset);
+    const uint64_t at = elf.section_table_offset() + packed.section->index * sizeof(Header);
+    if (at > image.size() - sizeof(Header)) throw OutOfBounds();
+    const auto set = [&](size_t member, uint64_t value) {
+        store(&image[at + member], Word(value), elf.order());
+    };
+    set(offsetof(Header, sh_flags), packed.section->header.sh_flags & ~SHF_COMPRESSED);
+    set(offsetof(Header, sh_offset), offset);
+    set(offsetof(Header, sh_size), packed.size);
+}
+
+} // namespace
+
+uint64_t unpacked_size(const ElfView& elf, SectionKinds kinds) {
+    const std::vector<PackedSection> sections = packed_sections(elf, kinds);
+    uint64_t size = sections.empty() ? 0 : aligned(elf.image().size());
+    for (const PackedSection& packed : sections)
+        if (is_plausible(packed)) size += aligned(packed.size);
+    return size;
+}
+
+// The plain sections go after the end of the file, so nothing else moves.
+ElfFile unpack_sections(const ElfFile& file, SectionKinds kinds) {
+    const uint64_t size =
+        std::max<uint64_t>(unpacked_size(file.view(), kinds), file->image().size());
+    if (size > (file->word_size() == 8 ? largest_unpacked_image : UINT32_MAX) ||
+        size > SIZE_MAX / 2)
+        fail("{}: unpacks to more than the limit for a binary", file.path());
+    std::vector<uint8_t> image;
+    image.reserve(size);
+    image.assign(file->image().begin(), file->image().end());
+    for (const PackedSection& packed : packed_sections(file.view(), kinds)) {
+        const uint64_t offset = aligned(image.size());
+        if (is_plausible(packed)) image.resize(offset + packed.size);
+        if (!is_plausible(packed) || !unpack(packed, image.data() + offset))
+            fail("{}: its section {} holds damaged compressed data", file.path(),
+                 packed.section->name);
+        if (file->word_size() == 8)
+            point_header_at<Elf64_Shdr>(image, file.view(), packed, offset);
+        else
+            point_header_at<Elf32_Shdr>(image, file.view(), packed, offset);
+    }
+    return ElfFile::from_memory(std::move(image), file.path());
+}
+
+} // namespace perfplug

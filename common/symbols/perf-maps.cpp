@@ -1,0 +1,80 @@
+// SPDX-License-Identifier: MIT
+#include "common/symbols/perf-maps.h"
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/symbols/jit-map.h"
+#include "common/symbols/running-process.h"
+#include "common/symbols/symbol-lines.h"
+
+namespace perfplug {
+
+std::string perf_map_name(int32_t pid) {
+    return fmt::format("/tmp/perf-{}.map", pid);
+}
+
+std::optional<int32_t> pid_of_perf_map(std::string_view name) {
+    constexpr std::string_view prefix = "/tmp/perf-", suffix = ".map";
+    if (!name.starts_with(prefix) || !name.ends_with(suffix)) return std::nullopt;
+    name.remove_prefix(prefix.size());
+    name.remove_suffix(suffix.size());
+    return parse_number<int32_t>(name);
+}
+
+std::string find_perf_map(int32_t pid, const SearchPlaces& places) {
+    const std::string name = perf_map_name(pid);
+    std::vector<std::string> paths = places.in_added_folders(name);
+    paths.insert(paths.begin(), name);
+    // In a container, the process has a /tmp of its own and knows itself by another pid.
+    paths.insert(paths.begin(), fmt::format("/proc/{}/root{}", pid, perf_map_name(inner_pid(pid))));
+    if (!places.symfs.empty()) paths.insert(paths.begin(), places.in_symfs(name));
+
+    const auto found = std::ranges::find_if(paths, is_regular_file);
+    if (found == paths.end()) return "";
+    return are_one_file(*found, name) ? name : *found;
+}
+
+void PerfMaps::report_absence(std::string_view problem) {
+    search_.warn_of_file(
+        fmt::format("{}; that process's JIT code stays unnamed. Have its runtime write the file, "
+                    "as `node --perf-basic-prof` does",
+                    problem));
+}
+
+SymbolTable PerfMaps::read(const std::string& path) try {
+    std::string text = read_all(open_regular_file(path), path, largest_symbol_file);
+    search_.charge(text.size() + std::ranges::count(text, '\n') * sizeof(Symbol), path);
+    search_.trace(fmt::format("JIT code: using {}", path));
+    JitMap map = parse_jit_map(std::move(text));
+    if (map.bad_lines)
+        search_.warn(fmt::format("{}: skipped {} not of the form \"START SIZE name\"", path,
+                                 counted(map.bad_lines, "line")));
+    else if (map.symbols.empty())
+        fail("{}: is empty", path);
+    return std::move(map.symbols);
+} catch (const Error& error) {
+    report_absence(error.what());
+    return {};
+}
+
+const std::optional<SymbolTable>& PerfMaps::symbols_of(int32_t pid) {
+    const auto [entry, is_new] = by_pid_.try_emplace(pid);
+    if (is_new)
+        if (const std::string path = find_perf_map(pid, search_.places()); !path.empty())
+            entry->second = read(path);
+    return entry->second;
+}
+
+const Symbol* PerfMaps::find(std::span<const int32_t> lineage, uint64_t address) {
+    bool has_map = false;
+    for (const int32_t pid : lineage) {
+        const std::optional<SymbolTable>& symbols = symbols_of(pid);
+        if (const Symbol* symbol = symbols ? symbols->find(address) : nullptr) return symbol;
+        has_map = has_map || symbols;
+    }
+    if (!has_map && !lineage.empty() && reported_.insert(lineage.back()).second)
+        report_absence(fmt::format("{}: {}", perf_map_name(lineage.back()), std::strerror(ENOENT)));
+    return nullptr;
+}
+
+} // namespace perfplug

@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+// Finds and reads the perf maps of processes, each once.
+#pragma once
+
+#include <map>
+#include <span>
+
+#include "common/symbols/file-search.h"
+#include "common/symbols/symbol-table.h"
+
+namespace perfplug {
+
+// "/tmp/perf-PID.map", and back.
+std::string perf_map_name(int32_t pid);
+std::optional<int32_t> pid_of_perf_map(std::string_view name);
+
+// Where that file is: below --symfs, in the process's container while that runs, in /tmp, or in
+// --search-path. Empty if it is nowhere.
+std::string find_perf_map(int32_t pid, const SearchPlaces& places);
+
+class PerfMaps {
+public:
+    explicit PerfMaps(FileSearch& search) : search_(search) {}
+
+    // `lineage` is a process, and then those from which it inherited JIT code by forking. Warns if
+    // none of them has a map.
+    const Symbol* find(std::span<const int32_t> lineage, uint64_t address);
+
+private:
+    const std::optional<SymbolTable>& symbols_of(int32_t pid);
+    SymbolTable read(const std::string& path);
+    void report_absence(std::string_view problem);
+
+    FileSearch& search_;
+    std::map<int32_t, std::optional<SymbolTable>> by_pid_; // empty if it has no map
+    std::set<int32_t> reported_;
+};
+
+} // namespace perfplug

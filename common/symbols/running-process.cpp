@@ -1,0 +1,75 @@
+// SPDX-License-Identifier: MIT
+#include "common/symbols/running-process.h"
+
+#include "common/base/file.h"
+#include "common/base/text.h"
+#include "common/symbols/symbol-lines.h"
+
+namespace perfplug {
+namespace {
+
+std::string read_process_file(int32_t pid, std::string_view name) try {
+    const std::string path = fmt::format("/proc/{}/{}", pid, name);
+    return read_all(open_regular_file(path), path, largest_symbol_file);
+} catch (const Error&) {
+    return "";
+}
+
+bool has_inode(const std::string& path, FileStamp stamp) {
+    return is_regular_file(path) && !changes_since(path, stamp).has_other_inode;
+}
+
+// /proc/PID/maps pads its addresses with zeros, and map_files has none.
+std::string map_files_path(int32_t pid, std::string_view range) {
+    const size_t dash = range.find('-');
+    const auto number = [](std::string_view hex) {
+        return parse_number<uint64_t>(hex, 16).value_or(0);
+    };
+    return fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, number(range.substr(0, dash)),
+                       number(range.substr(dash + 1)));
+}
+
+} // namespace
+
+std::string without_deleted_suffix(std::string_view name) {
+    constexpr std::string_view suffix = " (deleted)";
+    if (name.ends_with(suffix)) name.remove_suffix(suffix.size());
+    return std::string(name);
+}
+
+std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp stamp) {
+    const std::string path = without_deleted_suffix(name);
+    std::string maps = read_process_file(pid, "maps");
+    // Each line: range, permissions, offset, device, inode and path.
+    for (SymbolLines lines(maps); lines.next();) {
+        const std::string_view range = lines.word();
+        for (int skipped = 0; skipped < 3; ++skipped) lines.word();
+        const FileStamp mapped{parse_number<uint64_t>(lines.word()).value_or(0), stamp.generation};
+        // After chroot, the process's own paths lack the start of those that we are shown.
+        if (!mapped.inode || (stamp.inode && !stamp.has_inode(mapped.inode)) ||
+            !without_deleted_suffix(lines.rest()).ends_with(path))
+            continue;
+        // The first has its debug files beside it, and the last needs CAP_SYS_ADMIN.
+        for (const std::string& way :
+             {fmt::format("/proc/{}/root{}", pid, path), fmt::format("/proc/{}/exe", pid),
+              map_files_path(pid, range)})
+            if (has_inode(way, mapped)) return way;
+    }
+    return "";
+}
+
+std::string process_root_of(const std::string& path) {
+    constexpr std::string_view proc = "/proc/";
+    if (!path.starts_with(proc)) return "";
+    return path.substr(0, path.find('/', proc.size())) + "/root";
+}
+
+int32_t inner_pid(int32_t pid) {
+    std::string status = read_process_file(pid, "status");
+    for (SymbolLines lines(status); lines.next();)
+        if (lines.word() == "NSpid:")
+            while (!lines.rest().empty()) pid = parse_number<int32_t>(lines.word()).value_or(pid);
+    return pid;
+}
+
+} // namespace perfplug

@@ -1,0 +1,27 @@
+// SPDX-License-Identifier: MIT
+// What /proc still offers of a recorded process that runs on: the files of its container, and those
+// that were deleted. Everything is empty once it has ended, or if it is another user's.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "common/symbols/file-stamp.h"
+
+namespace perfplug {
+
+// The kernel adds " (deleted)" to the path of a file that is gone.
+std::string without_deleted_suffix(std::string_view name);
+
+// A path that opens the file which the process has mapped as `name`. The pid may be another
+// process's by now, so with a stamp only that very file counts.
+std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp stamp);
+
+// /proc/PID/root, if `path` is one that mapped_file_path() gave.
+std::string process_root_of(const std::string& path);
+
+// What the process calls itself, in its innermost pid namespace; else `pid`.
+int32_t inner_pid(int32_t pid);
+
+} // namespace perfplug
