@@ -47,8 +47,7 @@ void Memory::charge(size_t size) {
     if (!reserve(size))
         fail(
             "the recording's stacks, maps and binaries need more than {} MiB; raise --max-memory, "
-            "or read a "
-            "part of it with --time or --comms",
+            "or read a part of it with --time or --comms",
             limit_ >> 20);
 }
 

@@ -5,6 +5,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/base/out-of-memory.h"
 #include "config.h"
 #include "host/help.h"
 
@@ -42,11 +43,8 @@ void Session::keep_exception() noexcept {
         has_stopped_ = true;
     } catch (const UsageError& error) {
         messages_.fail(PERFPLUG_USAGE, error.what());
-    } catch (const std::bad_alloc&) {
-        messages_.fail(PERFPLUG_FAILED,
-                       "out of memory; try a shorter recording, or a filter such as --time");
     } catch (const std::exception& error) {
-        messages_.fail(PERFPLUG_FAILED, error.what());
+        messages_.fail(PERFPLUG_FAILED, message_of(error));
     } catch (...) {
         messages_.fail(PERFPLUG_FAILED, "a plugin let an exception out of a hook");
     }

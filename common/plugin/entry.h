@@ -9,6 +9,7 @@
 
 #include <type_traits>
 
+#include "common/base/out-of-memory.h"
 #include "common/plugin/host.h"
 #include "config.h"
 
@@ -42,7 +43,7 @@ int guarded(const perfplug_host* host, Action action) noexcept {
     } catch (const UsageError& error) {
         return host->fail(host, PERFPLUG_USAGE, "%s", error.what());
     } catch (const std::exception& error) {
-        return host->fail(host, PERFPLUG_FAILED, "%s", error.what());
+        return host->fail(host, PERFPLUG_FAILED, "%s", message_of(error));
     }
 }
 

@@ -31,8 +31,8 @@ common_libsymbols_la_LIBADD = $(LIBDW_LIBS) $(LIBELF_LIBS) $(IBERTY_LIBS) $(LZMA
 	$(ZLIB_LIBS) -ldl
 
 TESTS += tests/common/symbols/jit-test.py tests/common/symbols/kernel-test.py \
-	tests/common/symbols/names-test.py tests/common/symbols/search-test.py \
-	tests/common/symbols/source-lines-test.py
+	tests/common/symbols/names-test.py tests/common/symbols/running-process-test.py \
+	tests/common/symbols/search-test.py tests/common/symbols/source-lines-test.py
 EXTRA_DIST += tests/support/code_samples.py tests/data/symbols
 
 if HAVE_CHECK

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "common/base/handle.h"
+#include "common/base/out-of-memory.h"
 #include "host/dlfilter/perf-options.h"
 
 #pragma GCC visibility push(default)
@@ -131,7 +132,7 @@ int start(void** data, void* ctx) try {
     *data = new perfplug::Filter(perfplug::read_perf_options(), dlargs, count);
     return 0;
 } catch (const std::exception& error) {
-    std::fprintf(stderr, "perfplug: %s\n", error.what());
+    std::fprintf(stderr, "perfplug: %s\n", perfplug::message_of(error));
     return -1;
 }
 

@@ -1,10 +1,11 @@
 // SPDX-License-Identifier: MIT
-// One text, read as kallsyms, as a JIT's map file and as a mangled name.
+// One text, read as kallsyms, as a JIT's map file, as a mangled name and as perf's settings.
 #include <cstdlib>
 
 #include "common/symbols/demangle.h"
 #include "common/symbols/jit-map.h"
 #include "common/symbols/kallsyms.h"
+#include "common/symbols/perf-config.h"
 
 using namespace perfplug;
 
@@ -27,5 +28,6 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     for (const auto& [name, table] : kallsyms.modules) look_up_all(table);
     look_up_all(parse_jit_map(text).symbols);
     demangle(text.c_str());
+    find_perf_setting(text, "buildid.dir");
     return 0;
 }

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """What is mapped where as time goes on. Unless a test says why not, perf must agree."""
+import random
 import re
 import unittest
 
@@ -47,6 +48,12 @@ class Processes(Case):
         made.sample(1, [USER, LOW])
         made.sample(1, [USER, LOW], tid=4)
         self.expect(made, [f"{comm} 0 (/parent)" for comm in ("parent", "worker", "parent", ":4")])
+
+    def test_the_idle_thread_keeps_its_name_under_any_pid(self):
+        made = started()
+        for pid in (0, 1, 5, 0):
+            made.sample(pid, [KERNEL, TEXT], tid=0)
+        self.expect(made, [f"swapper {TEXT:x} ([kernel.kallsyms])"] * 4)
 
     def test_exec_keeps_the_old_program_while_the_kernel_works(self):
         made = started()
@@ -107,6 +114,57 @@ class Maps(Case):
         made.mmap(1, HIGH + 0x1000, 0x1000, "[vdso]", offset=0x5000)
         made.sample(1, [USER, HIGH + 1, HIGH + 0x1002])
         self.expect(made, [f"parent {HIGH + 1:x} (/tmp/perf-1.map) 2 ([vdso])"])
+
+    def test_random_maps_and_forks(self):
+        made, chance = started(), random.Random(1)
+        pages = {1: {page: f"{page * 0x1000:x} (/parent)" for page in range(4)}}
+        wanted = []
+        for step in range(2000):
+            pid, first, count = chance.choice(list(pages)), chance.randrange(200), chance.randint(1, 12)
+            if step % 100 == 99:
+                made.fork(step, pid)
+                pages[step] = dict(pages[pid])
+            made.mmap(pid, LOW + first * 0x1000, count * 0x1000, f"/{step}")
+            pages[pid].update({first + page: f"{page * 0x1000:x} (/{step})" for page in range(count)})
+            pid = chance.choice(list(pages))
+            page = chance.choice(list(pages[pid]))
+            made.sample(pid, [USER, LOW + page * 0x1000])
+            wanted.append(pages[pid][page])
+        self.expect(made, wanted, "ip,dso")
+
+
+class RemappedText(Case):
+    """perf takes all of this for JIT code."""
+    HUGE = 2 << 20
+
+    def expect_frame(self, made, address, wanted):
+        made.sample(1, [USER, address])
+        self.expect(made, [wanted], "ip,dso", as_perf=False)
+
+    def test_a_copy_over_the_program(self):
+        for memory in ("//anon", "/anon_hugepage (deleted)", "/dev/hugepages/text (deleted)", "/memfd:text (deleted)"):
+            made = started()
+            made.mmap(1, LOW + 0x1000, 0x2000, memory)
+            self.expect_frame(made, LOW + 0x1005, "1005 (/parent)")
+
+    def test_huge_pages_over_a_library(self):
+        made = started()
+        made.mmap(1, HIGH - 0x1000, 3 * self.HUGE, "/library")
+        made.mmap(1, HIGH, 2 * self.HUGE, "//anon")
+        self.expect_frame(made, HIGH + 5, "1005 (/library)")
+
+    def test_a_process_that_was_attached_to(self):
+        made = started()
+        made.mmap(1, HIGH - 0x1000, 0x1000, "/library", offset=0x4000)
+        made.mmap(1, HIGH, self.HUGE, "//anon")
+        made.mmap(1, HIGH + self.HUGE, 0x1000, "/library", offset=0x5000 + self.HUGE)
+        self.expect_frame(made, HIGH + 5, "5005 (/library)")
+
+    def test_jit_code_in_the_place_of_an_unloaded_library(self):
+        made = started()
+        made.mmap(1, HIGH, 0x4000, "/library")
+        made.mmap(1, HIGH + 0x1000, 0x1000, "//anon")
+        self.expect_frame(made, HIGH + 0x1005, f"{HIGH + 0x1005:x} (/tmp/perf-1.map)")
 
 
 class Kernel(Case):

@@ -9,11 +9,16 @@ import sys
 import unittest
 
 import perf_data as pd
-from code_samples import recording_in, saved
-from harness import build, folded_stacks, need, perfplug, run, scratch
+from code_samples import program, recording_in, saved
+from harness import BUILD, SOURCE, build, folded_stacks, need, perfplug, run, scratch
 
 START, MIB = 0x400000, 1 << 20
 COMMANDS = "folded", "script", "health", "repair", "flamegraph"
+GREEDY_PLUGIN = """
+#include "common/plugin/entry.h"
+struct Greedy { explicit Greedy(perfplug::Host) { throw std::bad_alloc(); } };
+const perfplug_plugin perfplug_entry = perfplug::entry_for<Greedy>({.name = "greedy"});
+"""
 
 
 def cap():
@@ -154,6 +159,33 @@ class Sizes(unittest.TestCase):
     def test_maps_count_against_the_limit(self):
         path = saved(forks(20000, 0, they_exit=False))
         self.assertIn("more than 1 MiB", capped("folded", path, "--max-memory", "1", status=1).stderr)
+
+    def test_symbols_count_against_the_limit(self):
+        source = scratch() / "many.s"
+        source.write_text("".join(f".type f{number}, @function; f{number}: .skip 4\n" for number in range(100000)))
+        path = recording_in(build(source.with_suffix(".so"), "-shared", "-nostdlib", source), ["f7"])
+        self.assertRegex(capped("folded", path, "--max-memory", "2", status=1).stderr, "many.so: .*--max-memory")
+        self.assertIn(";f7 ", capped("folded", path, "--max-memory", "16").stdout)
+
+    def test_dwarf_past_the_limit_leaves_the_names(self):
+        (filler := scratch() / "filler").write_bytes(bytes(20 * MIB))
+        for method in ("zlib", "zstd"):
+            binary = scratch() / "app"
+            run("objcopy", f"--add-section=.debug_macinfo={filler}", program("app.c"), binary)
+            run("objcopy", f"--compress-debug-sections={method}", binary)
+            path = recording_in(binary, ["hidden"])
+            done = capped("script", path, "-F", "ip,sym,srcline", "--max-memory", "16")
+            self.assertRegex(done.stderr, f"{binary}: .*--max-memory")
+            self.assertEqual(("hidden" in done.stdout, "app.c" in done.stdout), (True, False))
+            self.assertIn("app.c", capped("script", path, "-F", "ip,sym,srcline").stdout)
+
+    def test_a_plugin_that_runs_out_of_memory_says_so(self):
+        source = scratch() / "greedy.cpp"
+        source.write_text(GREEDY_PLUGIN)
+        plugin = build(source.with_suffix(".so"), "-O0", "-std=c++20", "-shared", "-fPIC", "-DFMT_HEADER_ONLY", source,
+                       *(f"-I{folder}" for folder in (SOURCE, SOURCE / "include", BUILD)), compiler="g++")
+        said = perfplug("folded", "-i", saved(forks(1, 0, they_exit=False)), "--plugin", plugin, status=1).stderr
+        self.assertIn("out of memory; ", said)
 
     def test_dead_processes_are_forgotten_but_not_their_living_threads(self):
         made = forks(20, 0, they_exit=False)

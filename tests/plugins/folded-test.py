@@ -66,6 +66,14 @@ class Folded(unittest.TestCase):
         self.assertIn("app;root_[j];leaf_[j];sys_read 100\n", folded(usual(), "--mark", "jit").stdout)
         self.assertIn("app;root_[j];leaf_[j];sys_read_[k] 100\n", folded(usual(), "--mark", "all").stdout)
 
+    def test_a_frame_without_a_name_can_name_its_binary(self):
+        made = started()
+        made.mmap(PID, 2 * BASE, 0x1000, "/lib/lib;foo.so")
+        made.mmap(PID, 3 * BASE, 0x1000, "/lib/libbar.so")
+        made.sample(PID, [pd.USER, 2 * BASE, 3 * BASE, 4 * BASE, ROOT])
+        self.assertEqual(folded(made).stdout, "app;root;[unknown];[unknown];[unknown] 1\n")
+        self.assertEqual(folded(made, "--name-binaries").stdout, "app;root;[unknown];[libbar.so];[lib:foo.so] 1\n")
+
     def test_bad_values(self):
         for option in ("--label", "--mark"):
             self.assertIn("'blue'", folded(usual(), option, "blue", status=2).stderr)

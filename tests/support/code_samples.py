@@ -2,6 +2,7 @@
 """Makes recordings with samples at chosen places of real binaries, and prints them with both tools."""
 import functools
 import re
+import shutil
 
 from harness import DATA, build, need, perfplug, run, scratch
 from perf_data import USER, Recording
@@ -28,23 +29,34 @@ def offsets_of(path, addresses):
             for address in addresses]
 
 
-def recording_in(path, places, recorded_as=None, with_build_id=True, arch="x86_64"):
-    """A recording with one sample at each place, which is a symbol's name or an address in the file."""
+def recording_in(path, places, recorded_as=None, with_build_id=True, arch="x86_64", pid=PID, inode=0, offset=0):
+    """A recording with one sample at each place, which is a symbol's name or an address in the file.
+    `offset` is where the file lies in the one that was mapped."""
     known = symbols(path)
     addresses = [known[place][0] if isinstance(place, str) else place for place in places]
     name = str(recorded_as or path)
     recording = Recording(arch=arch)
     if with_build_id and (identity := build_id(path)):
         recording.build_id(name, identity[:40])
-    recording.comm(PID, "app")
-    recording.mmap(PID, BASE, path.stat().st_size, name)
-    for offset in offsets_of(path, addresses):
-        recording.sample(PID, [USER, BASE + offset])
+    recording.comm(pid, "app")
+    recording.mmap(pid, BASE, path.stat().st_size, name, offset, inode=inode)
+    for place in offsets_of(path, addresses):
+        recording.sample(pid, [USER, BASE + place])
     return saved(recording)
 
 
 def saved(recording, **options):
     return recording.write(scratch() / "perf.data", **options)
+
+
+def tree(files):
+    """A folder with copies of files, by their paths in it."""
+    root = scratch()
+    for name, source in files.items():
+        path = root / name.lstrip("/")
+        path.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, path)
+    return root
 
 
 def script(data, *arguments, **options):

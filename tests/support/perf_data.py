@@ -33,6 +33,7 @@ FEATURE_EVENT_DESC, FEATURE_AUXTRACE, FEATURE_DIR_FORMAT, FEATURE_COMPRESSED = 1
 # Bits of a record's misc.
 MODE_KERNEL, MODE_USER, MISC_EXEC, MISC_MMAP_DATA, MISC_MMAP_BUILD_ID, MISC_BUILD_ID_SIZE = (
     1, 2, 1 << 13, 1 << 13, 1 << 14, 1 << 15)
+MODE_GUEST_KERNEL = 4
 
 # The bit fields of perf_event_attr and perf_branch_entry: their first bit and their width.
 ATTR_FLAGS = {"inherit": (1, 1), "exclude_user": (4, 1), "exclude_kernel": (5, 1), "exclude_hv": (6, 1),
@@ -144,11 +145,11 @@ class Recording:
     def exit(self, pid, parent=1, **more):
         self.fork(pid, parent, kind=EXIT, **more)
 
-    def mmap(self, pid, start, size, path, offset=0, build_id=None, executable=True, **when):
-        """`build_id` is in hex, and goes into the record."""
+    def mmap(self, pid, start, size, path, offset=0, build_id=None, executable=True, inode=0, **when):
+        """`build_id` is in hex, and goes into the record in place of `inode`."""
         identity = bytes.fromhex(build_id or "")
-        body = self.pack("iiQQQB3x20sII", pid, pid, start, size, offset, len(identity), identity,
-                         5 if executable else 3, 2)
+        file = self.pack("B3x20s", len(identity), identity) if build_id else self.words([0, inode, 0])
+        body = self.pack("iiQQQ24sII", pid, pid, start, size, offset, file, 5 if executable else 3, 2)
         misc = MODE_USER | (MISC_MMAP_BUILD_ID if build_id else 0) | (0 if executable else MISC_MMAP_DATA)
         self.add_timed(MMAP2, body + text_field(path), misc, pid, **when)
 

@@ -13,15 +13,21 @@ PROGRAM = "function hot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 
           "for (let i = 0; i < 300; i++) hot(300000)"
 
 
-def with_map(text, offsets):
+def with_maps(made, texts):
+    """`texts` are by pid."""
     root = scratch()
     (root / "tmp").mkdir()
-    (root / f"tmp/perf-{PID}.map").write_bytes(text.encode())
+    for pid, text in texts.items():
+        (root / f"tmp/perf-{pid}.map").write_bytes(text.encode())
+    return script(saved(made), "--symfs", root, "-F", "ip,sym")
+
+
+def with_map(text, offsets, memory="//anon"):
     made = Recording()
-    made.mmap(PID, BASE, 0x1000, "//anon")
+    made.mmap(PID, BASE, 0x1000, memory)
     for offset in offsets:
         made.sample(PID, [USER, BASE + offset])
-    return script(saved(made), "--symfs", root, "-F", "ip,sym")
+    return with_maps(made, {PID: text})
 
 
 # Code, and a unit whose one attribute leads to the lines.
@@ -46,6 +52,25 @@ class Jit(unittest.TestCase):
 
     def test_the_last_line_for_an_address_wins(self):
         self.assertEqual(frame_names(with_map(f"{BASE:x} 20 old\n{BASE:x} 10 new\n", [8]).stdout), ["new"])
+
+    def test_code_in_shared_memory(self):
+        for memory in ("/memfd:doublemapper (deleted)", "/dev/shm/code (deleted)", "/dev/zero (deleted)",
+                       "[anon:dalvik-jit-code-cache]"):
+            self.assertEqual(frame_names(with_map(f"{BASE:x} 10 f\n", [8], memory).stdout), ["f"], memory)
+
+    def test_a_child_has_its_own_names_and_then_its_ancestors(self):
+        made = Recording()
+        made.mmap(PID, BASE, 0x1000, "//anon")
+        made.fork(PID + 1, PID)
+        made.fork(PID + 2, PID + 1)
+        made.fork(PID + 3, PID)
+        made.comm(PID + 3, "other", is_exec=True)
+        made.mmap(PID + 3, BASE, 0x1000, "//anon")
+        for pid in range(PID, PID + 4):
+            made.sample(pid, [USER, BASE + 8, BASE + 24])
+        done = with_maps(made, {PID: f"{BASE:x} 10 f\n{BASE + 16:x} 10 g\n", PID + 2: f"{BASE + 16:x} 10 own\n"})
+        self.assertEqual(frame_names(done.stdout), ["f", "g", "f", "g", "f", "own", "[unknown]", "[unknown]"])
+        self.assertEqual(re.findall(r"perf-(\d+)\.map", done.stderr), [str(PID + 3)])
 
     def assert_hot_frames_as_perf(self, data, folder):
         ours, theirs = ([name for name in names(data, tool=tool, cwd=folder) if "hot" in name]

@@ -10,7 +10,7 @@ import unittest
 
 from code_samples import BASE, PID, build_id, frame_names, names, perf_script, program, saved, script, symbols
 from harness import need, run, scratch
-from perf_data import KERNEL, MODE_KERNEL, USER, Recording
+from perf_data import KERNEL, MODE_GUEST_KERNEL, MODE_KERNEL, USER, Recording
 
 TEXT, MODULE, SLIDE = 0xffffffff81000000, 0xffffffffc0000000, 0x2400000
 MODULE_PATH = "/lib/modules/6.1.0/kernel/snd-pcm.ko"
@@ -187,3 +187,39 @@ class KernelFiles(unittest.TestCase):
                 (root / f"own.ko{suffix}").write_bytes(pack(path.read_bytes()))
                 data = recording([MODULE + symbols(path)["callee"][0] + 2], module=f"/own.ko{suffix}")
                 self.assertEqual(places(data, "--symfs", root), ["callee+0x2"])
+
+    def test_a_packed_module_in_the_cache(self):
+        path = scratch() / "own.ko"
+        run("ld.lld", "-r", "--build-id=sha1", "-o", path,
+            program("freestanding.c", "-c", "--target=x86_64-linux", compiler="clang"))
+        home, identity = scratch(), build_id(path)
+        (entry := home / f".debug/.build-id/{identity[:2]}/{identity[2:]}").mkdir(parents=True)
+        (entry / "elf").write_bytes(lzma.compress(path.read_bytes()))
+        made = Recording()
+        made.build_id("/absent/own.ko.xz", identity, MODE_KERNEL)
+        made.kernel_mmap(MODULE, 0x4000, "/absent/own.ko.xz")
+        made.sample(PID, [KERNEL, MODULE + symbols(path)["callee"][0] + 2])
+        self.assertEqual(places(saved(made), env={"HOME": home}), ["callee+0x2"])
+
+
+class Guest(unittest.TestCase):
+    def setUp(self):
+        made = Recording()
+        made.kernel_mmap(TEXT, 0x4000000)
+        made.sample(PID, [KERNEL, TEXT + 0x110])
+        for address in (TEXT + 0x110, MODULE + 0x48):
+            made.sample(PID, [], ip=address, mode=MODE_GUEST_KERNEL)
+        self.data = saved(made)
+        self.host = "--kallsyms", kallsyms()
+
+    def leaves(self, *arguments):
+        return [line.split()[1] for line in script(self.data, "-G", "-F", "ip,sym,symoff", *arguments).stdout.splitlines()]
+
+    def test_its_own_kallsyms_names_it(self):
+        guest = kallsyms(KALLSYMS.replace("last_alias", "in_guest"))
+        self.assertEqual(self.leaves(*self.host, "--guestkallsyms", guest),
+                         ["last_alias+0x10", "in_guest+0x10", "pcm_write+0x8"])
+
+    def test_the_hosts_does_not(self):
+        self.assertEqual(self.leaves(*self.host), ["last_alias+0x10", "[unknown]", "[unknown]"])
+        self.assertIn("--guestkallsyms", script(self.data, *self.host).stderr)

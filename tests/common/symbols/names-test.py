@@ -4,7 +4,7 @@ import re
 import unittest
 
 from code_samples import BASE, PID, names, offsets_of, perf_script, program, recording_in, saved, script, symbols
-from harness import need, run
+from harness import build, need, run, scratch
 from perf_data import ADDR, USER, USUAL, Event, Recording
 
 
@@ -21,6 +21,37 @@ def stubs(path):
     need("objdump")
     labels = re.findall(r"^(\w+) <(.*)[@$]plt(?:got)?>:", run("objdump", "-d", path).stdout, re.M)
     return {f"{name}@plt": int(address, 16) for address, name in labels}
+
+
+def shown(*mangled):
+    """The names that functions with these symbols get."""
+    source = scratch() / "names.s"
+    source.write_text("".join(f".type {name}, @function; {name}: .skip 4; .size {name}, 4\n" for name in mangled))
+    return names(recording_in(build(source.with_suffix(".so"), "-shared", "-nostdlib", source), mangled))
+
+
+class Demangling(unittest.TestCase):
+    def assert_as_cxxfilt(self, mangled, *options):
+        need("c++filt")
+        wanted = run("c++filt", *options, *mangled).stdout.splitlines()
+        self.assertFalse(set(wanted) & set(mangled))
+        self.assertEqual(shown(*mangled), wanted)
+
+    def test_long_cpp_names(self):
+        wide = "_Z4wideI" + "".join(f"Li{number}E" for number in range(900)) + "Evv"
+        deep = "_Z4deepI" + "3BoxI" * 300 + "i" + "E" * 301 + "vv"
+        self.assert_as_cxxfilt([wide, deep], "--no-recurse-limit", "--no-params")
+
+    def test_a_name_that_is_too_deep_for_any_stack_stays_mangled(self):
+        name = "_Z1fI" + "P" * 20000 + "iEvv"
+        self.assertEqual(shown(name), [name])
+
+    def test_d(self):
+        self.assert_as_cxxfilt(["_D4demo4spinFiZi", "_D4core6thread5Fiber4callMFZv", "_Dmain",
+                                "_D3std4conv__T2toTiZQgFAyaZi"], "--format=dlang")
+
+    def test_c_names_that_start_like_ds(self):
+        self.assertEqual(shown("_Dispatch", "_D3"), ["_Dispatch", "_D3"])
 
 
 class Names(unittest.TestCase):

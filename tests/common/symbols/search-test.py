@@ -4,11 +4,14 @@ import functools
 import http.server
 import os
 import shutil
+import tarfile
 import threading
 import unittest
+import zipfile
 
-from code_samples import BASE, PID, build_id, names, perf_script, program, recording_in, saved, script
-from harness import BUILD, need, run, scratch
+from code_samples import (BASE, PID, build_id, frame_names, names, perf_script, program, recording_in, saved, script,
+                          tree)
+from harness import BUILD, DATA, SOURCE, build, need, record, run, scratch
 from perf_data import USER, Recording
 
 RECORDED = "/opt/my app/app"
@@ -41,16 +44,6 @@ def debug_file(whole=None):
 def by_id(folder, suffix=""):
     identity = build_id(original())
     return f"{folder}/.build-id/{identity[:2]}/{identity[2:]}{suffix}"
-
-
-def tree(files):
-    """A folder with copies of files, by their paths in it."""
-    root = scratch()
-    for name, source in files.items():
-        path = root / name.lstrip("/")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        shutil.copy(source, path)
-    return root
 
 
 def changed(path, *options):
@@ -138,11 +131,144 @@ class Places(unittest.TestCase):
                 self.assertEqual(names_with({RECORDED: whole}, recording(whole=whole)), BOTH)
 
 
+class Options(unittest.TestCase):
+    def test_search_path_takes_roots_plain_folders_and_caches(self):
+        for place in (RECORDED, "app", by_id(""), by_id("", "/elf")):
+            with self.subTest(place):
+                self.assertEqual(names(recording(), "--search-path", tree({place: original()})), BOTH)
+        self.assertEqual(names(recording(with_build_id=False), "--search-path", tree({"app": original()})), BOTH)
+
+    def test_search_path_adds_to_the_usual_places(self):
+        for place in (by_id("", ".debug"), "app.dbg", "part.debug"):
+            with self.subTest(place):
+                path = tree({"part": linked_to(debug_file(), stripped())}) / "part"
+                self.assertEqual(names(recording(path)), EXPORTED_ONLY)
+                self.assertEqual(names(recording(path), "--search-path", tree({place: debug_file()})), BOTH)
+
+    def test_search_path_is_repeatable_and_passes_over_other_builds(self):
+        folders = [tree({"app": file}) for file in (another_build(), original(), another_build())]
+        self.assertEqual(names(recording(), *(f"--search-path={folder}" for folder in folders)), BOTH)
+
+    def test_search_path_must_be_a_folder(self):
+        self.assertIn("No such file", script(recording(), "--search-path", scratch() / "absent", status=1).stderr)
+        self.assertIn("not a folder", script(recording(), "--search-path", original(), status=1).stderr)
+
+    def test_layouts_of_symfs(self):
+        flat, nested = tree({"app": original()}), tree({RECORDED: original()})
+        for symfs, wanted in ((f"{flat},flat", BOTH), (flat, NEITHER), (f"{nested},hierarchy", BOTH),
+                              (f"{nested},flat", NEITHER)):
+            self.assertEqual(names(recording(), "--symfs", symfs), wanted, symfs)
+        self.assertIn("flat or hierarchy", script(recording(), "--symfs", f"{flat},deep", status=2).stderr)
+        self.assertEqual(names(recording(), "--symfs", tree({f"a,flat{RECORDED}": original()}) / "a,flat"), BOTH)
+
+    def test_cache_is_where_perf_is_told_to_keep_it(self):
+        need("perf")
+        for text in ("[buildid]\n\tdir = {}\n", '# mine\r\n[ui]\r\ndir = /\r\n[BuildID]\r\n Dir="{}" ; fast\r\n'):
+            for file, variable in ((".perfconfig", "UNUSED"), ("other", "PERF_CONFIG")):
+                with self.subTest(text=text, file=file):
+                    home = tree({"app": original()})
+                    (home / file).write_bytes(text.format(home / "my cache").encode())
+                    env = {"HOME": home, variable: home / file}
+                    run("perf", "buildid-cache", "--add", home / "app", env=env)
+                    (home / "app").unlink()
+                    self.assertEqual(names(recording(), env=env), BOTH)
+                    self.assertEqual(names(recording(), "--buildid-dir", home / "my cache"), BOTH)
+                    self.assertEqual(names(recording(), "--buildid-dir", scratch(), env=env), NEITHER)
+
+
+class Packing(unittest.TestCase):
+    def test_compressed_symbol_table(self):
+        need("eu-elfcompress")
+        packed = scratch() / "app"
+        run("eu-elfcompress", "--force", "-n", ".s[ty][rm]tab", "-o", packed, original())
+        self.assertRegex(run("readelf", "-SW", packed).stdout, r"\.symtab .* C ")
+        self.assertEqual(names_with({RECORDED: packed}), BOTH)
+
+    def assert_named_inside(self, archive):
+        for library, places in ((original(), BOTH), (another_build(), ["main"])):
+            offset = archive.read_bytes().index(library.read_bytes())
+            data = recording_in(library, places, archive, with_build_id=False, offset=offset)
+            self.assertEqual(names(data), places)
+            self.assertRegex(script(data, "-F", "ip,srcline").stdout, r"app\.c:\d")
+
+    def test_libraries_in_a_zip_file(self):
+        with zipfile.ZipFile(path := scratch() / "bundle.apk", "w") as archive:
+            archive.writestr("decoy", b"\x7fELF" * 50)
+            archive.write(original(), "lib/first.so")
+            archive.write(another_build(), "lib/second.so")
+        self.assert_named_inside(path)
+
+    def test_libraries_in_a_tar_file(self):
+        with tarfile.open(path := scratch() / "bundle.tar", "w") as archive:
+            archive.add(another_build(), "second.so")
+            archive.add(original(), "first.so")
+        self.assert_named_inside(path)
+
+
+class WithoutBuildId(unittest.TestCase):
+    def setUp(self):
+        self.path = tree({"app": original()}) / "app"
+        self.data = recording(self.path, with_build_id=False, inode=self.path.stat().st_ino)
+
+    def replace(self):
+        os.replace(tree({"app": another_build()}) / "app", self.path)
+
+    def make_newer(self):
+        os.utime(self.path, (self.data.stat().st_mtime + 1,) * 2)
+
+    def test_the_same_file_is_used_in_silence(self):
+        self.assertEqual((names(self.data), script(self.data).stderr), (BOTH, ""))
+
+    def test_a_newer_file_gets_a_warning(self):
+        self.make_newer()
+        self.assertIn(f"{self.path} has changed since the recording", script(self.data).stderr)
+
+    def test_another_inode_gets_a_warning(self):
+        self.replace()
+        os.utime(self.path, (0, 0))
+        self.assertIn(f"{self.path} has another inode", script(self.data).stderr)
+
+    def test_a_program_that_was_rebuilt_here_lends_no_names(self):
+        path = build(scratch() / "app", DATA / "symbols/app.c")
+        self.data = record(scratch() / "perf.data", "-B", "-N", "-g", path, "100000000")
+        self.path = path
+        self.assertIn("hidden", names(self.data))
+        kept = tree({"app": path})
+        self.replace()
+        self.make_newer()
+        self.assertFalse({"hidden", "exported", "main"} & set(names(self.data)))
+        self.assertIn(f"{path} was replaced after the recording", script(self.data).stderr)
+        self.assertIn("hidden", names(self.data, "--search-path", kept))
+
+
 class Refusals(unittest.TestCase):
     def test_another_build_warns_once(self):
         done = script(recording(), "--symfs", tree({RECORDED: another_build()}), "-F", "ip,sym")
         self.assertEqual(done.stdout.count("[unknown]"), 2)
         self.assertEqual(done.stderr.count(f"but {build_id(original())} was recorded"), 1)
+
+    def test_a_file_that_is_cut_short(self):
+        for size in (0, 2, 40, 100, original().stat().st_size // 2, original().stat().st_size - 1):
+            for with_build_id in (True, False):
+                with self.subTest(size=size, with_build_id=with_build_id):
+                    os.truncate(path := tree({"app": original()}) / "app", size)
+                    done = script(recording(path, with_build_id=with_build_id), "-F", "ip,sym")
+                    self.assertRegex(done.stderr, f"{path}: .*cut off")
+                    self.assertEqual(done.stdout.count("[unknown]"), 2)
+
+    def test_a_debug_file_that_is_cut_short(self):
+        root = tree({RECORDED: stripped(), f"/usr/lib/debug{RECORDED}": debug_file()})
+        os.truncate(f"{root}/usr/lib/debug{RECORDED}", 1000)
+        self.assertRegex(script(recording(), "--symfs", root).stderr, f"/usr/lib/debug{RECORDED}: .*cut off")
+        self.assertEqual(names(recording(), "--symfs", root), EXPORTED_ONLY)
+
+    def test_a_file_that_is_cut_short_while_it_is_read(self):
+        path = tree({"app": program("app.c", "-static")}) / "app"
+        plugin = build(scratch() / "cut.so", "-shared", "-fPIC", "-I", SOURCE / "include", DATA / "symbols/cut.c")
+        done = script(recording(path, path), "--plugin", plugin, "-F", "ip,sym,srcline")
+        self.assertEqual(path.stat().st_size, 0)
+        self.assertIn(f"{path} was cut short or written to while it was read", done.stderr)
+        self.assertEqual(done.stdout.count("[unknown]"), 2)
 
     def test_another_architecture(self):
         self.assertEqual(names_with({RECORDED: original()}, recording(with_build_id=False, arch="s390x")), NEITHER)
@@ -182,7 +308,7 @@ class Debuginfod(unittest.TestCase):
         if "#define HAVE_LIBDEBUGINFOD" not in (BUILD / "config.h").read_text():
             self.skipTest("built without debuginfod")
 
-    def names_from_server(self, files, symfs):
+    def ask_server(self, files, symfs):
         class Handler(http.server.SimpleHTTPRequestHandler):
             def log_message(self, *_):
                 pass
@@ -191,11 +317,19 @@ class Debuginfod(unittest.TestCase):
         with http.server.HTTPServer(("127.0.0.1", 0), functools.partial(Handler, directory=root)) as server:
             threading.Thread(target=server.serve_forever, args=(0.01,)).start()
             try:
-                return names(recording(), "--symfs", tree(symfs), env={
+                return script(recording(), "-F", "ip,sym", "--no-inline", "--symfs", tree(symfs), env={
                     "DEBUGINFOD_URLS": f"http://127.0.0.1:{server.server_port}", "DEBUGINFOD_CACHE_PATH": scratch(),
                     "no_proxy": "127.0.0.1"})
             finally:
                 server.shutdown()
+
+    def names_from_server(self, files, symfs):
+        return frame_names(self.ask_server(files, symfs).stdout)
+
+    def test_a_failed_request_is_said(self):
+        self.assertIn(f"debuginfod gave no debug file of {RECORDED}: no server",
+                      self.ask_server({}, {RECORDED: stripped()}).stderr)
+        self.assertEqual(self.ask_server({"debuginfo": debug_file()}, {RECORDED: stripped()}).stderr, "")
 
     def test_debug_file(self):
         self.assertEqual(self.names_from_server({"debuginfo": debug_file()}, {RECORDED: stripped()}), BOTH)

@@ -6,7 +6,7 @@ import re
 import shutil
 import unittest
 
-from code_samples import BASE, PID, offsets_of, perf_script, program, recording_in, saved, script, symbols
+from code_samples import BASE, PID, offsets_of, perf_script, program, recording_in, saved, script, symbols, tree
 from harness import DATA, build, need, run, scratch
 from perf_data import USER, Recording
 
@@ -33,12 +33,21 @@ def without_outermost_names(samples):
     return [[*frames[:-1], frames[-1][1]] for frames in samples]
 
 
+def two_units(compiler, *flags):
+    """A new program, in a folder of its own with its objects."""
+    folder = scratch()
+    units = [build(folder / "app.o", "-c", "-xc", "-Dmain=other_main", *flags, DATA / "symbols/app.c", compiler=compiler),
+             build(folder / "names.o", "-c", *flags, DATA / "symbols/names.cpp", compiler=compiler)]
+    return build(folder / "app", *units, compiler=compiler)
+
+
 class SourceLines(unittest.TestCase):
-    def assert_right(self, path, oracle_path=None):
+    def assert_right(self, path, oracle_path=None, *arguments):
         addresses = every_address(path)
         wanted = expected(oracle_path or path, addresses)
         self.assertGreater(max(map(len, wanted)), 1)
-        self.assertEqual(without_outermost_names(ours(recording_in(path, addresses))), without_outermost_names(wanted))
+        got = ours(recording_in(path, addresses), *arguments)
+        self.assertEqual(without_outermost_names(got), without_outermost_names(wanted))
 
     def test_each_form_of_dwarf(self):
         for compiler, *flags in (("gcc", "-gdwarf-4"), ("gcc", "-gdwarf-5"), ("gcc", "-gz"), ("gcc", "-flto"),
@@ -61,6 +70,49 @@ class SourceLines(unittest.TestCase):
             with self.subTest(version):
                 self.assert_right(program("app.c", "-gsplit-dwarf", f"-gdwarf-{version}"),
                                   program("app.c", f"-gdwarf-{version}"))
+
+    def test_split_units_that_clang_leaves_in_the_object(self):
+        unit = build(scratch() / "app.o", "-c", "-gsplit-dwarf=single", DATA / "symbols/app.c", compiler="clang")
+        self.assert_right(build(scratch() / "app", unit), program("app.c", "-gdwarf-5", compiler="clang"))
+
+    def test_packages_of_split_units(self):
+        for packer, compiler, *flags in (("dwp", "g++", "-gdwarf-4"), ("llvm-dwp", "clang++", "-gdwarf-4"),
+                                         ("llvm-dwp", "clang++", "-gdwarf-5"),
+                                         ("llvm-dwp", "clang++", "-gdwarf-5", "-fdebug-types-section")):
+            with self.subTest(packer=packer, compiler=compiler, flags=flags):
+                need(packer)
+                path = two_units(compiler, *flags, "-gsplit-dwarf")
+                units = list(path.parent.glob("*.dwo"))
+                run(packer, "-o", f"{path}.dwp", *units)
+                for unit in units:
+                    unit.unlink()
+                self.assert_right(path, two_units(compiler, *flags))
+
+    def test_split_units_that_were_moved(self):
+        whole, built = two_units("g++"), two_units("g++", "-gsplit-dwarf")
+        units = {unit.name: unit for unit in built.parent.glob("*.dwo")}
+        beside, alone, apart = tree({"app": built, **units}) / "app", tree({"app": built}) / "app", tree(units)
+        shutil.rmtree(built.parent)
+        self.assert_right(beside, whole)
+        self.assert_right(alone, whole, "--search-path", apart)
+        said = script(recording_in(alone, every_address(alone))).stderr
+        self.assertEqual(said.count(".dwo, which is missing or from another build"), 1)
+
+    def test_a_split_unit_of_another_build_is_refused(self):
+        path, other = (two_units("g++", "-gsplit-dwarf", level) for level in ("-O2", "-O1"))
+        for unit in other.parent.glob("*.dwo"):
+            shutil.copy(unit, path.parent)
+        done = script(recording_in(path, every_address(path)))
+        self.assertIn("from another build", done.stderr)
+        self.assertNotIn("(inlined)", done.stdout)
+
+    def test_sections_compressed_with_zstd(self):
+        whole, path = two_units("g++"), two_units("g++", "-gsplit-dwarf")
+        for file in (packed := tree({"app": whole}) / "app", path, *path.parent.glob("*.dwo")):
+            run("objcopy", "--compress-debug-sections=zstd", file)
+            self.assertIn("ZSTD", run("readelf", "-t", file).stdout)
+        self.assert_right(packed, whole)
+        self.assert_right(path, whole)
 
     def test_a_fifo_in_place_of_a_split_unit_leaves_the_lines(self):
         path = build(scratch() / "app", DATA / "symbols/app.c", "-gsplit-dwarf")
