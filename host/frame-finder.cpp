@@ -2,6 +2,7 @@
 #include "host/frame-finder.h"
 
 #include "common/base/text.h"
+#include "common/symbols/perf-maps.h"
 
 namespace perfplug {
 namespace {

@@ -104,7 +104,7 @@ void read_pipe(Table table, const perfplug_pipe* given) {
 
 void offer_binary(Table table, const char* build_id, const char* path) {
     serve(table, [&](Session& session) {
-        if (build_id && *build_id && path) session.run().binaries.offer(build_id, path);
+        if (build_id && *build_id && path) session.run().binaries.search().offer(build_id, path);
     });
 }
 

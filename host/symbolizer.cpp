@@ -122,8 +122,7 @@ void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symb
     } else if (given && (frame.context == PERFPLUG_USER || !kernel_was_named)) {
         found = Symbol{.start = address - given->offset, .name = arena_.copy(given->name.c_str())};
     } else if (module.kind == PERFPLUG_MODULE_JIT) {
-        if (const Symbol* jitted = run_.binaries.perf_maps().find(module.pids, address))
-            found = *jitted;
+        if (const Symbol* jitted = perf_maps_.find(module.pids, address)) found = *jitted;
     } else if (module.kind == PERFPLUG_MODULE_KERNEL) {
         found = kernel_symbols().find(address);
     } else if (module.kind == PERFPLUG_MODULE_KERNEL_MODULE) {

@@ -5,6 +5,7 @@
 #include <array>
 
 #include "common/base/id-table.h"
+#include "common/symbols/perf-maps.h"
 #include "host/frame-finder.h"
 #include "host/kernel-maps.h"
 #include "host/run.h"
@@ -43,6 +44,7 @@ private:
     const RecordingOrigin origin_;
     Arena arena_{run_.memory};
     std::optional<KernelSymbols> kernel_symbols_;
+    PerfMaps perf_maps_{run_.binaries.search(), header_.jit_maps};
     IdTable<const perfplug_symbol*> named_, with_source_; // by place
     HashMap<const char*, const char*> demangled_;
     HashMap<uint32_t, BinaryCache::OpenArchive*> archives_; // by module id

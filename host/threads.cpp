@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/threads.h"
 
+#include "common/symbols/perf-maps.h"
 #include "common/symbols/running-process.h"
 #include "host/remapped-text.h"
 

@@ -38,9 +38,6 @@ Binary* BinaryCache::look_for(const WantedFile& wanted) {
         Binary*& same = by_build_id_[{id, wanted.name}];
         return same ? same : same = &add(std::move(file), wanted.name);
     } catch (const Error& error) {
-        if (const auto offer = offered_.find(wanted.build_id); offer != offered_.end())
-            if (auto file = search_.first_match({offer->second}, wanted))
-                return &add(std::move(*file), wanted.name);
         report_absence(error);
         return nullptr;
     }

@@ -10,7 +10,6 @@
 #include "common/symbols/archive.h"
 #include "common/symbols/binary.h"
 #include "common/symbols/file-search.h"
-#include "common/symbols/perf-maps.h"
 
 namespace perfplug {
 
@@ -38,12 +37,9 @@ public:
 
     // A file that the user named. Throws an Error.
     Binary& open(const std::string& path);
-    // find() tries `path` for this build id when all else fails.
-    void offer(const std::string& build_id, const std::string& path) { offered_[build_id] = path; }
     Binary& add(ElfFile file, const std::string& name);
     Binary& at(uint32_t id) { return binaries_.at(id); }
 
-    PerfMaps& perf_maps() { return perf_maps_; }
     FileSearch& search() { return search_; }
 
     // Of the files that were written to or cut short while they were being read.
@@ -54,13 +50,11 @@ private:
     void report_absence(const Error& error);
 
     FileSearch search_;
-    PerfMaps perf_maps_{search_};
     std::deque<Binary> binaries_;
     // By name, build id, machine, inode and generation.
     std::map<std::tuple<std::string, std::string, uint16_t, uint64_t, uint64_t>, Binary*> found_;
     std::map<std::pair<std::string, std::string>, Binary*> by_build_id_; // and name
     std::map<std::string, Binary*> opened_;
-    std::map<std::string, std::string> offered_;
     std::map<std::string, std::optional<OpenArchive>> archives_; // by path
 };
 

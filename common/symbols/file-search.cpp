@@ -72,6 +72,13 @@ bool is_recorded_build_id(std::string_view actual, std::string_view recorded) {
            recorded.find_first_not_of('0', actual.size()) == recorded.npos;
 }
 
+std::string cache_entry(const std::string& cache, std::string_view build_id,
+                        std::string_view entry) {
+    std::string link = build_id_link(cache, build_id.substr(0, recorded_id_digits));
+    // Before perf 4.8 the link led to the file itself.
+    return link.empty() || is_regular_file(link) ? link : fmt::format("{}/{}", link, entry);
+}
+
 bool has_symtab(const ElfView& elf) {
     return elf.section_of_type(SHT_SYMTAB) != nullptr;
 }
@@ -139,10 +146,7 @@ void FileSearch::charge(uint64_t size, const std::string& path) const {
 }
 
 std::string FileSearch::cached(std::string_view build_id, std::string_view entry) const {
-    std::string link =
-        build_id_link(places().build_id_cache, build_id.substr(0, recorded_id_digits));
-    // Before perf 4.8 the link led to the file itself.
-    return link.empty() || is_regular_file(link) ? link : fmt::format("{}/{}", link, entry);
+    return cache_entry(places().build_id_cache, build_id, entry);
 }
 
 // A folder of --search-path may be a root, a tree of debug files or a copy of perf's cache.
@@ -303,6 +307,8 @@ ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
         append(others, places().in_added_folders(name));
     }
     append(others, by_build_id(id, ""));
+    if (const auto offer = offered_.find(id); offer != offered_.end())
+        others.push_back(offer->second);
     auto file = first_match(others, wanted);
     if (!file && !is_jitted_file(name)) file = download(Debuginfod::Part::executable, wanted);
     if (!file) throw Error(problem);

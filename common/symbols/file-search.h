@@ -3,6 +3,7 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -47,6 +48,10 @@ struct OverMemoryLimit : std::runtime_error {
 // A recording keeps 20 bytes of a build id, padded with zeros by older versions of perf.
 bool is_recorded_build_id(std::string_view actual, std::string_view recorded);
 
+// The path of an entry in perf's build-id cache: "elf", "debug", "vdso" or "kallsyms".
+std::string cache_entry(const std::string& cache, std::string_view build_id,
+                        std::string_view entry);
+
 bool has_symtab(const ElfView& elf);
 bool has_debug_section(const ElfView& elf, std::string_view name); // such as "debug_info"
 
@@ -75,7 +80,8 @@ public:
     // Counts memory that was taken for a file. Throws OverMemoryLimit.
     void charge(uint64_t size, const std::string& path) const;
 
-    // An entry of perf's build-id cache: "elf", "debug", "vdso" or "kallsyms".
+    // find_code() tries `path` for this build id after all other local places.
+    void offer(const std::string& build_id, const std::string& path) { offered_[build_id] = path; }
     std::string cached(std::string_view build_id, std::string_view entry) const;
 
     // An ELF file that may be compressed, or whose symbol table may be. Throws an Error.
@@ -118,6 +124,7 @@ private:
 
     SearchOptions options_;
     Debuginfod debuginfod_;
+    std::map<std::string, std::string> offered_; // by build id
     mutable std::set<std::string> warnings_;
     unsigned file_warnings_ = 0, download_warnings_ = 0;
     mutable std::vector<std::pair<std::weak_ptr<FileImage>, std::string>> watched_;

@@ -41,8 +41,7 @@ void PerfMaps::report_absence(std::string_view problem) {
                     problem));
 }
 
-SymbolTable PerfMaps::read(const std::string& path) try {
-    std::string text = read_all(open_regular_file(path), path, largest_symbol_file);
+SymbolTable PerfMaps::parse(std::string text, const std::string& path) {
     search_.charge(text.size() + std::ranges::count(text, '\n') * sizeof(Symbol), path);
     search_.trace(fmt::format("JIT code: using {}", path));
     JitMap map = parse_jit_map(std::move(text));
@@ -52,16 +51,21 @@ SymbolTable PerfMaps::read(const std::string& path) try {
     else if (map.symbols.empty())
         fail("{}: is empty", path);
     return std::move(map.symbols);
-} catch (const Error& error) {
-    report_absence(error.what());
-    return {};
 }
 
 const std::optional<SymbolTable>& PerfMaps::symbols_of(int32_t pid) {
     const auto [entry, is_new] = by_pid_.try_emplace(pid);
-    if (is_new)
-        if (const std::string path = find_perf_map(pid, search_.places()); !path.empty())
-            entry->second = read(path);
+    if (!is_new) return entry->second;
+    try {
+        if (const auto stored = stored_.find(perf_map_name(pid)); stored != stored_.end())
+            entry->second = parse(stored->second, "the recording's copy of " + stored->first);
+        else if (const std::string path = find_perf_map(pid, search_.places()); !path.empty())
+            entry->second =
+                parse(read_all(open_regular_file(path), path, largest_symbol_file), path);
+    } catch (const Error& error) {
+        report_absence(error.what());
+        entry->second.emplace();
+    }
     return entry->second;
 }
 

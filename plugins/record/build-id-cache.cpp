@@ -16,7 +16,7 @@ namespace fs = std::filesystem;
 
 // CACHE/.build-id/XX/REST/ENTRY
 fs::path path_by_build_id(const CacheKey& key) {
-    return FileSearch({}).cached(key.build_id, key.entry);
+    return cache_entry(key.cache, key.build_id, key.entry);
 }
 
 template <class Contents>

@@ -9,7 +9,8 @@
 namespace perfplug::record {
 
 struct CacheKey {
-    std::string path; // as recorded, or a name such as [vdso]
+    std::string cache; // its folder
+    std::string path;  // as recorded, or a name such as [vdso]
     std::string build_id;
     std::string entry; // "elf", "vdso" or "kallsyms"
 };

@@ -7,6 +7,7 @@
 
 #include "common/perf-data/features.h"
 #include "common/symbols/file-search.h"
+#include "common/symbols/perf-config.h"
 #include "common/symbols/running-kernel.h"
 #include "plugins/record/proc-files.h"
 
@@ -35,7 +36,10 @@ std::string as_recorded(const std::string& build_id) {
 } // namespace
 
 LiveBinaries::LiveBinaries(Host host, bool fills_cache)
-    : host_(host), fills_cache_(fills_cache), most_held_(spare_descriptors()) {}
+    : host_(host),
+      fills_cache_(fills_cache),
+      cache_(host.option("buildid-dir") ? host.option("buildid-dir") : build_id_cache_folder()),
+      most_held_(spare_descriptors()) {}
 
 void LiveBinaries::on_fork(const TaskRecord& fork) {
     if (fork.pid != fork.parent_pid) parents_[fork.pid] = fork.parent_pid;
@@ -113,7 +117,7 @@ void LiveBinaries::keep_file(const perfplug_module& module) {
     const OpenFile file = held == held_.end() ? nullptr : held->second;
     const bool has_id = is_clear && !identity.build_id.empty();
     if (has_id && !listed_.emplace(identity, PERF_RECORD_MISC_USER).second) return;
-    const CacheKey key{identity.path, identity.build_id, "elf"};
+    const CacheKey key{cache_, identity.path, identity.build_id, "elf"};
     if (!file || (has_id && is_cached(key))) return;
     if (has_id && fills_cache_)
         start_caching(key, [=] { cache_file(key, path_of_descriptor(file->get())); });
@@ -122,7 +126,8 @@ void LiveBinaries::keep_file(const perfplug_module& module) {
 }
 
 void LiveBinaries::keep_kernel() {
-    const CacheKey key{"[kernel.kallsyms]", as_recorded(running_kernel_build_id()), "kallsyms"};
+    const CacheKey key{cache_, "[kernel.kallsyms]", as_recorded(running_kernel_build_id()),
+                       "kallsyms"};
     if (key.build_id.empty() ||
         !listed_.emplace(Identity{key.path, key.build_id}, PERF_RECORD_MISC_KERNEL).second)
         return;
@@ -138,7 +143,7 @@ void LiveBinaries::keep_kernel() {
 
 void LiveBinaries::keep_vdso() {
     const std::optional<ElfFile> vdso = own_vdso();
-    const CacheKey key{"[vdso]", vdso ? as_recorded((*vdso)->build_id()) : "", "vdso"};
+    const CacheKey key{cache_, "[vdso]", vdso ? as_recorded((*vdso)->build_id()) : "", "vdso"};
     if (key.build_id.empty() ||
         !listed_.emplace(Identity{key.path, key.build_id}, PERF_RECORD_MISC_USER).second)
         return;

@@ -46,6 +46,7 @@ private:
 
     Host host_;
     bool fills_cache_;
+    std::string cache_; // its folder
     size_t most_held_;
     std::map<int32_t, int32_t> parents_;
     std::map<std::string, std::set<std::string>> ids_by_path_;
