@@ -6,6 +6,7 @@ man_MANS = docs/man/perfplug.1
 EXTRA_DIST += docs/man/perfplug.1.in docs/man/help-to-roff
 CLEANFILES += docs/man/perfplug.1
 TESTS += tests/docs-test.py
+EXTRA_DIST += tests/viewers-test.py
 
 # A cross build can't run the program, so its page only says how to get the options.
 if CROSS_COMPILING

@@ -3,6 +3,7 @@
 import functools
 import random
 
+import perf_data
 from flame_page import PageTest, in_each_browser, page_of, scene, usual_page
 from scene import Stack, two_events
 
@@ -77,6 +78,10 @@ class Time(PageTest):
         self.assertIn("No samples here", self.page.text("#graph"))
         self.page.press("ArrowUp", "Enter", "c", "i", "i")
         self.assertEqual(self.page.functions(), [])
+
+    def test_recording_without_times_has_no_strip(self):
+        self.page.draw([Stack("main parse", 3), Stack("main blit")], perf_data.Event(sample_type=perf_data.USUAL & ~perf_data.TIME))
+        self.assertEqual((self.page.text("#timeline"), self.page.text("#subtitle")), ("", "4 samples · 4 µs · 2 stacks"))
 
     def test_range_of_many_uneven_samples_has_the_weights_of_the_recording(self):
         stacks = stacks_at_random()
@@ -240,6 +245,13 @@ class Diff(PageTest):
                              ("Self change", "parse blit main script render"), ("Status", "script blit parse render main")):
             page.sort_by(title)
             self.assertEqual(page.functions(), order.split())
+
+    def test_names_stay_readable_beside_many_columns_on_a_phone(self):
+        self.open([Stack("main parse")], [Stack("main parse"), Stack("main render")])
+        self.page.zoom(25, 2)
+        self.page.resize(400, 900)
+        self.assertTrue(self.page.on("#functions .own", "0 < it.clientWidth && it.scrollWidth <= it.clientWidth"))
+        self.assertLessEqual(self.page.evaluate("document.documentElement.scrollWidth"), 400)
 
     def test_stacks_match_below_differing_roots(self):
         self.open([Stack("libc_call main parse", 3), Stack("libc_call main render", 1)],

@@ -42,6 +42,7 @@ class Table {
         const title = element("b", IS_DIFF ? "Largest changes" : "Hottest functions");
         const heads = columns.map((each) => this.head(each, each === column ? sign : null));
         const focused = [...byId("functions").querySelectorAll("button")].findIndex((b) => b.matches(":focus"));
+        byId("functions").style.setProperty("--columns", `${columns.length}`);
         byId("functions").replaceChildren(
             element("caption", title, element("span.faint", ` · ${scope.join(" ")}`)),
             element("thead", element("tr", ...heads, element("th", "Function"), element("th.module", "Module"))),

@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: MIT
+"""Other people's viewers must show our repaired stacks, as docs/viewers.md says. scripts/test-viewers runs this."""
+import collections
+import functools
+import json
+import re
+import unittest
+import urllib.parse
+import urllib.request
+
+import call_graph
+import harness
+import launchers
+from browser import Browser
+from call_graph import SERVER, judge, percent_right
+
+RECORDING_OPTIONS = ["-g"], ["--call-graph", "dwarf"]
+
+
+@functools.cache
+def recording(*options):
+    folder = harness.scratch()
+    return harness.record(folder / "perf.data", *options, "-F", "20000", harness.build(folder / "server", SERVER / "server.c"))
+
+
+def fetch(url, body=None):
+    direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+    with direct.open(url, body and json.dumps(body).encode()) as reply:
+        return json.load(reply)
+
+
+class Samply(unittest.TestCase):
+    """The Firefox Profiler is a web site, and in no package. These tests ask samply what that site would."""
+
+    def frame_names(self, server, libraries, thread):
+        frames, resources = thread["frameTable"], thread["funcTable"]["resource"]
+        places = {frame: [thread["resourceTable"]["lib"][resources[func]], address]
+                  for frame, (func, address) in enumerate(zip(frames["func"], frames["address"])) if resources[func] >= 0}
+        job = {"memoryMap": [[each["debugName"], each["breakpadId"]] for each in libraries], "stacks": [list(places.values())]}
+        symbols = fetch(f"{server}/symbolicate/v5", job)["results"][0]["stacks"][0]
+        return {frame: symbol.get("function", "[unknown]") for frame, symbol in zip(places, symbols)}
+
+    def timeline(self, data):
+        """The milliseconds and the folded stack of each sample."""
+        command = ["samply", "import", "--no-open", "-o", str(harness.scratch() / "profile.json"), str(data)]
+        with launchers.announcing(command, r"symbolServer=(\S+)\n") as quoted:
+            server = urllib.parse.unquote(quoted)
+            profile = fetch(f"{server}/profile.json")
+            thread = max(profile["threads"], key=lambda thread: thread["samples"]["length"])
+            names = self.frame_names(server, profile["libs"], thread)
+        stacks = {None: "server"}
+        for stack, (caller, frame) in enumerate(zip(thread["stackTable"]["prefix"], thread["stackTable"]["frame"])):
+            stacks[stack] = f"{stacks[caller]};{names.get(frame, '[unknown]')}"
+        return [(time, stacks[stack]) for time, stack in zip(thread["samples"]["time"], thread["samples"]["stack"])]
+
+    @staticmethod
+    def percent_right(timeline):
+        counts = collections.Counter(stack for _, stack in timeline)
+        return percent_right(judge("".join(f"{stack} {count}\n" for stack, count in counts.items())))
+
+    def test_repaired_file_has_the_known_call_graph_and_perfs_times(self):
+        for options in RECORDING_OPTIONS:
+            with self.subTest(options):
+                data, mended = recording(*options), harness.scratch() / "mended.data"
+                harness.perfplug("repair", "-i", data, "-o", mended)
+                timeline = self.timeline(mended)
+                self.assertGreater(self.percent_right(timeline), 85)
+                times = [float(time.strip(":")) for time in harness.run("perf", "script", "-F", "time", "-i", data).stdout.split()]
+                self.assertEqual(len(timeline), len(times))
+                self.assertAlmostEqual(timeline[-1][0] - timeline[0][0], 1000 * (times[-1] - times[0]), delta=0.01)
+
+    def test_repair_is_what_makes_them_right(self):
+        self.assertLess(self.percent_right(self.timeline(recording("-g"))), 70)
+
+
+class Speedscope(unittest.TestCase):
+    def total_shares(self, browser, text):
+        """By function, in the table of its Sandwich view."""
+        opens_nothing = {"BROWSER": "true", "DISPLAY": "", "TMPDIR": harness.scratch()}
+        said = harness.run("speedscope", "-", input=text, env=opens_nothing).stdout
+        browser.open(re.search(r"Opening (\S+)", said)[1], height=2000)
+        browser.wait_for("document.title.includes(' - speedscope')")
+        browser.press("3")
+        browser.wait_for("document.querySelector('tr td')")
+        rows = browser.evaluate("[...document.querySelectorAll('tr')].map(row => [...row.cells].map(cell => cell.textContent))")
+        return {row[2].strip(): float(share[1]) for row in rows if (share := re.search(r"([\d.]+)%", row[0]))}
+
+    def test_script_and_folded_give_the_shares_of_perf_on_the_repaired_file(self):
+        # It weighs a sample by the time to its neighbours, so a recording made now would depend on the load.
+        stored, mended = call_graph.recording("ppc64le"), harness.scratch() / "mended.data"
+        harness.perfplug("repair", *stored, "-o", mended)
+        by_perf = harness.run("perf", "script", "-F", "ip,sym", "--no-inline", "--symfs", SERVER / "ppc64le", "-i", mended)
+        samples = by_perf.stdout.strip().split("\n\n")
+        with launchers.chromium() as connection:
+            browser = Browser(connection)
+            for command in (["folded"], ["script", "-F", "+pid"]):
+                shares = self.total_shares(browser, harness.perfplug(*command, *stored).stdout)
+                for name in ("handle_request", "parse_request", "deflate_body"):
+                    share = 100 * sum(name in sample.split() for sample in samples) / len(samples)
+                    self.assertAlmostEqual(shares[name], share, delta=1, msg=f"{command}: {name}")
