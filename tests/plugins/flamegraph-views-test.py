@@ -3,9 +3,11 @@
 import functools
 import random
 
+import harness
 import perf_data
 from flame_page import PageTest, in_each_browser, page_of, scene, usual_page
 from scene import Stack, two_events
+from tracing_data import Tracepoint, TraceRecording
 
 load_tests = in_each_browser
 
@@ -78,6 +80,18 @@ class Time(PageTest):
         self.assertIn("No samples here", self.page.text("#graph"))
         self.page.press("ArrowUp", "Enter", "c", "i", "i")
         self.assertEqual(self.page.functions(), [])
+
+    def test_wait_counts_when_it_began(self):
+        harness.need_plugin("tracepoint")
+        switch = Tracepoint("sched:sched_switch", [("long prev_state", "q"), ("pid_t prev_pid", "i"), ("pid_t next_pid", "i")], '""')
+        recording = TraceRecording(switch)
+        recording.comm(7, "app", time=1)
+        for second, thread, successor in ((1, 7, 0), (4, 0, 7), (6, 7, 0), (8, 0, 7)):
+            recording.hit(switch, 1, thread, successor, pid=thread, time=second * 10**9)
+        path = page_of(recording.write(harness.scratch() / "perf.data"), "--weight", "off-cpu", "--comms", "app")
+        for time, waited in (("", "2 samples · 5 s"), ("0-1", "1 sample · 3 s"), ("1-6", "1 sample · 2 s")):
+            self.page.open(f"{path.as_uri()}#time={time}")
+            self.assertIn(waited, self.page.text("#subtitle"))
 
     def test_recording_without_times_has_no_strip(self):
         self.page.draw([Stack("main parse", 3), Stack("main blit")], perf_data.Event(sample_type=perf_data.USUAL & ~perf_data.TIME))
