@@ -32,6 +32,8 @@ EXTRA_DIST = LICENSE plugins/exports.map
 include common/base/Makefile.inc
 include common/elf/Makefile.inc
 include common/plugin/Makefile.inc
+include common/terminal/Makefile.inc
+include common/profile/Makefile.inc
 include common/perf-data/Makefile.inc
 include common/repaired-file/Makefile.inc
 include common/symbols/Makefile.inc
@@ -48,6 +50,8 @@ include plugins/folded/Makefile.inc
 include plugins/repair/Makefile.inc
 include plugins/record/Makefile.inc
 include plugins/health/Makefile.inc
+include plugins/report/Makefile.inc
+include plugins/annotate/Makefile.inc
 include plugins/flamegraph/Makefile.inc
 include plugins/pprof/Makefile.inc
 include plugins/check/Makefile.inc

@@ -37,6 +37,17 @@ def folded():
 
 
 @case
+def report():
+    path = checked(recordings.fp())
+    ours, lines, folded_time, peer = medians(
+        perfplug("report", "-i", path), perfplug("annotate", "-i", path), fold(path),
+        ["perf", "report", "--stdio", "--no-inline", "-g", "none", "-s", "dso,sym", "-i", path])
+    yield speedup("`report`, fp.data", ours, "`perf report -g none`", peer)
+    yield speedup("the same, against `folded`", ours, "`folded --no-inline`", folded_time)
+    yield speedup("`annotate`, fp.data", lines, "`folded --no-inline`", folded_time)
+
+
+@case
 def script():
     path = checked(recordings.fp())
     plain = ["perf", "script", "--no-inline", "-i", path]

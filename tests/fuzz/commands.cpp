@@ -23,6 +23,9 @@ const std::vector<const char*> commands[] = {
     {"pprof"},
     {"bpf"},
     {"bpf", "--json"},
+    {"report", "--sort", "process,line,function", "--ignore", "^x"},
+    {"report", "--callers", "[unknown]", "--callees", "[unknown]"},
+    {"annotate", "--disassemble"},
 };
 
 } // namespace

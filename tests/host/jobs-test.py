@@ -25,7 +25,7 @@ def busy_recording():
 
 class SameOutput(unittest.TestCase):
     def check(self, path, **how):
-        for command in ("script", "folded", "health", "repair", "flamegraph", "pprof"):
+        for command in ("script", "folded", "health", "repair", "flamegraph", "pprof", "report"):
             if (PLUGINS / f"{command}.so").exists():
                 alone, *others = (perfplug(command, "-i", path, "-o", "-", "-j", jobs, text=False, **how) for jobs in (1, 2, 7))
                 for done in others:

@@ -13,7 +13,7 @@ from code_samples import program, recording_in, saved
 from harness import BUILD, SOURCE, build, folded_stacks, need, perfplug, run, scratch
 
 START, MIB = 0x400000, 1 << 20
-COMMANDS = "folded", "script", "health", "repair", "flamegraph"
+COMMANDS = "folded", "script", "health", "repair", "flamegraph", "report"
 GREEDY_PLUGIN = """
 #include "common/plugin/entry.h"
 struct Greedy { explicit Greedy(perfplug::Host) { throw std::bad_alloc(); } };

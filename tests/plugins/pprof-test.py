@@ -26,9 +26,8 @@ int main(void) { work(); return 0; }
 def setUpModule():
     global dumper, pprof_tool
     harness.need_plugin("pprof")
-    harness.need("go")
     if not (GOPATH / "src/github.com/google/pprof").exists():
-        raise unittest.SkipTest("golang-github-google-pprof-dev is not installed")
+        raise AssertionError("golang-github-google-pprof-dev is missing; run scripts/install-packages")
     dumper, pprof_tool = harness.scratch() / "dump", harness.scratch() / "pprof"
     # Unlike `go tool pprof`, the tool of its own finds binaries by build id.
     for program, source in ((dumper, harness.SOURCE / "tests/plugins/pprof-dump.go"), (pprof_tool, "github.com/google/pprof")):

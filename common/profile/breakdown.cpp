@@ -1,0 +1,101 @@
+// SPDX-License-Identifier: MIT
+#include "common/profile/breakdown.h"
+
+namespace perfplug {
+namespace {
+
+constexpr uint32_t no_group = UINT32_MAX;
+
+// Numbers the groups of threads that the keys tell apart.
+class ThreadGroups {
+public:
+    // A process goes by its main thread's last name, else by its first thread's.
+    ThreadGroups(Tallies tallies, const Grouping& grouping) : grouping_(grouping) {
+        if (!grouping.has(Key::process)) return;
+        for (const perfplug_tally* tally : tallies) {
+            const perfplug_thread& thread = *tally->thread;
+            const perfplug_thread*& leader = leaders_[thread.pid];
+            if (!leader || thread.tid == thread.pid) leader = &thread;
+        }
+    }
+
+    uint32_t group_of(const perfplug_thread& thread) {
+        uint32_t& group = by_thread_[thread.id];
+        if (group != no_group) return group;
+        Subject subject;
+        name(subject, thread);
+        return group = by_value_.try_emplace(subject, by_value_.size()).first->second;
+    }
+
+    void name(Subject& subject, const perfplug_thread& thread) const {
+        if (grouping_.has(Key::process)) {
+            subject.pid = thread.pid;
+            subject.comm = leaders_.at(thread.pid)->comm;
+        }
+        if (grouping_.has(Key::thread)) subject.tid = thread.tid;
+        if (grouping_.has(Key::thread) || grouping_.has(Key::comm)) subject.comm = thread.comm;
+    }
+
+private:
+    const Grouping& grouping_;
+    HashMap<int32_t, const perfplug_thread*> leaders_;
+    IdTable<uint32_t> by_thread_{no_group};
+    HashMap<Subject, uint32_t> by_value_;
+};
+
+} // namespace
+
+std::vector<Share> break_down(Tallies tallies, const Grouping& grouping, Subjects& subjects) {
+    struct Origin {
+        Subjects::Id subject;
+        const perfplug_thread* thread;
+    };
+    struct Recent {
+        uint32_t group = no_group, row = 0;
+    };
+    ThreadGroups threads(tallies, grouping);
+    std::vector<Cost> costs;
+    std::vector<Origin> origins;
+    HashMap<std::pair<Subjects::Id, uint32_t>, uint32_t> rows;
+    IdTable<Recent> recent_rows; // spare nearly every look-up in `rows`
+
+    for (const perfplug_tally* tally : tallies) {
+        const uint32_t group = threads.group_of(*tally->thread);
+        bool is_leaf = true;
+        for (const FrameId frame : frames_of(*tally->stack)) {
+            for (const Subjects::Id subject : subjects.at(frame)) {
+                Recent& recent = recent_rows[subject];
+                if (recent.group != group) {
+                    recent = {group,
+                              rows.try_emplace({subject, group}, costs.size()).first->second};
+                    if (recent.row == costs.size()) {
+                        costs.emplace_back();
+                        origins.push_back({subject, tally->thread});
+                    }
+                }
+                costs[recent.row].charge(*tally, std::exchange(is_leaf, false));
+            }
+        }
+    }
+
+    std::vector<Share> shares;
+    shares.reserve(costs.size());
+    for (size_t row = 0; row < costs.size(); ++row) {
+        const auto [subject, thread] = origins[row];
+        shares.push_back({subjects[subject], costs[row], subjects.is_inlined(subject)});
+        threads.name(shares.back().subject, *thread);
+    }
+    return shares;
+}
+
+void sort_shares(std::vector<Share>& shares, Measure measure) {
+    const auto size_of = [&](const Share& share) {
+        const Cost& cost = share.cost;
+        return std::tuple(measured(cost, measure).weight, cost.total.weight, cost.self.weight);
+    };
+    std::ranges::sort(shares, [&](const Share& a, const Share& b) {
+        return size_of(a) != size_of(b) ? size_of(a) > size_of(b) : a.subject < b.subject;
+    });
+}
+
+} // namespace perfplug

@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "common/profile/name-search.h"
+
+#include <fmt/format.h>
+
+#include <functional>
+#include <numeric>
+
+#include "common/base/text.h"
+#include "common/terminal/fit.h"
+
+namespace perfplug {
+namespace {
+
+constexpr size_t most_names_said = 5;
+
+struct Candidate {
+    std::string_view name;
+    std::string shown, plain;
+};
+
+std::string lower_case(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) c = c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
+    return result;
+}
+
+bool ends_in_name(std::string_view name, std::string_view end) {
+    if (!name.ends_with(end)) return false;
+    name.remove_suffix(end.size());
+    return name.empty() || std::string_view(":./*~ ").find(name.back()) != name.npos;
+}
+
+// Whether `cut` is `name` with ... for parts of it.
+bool is_cut_from(std::string_view name, std::string_view cut) {
+    size_t mark = cut.find(cut_mark);
+    if (mark == cut.npos || !name.starts_with(cut.substr(0, mark))) return false;
+    for (size_t found = 0; mark != cut.npos; mark = cut.find(cut_mark)) {
+        if ((found = name.find(cut.substr(0, mark))) == name.npos) return false;
+        name.remove_prefix(found + mark);
+        cut.remove_prefix(mark + cut_mark.size());
+    }
+    return name.ends_with(cut);
+}
+
+// The fewest edits that turn `wanted` into some part of `name`.
+size_t distance_within(std::string_view name, std::string_view wanted) {
+    std::vector<size_t> edits(wanted.size() + 1);
+    std::iota(edits.begin(), edits.end(), 0);
+    size_t fewest = edits.back();
+    for (const char letter : name) {
+        for (size_t i = 1, diagonal = 0; i < edits.size(); ++i) {
+            const size_t replaced = diagonal + (letter != wanted[i - 1]);
+            diagonal = edits[i];
+            edits[i] = std::min({replaced, edits[i] + 1, edits[i - 1] + 1});
+        }
+        fewest = std::min(fewest, edits.back());
+    }
+    return fewest;
+}
+
+// The first few that differ.
+std::string listed(const auto& names) {
+    constexpr size_t widest = 70;
+    std::vector<std::string> said;
+    for (const auto& name : names) {
+        std::string text = cut_name(printable(name), widest);
+        if (std::ranges::count(said, text)) continue;
+        if (said.size() == most_names_said)
+            return fmt::format("{} and more", fmt::join(said, ", "));
+        said.push_back(std::move(text));
+    }
+    return fmt::format("{}", fmt::join(said, ", "));
+}
+
+[[noreturn]] void suggest(std::span<const Candidate> candidates, std::string_view wanted) {
+    constexpr size_t most_compared = 200; // of a name's last letters
+    const auto end_of = [&](std::string_view name) {
+        return lower_case(name.substr(name.size() - std::min(name.size(), most_compared)));
+    };
+    const std::string sought = end_of(plain_name(wanted));
+    std::vector<std::pair<size_t, std::string_view>> near;
+    for (const Candidate& candidate : candidates)
+        if (const size_t edits = distance_within(end_of(candidate.plain), sought);
+            edits <= (sought.size() + 1) / 3)
+            near.emplace_back(edits, candidate.plain);
+    // A slip in a whole name is likelier than one in a part of a name.
+    std::ranges::stable_sort(near, {}, [&](const auto& entry) {
+        const std::string_view last_part = entry.second.substr(entry.second.find_last_of(":.") + 1);
+        return std::pair(entry.first, last_part.size() > sought.size() + entry.first);
+    });
+
+    std::vector<std::string_view> names;
+    for (const auto& [edits, name] : near)
+        if (edits == near[0].first) names.push_back(name);
+    if (!names.empty())
+        fail("no sample has a function {}; the nearest are {}", wanted, listed(names));
+    for (const Candidate& candidate : candidates) names.push_back(candidate.plain);
+    fail("no sample has a function {}; the hottest are {}", wanted, listed(names));
+}
+
+} // namespace
+
+std::string plain_name(std::string_view name) {
+    std::string text = without_arguments(name, 0, "");
+    for (const std::string_view suffix :
+         {".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm.", ".cold."})
+        if (const size_t at = text.find(suffix); at != text.npos) {
+            const char next = text[at + suffix.size()];
+            if (next >= '0' && next <= '9') text.erase(at);
+        }
+    for (const std::string_view end : {".cold", "::", " "}) // the last two came before arguments
+        if (text.ends_with(end)) text.erase(text.size() - end.size());
+    return text;
+}
+
+std::string Found::describe() const {
+    if (names.size() == 1) return names[0];
+    return names.size() <= 3 ? listed(names)
+                             : fmt::format("{} ({} instances)", title, names.size());
+}
+
+Found find_function(std::span<const Share> functions, std::string_view wanted) {
+    std::vector<Candidate> candidates;
+    for (const Share& share : functions) {
+        const std::string shown = printable(share.subject.function);
+        candidates.push_back({share.subject.function, shown, plain_name(shown)});
+    }
+    const std::string whole = printable(trim(wanted));
+    std::string_view bare = whole;
+    for (const std::string_view end : {" (inlined)", "()"})
+        if (bare.ends_with(end) && !bare.ends_with("operator()")) bare.remove_suffix(end.size());
+    const std::string lower = lower_case(bare);
+
+    // From the strictest way of reading it to the loosest.
+    const std::function<bool(const Candidate&)> readings[] = {
+        [&](const Candidate& c) { return c.shown == whole || c.shown == bare || c.plain == bare; },
+        [&](const Candidate& c) { return is_cut_from(c.shown, bare); },
+        [&](const Candidate& c) {
+            return ends_in_name(c.plain, bare) || ends_in_name(c.shown, bare);
+        },
+        [&](const Candidate& c) { return ends_in_name(lower_case(c.plain), lower); },
+    };
+    for (const auto& fits : readings) {
+        Found found;
+        std::vector<std::string_view> meanings;
+        for (const Candidate& candidate : candidates) {
+            if (!fits(candidate)) continue;
+            found.names.emplace_back(candidate.name);
+            meanings.push_back(candidate.plain);
+        }
+        if (meanings.empty()) continue;
+        if (size_t(std::ranges::count(meanings, meanings[0])) != meanings.size())
+            fail("{} could be {}; give more of the name", whole, listed(meanings));
+        found.title = meanings[0];
+        std::ranges::sort(found.names);
+        found.names.erase(std::unique(found.names.begin(), found.names.end()), found.names.end());
+        return found;
+    }
+    suggest(candidates, bare);
+}
+
+} // namespace perfplug

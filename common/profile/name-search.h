@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+// Finds the function that a user means.
+#pragma once
+
+#include "common/profile/breakdown.h"
+
+namespace perfplug {
+
+// Without template arguments, and without a compiler's suffix such as .cold or .isra.0.
+std::string plain_name(std::string_view name);
+
+// One function's names: its own, and those of its instances and copies.
+struct Found {
+    std::string title;
+    std::vector<std::string> names; // sorted
+
+    bool has(const std::string& name) const { return std::ranges::binary_search(names, name); }
+    // The title, and what else was taken for it.
+    std::string describe() const;
+};
+
+// `wanted` may lack namespaces and template arguments, or be cut as a table shows it. Throws an
+// Error with the nearest names if it fits no function or several. The hottest must come first.
+Found find_function(std::span<const Share> functions, std::string_view wanted);
+
+} // namespace perfplug

@@ -1,0 +1,79 @@
+// SPDX-License-Identifier: MIT
+#include "common/profile/summary.h"
+
+#include "common/base/text.h"
+#include "common/plugin/labels.h"
+#include "common/plugin/stack-health.h"
+
+namespace perfplug {
+namespace {
+
+// Empty if it would only repeat the number of samples.
+std::string weight_text(const Summary& summary) {
+    const uint64_t weight = summary.all.weight;
+    if (summary.unit == "nanoseconds") {
+        const double seconds = double(weight) / 1e9;
+        return seconds < 1 ? fmt::format("{:.1f} ms", seconds * 1e3)
+                           : fmt::format("{:.2f} s", seconds);
+    }
+    if (summary.unit != "count") return fmt::format("{} {}", weight, summary.unit);
+    return weight == summary.all.samples ? "" : fmt::format("{} in all", weight);
+}
+
+} // namespace
+
+std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
+                                              const perfplug_event* event) {
+    std::vector<const perfplug_tally*> tallies;
+    for (const perfplug_tally* tally : tallies_of(profile))
+        if (tally->event == event) tallies.push_back(tally);
+    return tallies;
+}
+
+Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tallies) {
+    Summary summary;
+    summary.weight_name = profile.weight_name;
+    if (tallies.empty()) return summary;
+    summary.event = tallies[0]->event->name;
+    summary.unit = weight_unit(profile, *tallies[0]->event);
+
+    double squares = 0; // of the samples' weights, which are taken to be equal within a tally
+    for (const perfplug_tally* tally : tallies) {
+        const double weight = double(tally->weight);
+        summary.all += amount_of(*tally);
+        summary.has_chains = summary.has_chains || tally->stack->reason != PERFPLUG_NO_CHAIN;
+        squares += weight * weight / double(std::max<uint64_t>(tally->samples, 1));
+    }
+    const double weight = double(summary.all.weight);
+    summary.effective_samples = squares > 0 ? weight * weight / squares : 0;
+
+    perfplug_profile part = profile;
+    part.tallies = tallies.data();
+    part.tally_count = tallies.size();
+    summary.trusted_samples = assess_stacks(host, part).trusted();
+    return summary;
+}
+
+void print(Screen& screen, const Summary& summary, std::string_view label) {
+    const uint64_t samples = summary.all.samples, trusted = summary.trusted_samples;
+    if (samples == 0)
+        return screen.add_text("There are no samples; check the recording and the filters.");
+    const bool is_sound = trusted >= samples - samples / 20;
+    const std::string weight = weight_text(summary);
+    const std::string trust = !summary.has_chains
+                                  ? "no call chains (record with -g)"
+                                  : fmt::format("{} of stacks trusted{}", percent(trusted, samples),
+                                                is_sound ? "" : " (see perfplug health)");
+    screen.add_text(fmt::format("{}{} of {}{}{}; {}", label, counted(samples, "sample"),
+                                summary.event, weight.empty() ? "" : ", ", weight, trust),
+                    is_sound ? Ink::plain : Ink::yellow);
+}
+
+std::string json_members(const Summary& summary) {
+    return fmt::format(
+        R"("event":{},"weight_name":{},"unit":{},"weight":{},"samples":{},"trusted_samples":{})",
+        json_string(summary.event), json_string(summary.weight_name), json_string(summary.unit),
+        summary.all.weight, summary.all.samples, summary.trusted_samples);
+}
+
+} // namespace perfplug

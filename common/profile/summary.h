@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+// What shares are shares of, and how far they can be trusted.
+#pragma once
+
+#include "common/profile/cost.h"
+#include "common/terminal/screen.h"
+
+namespace perfplug {
+
+struct Summary {
+    std::string event, weight_name, unit;
+    Amount all;
+    uint64_t trusted_samples = 0;
+    bool has_chains = false;
+    // How many samples of equal weight would be as precise as these (Kish, 1965).
+    double effective_samples = 0;
+};
+
+std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
+                                              const perfplug_event* event);
+
+// Of one event's tallies.
+Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tallies);
+
+// One line, after `label`.
+void print(Screen& screen, const Summary& summary, std::string_view label = "");
+std::string json_members(const Summary& summary);
+
+} // namespace perfplug

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: MIT
+plugin_LTLIBRARIES += plugins/annotate/annotate.la
+plugins_annotate_annotate_la_SOURCES = plugins/annotate/annotate.cpp \
+	plugins/annotate/json.cpp plugins/annotate/text.cpp plugins/annotate/views.h \
+	plugins/annotate/listing.cpp plugins/annotate/listing.h \
+	plugins/annotate/machine-code.cpp plugins/annotate/machine-code.h \
+	plugins/annotate/source-file.cpp plugins/annotate/source-file.h
+plugins_annotate_annotate_la_LDFLAGS = $(plugin_ldflags)
+plugins_annotate_annotate_la_LIBADD = $(profile_libraries) common/libsymbols.la $(arch_libraries)
+TESTS += tests/plugins/annotate-test.py
+EXTRA_DIST += tests/data/annotate tests/support/hot_program.py

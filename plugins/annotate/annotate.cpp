@@ -1,0 +1,177 @@
+// SPDX-License-Identifier: MIT
+// `perfplug annotate`: a function's source or instructions, with each one's share.
+#include <sys/stat.h>
+
+#include <cerrno>
+
+#include "common/base/text.h"
+#include "common/plugin/entry.h"
+#include "common/plugin/first-event.h"
+#include "plugins/annotate/machine-code.h"
+#include "plugins/annotate/source-file.h"
+#include "plugins/annotate/views.h"
+
+namespace perfplug {
+namespace {
+
+constexpr perfplug_option options[] = {
+    PERFPLUG_OPTION(0, "disassemble", nullptr, "show instructions, under their source lines"),
+    PERFPLUG_OPTION(0, "source-dir", "DIR", "look for source files below this folder too"),
+    PERFPLUG_OPTION(0, "context", "N", "show N lines around each with samples (default: 10)"),
+    PERFPLUG_OPTION(0, "percent-type", "global|local",
+                    "shares of the recording (default), or of the function"),
+    PERFPLUG_OPTION(0, "json", nullptr, "print JSON"),
+    PERFPLUG_OPTION(0, "no-pager", nullptr, "don't start a pager"),
+    PERFPLUG_OPTION(0, "stdio", nullptr, "accepted as in perf"),
+    PERFPLUG_END_OF_OPTIONS,
+};
+
+uint32_t context_from(const Host& host) {
+    const char* given = host.option("context");
+    const auto rows = parse_number<uint32_t>(trim(given ? given : "10"));
+    if (!rows) fail_usage("--context takes a number of lines, not '{}'", given);
+    return *rows;
+}
+
+bool wants_local_shares(const Host& host) {
+    const char* given = host.option("percent-type");
+    const std::string_view type = trim(given ? given : "global");
+    if (type != "local" && type != "global")
+        fail_usage("--percent-type takes global or local, not '{}'", type);
+    return type == "local";
+}
+
+time_t changed_at(const char* path) {
+    struct stat status {};
+    return stat(path, &status) == 0 ? status.st_mtime : 0;
+}
+
+std::string hottest_function(const Host& host, Tallies tallies) {
+    const Grouping grouping{{Key::function}};
+    Subjects subjects(host, grouping);
+    std::vector<Share> shares = break_down(tallies, grouping, subjects);
+    sort_shares(shares, Measure::self);
+    return shares.empty() ? "" : shares[0].subject.function;
+}
+
+class Annotate {
+public:
+    explicit Annotate(Host host) : host_(host) {}
+
+    void command(Operands operands) {
+        if (operands.size() > 1)
+            fail_usage("give one function, in quotes if it has spaces; name a recording with -i");
+        if (!operands.empty() && (wanted_ = trim(operands[0])).empty())
+            fail_usage("the function's name is empty; leave it out for the hottest one");
+        for (const std::string_view folder : host_.options("source-dir"))
+            if (access(std::string(folder).append("/").c_str(), X_OK) != 0)
+                fail("--source-dir {}: {}", folder, std::strerror(errno));
+        host_.read();
+    }
+
+    void finish(const perfplug_profile& profile) {
+        const auto tallies = tallies_of(profile, first_event(host_, profile));
+        if (tallies.empty()) fail("there are no samples; check the recording and the filters");
+        summary_ = summarize(host_, profile, tallies);
+
+        const Grouping grouping{{Key::function}, true};
+        Subjects subjects(host_, grouping);
+        std::vector<Share> functions = break_down(tallies, grouping, subjects);
+        sort_shares(functions, Measure::self);
+        const Found function =
+            find_function(functions, wanted_.empty() ? hottest_function(host_, tallies) : wanted_);
+        listing_ = list_function(host_, tallies, subjects, function);
+        if (listing_.code.empty())
+            fail("{} stands for code that isn't known; `perfplug health` says why", function.title);
+
+        shows_code_ = host_.flag("disassemble") || listing_.files.empty();
+        if (listing_.files.empty()) explain_lack_of_lines(listing_.code[0]);
+        read_code();
+        for (auto& [path, file] : listing_.files) read_source(path, file, function.title);
+    }
+
+    void report() const {
+        const ListingView view{summary_, listing_, shows_code_, is_local_, context_};
+        if (host_.flag("json")) return host_.write(as_json(view));
+        Screen screen(host_);
+        print(screen, view);
+        screen.show();
+    }
+
+private:
+    void explain_lack_of_lines(const ListedCode& code) const {
+        if (code.instructions.empty()) return; // the listing says why
+        if (code.binary)
+            host_.say(
+                PERFPLUG_NOTE,
+                "{} has no source lines for {}; build it with -g, or install its debug package",
+                code.module, code.holder);
+        else
+            host_.say(PERFPLUG_NOTE,
+                      "there is no file for {}, so only addresses are known; --symfs points at "
+                      "binaries, and --vmlinux at a kernel",
+                      code.module);
+    }
+
+    void read_code() {
+        // A function may be inlined in thousands of places, and the hottest show all its lines.
+        constexpr size_t most_searched = 16;
+        std::map<uint32_t, MachineCode> readers;
+        size_t searched = 0;
+        for (ListedCode& code : listing_.code) {
+            if (!code.binary) continue;
+            MachineCode& reader =
+                readers.try_emplace(code.binary->id, host_, *code.binary).first->second;
+            if (!listing_.files.empty() && searched++ < most_searched)
+                reader.mark_lines(code, listing_.files);
+            if (shows_code_ && reader.can_disassemble())
+                reader.disassemble(code);
+            else if (shows_code_)
+                host_.say(PERFPLUG_WARNING,
+                          "{}: its architecture has no disassembler here; `objdump -d` shows the "
+                          "code at these addresses",
+                          code.module);
+        }
+    }
+
+    void read_source(const std::string& path, ListedFile& file, std::string_view function) const {
+        const std::optional<std::string> found = find_source(host_, path);
+        if (!found) {
+            if (std::ranges::none_of(file.lines,
+                                     [](const auto& line) { return !!line.second.text; }))
+                host_.say(PERFPLUG_NOTE, "{} was not found; --source-dir DIR points at the source",
+                          path);
+            return;
+        }
+        try {
+            const perfplug_binary* binary = listing_.code[0].binary;
+            const time_t built_at = binary ? changed_at(binary->path) : 0;
+            if (!add_source_text(file, *found, function))
+                fail("{} is shorter than the file that was compiled", *found);
+            if (*found == path && built_at && changed_at(path.c_str()) > built_at)
+                host_.say(PERFPLUG_WARNING, "{} is newer than its binary, so lines may have moved",
+                          path);
+        } catch (const Error& error) {
+            host_.say(PERFPLUG_WARNING, "{}; --source-dir DIR points at another copy",
+                      error.what());
+        }
+    }
+
+    Host host_;
+    uint32_t context_ = context_from(host_);
+    bool is_local_ = wants_local_shares(host_), shows_code_ = false;
+    std::string wanted_;
+    Summary summary_;
+    Listing listing_;
+};
+
+} // namespace
+} // namespace perfplug
+
+const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Annotate>({
+    .name = "annotate",
+    .summary = "show a function's source or instructions, with each line's share",
+    .operands = "[FUNCTION]",
+    .options = perfplug::options,
+    .traits = PERFPLUG_SUMS_UP,
+});

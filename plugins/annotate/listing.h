@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+// Where in a function its samples fell.
+#pragma once
+
+#include <map>
+
+#include "common/profile/name-search.h"
+
+namespace perfplug {
+
+struct ListedLine {
+    Cost cost;
+    std::optional<std::string> text;
+};
+
+// The function's lines in one source file: those with samples or code, and those around them.
+struct ListedFile {
+    Cost cost;
+    std::map<uint32_t, ListedLine> lines;
+};
+
+struct ListedInstruction {
+    Cost cost;
+    std::string text, file; // empty where unknown
+    uint32_t line = 0;
+};
+
+// A stretch of machine code that is the function, or into which it was inlined.
+struct ListedCode {
+    std::string holder, module;
+    const perfplug_binary* binary = nullptr;
+    const char* inlined_name = nullptr; // DWARF's name for the function, if it is inlined here
+    uint64_t start = 0;                 // of the holder
+    Cost cost;
+    // By address: the file's own, if there is a file. Until the code is read, a call is known by
+    // its last byte.
+    std::map<uint64_t, ListedInstruction> instructions;
+};
+
+struct Listing {
+    std::string title;
+    Cost cost;
+    Cost without_line, without_address;
+    std::map<std::string, ListedFile> files;
+    std::vector<ListedCode> code; // hottest first
+};
+
+// Code that was inlined into the function is charged to the line that calls it, as the function's
+// own.
+Listing list_function(const Host& host, Tallies tallies, Subjects& subjects, const Found& function);
+
+} // namespace perfplug

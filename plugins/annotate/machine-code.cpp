@@ -1,0 +1,113 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/annotate/machine-code.h"
+
+#include "arch/arch-list.h"
+#include "common/base/text.h"
+#include "common/symbols/elf-symbols.h"
+
+namespace perfplug {
+namespace {
+
+// A damaged symbol may claim any size.
+constexpr uint64_t largest_function = 4 << 20;
+
+SymbolTable symbols_of(const perfplug_binary& binary, const ElfView& elf, const Arch* arch) {
+    const ElfView debug(binary.debug_elf ? binary.debug_elf : binary.elf);
+    std::vector<Stub> stubs;
+    if (arch && arch->find_stubs) stubs = arch->find_stubs(elf);
+    const ElfView* symtab = debug.section_of_type(SHT_SYMTAB) ? &debug
+                            : elf.section_of_type(SHT_SYMTAB) ? &elf
+                                                              : nullptr;
+    return read_elf_symbols({.loaded = elf, .symtab = symtab, .stubs = stubs});
+}
+
+} // namespace
+
+MachineCode::MachineCode(const Host& host, const perfplug_binary& binary)
+    : elf_(binary.elf),
+      arch_(arch_for(elf_.machine())),
+      shows_inlines_(!host.flag("no-inline")),
+      symbols_(symbols_of(binary, elf_, arch_)),
+      sources_(host.dwarf(binary)) {
+    if (arch_) functions_.emplace(*arch_, elf_, nullptr);
+}
+
+// By symbol, else by CFI. Code without a name may lie in many functions.
+std::vector<Function> MachineCode::ranges_of(const ListedCode& code) {
+    std::vector<Function> ranges;
+    for (const auto& [address, instruction] : code.instructions) {
+        if (!ranges.empty() && ranges.back().contains(address)) continue;
+        Function range;
+        if (const Symbol* symbol = symbols_.find(address))
+            range = {symbol->start, symbol->end};
+        else if (const Function* function = functions_ ? functions_->at(address) : nullptr)
+            range = *function;
+        range.end = range.start + std::min<uint64_t>({range.end - range.start, largest_function,
+                                                      elf_.bytes_at(range.start).size()});
+        if (range.contains(address)) ranges.push_back(range);
+    }
+    return ranges;
+}
+
+// Nothing, if the address belongs to the holder but not to the function that is inlined in it.
+std::optional<SourceFunction> MachineCode::source_at(const ListedCode& code, uint64_t address) {
+    const std::vector<SourceFunction> levels = sources_.functions_at(address);
+    if (!code.inlined_name)
+        return levels.empty() ? SourceFunction{} : shows_inlines_ ? levels.back() : levels.front();
+    for (const SourceFunction& level : levels)
+        if (level.linkage_name && std::string_view(level.linkage_name) == code.inlined_name)
+            return level;
+    return std::nullopt;
+}
+
+void MachineCode::mark_lines(const ListedCode& code, std::map<std::string, ListedFile>& files) {
+    for (const Function& range : ranges_of(code)) {
+        for (uint64_t address = range.start; address < range.end; ++address) {
+            const std::optional<SourceFunction> source = source_at(code, address);
+            if (!source || !source->file || !source->line) continue;
+            if (const auto file = files.find(source->file); file != files.end())
+                file->second.lines.try_emplace(source->line);
+        }
+    }
+}
+
+// Names the address that is an instruction's one operand, if it lies in another function.
+std::string MachineCode::describe_target(std::string_view instruction,
+                                         const Function& range) const {
+    constexpr std::string_view lead = " 0x";
+    const size_t at = instruction.find(lead);
+    if (at == instruction.npos) return "";
+    const auto target = parse_number<uint64_t>(instruction.substr(at + lead.size()), 16);
+    const Symbol* symbol = target && !range.contains(*target) ? symbols_.find(*target) : nullptr;
+    if (!symbol) return "";
+    const uint64_t offset = *target - symbol->start;
+    return fmt::format(" <{}{}>", demangle(symbol->name),
+                       offset ? fmt::format("+{:#x}", offset) : "");
+}
+
+void MachineCode::disassemble(ListedCode& code) {
+    std::map<uint64_t, ListedInstruction> read;
+    for (const Function& range : ranges_of(code)) {
+        const Bytes bytes = elf_.bytes_at(range.start).first(range.end - range.start);
+        for (size_t offset = 0, length = 0; offset < bytes.size(); offset += length) {
+            const uint64_t address = range.start + offset;
+            ListedInstruction instruction;
+            instruction.text = arch_->disassemble(bytes.subspan(offset), address, length);
+            instruction.text += describe_target(instruction.text, range);
+            const std::optional<SourceFunction> source = source_at(code, address);
+            if (source && source->file) {
+                instruction.file = source->file;
+                instruction.line = source->line;
+            }
+            const auto first = code.instructions.lower_bound(address);
+            const auto end = code.instructions.lower_bound(address + length);
+            for (auto sampled = first; sampled != end; ++sampled)
+                instruction.cost += sampled->second.cost;
+            if (source || first != end) read.emplace(address, std::move(instruction));
+            code.instructions.erase(first, end);
+        }
+    }
+    code.instructions.merge(read);
+}
+
+} // namespace perfplug

@@ -1,0 +1,37 @@
+// SPDX-License-Identifier: MIT
+// Reads a function's code, for what samples don't tell: its other lines, and its instructions.
+#pragma once
+
+#include "common/code/functions.h"
+#include "common/symbols/source-index.h"
+#include "common/symbols/symbol-table.h"
+#include "plugins/annotate/listing.h"
+
+namespace perfplug {
+
+class MachineCode {
+public:
+    MachineCode(const Host& host, const perfplug_binary& binary);
+    MachineCode(const MachineCode&) = delete;
+
+    // Adds the lines that have code to those of the files that have samples.
+    void mark_lines(const ListedCode& code, std::map<std::string, ListedFile>& files);
+
+    bool can_disassemble() const { return arch_ && arch_->disassemble; }
+    // Adds all instructions of the function, and moves each cost to its instruction's start.
+    void disassemble(ListedCode& code);
+
+private:
+    std::vector<Function> ranges_of(const ListedCode& code);
+    std::optional<SourceFunction> source_at(const ListedCode& code, uint64_t address);
+    std::string describe_target(std::string_view instruction, const Function& range) const;
+
+    ElfView elf_;
+    const Arch* arch_;
+    bool shows_inlines_;
+    SymbolTable symbols_;
+    std::optional<Functions> functions_;
+    SourceIndex sources_;
+};
+
+} // namespace perfplug

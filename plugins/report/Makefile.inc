@@ -1,0 +1,12 @@
+# SPDX-License-Identifier: MIT
+plugin_LTLIBRARIES += plugins/report/report.la
+plugins_report_report_la_SOURCES = plugins/report/report.cpp \
+	plugins/report/call-tree.cpp plugins/report/call-tree.h \
+	plugins/report/changes.cpp plugins/report/changes.h \
+	plugins/report/json.cpp plugins/report/text.cpp plugins/report/views.h \
+	plugins/report/settings.cpp plugins/report/settings.h \
+	plugins/report/subject-columns.cpp plugins/report/subject-columns.h
+plugins_report_report_la_LDFLAGS = $(plugin_ldflags)
+plugins_report_report_la_LIBADD = $(profile_libraries) common/libbase.la
+TESTS += tests/plugins/report-test.py tests/plugins/report-diff-test.py \
+	tests/plugins/report-terminal-test.py

@@ -1,0 +1,41 @@
+// SPDX-License-Identifier: MIT
+// What grew and what shrank between two recordings.
+#pragma once
+
+#include "common/profile/summary.h"
+#include "plugins/report/settings.h"
+
+namespace perfplug {
+
+struct Side {
+    std::string name;
+    Summary summary;
+    std::vector<Share> shares;
+};
+
+// Of one measure. Shares run from 0 to 1; with --absolute, both are of the old recording's whole.
+struct Step {
+    double before = 0, after = 0;
+    bool is_noise = true;
+
+    double growth() const { return after - before; }
+};
+
+// In the order in which they are listed.
+enum class Trend { grew, shrank, appeared, vanished, noise };
+
+struct Change {
+    const Share *before = nullptr, *after = nullptr; // one may be null
+    Step self = {}, total = {};
+    Trend trend = Trend::noise;
+
+    const Share& share() const { return after ? *after : *before; }
+    const Step& step(Measure measure) const { return measure == Measure::self ? self : total; }
+};
+
+// By trend, and then largest first. They point into the sides.
+std::vector<Change> compare(const Side& before, const Side& after, const Settings& settings);
+
+bool is_past_threshold(const Change& change, const Settings& settings);
+
+} // namespace perfplug

@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+// The options of `perfplug report`.
+#pragma once
+
+#include "common/profile/breakdown.h"
+
+namespace perfplug {
+
+extern const perfplug_option report_options[];
+
+struct Settings {
+    explicit Settings(const Host& host);
+
+    Grouping grouping;
+    Measure measure = Measure::self;
+    const char *callers_of, *callees_of, *old_path;
+    bool is_absolute;
+    std::optional<double> limit, threshold; // as shares from 0 to 1
+
+    bool wants_trees() const { return callers_of || callees_of; }
+};
+
+} // namespace perfplug

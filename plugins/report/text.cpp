@@ -1,0 +1,143 @@
+// SPDX-License-Identifier: MIT
+#include "common/base/text.h"
+#include "plugins/report/subject-columns.h"
+#include "plugins/report/views.h"
+
+namespace perfplug {
+namespace {
+
+// Never blank, so that awk and sort can count on the columns.
+std::vector<Table::Cell> cost_cells(const Cost& cost, uint64_t whole) {
+    std::vector<Table::Cell> cells;
+    for (const uint64_t weight : {cost.self.weight, cost.total.weight})
+        cells.push_back(weight ? share_cell(weight, whole) : Table::Cell{"0%", Ink::faint});
+    return cells;
+}
+
+void note_hidden(Screen& screen, size_t count) {
+    if (count)
+        screen.add_text(fmt::format("{} more; --percent-limit 0 shows all", count), Ink::faint);
+}
+
+// An only child stands right below its parent, so that a long chain doesn't run off the screen.
+class Indenter {
+public:
+    std::string indent_of(const Branch& branch) {
+        lengths_.resize(branch.depth);
+        text_.resize(lengths_.empty() ? 0 : lengths_.back());
+        std::string indent = text_;
+        if (!branch.is_only) {
+            indent += branch.is_last ? "`- " : "|- ";
+            text_ += branch.is_last ? "   " : "|  ";
+        }
+        lengths_.push_back(text_.size());
+        return indent;
+    }
+
+private:
+    std::string text_;
+    std::vector<size_t> lengths_; // of the text before the children at each depth
+};
+
+void print_tree(Screen& screen, const CallTree& tree, const TreeView& view) {
+    std::vector<const Share*> shares;
+    for (const Branch& branch : tree.branches) shares.push_back(&branch.share);
+    const SubjectColumns columns(view.settings.grouping, shares);
+    const bool goes_up = tree.direction == Direction::callers;
+    Table table({{"Self"},
+                 {"Total"},
+                 {"Binary", Table::Kind::path},
+                 {goes_up ? "Function, then its callers" : "Function, then its callees",
+                  Table::Kind::name}});
+    const uint64_t whole = view.summary.all.weight;
+    Indenter indenter;
+    for (const Branch& branch : tree.branches) {
+        Table::Cell name{columns.text(branch.share, Key::function),
+                         branch.depth ? Ink::plain : Ink::bold};
+        if (branch.folded) name = {fmt::format("({} smaller)", branch.folded), Ink::faint};
+        name.indent = indenter.indent_of(branch);
+        std::vector<Table::Cell> row = cost_cells(branch.share.cost, whole);
+        row.insert(row.end(), {{columns.text(branch.share, Key::binary)}, name});
+        table.add(std::move(row));
+    }
+    screen.add_row("");
+    table.print(screen);
+}
+
+Table::Cell level_cell(double share) {
+    if (share == 0) return {"0%", Ink::faint};
+    return {share == 1 ? "100%" : share < 0.001 ? "<0.1%" : fmt::format("{:.1f}%", 100 * share)};
+}
+
+Table::Cell growth_cell(const Step& step) {
+    const std::string text = fmt::format("{:+.1f}%", 100 * step.growth());
+    if (step.is_noise) return {'~' + text, Ink::faint};
+    return {text, step.growth() > 0 ? Ink::red : Ink::green};
+}
+
+void print_trend(Screen& screen, const DiffView& view, const SubjectColumns& columns, Trend trend,
+                 std::string_view heading) {
+    constexpr size_t most_noise_rows = 5;
+    const size_t most_rows =
+        trend == Trend::noise && !view.settings.limit ? most_noise_rows : SIZE_MAX;
+    Table table = columns.table({{"Self"}, {"Change"}, {"Total"}, {"Change"}});
+    size_t count = 0, shown = 0;
+    for (const Change& change : view.changes) {
+        if (change.trend != trend) continue;
+        ++count;
+        if (shown == most_rows || !view.shows(change)) continue;
+        ++shown;
+        table.add(columns.row({level_cell(change.self.after), growth_cell(change.self),
+                               level_cell(change.total.after), growth_cell(change.total)},
+                              change.share()));
+    }
+    if (count == 0) return;
+    screen.add_heading(heading);
+    if (shown) table.print(screen);
+    note_hidden(screen, count - shown);
+}
+
+} // namespace
+
+void print(Screen& screen, const TableView& view) {
+    print(screen, view.side.summary);
+    if (view.side.shares.empty()) return;
+    std::vector<const Share*> shown;
+    for (const Share& share : view.side.shares)
+        if (view.shows(share)) shown.push_back(&share);
+    const SubjectColumns columns(view.settings.grouping, shown);
+    const uint64_t whole = view.side.summary.all.weight;
+    Table table = columns.table({{"Self"}, {"Total"}});
+    for (const Share* share : shown) table.add(columns.row(cost_cells(share->cost, whole), *share));
+    screen.add_row("");
+    table.print(screen);
+    note_hidden(screen, view.side.shares.size() - shown.size());
+}
+
+void print(Screen& screen, const TreeView& view) {
+    print(screen, view.summary);
+    for (const CallTree& tree : view.trees) print_tree(screen, tree, view);
+}
+
+void print(Screen& screen, const DiffView& view) {
+    const Summary &before = view.before.summary, &after = view.after.summary;
+    print(screen, before, "Old: ");
+    print(screen, after, "New: ");
+    const double growth = 100 * (double(after.all.weight) / double(before.all.weight) - 1);
+    screen.add_text(
+        fmt::format("The whole changed by {:+.1f}%. Below are shares of {}.", growth,
+                    view.settings.is_absolute ? "the old whole" : "each recording's own whole"));
+    if (view.changes.empty() || view.changes[0].trend == Trend::noise)
+        screen.add_heading("No row changed by more than sampling noise.");
+
+    std::vector<const Share*> shares;
+    for (const Change& change : view.changes) shares.push_back(&change.share());
+    const SubjectColumns columns(view.settings.grouping, shares);
+    print_trend(screen, view, columns, Trend::grew, "Grew");
+    print_trend(screen, view, columns, Trend::shrank, "Shrank");
+    print_trend(screen, view, columns, Trend::appeared, "New");
+    print_trend(screen, view, columns, Trend::vanished, "Gone");
+    print_trend(screen, view, columns, Trend::noise, "Within sampling noise (~)");
+}
+
+} // namespace perfplug

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+// The three kinds of report, each as text and as JSON.
+#pragma once
+
+#include "plugins/report/call-tree.h"
+#include "plugins/report/changes.h"
+
+namespace perfplug {
+
+struct TableView {
+    const Settings& settings;
+    const Side& side;
+
+    bool shows(const Share& share) const {
+        return double(measured(share.cost, settings.measure).weight) >=
+               settings.limit.value_or(0) * double(side.summary.all.weight);
+    }
+};
+
+struct TreeView {
+    const Settings& settings;
+    const Summary& summary;
+    std::span<const CallTree> trees;
+};
+
+struct DiffView {
+    const Settings& settings;
+    const Side &before, &after;
+    std::span<const Change> changes;
+
+    bool shows(const Change& change) const {
+        return std::max(std::abs(change.self.growth()), std::abs(change.total.growth())) >=
+               settings.limit.value_or(0);
+    }
+};
+
+void print(Screen& screen, const TableView& view);
+void print(Screen& screen, const TreeView& view);
+void print(Screen& screen, const DiffView& view);
+
+std::string as_json(const TableView& view);
+std::string as_json(const TreeView& view);
+std::string as_json(const DiffView& view);
+
+} // namespace perfplug
