@@ -144,6 +144,16 @@ FrameId frame_at(Table table, uint32_t space, uint64_t address, int context, int
     });
 }
 
+FrameId frame_near(Table table, FrameId like, int64_t distance) {
+    return serve<FrameId>(table, 0, [&](Session& session) {
+        Frames& frames = session.run().frames;
+        const perfplug_frame& from = checked_frame(session, like);
+        Module* module = from.module ? &frames.module(*from.module) : nullptr;
+        return frames.recorded(from.address + distance, {module, from.offset + distance},
+                               from.context, PERFPLUG_INTERRUPTED);
+    });
+}
+
 FrameId derive(Table table, FrameId like, int origin, int reason) {
     return serve<FrameId>(table, 0, [&](Session& session) {
         if (unsigned(origin) > PERFPLUG_TRUNCATED) fail("a plugin gave derive() an unknown origin");
@@ -263,6 +273,7 @@ Services make_services(Session& session, uint32_t capabilities) {
         .set_exit_status = set_exit_status,
         .mapping_at = mapping_at,
         .files_key = files_key,
+        .frame_near = frame_near,
     };
     return {table, &session, nullptr};
 }

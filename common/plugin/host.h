@@ -87,6 +87,9 @@ public:
     FrameId frame_at(uint32_t space, uint64_t address, int context, perfplug_role role) const {
         return table_->frame_at(table_, space, address, context, role);
     }
+    FrameId frame_near(FrameId like, int64_t distance) const {
+        return newer().frame_near(table_, like, distance);
+    }
     FrameId derive(FrameId like, perfplug_origin origin, perfplug_reason reason) const {
         return table_->derive(table_, like, origin, reason);
     }
@@ -135,7 +138,7 @@ public:
 
 private:
     const perfplug_host& newer() const {
-        if (!PERFPLUG_HAS(table_, files_key)) fail("this plugin needs a newer libperfplug");
+        if (!PERFPLUG_HAS(table_, frame_near)) fail("this plugin needs a newer libperfplug");
         return *table_;
     }
 

@@ -365,6 +365,10 @@ struct perfplug_host {
     const struct perfplug_mapping* (*mapping_at)(const struct perfplug_host*, uint32_t space,
                                                  uint64_t address);
     uint64_t (*files_key)(const struct perfplug_host*, uint32_t space);
+    /* The frame of the instruction that lies `distance` bytes from `like`, in the same module.
+     * Unlike frame_at(), it works in `finish`. */
+    perfplug_frame_id (*frame_near)(const struct perfplug_host*, perfplug_frame_id like,
+                                    int64_t distance);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */

@@ -73,6 +73,8 @@ private:
             code.binary = binary;
             code.inlined_name = level.inlined_into ? level.linkage_name : nullptr;
             code.start = start;
+            code.some_frame = id;
+            code.frame_address = address;
         }
         if (frame.role == PERFPLUG_FUNCTION) return {&code.cost, &listing_.without_address};
         ListedInstruction& instruction =

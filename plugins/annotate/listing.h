@@ -31,6 +31,8 @@ struct ListedCode {
     const perfplug_binary* binary = nullptr;
     const char* inlined_name = nullptr; // DWARF's name for the function, if it is inlined here
     uint64_t start = 0;                 // of the holder
+    FrameId some_frame = PERFPLUG_NO_FRAME;
+    uint64_t frame_address = 0;
     Cost cost;
     // By address: the file's own, if there is a file. Until the code is read, a call is known by
     // its last byte.

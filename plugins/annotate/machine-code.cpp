@@ -8,8 +8,8 @@
 namespace perfplug {
 namespace {
 
-// A damaged symbol may claim any size.
-constexpr uint64_t largest_function = 4 << 20;
+// A damaged symbol may claim any size. Past this, only the sampled addresses are listed.
+constexpr uint64_t largest_function = 1 << 20;
 
 SymbolTable symbols_of(const perfplug_binary& binary, const ElfView& elf, const Arch* arch) {
     const ElfView debug(binary.debug_elf ? binary.debug_elf : binary.elf);
@@ -24,11 +24,10 @@ SymbolTable symbols_of(const perfplug_binary& binary, const ElfView& elf, const 
 } // namespace
 
 MachineCode::MachineCode(const Host& host, const perfplug_binary& binary)
-    : elf_(binary.elf),
+    : host_(host),
+      elf_(binary.elf),
       arch_(arch_for(elf_.machine())),
-      shows_inlines_(!host.flag("no-inline")),
-      symbols_(symbols_of(binary, elf_, arch_)),
-      sources_(host.dwarf(binary)) {
+      symbols_(symbols_of(binary, elf_, arch_)) {
     if (arch_) functions_.emplace(*arch_, elf_, nullptr);
 }
 
@@ -49,21 +48,22 @@ std::vector<Function> MachineCode::ranges_of(const ListedCode& code) {
     return ranges;
 }
 
-// Nothing, if the address belongs to the holder but not to the function that is inlined in it.
-std::optional<SourceFunction> MachineCode::source_at(const ListedCode& code, uint64_t address) {
-    const std::vector<SourceFunction> levels = sources_.functions_at(address);
-    if (!code.inlined_name)
-        return levels.empty() ? SourceFunction{} : shows_inlines_ ? levels.back() : levels.front();
-    for (const SourceFunction& level : levels)
-        if (level.linkage_name && std::string_view(level.linkage_name) == code.inlined_name)
+// Null if the address belongs to the holder, but not to the function that is inlined in it.
+const perfplug_symbol* MachineCode::source_at(const ListedCode& code, uint64_t address) const {
+    const FrameId frame = host_.frame_near(code.some_frame, int64_t(address - code.frame_address));
+    const perfplug_symbol* level = &host_.symbol(frame, PERFPLUG_LINES);
+    for (; level->inlined_into; level = level->inlined_into)
+        if (code.inlined_name && level->linkage_name &&
+            std::string_view(level->linkage_name) == code.inlined_name)
             return level;
-    return std::nullopt;
+    return code.inlined_name ? nullptr : level;
 }
 
 void MachineCode::mark_lines(const ListedCode& code, std::map<std::string, ListedFile>& files) {
+    constexpr uint64_t step = 2; // hardly any line has less code
     for (const Function& range : ranges_of(code)) {
-        for (uint64_t address = range.start; address < range.end; ++address) {
-            const std::optional<SourceFunction> source = source_at(code, address);
+        for (uint64_t address = range.start; address < range.end; address += step) {
+            const perfplug_symbol* source = source_at(code, address);
             if (!source || !source->file || !source->line) continue;
             if (const auto file = files.find(source->file); file != files.end())
                 file->second.lines.try_emplace(source->line);
@@ -94,7 +94,7 @@ void MachineCode::disassemble(ListedCode& code) {
             ListedInstruction instruction;
             instruction.text = arch_->disassemble(bytes.subspan(offset), address, length);
             instruction.text += describe_target(instruction.text, range);
-            const std::optional<SourceFunction> source = source_at(code, address);
+            const perfplug_symbol* source = source_at(code, address);
             if (source && source->file) {
                 instruction.file = source->file;
                 instruction.line = source->line;

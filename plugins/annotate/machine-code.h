@@ -3,7 +3,6 @@
 #pragma once
 
 #include "common/code/functions.h"
-#include "common/symbols/source-index.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/annotate/listing.h"
 
@@ -23,15 +22,14 @@ public:
 
 private:
     std::vector<Function> ranges_of(const ListedCode& code);
-    std::optional<SourceFunction> source_at(const ListedCode& code, uint64_t address);
+    const perfplug_symbol* source_at(const ListedCode& code, uint64_t address) const;
     std::string describe_target(std::string_view instruction, const Function& range) const;
 
+    Host host_;
     ElfView elf_;
     const Arch* arch_;
-    bool shows_inlines_;
     SymbolTable symbols_;
     std::optional<Functions> functions_;
-    SourceIndex sources_;
 };
 
 } // namespace perfplug
