@@ -52,6 +52,12 @@ public:
     // In the current process, or null. It lasts until the next call.
     const perfplug_mapping* code_mapping_at(uint64_t address);
 
+    void forget_frames() {
+        near_cache_.fill({});
+        std::ranges::fill(far_cache_, Remembered{});
+        given_names_.clear();
+    }
+
     // Before a module is handed out: in a pipe, its build id may have come after its mapping.
     void complete_build_id(Module& module);
 

@@ -51,6 +51,13 @@ void Frames::start_recording() {
     jit_modules_.clear();
 }
 
+void Frames::forget_frames() {
+    frames_.clear();
+    places_.clear();
+    frame_index_.clear();
+    arena_.clear();
+}
+
 FrameId Frames::intern(perfplug_frame frame) {
     const Group group(frame.module, frame.address - frame.offset, frame.role, frame.context,
                       frame.origin, frame.reason);

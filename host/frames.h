@@ -40,7 +40,7 @@ struct Location {
 
 class Frames {
 public:
-    explicit Frames(Memory& memory) : arena_(memory) {}
+    explicit Frames(Memory& memory) : names_(memory), arena_(memory) {}
 
     // The same module for the same arguments, until the next recording.
     Module& module(perfplug_module_kind kind, std::string_view path, std::string_view build_id,
@@ -49,12 +49,14 @@ public:
     Module& new_module(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
     Module& module(const perfplug_module& handed_out) { return modules_[handed_out.id]; }
     void set_name(Module& module, const std::string& name) {
-        module.name = arena_.copy(name.c_str());
+        module.name = names_.copy(name.c_str());
     }
     void set_build_id(Module& module, const std::string& id) {
-        module.build_id = arena_.copy(id.c_str());
+        module.build_id = names_.copy(id.c_str());
     }
     void start_recording();
+    // The ids of frames and places start again. Modules stay.
+    void forget_frames();
 
     FrameId recorded(uint64_t address, Location location, int context, int role);
     FrameId derived(FrameId like, int origin, int reason);
@@ -72,7 +74,7 @@ private:
     // a table for each group, theirs stay in the processor's cache.
     using Group = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t, uint8_t, uint8_t>;
 
-    Arena arena_;
+    Arena names_, arena_; // of modules, and of frames
     std::deque<Module> modules_;
     std::vector<const perfplug_frame*> frames_;
     HashMap<ModuleKey, Module*> module_index_;

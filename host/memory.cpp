@@ -69,8 +69,11 @@ void Memory::do_deallocate(void* block, size_t size, size_t alignment) {
     used_ -= size;
 }
 
-Arena::~Arena() {
+void Arena::clear() {
     for (const std::span<char> block : blocks_) memory_.deallocate(block.data(), block.size());
+    blocks_.clear();
+    block_ = {};
+    used_ = 0;
 }
 
 // Blocks double, so that a small recording touches little.

@@ -25,6 +25,9 @@ public:
     // we take to fill it, so another thread has it clear the next block meanwhile.
     void* take_block();
 
+    uint64_t limit() const { return limit_; }
+    uint64_t used() const { return used_; }
+
     // Counts what a library has allocated for us, for good. False if that would pass the limit.
     bool reserve(uint64_t size);
 
@@ -41,12 +44,14 @@ private:
     std::future<void*> next_block_;
 };
 
-// Frees nothing until it goes, and never moves or destroys what it holds.
+// Frees all or nothing, and never moves or destroys what it holds.
 class Arena {
 public:
     explicit Arena(Memory& memory) : memory_(memory) {}
     Arena(const Arena&) = delete;
-    ~Arena();
+    ~Arena() { clear(); }
+
+    void clear();
 
     template <class T>
     T& make(const T& value) {

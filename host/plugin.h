@@ -44,6 +44,13 @@ public:
         if (is_open_ && entry().close) entry().close(&services_, state_);
     }
 
+    // To the plugin, this is a new run.
+    void reopen() {
+        close();
+        state_ = nullptr;
+        open(Services(services_));
+    }
+
     // Runs a hook if the plugin has it. Throws Stop if it failed.
     template <class Hook, class... Args>
     int run(Hook perfplug_plugin::*hook, Args... args) {

@@ -72,6 +72,37 @@ void Recording::begin() {
     if (!weight_unit_)
         fail_usage("--weight {}: this recording can be weighed by {}", weight_name_,
                    offered_weights_);
+    if (may_forget_stacks()) set_forgetting_point();
+}
+
+// The default plugins have no result of their own, so they can be opened afresh. Filters and
+// weights keep what they know by id.
+bool Recording::may_forget_stacks() const {
+    const Plugin* command = run_.line.command();
+    return command && (command->entry().traits & PERFPLUG_STREAMS) && !filters_.any() &&
+           !stack_filter_.any() && weighs_by_period_ &&
+           std::ranges::all_of(plugins_, [&](const Plugin* plugin) {
+               return plugin == command || is_default_plugin(plugin->name());
+           });
+}
+
+// The plugins' own tables take about twice as much again.
+void Recording::set_forgetting_point() {
+    constexpr uint64_t most_growth = 24 << 20;
+    forgets_at_ = run_.memory.used() + std::min(most_growth, run_.memory.limit() / 4);
+}
+
+void Recording::forget_stacks() {
+    stacks_.forget_all();
+    run_.frames.forget_frames();
+    finder_.forget_frames();
+    symbolizer_.forget_places();
+    for (Plugin* plugin : plugins_) {
+        if (plugin == run_.line.command()) continue;
+        plugin->reopen();
+        plugin->run(&perfplug_plugin::begin, &shown_);
+    }
+    set_forgetting_point();
 }
 
 std::span<const perfplug_mapping* const> Recording::mappings() {
@@ -193,6 +224,8 @@ void Recording::apply(const Record& record) {
 }
 
 void Recording::take_record(const Record& record, bool takes_samples) {
+    if (run_.memory.used() > forgets_at_) [[unlikely]]
+        forget_stacks();
     if (record.type != PERF_RECORD_SAMPLE) apply(record);
     // A group's members follow its leader's sample, whose stack the plugins see with the record.
     const bool has_sample = !record.samples.empty();

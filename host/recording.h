@@ -42,6 +42,9 @@ private:
     void apply(const Record& record);
     void read_kernel_symbols_ahead(const Sample& first);
     bool passes_plugins();
+    bool may_forget_stacks() const;
+    void forget_stacks();
+    void set_forgetting_point();
     void sum_up();
 
     Run& run_;
@@ -71,7 +74,8 @@ private:
     struct {
         uint64_t kept = 0, marked = 0, unchecked = 0;
     } counts_;
-    bool has_dropped_ = false; // a sample, once its tally was made
+    uint64_t forgets_at_ = UINT64_MAX; // bytes of memory
+    bool has_dropped_ = false;         // a sample, once its tally was made
 };
 
 } // namespace perfplug

@@ -17,9 +17,8 @@ public:
     StackFilter(const Run& run, Symbolizer& symbolizer);
     ~StackFilter();
 
-    bool accept(const perfplug_stack& stack) {
-        return (focus_.empty() && ignore_.empty()) || decide(stack);
-    }
+    bool any() const { return !focus_.empty() || !ignore_.empty(); }
+    bool accept(const perfplug_stack& stack) { return !any() || decide(stack); }
 
 private:
     using Patterns = std::vector<std::unique_ptr<const re2::RE2>>;

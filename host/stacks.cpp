@@ -115,6 +115,15 @@ perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& shown
     return *tally;
 }
 
+void Stacks::forget_all() {
+    index_ = ChainIndex<Entry>(&run_.memory);
+    further_tallies_.clear();
+    tallies_.clear();
+    entries_.clear();
+    frame_lists_.clear();
+    run_.next_stack_id = 0;
+}
+
 void Stacks::forget_empty_tallies() {
     std::erase_if(tallies_, [](const perfplug_tally* tally) { return tally->samples == 0; });
 }

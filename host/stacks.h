@@ -32,6 +32,7 @@ public:
 
     std::span<const perfplug_tally* const> tallies() const { return tallies_; }
     void forget_empty_tallies();
+    void forget_all();
 
 private:
     // Most stacks occur in one thread only, so a stack brings its first tally along.

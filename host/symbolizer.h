@@ -20,6 +20,8 @@ public:
 
     const perfplug_symbol& symbol(const perfplug_frame& frame, int detail);
 
+    void forget_places() { named_ = with_source_ = IdTable<const perfplug_symbol*>(); }
+
     KernelSymbols& kernel_symbols();
     // The offset tells the libraries of an archive apart.
     Binary* binary(Module& module, uint64_t offset = 0);

@@ -36,6 +36,11 @@ void handle(int number, void (*handler)(int)) {
 } // namespace
 
 int main(int argc, char** argv) {
+    // Before a command starts, so that it can take signals over.
+    std::signal(SIGINT, on_interrupt);
+    std::signal(SIGXFSZ, SIG_IGN); // a write error, then, like a full disk
+    for (const int number : {SIGTERM, SIGHUP, SIGPIPE}) handle(number, die_of);
+
     const perfplug_setup setup{sizeof setup, PERFPLUG_RECORDS | PERFPLUG_REGISTERS, false};
     const char* const help[] = {"--help"};
     const bool has_words = argc > 1;
@@ -44,10 +49,6 @@ int main(int argc, char** argv) {
     if (!session) return EXIT_FAILURE;
 
     running = session;
-    std::signal(SIGINT, on_interrupt);
-    std::signal(SIGXFSZ, SIG_IGN); // a write error, then, like a full disk
-    for (const int number : {SIGTERM, SIGHUP, SIGPIPE}) handle(number, die_of);
-
     const int status = perfplug_finish(session);
     perfplug_close(running.exchange(nullptr));
     return has_words ? status : PERFPLUG_USAGE;

@@ -388,7 +388,10 @@ struct perfplug_option {
 /* How a command differs from most. */
 enum perfplug_trait {
     PERFPLUG_RUNS_PROGRAM = 1, /* its operands are a command line, so the first ends the options */
-    PERFPLUG_SUMS_UP = 2       /* it says how far the stacks can be trusted, so the host doesn't */
+    PERFPLUG_SUMS_UP = 2,      /* it says how far the stacks can be trusted, so the host doesn't */
+    /* It keeps no frame, place, symbol, stack or tally, nor their ids, past a hook. The host may
+     * then forget them, so that its memory doesn't grow, and `finish` gets only the latest. */
+    PERFPLUG_STREAMS = 4
 };
 
 /* Any hook may be NULL. Plugins run in order: the default ones, those given, then the command. */

@@ -27,3 +27,13 @@ plugins_record_record_la_SOURCES = \
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
 plugins_record_record_la_LIBADD = plugins/record/libsampling.la common/librepaired-file.la \
 	common/libreport.la common/libperf-data.la common/libsymbols.la $(arch_libraries)
+
+TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py
+EXTRA_DIST += tests/data/record
+
+if HAVE_CHECK
+check_PROGRAMS += tests/record-sampling-test
+TESTS += tests/record-sampling-test
+tests_record_sampling_test_SOURCES = tests/plugins/record-sampling-test.cpp
+tests_record_sampling_test_LDADD = plugins/record/libsampling.la common/libbase.la tests/libunit-test.la
+endif

@@ -8,29 +8,28 @@
 
 namespace perfplug::record {
 
-// Where the recording goes. Unlike other commands' results it is of use unfinished, so it takes its
-// name as soon as perf runs.
+// Where the recording goes. Unlike other commands' results it is of use unfinished, so it is
+// written under its own name.
 class OutputFile {
 public:
-    // "-" is standard output. Throws an Error if the file can't be made; an earlier one stays.
+    // "-" is standard output. Throws an Error if the file couldn't be made, and changes nothing.
     explicit OutputFile(const std::string& path);
-    OutputFile(const OutputFile&) = delete;
-    ~OutputFile();
 
-    FILE* stream() const { return file_.get(); }
     bool is_standard_output() const { return is_standard_output_; }
     bool is_regular() const { return !target_.empty(); }
 
     // An earlier file becomes NAME.old.
-    void take_name();
+    void create();
+    FILE* stream() const { return file_.get(); }
 
 private:
     static void close_file(FILE* file) { std::fclose(file); }
 
-    int open_temporary();
+    void choose_target();
+    void adopt(int descriptor);
     [[noreturn]] void fail_to_write() const;
 
-    std::string path_, target_, temporary_;
+    std::string path_, target_; // as given, and with links followed
     Handle<FILE, close_file> file_;
     bool is_standard_output_ = false;
 };

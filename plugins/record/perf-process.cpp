@@ -58,6 +58,10 @@ bool PerfProcess::nudge() {
     return has_answered_;
 }
 
+void PerfProcess::hang_up() const {
+    shutdown(data(), SHUT_RD);
+}
+
 void PerfProcess::stop() {
     was_stopped_ = !has_ended();
     process_.send(SIGINT);

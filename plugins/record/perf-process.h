@@ -18,6 +18,8 @@ public:
     bool wait_for_data();
     // Has perf pass on what its buffers hold. True once it has answered, and so is recording.
     bool nudge();
+    // Makes its writes fail, which would otherwise wait for a reader that has left.
+    void hang_up() const;
     void stop();
     void kill();
 

@@ -142,8 +142,8 @@ std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request
         fail(
             "there is no perf in $PATH; install it: the package is linux-perf on Debian, "
             "linux-tools-generic on Ubuntu, and perf on most others");
-    for (const int32_t pid : request.pids)
-        if (kill(pid, 0) != 0 && errno == ESRCH) fail("-p {}: there is no such process", pid);
+    for (const int32_t pid : request.attached)
+        if (has_exited(pid)) fail("cannot record {}: there is no such process", pid);
 
     for (PerfSettings settings(request, workload);;) {
         auto perf = std::make_unique<PerfProcess>(settings.words());

@@ -3,6 +3,8 @@
 
 #include <sys/stat.h>
 
+#include <csignal>
+
 #include "common/base/file.h"
 #include "common/base/text.h"
 
@@ -29,6 +31,11 @@ std::string status_field(int32_t pid, std::string_view name) {
 
 bool status_has_bit(int32_t pid, std::string_view name, unsigned bit) {
     return parse_number<uint64_t>(status_field(pid, name), 16).value_or(0) >> bit & 1;
+}
+
+bool has_exited(int32_t pid) {
+    if (kill(pid, 0) != 0) return errno == ESRCH;
+    return status_field(pid, "State").starts_with('Z') && status_field(pid, "Threads") == "1";
 }
 
 bool has_own_mounts(int32_t pid) {

@@ -20,6 +20,9 @@ std::string status_field(int32_t pid, std::string_view name);
 // Of a line such as CapEff or SigCgt.
 bool status_has_bit(int32_t pid, std::string_view name, unsigned bit);
 
+// Also of a thread, and of a process that waits for its parent to collect it.
+bool has_exited(int32_t pid);
+
 // Whether the process may see other files under the same paths as we do.
 bool has_own_mounts(int32_t pid);
 

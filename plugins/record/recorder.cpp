@@ -31,13 +31,13 @@ Recorder::Recorder(Host host, Request request)
     : host_(host), request_(std::move(request)), output_(request_.output) {
     if (!request_.command.empty()) prepare_command();
     // Now too, because a JVM may end before the recording does.
-    if (request_.sets_runtime_flags) ask_jvms({request_.pids.begin(), request_.pids.end()});
+    if (request_.sets_runtime_flags) ask_jvms({request_.attached.begin(), request_.attached.end()});
     perf_ = start_perf(host_, request_, workload_pid());
-    output_.take_name();
+    output_.create();
     if (!settings_.empty()) tell_of_settings(host_, settings_);
     if (!workload_ && !request_.duration) host_.say(PERFPLUG_NOTE, "recording; Ctrl-C ends it");
     read_from_perf();
-    supervisor_.emplace(*perf_, workload_ ? &*workload_ : nullptr, request_.duration);
+    supervisor_.emplace(*perf_, workload_ ? &*workload_ : nullptr, request_);
 }
 
 void Recorder::prepare_command() {
@@ -75,7 +75,7 @@ void Recorder::read_from_perf() const {
     if (!settings_.empty()) words.emplace_back("env");
     for (const RuntimeSetting& setting : settings_) words.push_back(setting.text());
     words.insert(words.end(), request_.command.begin(), request_.command.end());
-    if (all_jvms_keep_frame_pointers(request_.pids))
+    if (all_jvms_keep_frame_pointers(request_.attached))
         words.insert(words.end(), {"#", std::string(preserve_frame_pointer)});
 
     std::vector<const char*> line;
@@ -108,6 +108,7 @@ void Recorder::show_progress() {
 }
 
 void Recorder::finish() {
+    perf_->hang_up();
     const Supervisor::Ending ending = supervisor_->wait_for_ending();
     ask_jvms(capture_->jit_maps().sampled_processes());
     capture_->finish(ending.time);

@@ -62,13 +62,20 @@ WordList words_for(const Host& host, std::initializer_list<std::string_view> nam
     return words;
 }
 
-std::vector<int32_t> parse_pids(std::string_view list) {
-    std::vector<int32_t> pids;
-    for (const std::string_view word : split(list, ',')) {
-        pids.push_back(parse_number<int32_t>(word).value_or(0));
-        if (pids.back() <= 0) fail_usage("-p {}: give process ids, such as 123 or 123,456", list);
+std::vector<int32_t> attached_ids(const Host& host) {
+    std::vector<int32_t> ids;
+    for (const char* option : {"pid", "tid"}) {
+        const std::string_view list = host.flag(option) ? host.option(option) : "";
+        for (const std::string_view word : split(list, ',')) {
+            ids.push_back(parse_number<int32_t>(word).value_or(0));
+            if (ids.back() <= 0)
+                fail_usage("--{} {}: give process ids, such as 123 or 123,456", option, list);
+        }
     }
-    return pids;
+    // As from `-p "$(pgrep app)"` when there is none, for which perf would record nothing for ever.
+    if (ids.empty() && (host.flag("pid") || host.flag("tid")))
+        fail_usage("-p and -t need process ids, such as 123 or 123,456");
+    return ids;
 }
 
 } // namespace
@@ -96,7 +103,7 @@ Request::Request(const Host& host, Operands operands)
     if (host.flag("input")) fail_usage("--input has no use here; -o names the recording to write");
     if (const char* text = host.option("duration")) duration = parse_duration(text);
     if (output.empty()) fail_usage("-o needs a file's name");
-    if (const char* list = host.option("pid")) pids = parse_pids(list);
+    attached = attached_ids(host);
     // perf would refuse a control group beside a command, without this.
     if (host.flag("cgroup") && !host.flag("all-cpus") && !host.flag("cpu"))
         targets.emplace_back("-a");

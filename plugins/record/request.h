@@ -53,7 +53,7 @@ struct Request {
     WordList targets; // none if the command is the target
     WordList passed_on;
 
-    std::vector<int32_t> pids; // of -p
+    std::vector<int32_t> attached; // the ids of -p and -t
     SamplingWishes wishes;
 };
 

@@ -27,7 +27,7 @@ constexpr uint64_t milliseconds_to_buffer = 32;
 
 // A command rarely keeps all CPUs of a large machine busy.
 uint32_t default_rate(const MachineLimits& limits, bool is_system_wide) {
-    const uint32_t share = most_samples_a_second / limits.cpus - 1;
+    const uint32_t share = std::max(most_samples_a_second / limits.cpus, 1U) - 1;
     return is_system_wide ? std::clamp(share | 1, lowest_rate, usual_rate)
                           : std::clamp(2 * share + 1, modest_rate, usual_rate);
 }

@@ -2,6 +2,7 @@
 #include "plugins/record/supervisor.h"
 
 #include "plugins/record/perf-start.h"
+#include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {
@@ -14,10 +15,10 @@ constexpr Seconds longest_wait_for_perf_maps = 5s;
 
 } // namespace
 
-Supervisor::Supervisor(PerfProcess& perf, Workload* workload, std::optional<Seconds> duration)
+Supervisor::Supervisor(PerfProcess& perf, Workload* workload, const Request& request)
     : perf_(perf),
       workload_(workload),
-      duration_(duration.value_or(Seconds::max())),
+      request_(request),
       exit_status_(std::async(std::launch::async, [this] { return run(); })) {}
 
 Supervisor::~Supervisor() {
@@ -35,9 +36,9 @@ int Supervisor::run() {
     const bool is_time_up = !wait_until(
         [&] {
             perf_.nudge();
-            return must_stop() || (command_ && !command_runs());
+            return must_stop() || is_target_gone();
         },
-        duration_);
+        request_.duration.value_or(Seconds::max()));
 
     const Clock::time_point stop_time = Clock::now();
     std::optional<StopSignal> signal = signals_.take();
@@ -52,6 +53,12 @@ int Supervisor::run() {
 
     const int status = await_command();
     return is_time_up && status == ChildProcess::signalled + SIGTERM ? 0 : status;
+}
+
+// perf would go on for as long as any child of an attached process lives.
+bool Supervisor::is_target_gone() {
+    if (command_) return !command_runs();
+    return !request_.attached.empty() && std::ranges::all_of(request_.attached, has_exited);
 }
 
 void Supervisor::start_command() {

@@ -5,6 +5,7 @@
 #include <future>
 
 #include "plugins/record/perf-process.h"
+#include "plugins/record/request.h"
 #include "plugins/record/stop-signals.h"
 #include "plugins/record/workload.h"
 
@@ -22,7 +23,7 @@ public:
     };
 
     // `workload` may be null.
-    Supervisor(PerfProcess& perf, Workload* workload, std::optional<Seconds> duration);
+    Supervisor(PerfProcess& perf, Workload* workload, const Request& request);
     Supervisor(const Supervisor&) = delete;
     // Kills perf, and waits for the command.
     ~Supervisor();
@@ -40,12 +41,13 @@ private:
     void stop_perf();
     void end_command(std::optional<StopSignal> signal);
     int await_command();
+    bool is_target_gone();
     bool command_runs() { return command_ && !command_->has_ended(); }
 
     PerfProcess& perf_;
     Workload* workload_;
     ChildProcess* command_ = nullptr; // once it was released
-    Seconds duration_;
+    const Request& request_;
     StopSignals signals_;
     std::atomic<bool> is_stop_wanted_ = false, is_abandoned_ = false;
     bool has_asked_command_to_end_ = false;

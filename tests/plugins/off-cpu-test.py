@@ -12,6 +12,7 @@ DATA = harness.DATA / "tracepoint"
 SWITCH = Tracepoint("sched:sched_switch", [("long prev_state", "q"), ("pid_t prev_pid", "i"), ("pid_t next_pid", "i")],
                     '"%d", REC->prev_pid')
 RECORD_SWITCH, MISC_SWITCH_OUT = 14, 1 << 13
+SW_CONTEXT_SWITCHES, SW_BPF_OUTPUT = 3, 10
 RUNNING, SLEEPING, ZOMBIE = 0, 1, 0x20
 IDLE, ONE, TWO = 0, 7, 8
 OFF_CPU = "folded", "--weight", "off-cpu"
@@ -85,7 +86,74 @@ class MadeUp(unittest.TestCase):
 
     def test_another_recording_gets_the_command_that_makes_the_right_one(self):
         self.recording = perf_data.Recording()
-        self.assertIn("perf record -g -e sched:sched_switch --switch-events", self.fold(status=2)[1])
+        self.assertIn("perf record -g -e context-switches -c 1 --switch-events", self.fold(status=2)[1])
+
+
+class ContextSwitches(unittest.TestCase):
+    switch_event, fold = MadeUp.switch_event, MadeUp.fold
+
+    def setUp(self):
+        self.recording = perf_data.Recording(perf_data.Event("context-switches", config=SW_CONTEXT_SWITCHES))
+        self.recording.comm(ONE, "one", time=1)
+        self.recording.comm(TWO, "two", time=1)
+
+    def leave(self, time, thread, period=1):
+        self.recording.sample(thread, [perf_data.USER, 0x1000], time=time, period=period)
+        self.switch_event(time + 1, thread, MISC_SWITCH_OUT)
+
+    def test_a_wait_ends_when_its_own_thread_is_back(self):
+        self.leave(100, ONE)
+        self.leave(110, IDLE)
+        self.leave(130, TWO)
+        self.switch_event(150, TWO)
+        self.switch_event(400, ONE)
+        weights, errors = self.fold()
+        self.assertEqual(weights, {"one": 300, "two": 20})
+        self.assertNotIn("wait", errors)
+        self.assertEqual(weight_of(harness.in_perf(["-i", self.path], *OFF_CPU), "one"), 300)
+
+    def test_switches_that_were_not_sampled_or_never_end_are_said(self):
+        self.leave(100, ONE, period=5)
+        self.assertIn("--switch-events", self.fold(status=1)[1])
+        self.switch_event(400, ONE)
+        self.assertRegex(self.fold()[1], "4 waits.*-c 1")
+
+    def test_each_function_s_sleep_is_within_5_percent(self):
+        harness.need_recording()
+        path = harness.scratch() / "perf.data"
+        sleeper = harness.build(harness.scratch() / "sleeper", DATA / "sleeper.c")
+        done = harness.run("perf", "record", "-N", "-o", path, "-g", "-e", "context-switches:k", "-c", 1,
+                           "--switch-events", sleeper, status=None)
+        if done.returncode != 0:
+            self.skipTest("switches can be recorded only with kernel.perf_event_paranoid at 1 or less")
+        folded = harness.perfplug(*OFF_CPU, "-i", path)
+        for function, time in slept(done.stdout).items():
+            self.assertAlmostEqual(weight_of(folded, function) / time, 1, delta=0.05, msg=folded.stdout)
+
+
+class PerfsOwn(unittest.TestCase):
+    """From 6.16, the samples of `perf record --off-cpu` hold their thread, time and chain as raw data."""
+
+    def recording(self, cut=None, **how):
+        event = perf_data.Event("offcpu-time", perf_data.USUAL | perf_data.RAW, config=SW_BPF_OUTPUT)
+        recording = perf_data.Recording(event, **how)
+        recording.comm(ONE, "one")
+        recording.comm(TWO, "two")
+        payload = recording.pack("ii", ONE, ONE) + recording.words([12345, 3, perf_data.USER, 0xa0, 0xb0, 1])
+        recording.sample(TWO, [perf_data.KERNEL, 0xffffffff81000000], raw=payload[:cut])
+        return recording.write(harness.scratch() / "perf.data")
+
+    def test_the_payload_stands_for_the_sample_before_and_after_repair(self):
+        for big_endian in False, True:
+            path = self.recording(big_endian=big_endian)
+            harness.perfplug("repair", "-i", path, "-o", path.with_name("repaired"))
+            for each in path, path.with_name("repaired"):
+                done = harness.perfplug("script", "-i", each, "-F", "comm,period,ip")
+                self.assertEqual(done.stdout.split(), ["one", "12345", "a0", "b0"])
+                self.assertEqual(weight_of(harness.perfplug(*OFF_CPU, "-i", each), "one"), 12345)
+
+    def test_a_short_payload_is_counted(self):
+        self.assertIn("1 malformed record", harness.perfplug("folded", "-i", self.recording(cut=32)).stderr)
 
 
 class SystemWide(unittest.TestCase):
