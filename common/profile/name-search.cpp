@@ -79,20 +79,24 @@ std::string listed(const auto& names) {
         return lower_case(name.substr(name.size() - std::min(name.size(), most_compared)));
     };
     const std::string sought = end_of(plain_name(wanted));
-    std::vector<std::pair<size_t, std::string_view>> near;
-    for (const Candidate& candidate : candidates)
-        if (const size_t edits = distance_within(end_of(candidate.plain), sought);
-            edits <= (sought.size() + 1) / 3)
-            near.emplace_back(edits, candidate.plain);
-    // A slip in a whole name is likelier than one in a part of a name.
-    std::ranges::stable_sort(near, {}, [&](const auto& entry) {
-        const std::string_view last_part = entry.second.substr(entry.second.find_last_of(":.") + 1);
-        return std::pair(entry.first, last_part.size() > sought.size() + entry.first);
-    });
+    // A slip in a whole name is likelier than one in a part of it, and a few letters are nearly a
+    // part of every name.
+    constexpr size_t shortest_part = 5;
+    std::vector<std::pair<std::pair<size_t, bool>, std::string_view>> near;
+    for (const Candidate& candidate : candidates) {
+        const std::string_view name = candidate.plain;
+        const std::string_view last = name.substr(name.find_last_of(":.") + 1);
+        const bool is_short = sought.size() < shortest_part;
+        const size_t edits = distance_within(end_of(is_short ? last : name), sought);
+        const bool is_part = last.size() > sought.size() + edits;
+        if (edits <= (is_short && is_part ? 0 : (sought.size() + 2) / 3))
+            near.push_back({{edits, is_part}, name});
+    }
+    std::ranges::stable_sort(near, {}, [](const auto& entry) { return entry.first; });
 
     std::vector<std::string_view> names;
-    for (const auto& [edits, name] : near)
-        if (edits == near[0].first) names.push_back(name);
+    for (const auto& [distance, name] : near)
+        if (distance.first == near[0].first.first) names.push_back(name);
     if (!names.empty())
         fail("no sample has a function {}; the nearest are {}", wanted, listed(names));
     for (const Candidate& candidate : candidates) names.push_back(candidate.plain);

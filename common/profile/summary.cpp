@@ -64,9 +64,10 @@ void print(Screen& screen, const Summary& summary, std::string_view label) {
                                   ? "no call chains (record with -g)"
                                   : fmt::format("{} of stacks trusted{}", percent(trusted, samples),
                                                 is_sound ? "" : " (see perfplug health)");
-    screen.add_text(fmt::format("{}{} of {}{}{}; {}", label, counted(samples, "sample"),
-                                summary.event, weight.empty() ? "" : ", ", weight, trust),
-                    is_sound ? Ink::plain : Ink::yellow);
+    std::string what = fmt::format("{}{} of {}", label, counted(samples, "sample"), summary.event);
+    const bool has_room = what.size() + weight.size() + trust.size() + 4 <= screen.width();
+    if (!weight.empty() && has_room) what += ", " + weight;
+    screen.add_text(what + "; " + trust, is_sound ? Ink::plain : Ink::yellow);
 }
 
 std::string json_members(const Summary& summary) {

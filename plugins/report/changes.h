@@ -2,6 +2,8 @@
 // What grew and what shrank between two recordings.
 #pragma once
 
+#include <cmath>
+
 #include "common/profile/summary.h"
 #include "plugins/report/settings.h"
 
@@ -30,6 +32,7 @@ struct Change {
     Trend trend = Trend::noise;
 
     const Share& share() const { return after ? *after : *before; }
+    double size() const { return std::max(std::abs(self.growth()), std::abs(total.growth())); }
     const Step& step(Measure measure) const { return measure == Measure::self ? self : total; }
 };
 

@@ -82,7 +82,7 @@ std::string as_json(const TreeView& view) {
 std::string as_json(const DiffView& view) {
     std::vector<const Change*> shown;
     for (const Change& change : view.changes)
-        if (view.shows(change)) shown.push_back(&change);
+        if (change.size() >= view.settings.limit.value_or(0)) shown.push_back(&change);
     const std::string rows = json_array(
         shown, [&](const Change* change) { return '\n' + change_json(*change, view.settings); });
     return fmt::format("{{\"old\":{{{}}},\"new\":{{{}}},\"rows\":{}}}\n",

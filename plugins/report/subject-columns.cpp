@@ -9,7 +9,7 @@ namespace {
 Table::Column column_of(Key key) {
     switch (key) {
     case Key::function: return {"Function", Table::Kind::name};
-    case Key::binary: return {"Binary", Table::Kind::path};
+    case Key::binary: return {"Binary", Table::Kind::text};
     case Key::file: return {"File", Table::Kind::path};
     case Key::line: return {"Line", Table::Kind::name};
     case Key::comm: return {"Command", Table::Kind::path};

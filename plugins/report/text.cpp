@@ -46,7 +46,7 @@ void print_tree(Screen& screen, const CallTree& tree, const TreeView& view) {
     const bool goes_up = tree.direction == Direction::callers;
     Table table({{"Self"},
                  {"Total"},
-                 {"Binary", Table::Kind::path},
+                 {"Binary", Table::Kind::text},
                  {goes_up ? "Function, then its callers" : "Function, then its callees",
                   Table::Kind::name}});
     const uint64_t whole = view.summary.all.weight;
@@ -78,14 +78,16 @@ Table::Cell growth_cell(const Step& step) {
 void print_trend(Screen& screen, const DiffView& view, const SubjectColumns& columns, Trend trend,
                  std::string_view heading) {
     constexpr size_t most_noise_rows = 5;
-    const size_t most_rows =
-        trend == Trend::noise && !view.settings.limit ? most_noise_rows : SIZE_MAX;
+    constexpr double usual_limit = 0.005;
+    const bool is_noise = trend == Trend::noise;
+    const size_t most_rows = is_noise && !view.settings.limit ? most_noise_rows : SIZE_MAX;
+    const double limit = view.settings.limit.value_or(is_noise ? 0 : usual_limit);
     Table table = columns.table({{"Self"}, {"Change"}, {"Total"}, {"Change"}});
     size_t count = 0, shown = 0;
     for (const Change& change : view.changes) {
         if (change.trend != trend) continue;
         ++count;
-        if (shown == most_rows || !view.shows(change)) continue;
+        if (shown == most_rows || change.size() < limit) continue;
         ++shown;
         table.add(columns.row({level_cell(change.self.after), growth_cell(change.self),
                                level_cell(change.total.after), growth_cell(change.total)},

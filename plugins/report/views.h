@@ -27,11 +27,6 @@ struct DiffView {
     const Settings& settings;
     const Side &before, &after;
     std::span<const Change> changes;
-
-    bool shows(const Change& change) const {
-        return std::max(std::abs(change.self.growth()), std::abs(change.total.growth())) >=
-               settings.limit.value_or(0);
-    }
 };
 
 void print(Screen& screen, const TableView& view);

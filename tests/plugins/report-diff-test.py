@@ -42,6 +42,11 @@ class Diff(unittest.TestCase):
                           "Within sampling noise (~)", "40.2% ~+0.2% 40.2% ~+0.2% app same",
                           "0% ~-0.0% 0% ~-0.0% app rare", "0% ~+0.0% 100% ~+0.0% app main"])
 
+    def test_slight_changes_are_only_counted(self):
+        old, new = {"same": 20000}, {"same": 20000, "fresh": 60}
+        self.assertIn("New\n1 more;", self.diff(old, new).stdout)
+        self.assertIn("fresh", self.diff(old, new, "--percent-limit", "0").stdout)
+
     def test_threshold(self):
         self.diff(OLD, NEW, "--threshold", "20")
         said = self.diff(OLD, NEW, "--threshold", "19.9%", status=1).stderr

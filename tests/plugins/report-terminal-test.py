@@ -12,7 +12,6 @@ import threading
 import unicodedata
 import unittest
 
-import harness
 from scene import Code, Scene, Stack
 
 LONG = "store::Table<std::map<std::string, std::vector<std::pair<int, std::string>>>, store::Hasher>::insert_or_assign"

@@ -156,7 +156,7 @@ class Staged(unittest.TestCase):
 
     def test_a_wrong_name_gets_the_nearest(self):
         for name, said in (("memcopy", "the nearest are memcpy\n"), ("vistt", "the nearest are Tree::visit\n"),
-                           ("zzzzzz", "the hottest are memcpy, "), ("size", "could be List::size, Tree::size;")):
+                           ("mian", "the nearest are main\n"), ("zzzzzz", "the hottest are memcpy, "), ("size", "could be List::size, Tree::size;")):
             self.assertIn(said, self.report("--callees", name, status=1).stderr)
 
     def test_one_event_at_a_time(self):
