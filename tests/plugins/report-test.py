@@ -23,9 +23,9 @@ class AgainstPerf(unittest.TestCase):
     def check_functions(self, data, *options):
         theirs, ours = self.perf_rows(data, "sym", *options), as_json("report", "-i", data, *options)
         counts = collections.Counter(row["function"] for row in ours["rows"])
-        # perf has a row for each address without a name, and has its own names for stubs and the loader's entry.
+        # perf has a row for each address without a name, and in libc misnames a caller whose call never returns.
         rows = [row for row in ours["rows"] if re.fullmatch(r"\w+", row["function"]) and counts[row["function"]] == 1
-                and "/ld-" not in row["binary"]]
+                and ".so" not in row["binary"]]
         self.assertGreater(sum(row["self"] for row in rows), 0.9 * ours["weight"])
         for row in rows:
             samples, total = theirs[row["function"]]
