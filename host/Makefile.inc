@@ -87,9 +87,9 @@ completiondir = $(datadir)/bash-completion/completions
 dist_completion_DATA = host/cli/completion/perfplug
 TESTS += tests/host/completion-test.py
 
-TESTS += tests/host/address-space-test.py tests/host/dlfilter-test.py tests/host/filters-test.py \
-	tests/host/jobs-test.py tests/host/limits-test.py tests/host/loader-test.py \
-	tests/host/stack-filter-test.py
+TESTS += tests/host/address-space-test.py tests/host/crowds-test.py tests/host/dlfilter-test.py \
+	tests/host/filters-test.py tests/host/jobs-test.py tests/host/limits-test.py \
+	tests/host/loader-test.py tests/host/stack-filter-test.py
 EXTRA_DIST += tests/host/mock-perf.c
 
 # libperfplug looks for plugins beside itself, so the uninstalled one gets the installed layout.

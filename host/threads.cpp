@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/threads.h"
 
+#include "common/plugin/linked-files.h"
 #include "common/symbols/perf-maps.h"
 #include "common/symbols/running-process.h"
 #include "host/remapped-text.h"
@@ -25,6 +26,12 @@ bool is_shared_memory(std::string_view path) {
 // A file of hugetlbfs, which only its usual names give away.
 bool is_huge_page_file(std::string_view path) {
     return path.find("/hugepages") != path.npos || path.find("hugetlbfs") != path.npos;
+}
+
+// `perf inject --jit` makes up a generation for its files, and no process has mapped them.
+FileStamp stamp_of(const MapRecord& record) {
+    return is_jitted_file(record.path) ? FileStamp()
+                                       : FileStamp{record.inode, record.inode_generation};
 }
 
 // The idle threads of all processors have this one. A sample may give it any pid.
@@ -133,10 +140,9 @@ Mapping Threads::mapping_for(const MapRecord& record, const AddressSpace& space)
     const bool is_jit = is_jit_memory(record, space);
     if (is_jit || is_anonymous(record.path)) mapping.offset = record.start;
     if (record.path == "[vdso]") mapping.offset = 0;
-    mapping.module = is_jit
-                         ? &run_.frames.jit_module(perf_map_name(record.pid), space.lineage())
-                         : &run_.frames.module(PERFPLUG_MODULE_USER, record.path, record.build_id,
-                                               {record.inode, record.inode_generation});
+    mapping.module = is_jit ? &run_.frames.jit_module(perf_map_name(record.pid), space.lineage())
+                            : &run_.frames.module(PERFPLUG_MODULE_USER, record.path,
+                                                  record.build_id, stamp_of(record));
     mapping.module->start = record.start;
     mapping.module->has_code |= record.is_executable;
     mapping.module->note_user(record.pid);

@@ -168,7 +168,10 @@ ElfFile::ElfFile(std::string path, std::shared_ptr<FileImage> whole_file, Handle
 }
 
 ElfFile ElfFile::open(const std::string& path) {
-    const FileDescriptor file = open_regular_file(path);
+    return open(open_regular_file(path), path);
+}
+
+ElfFile ElfFile::open(const FileDescriptor& file, const std::string& path) {
     char magic[SELFMAG] = {};
     const ssize_t size = pread(file.get(), magic, SELFMAG, 0);
     if (size == 0) fail("{}: not an ELF file: it is empty, perhaps cut off", path);

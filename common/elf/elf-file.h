@@ -89,8 +89,9 @@ private:
 // An ELF file of our own. It holds no file descriptor, so thousands can be open.
 class ElfFile {
 public:
-    // All three throw an Error that names the file, also if it is cut short.
+    // All of these throw an Error that names the file, also if it is cut short.
     static ElfFile open(const std::string& path);
+    static ElfFile open(const FileDescriptor& file, const std::string& path);
     static ElfFile from_memory(std::vector<uint8_t> image, const std::string& name);
     static ElfFile inside(std::shared_ptr<FileImage> image, size_t start, size_t size,
                           const std::string& name);

@@ -187,7 +187,7 @@ ElfFile FileSearch::open(const std::string& path) const {
     constexpr uint64_t largest_packed_file = uint64_t{256} << 20;
     const auto open_whole = [&] {
         const FileDescriptor descriptor = open_regular_file(path);
-        if (!is_compressed_data(first_bytes(descriptor))) return ElfFile::open(path);
+        if (!is_compressed_data(first_bytes(descriptor))) return ElfFile::open(descriptor, path);
         const std::string packed = read_all(descriptor, path, largest_packed_file);
         return ElfFile::from_memory(decompress(bytes_of(packed.data(), packed.size()), path), path);
     };
@@ -302,6 +302,10 @@ ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
         } catch (const Error& error) {
             problem = error.what();
         }
+        if (places().symfs.empty())
+            for (const int32_t pid : wanted.pids)
+                if (auto file = first_match({path_in_process(pid, name)}, wanted))
+                    return std::move(*file);
         if (!wanted.stamp.inode) others.insert(others.begin(), in_running_process(wanted));
         if (name != wanted.name) others.push_back(places().in_symfs(wanted.name));
         append(others, places().in_added_folders(name));

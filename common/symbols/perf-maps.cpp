@@ -26,7 +26,7 @@ std::string find_perf_map(int32_t pid, const SearchPlaces& places) {
     std::vector<std::string> paths = places.in_added_folders(name);
     paths.insert(paths.begin(), name);
     // In a container, the process has a /tmp of its own and knows itself by another pid.
-    paths.insert(paths.begin(), fmt::format("/proc/{}/root{}", pid, perf_map_name(inner_pid(pid))));
+    paths.insert(paths.begin(), path_in_process(pid, perf_map_name(inner_pid(pid))));
     if (!places.symfs.empty()) paths.insert(paths.begin(), places.in_symfs(name));
 
     const auto found = std::ranges::find_if(paths, is_regular_file);

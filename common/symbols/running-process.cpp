@@ -37,8 +37,16 @@ std::string without_deleted_suffix(std::string_view name) {
     return std::string(name);
 }
 
+std::string path_in_process(int32_t pid, const std::string& path) {
+    return fmt::format("/proc/{}/root{}", pid, path);
+}
+
 std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp stamp) {
     const std::string path = without_deleted_suffix(name);
+    // This one has its debug files beside it, and spares reading thousands of mappings.
+    std::string in_root = path_in_process(pid, path);
+    if (stamp.inode && has_inode(in_root, stamp)) return in_root;
+
     std::string maps = read_process_file(pid, "maps");
     // Each line: range, permissions, offset, device, inode and path.
     for (SymbolLines lines(maps); lines.next();) {
@@ -49,10 +57,9 @@ std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp sta
         if (!mapped.inode || (stamp.inode && !stamp.has_inode(mapped.inode)) ||
             !without_deleted_suffix(lines.rest()).ends_with(path))
             continue;
-        // The first has its debug files beside it, and the last needs CAP_SYS_ADMIN.
+        // The last needs CAP_SYS_ADMIN.
         for (const std::string& way :
-             {fmt::format("/proc/{}/root{}", pid, path), fmt::format("/proc/{}/exe", pid),
-              map_files_path(pid, range)})
+             {in_root, fmt::format("/proc/{}/exe", pid), map_files_path(pid, range)})
             if (has_inode(way, mapped)) return way;
     }
     return "";

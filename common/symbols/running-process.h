@@ -14,6 +14,9 @@ namespace perfplug {
 // The kernel adds " (deleted)" to the path of a file that is gone.
 std::string without_deleted_suffix(std::string_view name);
 
+// `path` as the process sees it.
+std::string path_in_process(int32_t pid, const std::string& path);
+
 // A path that opens the file which the process has mapped as `name`. The pid may be another
 // process's by now, so with a stamp only that very file counts.
 std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp stamp);

@@ -24,26 +24,26 @@ Program::Files Spaces::files_of(const Modules& modules, bool are_all) {
     return files;
 }
 
-Program::Files Spaces::mapped_files() {
+// Null if the host can't list the space's files, or if they are too many to be searched.
+CallPaths* Spaces::paths_of_space(uint32_t space) {
+    const uint64_t key = host_.files_key(space);
+    const auto [entry, is_new] = by_files_key_.try_emplace(key);
+    if (!is_new || !key) return entry->second.get();
     Modules modules;
-    for (const perfplug_mapping* mapping : host_.mappings(space_))
+    for (const perfplug_mapping* mapping : host_.mappings(space))
         modules.push_back(mapping->module);
     keep_each_file_once(modules);
-    return files_of(modules, true);
+    if (modules.size() < most_keyed_files)
+        entry->second =
+            std::make_unique<CallPaths>([this, modules] { return files_of(modules, true); });
+    return entry->second.get();
 }
 
 CallPaths& Spaces::user_paths(const perfplug_chain& chain) {
-    if (chain.space == space_ && space_paths_) return *space_paths_;
-    space_ = chain.space;
-    space_paths_ = nullptr;
-    if (const uint64_t key = host_.files_key(chain.space)) {
-        // Few questions need the list of files, and any space with this key can give it.
-        std::unique_ptr<CallPaths>& paths = by_files_key_[key];
-        if (!paths) paths = std::make_unique<CallPaths>([this] { return mapped_files(); });
-        return *(space_paths_ = paths.get());
-    }
+    if (std::exchange(space_, chain.space) != chain.space) space_paths_ = paths_of_space(space_);
+    if (space_paths_) return *space_paths_;
 
-    // A host that only looks addresses up can't list mappings: the chain's own are all we know.
+    // The chain's own files are all that we know.
     Modules modules;
     for (const FrameId frame : std::span(chain.frames, chain.count))
         modules.push_back(host_.frame(frame).module);
@@ -61,12 +61,23 @@ std::optional<uint64_t> Spaces::address_of(Site site, const perfplug_chain& chai
             return frame.address - address + site.address;
     }
     const std::optional<uint64_t> offset = site.code->elf().offset_of_address(site.address);
-    for (const perfplug_mapping* mapping : host_.mappings(chain.space))
-        if (offset && *offset - mapping->offset < mapping->end - mapping->start &&
-            is_linked_file(mapping->module) &&
-            codes_.of(host_.binary(*mapping->module)) == site.code)
-            return mapping->start + *offset - mapping->offset;
-    return std::nullopt;
+    if (!offset) return std::nullopt;
+    const auto holds_site = [&](const perfplug_mapping* mapping) {
+        return mapping && *offset - mapping->offset < mapping->end - mapping->start &&
+               is_linked_file(mapping->module) &&
+               codes_.of(host_.binary(*mapping->module)) == site.code;
+    };
+    // A JIT makes a new space with each mapping, while its libraries stay where they were.
+    uint64_t& start = last_mapping_starts_[site.code];
+    const perfplug_mapping* mapping = host_.mapping_at(chain.space, start);
+    if (!holds_site(mapping)) {
+        const auto all = host_.mappings(chain.space);
+        const auto found = std::ranges::find_if(all, holds_site);
+        if (found == all.end()) return std::nullopt;
+        mapping = *found;
+    }
+    start = mapping->start;
+    return start + *offset - mapping->offset;
 }
 
 FrameId Spaces::frame_for(const InferredFrame& inferred, perfplug_reason reason,

@@ -26,7 +26,7 @@ private:
     using Modules = std::vector<const perfplug_module*>;
 
     Program::Files files_of(const Modules& modules, bool are_all);
-    Program::Files mapped_files();
+    CallPaths* paths_of_space(uint32_t space);
     std::optional<uint64_t> address_of(Site site, const perfplug_chain& chain);
 
     Host host_;
@@ -34,6 +34,7 @@ private:
     CallPaths kernel_paths_{[] { return Program::Files(); }};
     HashMap<uint64_t, std::unique_ptr<CallPaths>> by_files_key_;
     HashMap<Modules, std::unique_ptr<CallPaths>> by_modules_;
+    HashMap<const Code*, uint64_t> last_mapping_starts_;
     uint32_t space_ = 0; // of the current chain
     CallPaths* space_paths_ = nullptr;
     HashMap<std::pair<const InferredFrame*, uint64_t>, FrameId> frames_; // and space and reason

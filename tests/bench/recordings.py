@@ -2,6 +2,7 @@
 """The benchmark's recordings. Each function gives the path of one, and makes it if it is absent."""
 import functools
 import re
+import shutil
 import sys
 
 from measure import FOLDER, HERE, need_peer, output_of
@@ -91,3 +92,33 @@ def wide_library(path):
 def wide(path):
     """With stack dumps, since perf shows inlined frames only for those."""
     record(path, "-F", "10000", "--call-graph", "dwarf,512", "-m", "16M", "env", f"LD_PRELOAD={wide_library()}", "true")
+
+
+@kept("crowd")
+def crowd(path):
+    output_of("gcc", "-O2", "-fno-omit-frame-pointer", HERE / "crowd.c", "-o", path)
+
+
+@kept("mappings.data")
+def mappings(path):
+    record(path, "-F", "10000", "-g", crowd(), "mappings", "30000")
+
+
+@kept("forks.data")
+def forks(path):
+    record(path, "-F", "10000", "-g", crowd(), "mappings", "3000", "forks", "3000")
+
+
+@kept("libraries.data")
+def libraries(path):
+    (folder := FOLDER / "libraries").mkdir(exist_ok=True)
+    output_of("gcc", "-O2", "-fno-omit-frame-pointer", "-fPIC", "-shared", HERE / "crowd.c", "-o", "libcrowd.so")
+    for number in range(4000):
+        shutil.copy(FOLDER / "libcrowd.so", folder / f"{number}.so")
+    record(path, "-F", "4000", "-g", crowd(), "libraries", "4000")
+
+
+@kept("jit-files.data")
+def jit_files(path):
+    record(raw := FOLDER / "jit-raw.data", "-F", "10000", "-k", "mono", "-g", crowd(), "functions", "10000")
+    output_of("perf", "inject", "--jit", "-i", raw, "-o", path)

@@ -86,6 +86,18 @@ def build():
 
 
 @case
+def crowds():
+    for what, recording in (("30,000 mappings", recordings.mappings), ("3,000 mappings and 3,000 forks", recordings.forks),
+                            ("4,000 libraries", recordings.libraries), ("10,000 JIT files", recordings.jit_files)):
+        path = checked(recording())
+        ours, peer = medians(fold(path), [*PERF_FOLDED, "-i", path])
+        row = speedup(f"`folded --no-inline`, {what}", ours, "`perf report`, folded", peer, 1)
+        row.ours += f", {ours.peak_megabytes:.0f} MB"
+        row.peer += f", {peer.peak_megabytes:.0f} MB"
+        yield row
+
+
+@case
 def debug_info():
     path = checked(recordings.wide())
     places = {line for line in output_of("perf", "script", "-G", "-F", "ip,dso", "-i", path).splitlines() if "libwide" in line}

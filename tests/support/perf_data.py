@@ -145,10 +145,10 @@ class Recording:
     def exit(self, pid, parent=1, **more):
         self.fork(pid, parent, kind=EXIT, **more)
 
-    def mmap(self, pid, start, size, path, offset=0, build_id=None, executable=True, inode=0, **when):
+    def mmap(self, pid, start, size, path, offset=0, build_id=None, executable=True, inode=0, generation=0, **when):
         """`build_id` is in hex, and goes into the record in place of `inode`."""
         identity = bytes.fromhex(build_id or "")
-        file = self.pack("B3x20s", len(identity), identity) if build_id else self.words([0, inode, 0])
+        file = self.pack("B3x20s", len(identity), identity) if build_id else self.words([0, inode, generation])
         body = self.pack("iiQQQ24sII", pid, pid, start, size, offset, file, 5 if executable else 3, 2)
         misc = MODE_USER | (MISC_MMAP_BUILD_ID if build_id else 0) | (0 if executable else MISC_MMAP_DATA)
         self.add_timed(MMAP2, body + text_field(path), misc, pid, **when)

@@ -5,10 +5,12 @@ import pathlib
 import re
 import unittest
 
-from code_samples import BASE, PID, frame_names, names, perf_script, recording_in, saved, script
+from code_samples import (BASE, PID, frame_names, names, offsets_of, perf_script, program, recording_in, saved, script,
+                          symbols, tree)
 from harness import SOURCE, build, need, record, run, scratch
 from perf_data import USER, Recording
 
+FEATURE_JIT_NAMES = 250
 PROGRAM = "function hot(n) { let s = 0; for (let i = 0; i < n; i++) s = (s * 31 + i) | 0; return s }" \
           "for (let i = 0; i < 300; i++) hot(300000)"
 
@@ -72,6 +74,14 @@ class Jit(unittest.TestCase):
         self.assertEqual(frame_names(done.stdout), ["f", "g", "f", "g", "f", "own", "[unknown]", "[unknown]"])
         self.assertEqual(re.findall(r"perf-(\d+)\.map", done.stderr), [str(PID + 3)])
 
+    def test_the_map_in_a_recording_comes_before_any_file(self):
+        made = Recording()
+        made.mmap(PID, BASE, 0x1000, "//anon")
+        made.sample(PID, [USER, BASE + 8])
+        strings = "perfplug jit names 1", f"/tmp/perf-{PID}.map", f"{BASE:x} 10 kept\n"
+        made.features[FEATURE_JIT_NAMES] = made.pack("I", len(strings)) + b"".join(map(made.string, strings))
+        self.assertEqual(frame_names(with_maps(made, {PID: f"{BASE:x} 10 later\n"}).stdout), ["kept"])
+
     def assert_hot_frames_as_perf(self, data, folder):
         ours, theirs = ([name for name in names(data, tool=tool, cwd=folder) if "hot" in name]
                         for tool in (script, perf_script))
@@ -96,6 +106,14 @@ class Jit(unittest.TestCase):
         self.assertEqual(wanted, ["a.js:10"] * 2 + ["a.js:12"] * 8)
         text = script(recording_in(library, addresses), "-G", "-F", "ip,srcline").stdout
         self.assertEqual(re.findall(r"\S+:\d+", text), wanted)
+
+    def test_the_generation_that_perf_inject_makes_up_is_no_change(self):
+        path = tree({"jitted-7-1.so": program("app.c")}) / "jitted-7-1.so"
+        made = Recording()
+        made.mmap(PID, BASE, path.stat().st_size, str(path), inode=path.stat().st_ino, generation=1)
+        made.sample(PID, [USER, BASE + offsets_of(path, [symbols(path)["main"][0]])[0]])
+        done = script(saved(made), "-F", "ip,sym", "--no-inline")
+        self.assertEqual((frame_names(done.stdout), done.stderr), (["main"], ""))
 
     def test_files_that_perf_inject_made(self):
         need("node")
