@@ -115,6 +115,8 @@ FileImage::FileImage(const FileDescriptor& file, const std::string& path) : path
     }
     void* start =
         mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_NORESERVE, file.get(), 0);
+    if (start == MAP_FAILED && errno == ENOMEM)
+        fail("{}: out of memory to map it (see `ulimit -a` and vm.max_map_count)", path);
     if (start == MAP_FAILED) fail("{}: can't be mapped: {}", path, std::strerror(errno));
     bytes_ = {static_cast<uint8_t*>(start), size};
     is_mapped_ = true;
