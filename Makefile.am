@@ -37,6 +37,7 @@ include common/profile/Makefile.inc
 include common/perf-data/Makefile.inc
 include common/repaired-file/Makefile.inc
 include common/symbols/Makefile.inc
+include common/runtimes/Makefile.inc
 include common/code/Makefile.inc
 include common/check/Makefile.inc
 include common/bpf-utils/Makefile.inc

@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 # All that whoever calls arch_for() must link.
 arch_libraries = arch/libarch.la common/libcheck-job.la common/libcode.la \
-	common/libelf-reader.la common/libbase.la
+	common/libruntimes.la common/libelf-reader.la common/libbase.la
 
 noinst_LTLIBRARIES += arch/libarch.la
 arch_libarch_la_SOURCES = arch/arch-list.cpp arch/arch-list.h

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "host/chain-builder.h"
 
+#include "common/perf-data/format.h"
+
 namespace perfplug {
 namespace {
 
@@ -17,6 +19,15 @@ std::optional<unsigned> context_started_by(uint64_t word, bool follows_user_part
     case PERF_CONTEXT_GUEST_USER: return PERFPLUG_GUEST;
     default: return std::nullopt;
     }
+}
+
+// perf numbers the events that it makes from a trace a thousand million above the trace's own.
+bool is_made_from_trace(const Event& event) {
+    constexpr uint64_t first_id = 1'000'000'000;
+    constexpr uint32_t type_synth = uint32_t{INT32_MAX} + 1;
+    return event.attr.type == type_synth ||
+           (event.attr.type == PERF_TYPE_HARDWARE && event.ids.size() == 1 &&
+            event.ids[0] >= first_id && !event.attr.freq);
 }
 
 } // namespace
@@ -36,6 +47,10 @@ void ChainBuilder::add_walked(const Sample& sample) {
     uint32_t caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS);
     for (const uint64_t word : sample.chain.first(std::min(sample.chain.size(), capacity))) {
         if (word >= PERF_CONTEXT_MAX) [[unlikely]] {
+            if (word == context_user_deferred && context != PERFPLUG_USER) {
+                *next++ = frames_.marker(PERFPLUG_USER, PERFPLUG_TRUNCATED, PERFPLUG_NOT_JOINED);
+                break;
+            }
             if (const auto started =
                     context_started_by(word, context == PERFPLUG_USER && next != first)) {
                 context = *started;
@@ -76,7 +91,7 @@ void ChainBuilder::add_branch_calls(const Sample& sample) {
         add(finder_.find(sample.branches[i], PERFPLUG_USER, PERFPLUG_INTERRUPTED));
 }
 
-void ChainBuilder::build(const Sample& sample) {
+void ChainBuilder::build(const Sample& sample, const perfplug_event& event) {
     chain_ = {.size = sizeof chain_,
               .space = finder_.user_space().id(),
               .frames = storage_.data(),
@@ -86,11 +101,13 @@ void ChainBuilder::build(const Sample& sample) {
               .method = PERFPLUG_BY_FRAME_POINTER,
               .may_skid = sample.event->attr.type != PERF_TYPE_SOFTWARE &&
                           sample.event->attr.type != PERF_TYPE_TRACEPOINT,
-              .at_depth_limit = false};
+              .at_depth_limit = false,
+              .event = &event};
     if (is_repaired_) {
         add_repaired(sample);
     } else {
         add_walked(sample);
+        if (is_made_from_trace(*sample.event)) chain_.method = PERFPLUG_BY_TRACE;
         if (has_branch_calls(sample) && !sample.chain.empty()) add_branch_calls(sample);
     }
     if (chain_.count > 0) return;

@@ -34,7 +34,7 @@ class ChainBuilder {
 public:
     ChainBuilder(Frames& frames, FrameFinder& finder, bool is_repaired);
 
-    void build(const Sample& sample);
+    void build(const Sample& sample, const perfplug_event& event);
 
     perfplug_chain& chain() { return chain_; }
     std::span<const FrameId> frames() const { return {chain_.frames, chain_.count}; }

@@ -78,7 +78,9 @@ Stacks::Entry& Stacks::add(ChainKey key, const perfplug_sample& shown) {
     has_verdict_ = false;
     if (chain_.method == PERFPLUG_NOT_WALKED)
         judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
-    else if (chain_.method != PERFPLUG_BY_FRAME_POINTER)
+    else if (chain_.method != PERFPLUG_BY_FRAME_POINTER ||
+             (chain_.count &&
+              run_.frames[chain_.frames[chain_.count - 1]].origin != PERFPLUG_RECORDED))
         judge_by_frames();
     edit_chain(&perfplug_plugin::stack);
     judged_ = nullptr;
@@ -95,13 +97,13 @@ perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& shown
     // The common case needs no frames: the recorded addresses are enough to find the stack.
     const bool is_plain =
         finder_.remembers() && sample.registers.empty() && is_all_in_chain(sample);
-    if (!is_plain) builder_.build(sample);
+    if (!is_plain) builder_.build(sample, *shown.event);
     if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &shown);
 
     const ChainKey key = is_plain ? raw_key(sample) : built_key(sample);
     Entry* entry = index_.find(key);
     if (!entry) {
-        if (is_plain) builder_.build(sample);
+        if (is_plain) builder_.build(sample, *shown.event);
         entry = &add(key, shown);
     }
     if (entry->tally.thread == shown.thread) return entry->tally;

@@ -7,6 +7,7 @@ arch_libarch_la_SOURCES += \
 	arch/arm64/util/hooks.h \
 	arch/arm64/util/opcodes.h \
 	arch/arm64/util/registers.h \
+	arch/arm64/util/stack-effects.cpp \
 	arch/arm64/util/stubs.cpp
 
 if HAVE_CHECK

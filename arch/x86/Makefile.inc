@@ -27,6 +27,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/hooks.h \
 	arch/x86/util/registers.h \
 	arch/x86/util/scan.cpp \
+	arch/x86/util/stack-effects.cpp \
 	arch/x86/util/stubs.cpp
 arch_libarch_la_LIBADD += arch/x86/libvalidator.la $(ZYDIS_LIBS)
 

@@ -7,7 +7,6 @@ common_libcheck_job_la_SOURCES = \
 	common/check/cfi-check.cpp common/check/cfi-check.h \
 	common/check/check-job.h \
 	common/check/functions.cpp common/check/functions.h \
-	common/check/go-functions.cpp common/check/go-functions.h \
 	common/check/image.cpp common/check/image.h \
 	common/check/landing-pads.cpp common/check/landing-pads.h \
 	common/check/outcome.cpp common/check/outcome.h \

@@ -55,7 +55,7 @@ Function function_of(const ElfSymbol& symbol, uint64_t start) {
             .has_exact_end = is_sized};
 }
 
-bool is_start_up(const Function& function, const Image& image) {
+bool is_root(const Function& function, const Image& image) {
     const std::string_view section = image.region_at(function.start)->section->name;
     // Some linkers make the start of .text a library's entry point, which means nothing.
     const bool is_program = image.elf().type() == ET_EXEC || image.elf().section(".interp");
@@ -76,7 +76,7 @@ Functions::Functions(const Image& image, std::span<const FrameEntry> frame_entri
     // In the kernel, code without a type is entry code that nothing calls.
     if (!image.is_kernel()) add_labels();
     for (Function& function : functions_) {
-        if (is_start_up(function, image)) function.exemption = Doubt::start_up;
+        if (is_root(function, image)) function.exemption = Doubt::start_up;
         // powerpc's stubs lie among the functions, and have CFI.
         if (!image.import_at(function.start).empty() &&
             (function.name.empty() || function.name.find(".plt_") != function.name.npos))

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/image.h"
 
-#include "common/check/go-functions.h"
+#include "common/runtimes/runtime.h"
 
 namespace perfplug::check {
 namespace {
@@ -151,11 +151,18 @@ void Image::read_dynamic_relocations(const Section& table) {
 }
 
 void Image::read_go_table() {
-    const std::vector<ElfSymbol> functions = read_go_functions(*this);
-    if (functions.empty()) return;
-    go_start_ = functions.front().value;
-    go_end_ = functions.back().value + functions.back().size;
-    if (is_stripped_) symbols_.insert(symbols_.end(), functions.begin(), functions.end());
+    const std::unique_ptr<FunctionTable> table = read_function_table(elf_);
+    if (!table || table->functions().empty()) return;
+    go_start_ = table->functions().front().start;
+    go_end_ = table->functions().back().end;
+    if (!is_stripped_) return;
+    for (const TabledFunction& function : table->functions())
+        if (is_code(function.start))
+            symbols_.push_back({.name = function.name,
+                                .value = function.start,
+                                .size = function.end - function.start,
+                                .section = uint32_t(region_at(function.start)->section->index),
+                                .type = STT_FUNC});
 }
 
 void Image::name_stubs(const Arch& arch) {

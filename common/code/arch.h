@@ -9,7 +9,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/code/frame-rule.h"
+#include "common/code/frame-shape.h"
 #include "common/code/instruction.h"
 #include "common/elf/elf-file.h"
 
@@ -39,6 +39,10 @@ struct FrameLayout {
     bool is_back_chain = false;
     // In bytes from the stack pointer at a signal trampoline; 0 if that always has CFI.
     unsigned signal_registers = 0;
+    // Each word there, as a sample numbers it. Empty if they are in a sample's order.
+    std::span<const int> signal_order{};
+    // The instructions of the signal trampolines that libraries bring without CFI.
+    std::span<const std::string_view> signal_trampolines{};
 };
 
 struct Arch {
@@ -56,6 +60,9 @@ struct Arch {
     bool (*follows_call)(const ElfView& elf, uint64_t address) = nullptr;
     // Optional: the text of the first instruction of `code`, and its length, which is never 0.
     std::string (*disassemble)(Bytes code, uint64_t address, size_t& length) = nullptr;
+    // Optional: what one instruction that goes on does to registers and the stack. With it, code
+    // without CFI can be judged and unwound.
+    void (*stack_effects)(Bytes code, std::vector<StackEffect>& effects) = nullptr;
     // All stubs of a linked file, by address.
     std::vector<Stub> (*find_stubs)(const ElfView& elf) = nullptr;
     // Optional, where decode() is too slow for a whole file. It may report too much.

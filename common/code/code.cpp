@@ -21,12 +21,17 @@ Code::Code(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
       elf_(elf),
       debug_(debug ? std::optional<ElfView>(debug) : std::nullopt),
       cfi_(std::move(cfi)),
-      functions_(arch, elf_, debug_ ? &*debug_ : nullptr),
+      table_(read_function_table(elf_)),
+      functions_(arch, elf_, debug_ ? &*debug_ : nullptr, table_.get()),
       toc_(toc_of(elf_)) {}
 
 const Links& Code::links() {
     if (!links_) links_.emplace(arch_, elf_);
     return *links_;
+}
+
+const Runtime* Code::runtime() {
+    return runtime_ ? *runtime_ : runtime_.emplace(runtime_in(elf_));
 }
 
 // libdw runs a function's CFI from its start for each row, and most questions come in order.
@@ -52,9 +57,29 @@ bool Code::is_thicket() {
     return is_thicket_.emplace(framed < probes / 3);
 }
 
-FrameRule Code::rule_at(uint64_t address) {
+bool Code::omits_frame_pointers() {
+    if (omits_frame_pointers_) return *omits_frame_pointers_;
+    constexpr uint64_t probes = 24;
+    const Section* text = elf_.section(".text");
+    int unframed_lead = 0;
+    for (uint64_t i = 0; text && !is_thicket() && i < probes; ++i) {
+        const Function* function =
+            functions_.at(text->header.sh_addr + text->header.sh_size * i / probes);
+        if (!function || is_root(*function)) continue;
+        const auto call = std::ranges::find_if(exits(*function), &Exit::return_address);
+        if (call != exits(*function).end())
+            unframed_lead += call->state == FrameState::framed ? -1 : 1;
+    }
+    return omits_frame_pointers_.emplace(is_thicket() || unframed_lead > 0);
+}
+
+FrameRule Code::rule_at(uint64_t address, At at) {
     const Function* function = functions_.at(address);
     if (function && function->is_stub) return {FrameState::frameless};
+    if (const std::optional<FrameShape> shape = shape_at(address, at))
+        return {shape->state,
+                shape->state != FrameState::unknown &&
+                    shape->return_address.kind != FrameShape::Location::Kind::in_register};
     const auto row = row_at(address);
     if (!row) return {};
     if (row->is_signal_frame()) return {FrameState::signal_return};
@@ -76,11 +101,12 @@ Body& Code::body(const Function& function) {
     return body ? *body : body.emplace(decode(function));
 }
 
-// Whether the stack is as a call leaves it. Without CFI there is no reason to think otherwise.
+// Whether the stack is as a call leaves it. Where nothing tells, it is taken to be.
 bool Code::has_entry_stack(uint64_t address) {
-    const auto row = row_at(address);
+    const auto row = table_ && table_->function_at(address) ? nullptr : row_at(address);
+    if (!row) return traced_shape_at(address).stack_pointer.value_or(0) == 0;
     const int64_t pushed_by_call = arch_.registers.has_link_register ? 0 : elf_.word_size();
-    return !row || row->cfa().is(arch_.registers.stack_pointer, pushed_by_call);
+    return row->cfa().is(arch_.registers.stack_pointer, pushed_by_call);
 }
 
 bool Code::is_part(const Function& function) {
@@ -99,7 +125,7 @@ uint8_t Code::frame_pointer_at(uint64_t address) {
 std::optional<Exit> Code::exit_of(const Function& function, const Instruction& instruction) {
     if (instruction.flow == Flow::call)
         return Exit{instruction.end(), instruction.target, instruction.via,
-                    rule_at(instruction.end() - 1).state};
+                    rule_at(instruction.end() - 1, At::call).state};
     const bool leaves = instruction.via == Via::direct
                             ? !function.contains(instruction.target)
                             : instruction.via != Via::none && instruction.via != Via::table &&

@@ -11,6 +11,7 @@
 #include "common/code/functions.h"
 #include "common/code/links.h"
 #include "common/elf/cfi.h"
+#include "common/runtimes/runtime.h"
 
 namespace perfplug {
 
@@ -21,6 +22,9 @@ struct Exit {
     Instruction::Via via = Instruction::Via::none;
     FrameState state = FrameState::unknown; // at a call
 };
+
+// Some runtimes promise more of a call than of any other instruction.
+enum class At : uint8_t { instruction, call };
 
 class Code {
 public:
@@ -33,12 +37,25 @@ public:
     const Cfi& cfi() const { return cfi_; }
     Functions& functions() { return functions_; }
     const Links& links();
+    // Both are null for plain native code.
+    const Runtime* runtime();
+    const FunctionTable* table() const { return table_.get(); }
 
     // Large, and built without frame pointers. Nearly any of its functions can lead to any other
     // without a frame, so a search would take seconds and name nothing. Only its CFI is read.
     bool is_thicket();
 
-    FrameRule rule_at(uint64_t address);
+    // Whether most of its calls are made without a frame.
+    bool omits_frame_pointers();
+
+    FrameRule rule_at(uint64_t address, At at = At::instruction);
+    // Empty where CFI is the better guide. Its state is unknown where there is no guide at all.
+    std::optional<FrameShape> shape_at(uint64_t address, At at);
+    // By the instructions alone.
+    FrameShape traced_shape_at(uint64_t address);
+    FunctionRole role_at(uint64_t address) const {
+        return table_ ? table_->role_at(address) : FunctionRole::ordinary;
+    }
     // The `Holds` bits of the frame pointer, by the instructions; 0 if they don't tell.
     uint8_t frame_pointer_at(uint64_t address);
 
@@ -56,19 +73,30 @@ public:
     std::span<const Function* const> some_taken_pointer_callers();
 
     // Whether it starts the program or a thread, so that a stack is whole once it gets there.
-    bool is_start_up(const Function& function);
+    bool is_root(const Function& function);
+    // Whether the kernel starts a process there. A library's entry point is never run.
+    bool is_near_entry_point(uint64_t address) const;
+    // Whether only a few instructions follow, and none of them returns.
+    bool is_dead_end(uint64_t address);
+    // Whether makecontext() or its kin can have put it on a new stack, as if a call had.
+    bool is_planted_return_address(uint64_t address);
+    bool is_in_signal_trampoline(uint64_t address, bool is_return_address);
     bool is_c_library() { return !links().exported("__libc_start_main").empty(); }
 
 private:
     struct Known {
         std::optional<Body> body;
         std::optional<std::vector<Exit>> exits;
-        std::optional<bool> returns, is_part, is_start_up;
+        std::optional<std::vector<FrameShape>> shapes;
+        std::optional<bool> returns, is_part, is_root, has_blank_cfi;
     };
 
     std::vector<Instruction> decode(const Function& function) const;
     std::shared_ptr<const CfiRow> row_at(uint64_t address);
     bool has_entry_stack(uint64_t address);
+    bool has_blank_cfi(const Function& function);
+    const std::vector<FrameShape>& shapes(const Function& function);
+    bool has_entry_point() const;
     std::optional<Exit> exit_of(const Function& function, const Instruction& instruction);
     std::vector<Reference> find_references();
     const Function* start_main();
@@ -77,11 +105,13 @@ private:
     ElfView elf_;
     std::optional<ElfView> debug_;
     Cfi cfi_;
+    std::unique_ptr<FunctionTable> table_;
     Functions functions_;
     uint64_t toc_;
     std::shared_ptr<const CfiRow> last_row_;
     uint64_t last_row_address_ = 0;
-    std::optional<bool> is_thicket_;
+    std::optional<bool> is_thicket_, omits_frame_pointers_;
+    std::optional<const Runtime*> runtime_;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;
     std::optional<std::vector<const Function*>> pointer_callers_;

@@ -1,8 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "common/code/frame-records.h"
 
+#include "common/code/jit-links.h"
+
 namespace perfplug {
 namespace {
+
+// Whether the call before `caller` enters `callee`, and can't lead there in any other way.
+bool is_only_caller(const Part& part, const Entry& caller, const Entry& callee) {
+    const Gap* gap = part.gap(caller, callee);
+    return gap && !gap->is_bridged && part.enters(caller, callee) == Certainty::yes;
+}
 
 class Walk {
 public:
@@ -20,9 +28,12 @@ public:
         while (index < part_.size()) {
             const Entry& entry = part_[index];
             const bool is_plain = entry.rule.state == FrameState::framed && !entry.is_in_vdso &&
-                                  index + 1 < part_.size();
+                                  entry.role == FunctionRole::ordinary &&
+                                  !entry.may_be_in_prologue && index + 1 < part_.size() &&
+                                  part_[index + 1].may_be_return_address;
             index = is_plain ? index + 1 : step(entry, index);
         }
+        if (shows_frameless_callers_) keep_if_exact();
     }
 
 private:
@@ -31,25 +42,75 @@ private:
     // Deals with what follows `entry`, which stands at or just after `index`. Gives the next index.
     uint32_t step(const Entry& entry, uint32_t index) {
         const FrameState state = entry.rule.state;
-        const bool is_last = index + 1 == part_.size() || part_[index + 1].is_zero;
+        const bool is_last = index + 1 == part_.size() || !part_[index + 1].may_be_return_address;
         const uint32_t callee = &entry == part_.link ? 0 : index - 1;
         if (is_trampoline(entry, callee < part_.size() ? &part_[callee] : nullptr))
             return cross_signal(index);
-        if (entry.is_start_up && (state != FrameState::framed || is_last)) {
+        if (entry.ground == Entry::Ground::return_probe) return cross_return_probe(index);
+        if (entry.is_root && (is_last || !goes_on_past_root(entry, index))) {
             part_.end_after(index);
             return done;
         }
+        if (entry.may_be_in_prologue && !is_last)
+            return cross_gap(entry, index, FrameState::frameless);
         if (state == FrameState::unknown) return pass_unknown(entry, index);
-        if (state != FrameState::framed) return cross_gap(entry, index, state);
-        if (index + 1 < part_.size()) return index + 1;
-        part_.ends_early(index);
-        return done;
+        return state == FrameState::framed ? follow(entry, index) : cross_gap(entry, index, state);
+    }
+
+    // A stack that was given up may be in use again, so what was read from it has to verify.
+    bool goes_on_past_root(const Entry& root, uint32_t index) const {
+        const bool is_framed = root.rule.state == FrameState::framed;
+        if (root.role != FunctionRole::leaves_stack) return is_framed;
+        if (part_.sound_tail(index) != index + 1) return false;
+        if (is_framed) return part_.enters(part_[index + 1], root) == Certainty::yes;
+        const Gap* gap = part_.gap(part_[index + 1], root);
+        return gap && gap->is_traced;
+    }
+
+    // The next entry is from the function's own record.
+    uint32_t follow(const Entry& entry, uint32_t index) {
+        const uint32_t next = index + 1;
+        const bool has_switched = entry.role == FunctionRole::switches_stack;
+        if (next == part_.size() && (part_.is_at_depth_limit || !has_switched)) {
+            part_.ends_early(index);
+            return done;
+        }
+        if (next < part_.size()) {
+            const Entry& caller = part_[next];
+            if (entry.role == FunctionRole::injected && caller.site.code)
+                return step(Entry::at(*caller.site.code, caller.site.address, false), next);
+            if (caller.may_be_return_address) return next;
+            if (caller.is_zero && entry.never_returns() && !has_switched) {
+                part_.end_after(index);
+                return done;
+            }
+            // The recording may just lack a mapping.
+            if (caller.ground == Entry::Ground::unmapped && !caller.is_zero &&
+                part_.sound_tail(next) == next + 1)
+                return next;
+        }
+        return part_.break_after(index, has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_UNREADABLE);
     }
 
     uint32_t pass_unknown(const Entry& entry, uint32_t index) {
-        // A return address of 0 is how coroutines and some threads mark their bottom.
+        const uint32_t next = index + 1;
+        const JitLink link = entry.ground == Entry::Ground::jit && &entry != part_.link
+                                 ? jit_links_.after(index)
+                                 : JitLink::unknown;
+        if (link == JitLink::holds) return follow(entry, index);
+        if (link == JitLink::skips) {
+            part_.fill(next, nullptr, PERFPLUG_JIT_CODE, index);
+            return next;
+        }
         if (!entry.is_zero) part_.cannot_check(index);
-        if (index + 1 < part_.size() && part_[index + 1].may_be_return_address) return index + 1;
+        if (next < part_.size() && part_[next].may_be_return_address) return next;
+        if (next == part_.size() && part_.is_at_depth_limit) {
+            part_.ends_early(index);
+            return done;
+        }
+        // Without the binary, this may as well be the root.
+        if (entry.ground == Entry::Ground::jit || entry.ground == Entry::Ground::binary)
+            return part_.break_after(index, entry.why_unknown());
         if (part_.is_at_depth_limit) part_.ends_early(part_.size() - 1);
         return done;
     }
@@ -57,19 +118,27 @@ private:
     // The interrupted function is only in the signal's context, which the kernel doesn't read.
     uint32_t cross_signal(uint32_t index) {
         const uint32_t next = index + 1 + records_.stale_after_signal;
-        if (next >= part_.size() || !part_[next].may_be_return_address) {
-            part_.truncate_after(index, PERFPLUG_SIGNAL);
-            return done;
-        }
+        if (next >= part_.size() || !part_[next].may_be_return_address)
+            return part_.break_after(index, PERFPLUG_SIGNAL);
         for (uint32_t stale = index + 1; stale < next; ++stale) part_.drop_quietly(stale);
         part_.fill(next, nullptr, PERFPLUG_SIGNAL, index);
+        return next;
+    }
+
+    // The kernel has put its trampoline in the place of a probed function's return address.
+    uint32_t cross_return_probe(uint32_t index) {
+        const uint32_t next = index + 1, probed = index ? index - 1 : 0;
+        if (index) part_.drop_quietly(index);
+        if (next == part_.size() || !part_[next].may_be_return_address)
+            return part_.break_after(index, PERFPLUG_RETURN_PROBE);
+        part_.fill(next, part_.gap(part_[next], part_[probed]), PERFPLUG_RETURN_PROBE, probed);
         return next;
     }
 
     // Whether the entry after a return address fits it, as noise would hardly do.
     bool is_confirmed(uint32_t index) const {
         const Entry& entry = part_[index];
-        if (entry.is_start_up || !entry.routine || entry.rule.state == FrameState::signal_return)
+        if (entry.is_root || !entry.routine || entry.rule.state == FrameState::signal_return)
             return true;
         if (index + 1 == part_.size()) return false;
         if (entry.rule.state == FrameState::framed)
@@ -79,34 +148,70 @@ private:
         return gap && gap->is_bridged;
     }
 
+    // The entry has no record, so the next one is not its return address, unless the code shows so.
     uint32_t cross_gap(const Entry& entry, uint32_t index, FrameState state) {
         const uint32_t next = index + 1;
+        const bool has_switched = entry.role == FunctionRole::switches_stack;
         if (next == part_.size() && part_.is_at_depth_limit) {
             part_.ends_early(index);
             return done;
         }
         if (next < part_.size() && part_[next].may_be_return_address) {
-            const Gap* gap = part_.gap(part_[next], entry);
+            const Entry& caller = part_[next];
+            const Certainty was_added = index == 0 ? records_.has_leafs_caller : Certainty::no;
+            const bool may_be_added =
+                was_added != Certainty::no && part_.enters(caller, entry) != Certainty::no;
+            if (may_be_added && was_added == Certainty::yes) return next;
+            if (is_only_caller(part_, caller, entry)) {
+                shows_frameless_callers_ = shows_frameless_callers_ || index > 0;
+                return next;
+            }
+            const Gap* gap = may_be_added ? nullptr : part_.gap(caller, entry);
             const bool is_proved =
                 gap && !gap->frames.empty() && (gap->is_traced || state == FrameState::frameless);
             const bool is_likely = state == FrameState::frameless ||
                                    (state == FrameState::doubtful && gap && gap->is_traced);
             if (is_proved || (is_likely && is_confirmed(next))) {
                 // The call that might name the caller is in a file that we lack.
-                if (part_[next].ground == Entry::Ground::no_binary)
+                if (caller.ground == Entry::Ground::no_binary)
                     part_.fill(next, gap, PERFPLUG_NO_BINARY, next);
                 else
-                    part_.fill(next, gap, PERFPLUG_FRAMELESS, index);
+                    part_.fill(next, gap, has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS,
+                               index);
                 return next;
             }
         }
+        // A function may link in a second record of its own, with no return address in it.
+        if (state == FrameState::overwritten && next + 1 < part_.size() &&
+            !part_[next].may_be_return_address && is_only_caller(part_, part_[next + 1], entry)) {
+            part_.drop_stale(next);
+            return next + 1;
+        }
+        if (has_switched) return part_.break_after(index, PERFPLUG_STACK_SWITCH);
+        if (entry.ground == Entry::Ground::jit) return part_.break_after(index, PERFPLUG_JIT_CODE);
         // A frameless function has the frame pointer as its caller left it.
-        part_.truncate_after(index, PERFPLUG_NO_FRAME_POINTER, state != FrameState::frameless);
-        return done;
+        return part_.break_after(index, PERFPLUG_NO_FRAME_POINTER, state != FrameState::frameless);
+    }
+
+    // No walk by frame pointer finds a frameless function's caller, so this chain is from a trace
+    // or from SFrame. Then recursion is no sign of a gap either.
+    void keep_if_exact() {
+        uint32_t root = 0;
+        for (; !part_[root].is_root; ++root)
+            if (root + 1 == part_.size() ||
+                part_.enters(part_[root + 1], part_[root]) == Certainty::no ||
+                is_trampoline(part_[root + 1], &part_[root]))
+                return;
+        while (root + 1 < part_.size() && part_[root + 1].is_root) ++root;
+        part_.edits.clear();
+        part_.verdict = {};
+        part_.end_after(root);
     }
 
     Part& part_;
     FrameRecords records_;
+    JitLinks jit_links_{part_.entries};
+    bool shows_frameless_callers_ = false;
 };
 
 } // namespace
@@ -128,7 +233,7 @@ void repair_frame_records(Part& part, FrameRecords records) {
 
 void repair_leaf_record(Part& part) {
     if (part.size() < 2 || part[0].rule.state != FrameState::frameless ||
-        !part[1].may_be_return_address)
+        !part[1].may_be_return_address || is_only_caller(part, part[1], part[0]))
         return;
     part.fill(1, part.gap(part[1], part[0]), PERFPLUG_FRAMELESS, 0);
 }
@@ -138,7 +243,7 @@ std::string_view describe_frame_records(FrameRule rule) {
     case FrameState::framed: return "keep all";
     case FrameState::frameless: return "infer the caller, or mark [missing]";
     case FrameState::doubtful:
-    case FrameState::overwritten: return "keep the rest only if it verifies, else mark [truncated]";
+    case FrameState::overwritten: return "mark the break, and keep what verifies of the rest";
     case FrameState::outermost: return "end the stack here";
     case FrameState::signal_return: return "mark the interrupted function [missing]";
     default: return "leave as it is, and count as not checkable";

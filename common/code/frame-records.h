@@ -16,6 +16,8 @@ struct FrameRecords {
     uint32_t stale_after_signal = 0;
     // The entry at which the list begins, if the architecture has dealt with those before it.
     uint32_t first = 0;
+    // Whether the kernel has added the leaf's return address, though no record holds it.
+    Certainty has_leafs_caller = Certainty::no;
 };
 
 void repair_frame_records(Part& part, FrameRecords records);

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/base/sorted.h"
+#include "common/code/discovery.h"
 #include "common/elf/frame-entries.h"
 
 namespace perfplug {
@@ -37,8 +38,12 @@ uint64_t entry_point(const ElfView& elf, uint64_t function_pointer) {
     return elf.word_at(function_pointer).value_or(0);
 }
 
-Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug)
-    : elf_(elf), debug_(debug) {
+Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug,
+                     const FunctionTable* table)
+    : arch_(arch), elf_(elf), debug_(debug) {
+    if (table)
+        for (const TabledFunction& function : table->functions())
+            described_.push_back({function.start, function.end});
     for (const Stub& stub : arch.find_stubs(elf))
         stubs_.push_back({stub.start, stub.end, true, stub.slot});
     if (const Section* eh_frame = elf.section(".eh_frame"))
@@ -73,16 +78,32 @@ const std::vector<Function>& Functions::named() {
     return named;
 }
 
+// Only where the instructions can also tell what such a function does to the stack.
+const std::vector<Function>& Functions::discovered() {
+    if (discovered_) return *discovered_;
+    if (!arch_.stack_effects || elf_.type() == ET_REL) return discovered_.emplace();
+    std::vector<Function> known = named();
+    known.insert(known.end(), stubs_.begin(), stubs_.end());
+    known.insert(known.end(), described_.begin(), described_.end());
+    sort_by_start(known);
+    std::vector<uint64_t> starts{elf_.entry()};
+    for (const ElfSymbol& symbol : symbols())
+        if (!symbol.size) starts.push_back(symbol.value);
+    return discovered_.emplace(discover_functions(arch_, elf_, known, std::move(starts)));
+}
+
 const Function* Functions::at(uint64_t address) {
     if (const Function* stub = find(stubs_, address)) return stub;
     if (!last_found_ || !last_found_->contains(address)) last_found_ = find(described_, address);
     if (last_found_) return last_found_;
-    return find(named(), address);
+    const Function* function = find(named(), address);
+    return function ? function : find(discovered(), address);
 }
 
 std::vector<const Function*> Functions::all() {
     std::vector<const Function*> all;
-    for (const auto* functions : {&std::as_const(stubs_), &std::as_const(described_), &named()})
+    for (const auto* functions :
+         {&std::as_const(stubs_), &std::as_const(described_), &named(), &discovered()})
         for (const Function& function : *functions) all.push_back(&function);
     return all;
 }

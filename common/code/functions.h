@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "common/code/arch.h"
+#include "common/runtimes/function-table.h"
 
 namespace perfplug {
 
@@ -18,10 +19,12 @@ struct Function {
 
 class Functions {
 public:
-    // `debug` is the separate debug file, or null. All three must outlive this.
-    Functions(const Arch& arch, const ElfView& elf, const ElfView* debug);
+    // The separate debug file and the runtime's table may be null. All must outlive this.
+    Functions(const Arch& arch, const ElfView& elf, const ElfView* debug,
+              const FunctionTable* table);
 
-    // A stub, else by .eh_frame, else by symbol. The result stays where it is.
+    // A stub, else by the table or .eh_frame, else by symbol, else by its instructions. The result
+    // stays where it is.
     const Function* at(uint64_t address);
     std::vector<const Function*> all();
     std::span<const Function> stubs() const { return stubs_; }
@@ -31,11 +34,13 @@ public:
 
 private:
     const std::vector<Function>& named();
+    const std::vector<Function>& discovered();
 
+    const Arch& arch_;
     const ElfView& elf_;
     const ElfView* debug_;
     std::vector<Function> stubs_, described_;
-    std::optional<std::vector<Function>> named_;
+    std::optional<std::vector<Function>> named_, discovered_;
     const Function* last_found_ = nullptr; // most look-ups follow one in the same function
     std::optional<std::vector<ElfSymbol>> symbols_;
 };

@@ -31,6 +31,7 @@ struct Instruction {
     Flow flow = Flow::goes_on;
     Via via = Via::none;
     FramePointer frame_pointer = FramePointer::kept;
+    bool is_padding = false; // of a kind that fills the space between functions
 
     uint64_t end() const { return address + size; }
     bool falls_through() const {

@@ -5,20 +5,33 @@ namespace perfplug {
 
 Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
     Entry entry;
-    const uint64_t inside = address - is_return_address;
     entry.ground = Ground::binary;
     entry.site = {&code, address};
+    entry.may_be_return_address = code.arch().follows_call(code.elf(), address);
+    const uint64_t inside = address - is_return_address;
+    const At at = is_return_address ? At::call : At::instruction;
     entry.routine = {&code, code.functions().at(inside)};
-    entry.rule = code.rule_at(inside);
-    entry.may_be_return_address = entry.rule.state == FrameState::signal_return ||
-                                  code.arch().follows_call(code.elf(), address);
-    // The dynamic linker's entry point has no CFI, and no symbol once it is stripped.
-    constexpr uint64_t longest_entry_code = 128;
-    entry.is_start_up = entry.rule.state == FrameState::outermost ||
-                        (entry.routine ? code.is_start_up(*entry.routine.function)
-                                       : code.elf().entry() &&
-                                             inside - entry_point(code.elf(), code.elf().entry()) <
-                                                 longest_entry_code);
+    entry.role = code.role_at(inside);
+    entry.rule = code.rule_at(inside, at);
+    entry.shape = code.shape_at(inside, at);
+
+    const bool is_planted = is_return_address && !entry.may_be_return_address;
+    if (entry.rule.state == FrameState::signal_return) {
+        entry.may_be_return_address = true;
+    } else if (code.is_in_signal_trampoline(address, is_return_address)) {
+        entry.rule = {FrameState::signal_return};
+        entry.shape = FrameShape{FrameState::signal_return};
+        entry.may_be_return_address = true;
+    } else if (entry.role == FunctionRole::root ||
+               (is_planted && code.is_planted_return_address(address))) {
+        entry.rule = {FrameState::outermost};
+        entry.shape = FrameShape{FrameState::outermost};
+        entry.may_be_return_address = true;
+    }
+    entry.is_root =
+        entry.rule.state == FrameState::outermost ||
+        (entry.role == FunctionRole::leaves_stack && is_return_address) ||
+        (entry.routine ? code.is_root(*entry.routine.function) : code.is_near_entry_point(inside));
     return entry;
 }
 
@@ -26,6 +39,7 @@ perfplug_reason Entry::why_unknown() const {
     switch (ground) {
     case Ground::binary: return PERFPLUG_NO_CFI;
     case Ground::jit: return PERFPLUG_JIT_CODE;
+    case Ground::return_probe: return PERFPLUG_RETURN_PROBE;
     default: return PERFPLUG_NO_BINARY;
     }
 }
@@ -61,6 +75,28 @@ const Gap* Part::gap(const Entry& caller, const Entry& callee) const {
     return are_known ? &paths->gap(caller.site, callee.routine) : nullptr;
 }
 
+// Whether the next entry can't be what a walk finds after this one.
+bool Part::is_link_refuted(uint32_t index) const {
+    const Entry &entry = (*this)[index], &next = (*this)[index + 1];
+    if (entry.role != FunctionRole::ordinary || is_trampoline(next, &entry) ||
+        next.rule.state == FrameState::outermost || enters(next, entry) != Certainty::no)
+        return false;
+    if (entry.rule.state != FrameState::frameless) return entry.rule.state == FrameState::framed;
+    const Gap* between = gap(next, entry);
+    return between && !between->is_bridged;
+}
+
+uint32_t Part::sound_tail(uint32_t index) const {
+    uint32_t first = index + 1;
+    while (first < size() && !((*this)[first].is_root && (*this)[first].may_be_return_address))
+        ++first;
+    if (first >= size()) return 0;
+    while (first > index + 1 && (*this)[first - 1].may_be_return_address &&
+           !is_link_refuted(first - 1))
+        --first;
+    return first;
+}
+
 void Part::judge(perfplug_verdict gravity, perfplug_reason reason, uint32_t culprit) {
     if (gravity > verdict.verdict) verdict = {gravity, reason, culprit};
 }
@@ -87,6 +123,17 @@ void Part::truncate_after(uint32_t last, perfplug_reason reason, bool is_its_fau
     edits.push_back({Edit::Kind::add_truncated, last + 1, reason});
     end_after(last);
     judge(PERFPLUG_MARKED, reason, is_its_fault ? last : lost_caller);
+}
+
+uint32_t Part::break_after(uint32_t last, perfplug_reason reason, bool is_its_fault) {
+    const uint32_t tail = sound_tail(last);
+    if (!tail) {
+        truncate_after(last, reason, is_its_fault);
+        return size();
+    }
+    for (uint32_t refuted = last + 1; refuted < tail; ++refuted) drop_quietly(refuted);
+    fill(tail, nullptr, reason, is_its_fault ? last : lost_caller);
+    return tail;
 }
 
 void Part::ends_early(uint32_t last) {

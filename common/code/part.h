@@ -10,20 +10,28 @@ namespace perfplug {
 
 // What is known of one address in a chain. It is worked out once for each distinct frame.
 struct Entry {
-    enum class Ground : uint8_t { unmapped, no_binary, jit, binary };
+    enum class Ground : uint8_t { unmapped, no_binary, jit, binary, return_probe };
 
     // In a binary.
     static Entry at(Code& code, uint64_t address, bool is_return_address);
     // Why it may have no rule.
     perfplug_reason why_unknown() const;
+    // Whether a return address of 0 above it marks the bottom of its stack, rather than a break.
+    bool never_returns() const { return routine && !routine.code->returns(*routine.function); }
 
     FrameRule rule;
     Ground ground = Ground::unmapped;
     bool is_zero = false;
     bool may_be_return_address = false; // false only if it provably is none
     bool is_in_vdso = false;
-    bool is_start_up = false; // in code that starts the program or a thread
-    Site site;                // without a binary, the address as recorded
+    bool is_root = false; // in code that starts the program, a thread or a coroutine
+    FunctionRole role = FunctionRole::ordinary;
+    bool may_be_in_prologue = false; // of generated code, whose bytes we lack
+    bool needs_flag = false;         // generated code that keeps frames only on request
+    bool is_named = false;           // generated code that a map or a file names
+    const Runtime* jit_runtime = nullptr;
+    std::optional<FrameShape> shape; // where it is a better guide than CFI
+    Site site;                       // without a binary, the address as recorded
     Routine routine;
 };
 
@@ -32,6 +40,8 @@ inline bool is_trampoline(const Entry& entry, const Entry* callee) {
     return entry.rule.state == FrameState::signal_return ||
            (entry.is_in_vdso && callee && !callee->is_in_vdso);
 }
+
+using KernelVersion = std::pair<unsigned, unsigned>;
 
 class Part {
 public:
@@ -64,6 +74,8 @@ public:
     bool is_last = true;         // no other context follows
     bool is_at_depth_limit = false;
     bool may_skid = false;
+    bool is_probe_hit = false;                   // the sample is of a uprobe at the leaf
+    std::optional<KernelVersion> kernel_version; // with `is_probe_hit`
     CallPaths* paths = nullptr;
 
     std::vector<Edit> edits;
@@ -81,6 +93,10 @@ public:
     // Null if the code of either is unknown.
     const Gap* gap(const Entry& caller, const Entry& callee) const;
 
+    // The first entry after `index` from which the chain leads to a root by links that no code
+    // refutes, or 0.
+    uint32_t sound_tail(uint32_t index) const;
+
     void drop_stale(uint32_t index);
     void drop_quietly(uint32_t index) { edits.push_back({Edit::Kind::drop, index}); }
     void end_after(uint32_t last) { edits.push_back({Edit::Kind::drop_rest, last + 1}); }
@@ -88,6 +104,9 @@ public:
     // Before `index`: the frames that a gap has, after a marker if they may not be all.
     void fill(uint32_t index, const Gap* gap, perfplug_reason reason, uint32_t culprit);
     void truncate_after(uint32_t last, perfplug_reason reason, bool is_its_fault = true);
+    // The walk broke there. Keeps a sound tail after a marker and gives its index, or else
+    // truncates and gives size().
+    uint32_t break_after(uint32_t last, perfplug_reason reason, bool is_its_fault = true);
     // The chain just ends there, short of the program's start.
     void ends_early(uint32_t last);
     // Nothing is known of an entry's code.
@@ -118,6 +137,7 @@ public:
     }
 
 private:
+    bool is_link_refuted(uint32_t index) const;
     void judge(perfplug_verdict gravity, perfplug_reason reason, uint32_t culprit);
 };
 

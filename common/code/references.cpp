@@ -41,6 +41,10 @@ std::vector<Reference> Code::find_references() {
     scan_data(elf_, report);
     for (const uint64_t address : links().stored_addresses()) report({address, 0, true});
 
+    if (table_)
+        for (const TabledFunction& function : table_->functions())
+            if (function.is_method) report({function.start, 0, true});
+
     if (arch_.scan_references) {
         for (const Section& section : elf_.sections())
             if (section.is_code())
@@ -84,48 +88,6 @@ std::span<const Function* const> Code::some_taken_pointer_callers() {
             found.push_back(function);
     }
     return found;
-}
-
-// The C library's, by name; in a stripped static program, whatever the entry point calls.
-const Function* Code::start_main() {
-    if (start_main_) return *start_main_;
-    start_main_ = nullptr;
-    const Function* entry = functions_.at(entry_point(elf_, elf_.entry()));
-    if (const auto exported = links().exported("__libc_start_main"); !exported.empty()) {
-        start_main_ = functions_.at(exported[0].definition.address);
-    } else if (entry && !elf_.section(".interp") && !exits(*entry).empty() &&
-               !links().exports_any()) {
-        start_main_ = functions_.at(exits(*entry).back().target);
-    }
-    return *start_main_;
-}
-
-// glibc's __libc_start_call_main and start_thread have no names once it is stripped. Both run a
-// pointer and never return, and no function but __libc_start_main calls them.
-bool Code::is_start_up(const Function& function) {
-    std::optional<bool>& known = known_[&function].is_start_up;
-    if (known) return *known;
-    if (function.contains(entry_point(elf_, elf_.entry())) || &function == start_main())
-        return known.emplace(true);
-
-    const auto runs_pointer = [](const Exit& exit) {
-        return exit.return_address && exit.via == Instruction::Via::pointer;
-    };
-    if (!start_main() || is_thicket() || returns(function) ||
-        std::ranges::none_of(exits(function), runs_pointer))
-        return known.emplace(false);
-    const auto calls_it = [&](const Function* caller) {
-        return caller && caller != &function &&
-               std::ranges::any_of(exits(*caller), [&](const Exit& exit) {
-                   return exit.via == Instruction::Via::direct && function.contains(exit.target) &&
-                          !is_part(*caller);
-               });
-    };
-    return known.emplace(
-        calls_it(start_main()) ||
-        std::ranges::none_of(references_to(function.start), [&](const Reference& reference) {
-            return !reference.takes_address && calls_it(functions_.at(reference.from));
-        }));
 }
 
 } // namespace perfplug

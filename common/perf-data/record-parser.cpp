@@ -71,7 +71,8 @@ inline std::span<const uint64_t> RecordParser::words_of(Bytes bytes, Batch& batc
 
 std::span<const uint64_t> RecordParser::join(Bytes chain, Bytes user_chain, Batch& batch) const {
     const size_t start = batch.words.size();
-    copy_words(chain.first(chain.size() - deferral_size), batch);
+    // Where nothing came, the word that promised it stays, so that the chain doesn't look whole.
+    copy_words(chain.first(chain.size() - (user_chain.empty() ? word_size : deferral_size)), batch);
     if (!user_chain.empty() && load<uint64_t>(user_chain.data(), order_) != PERF_CONTEXT_USER)
         batch.words.add(1).front() = PERF_CONTEXT_USER;
     copy_words(user_chain, batch);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/plugin/entries.h"
 
+#include "common/plugin/linked-files.h"
+
 namespace perfplug {
 
 // Some recordings list mappings that hold no code, such as the stack; some hosts list none.
@@ -13,28 +15,37 @@ Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
     Entry entry;
     entry.is_zero = frame.address == 0;
     entry.site.address = frame.address;
-    if (!frame.module || is_data(frame, space)) return entry;
+    if (!frame.module) return entry;
 
+    const std::string_view module = frame.module->name;
+    if (module == return_probe_module) {
+        entry.ground = Entry::Ground::return_probe;
+        entry.may_be_return_address = true;
+        return entry;
+    }
     uint64_t address = 0;
-    const bool is_return_address = frame.role == PERFPLUG_RETURN_ADDRESS;
-    if (Code* code = codes_.of(host_.binary(frame, address))) {
-        entry = Entry::at(*code, address, is_return_address);
+    Code* code = codes_.of(host_.binary(frame, address));
+    if (is_generated_code(*frame.module)) return jit_.examine(frame, space, code, address);
+    if (code) {
+        entry = Entry::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS);
     } else {
-        entry.ground = frame.module->kind == PERFPLUG_MODULE_JIT ? Entry::Ground::jit
-                                                                 : Entry::Ground::no_binary;
+        entry.ground = Entry::Ground::no_binary;
         entry.may_be_return_address = true;
     }
-    entry.is_in_vdso = std::string_view(frame.module->name).starts_with("[vdso");
+    entry.is_in_vdso = module.starts_with("[vdso");
     entry.may_be_return_address = entry.may_be_return_address || entry.is_in_vdso; // a signal's
     return entry;
 }
 
+// One place may be code in one process and data in another, so only code is kept by its place.
 Entries::Known Entries::learn(FrameId id, uint32_t space) {
     const perfplug_frame& frame = host_.frame(id);
-    if (!by_place_[frame.place])
+    const bool is_in_data = frame.module && is_data(frame, space);
+    if (!is_in_data && !by_place_[frame.place])
         by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
-    return by_frame_[id] = {by_place_[frame.place], frame.context,
-                            frame.role == PERFPLUG_INTERRUPTED, frame.address == 0};
+    return by_frame_[id] = {is_in_data ? &in_data_ : by_place_[frame.place], frame.context,
+                            frame.role == PERFPLUG_INTERRUPTED || is_marker(frame),
+                            frame.address == 0};
 }
 
 } // namespace perfplug

@@ -7,12 +7,15 @@
 #include "common/base/id-table.h"
 #include "common/code/part.h"
 #include "common/plugin/code-cache.h"
+#include "common/plugin/jit-entries.h"
 
 namespace perfplug {
 
 class Entries {
 public:
     Entries(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
+
+    void begin(const perfplug_recording& recording) { jit_.begin(recording); }
 
     struct Known {
         const Entry* entry = nullptr;
@@ -32,7 +35,9 @@ private:
 
     Host host_;
     CodeCache& codes_;
+    JitEntries jit_{host_};
     std::deque<Entry> entries_;
+    Entry in_data_;
     IdTable<const Entry*> by_place_;
     IdTable<Known> by_frame_;
 };

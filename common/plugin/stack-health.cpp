@@ -29,6 +29,8 @@ std::map<Fault<std::string>, Blame> by_module(const Host& host,
         blame.samples += samples;
         if (!module) continue;
         blame.module_kind = module->kind;
+        // An inferred culprit stands for its whole binary.
+        if (host.frame(culprit).origin == PERFPLUG_INFERRED) continue;
         const char* name = host.symbol(culprit, PERFPLUG_NAMES).name;
         blame.functions[name ? name : unnamed_culprit] += samples;
     }
@@ -64,8 +66,11 @@ ReasonWords reason_words(int reason) {
     case PERFPLUG_UNREADABLE: return {"unreadable", "the stack could not be followed"};
     case PERFPLUG_NO_BINARY: return {"no_binary", "the recorded binary was not found"};
     case PERFPLUG_NO_CFI: return {"no_cfi", "the code has no unwind tables"};
-    case PERFPLUG_JIT_CODE: return {"jit_code", "JIT code has no unwind tables"};
+    case PERFPLUG_JIT_CODE: return {"jit_code", "JIT code may not keep frame pointers"};
     case PERFPLUG_NO_CHAIN: return {"no_chain", "recorded without call chains"};
+    case PERFPLUG_STACK_SWITCH: return {"stack_switch", "the callers are on another stack"};
+    case PERFPLUG_RETURN_PROBE: return {"return_probe", "a uretprobe replaced a return address"};
+    case PERFPLUG_NOT_JOINED: return {"not_joined", "the deferred user part never came"};
     default: return {"none", "no plugin gave a reason"};
     }
 }

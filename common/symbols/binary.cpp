@@ -136,6 +136,11 @@ const ElfFile* Binary::symtab_file() {
     return mini_debug_file_ ? &*mini_debug_file_ : nullptr;
 }
 
+const FunctionTable* Binary::runtime_table() {
+    if (!runtime_table_) runtime_table_ = read_function_table(file_.view());
+    return runtime_table_->get();
+}
+
 const SymbolTable& Binary::symbols() {
     if (symbols_) return *symbols_;
     const SearchOptions& options = search_.options();
@@ -149,11 +154,21 @@ const SymbolTable& Binary::symbols() {
     return symbols_.emplace(
         read_elf_symbols({.loaded = file_.view(),
                           .symtab = symtab ? &symtab->view() : nullptr,
+                          .runtime_table = symtab ? nullptr : runtime_table(),
                           .stubs = stubs,
                           .spelling = options.demangle ? Spelling::demangled : Spelling::mangled}));
 }
 
 std::vector<SourceFunction> Binary::functions_at(uint64_t address) {
+    std::vector<SourceFunction> functions = functions_by_dwarf(address);
+    if (functions.empty() && runtime_table())
+        for (const TabledSource& source : runtime_table()->source_at(address))
+            functions.push_back(
+                {source.function.data(), source.line ? source.file.data() : nullptr, source.line});
+    return functions;
+}
+
+std::vector<SourceFunction> Binary::functions_by_dwarf(uint64_t address) {
     // An object's DWARF means nothing until it is relocated.
     if (file_->type() == ET_REL || !dwarf()) return {};
     if (!sources_) {

@@ -13,6 +13,7 @@
 #include "common/elf/cfi.h"
 #include "common/elf/elf-file.h"
 #include "common/elf/open-cfi.h"
+#include "common/runtimes/runtime.h"
 #include "common/symbols/source-index.h"
 #include "common/symbols/split-dwarf.h"
 #include "common/symbols/symbol-table.h"
@@ -37,7 +38,7 @@ public:
     // The file whose .symtab those come from, or null.
     const ElfFile* symtab_file();
     // Innermost first; all but the last were inlined, and each later one has the line of the call.
-    // Empty without DWARF for the address.
+    // By DWARF, else by the table of the file's runtime; empty if neither covers the address.
     std::vector<SourceFunction> functions_at(uint64_t address);
 
 private:
@@ -47,6 +48,8 @@ private:
     const ElfFile& readable_by_libdw(const ElfFile& file);
     DwarfHandle open_dwarf(const ElfFile& file);
     Dwarf_CFI* debug_frame();
+    const FunctionTable* runtime_table();
+    std::vector<SourceFunction> functions_by_dwarf(uint64_t address);
     bool attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file);
 
     uint32_t id_;
@@ -62,6 +65,7 @@ private:
     DwarfHandle frame_dwarf_;
     std::optional<Dwarf_CFI*> debug_frame_;
     std::optional<EhFrame> eh_frame_;
+    std::optional<std::unique_ptr<FunctionTable>> runtime_table_;
     std::optional<SymbolTable> symbols_;
     std::optional<SplitDwarf> split_dwarf_;
     std::optional<SourceIndex> sources_;

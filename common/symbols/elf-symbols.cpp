@@ -54,6 +54,13 @@ public:
         settle(symbols_, spelling_);
     }
 
+    void add_functions(const FunctionTable& table) {
+        for (const TabledFunction& function : table.functions())
+            if (!function.name.empty())
+                symbols_.push_back(
+                    {function.start, function.end, function.name.data(), STB_GLOBAL});
+    }
+
     void add_stubs(std::span<const Stub> stubs) {
         if (stubs.empty()) return;
         const auto targets = slot_targets(stubs);
@@ -136,7 +143,10 @@ private:
 
 SymbolTable read_elf_symbols(const SymbolSources& sources) {
     Collector collector(sources);
-    if (sources.symtab) collector.add_table(*sources.symtab, SHT_SYMTAB);
+    if (sources.symtab)
+        collector.add_table(*sources.symtab, SHT_SYMTAB);
+    else if (sources.runtime_table)
+        collector.add_functions(*sources.runtime_table);
     collector.add_table(sources.loaded, SHT_DYNSYM);
     collector.add_stubs(sources.stubs);
     return collector.finish();

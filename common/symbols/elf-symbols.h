@@ -5,14 +5,16 @@
 
 #include "common/code/arch.h"
 #include "common/elf/elf-file.h"
+#include "common/runtimes/function-table.h"
 #include "common/symbols/symbol-table.h"
 
 namespace perfplug {
 
 struct SymbolSources {
-    const ElfView& loaded;            // the file with the code, and with .dynsym if any
-    const ElfView* symtab = nullptr;  // the file whose .symtab to take
-    std::span<const Stub> stubs = {}; // to be called NAME@plt
+    const ElfView& loaded;                        // the file with the code, and with .dynsym if any
+    const ElfView* symtab = nullptr;              // the file whose .symtab to take
+    const FunctionTable* runtime_table = nullptr; // for a file without .symtab
+    std::span<const Stub> stubs = {};             // to be called NAME@plt
     Spelling spelling = Spelling::demangled;
 };
 

@@ -110,7 +110,10 @@ enum perfplug_reason {
     PERFPLUG_NO_BINARY,
     PERFPLUG_NO_CFI,
     PERFPLUG_JIT_CODE,
-    PERFPLUG_NO_CHAIN /* recorded without -g */
+    PERFPLUG_NO_CHAIN,     /* recorded without -g */
+    PERFPLUG_STACK_SWITCH, /* the callers are on another stack */
+    PERFPLUG_RETURN_PROBE, /* a uretprobe replaced a return address */
+    PERFPLUG_NOT_JOINED    /* the kernel deferred the user part, and it never came */
 };
 
 struct perfplug_frame {
@@ -146,12 +149,15 @@ enum perfplug_method {
     PERFPLUG_BY_FRAME_POINTER, /* the kernel's walk */
     PERFPLUG_BY_CFI,
     PERFPLUG_BY_BRANCH_STACK,
-    PERFPLUG_BY_REPAIR, /* read from a repaired file, all parts of it */
-    PERFPLUG_NOT_WALKED /* the sample has no chain: the one frame is its ip */
+    PERFPLUG_BY_REPAIR,  /* read from a repaired file, all parts of it */
+    PERFPLUG_NOT_WALKED, /* the sample has no chain: the one frame is its ip */
+    PERFPLUG_BY_TRACE    /* perf made it from a processor's trace: --itrace=g */
 };
 
 /* In rising order of gravity. */
 enum perfplug_verdict { PERFPLUG_WHOLE, PERFPLUG_MENDED, PERFPLUG_UNCHECKED, PERFPLUG_MARKED };
+
+struct perfplug_event;
 
 /* A stack in the making, which `unwind` and `stack` hooks edit in place. Lifetime: call. */
 struct perfplug_chain {
@@ -163,6 +169,7 @@ struct perfplug_chain {
     uint8_t method;         /* enum perfplug_method */
     uint8_t may_skid;       /* a hardware event: the ip may be out of step with the registers */
     uint8_t at_depth_limit; /* the kernel stopped walking because the chain was full */
+    const struct perfplug_event* event; /* newer than ABI 1 */
 };
 
 /* A distinct chain, once all `stack` hooks have run. */

@@ -27,8 +27,9 @@ MachineCode::MachineCode(const Host& host, const perfplug_binary& binary)
     : host_(host),
       elf_(binary.elf),
       arch_(arch_for(elf_.machine())),
+      table_(read_function_table(elf_)),
       symbols_(symbols_of(binary, elf_, arch_)) {
-    if (arch_) functions_.emplace(*arch_, elf_, nullptr);
+    if (arch_) functions_.emplace(*arch_, elf_, nullptr, table_.get());
 }
 
 // By symbol, else by CFI. Code without a name may lie in many functions.

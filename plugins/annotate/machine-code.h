@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/code/functions.h"
+#include "common/runtimes/runtime.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/annotate/listing.h"
 
@@ -28,6 +29,7 @@ private:
     Host host_;
     ElfView elf_;
     const Arch* arch_;
+    std::unique_ptr<FunctionTable> table_;
     SymbolTable symbols_;
     std::optional<Functions> functions_;
 };

@@ -1,19 +1,39 @@
 // SPDX-License-Identifier: MIT
 // Splits each chain into its contexts, has the architecture judge each, and makes the edits.
+#include <linux/perf_event.h>
+
+#include <charconv>
+
 #include "arch/arch-list.h"
 #include "common/plugin/entries.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/registers.h"
 #include "plugins/callchain/spaces.h"
+#include "plugins/callchain/suspects.h"
 
 namespace perfplug {
 namespace {
+
+// The header's section is a length and then text, such as "6.12.9-amd64".
+std::optional<KernelVersion> recorded_kernel_version(const Host& host) {
+    constexpr uint32_t header_osrelease = 4;
+    const std::string_view section = text_of(host.feature(header_osrelease));
+    if (section.size() <= sizeof(uint32_t)) return std::nullopt;
+    const char* end = section.data() + section.size();
+    KernelVersion version;
+    const char* dot = std::from_chars(&section[sizeof(uint32_t)], end, version.first).ptr;
+    if (dot == end || *dot != '.' ||
+        std::from_chars(dot + 1, end, version.second).ec != std::errc())
+        return std::nullopt;
+    return version;
+}
 
 class Callchain {
 public:
     explicit Callchain(Host host) : host_(host) {}
 
     perfplug_status begin(const perfplug_recording& recording) {
+        entries_.begin(recording);
         recorded_arch_ = arch_for(recording.machine);
         if (recording.machine && !recorded_arch_)
             host_.say(PERFPLUG_NOTE,
@@ -50,6 +70,12 @@ public:
             if (chain.method != PERFPLUG_BY_FRAME_POINTER &&
                 host_.frame(chain.frames[first]).context == PERFPLUG_USER) {
                 mended_.insert(mended_.end(), chain.frames + first, chain.frames + chain.count);
+                if (chain.method != PERFPLUG_BY_CFI) check_root(chain);
+                break;
+            }
+            // The host's marker for a user part that never came.
+            if (const perfplug_frame& frame = host_.frame(chain.frames[first]); is_marker(frame)) {
+                mended_.push_back(frame.id);
                 break;
             }
             const unsigned context = read_part(chain, first);
@@ -63,12 +89,23 @@ public:
                     mended_.push_back(added_frame(edit, chain, frames[0], context));
                 });
         }
+        // perf keeps a copy of the stack to itself, so a dlfilter sees the kernel's part alone.
+        if (!host_.can(PERFPLUG_REGISTERS) && (chain.event->sample_type & PERF_SAMPLE_STACK_USER) &&
+            host_.frame(chain.frames[chain.count - 1]).context != PERFPLUG_USER)
+            host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
         chain.count = std::min<size_t>(mended_.size(), chain.capacity);
         std::copy_n(mended_.begin(), chain.count, chain.frames);
     }
 
 private:
     using Kind = Part::Edit::Kind;
+
+    // The processor's own record of calls is exact, but holds only the latest ones.
+    void check_root(const perfplug_chain& chain) {
+        const FrameId last = chain.frames[chain.count - 1];
+        if (!entries_.of(last, chain.space).entry->is_root)
+            host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_DEPTH_LIMIT, last);
+    }
 
     unsigned read_part(const perfplug_chain& chain, uint32_t first) {
         const Entries::Known leaf = entries_.of(chain.frames[first], chain.space);
@@ -90,6 +127,8 @@ private:
         part_.is_last = end == chain.count;
         part_.is_at_depth_limit = part_.is_last && chain.at_depth_limit;
         part_.may_skid = first == 0 && chain.may_skid;
+        part_.is_probe_hit = first == 0 && chain.event->type == PERF_TYPE_TRACEPOINT;
+        if (part_.is_probe_hit) part_.kernel_version = recorded_kernel_version(host_);
         part_.edits.clear();
         part_.verdict = {};
         return leaf.context;
@@ -106,6 +145,7 @@ private:
 
     void repair_part(const perfplug_chain& chain, uint32_t first, unsigned context) {
         const bool is_user = context == PERFPLUG_USER;
+        if (chain.method == PERFPLUG_BY_TRACE) return;
         const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain);
         const auto repair = !arch     ? nullptr
                             : is_user ? arch->repair_user_part
@@ -119,10 +159,12 @@ private:
         if (part_.is_at_depth_limit && !(is_user && repair)) part_.ends_early(part_.size() - 1);
         const Part::Verdict& verdict = part_.verdict;
         if (verdict.verdict == PERFPLUG_WHOLE && !part_.is_last) return; // the last one says so
-        const bool has_culprit =
-            verdict.verdict != PERFPLUG_WHOLE && verdict.culprit != Part::lost_caller;
-        host_.judge(verdict.verdict, verdict.reason,
-                    has_culprit ? chain.frames[first + verdict.culprit] : PERFPLUG_NO_FRAME);
+        FrameId culprit = PERFPLUG_NO_FRAME;
+        if (verdict.culprit == Part::lost_caller)
+            culprit = suspects_.in(chain, chain.frames[first]);
+        else if (verdict.verdict != PERFPLUG_WHOLE)
+            culprit = chain.frames[first + verdict.culprit];
+        host_.judge(verdict.verdict, verdict.reason, culprit);
     }
 
     FrameId added_frame(const Part::Edit& edit, const perfplug_chain& chain, FrameId callee,
@@ -147,6 +189,7 @@ private:
     CodeCache codes_{host_, arch_for};
     Entries entries_{host_, codes_};
     Spaces spaces_{host_, codes_};
+    Suspects suspects_{host_, codes_};
     const Arch* recorded_arch_ = nullptr;
     Part part_;
     std::vector<const Entry*> read_; // by index in the chain

@@ -15,6 +15,8 @@ namespace {
 
 using Row = std::array<std::string, 6>; // of the table
 
+constexpr std::string_view traced_mark = "*";
+
 std::string describe(const Registers& registers, const CfaRule& cfa) {
     if (cfa.base == CfaRule::no_register) return "expression";
     return fmt::format("{}{:+}", registers.name(cfa.base), cfa.offset);
@@ -44,6 +46,26 @@ std::string_view describe(FrameState state) {
     }
 }
 
+// The CFA, the return address and the caller's frame pointer, as CFI would give them.
+std::array<std::string, 3> describe(const Registers& registers, const FrameShape& shape) {
+    const int64_t pushed = registers.has_link_register ? 0 : sizeof(uint64_t);
+    const auto where = [&](FrameShape::Location location) -> std::string {
+        switch (location.kind) {
+        case FrameShape::Location::Kind::in_register: return "in " + registers.name(location.at);
+        case FrameShape::Location::Kind::on_stack:
+            return fmt::format("at cfa{:+}", location.at - pushed);
+        default: return "lost";
+        }
+    };
+    const std::optional<int32_t> base =
+        shape.stack_pointer ? shape.stack_pointer : shape.frame_pointer;
+    const CfaRule cfa{shape.stack_pointer ? registers.stack_pointer : registers.frame_pointer,
+                      pushed - base.value_or(0),
+                      {}};
+    return {(base ? describe(registers, cfa) : "lost") + std::string(traced_mark),
+            where(shape.return_address), where(shape.callers_frame_pointer)};
+}
+
 // All but the range.
 Row row_at(Code& code, uint64_t address) {
     const Registers& registers = code.arch().registers;
@@ -54,7 +76,10 @@ Row row_at(Code& code, uint64_t address) {
             "-",
             std::string(describe(rule.state)),
             std::string(code.arch().describe(rule))};
-    if (const std::optional<CfiRow> cfi = code.cfi().row_at(address)) {
+    if (const auto shape = code.shape_at(address, At::instruction);
+        shape && shape->state != FrameState::unknown) {
+        std::ranges::copy(describe(registers, *shape), row.begin() + 1);
+    } else if (const std::optional<CfiRow> cfi = code.cfi().row_at(address)) {
         row[1] = describe(registers, cfi->cfa());
         row[2] = describe(registers, cfi->return_address_register(), cfi->return_address());
         row[3] = describe(registers, registers.frame_pointer, cfi->rule(registers.frame_pointer));
@@ -69,6 +94,10 @@ std::vector<Row> table_of(Code& code, const Function& function) {
                             "repair"}};
     uint64_t start = 0;
     for (const Instruction& instruction : code.body(function).instructions()) {
+        // No path reaches padding, so the instructions say nothing of it.
+        if (instruction.is_padding && code.shape_at(instruction.address, At::instruction) &&
+            code.rule_at(instruction.address).state == FrameState::unknown)
+            continue;
         Row row = row_at(code, instruction.address);
         row[0] = table.back()[0];
         if (row != table.back()) {
@@ -104,6 +133,10 @@ public:
                 fail("{} doesn't hold the code of {}; give the binary, not its debug file", path,
                      name);
             print(table);
+            if (std::ranges::any_of(table,
+                                    [](const Row& row) { return row[1].ends_with(traced_mark); }))
+                host_.print("\n{} by the instructions, since CFI is absent or says too little\n",
+                            traced_mark);
         }
     }
 

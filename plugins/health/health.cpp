@@ -35,6 +35,21 @@ uint32_t dump_size(const perfplug_recording& recording, const perfplug_event& ev
                           byte_order(recording.big_endian));
 }
 
+// A repaired file has no copies of stacks, but perf's command line still tells of them.
+void read_command_line(const Host& host, Setup& setup) {
+    constexpr uint32_t header_cmdline = 11, perfs_dump_size = 8192;
+    const std::string_view words = text_of(host.feature(header_cmdline));
+    const size_t option = words.find("--call-graph");
+    const size_t value = words.find_first_of("dfl", option + std::strlen("--call-graph"));
+    if (option == std::string_view::npos || value == std::string_view::npos) return;
+    const std::string_view mode = words.substr(value);
+    setup.was_unwound = mode.starts_with("dwarf");
+    if (setup.was_unwound) setup.dump_size = perfs_dump_size;
+    if (mode.starts_with("dwarf,"))
+        std::from_chars(mode.data() + std::strlen("dwarf,"), mode.data() + mode.size(),
+                        setup.dump_size);
+}
+
 Setup setup_of(const Host& host, const perfplug_recording& recording,
                const perfplug_profile& profile) {
     Setup setup{.arch = arch_for(recording.machine),
@@ -42,6 +57,7 @@ Setup setup_of(const Host& host, const perfplug_recording& recording,
                 .host_has_dumps = host.can(PERFPLUG_REGISTERS)};
     for (const perfplug_event* event : events_of(recording))
         setup.dump_size = std::max(setup.dump_size, dump_size(recording, *event));
+    if (setup.is_repaired) read_command_line(host, setup);
     for (const perfplug_tally* tally : tallies_of(profile)) {
         setup.deepest = std::max(setup.deepest, tally->stack->recorded_count);
         if (tally->stack->reason == PERFPLUG_NO_CHAIN && dump_size(recording, *tally->event))
@@ -63,8 +79,13 @@ public:
 
     void finish(const perfplug_profile& profile) {
         diagnosis_.stacks = assess_stacks(host_, profile);
+        diagnosis_.runtimes = find_runtimes(host_, profile);
         diagnosis_.unnamed = find_unnamed(host_, profile);
-        diagnosis_.remedies = find_remedies(diagnosis_, setup_of(host_, *recording_, profile));
+        Setup setup = setup_of(host_, *recording_, profile);
+        // Advice is for the runtime with the most samples.
+        if (const auto& shares = diagnosis_.runtimes.shares; !shares.empty() && shares[0].runtime)
+            setup.switches_stacks = shares[0].runtime->switches_stacks;
+        diagnosis_.remedies = find_remedies(diagnosis_, setup);
     }
 
     int report() const {

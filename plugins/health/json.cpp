@@ -28,6 +28,13 @@ std::string unnamed_json(const Unnamed& unnamed) {
                        unnamed.samples);
 }
 
+std::string runtime_json(const RuntimeShare& share) {
+    return fmt::format(
+        R"({{"runtime":"{}","samples":{},"trusted":{},"reach_root":{},"only_c_frames":{}}})",
+        share.runtime ? share.runtime->key : "native", share.samples, share.trusted, share.rooted,
+        share.only_c_frames);
+}
+
 } // namespace
 
 std::string as_json(const Diagnosis& diagnosis) {
@@ -35,6 +42,7 @@ std::string as_json(const Diagnosis& diagnosis) {
     std::string text = fmt::format(R"({{"samples":{},)", stacks.samples);
     for (const VerdictWords& words : all_verdicts)
         text += fmt::format(R"("{}":{},)", words.key, stacks.by_verdict[words.verdict]);
+    text += fmt::format(R"("runtimes":{},)", json_array(diagnosis.runtimes.shares, runtime_json));
     return text + fmt::format(R"("causes":{},"no_symbols":{},"remedies":{}}})"
                               "\n",
                               json_array(stacks.causes, cause_json),

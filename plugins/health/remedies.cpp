@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/code/arch.h"
+#include "common/plugin/linked-files.h"
 #include "plugins/health/diagnosis.h"
 
 namespace perfplug {
@@ -26,6 +27,12 @@ enum class Remedy {
     rebuild,
     record_dwarf,
     record_frame_pointers,
+    rebuild_for_depth,
+    lengthen_trace,
+    mend_cfi,
+    remove_return_probe,
+    stop_deferring,
+    see_interpreted,
     raise_max_stack,
     enlarge_dump,
     give_binaries,
@@ -45,16 +52,30 @@ Remedy way_to_get(std::string_view module, uint32_t kind) {
     return module.starts_with("[vdso") ? Remedy::give_vdso : Remedy::give_binaries;
 }
 
-// The other --call-graph, which changes only how user code is walked.
-Remedy other_walk(const Cause& cause) {
-    if (cause.module_kind != PERFPLUG_MODULE_USER && cause.module_kind != PERFPLUG_MODULE_JIT)
-        return Remedy::none;
-    return cause.method == PERFPLUG_BY_CFI ? Remedy::record_frame_pointers : Remedy::record_dwarf;
+bool is_user_code(const Cause& cause) {
+    return cause.module_kind == PERFPLUG_MODULE_USER || cause.module_kind == PERFPLUG_MODULE_JIT;
 }
 
-bool can_rebuild(const Cause& cause, const Setup& setup) {
-    return other_walk(cause) == Remedy::record_dwarf && !cause.module.empty() &&
-           !cause.module.starts_with('[') && setup.arch && !setup.arch->frame_pointer_flags.empty();
+bool can_rebuild(const Cause& cause) {
+    return cause.module_kind == PERFPLUG_MODULE_USER && cause.module.starts_with('/') &&
+           !is_jitted_file(cause.module);
+}
+
+// For a fault of the walk itself. Each way of recording is advised only for faults that it doesn't
+// have, so that no advice leads back to where the user started.
+Remedy for_walk(const Cause& cause, const Setup& setup) {
+    if (!is_user_code(cause)) return Remedy::none;
+    if (cause.method == PERFPLUG_BY_CFI || setup.was_unwound) {
+        if (cause.reason == PERFPLUG_STACK_SWITCH) return Remedy::record_frame_pointers;
+        if (cause.reason == PERFPLUG_SHORT_DUMP) return Remedy::rebuild_for_depth;
+        return cause.reason == PERFPLUG_UNREADABLE && can_rebuild(cause) ? Remedy::mend_cfi
+                                                                         : Remedy::none;
+    }
+    if (cause.reason == PERFPLUG_STACK_SWITCH) return Remedy::none;
+    return cause.reason == PERFPLUG_NO_FRAME_POINTER && can_rebuild(cause) && setup.arch &&
+                   !setup.arch->frame_pointer_flags.empty()
+               ? Remedy::rebuild
+               : Remedy::record_dwarf;
 }
 
 Remedy remedy_for(const Cause& cause, const Setup& setup) {
@@ -66,11 +87,12 @@ Remedy remedy_for(const Cause& cause, const Setup& setup) {
     case PERFPLUG_NO_CHAIN:
         if (!setup.has_unused_dumps) return Remedy::record_chains;
         return setup.host_has_dumps ? Remedy::enable_plugins : Remedy::leave_perf;
-    case PERFPLUG_NO_FRAME_POINTER:
-        return can_rebuild(cause, setup) ? Remedy::rebuild : other_walk(cause);
-    case PERFPLUG_DEPTH_LIMIT: return Remedy::raise_max_stack;
+    case PERFPLUG_DEPTH_LIMIT:
+        if (cause.method == PERFPLUG_BY_TRACE) return Remedy::lengthen_trace;
+        return cause.method == PERFPLUG_BY_BRANCH_STACK ? Remedy::record_dwarf
+                                                        : Remedy::raise_max_stack;
     case PERFPLUG_SHORT_DUMP:
-        return setup.dump_size < largest_dump ? Remedy::enlarge_dump : other_walk(cause);
+        return setup.dump_size < largest_dump ? Remedy::enlarge_dump : for_walk(cause, setup);
     case PERFPLUG_NO_BINARY:
         return is_final ? Remedy::repair_again : way_to_get(cause.module, cause.module_kind);
     case PERFPLUG_NO_CFI:
@@ -78,12 +100,14 @@ Remedy remedy_for(const Cause& cause, const Setup& setup) {
         return cause.module_kind == PERFPLUG_MODULE_KERNEL ? Remedy::give_vmlinux
                                                            : Remedy::add_unwind_tables;
     case PERFPLUG_JIT_CODE: return Remedy::keep_jit_frames;
-    default: return other_walk(cause);
+    case PERFPLUG_RETURN_PROBE: return Remedy::remove_return_probe;
+    case PERFPLUG_NOT_JOINED: return Remedy::stop_deferring;
+    default: return for_walk(cause, setup);
     }
 }
 
 Remedy remedy_for(const Unnamed& unnamed) {
-    if (unnamed.module.empty()) return Remedy::none;
+    if (unnamed.module.empty() || unnamed.module == return_probe_module) return Remedy::none;
     switch (unnamed.kind) {
     case PERFPLUG_MODULE_KERNEL:
     case PERFPLUG_MODULE_KERNEL_MODULE: return Remedy::give_kallsyms;
@@ -95,10 +119,48 @@ Remedy remedy_for(const Unnamed& unnamed) {
     }
 }
 
+// The runtime's own words for a remedy, or "".
+std::string_view runtimes_words(Remedy remedy, const Runtime* runtime) {
+    if (!runtime) return "";
+    switch (remedy) {
+    // The flag of a runtime with a JIT does nothing for the runtime's own binary.
+    case Remedy::rebuild: return runtime->jit_frame ? "" : runtime->to_keep_frames;
+    case Remedy::keep_jit_frames: return runtime->to_keep_frames;
+    case Remedy::write_jit_map: return runtime->to_name_jit_code;
+    case Remedy::see_interpreted: return runtime->to_see_interpreted;
+    default: return "";
+    }
+}
+
+struct Advice {
+    Remedy remedy = Remedy::none;
+    std::string_view runtime; // its name, if the advice is for one alone
+    std::string_view words;   // the runtime's
+
+    Advice(Remedy kind, const Runtime* of) : remedy(kind), words(runtimes_words(kind, of)) {
+        if (of && (!words.empty() || kind == Remedy::see_interpreted)) runtime = of->name;
+    }
+    auto operator<=>(const Advice&) const = default;
+};
+
+std::string runtimes_wording(const Advice& advice, const Setup& setup) {
+    if (advice.remedy == Remedy::rebuild)
+        return fmt::format("{}{}.", advice.words,
+                           setup.switches_stacks ? "" : ", or record with `perfplug record`");
+    const std::string how = advice.words.empty()
+                                ? ""
+                                : fmt::format("{}; `perfplug record` sees to that.", advice.words);
+    if (advice.remedy != Remedy::see_interpreted) return how;
+    return fmt::format("{} shows only its interpreter's C frames{}{}", advice.runtime,
+                       how.empty() ? ", and has no way to show perf its own." : ". ", how);
+}
+
 std::string wording(Remedy remedy, const std::string& modules, const Setup& setup) {
     switch (remedy) {
-    case Remedy::none: break;
-    case Remedy::record_chains: return "Record call chains: `perf record -g`.";
+    case Remedy::none:
+    case Remedy::see_interpreted: break;
+    case Remedy::record_chains:
+        return "Record call chains: `perfplug record`, or `perf record -g`.";
     case Remedy::enable_plugins: return "Leave the callchain and unwind plugins on.";
     case Remedy::leave_perf:
         return "Run the perfplug program itself: perf gives a dlfilter no stacks to unwind.";
@@ -106,12 +168,27 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
         return "This file is repaired already. Run `perfplug health` on the original to see what "
                "was lacking, and repair that again.";
     case Remedy::rebuild:
-        return fmt::format("Rebuild {} with `{}`, or use `perf record --call-graph dwarf`.",
-                           modules, setup.arch->frame_pointer_flags);
+        return fmt::format("Rebuild {} with `{}`{}.", modules, setup.arch->frame_pointer_flags,
+                           setup.switches_stacks
+                               ? ""
+                               : ", or use `perfplug record` or `perf record --call-graph dwarf`");
     case Remedy::record_dwarf:
-        return "Unwind from copies of the stack: `perf record --call-graph dwarf`.";
+        return "Unwind from copies of the stack: `perfplug record`, or `perf record --call-graph "
+               "dwarf`.";
     case Remedy::record_frame_pointers:
-        return "Walk frame pointers instead: `perf record --call-graph fp`.";
+        return "A copy holds one stack alone. Frame pointers lead on to the next, through code "
+               "that "
+               "keeps them: `perf record --call-graph fp`.";
+    case Remedy::rebuild_for_depth:
+        return "No copy can hold these stacks. Rebuild with frame pointers, and use `perf record "
+               "--call-graph fp`.";
+    case Remedy::lengthen_trace: return "Have perf make longer chains: `--itrace=g1024`.";
+    case Remedy::mend_cfi:
+        return fmt::format("Correct the CFI of {}; `perfplug explain` shows it.", modules);
+    case Remedy::remove_return_probe:
+        return "Sample while no return probe (uretprobe) is set: `perf probe --list` shows them.";
+    case Remedy::stop_deferring:
+        return "Record with plain `-g`, which doesn't defer, or with larger buffers (`-m`).";
     case Remedy::raise_max_stack:
         return fmt::format(
             "Run `sysctl kernel.perf_event_max_stack={}`, and record again.",
@@ -137,8 +214,8 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
             "`-fasynchronous-unwind-tables`.",
             modules);
     case Remedy::keep_jit_frames:
-        return "Have the JIT keep frame pointers (Java: -XX:+PreserveFramePointer), and use "
-               "`perf record -g`. Its frames are then right, but still can't be checked.";
+        return "Have the JIT keep frame pointers (Java: -XX:+PreserveFramePointer), or write a "
+               "jitdump for `perf inject --jit`.";
     case Remedy::give_kallsyms:
         return "Save /proc/kallsyms as root on the recorded machine, and pass `--kallsyms FILE`.";
     case Remedy::install_symbols:
@@ -194,13 +271,21 @@ std::string list_modules(const Need& need, const StackHealth& stacks) {
     return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
-std::map<Remedy, Need> needs_of(const Diagnosis& diagnosis, const Setup& setup) {
-    std::map<Remedy, Need> needs;
-    for (const Cause& cause : diagnosis.stacks.causes)
-        needs[remedy_for(cause, setup)].add(cause.module, &Gain::broken, cause.samples);
+std::map<Advice, Need> needs_of(const Diagnosis& diagnosis, const Setup& setup) {
+    const Runtimes& runtimes = diagnosis.runtimes;
+    std::map<Advice, Need> needs;
+    for (const Cause& cause : diagnosis.stacks.causes) {
+        const Runtime* runtime = runtimes.of(cause.module);
+        needs[{remedy_for(cause, setup), runtime}].add(cause.module, &Gain::broken, cause.samples);
+    }
     for (const Unnamed& unnamed : diagnosis.unnamed)
-        needs[remedy_for(unnamed)].add(unnamed.module, &Gain::unnamed, unnamed.samples);
-    needs.erase(Remedy::none);
+        needs[{remedy_for(unnamed), runtimes.of(unnamed.module)}].add(
+            unnamed.module, &Gain::unnamed, unnamed.samples);
+    for (const RuntimeShare& share : runtimes.shares)
+        if (share.only_c_frames)
+            needs[{Remedy::see_interpreted, share.runtime}].add("", &Gain::unnamed,
+                                                                share.only_c_frames);
+    needs.erase({Remedy::none, nullptr});
     return needs;
 }
 
@@ -208,15 +293,20 @@ std::map<Remedy, Need> needs_of(const Diagnosis& diagnosis, const Setup& setup) 
 
 std::vector<std::string> find_remedies(const Diagnosis& diagnosis, const Setup& setup) {
     const StackHealth& stacks = diagnosis.stacks;
+    std::vector<std::pair<Advice, Need>> chosen;
+    for (const auto& [advice, need] : largest_first(needs_of(diagnosis, setup), &Need::gain))
+        if ((chosen.empty() && !stacks.is_trifle(need.gain.broken)) ||
+            matters(need.gain.samples(), stacks))
+            chosen.emplace_back(advice, need);
+    // The advice to rebuild offers copies of the stack too, where they would help.
+    const bool advises_rebuild = std::ranges::any_of(
+        chosen, [](const auto& entry) { return entry.first.remedy == Remedy::rebuild; });
     std::vector<std::string> remedies;
-    bool has_advised_rebuild = false; // whose wording offers DWARF too
-    for (const auto& [remedy, need] : largest_first(needs_of(diagnosis, setup), &Need::gain)) {
-        const bool is_gravest = remedies.empty() && !stacks.is_trifle(need.gain.broken);
-        if (!is_gravest && !matters(need.gain.samples(), stacks)) continue;
-        if (remedy == Remedy::record_dwarf && has_advised_rebuild) continue;
-        if (remedy == Remedy::rebuild) has_advised_rebuild = true;
-        remedies.push_back(wording(remedy, list_modules(need, stacks), setup));
-    }
+    for (const auto& [advice, need] : chosen)
+        if (advice.remedy != Remedy::record_dwarf || !advises_rebuild)
+            remedies.push_back(advice.runtime.empty()
+                                   ? wording(advice.remedy, list_modules(need, stacks), setup)
+                                   : runtimes_wording(advice, setup));
     return remedies;
 }
 

@@ -63,6 +63,13 @@ std::string describe_verdicts(const StackHealth& stacks) {
     return text;
 }
 
+std::string describe_roots(const Runtimes& runtimes) {
+    return fill_row("Stacks that reach a root: ", runtimes.shares, [](const RuntimeShare& share) {
+        return fmt::format("{} {}", share.runtime ? share.runtime->name : "native code",
+                           percent(share.rooted, share.samples));
+    });
+}
+
 std::string describe_cause(const Cause& cause, uint64_t samples) {
     const std::string where = cause.module.empty() ? "" : " in " + module_label(cause.module);
     const std::string_view why = reason_words(cause.reason).why;
@@ -117,7 +124,8 @@ std::string module_label(std::string_view module) {
 
 std::string as_screen(const Diagnosis& diagnosis) {
     if (diagnosis.stacks.samples == 0) return "There are no samples to judge.\n";
-    const std::string top = describe_verdicts(diagnosis.stacks);
+    const std::string top =
+        describe_verdicts(diagnosis.stacks) + describe_roots(diagnosis.runtimes);
     const std::string bottom = describe_unnamed(diagnosis) + describe_remedies(diagnosis.remedies);
     return top + describe_causes(diagnosis.stacks, rows_of(top + bottom)) + bottom;
 }

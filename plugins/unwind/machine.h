@@ -15,6 +15,7 @@ using Word = std::optional<uint64_t>;
 class Machine {
 public:
     static constexpr int register_count = 64;
+    static constexpr uint64_t largest_stack = 8 << 20; // the usual RLIMIT_STACK
 
     void start(Bytes stack, uint64_t stack_start, std::endian order, unsigned word_size) {
         stack_ = stack;
@@ -49,8 +50,6 @@ public:
     bool ran_off_stack() const { return ran_off_stack_; }
 
 private:
-    static constexpr uint64_t largest_stack = 8 << 20; // the usual RLIMIT_STACK
-
     std::array<uint64_t, register_count> values_{};
     uint64_t known_ = 0;
     Bytes stack_;

@@ -37,6 +37,29 @@ Rule::Rule(const Arch& arch, const CfiRow& row) : Rule(arch.registers) {
         add(registers.return_address);
 }
 
+Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exact)
+    : Rule(arch.registers) {
+    const Registers& registers = arch.registers;
+    const int64_t pushed = registers.has_link_register ? 0 : sizeof(uint64_t);
+    const bool by_record =
+        shape.frame_pointer &&
+        (!shape.stack_pointer || (shape.state == FrameState::framed && !is_stack_pointer_exact));
+    cfa_base_ = by_record ? frame_pointer_ : stack_pointer_;
+    cfa_.offset = pushed - (by_record ? shape.frame_pointer : shape.stack_pointer).value_or(0);
+
+    const auto move_to = [&](unsigned number, FrameShape::Location from) {
+        switch (from.kind) {
+        case FrameShape::Location::Kind::in_register:
+            return compile(number, {Kind::in_register, from.at, {}});
+        case FrameShape::Location::Kind::on_stack:
+            return compile(number, {Kind::at_offset, from.at - pushed, {}});
+        default: return compile(number, {});
+        }
+    };
+    return_address_ = move_to(registers.return_address, shape.return_address);
+    moves_.push_back(move_to(registers.frame_pointer, shape.callers_frame_pointer));
+}
+
 Rule Rule::at_entry(const Registers& registers, unsigned word_size) {
     Rule rule(registers);
     const int64_t pushed = registers.has_link_register ? 0 : word_size;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A CFI row, compiled once so that applying it needs no libdw.
+// A CFI row or a frame shape, compiled once so that applying it needs no libdw.
 #pragma once
 
 #include "common/code/arch.h"
@@ -11,6 +11,9 @@ namespace perfplug {
 class Rule {
 public:
     Rule(const Arch& arch, const CfiRow& row);
+    // A shape that leads to its caller. A callee may pop its arguments, so a frame's record counts
+    // for more than the stack pointer, unless that is known to be exact.
+    Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exact);
     // A linker's stub, which has touched neither the stack nor the return address.
     static Rule at_entry(const Registers& registers, unsigned word_size);
 

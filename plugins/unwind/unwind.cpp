@@ -19,6 +19,7 @@ public:
     explicit Unwind(Host host) : host_(host) {}
 
     perfplug_status begin(const perfplug_recording& recording) {
+        entries_.begin(recording);
         arch_ = arch_for(recording.machine);
         order_ = byte_order(recording.big_endian);
         const bool has_stacks = std::ranges::any_of(events_of(recording), copies_stack);

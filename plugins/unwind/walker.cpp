@@ -3,18 +3,35 @@
 
 #include <linux/perf_event.h>
 
+#include "common/code/jit-links.h"
 #include "common/plugin/registers.h"
 
 namespace perfplug {
 
 const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
     Code* code = entry.site.code;
-    if (!code || &code->arch() != arch_) return nullptr;
+    if (code && &code->arch() != arch_) return nullptr;
+    if (entry.shape)
+        return entry.shape->leads_to_caller()
+                   ? &rules_.emplace_back(*arch_, *entry.shape, code && code->table())
+                   : nullptr;
+    if (!code) return nullptr;
     if (entry.routine && entry.routine.function->is_stub)
         return &rules_.emplace_back(Rule::at_entry(arch_->registers, code->elf().word_size()));
     const std::optional<CfiRow> row =
         code->cfi().row_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
     return row ? &rules_.emplace_back(*arch_, *row) : nullptr;
+}
+
+// The second opinion, for where CFI has led nowhere.
+const Rule* Walker::traced_rule(const Entry& entry) {
+    if (entry.shape || !entry.site.code) return nullptr;
+    const auto [known, is_new] = traced_rule_of_.try_emplace(&entry);
+    if (!is_new) return known->second;
+    const FrameShape shape =
+        entry.site.code->traced_shape_at(entry.site.address - !was_interrupted_);
+    if (shape.leads_to_caller()) known->second = &rules_.emplace_back(*arch_, shape, false);
+    return known->second;
 }
 
 Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
@@ -24,154 +41,187 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
     const Entry* entry = entries_.of(frame, chain_->space).entry;
     const auto [known, is_new] = rule_of_.try_emplace(entry);
     if (is_new) known->second = compile(*entry, role);
-    return place = {frame, entry, known->second};
+    const Rule* rule = known->second;
+    return place = {.frame = frame,
+                    .has_no_caller = (rule && rule->is_outermost()) ||
+                                     entry->rule.state == FrameState::outermost ||
+                                     (entry->is_root && entry->role == FunctionRole::leaves_stack),
+                    .is_plain = rule && entry->ground == Entry::Ground::binary &&
+                                !entry->is_in_vdso && entry->role == FunctionRole::ordinary &&
+                                entry->rule.state != FrameState::signal_return,
+                    .entry = entry,
+                    .rule = rule};
 }
 
 void Walker::add(FrameId frame) {
     if (chain_->count < chain_->capacity) chain_->frames[chain_->count++] = frame;
 }
 
-// For a trampoline without CFI: the kernel's signal frame has the registers in a sample's order.
+// For a trampoline without CFI.
 Word Walker::in_signal_frame(int reg) {
-    const Word frame = machine_.get(sampled(arch_->registers.stack_pointer));
-    const unsigned offset = arch_->frame_layout.signal_registers;
-    if (!frame || !offset || machine_.word_size() != sizeof(uint64_t)) return std::nullopt;
-    return machine_.read(*frame + offset + reg * sizeof(uint64_t));
+    const FrameLayout& layout = arch_->frame_layout;
+    const Word frame = machine_.get(stack_pointer_);
+    if (!frame || !layout.signal_registers || machine_.word_size() != sizeof(uint64_t))
+        return std::nullopt;
+    const std::span<const int> order = layout.signal_order;
+    const size_t slot = order.empty() ? reg : std::ranges::find(order, reg) - order.begin();
+    if (!order.empty() && slot == order.size()) return std::nullopt;
+    return machine_.read(*frame + layout.signal_registers + slot * sizeof(uint64_t));
 }
 
 // The kernel links its signal frame to the interrupted one, so it holds that pointer twice.
 bool Walker::is_at_signal_frame() {
-    const int frame_pointer = sampled(arch_->registers.frame_pointer);
-    const Word record = machine_.get(frame_pointer), saved = in_signal_frame(frame_pointer);
+    const Word record = machine_.get(frame_pointer_), saved = in_signal_frame(frame_pointer_);
     return record && saved > record && saved == machine_.read(*record);
 }
 
 Word Walker::cross_signal() {
-    const int pc = int(arch_->registers.sampled_pc),
-              stack_pointer = sampled(arch_->registers.stack_pointer);
+    const int pc = int(arch_->registers.sampled_pc);
     for (int reg = 0; reg <= std::max({31, pc, sampled(arch_->registers.return_address)}); ++reg)
-        if (reg != stack_pointer) machine_.set(reg, in_signal_frame(reg));
-    machine_.set(stack_pointer, in_signal_frame(stack_pointer));
+        if (reg != stack_pointer_) machine_.set(reg, in_signal_frame(reg));
+    machine_.set(stack_pointer_, in_signal_frame(stack_pointer_));
     return machine_.get(pc);
 }
 
-// A word of the record that holds the current function's return address.
-Word Walker::in_record(int words) {
-    Word record = machine_.get(sampled(arch_->registers.frame_pointer));
-    if (record && arch_->frame_layout.is_back_chain) record = machine_.read(*record);
-    return record ? machine_.read(*record + int64_t{words} * machine_.word_size()) : Word();
-}
-
-Word Walker::follow_frame_pointer() {
-    const FrameLayout& layout = arch_->frame_layout;
-    const int stack_pointer = sampled(arch_->registers.stack_pointer);
-    const int frame_pointer = sampled(arch_->registers.frame_pointer);
-    const Word record = machine_.get(frame_pointer);
-    if (!record || *record < machine_.get(stack_pointer).value_or(0)) return std::nullopt;
-    const Word return_address = in_record(layout.saved_return_address);
-    if (layout.is_back_chain) {
-        machine_.set(stack_pointer, machine_.read(*record));
-    } else {
-        machine_.set(frame_pointer, in_record(layout.saved_frame_pointer));
-        machine_.set(stack_pointer, layout.frame_end ? Word(*record + int64_t{*layout.frame_end} *
-                                                                          machine_.word_size())
-                                                     : Word());
+// To fake the call, the handler has pushed the link register, if there is one.
+Walker::Caller Walker::leave_injected(const Place& place) {
+    constexpr uint64_t pushed = 16;
+    const Word interrupted = place.rule->apply(machine_), top = machine_.get(stack_pointer_);
+    if (top && arch_->registers.has_link_register) {
+        machine_.set(sampled(arch_->registers.return_address), machine_.read(*top));
+        machine_.set(stack_pointer_, *top + pushed);
     }
-    machine_.set(sampled(arch_->registers.return_address), std::nullopt);
-    return return_address;
-}
-
-// Without CFI, a leaf may not have made a record yet. Its return address is then still where the
-// call put it, which shows if that call leads here.
-Word Walker::leave_leaf(const Place& leaf) {
-    const Registers& registers = arch_->registers;
-    const Word top = machine_.get(sampled(registers.stack_pointer));
-    const Word link = registers.has_link_register ? machine_.get(sampled(registers.return_address))
-                      : top                       ? machine_.read(*top)
-                                                  : Word();
-    if (!link || link == in_record(arch_->frame_layout.saved_return_address))
-        return follow_frame_pointer();
-
-    const Entry& caller =
-        *place_at(*link & arch_->code_address_mask, PERFPLUG_RETURN_ADDRESS).entry;
-    const std::optional<Exit> call =
-        caller.site.code ? caller.site.code->call_before(caller.site.address) : std::nullopt;
-    const Routine routine = leaf.entry->routine;
-    const bool leads_here = call && (caller.site.code != leaf.entry->site.code
-                                         ? registers.has_link_register || leaf.entry->site.code
-                                         : routine && routine.function->contains(call->target));
-    if (leads_here) return Rule::at_entry(registers, machine_.word_size()).apply(machine_);
-    return follow_frame_pointer();
+    return {interrupted, true};
 }
 
 Walker::Caller Walker::step(const Place& place, const Place& callee) {
-    const bool is_signal =
-        is_trampoline(*place.entry, was_interrupted_ ? nullptr : callee.entry) ||
-        (place.entry->is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame());
-    if (is_signal && arch_->frame_layout.signal_registers &&
-        !(place.rule && place.rule->saves_return_address()))
-        return {cross_signal(), true};
-    if (place.rule) return {place.rule->apply(machine_), is_signal};
-    return {was_interrupted_ ? leave_leaf(place) : follow_frame_pointer()};
+    if (place.is_plain) return {place.rule->apply(machine_)};
+    const Entry& entry = *place.entry;
+    if (is_trampoline(entry, was_interrupted_ ? nullptr : callee.entry) ||
+        (entry.is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame())) {
+        const bool has_cfi = place.rule && (!arch_->frame_layout.signal_registers ||
+                                            place.rule->saves_return_address());
+        if (!has_cfi && !arch_->frame_layout.signal_registers) return step_without_rule(entry);
+        // On the same stack, only the saved registers lie between the two frames.
+        constexpr uint64_t largest_signal_frame = 32 << 10;
+        const uint64_t frame = machine_.get(stack_pointer_).value_or(0);
+        const Word interrupted = has_cfi ? place.rule->apply(machine_) : cross_signal();
+        if (interrupted &&
+            machine_.get(stack_pointer_).value_or(frame) - frame > largest_signal_frame)
+            has_switched_stack_ = true;
+        return {interrupted, true};
+    }
+    if (entry.role == FunctionRole::switches_stack && !(entry.shape && entry.shape->stack_pointer))
+        has_switched_stack_ = true;
+    if (!place.rule) return step_without_rule(entry);
+    if (entry.role == FunctionRole::injected) return leave_injected(place);
+    // A later version of a runtime may make a record where the one that we know makes none.
+    if (entry.ground == Entry::Ground::jit && !was_interrupted_ &&
+        machine_.get(frame_pointer_) == machine_.get(stack_pointer_))
+        return {follow_frame_pointer()};
+    return {place.rule->apply(machine_)};
+}
+
+// Empty if a step can't have led there.
+inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word stack_before) {
+    // Only a leaf can share its stack pointer with its caller, and only a signal move it down.
+    const Word stack = machine_.get(stack_pointer_);
+    const bool has_risen = !stack || !stack_before || *stack >= *stack_before + !was_interrupted_;
+    if (!caller.address || !(has_risen || caller.was_interrupted)) return std::nullopt;
+    const uint64_t address = *caller.address & arch_->code_address_mask;
+    const Place place =
+        place_at(address, caller.was_interrupted ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
+    if (caller.was_interrupted ? place.entry->ground == Entry::Ground::unmapped
+                               : !place.entry->may_be_return_address)
+        return std::nullopt;
+    machine_.set(int(arch_->registers.sampled_pc), address);
+    return place;
+}
+
+// `stack` and `record` are the place's own stack and frame pointers.
+perfplug_reason Walker::why_lost(const Place& place, const Caller& caller, Word stack,
+                                 Word record) const {
+    const Entry& entry = *place.entry;
+    if (entry.ground == Entry::Ground::return_probe) return PERFPLUG_RETURN_PROBE;
+    if (has_switched_stack_) return PERFPLUG_STACK_SWITCH;
+    if (!place.rule && entry.rule.state != FrameState::framed && entry.needs_flag)
+        return PERFPLUG_JIT_CODE;
+    if (machine_.ran_off_stack() && !caller.address) return PERFPLUG_SHORT_DUMP;
+    if (!place.rule && entry.rule.state != FrameState::framed) return entry.why_unknown();
+    const bool is_elsewhere = place.rule && entry.rule.state == FrameState::framed && stack &&
+                              record.value_or(0) && *record - *stack >= Machine::largest_stack;
+    return is_elsewhere ? PERFPLUG_STACK_SWITCH : PERFPLUG_UNREADABLE;
 }
 
 void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
                   perfplug_chain& chain) {
     arch_ = &arch;
     chain_ = &chain;
-    const int stack_pointer = sampled(arch.registers.stack_pointer);
-    const int pc = int(arch.registers.sampled_pc);
+    stack_pointer_ = sampled(arch.registers.stack_pointer);
+    frame_pointer_ = sampled(arch.registers.frame_pointer);
     machine_.start(bytes_of(sample.user_stack, sample.user_stack_size),
-                   sampled_register(sample, stack_pointer).value_or(0), order,
+                   sampled_register(sample, stack_pointer_).value_or(0), order,
                    sample.registers_abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8);
     const uint64_t* value = sample.registers;
     for (uint64_t bits = sample.event->sample_regs_user; bits; bits &= bits - 1)
         machine_.set(std::countr_zero(bits), *value++);
 
-    Place place = place_at(machine_.get(pc).value_or(0), PERFPLUG_INTERRUPTED), callee = place;
+    const Word pc = machine_.get(int(arch.registers.sampled_pc));
+    Place place = place_at(pc.value_or(0), PERFPLUG_INTERRUPTED), callee = place;
     was_interrupted_ = true;
+    has_switched_stack_ = false;
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
-    while (chain.count + 1 < chain.capacity) {
-        add(place.frame);
-        if (place.rule && place.rule->is_outermost()) return;
-        const Word stack_before = machine_.get(stack_pointer);
+    while (chain.count + 2 < chain.capacity) {
+        if (was_interrupted_ || place.entry->ground != Entry::Ground::return_probe)
+            add(place.frame);
+        if (place.has_no_caller) return;
+        const Word stack = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
         const Caller caller = step(place, callee);
-        if (caller.address == 0 && place.rule) return; // how coroutines mark their bottom
-
-        // Only a leaf can share its stack pointer with its caller, and only a signal move it down.
-        const Word stack = machine_.get(stack_pointer);
-        const bool has_risen =
-            !stack || !stack_before || *stack >= *stack_before + !was_interrupted_;
-        callee = place;
-        if (caller.address && (has_risen || caller.was_interrupted)) {
-            const uint64_t address = *caller.address & arch.code_address_mask;
-            was_interrupted_ = caller.was_interrupted;
-            machine_.set(pc, address);
-            place = place_at(address,
-                             was_interrupted_ ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
-            if (was_interrupted_ ? place.entry->ground != Entry::Ground::unmapped
-                                 : place.entry->may_be_return_address)
-                continue;
+        std::optional<Place> next = place_of(caller, stack);
+        if (!next) [[unlikely]] {
+            const bool is_cut = machine_.ran_off_stack() && !caller.address && place.rule;
+            if (place.entry->is_root && !is_cut) return;
+            if (caller.address == 0 && place.rule && place.entry->never_returns() &&
+                !has_switched_stack_)
+                return; // how coroutines mark their bottom
+            reason = why_lost(place, caller, stack, record);
+            if (const Rule* traced =
+                    place.is_plain && !is_cut ? traced_rule(*place.entry) : nullptr) {
+                machine_.set(stack_pointer_, stack);
+                machine_.set(frame_pointer_, record);
+                next = place_of({traced->apply(machine_)}, stack);
+            }
+            if (!next) break;
+            reason = PERFPLUG_DEPTH_LIMIT;
         }
-        const bool is_cut = machine_.ran_off_stack() && !caller.address;
-        if (callee.entry->is_start_up && !(is_cut && callee.rule)) return;
-        reason = is_cut        ? PERFPLUG_SHORT_DUMP
-                 : callee.rule ? PERFPLUG_UNREADABLE
-                               : callee.entry->why_unknown();
-        break;
+        if (caller.gap) add(host_.derive(place.frame, PERFPLUG_MISSING, caller.gap));
+        was_interrupted_ = caller.was_interrupted;
+        callee = std::exchange(place, *next);
     }
-    add(host_.derive(callee.frame, PERFPLUG_TRUNCATED, reason));
+    add(host_.derive(place.frame, PERFPLUG_TRUNCATED, reason));
 }
 
 FrameId Walker::first_guess(const perfplug_chain& chain) {
-    const Entry* callee = nullptr;
-    for (const FrameId frame : std::span(chain.frames, chain.count)) {
+    const std::span frames(chain.frames, chain.count);
+    const auto has_no_guide = [&](FrameId frame) {
         const Place& place = places_[frame];
-        if (!place.entry) continue; // the kernel's, or a marker
-        if (!place.rule && !place.entry->is_start_up && !is_trampoline(*place.entry, callee))
-            return frame;
-        callee = place.entry;
-    }
+        return place.entry && !place.rule && place.entry->rule.state == FrameState::unknown &&
+               !place.entry->is_root;
+    };
+    if (std::ranges::none_of(frames, has_no_guide)) return PERFPLUG_NO_FRAME;
+
+    std::vector<FrameId> walked; // without the kernel's frames, and without markers
+    std::vector<const Entry*> entries;
+    for (const FrameId frame : frames)
+        if (const Entry* entry = places_[frame].entry) {
+            walked.push_back(frame);
+            entries.push_back(entry);
+        }
+    JitLinks links(entries);
+    for (size_t i = 0; i < walked.size(); ++i)
+        if (has_no_guide(walked[i]) && !is_trampoline(*entries[i], i ? entries[i - 1] : nullptr) &&
+            !(entries[i]->ground == Entry::Ground::jit && links.after(i) == JitLink::holds))
+            return walked[i];
     return PERFPLUG_NO_FRAME;
 }
 

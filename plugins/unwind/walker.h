@@ -15,45 +15,64 @@ public:
     // Appends the user frames. The sample has at least its pc and stack pointer.
     void walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
               perfplug_chain& chain);
-    // The first of a walked chain's frames that was left by its frame pointer, which may have
-    // skipped a function, or PERFPLUG_NO_FRAME.
+    // The first of a walked chain's frames that was left by a frame pointer that it may not keep,
+    // or PERFPLUG_NO_FRAME.
     FrameId first_guess(const perfplug_chain& chain);
 
 private:
     struct Place {
         FrameId frame = PERFPLUG_NO_FRAME;
+        bool has_no_caller = false;
+        bool is_plain = false; // its rule is all that a step needs
         const Entry* entry = nullptr;
-        const Rule* rule = nullptr; // null without CFI
+        const Rule* rule = nullptr; // null if neither CFI nor its instructions give one
     };
     struct Caller {
         Word address;
         bool was_interrupted = false;
+        perfplug_reason gap = PERFPLUG_NO_REASON; // why functions may lie between
     };
 
     Place place_at(uint64_t address, perfplug_role role);
     const Rule* compile(const Entry& entry, perfplug_role role);
+    const Rule* traced_rule(const Entry& entry);
     void add(FrameId frame);
 
     Caller step(const Place& place, const Place& callee);
+    Caller leave_injected(const Place& place);
+    std::optional<Place> place_of(const Caller& caller, Word stack_before);
+    perfplug_reason why_lost(const Place& place, const Caller& caller, Word stack,
+                             Word record) const;
+
     Word in_signal_frame(int reg);
     bool is_at_signal_frame();
     Word cross_signal();
-    Word leave_leaf(const Place& leaf);
+
+    // frame-pointer-steps.cpp
+    Caller step_without_rule(const Entry& entry);
+    Caller leave_jit_leaf(const Entry& leaf);
+    bool is_as_called(const Entry& leaf);
+    const Entry* as_return_address(Word word);
+    Word as_on_entry();
+    Word return_from_entry();
     Word follow_frame_pointer();
     Word in_record(int words);
+
     int sampled(unsigned number) const { return arch_->registers.sampled(number); }
 
     Host host_;
     Entries& entries_;
     std::deque<Rule> rules_;
-    HashMap<const Entry*, const Rule*> rule_of_;
+    HashMap<const Entry*, const Rule*> rule_of_, traced_rule_of_;
     IdTable<Place> places_;
 
     // Of the current sample.
     const Arch* arch_ = nullptr;
+    int stack_pointer_ = -1, frame_pointer_ = -1;
     perfplug_chain* chain_ = nullptr;
     Machine machine_;
     bool was_interrupted_ = false; // the current frame is not at a call
+    bool has_switched_stack_ = false;
 };
 
 } // namespace perfplug

@@ -72,7 +72,11 @@ Entry Assembled::entry_at(std::string_view label, bool is_return_address) {
     Entry entry;
     entry.is_zero = label == "0";
     entry.is_in_vdso = entry.may_be_return_address = label == "[vdso]";
-    if (entry.is_zero || entry.is_in_vdso || label == "noise") return entry;
+    if (label == "[jit]" || label == "[uprobes]") {
+        entry.ground = label == "[jit]" ? Entry::Ground::jit : Entry::Ground::return_probe;
+        entry.may_be_return_address = true;
+    }
+    if (entry.is_zero || entry.may_be_return_address || label == "noise") return entry;
     return Entry::at(code_, address_of(label), is_return_address);
 }
 
@@ -97,6 +101,8 @@ std::string Assembled::repair(std::string_view chain, const Circumstances& circu
         part.link = &entries.emplace_back(entry_at(circumstances.link, true));
     part.may_skid = circumstances.may_skid;
     part.is_at_depth_limit = circumstances.at_depth_limit;
+    part.is_probe_hit = circumstances.is_probe_hit;
+    part.kernel_version = circumstances.kernel_version;
     part.paths = &paths_;
     const Arch& arch = code_.arch();
     (circumstances.in_kernel ? arch.repair_kernel_part : arch.repair_user_part)(part);

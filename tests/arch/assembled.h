@@ -27,12 +27,15 @@ public:
     Assembled(const Target& target, std::string_view source);
 
     // A chain is labels, leaf first, as the kernel would write it. "0" is zero, "noise" an unmapped
-    // address, and "[vdso]" one in a vDSO that we lack. In the result, an inferred return address
-    // reads "(label)" and a function whose call is not unique "(in name)".
+    // address, "[vdso]" one in a vDSO that we lack, "[jit]" one in generated code and "[uprobes]" a
+    // return probe's. In the result, an inferred return address reads "(label)" and a function
+    // whose call is not unique "(in name)".
     std::string repair(std::string_view chain) { return repair(chain, {}); }
     struct Circumstances {
         std::string_view link = {}; // the register, if it was recorded beside the chain
         bool in_kernel = false, may_skid = false, at_depth_limit = false;
+        bool is_probe_hit = false;
+        std::optional<KernelVersion> kernel_version = {};
     };
     std::string repair(std::string_view chain, const Circumstances& circumstances);
 

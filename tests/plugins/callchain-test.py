@@ -10,6 +10,7 @@ from harness import DATA, build, folded_stacks, in_perf, need, perfplug, record,
 from perf_data import KERNEL, USER, Recording
 
 FOLDED = "folded", "--no-inline", "--weight", "samples"
+WITH_KERNEL_MARKED = *FOLDED, "--mark", "kernel"
 
 
 class RecordedInGuests(unittest.TestCase):
@@ -61,7 +62,7 @@ class RecordedHere(unittest.TestCase):
             folder = scratch()
             server = build(folder / "server", SERVER / "server.c", *flags)
             data = record(folder / "perf.data", "-g", "-F", "20000", server)
-            verdicts = judge(perfplug(*FOLDED, "-i", data).stdout)
+            verdicts = judge(perfplug(*WITH_KERNEL_MARKED, "-i", data).stdout)
             self.assertEqual(verdicts["wrong"], {})
             self.assertGreater(percent_right(verdicts), 85)
 
@@ -125,10 +126,11 @@ class MadeUp(unittest.TestCase):
         self.assertEqual(self.folded("--vmlinux", vmlinux), {self.RIGHT: 3})
         self.assertEqual(self.folded("--kallsyms", kallsyms), {self.RIGHT: 2, self.RIGHT + ";leaf": 1})
 
-    def test_jit_frames_are_left_alone(self):
+    def test_jit_frames_that_reach_no_root_stay_and_are_marked(self):
         self.recording = Recording()
         self.recording.comm(7, "app")
         self.recording.mmap(7, 0x10000, 0x1000, "//anon")
         self.recording.sample(7, [USER, 0x10001, 0x10203, 0x10405])
         frames = perfplug("script", "-F", "ip", "-i", saved(self.recording)).stdout.split()
-        self.assertEqual(frames, ["10001", "10203", "10405"])
+        self.assertEqual(frames, ["10001", "10203", "10405", "0"])
+        self.assertEqual(self.folded(), {"app;[truncated];[unknown];[unknown];[unknown]": 1})

@@ -51,6 +51,7 @@ class Health(unittest.TestCase):
    25.0%  mended         wrong as recorded, and repaired
    15.0%  marked         broken: shows [missing] or [truncated]
    10.0%  not checkable  not verified, and may be wrong
+Stacks that reach a root: native code 75.0%
 
 Causes:
    15.0%  marked in libc.so.6: the frame pointer was overwritten
@@ -64,7 +65,7 @@ No symbols: libgone.so 10.0%
 What to do:
   - Rebuild libc.so.6 with
     `-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer`, or use
-    `perf record --call-graph dwarf`.
+    `perfplug record` or `perf record --call-graph dwarf`.
   - Get libgone.so from the recorded machine: unpack its `perf archive` in
     ~/.debug, or pass `--symfs DIR` with a copy of its tree.
 """)

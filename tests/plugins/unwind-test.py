@@ -8,6 +8,7 @@ from call_graph import SERVER, judge, percent_right
 from harness import DATA, build, folded_stacks, in_perf, perfplug, record, scratch
 
 FOLDED = "folded", "--no-inline", "--weight", "samples"
+WITH_KERNEL_MARKED = *FOLDED, "--mark", "kernel"
 
 
 def recorded(source, *flags, size=8192):
@@ -23,7 +24,7 @@ def health_of(data):
 
 class Unwind(unittest.TestCase):
     def assert_all_right(self, *arguments):
-        verdicts = judge(perfplug(*FOLDED, *arguments).stdout)
+        verdicts = judge(perfplug(*WITH_KERNEL_MARKED, *arguments).stdout)
         self.assertEqual(verdicts["wrong"], {})
         self.assertGreater(percent_right(verdicts), 99)
         return verdicts["right"]
@@ -41,14 +42,14 @@ class Unwind(unittest.TestCase):
         self.assert_all_right("-i", recorded(SERVER / "server.c", "-fomit-frame-pointer",
                                              "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"))
 
-    def test_by_frame_pointer_where_there_is_no_cfi(self):
-        data = recorded(SERVER / "server.c", "-g0", "-fno-asynchronous-unwind-tables", "-fno-unwind-tables")
-        self.assertGreater(percent_right(judge(perfplug(*FOLDED, "-i", data).stdout)), 75)
-        self.assertIn("no_cfi", [cause["reason"] for cause in health_of(data)["causes"]])
+    def test_by_the_instructions_where_there_is_no_cfi(self):
+        for frames in "-fno-omit-frame-pointer", "-fomit-frame-pointer":
+            self.assert_all_right("-i", recorded(SERVER / "server.c", frames, "-g0",
+                                                 "-fno-asynchronous-unwind-tables", "-fno-unwind-tables"))
 
     def test_short_copy_of_the_stack_is_marked(self):
         data = recorded(SERVER / "server.c", size=64)
-        verdicts = judge(perfplug(*FOLDED, "-i", data).stdout)
+        verdicts = judge(perfplug(*WITH_KERNEL_MARKED, "-i", data).stdout)
         self.assertEqual(verdicts["wrong"], {})
         self.assertIn("program;[truncated];deflate_body;find_match", "".join(verdicts["marked"]))
         self.assertEqual(health_of(data)["causes"][0]["reason"], "short_dump")

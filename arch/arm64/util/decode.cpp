@@ -26,7 +26,8 @@ FramePointer effect_on_x29(uint32_t word) {
 class Decoder {
 public:
     Instruction next(uint32_t word, uint64_t address) {
-        Instruction result{.address = address, .size = 4};
+        Instruction result{
+            .address = address, .size = 4, .is_padding = word == 0 || nop.matches(word)};
         const auto go = [&](Flow flow, unsigned lowest, unsigned bits) {
             result.flow = flow;
             result.via = Via::direct;

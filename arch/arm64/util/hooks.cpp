@@ -10,6 +10,8 @@ namespace {
 constexpr unsigned sampled_pc = 32;
 constexpr unsigned address_bits = 48;     // pointer authentication signs with those above
 constexpr unsigned sigcontext_regs = 312; // uc.uc_mcontext.regs in struct rt_sigframe
+// mov x8, #__NR_rt_sigreturn; svc #0
+constexpr std::string_view trampolines[] = {{"\x68\x11\x80\xd2\x01\0\0\xd4", 8}};
 
 int sampled(unsigned number) {
     return number <= sp ? int(number) : -1;
@@ -32,11 +34,13 @@ constexpr Arch hooks = {
                   .name = register_name},
     .frame_layout = {.saved_frame_pointer = 0,
                      .saved_return_address = 1,
-                     .signal_registers = sigcontext_regs},
+                     .signal_registers = sigcontext_regs,
+                     .signal_trampolines = trampolines},
     .code_address_mask = (uint64_t{1} << address_bits) - 1,
     .ifunc_relocation = R_AARCH64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,
+    .stack_effects = stack_effects,
     .find_stubs = find_stubs,
     .frame_rule = frame_rule,
     .repair_user_part = repair_user_part,

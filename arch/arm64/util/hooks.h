@@ -19,6 +19,9 @@ std::string_view describe(FrameRule rule);
 void decode(const Text& text, std::vector<Instruction>& instructions);
 bool follows_call(const ElfView& elf, uint64_t address);
 
+// stack-effects.cpp
+void stack_effects(Bytes code, std::vector<StackEffect>& effects);
+
 // stubs.cpp
 std::vector<Stub> find_stubs(const ElfView& elf);
 

@@ -12,11 +12,18 @@ constexpr Opcode cbz{0x34000000, 0x7e000000}, tbz{0x36000000, 0x7e000000}; // wi
 // These three with their authenticating forms, such as blraa.
 constexpr Opcode br{0xd61f0000, 0xfefff000}, blr{0xd63f0000, 0xfefff000},
     ret{0xd65f0000, 0xfffff000};
-constexpr Opcode brk{0xd4200000, 0xffe0001f};
+constexpr Opcode brk{0xd4200000, 0xffe0001f}, nop{0xd503201f};
 constexpr Opcode adr{0x10000000, 0x9f000000}, adrp{0x90000000, 0x9f000000};
 constexpr Opcode add_immediate{0x91000000, 0xffc00000}, add_register{0x8b000000, 0xff000000};
 constexpr Opcode ldr_immediate{0xf9400000, 0xffc00000}, ldr_indexed{0xf8400400, 0xffe00400};
 constexpr Opcode ldp{0xa8400000, 0xfe400000};
+// Loads and stores, by how they give their offset.
+constexpr Opcode pair_access{0x28000000, 0x3a000000}, scaled_access{0x39000000, 0x3b000000},
+    unscaled_access{0x38000000, 0x3b200000};
+// These three may write the stack pointer.
+constexpr Opcode add_or_sub_immediate{0x91000000, 0xbf800000},
+    add_or_sub_extended{0x0b200000, 0x3fe00000}, and_immediate{0x12000000, 0x7f800000};
+constexpr Opcode move_register{0xaa0003e0, 0xffe0ffe0}, move_zero{0x52800000, 0x7f9fffe0};
 // Groups of instructions that write the register in their lowest five bits.
 constexpr Opcode immediate_arithmetic{0x10000000, 0x1c000000},
     register_arithmetic{0x0a000000, 0x0e000000};

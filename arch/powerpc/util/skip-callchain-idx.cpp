@@ -101,8 +101,7 @@ FrameRule frame_rule(Code&, const CfiRow& row, uint64_t) {
 // The ABI makes every function keep the back chain, so past the top only signals and the end
 // matter.
 void repair_user_part(Part& part) {
-    if (part[nip].is_start_up && part[nip].rule.state != FrameState::framed)
-        return part.end_after(nip);
+    if (part[nip].is_root && part[nip].rule.state != FrameState::framed) return part.end_after(nip);
     uint32_t last = nip;
     Top at = is_trampoline(part[nip], nullptr) ? Top{nip, first_slot} : repair_top(part);
     if (at.caller == nip) part.drop_quietly(link);
@@ -115,11 +114,11 @@ void repair_user_part(Part& part) {
     if (!part.is_last) return;
 
     uint32_t root = last;
-    while (root > first_slot && !part[root].is_start_up) --root;
-    if (part[root].is_start_up && root > first_slot) return part.end_after(root);
+    while (root > first_slot && !part[root].is_root) --root;
+    if (part[root].is_root && root > first_slot) return part.end_after(root);
     // A back chain that ends in an empty slot has ended on purpose.
-    const bool is_cut = last + 1 == part.size() && part[last].routine && !part[last].is_start_up &&
-                        !part[nip].is_start_up;
+    const bool is_cut =
+        last + 1 == part.size() && part[last].routine && !part[last].is_root && !part[nip].is_root;
     if (part.is_at_depth_limit || is_cut) part.ends_early(part.size() - 1);
 }
 

@@ -39,7 +39,7 @@ FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
 
 void repair_user_part(Part& part) {
     const FrameState state = part[pc].rule.state;
-    if (part.size() <= link || state == FrameState::unknown || part[pc].is_start_up)
+    if (part.size() <= link || state == FrameState::unknown || part[pc].is_root)
         return repair_frame_records(part, {});
 
     const bool keeps_link = state == FrameState::framed && part[link].routine == part[pc].routine
@@ -50,7 +50,7 @@ void repair_user_part(Part& part) {
         return repair_frame_records(part, {.first = link});
 
     const uint32_t last_right = keeps_link ? link : pc;
-    if (part[last_right].is_start_up) return part.end_after(last_right);
+    if (part[last_right].is_root) return part.end_after(last_right);
     if (part.size() <= second_record || !part[second_record].may_be_return_address ||
         (state != FrameState::framed && state != FrameState::frameless))
         return part.truncate_after(last_right, PERFPLUG_NO_FRAME_POINTER);

@@ -1,11 +1,26 @@
 // SPDX-License-Identifier: MIT
-// The kernel writes the sampled address, then follows %rbp. Its own part is walked by ORC, or by
-// frame pointers that objtool has checked, and needs no repair.
+// The kernel writes the sampled address, then follows %rbp. Its own part is walked in the same
+// way, unless it has ORC.
 #include "arch/x86/util/hooks.h"
 #include "arch/x86/util/registers.h"
 #include "common/code/frame-records.h"
 
 namespace perfplug::x86 {
+namespace {
+
+// From 6.12 on, the kernel adds the return address when a uprobe is hit at `push %rbp` or
+// `endbr64`.
+Certainty has_probes_caller(const Part& part) {
+    constexpr KernelVersion first_to_add{6, 12};
+    const Site leaf = part[0].site;
+    if (!part.is_probe_hit || !leaf.code) return Certainty::no;
+    const std::string_view code = text_of(leaf.code->elf().bytes_at(leaf.address));
+    if (!code.starts_with('\x55') && !code.starts_with("\xf3\x0f\x1e\xfa")) return Certainty::no;
+    if (!part.kernel_version) return Certainty::maybe;
+    return *part.kernel_version >= first_to_add ? Certainty::yes : Certainty::no;
+}
+
+} // namespace
 
 FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
@@ -27,7 +42,12 @@ FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
 }
 
 void repair_user_part(Part& part) {
-    repair_frame_records(part, {});
+    repair_frame_records(part, {.has_leafs_caller = has_probes_caller(part)});
+}
+
+void repair_kernel_part(Part& part) {
+    const Code* kernel = part[0].site.code;
+    if (kernel && !kernel->elf().section(".orc_unwind")) repair_leaf_record(part);
 }
 
 } // namespace perfplug::x86

@@ -32,8 +32,11 @@ public:
                                                         bytes.size(), &decoded_)))
             return form;
         const auto& raw = decoded_.raw;
-        form.instruction = {
-            .size = decoded_.length, .flow = flow(), .frame_pointer = effect_on_rbp()};
+        form.instruction = {.size = decoded_.length,
+                            .flow = flow(),
+                            .frame_pointer = effect_on_rbp(),
+                            .is_padding = decoded_.mnemonic == ZYDIS_MNEMONIC_NOP ||
+                                          decoded_.mnemonic == ZYDIS_MNEMONIC_INT3};
         form.length = raw.disp.size     ? raw.disp.offset
                       : raw.imm[0].size ? raw.imm[0].offset
                                         : decoded_.length;

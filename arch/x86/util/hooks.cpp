@@ -18,6 +18,13 @@ constexpr Register registers[] = {{"rax", 0},  {"rdx", 3},  {"rcx", 2},  {"rbx",
                                   {"r10", 18}, {"r11", 19}, {"r12", 20}, {"r13", 21}, {"r14", 22},
                                   {"r15", 23}, {"rip", 8}};
 
+constexpr unsigned ucontext_gregs = 40; // uc_mcontext in struct ucontext
+// r8 to r15, rdi, rsi, rbp, rbx, rdx, rax, rcx, rsp and rip.
+constexpr int sigcontext_order[] = {16, 17, 18, 19, 20, 21, 22, 23, 5, 4, 6, 1, 3, 0, 2, 7, 8};
+// mov $__NR_rt_sigreturn to %rax or %eax; syscall
+constexpr std::string_view trampolines[] = {{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9},
+                                            {"\xb8\x0f\0\0\0\x0f\x05", 7}};
+
 int sampled(unsigned number) {
     return number < std::size(registers) ? registers[number].sampled : -1;
 }
@@ -39,15 +46,22 @@ constexpr Arch hooks = {
                   .sampled_pc = registers[rip].sampled,
                   .sampled = sampled,
                   .name = register_name},
-    .frame_layout = {.saved_frame_pointer = 0, .saved_return_address = 1, .frame_end = 2},
+    .frame_layout = {.saved_frame_pointer = 0,
+                     .saved_return_address = 1,
+                     .frame_end = 2,
+                     .signal_registers = ucontext_gregs,
+                     .signal_order = sigcontext_order,
+                     .signal_trampolines = trampolines},
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,
     .disassemble = disassemble,
+    .stack_effects = stack_effects,
     .find_stubs = find_stubs,
     .scan_references = scan_references,
     .frame_rule = frame_rule,
     .repair_user_part = repair_user_part,
+    .repair_kernel_part = repair_kernel_part,
     .describe = describe_frame_records,
     .check_frames = check_frames,
 };

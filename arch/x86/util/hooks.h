@@ -13,6 +13,7 @@ void check_frames(CheckJob& job);
 // callchain.cpp
 FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
 void repair_user_part(Part& part);
+void repair_kernel_part(Part& part);
 
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
@@ -24,6 +25,9 @@ void scan_references(const Text& text, bool is_position_independent,
 
 // disassemble.cpp
 std::string disassemble(Bytes code, uint64_t address, size_t& length);
+
+// stack-effects.cpp
+void stack_effects(Bytes code, std::vector<StackEffect>& effects);
 
 // stubs.cpp
 std::vector<Stub> find_stubs(const ElfView& elf);

@@ -86,3 +86,23 @@ TEST(kernel_leaf_gets_its_caller) {
     ASSERT_TEXT(Assembled(arm64, leaf).repair("entry in_main", {.in_kernel = true}),
                 "entry (in_caller) in_main");
 }
+
+TEST(code_without_cfi_is_judged_by_its_instructions) {
+    Assembled program(arm64, R"(
+        .type leaf, @function
+        leaf:   sub sp, sp, 48
+                stp x29, x30, [sp, 32]
+        saved:  add x29, sp, 32
+        framed: mov x29, x0
+        spoilt: ldp x29, x30, [sp, 32]
+        loaded: add sp, sp, 48
+                ret
+        .size leaf, . - leaf)");
+    for (const std::string leaf : {"saved", "loaded"})
+        ASSERT_TEXT(program.repair(leaf + " in_main in_start"),
+                    leaf + " (in_caller) in_main in_start");
+    ASSERT_TEXT(program.repair("framed in_caller in_main in_start"),
+                "framed in_caller in_main in_start");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+    ASSERT_TEXT(program.repair("spoilt noise"), "spoilt [truncated]");
+}

@@ -146,3 +146,119 @@ TEST(chain_at_the_depth_limit_is_marked) {
                 "sample in_caller [truncated]");
     ck_assert_int_eq(program.verdict().reason, PERFPLUG_DEPTH_LIMIT);
 }
+
+TEST(tail_that_reaches_a_root_outlives_an_overwritten_frame_pointer) {
+    Assembled program(x86, calls_leaf + R"(
+        FUNCTION leaf; SAVE %rbp; mov %rdi, %rbp; sample: RESTORE %rbp; ret; END leaf)");
+    ASSERT_TEXT(program.repair("sample noise in_main in_start"),
+                "sample [missing] in_main in_start");
+    // main can't have called itself.
+    ASSERT_TEXT(program.repair("sample noise by_pointer in_main in_start"),
+                "sample [missing] in_main in_start");
+}
+
+TEST(zero_or_noise_for_a_return_address_is_a_break) {
+    Assembled program(x86, calls_leaf + "FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf");
+    for (const char* chain : {"sample in_caller 0", "sample in_caller noise"}) {
+        ASSERT_TEXT(program.repair(chain), "sample in_caller [truncated]");
+        ck_assert_int_eq(program.verdict().verdict, PERFPLUG_MARKED);
+    }
+}
+
+TEST(coroutine_starts_at_a_zero_or_at_a_planted_return_address) {
+    Assembled program(x86, calls_leaf + R"(
+        FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf
+        FUNCTION fiber; PROLOGUE; 1: call leaf; in_fiber: jmp 1b; END fiber
+        FUNCTION make_context; lea finish(%rip), %rax; ret; finish: call *%rbx; hlt; END make_context)");
+    ASSERT_TEXT(program.repair("sample in_fiber 0"), "sample in_fiber");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+    ASSERT_TEXT(program.repair("sample in_caller finish noise"), "sample in_caller finish");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+}
+
+TEST(caller_that_is_there_already_is_not_inferred) {
+    Assembled program(x86, calls_leaf + bare_leaf);
+    ASSERT_TEXT(program.repair("sample in_caller in_main in_start"),
+                "sample in_caller in_main in_start");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+}
+
+TEST(kernels_version_decides_of_a_probe_in_a_recursion) {
+    Assembled program(x86,
+                      "FUNCTION caller; entry: PROLOGUE; call caller; again: EPILOGUE; END caller");
+    const auto hit_under = [&](std::optional<KernelVersion> version) {
+        return program.repair("entry in_main in_start",
+                              {.is_probe_hit = true, .kernel_version = version});
+    };
+    ASSERT_TEXT(hit_under(KernelVersion(6, 12)), "entry in_main in_start");
+    ASSERT_TEXT(hit_under(KernelVersion(6, 11)), "entry (again) in_main in_start");
+    ASSERT_TEXT(hit_under(std::nullopt), "entry [missing] in_main in_start");
+}
+
+TEST(chain_that_shows_frameless_callers_is_exact_in_a_recursion_too) {
+    Assembled program(x86, R"(
+        FUNCTION caller; SAVE %rbx; call walk; in_caller: RESTORE %rbx; ret; END caller
+        FUNCTION walk; entry: PROLOGUE; call walk; again: EPILOGUE; END walk)");
+    ASSERT_TEXT(program.repair("entry again in_caller in_main in_start"),
+                "entry again in_caller in_main in_start");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+}
+
+TEST(code_without_cfi_is_judged_by_its_instructions) {
+    // With blank CFI, with a symbol alone, and with neither.
+    const std::pair<std::string, std::string> wrappers[] = {
+        {"FUNCTION leaf", "END leaf"},
+        {".type leaf, @function; leaf:", ".size leaf, . - leaf"},
+        {"leaf:", ""}};
+    for (const auto& [start, end] : wrappers) {
+        Assembled program(x86, calls_leaf + start + R"(
+                    push %rbp
+            pushed: mov %rsp, %rbp
+            framed: xor %ebp, %ebp
+            spoilt: pop %rbp
+            popped: ret
+            )" + end);
+        for (const std::string leaf : {"pushed", "popped"})
+            ASSERT_TEXT(program.repair(leaf + " in_main in_start"),
+                        leaf + " (in_caller) in_main in_start");
+        ASSERT_TEXT(program.repair("framed in_caller in_main in_start"),
+                    "framed in_caller in_main in_start");
+        ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+        ASSERT_TEXT(program.repair("spoilt"), "spoilt [truncated]");
+    }
+}
+
+TEST(signal_trampoline_is_known_by_its_bytes) {
+    Assembled program(x86, calls_leaf + R"(
+        FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf
+        trampoline: mov $15, %rax; syscall; in_sigreturn: nop)");
+    ASSERT_TEXT(program.repair("sample trampoline in_main in_start"),
+                "sample trampoline [missing] in_main in_start");
+    ASSERT_TEXT(program.repair("in_sigreturn in_main in_start"),
+                "in_sigreturn [missing] in_main in_start");
+}
+
+TEST(return_probe_hides_a_caller_that_can_be_inferred) {
+    Assembled program(x86, calls_leaf + "FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf");
+    ASSERT_TEXT(program.repair("sample [uprobes] in_main in_start"),
+                "sample (in_caller) in_main in_start");
+}
+
+TEST(generated_code_is_trusted_only_below_a_call_through_a_pointer) {
+    Assembled program(x86,
+                      "FUNCTION caller; PROLOGUE; call *%rdi; in_caller: EPILOGUE; END caller");
+    ASSERT_TEXT(program.repair("[jit] [jit] in_caller in_main in_start"),
+                "[jit] [jit] in_caller in_main in_start");
+    ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+    ASSERT_TEXT(program.repair("[jit] in_main in_start"), "[jit] [missing] in_main in_start");
+    ASSERT_TEXT(program.repair("[jit] noise"), "[jit] [truncated]");
+}
+
+TEST(kernel_leaf_loses_its_caller_unless_the_kernel_has_orc) {
+    const std::string source = calls_leaf + bare_leaf;
+    ASSERT_TEXT(Assembled(x86, source).repair("sample in_main", {.in_kernel = true}),
+                "sample (in_caller) in_main");
+    ASSERT_TEXT(Assembled(x86, source + R"(.section .orc_unwind, "a"; .long 0)")
+                    .repair("sample in_main", {.in_kernel = true}),
+                "sample in_main");
+}

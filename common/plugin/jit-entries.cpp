@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+#include "common/plugin/jit-entries.h"
+
+#include "common/plugin/linked-files.h"
+
+namespace perfplug {
+
+void JitEntries::begin(const perfplug_recording& recording) {
+    machine_ = recording.machine;
+    // A pipe is read while its processes run, and Java writes its map only at the end.
+    maps_are_written_ = !recording.is_pipe;
+}
+
+// The one runtime with a JIT among the files of a process, or null.
+const Runtime* JitEntries::mapped_runtime(uint32_t space) {
+    const auto [known, is_new] = by_files_key_.try_emplace(host_.files_key(space));
+    if (!is_new) return known->second;
+    std::vector<const perfplug_module*> modules;
+    for (const perfplug_mapping* mapping : host_.mappings(space))
+        if (is_linked_file(mapping->module)) modules.push_back(mapping->module);
+    const Runtime* found = nullptr;
+    for (const perfplug_module* module : modules) {
+        const auto [entry, is_unread] = by_module_.try_emplace(module->id);
+        if (const perfplug_binary* binary = is_unread ? host_.binary(*module) : nullptr)
+            entry->second = runtime_in(ElfView(binary->elf));
+        const Runtime* runtime = entry->second;
+        if (!runtime || !runtime->jit_frame || runtime == found) continue;
+        if (found) return nullptr;
+        found = runtime;
+    }
+    return known->second = found;
+}
+
+bool JitEntries::ran_with_frame_flag(const Runtime& runtime) const {
+    constexpr uint32_t header_cmdline = 11;
+    const std::string_view words = text_of(host_.feature(header_cmdline));
+    const size_t on = words.rfind(runtime.frame_flag);
+    return on != std::string_view::npos &&
+           words.find(runtime.frame_flag_off, on) == std::string_view::npos;
+}
+
+Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* code,
+                          uint64_t address) {
+    JitPlace place{.name = "",
+                   .is_return_address = frame.role == PERFPLUG_RETURN_ADDRESS,
+                   .machine = code ? code->elf().machine() : machine_};
+    if (code || maps_are_written_)
+        if (const perfplug_symbol& symbol = host_.symbol(frame.id, PERFPLUG_NAMES); symbol.name) {
+            place.name = symbol.name;
+            place.offset = symbol.offset;
+        }
+    const Runtime* runtime = runtime_owning(place.name);
+    // A Python process may hold another JIT's code too, which a map would not name as Python's.
+    if (!runtime) runtime = mapped_runtime(space);
+    if (runtime && runtime->owns_all_its_names && !place.name.empty() &&
+        !runtime->owns_jit_name(place.name))
+        runtime = nullptr;
+
+    constexpr uint64_t shortest_prologue = 4; // push %rbp; mov %rsp, %rbp
+    JitFrame known =
+        runtime ? runtime->jit_frame(place)
+                : JitFrame{.may_be_in_prologue = !place.is_return_address && !place.name.empty() &&
+                                                 place.offset < shortest_prologue};
+    if (known.needs_flag && ran_with_frame_flag(*runtime)) known.shape.state = FrameState::framed;
+    if (code && !known.is_entered_midway)
+        if (const FrameShape traced = code->traced_shape_at(address - place.is_return_address);
+            traced.state != FrameState::unknown && traced.state != FrameState::outermost)
+            known = {.shape = traced, .needs_flag = known.needs_flag};
+
+    // Its calls lead to other files, by distances that mean nothing in this one: it has no routine.
+    Entry entry;
+    entry.ground = Entry::Ground::jit;
+    entry.may_be_return_address = true;
+    entry.site.address = frame.address;
+    entry.rule = {known.shape.state, true};
+    entry.shape = known.shape;
+    entry.may_be_in_prologue = known.may_be_in_prologue;
+    entry.needs_flag = known.needs_flag;
+    entry.is_named = !place.name.empty();
+    entry.jit_runtime = runtime;
+    return entry;
+}
+
+} // namespace perfplug

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+// What repair can know of a frame in generated code, from its runtime and from a jitdump's bytes.
+#pragma once
+
+#include "common/base/hash-map.h"
+#include "common/code/part.h"
+#include "common/plugin/host.h"
+
+namespace perfplug {
+
+class JitEntries {
+public:
+    explicit JitEntries(Host host) : host_(host) {}
+
+    void begin(const perfplug_recording& recording);
+    // `code` is the file that `perf inject --jit` made of it, or null.
+    Entry examine(const perfplug_frame& frame, uint32_t space, Code* code, uint64_t address);
+
+private:
+    const Runtime* mapped_runtime(uint32_t space);
+    bool ran_with_frame_flag(const Runtime& runtime) const;
+
+    Host host_;
+    uint16_t machine_ = 0;
+    bool maps_are_written_ = true;
+    HashMap<uint64_t, const Runtime*> by_files_key_;
+    HashMap<uint32_t, const Runtime*> by_module_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += common/libruntimes.la
+common_libruntimes_la_SOURCES = \
+	common/runtimes/function-table.h \
+	common/runtimes/runtime.cpp common/runtimes/runtime.h \
+	common/runtimes/cpython.cpp \
+	common/runtimes/go.cpp common/runtimes/go-pclntab.cpp common/runtimes/go-pclntab.h \
+	common/runtimes/hotspot.cpp \
+	common/runtimes/perl.cpp \
+	common/runtimes/rust.cpp \
+	common/runtimes/v8.cpp
+
+EXTRA_DIST += tests/support/runtime_programs.py tests/data/runtimes

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: MIT
+// Reads the table of functions of a 64-bit program that Go 1.18 or later built. Go's
+// runtime/symtab.go defines the format.
+#pragma once
+
+#include "common/elf/elf-file.h"
+#include "common/runtimes/function-table.h"
+
+namespace perfplug {
+
+// Damaged parts read as unknown. The file must outlive this.
+class Pclntab {
+public:
+    static constexpr uint8_t writes_sp = 2, is_assembly = 4;
+
+    static std::optional<Pclntab> find(const ElfView& elf);
+
+    const std::vector<TabledFunction>& functions() const { return functions_; }
+    // These take an element of functions().
+    uint8_t flags(const TabledFunction& function) const;
+    // In bytes since the function's entry, or -1.
+    int32_t stack_depth(const TabledFunction& function, uint64_t address) const;
+    std::vector<TabledSource> source(const TabledFunction& function, uint64_t address) const;
+
+private:
+    struct Record;
+
+    Pclntab(const ElfView& elf, uint64_t address);
+    Cursor cursor(Bytes table, uint64_t offset) const;
+    std::string_view text_at(Bytes table, uint64_t offset) const;
+    Record record_of(const TabledFunction& function) const;
+    int32_t value_at(uint32_t values, uint64_t distance) const;
+    TabledSource line_at(const Record& record, uint64_t distance) const;
+
+    std::endian order_;
+    bool is_before_1_20_ = false;
+    uint8_t instruction_size_ = 1;
+    Bytes names_, units_, files_, values_, records_, function_data_;
+    std::vector<TabledFunction> functions_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#include "common/runtimes/runtime.h"
+
+namespace perfplug {
+
+extern const Runtime go, hotspot, v8, cpython, perl, rust;
+
+// Rust is last, since the others may have parts that are written in it.
+std::span<const Runtime* const> all_runtimes() {
+    static constexpr const Runtime* all[] = {&go, &hotspot, &v8, &cpython, &perl, &rust};
+    return all;
+}
+
+const Runtime* runtime_in(const ElfView& elf) {
+    for (const Runtime* runtime : all_runtimes())
+        if (runtime->is_in(elf)) return runtime;
+    return nullptr;
+}
+
+const Runtime* runtime_owning(std::string_view jit_name) {
+    for (const Runtime* runtime : all_runtimes())
+        if (runtime->owns_jit_name && runtime->owns_jit_name(jit_name)) return runtime;
+    return nullptr;
+}
+
+std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf) {
+    for (const Runtime* runtime : all_runtimes())
+        if (runtime->read_table && runtime->is_in(elf)) return runtime->read_table(elf);
+    return nullptr;
+}
+
+bool defines_symbol(const ElfView& elf, std::string_view name) {
+    // Few files have the name at all, which their strings show far sooner than their symbols.
+    const auto has_name = [&](const Section& table) {
+        if (table.header.sh_link >= elf.sections().size()) return false;
+        const Bytes names = elf.contents(elf.sections()[table.header.sh_link]);
+        return !names.empty() && memmem(names.data(), names.size(), name.data(), name.size());
+    };
+    return std::ranges::any_of(std::array{SHT_DYNSYM, SHT_SYMTAB}, [&](uint32_t type) {
+        const Section* table = elf.section_of_type(type);
+        return table && has_name(*table) &&
+               std::ranges::any_of(elf.symbols(*table), [&](const ElfSymbol& symbol) {
+                   return symbol.name == name && symbol.section != SHN_UNDEF;
+               });
+    });
+}
+
+} // namespace perfplug

@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+// The one table that each runtime's file fills in. docs/runtimes.md walks through it.
+#pragma once
+
+#include <memory>
+#include <span>
+
+#include "common/elf/elf-file.h"
+#include "common/runtimes/function-table.h"
+
+namespace perfplug {
+
+// An address in generated code, of which a perf map gives a name but no bytes.
+struct JitPlace {
+    std::string_view name; // empty if no map names it
+    uint64_t offset = 0;   // from the start of what is named
+    bool is_return_address = false;
+    uint16_t machine = 0;
+};
+
+struct JitFrame {
+    FrameShape shape{};              // may hold no more than the state
+    bool may_be_in_prologue = false; // and so not have its frame yet
+    bool is_entered_midway = false;  // or its frame is made elsewhere: its own bytes would mislead
+    bool needs_flag = false;         // it is framed only if the runtime ran with `frame_flag`
+};
+
+struct Runtime {
+    std::string_view key;  // for programs
+    std::string_view name; // for people
+
+    // Whether a file holds the runtime, or code that was compiled for it.
+    bool (*is_in)(const ElfView& elf) = nullptr;
+    // Optional. Null if the file has no table that we can read.
+    std::unique_ptr<FunctionTable> (*read_table)(const ElfView& elf) = nullptr;
+    // Its file's code without CFI makes a frame before it calls anything.
+    bool frames_code_without_cfi = false;
+    // It calls native code on another stack, so a copy of one stack can't lead back through that.
+    bool switches_stacks = false;
+
+    // For a runtime that generates code.
+    bool (*owns_jit_name)(std::string_view name) = nullptr;
+    bool owns_all_its_names = false; // so any other name in its process is another JIT's
+    JitFrame (*jit_frame)(const JitPlace& place) = nullptr;
+    // Its generated code keeps the stack pointer aligned to this, once it has made its frame.
+    unsigned jit_stack_alignment = 0;
+
+    // What `health` advises. Each is empty if the runtime has no need of it.
+    std::string_view frame_flag{}, frame_flag_off{}; // as words of its command line
+    std::string_view to_keep_frames{}, to_name_jit_code{};
+    // The C function in which it interprets, and how to see the interpreted functions instead.
+    std::string_view interpreter{}, to_see_interpreted{};
+};
+
+std::span<const Runtime* const> all_runtimes();
+// These two give null for plain native code, and for a JIT that we don't know.
+const Runtime* runtime_in(const ElfView& elf);
+const Runtime* runtime_owning(std::string_view jit_name);
+std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf);
+
+// For is_in().
+bool defines_symbol(const ElfView& elf, std::string_view name);
+
+} // namespace perfplug
