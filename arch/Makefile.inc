@@ -1,11 +1,17 @@
 # SPDX-License-Identifier: MIT
 # All that whoever calls arch_for() must link.
-arch_libraries = arch/libarch.la common/libcheck-job.la common/libcode.la \
+arch_libraries = arch/libarch.la common/libcode.la \
 	common/libruntimes.la common/libelf-reader.la common/libbase.la
+# And whoever calls frame_check_for().
+check_libraries = arch/libchecks.la common/libcheck-job.la $(arch_libraries)
 
 noinst_LTLIBRARIES += arch/libarch.la
 arch_libarch_la_SOURCES = arch/arch-list.cpp arch/arch-list.h
 arch_libarch_la_LIBADD =
+
+noinst_LTLIBRARIES += arch/libchecks.la
+arch_libchecks_la_SOURCES = arch/check-list.cpp arch/check-list.h
+arch_libchecks_la_LIBADD =
 
 include tests/arch/Makefile.inc
 include arch/arm64/Makefile.inc

@@ -2,8 +2,8 @@
 noinst_LTLIBRARIES += arch/x86/libvalidator.la
 arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/check-frames.cpp \
-	arch/x86/util/check/decoder.cpp \
-	arch/x86/util/check/decoder.h \
+	arch/x86/util/check/shape-decoder.cpp \
+	arch/x86/util/check/shape-decoder.h \
 	arch/x86/util/check/frame-state.cpp \
 	arch/x86/util/check/frame-state.h \
 	arch/x86/util/check/instruction.h \
@@ -12,12 +12,12 @@ arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/jump-tables.h \
 	arch/x86/util/check/kernel-tables.cpp \
 	arch/x86/util/check/kernel-tables.h \
-	arch/x86/util/check/program.h \
+	arch/x86/util/check/file-facts.h \
 	arch/x86/util/check/survey.cpp \
 	arch/x86/util/check/survey.h \
 	arch/x86/util/check/trail.h \
-	arch/x86/util/check/walker.cpp \
-	arch/x86/util/check/walker.h
+	arch/x86/util/check/path-walker.cpp \
+	arch/x86/util/check/path-walker.h
 
 arch_libarch_la_SOURCES += \
 	arch/x86/util/callchain.cpp \
@@ -26,10 +26,12 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/hooks.cpp \
 	arch/x86/util/hooks.h \
 	arch/x86/util/registers.h \
+	arch/x86/util/relocations.h \
 	arch/x86/util/scan.cpp \
 	arch/x86/util/stack-effects.cpp \
 	arch/x86/util/stubs.cpp
-arch_libarch_la_LIBADD += arch/x86/libvalidator.la $(ZYDIS_LIBS)
+arch_libarch_la_LIBADD += $(ZYDIS_LIBS)
+arch_libchecks_la_LIBADD += arch/x86/libvalidator.la
 
 if HAVE_CHECK
 check_PROGRAMS += tests/x86-test

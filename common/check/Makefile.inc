@@ -11,6 +11,5 @@ common_libcheck_job_la_SOURCES = \
 	common/check/landing-pads.cpp common/check/landing-pads.h \
 	common/check/outcome.cpp common/check/outcome.h \
 	common/check/parallel.h \
-	common/check/relocate.cpp common/check/relocate.h \
 	common/check/report.cpp common/check/report.h \
 	common/check/source-lines.cpp common/check/source-lines.h

@@ -34,11 +34,11 @@ Hint hint_by_name(std::string_view name) {
 
 } // namespace
 
-bool is_built_without_frames(const Image& image, const Functions& functions,
+bool is_built_without_frames(const Image& image, const CheckedFunctions& functions,
                              std::span<const Outcome> outcomes) {
     uint64_t callers = 0, frameless = 0, prepared = 0;
     bool has_met_guess = false;
-    for (const Function& function : functions.all()) {
+    for (const CheckedFunction& function : functions.all()) {
         const Outcome& outcome = outcomes[functions.index_of(function)];
         if (!outcome.calls || image.is_go(function.start) ||
             hint_by_name(function.name) != Hint::none)
@@ -61,7 +61,7 @@ bool is_built_without_frames(const Image& image, const Functions& functions,
     return is_telling && frameless * 100 >= callers * frameless_percent_without_flag;
 }
 
-Hint hint_for(const Violation& violation, const Function& function, const Image& image,
+Hint hint_for(const Violation& violation, const CheckedFunction& function, const Image& image,
               bool is_built_without_frames) {
     if (violation.fault != Fault::no_frame) return Hint::none;
     if (const Hint hint = hint_by_name(function.name); hint != Hint::none)

@@ -7,14 +7,14 @@
 namespace perfplug::check {
 
 // Whether a compiler made the file, and was told to omit frame pointers.
-bool is_built_without_frames(const Image& image, const Functions& functions,
+bool is_built_without_frames(const Image& image, const CheckedFunctions& functions,
                              std::span<const Outcome> outcomes);
 
-Hint hint_for(const Violation& violation, const Function& function, const Image& image,
+Hint hint_for(const Violation& violation, const CheckedFunction& function, const Image& image,
               bool is_built_without_frames);
 
 // Whether a function is more likely a compiler's work than a person's.
-inline bool is_compiled(const Function& function, const Image& image) {
+inline bool is_compiled(const CheckedFunction& function, const Image& image) {
     return function.has_cfi || image.is_kernel() || image.names_its_compiler() ||
            image.is_go(function.start);
 }

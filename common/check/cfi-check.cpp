@@ -14,7 +14,7 @@ public:
     CfiCheck(CheckJob& job, const CfiRules& rules)
         : job_(job),
           rules_(rules),
-          image_(job, rules.relocations),
+          image_(job),
           functions_(image_, image_.frame_entries()),
           callees_(image_) {}
 
@@ -22,7 +22,7 @@ public:
         Results results;
         results.kernel_flag = rules_.kernel_flag;
         results.disassemble = [this](uint64_t address) { return describe_call(address); };
-        for (const Function& function : functions_.all())
+        for (const CheckedFunction& function : functions_.all())
             results.outcomes.push_back(check(function));
         for (const Extent& gap : functions_.gaps()) {
             const std::vector<Instruction> code = decode(text_of(gap));
@@ -65,7 +65,7 @@ private:
         return links;
     }
 
-    Outcome check(const Function& function) const {
+    Outcome check(const CheckedFunction& function) const {
         Outcome outcome;
         outcome.add_doubt(function.exemption, function.start);
         if (function.exemption != Doubt::none) return outcome;
@@ -115,7 +115,7 @@ private:
     CheckJob& job_;
     const CfiRules& rules_;
     Image image_;
-    Functions functions_;
+    CheckedFunctions functions_;
     Callees callees_;
 };
 

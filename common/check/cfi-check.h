@@ -14,7 +14,6 @@ struct FrameLink {
 };
 
 struct CfiRules {
-    RelocationKinds relocations;
     std::string_view kernel_flag;       // as in Results
     bool is_code_little_endian = false; // whatever the file's byte order
 

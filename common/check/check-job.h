@@ -15,7 +15,7 @@ struct Options {
 
 } // namespace check
 
-// One file for Arch::check_frames, which throws an Error if the file is damaged.
+// One file for an architecture's check_frames(), which throws an Error if the file is damaged.
 class CheckJob {
 public:
     const Arch& arch;

@@ -29,7 +29,7 @@ bool is_name_of_part(std::string_view name) {
 }
 
 // Among aliases, the one that a programmer would know: sized, and with the fewest underscores.
-auto alias_rank(const Function& function) {
+auto alias_rank(const CheckedFunction& function) {
     const bool is_module_hook = function.name == "init_module" || function.name == "cleanup_module";
     return std::tuple(function.name.empty(), !function.has_exact_end, is_module_hook,
                       function.name.find_first_not_of('_'), function.name);
@@ -46,7 +46,7 @@ bool is_defined(const ElfSymbol& symbol) {
     return symbol.section != SHN_UNDEF && symbol.section != SHN_ABS;
 }
 
-Function function_of(const ElfSymbol& symbol, uint64_t start) {
+CheckedFunction function_of(const ElfSymbol& symbol, uint64_t start) {
     const bool is_sized = start + symbol.size > start;
     return {.start = start,
             .end = is_sized ? start + symbol.size : UINT64_MAX,
@@ -55,7 +55,7 @@ Function function_of(const ElfSymbol& symbol, uint64_t start) {
             .has_exact_end = is_sized};
 }
 
-bool is_root(const Function& function, const Image& image) {
+bool is_root(const CheckedFunction& function, const Image& image) {
     const std::string_view section = image.region_at(function.start)->section->name;
     // Some linkers make the start of .text a library's entry point, which means nothing.
     const bool is_program = image.elf().type() == ET_EXEC || image.elf().section(".interp");
@@ -66,7 +66,7 @@ bool is_root(const Function& function, const Image& image) {
 
 } // namespace
 
-Functions::Functions(const Image& image, std::span<const FrameEntry> frame_entries)
+CheckedFunctions::CheckedFunctions(const Image& image, std::span<const FrameEntry> frame_entries)
     : image_(image) {
     add_stub_sections();
     add_symbols();
@@ -75,7 +75,7 @@ Functions::Functions(const Image& image, std::span<const FrameEntry> frame_entri
     settle();
     // In the kernel, code without a type is entry code that nothing calls.
     if (!image.is_kernel()) add_labels();
-    for (Function& function : functions_) {
+    for (CheckedFunction& function : functions_) {
         if (is_root(function, image)) function.exemption = Doubt::start_up;
         // powerpc's stubs lie among the functions, and have CFI.
         if (!image.import_at(function.start).empty() &&
@@ -84,7 +84,7 @@ Functions::Functions(const Image& image, std::span<const FrameEntry> frame_entri
     }
 }
 
-void Functions::add_stub_sections() {
+void CheckedFunctions::add_stub_sections() {
     for (const Region& region : image_.regions()) {
         const std::string_view name = region.section->name;
         if (std::ranges::count(stub_sections, name) != 0)
@@ -94,7 +94,7 @@ void Functions::add_stub_sections() {
     }
 }
 
-void Functions::add_symbols() {
+void CheckedFunctions::add_symbols() {
     for (const ElfSymbol& symbol : image_.symbols()) {
         if (!is_defined(symbol)) continue;
         const bool is_prefix = std::ranges::any_of(
@@ -104,23 +104,23 @@ void Functions::add_symbols() {
                 data_.push_back({symbol.value, symbol.value + symbol.size});
         } else if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC ||
                    (symbol.type == STT_NOTYPE && is_name_of_part(symbol.name))) {
-            const Function function = function_of(symbol, entry_of(symbol, image_));
+            const CheckedFunction function = function_of(symbol, entry_of(symbol, image_));
             // gcc leaves an empty part where all that was cold turned out to be unreachable.
             if (function.has_exact_end || !function.is_part) functions_.push_back(function);
         }
     }
 }
 
-void Functions::add_frame_entries(std::span<const FrameEntry> entries) {
-    std::vector<Function> unnamed;
+void CheckedFunctions::add_frame_entries(std::span<const FrameEntry> entries) {
+    std::vector<CheckedFunction> unnamed;
     for (const FrameEntry& entry : entries) {
-        const Function* known = at(entry.start);
+        const CheckedFunction* known = at(entry.start);
         if (!known || (!known->has_exact_end && known->start != entry.start)) {
             unnamed.push_back(
                 {.start = entry.start, .end = entry.end, .name = {}, .has_cfi = true});
             continue;
         }
-        Function& function = edit(*known);
+        CheckedFunction& function = edit(*known);
         function.has_cfi = true;
         if (!function.has_exact_end) function.end = entry.end;
         function.has_exact_end = true;
@@ -129,12 +129,12 @@ void Functions::add_frame_entries(std::span<const FrameEntry> entries) {
 }
 
 // Assembly often gives its functions no type.
-void Functions::add_labels() {
-    std::vector<Function> untyped;
+void CheckedFunctions::add_labels() {
+    std::vector<CheckedFunction> untyped;
     for (const ElfSymbol& symbol : image_.symbols()) {
         if (symbol.type != STT_NOTYPE || !is_defined(symbol) || symbol.name.starts_with('$'))
             continue;
-        const Function* known = at(symbol.value);
+        const CheckedFunction* known = at(symbol.value);
         if (known && known->start == symbol.value && known->name.empty()) {
             edit(*known).name = symbol.name;
         } else if (symbol.binding != STB_LOCAL && (!known || !known->has_exact_end)) {
@@ -145,10 +145,10 @@ void Functions::add_labels() {
     settle();
 }
 
-void Functions::add_guesses(std::span<const uint64_t> starts) {
+void CheckedFunctions::add_guesses(std::span<const uint64_t> starts) {
     if (starts.empty()) return;
     for (const uint64_t start : starts) {
-        Function guess{.start = start, .end = UINT64_MAX, .name = {}};
+        CheckedFunction guess{.start = start, .end = UINT64_MAX, .name = {}};
         guess.has_exact_end = false;
         guess.is_guess = true;
         if (start == image_.elf().entry()) guess.exemption = Doubt::start_up;
@@ -158,16 +158,16 @@ void Functions::add_guesses(std::span<const uint64_t> starts) {
 }
 
 // Sorts, drops aliases, and ends each function where the next one starts or its section ends.
-void Functions::settle() {
-    std::erase_if(functions_, [&](const Function& f) { return !image_.is_code(f.start); });
-    std::ranges::sort(functions_, [](const Function& a, const Function& b) {
+void CheckedFunctions::settle() {
+    std::erase_if(functions_, [&](const CheckedFunction& f) { return !image_.is_code(f.start); });
+    std::ranges::sort(functions_, [](const CheckedFunction& a, const CheckedFunction& b) {
         return a.start != b.start ? a.start < b.start : alias_rank(a) < alias_rank(b);
     });
-    drop_repeats(functions_, &Function::start);
+    drop_repeats(functions_, &CheckedFunction::start);
 
     uint64_t next = UINT64_MAX;
     for (size_t index = functions_.size(); index-- > 0;) {
-        Function& function = functions_[index];
+        CheckedFunction& function = functions_[index];
         const uint64_t limit = std::min(next, image_.region_at(function.start)->end());
         if (function.end > limit) {
             function.end = limit;
@@ -177,14 +177,15 @@ void Functions::settle() {
     }
 }
 
-const Function* Functions::at(uint64_t address) const {
-    const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::start);
+const CheckedFunction* CheckedFunctions::at(uint64_t address) const {
+    const auto after = std::ranges::upper_bound(functions_, address, {}, &CheckedFunction::start);
     return after != functions_.begin() && after[-1].contains(address) ? &after[-1] : nullptr;
 }
 
-std::vector<Extent> Functions::gaps() const {
+std::vector<Extent> CheckedFunctions::gaps() const {
     std::vector<Extent> taken = data_;
-    for (const Function& function : functions_) taken.push_back({function.start, function.end});
+    for (const CheckedFunction& function : functions_)
+        taken.push_back({function.start, function.end});
     if (!data_.empty()) std::ranges::sort(taken, {}, &Extent::start);
 
     std::vector<Extent> gaps;

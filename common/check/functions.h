@@ -6,7 +6,7 @@
 
 namespace perfplug::check {
 
-struct Function {
+struct CheckedFunction {
     uint64_t start = 0, end = 0;
     std::string_view name;         // empty in a stripped file
     Doubt exemption = Doubt::none; // why it needs no frame
@@ -23,14 +23,16 @@ struct Extent {
 };
 
 // No two overlap, and each lies inside one section of code.
-class Functions {
+class CheckedFunctions {
 public:
-    Functions(const Image& image, std::span<const FrameEntry> frame_entries);
+    CheckedFunctions(const Image& image, std::span<const FrameEntry> frame_entries);
 
-    const std::vector<Function>& all() const { return functions_; } // by address
-    const Function* at(uint64_t address) const;
-    size_t index_of(const Function& function) const { return &function - functions_.data(); }
-    Function& edit(const Function& function) { return functions_[index_of(function)]; }
+    const std::vector<CheckedFunction>& all() const { return functions_; } // by address
+    const CheckedFunction* at(uint64_t address) const;
+    size_t index_of(const CheckedFunction& function) const { return &function - functions_.data(); }
+    CheckedFunction& edit(const CheckedFunction& function) {
+        return functions_[index_of(function)];
+    }
 
     // The code that is in no function, and that no symbol calls data. It may be mere padding.
     std::vector<Extent> gaps() const;
@@ -45,7 +47,7 @@ private:
     void settle();
 
     const Image& image_;
-    std::vector<Function> functions_;
+    std::vector<CheckedFunction> functions_;
     std::vector<Extent> data_; // inside sections of code
 };
 

@@ -17,47 +17,10 @@ bool has_kernel_sections(const ElfView& elf) {
     });
 }
 
-bool has_bytes(const Section& section) {
-    const GElf_Shdr& header = section.header;
-    return header.sh_type != SHT_NULL && header.sh_type != SHT_NOBITS && header.sh_size != 0;
-}
-
-// Relocating in place is safe, and the work is bounded, only if no bytes serve two purposes.
-void verify_layout(const ElfView& elf) {
-    GElf_Ehdr header{};
-    gelf_getehdr(elf.handle(), &header);
-    if (header.e_shoff != 0 && elf.sections().empty()) fail("its section headers are cut off");
-
-    std::vector<std::pair<uint64_t, uint64_t>> extents = {{0, sizeof(Elf64_Ehdr)}};
-    if (header.e_shoff != 0)
-        extents.emplace_back(header.e_shoff, elf.sections().size() * sizeof(Elf64_Shdr));
-    for (const Section& section : elf.sections())
-        if (has_bytes(section))
-            extents.emplace_back(section.header.sh_offset, section.header.sh_size);
-    std::ranges::sort(extents);
-
-    size_t file_size = 0;
-    elf_rawfile(elf.handle(), &file_size);
-    uint64_t end = 0;
-    for (const auto& [offset, size] : extents) {
-        if (offset > file_size || size > file_size - offset) fail("a section is cut off");
-        if (offset < end) fail("its sections overlap");
-        end = offset + size;
-    }
-}
-
 ElfView placed(const ElfView& elf) {
     if (elf.type() != ET_REL) return elf;
     place_sections(elf);
     return ElfView(elf.handle());
-}
-
-const Section* target_of(const ElfView& elf, const Section& table) {
-    if (table.header.sh_type != SHT_RELA || table.header.sh_info >= elf.sections().size())
-        return nullptr;
-    const Section& target = elf.sections()[table.header.sh_info];
-    // Patching a string table could take away its last NUL.
-    return target.header.sh_type == SHT_STRTAB || !has_bytes(target) ? nullptr : &target;
 }
 
 } // namespace
@@ -70,7 +33,7 @@ std::string_view obstacle(const ElfView& elf) {
     if (elf.sections().empty()) return "it has no section headers";
 
     const auto any = [&](auto test) { return std::ranges::any_of(elf.sections(), test); };
-    if (any([](const Section& s) { return s.is_code() && has_bytes(s); })) return {};
+    if (any([](const Section& s) { return s.is_code() && s.has_bytes(); })) return {};
     if (any([](const Section& s) { return s.is_code() && s.header.sh_size != 0; }))
         return "it holds only debug information";
     if (any([](const Section& s) { return s.name.starts_with(".gnu.lto_"); }))
@@ -78,10 +41,10 @@ std::string_view obstacle(const ElfView& elf) {
     return {};
 }
 
-Image::Image(const CheckJob& job, RelocationKinds kinds)
+Image::Image(const CheckJob& job)
     : elf_(placed(job.elf)),
       debug_(job.debug && !is_relocatable() ? *job.debug : elf_),
-      kinds_(kinds),
+      kinds_(job.arch.relocations),
       is_kernel_(has_kernel_sections(elf_)),
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
@@ -105,7 +68,7 @@ Image::Image(const CheckJob& job, RelocationKinds kinds)
 void Image::find_regions() {
     for (const Section& section : elf_.sections()) {
         const uint64_t start = section.header.sh_addr;
-        if (!has_bytes(section) || (start == 0 && !section.is_code())) continue;
+        if (!section.has_bytes() || (start == 0 && !section.is_code())) continue;
         regions_.push_back({start, elf_.contents(section), &section});
         if (regions_.back().end() <= start) fail("section {} can't be read", section.name);
     }
@@ -119,7 +82,7 @@ void Image::link_object() {
     for (const ElfSymbol& symbol : symbols_)
         if (symbol.section == SHN_UNDEF) imports_.push_back({symbol.value, symbol.name});
     for (const Section& table : elf_.sections()) {
-        const Section* target = target_of(elf_, table);
+        const Section* target = relocated_section(elf_, table);
         if (!target || target->header.sh_addr == 0) continue;
         for (const uint64_t pointer : relocate(elf_, table, symbols_, kinds_))
             if (is_code(pointer)) code_pointers_.push_back(pointer);
@@ -209,7 +172,7 @@ void Image::prepare_debug_sections(std::string_view prefix) {
             elf_compress(section.handle, 0, 0);
     if (!is_relocatable()) return;
     for (const Section& table : elf_.sections())
-        if (const Section* target = target_of(elf_, table))
+        if (const Section* target = relocated_section(elf_, table))
             if (target->name.starts_with(prefix)) relocate(elf_, table, symbols_, kinds_);
 }
 

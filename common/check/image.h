@@ -5,7 +5,6 @@
 #include <elfutils/libdw.h>
 
 #include "common/check/check-job.h"
-#include "common/check/relocate.h"
 #include "common/elf/cfi.h"
 #include "common/elf/frame-entries.h"
 #include "common/elf/open-cfi.h"
@@ -30,7 +29,7 @@ struct Import {
 // Its const methods may be called from any thread, except those of elf().
 class Image {
 public:
-    Image(const CheckJob& job, RelocationKinds kinds);
+    explicit Image(const CheckJob& job);
     Image(const Image&) = delete;
     Image& operator=(const Image&) = delete;
 

@@ -12,13 +12,13 @@ uint64_t shown_address(uint64_t address, const Image& image) {
     return image.is_relocatable() && region ? address - region->start : address;
 }
 
-std::string name_of(const Function& function, const Image& image) {
+std::string name_of(const CheckedFunction& function, const Image& image) {
     if (!function.name.empty()) return std::string(function.name);
     return fmt::format("{:#x}", shown_address(function.start, image));
 }
 
-Finding finding_of(const Violation& violation, const Function& function, const Image& image,
-                   const Functions& functions) {
+Finding finding_of(const Violation& violation, const CheckedFunction& function, const Image& image,
+                   const CheckedFunctions& functions) {
     Finding finding;
     finding.fault = violation.fault;
     finding.function = name_of(function, image);
@@ -31,7 +31,7 @@ Finding finding_of(const Violation& violation, const Function& function, const I
     return finding;
 }
 
-void count(const Function& function, const Outcome& outcome, Counts& counts) {
+void count(const CheckedFunction& function, const Outcome& outcome, Counts& counts) {
     if (outcome.violations.empty() && outcome.doubt != Doubt::none) {
         ++(is_exemption(outcome.doubt) ? counts.exempt : counts.not_analysed);
     } else if (!function.is_part) {
@@ -43,16 +43,16 @@ void count(const Function& function, const Outcome& outcome, Counts& counts) {
 
 } // namespace
 
-Place place_of(uint64_t address, const Image& image, const Functions& functions) {
+Place place_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
     const uint64_t shown = shown_address(address, image);
-    if (const Function* function = functions.at(address))
+    if (const CheckedFunction* function = functions.at(address))
         return {name_of(*function, image), true, address - function->start, shown};
     const Region* region = image.region_at(address);
     if (!region) return {"", false, address, address};
     return {std::string(region->section->name), false, address - region->start, shown};
 }
 
-std::string label_of(uint64_t address, const Image& image, const Functions& functions) {
+std::string label_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
     if (const std::string_view name = image.import_at(address); !name.empty())
         return std::string(name);
     const Place place = place_of(address, image, functions);
@@ -60,7 +60,8 @@ std::string label_of(uint64_t address, const Image& image, const Functions& func
     return fmt::format("{}+{:#x}", place.name, place.offset);
 }
 
-void conclude(CheckJob& job, Image& image, const Functions& functions, const Results& results) {
+void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
+              const Results& results) {
     Report& report = job.report;
     if (image.is_nameless_go()) {
         report.refusal = "it is stripped, and its Go runtime's table of functions can't be read";
@@ -74,7 +75,7 @@ void conclude(CheckJob& job, Image& image, const Functions& functions, const Res
 
     std::vector<uint64_t> addresses;
     std::vector<std::pair<uint64_t, Doubt>> doubts;
-    for (const Function& function : functions.all()) {
+    for (const CheckedFunction& function : functions.all()) {
         const Outcome& outcome = results.outcomes[functions.index_of(function)];
         count(function, outcome, report.counts);
         if (outcome.violations.empty() && outcome.doubt != Doubt::none)

@@ -41,12 +41,13 @@ struct Results {
     std::function<std::string(uint64_t address)> disassemble;
 };
 
-Place place_of(uint64_t address, const Image& image, const Functions& functions);
+Place place_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
 
 // The name of what is at an address, for a disassembly; empty if it has none.
-std::string label_of(uint64_t address, const Image& image, const Functions& functions);
+std::string label_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
 
 // Fills in the job's report.
-void conclude(CheckJob& job, Image& image, const Functions& functions, const Results& results);
+void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
+              const Results& results);
 
 } // namespace perfplug::check

@@ -12,11 +12,11 @@
 #include "common/code/frame-shape.h"
 #include "common/code/instruction.h"
 #include "common/elf/elf-file.h"
+#include "common/elf/relocate.h"
 
 namespace perfplug {
 
 class CfiRow;
-class CheckJob;
 class Code;
 class Part;
 
@@ -76,8 +76,8 @@ struct Arch {
     // For `perfplug explain`: what repair does to a sample under this rule.
     std::string_view (*describe)(FrameRule rule) = nullptr;
 
-    // Optional: checks that a file's functions keep frame pointers.
-    void (*check_frames)(CheckJob& job) = nullptr;
+    // Optional: how to link an object file's branches, tables and CFI, for `check` and `explain`.
+    RelocationKinds relocations{};
 };
 
 // What powerpc64 code keeps in r2, or 0.

@@ -5,5 +5,6 @@ common_libelf_reader_la_SOURCES = \
 	common/elf/elf-file.cpp common/elf/elf-file.h \
 	common/elf/file-image.cpp common/elf/file-image.h \
 	common/elf/frame-entries.cpp common/elf/frame-entries.h \
-	common/elf/open-cfi.cpp common/elf/open-cfi.h
+	common/elf/open-cfi.cpp common/elf/open-cfi.h \
+	common/elf/relocate.cpp common/elf/relocate.h
 common_libelf_reader_la_LIBADD = $(LIBDW_LIBS) $(LIBELF_LIBS)

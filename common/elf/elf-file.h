@@ -22,6 +22,9 @@ struct Section {
     Elf_Scn* handle = nullptr;
 
     bool is_code() const { return header.sh_flags & SHF_EXECINSTR; }
+    bool has_bytes() const {
+        return header.sh_type != SHT_NULL && header.sh_type != SHT_NOBITS && header.sh_size != 0;
+    }
     bool contains(uint64_t address) const { return address - header.sh_addr < header.sh_size; }
 };
 

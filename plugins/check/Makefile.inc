@@ -13,7 +13,7 @@ plugins_check_check_la_SOURCES = \
 	plugins/check/ranking.cpp plugins/check/ranking.h \
 	plugins/check/suppressions.cpp plugins/check/suppressions.h
 plugins_check_check_la_LDFLAGS = $(plugin_ldflags)
-plugins_check_check_la_LIBADD = plugins/check/libarchives.la common/libsymbols.la $(arch_libraries)
+plugins_check_check_la_LIBADD = plugins/check/libarchives.la common/libsymbols.la $(check_libraries)
 
 TESTS += tests/plugins/check-test.py tests/plugins/check-verdicts-test.py
 EXTRA_DIST += tests/support/check_cases.py tests/data/check

@@ -68,7 +68,7 @@ public:
             count(files.back());
         }
 
-        for (const Ranking::Entry& entry : ranking.rank(files, totals_))
+        for (const Ranking::RankedFinding& entry : ranking.rank(files, totals_))
             printer_.print(entry.file->name, *entry.finding,
                            Share{entry.samples, totals_.samples.value_or(0)});
         for (const CheckedFile& file : files) printer_.print_notes(file);

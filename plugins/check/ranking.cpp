@@ -65,9 +65,9 @@ const Finding* Ranking::first_finding_at(const Location& location, const Report&
     return found != findings.end() && found->function_start <= location.address ? &*found : nullptr;
 }
 
-std::vector<Ranking::Entry> Ranking::rank(std::span<const CheckedFile> files,
-                                          Totals& totals) const {
-    std::vector<Entry> entries;
+std::vector<Ranking::RankedFinding> Ranking::rank(std::span<const CheckedFile> files,
+                                                  Totals& totals) const {
+    std::vector<RankedFinding> entries;
     std::vector<size_t> first_entry;
     for (const CheckedFile& file : files) {
         first_entry.push_back(entries.size());
@@ -101,14 +101,14 @@ std::vector<Ranking::Entry> Ranking::rank(std::span<const CheckedFile> files,
     totals.samples = samples;
 
     for (size_t index = 1; index < entries.size(); ++index) {
-        const Entry& before = entries[index - 1];
-        Entry& entry = entries[index];
+        const RankedFinding& before = entries[index - 1];
+        RankedFinding& entry = entries[index];
         if (entry.file == before.file && entry.finding->function == before.finding->function &&
             entry.finding->function_start == before.finding->function_start)
             entry.samples = before.samples;
     }
-    std::ranges::stable_sort(entries, std::greater(), &Entry::samples);
-    totals.idle_findings = std::ranges::count(entries, 0, &Entry::samples);
+    std::ranges::stable_sort(entries, std::greater(), &RankedFinding::samples);
+    totals.idle_findings = std::ranges::count(entries, 0, &RankedFinding::samples);
     return entries;
 }
 

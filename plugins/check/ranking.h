@@ -8,7 +8,7 @@ namespace perfplug::check {
 
 class Ranking {
 public:
-    struct Entry {
+    struct RankedFinding {
         const CheckedFile* file = nullptr;
         const Finding* finding = nullptr;
         uint64_t samples = 0;
@@ -23,7 +23,7 @@ public:
     const std::set<std::string>& absent() const { return absent_; }
 
     // From what became of each input. Most samples first; also fills in the totals' samples.
-    std::vector<Entry> rank(std::span<const CheckedFile> files, Totals& totals) const;
+    std::vector<RankedFinding> rank(std::span<const CheckedFile> files, Totals& totals) const;
 
 private:
     struct Location {

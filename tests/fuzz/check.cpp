@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The frame-pointer check of every architecture, on an ELF file or an archive of them.
 #include "arch/arch-list.h"
+#include "arch/check-list.h"
 #include "common/check/image.h"
 #include "plugins/check/archive.h"
 
@@ -9,10 +10,14 @@ namespace {
 
 void check_elf(Bytes bytes) {
     const ElfFile file = ElfFile::from_memory({bytes.begin(), bytes.end()}, "input");
-    const Arch* arch = arch_for(file->machine());
-    if (!obstacle(file.view()).empty() || !arch || !arch->check_frames) return;
-    CheckJob job{*arch, file.view(), nullptr, {.wants_paths = true, .wants_lines = true}, {}};
-    arch->check_frames(job);
+    const FrameCheck check_frames = frame_check_for(file->machine());
+    if (!obstacle(file.view()).empty() || !check_frames) return;
+    CheckJob job{*arch_for(file->machine()),
+                 file.view(),
+                 nullptr,
+                 {.wants_paths = true, .wants_lines = true},
+                 {}};
+    check_frames(job);
 
     const Counts& counts = job.report.counts;
     if (counts.with_frames > counts.callers || counts.callers > counts.checked ||

@@ -10,19 +10,6 @@ namespace {
 
 using namespace check;
 
-constexpr RelocationKind relocations[] = {
-    {.type = R_AARCH64_CALL26,
-     .size = 4,
-     .is_relative = true,
-     .shift = 2,
-     .mask = ~bl.mask,
-     .is_little_endian = true},
-    {R_AARCH64_ABS64, 8},
-    {R_AARCH64_ABS32, 4},
-    {R_AARCH64_PREL64, 8, true},
-    {R_AARCH64_PREL32, 4, true},
-};
-
 bool links_frame(uint32_t word) {
     return add_immediate.matches(word) && destination(word) == x29 && base(word) == sp;
 }
@@ -46,8 +33,7 @@ std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
 } // namespace
 
 void check_frames(CheckJob& job) {
-    check_by_cfi(job, {.relocations = relocations,
-                       .kernel_flag = "CONFIG_FRAME_POINTER=y",
+    check_by_cfi(job, {.kernel_flag = "CONFIG_FRAME_POINTER=y",
                        .is_code_little_endian = true,
                        .links_frame = links_frame,
                        .lack = lack});

@@ -2,6 +2,7 @@
 #include "arch/arm64/util/hooks.h"
 
 #include "arch/arm64/util/registers.h"
+#include "arch/arm64/util/relocations.h"
 #include "common/code/frame-records.h"
 
 namespace perfplug::arm64 {
@@ -46,7 +47,7 @@ constexpr Arch hooks = {
     .repair_user_part = repair_user_part,
     .repair_kernel_part = repair_leaf_record,
     .describe = describe,
-    .check_frames = check_frames,
+    .relocations = relocations,
 };
 
 } // namespace perfplug::arm64

@@ -3,12 +3,16 @@
 
 #include "common/code/arch.h"
 
+namespace perfplug {
+class CheckJob;
+}
+
 namespace perfplug::arm64 {
 
 extern const Arch hooks;
 
 // check-frames.cpp
-void check_frames(CheckJob& job);
+void check_frames(CheckJob& job); // only `check` links it
 
 // callchain.cpp
 FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);

@@ -14,18 +14,7 @@ using namespace check;
 constexpr Opcode store_word{0xf8000000, 0xfc000003}, stdu{0xf8000001, 0xfc000003},
     stdux{0x7c00016a, 0xfc0007ff};
 constexpr Opcode stfd{0xd8000000, 0xfc000000};
-constexpr uint32_t r_ppc64_rel24_notoc = 116; // not in <elf.h>
-constexpr uint32_t branch_offset_bits = 0x03fffffc;
 constexpr int64_t link_register_slot = 16; // in the caller's frame
-
-constexpr RelocationKind relocations[] = {
-    {.type = R_PPC64_REL24, .size = 4, .is_relative = true, .mask = branch_offset_bits},
-    {.type = r_ppc64_rel24_notoc, .size = 4, .is_relative = true, .mask = branch_offset_bits},
-    {R_PPC64_ADDR64, 8},
-    {R_PPC64_ADDR32, 4},
-    {R_PPC64_REL64, 8, true},
-    {R_PPC64_REL32, 4, true},
-};
 
 // The linker's _savegpr0_14 and the like, which a prologue calls under -Os. A stripped file has no
 // names for them, but nothing else only saves registers and returns.
@@ -92,8 +81,7 @@ std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
 } // namespace
 
 void check_frames(CheckJob& job) {
-    check_by_cfi(job, {.relocations = relocations,
-                       .kernel_flag = {},
+    check_by_cfi(job, {.kernel_flag = {},
                        .links_frame = links_frame,
                        .lack = lack,
                        .needs_no_frame = needs_no_frame});

@@ -2,6 +2,7 @@
 #include "arch/powerpc/util/hooks.h"
 
 #include "arch/powerpc/util/registers.h"
+#include "arch/powerpc/util/relocations.h"
 
 namespace perfplug::powerpc {
 namespace {
@@ -38,7 +39,7 @@ constexpr Arch hooks = {
     .repair_user_part = repair_user_part,
     .repair_kernel_part = repair_kernel_part,
     .describe = describe,
-    .check_frames = check_frames,
+    .relocations = relocations,
 };
 
 } // namespace perfplug::powerpc

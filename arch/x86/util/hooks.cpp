@@ -2,6 +2,7 @@
 #include "arch/x86/util/hooks.h"
 
 #include "arch/x86/util/registers.h"
+#include "arch/x86/util/relocations.h"
 #include "common/code/frame-records.h"
 
 namespace perfplug::x86 {
@@ -63,7 +64,7 @@ constexpr Arch hooks = {
     .repair_user_part = repair_user_part,
     .repair_kernel_part = repair_kernel_part,
     .describe = describe_frame_records,
-    .check_frames = check_frames,
+    .relocations = relocations,
 };
 
 } // namespace perfplug::x86

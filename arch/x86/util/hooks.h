@@ -3,12 +3,16 @@
 
 #include "common/code/arch.h"
 
+namespace perfplug {
+class CheckJob;
+}
+
 namespace perfplug::x86 {
 
 extern const Arch hooks;
 
 // check/check-frames.cpp
-void check_frames(CheckJob& job);
+void check_frames(CheckJob& job); // only `check` links it
 
 // callchain.cpp
 FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);

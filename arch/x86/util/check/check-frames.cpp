@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "arch/x86/util/check/walker.h"
+#include "arch/x86/util/check/path-walker.h"
 #include "arch/x86/util/hooks.h"
 #include "common/check/parallel.h"
 
@@ -9,27 +9,14 @@ namespace {
 
 using namespace check;
 
-// An object has no GOT, so there a symbol's own address stands for its slot.
-constexpr RelocationKind relocations[] = {
-    {R_X86_64_PC32, 4, true},
-    {R_X86_64_PLT32, 4, true},
-    {R_X86_64_32S, 4},
-    {R_X86_64_64, 8},
-    {R_X86_64_32, 4},
-    {R_X86_64_PC64, 8, true},
-    {R_X86_64_GOTPCREL, 4, true},
-    {R_X86_64_GOTPCRELX, 4, true},
-    {R_X86_64_REX_GOTPCRELX, 4, true},
-};
-
 // In the order of their roots, whichever threads made them.
-std::vector<Visit> walk_all(const Program& program, std::span<Decoder> decoders) {
-    const std::vector<Function>& functions = program.functions.all();
-    std::deque<Walker> walkers;
-    for (Decoder& decoder : decoders) walkers.emplace_back(program, decoder);
+std::vector<Visit> walk_all(const FileFacts& facts, std::span<ShapeDecoder> decoders) {
+    const std::vector<CheckedFunction>& functions = facts.functions.all();
+    std::deque<PathWalker> walkers;
+    for (ShapeDecoder& decoder : decoders) walkers.emplace_back(facts, decoder);
     std::vector<std::vector<Visit>> batches(functions.size() / batch_size + 1);
     in_batches(functions.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
-        const Function& function = functions[index];
+        const CheckedFunction& function = functions[index];
         if (!function.is_part && function.exemption == Doubt::none)
             walkers[thread].walk(function, batches[index / batch_size]);
     });
@@ -40,12 +27,12 @@ std::vector<Visit> walk_all(const Program& program, std::span<Decoder> decoders)
 }
 
 // A guess is dropped with all that followed from it, if its code turns out to be no function's.
-bool is_wrong_guess(const Function& root, const Outcome& outcome) {
+bool is_wrong_guess(const CheckedFunction& root, const Outcome& outcome) {
     return root.is_guess &&
            (outcome.doubt == Doubt::unknown_entry || outcome.doubt == Doubt::undecodable);
 }
 
-std::vector<Outcome> merge(const Functions& functions, std::vector<Visit> visits) {
+std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit> visits) {
     std::vector<Outcome> outcomes(functions.all().size());
     for (Visit& visit : visits) {
         if (visit.function != visit.root) continue;
@@ -68,7 +55,7 @@ std::vector<Outcome> merge(const Functions& functions, std::vector<Visit> visits
         outcome.add_doubt(visit.outcome.doubt, visit.outcome.doubt_address);
     }
 
-    for (const Function& function : functions.all()) {
+    for (const CheckedFunction& function : functions.all()) {
         const size_t index = functions.index_of(function);
         if (function.exemption != Doubt::none)
             outcomes[index].add_doubt(function.exemption, function.start);
@@ -78,8 +65,8 @@ std::vector<Outcome> merge(const Functions& functions, std::vector<Visit> visits
     return outcomes;
 }
 
-std::vector<uint64_t> find_stray_code(const Image& image, const Functions& functions,
-                                      Decoder& decoder) {
+std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions& functions,
+                                      ShapeDecoder& decoder) {
     std::vector<uint64_t> places;
     for (const Extent& gap : functions.gaps()) {
         // These are walked from the functions that they patch.
@@ -96,32 +83,32 @@ std::vector<uint64_t> find_stray_code(const Image& image, const Functions& funct
     return places;
 }
 
-std::string describe(uint64_t address, const Program& program, Decoder& decoder) {
-    const Bytes bytes = program.image.bytes_at(address);
+std::string describe(uint64_t address, const FileFacts& facts, ShapeDecoder& decoder) {
+    const Bytes bytes = facts.image.bytes_at(address);
     const Instruction instruction = decoder.decode(bytes, address);
     const Op op = instruction.op;
     const bool has_target = op == Op::call || op == Op::jump || is_branch(op);
     const uint64_t target = has_target ? instruction.callee() : 0;
-    return disassemble(bytes, target ? label_of(target, program.image, program.functions) : "");
+    return disassemble(bytes, target ? label_of(target, facts.image, facts.functions) : "");
 }
 
 void run(CheckJob& job) {
-    Image image(job, relocations);
+    Image image(job);
     const std::vector<FrameEntry> frame_entries = image.frame_entries();
-    Functions functions(image, frame_entries);
+    CheckedFunctions functions(image, frame_entries);
     Callees callees(image);
     const LandingPads pads(image, frame_entries);
     const KernelTables kernel(image, functions);
-    std::vector<Decoder> decoders(
+    std::vector<ShapeDecoder> decoders(
         std::min<size_t>(job.options.threads, functions.all().size() / batch_size + 1));
     const Survey survey(image, functions, callees, pads, decoders);
-    const Program program{image, functions, callees, pads, kernel, survey, job.options.wants_paths};
+    const FileFacts facts{image, functions, callees, pads, kernel, survey, job.options.wants_paths};
 
     const Results results{
-        .outcomes = merge(functions, walk_all(program, decoders)),
+        .outcomes = merge(functions, walk_all(facts, decoders)),
         .stray_code = find_stray_code(image, functions, decoders.front()),
         .kernel_flag = "CONFIG_UNWINDER_FRAME_POINTER=y",
-        .disassemble = [&](uint64_t at) { return describe(at, program, decoders.front()); },
+        .disassemble = [&](uint64_t at) { return describe(at, facts, decoders.front()); },
     };
     conclude(job, image, functions, results);
 }

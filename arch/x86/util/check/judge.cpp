@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The half of the Walker that decides what is wrong, and what can't be told.
-#include "arch/x86/util/check/walker.h"
+// The half of the PathWalker that decides what is wrong, and what can't be told.
+#include "arch/x86/util/check/path-walker.h"
 
 #include <utility>
 
@@ -21,14 +21,14 @@ std::string cfa_of(const Outline& outline) {
 
 } // namespace
 
-Outcome& Walker::outcome_of(const Function& function) {
+Outcome& PathWalker::outcome_of(const CheckedFunction& function) {
     if (&function == root_) return visits_.front().outcome;
     const auto [found, is_new] = visit_of_.try_emplace(&function, visits_.size());
     if (is_new) visits_.push_back({root_, &function, {}});
     return visits_[found->second].outcome;
 }
 
-void Walker::doubt(const Path& path, Doubt reason) {
+void PathWalker::doubt(const Path& path, Doubt reason) {
     if (path.is_dead) return;
     const uint64_t address =
         path.previous == no_step ? path.address : trail_[path.previous].address;
@@ -37,13 +37,13 @@ void Walker::doubt(const Path& path, Doubt reason) {
 
 // One fault brings others with it, so a function gets its first finding, and then only its first
 // call without a frame.
-void Walker::report(const Path& path, Fault fault, std::string detail) {
+void PathWalker::report(const Path& path, Fault fault, std::string detail) {
     if (path.is_dead) return;
     if (path.is_guess) return doubt(path, Doubt::unknown_jump);
     const bool is_unprepared = !path.state.is_aligned_for_call() && !path.state.is_set_up();
     if (root_->is_guess) {
         // A label inside a frame, taken for a function, seems to call without aligning the stack.
-        const bool may_be_label = is_unprepared && !program_.survey.is_called(root_->start);
+        const bool may_be_label = is_unprepared && !facts_.survey.is_called(root_->start);
         if (fault == Fault::no_frame ? may_be_label : fault != Fault::scratch_frame_pointer) {
             Outcome& of_root = outcome_of(*root_);
             of_root.doubt = Doubt::unknown_entry;
@@ -59,15 +59,15 @@ void Walker::report(const Path& path, Fault fault, std::string detail) {
     violation.address = trail_[path.previous].address;
     violation.detail = std::move(detail);
     violation.is_unprepared = is_unprepared;
-    if (program_.wants_paths) trail_.trace(path.previous, violation);
+    if (facts_.wants_paths) trail_.trace(path.previous, violation);
 }
 
 // Whether a path that meets an earlier one has anything new to find beyond.
-bool Walker::may_enter(Path& path, StepId earlier) {
+bool PathWalker::may_enter(Path& path, StepId earlier) {
     if (path.is_dead) return false;
     const Step first = trail_[earlier];
     const Outline second = path.state.outline();
-    const KernelSite* site = program_.kernel.at(path.address);
+    const KernelSite* site = facts_.kernel.at(path.address);
     if ((site && site->hint.kind != UnwindHint::Kind::none &&
          site->hint.kind != UnwindHint::Kind::save) ||
         first.outline.in_subroutine || second.in_subroutine)
@@ -97,22 +97,22 @@ bool Walker::may_enter(Path& path, StepId earlier) {
 }
 
 // Compilers take a programmer's word that a call won't return, whatever the callee does.
-bool Walker::surely_returns(StepId call) {
+bool PathWalker::surely_returns(StepId call) {
     const Instruction instruction = instruction_of(call);
-    const Function* caller = program_.functions.at(instruction.address);
-    if (!caller || is_compiled(*caller, program_.image) || instruction.op != Op::call) return false;
-    const Function* callee = program_.functions.at(instruction.callee());
+    const CheckedFunction* caller = facts_.functions.at(instruction.address);
+    if (!caller || is_compiled(*caller, facts_.image) || instruction.op != Op::call) return false;
+    const CheckedFunction* callee = facts_.functions.at(instruction.callee());
     return callee && callee->start == instruction.callee() &&
-           program_.survey.is_self_contained(*callee);
+           facts_.survey.is_self_contained(*callee);
 }
 
 // In assembly it may as well be a mistake.
-void Walker::assume_no_return(const Function& function, StepId call) {
-    if (!is_compiled(function, program_.image) && instruction_of(call).op == Op::call)
+void PathWalker::assume_no_return(const CheckedFunction& function, StepId call) {
+    if (!is_compiled(function, facts_.image) && instruction_of(call).op == Op::call)
         outcome_of(function).add_doubt(Doubt::unknown_return, trail_[call].address);
 }
 
-void Walker::judge_call(const Path& path, Callee callee) {
+void PathWalker::judge_call(const Path& path, Callee callee) {
     if (callee == Callee::needs_no_frame || path.is_dead) return;
     if (path.state.has_frame() || path.state.lends_frame()) {
         outcome_of(*path.function).calls = true;
@@ -120,17 +120,17 @@ void Walker::judge_call(const Path& path, Callee callee) {
     }
     if (path.state.is_outermost()) return doubt(path, Doubt::start_up);
     // A kernel without symbols: nothing else is called before the first instruction has run.
-    if (program_.image.is_kernel() && root_->is_guess && trail_[path.previous].previous == no_step)
+    if (facts_.image.is_kernel() && root_->is_guess && trail_[path.previous].previous == no_step)
         return;
 
     const bool is_first = !std::exchange(outcome_of(*path.function).calls, true);
     report(path, Fault::no_frame);
     // No call has been assumed to return, so this stands, and there is no other part to look at.
-    is_done_ = is_first && !root_->is_guess && program_.survey.is_self_contained(*root_) &&
+    is_done_ = is_first && !root_->is_guess && facts_.survey.is_self_contained(*root_) &&
                visits_.size() == 1 && !path.is_guess;
 }
 
-void Walker::judge_exit(const Path& path, Fault fault) {
+void PathWalker::judge_exit(const Path& path, Fault fault) {
     const FrameState& state = path.state;
     if (!state.is_as_on_entry()) {
         if (state.has_lost_stack()) return doubt(path, Doubt::unknown_stack);
@@ -139,7 +139,7 @@ void Walker::judge_exit(const Path& path, Fault fault) {
     }
     // Like objtool, name the first return, even if it is another path that uses the register.
     if (!state.is_scratch() &&
-        !(state.has_freed_rbp() && program_.survey.overwrites_rbp(*path.function)))
+        !(state.has_freed_rbp() && facts_.survey.overwrites_rbp(*path.function)))
         return;
     if (fault == Fault::modified_return)
         report(path, Fault::scratch_frame_pointer);
@@ -150,21 +150,22 @@ void Walker::judge_exit(const Path& path, Fault fault) {
 // For __builtin_unreachable(), a compiler jumps to a label with no code: at the end of the
 // function, or in an empty cold part. Whatever the linker has put there is not where the path
 // leads.
-bool Walker::is_jump_to_nowhere(const Path& path, const Function* to, bool is_conditional) {
-    const Function& from = *path.function;
-    const Image& image = program_.image;
+bool PathWalker::is_jump_to_nowhere(const Path& path, const CheckedFunction* to,
+                                    bool is_conditional) {
+    const CheckedFunction& from = *path.function;
+    const Image& image = facts_.image;
     const uint64_t target = path.address;
     if (!is_compiled(from, image)) return false;
     if (!to) {
         if (const Bytes code = code_at(target); !code.empty())
-            return decoder_.decode(code, target).is_padding() && !program_.kernel.at(target);
+            return decoder_.decode(code, target).is_padding() && !facts_.kernel.at(target);
         return image.import_at(target).empty() &&
                (image.is_relocatable() || image.is_code(target - 1));
     }
     if (to == root_ || to->exemption != Doubt::none) return false;
     if (target != to->start) return from.is_part && !to->is_part && !visit_of_.contains(to);
     if (to->is_part)
-        return to->has_cfi && program_.survey.starts_in_frame(*to) != path.state.is_set_up() &&
+        return to->has_cfi && facts_.survey.starts_in_frame(*to) != path.state.is_set_up() &&
                (path.state.is_set_up() || path.state.is_as_on_entry());
     if (target == from.end) return is_conditional || from.has_cfi;
     if (!is_conditional || !from.has_cfi || path.state.is_as_on_entry()) return false;
@@ -173,17 +174,17 @@ bool Walker::is_jump_to_nowhere(const Path& path, const Function* to, bool is_co
 }
 
 // The path has run off the end of its function. Returns whether to follow it into the next.
-bool Walker::falls_into_next(Path& path) {
-    const Function& function = *path.function;
+bool PathWalker::falls_into_next(Path& path) {
+    const CheckedFunction& function = *path.function;
     if (path.is_dead) return false;
     if (path.after_call != no_step && !surely_returns(path.after_call)) {
         assume_no_return(function, path.after_call);
         return false;
     }
 
-    const std::vector<Function>& all = program_.functions.all();
-    const Function* next = &function == &all.back() ? nullptr : &function + 1;
-    const Image& image = program_.image;
+    const std::vector<CheckedFunction>& all = facts_.functions.all();
+    const CheckedFunction* next = &function == &all.back() ? nullptr : &function + 1;
+    const Image& image = facts_.image;
     if (next && image.region_at(next->start) != image.region_at(function.start)) next = nullptr;
     // Where the end is uncertain, or there is no symbol on either side, one function may go on.
     const bool is_one_function =
@@ -194,7 +195,7 @@ bool Walker::falls_into_next(Path& path) {
         return true;
     }
     // Without a symbol, only CFI says where the function ends, and assembly may end that early.
-    if (function.name.empty() && !program_.functions.at(path.address)) {
+    if (function.name.empty() && !facts_.functions.at(path.address)) {
         const Bytes code = code_at(path.address);
         if (!code.empty() && decoder_.decode(code, path.address).op == Op::ret) return true;
     }
@@ -208,11 +209,11 @@ bool Walker::falls_into_next(Path& path) {
         doubt(path, Doubt::open_end);
     else
         report(path, Fault::falls_through,
-               next ? label_of(next->start, image, program_.functions) : "");
+               next ? label_of(next->start, image, facts_.functions) : "");
     return false;
 }
 
-uint64_t Walker::first_unreached(const Function& function) {
+uint64_t PathWalker::first_unreached(const CheckedFunction& function) {
     for (uint64_t address = function.start; address < function.end;) {
         if (const StepId step = trail_.find(address); step != no_step) {
             address += trail_[step].length;
@@ -225,10 +226,10 @@ uint64_t Walker::first_unreached(const Function& function) {
     return 0;
 }
 
-void Walker::judge_remains() {
+void PathWalker::judge_remains() {
     bool is_all_reached = true;
     for (Visit& visit : visits_) {
-        const Function& function = *visit.function;
+        const CheckedFunction& function = *visit.function;
         if (&function != root_ && !function.is_part) continue;
         budget_ -= int64_t(function.end - function.start) / 4;
         const uint64_t address = budget_ > 0 ? first_unreached(function) : function.start;

@@ -24,7 +24,7 @@ std::optional<check::Region> find_table(const check::Image& image, std::string_v
 } // namespace
 
 // Every table's entries start with the 32-bit distance to an instruction.
-struct KernelTables::Entry {
+struct KernelTables::TableRow {
     uint64_t address = 0;
     Bytes bytes;
 
@@ -38,18 +38,18 @@ struct KernelTables::Entry {
 
 // The size of an entry depends on the kernel's version, which an object doesn't state. So take the
 // first size under which every entry points at code.
-std::vector<KernelTables::Entry> KernelTables::entries(std::string_view name,
-                                                       std::initializer_list<size_t> sizes,
-                                                       Fits fits) const {
+std::vector<KernelTables::TableRow> KernelTables::entries(std::string_view name,
+                                                          std::initializer_list<size_t> sizes,
+                                                          Fits fits) const {
     const std::optional<check::Region> region = find_table(image_, name);
     if (!region) return {};
-    const auto is_sound = [&](const Entry& entry) {
+    const auto is_sound = [&](const TableRow& entry) {
         return (image_.is_code(entry.site()) || image_.is_code(entry.site() - 1)) &&
                (!fits || fits(image_, entry));
     };
     for (const size_t size : sizes) {
         if (region->bytes.size() % size != 0) continue;
-        std::vector<Entry> result;
+        std::vector<TableRow> result;
         for (size_t offset = 0; offset < region->bytes.size(); offset += size)
             result.push_back({region->start + offset, region->bytes.subspan(offset, size)});
         if (std::ranges::all_of(result, is_sound)) return result;
@@ -57,7 +57,8 @@ std::vector<KernelTables::Entry> KernelTables::entries(std::string_view name,
     return {}; // what only this table leads to is then counted as unreached
 }
 
-KernelTables::KernelTables(const check::Image& image, check::Functions& functions) : image_(image) {
+KernelTables::KernelTables(const check::Image& image, check::CheckedFunctions& functions)
+    : image_(image) {
     if (!image.is_kernel()) return;
     read_alternatives();
     read_bugs();
@@ -65,33 +66,33 @@ KernelTables::KernelTables(const check::Image& image, check::Functions& function
     read_unwind_hints();
 
     // instruction, fixup [, type]
-    const Fits leads_to_code = [](const check::Image& code, const Entry& entry) {
+    const Fits leads_to_code = [](const check::Image& code, const TableRow& entry) {
         return code.is_code(entry.target());
     };
-    for (const Entry& entry : entries("__ex_table", {12, 8}, leads_to_code))
+    for (const TableRow& entry : entries("__ex_table", {12, 8}, leads_to_code))
         sites_[entry.site()].fixup = entry.target();
     // instruction, target, key:64
-    for (const Entry& entry : entries("__jump_table", {16}, leads_to_code))
+    for (const TableRow& entry : entries("__jump_table", {16}, leads_to_code))
         sites_[entry.site()].jump_target = entry.target();
 
     exempt_non_standard(functions);
 }
 
-void KernelTables::exempt_non_standard(check::Functions& functions) const {
+void KernelTables::exempt_non_standard(check::CheckedFunctions& functions) const {
     constexpr std::string_view non_standard = ".discard.func_stack_frame_non_standard";
     const auto exempt = [&](uint64_t address) {
-        if (const check::Function* function = functions.at(address))
+        if (const check::CheckedFunction* function = functions.at(address))
             functions.edit(*function).exemption = check::Doubt::non_standard;
     };
     // Thunks juggle return addresses by design, and vmlinux has lost the hints that say so.
-    for (const check::Function& function : functions.all())
+    for (const check::CheckedFunction& function : functions.all())
         if (function.name.starts_with("srso_") && function.name.ends_with("_ret"))
             exempt(function.start);
     // C puts pointers there, and assembly, in some versions, distances.
     for (const check::Region& region : image_.regions()) {
         if (region.section->name != non_standard) continue;
         for (size_t offset = 0; offset + sizeof(int32_t) <= region.bytes.size();) {
-            const Entry entry{region.start + offset, region.bytes.subspan(offset)};
+            const TableRow entry{region.start + offset, region.bytes.subspan(offset)};
             const uint64_t pointer = image_.pointer_at(entry.address).value_or(0);
             const bool is_pointer = functions.at(pointer) != nullptr;
             exempt(is_pointer ? pointer : entry.site());
@@ -103,7 +104,7 @@ void KernelTables::exempt_non_standard(check::Functions& functions) const {
 // original, replacement, feature:16 or 32, their two lengths [, padding length before 5.13]
 void KernelTables::read_alternatives() {
     constexpr size_t size_with_flags = 14;
-    for (const Entry& entry : entries(".altinstructions", {12, size_with_flags, 13})) {
+    for (const TableRow& entry : entries(".altinstructions", {12, size_with_flags, 13})) {
         const size_t lengths = entry.bytes.size() == size_with_flags ? 12 : 10;
         const uint64_t start = entry.target();
         sites_[entry.site()].replacements.push_back({start,
@@ -116,7 +117,7 @@ void KernelTables::read_alternatives() {
 void KernelTables::read_bugs() {
     constexpr uint16_t warning_flag = 1;
     constexpr size_t terse_size = 8;
-    for (const Entry& entry : entries("__bug_table", {12, terse_size, 16})) {
+    for (const TableRow& entry : entries("__bug_table", {12, terse_size, 16})) {
         const size_t size = entry.bytes.size();
         const size_t flags = size == terse_size ? sizeof(int32_t) : size - sizeof(uint16_t);
         if (entry.field<uint16_t>(flags) & warning_flag) sites_[entry.site()].is_warning = true;
@@ -124,16 +125,16 @@ void KernelTables::read_bugs() {
 }
 
 void KernelTables::read_annotations() {
-    for (const Entry& entry : entries(".discard.reachable", {4}))
+    for (const TableRow& entry : entries(".discard.reachable", {4}))
         sites_[entry.site()].follows_live = true;
-    for (const Entry& entry : entries(".discard.unreachable", {4}))
+    for (const TableRow& entry : entries(".discard.unreachable", {4}))
         sites_[entry.site()].follows_dead = true;
-    for (const Entry& entry : entries(".discard.ignore_alts", {4}))
+    for (const TableRow& entry : entries(".discard.ignore_alts", {4}))
         sites_[entry.site()].replacements.clear();
 
     // From 6.14 they share a section: instruction, type:32
     constexpr uint32_t ignore_alternatives = 6, reachable = 8;
-    for (const Entry& entry : entries(".discard.annotate_insn", {8})) {
+    for (const TableRow& entry : entries(".discard.annotate_insn", {8})) {
         const auto type = entry.field<uint32_t>(sizeof(int32_t));
         if (type == ignore_alternatives) sites_[entry.site()].replacements.clear();
         if (type == reachable) sites_[entry.site()].is_warning = true;
@@ -149,11 +150,11 @@ void KernelTables::read_unwind_hints() {
     constexpr int16_t return_address_size = 8, frame_size = 16;
     using Kind = UnwindHint::Kind;
 
-    const std::vector<Entry> hints = entries(".discard.unwind_hints", {12, 8});
+    const std::vector<TableRow> hints = entries(".discard.unwind_hints", {12, 8});
     uint8_t restore = lowest_restore;
-    for (const Entry& entry : hints) restore = std::max(restore, entry.field<uint8_t>(type_at));
+    for (const TableRow& entry : hints) restore = std::max(restore, entry.field<uint8_t>(type_at));
 
-    for (const Entry& entry : hints) {
+    for (const TableRow& entry : hints) {
         const auto offset = entry.field<int16_t>(offset_at);
         const auto base = entry.field<uint8_t>(register_at), type = entry.field<uint8_t>(type_at);
         UnwindHint hint{Kind::not_a_call_frame};

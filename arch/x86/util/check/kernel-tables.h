@@ -34,7 +34,7 @@ struct KernelSite {
 class KernelTables {
 public:
     // Also exempts the functions that are marked as non-standard.
-    KernelTables(const check::Image& image, check::Functions& functions);
+    KernelTables(const check::Image& image, check::CheckedFunctions& functions);
 
     const KernelSite* at(uint64_t address) const {
         if (sites_.empty()) return nullptr;
@@ -43,16 +43,16 @@ public:
     }
 
 private:
-    struct Entry;
-    using Fits = bool (*)(const check::Image&, const Entry&);
+    struct TableRow;
+    using Fits = bool (*)(const check::Image&, const TableRow&);
 
-    std::vector<Entry> entries(std::string_view name, std::initializer_list<size_t> sizes,
-                               Fits fits = nullptr) const;
+    std::vector<TableRow> entries(std::string_view name, std::initializer_list<size_t> sizes,
+                                  Fits fits = nullptr) const;
     void read_alternatives();
     void read_bugs();
     void read_annotations();
     void read_unwind_hints();
-    void exempt_non_standard(check::Functions& functions) const;
+    void exempt_non_standard(check::CheckedFunctions& functions) const;
 
     const check::Image& image_;
     HashMap<uint64_t, KernelSite> sites_;

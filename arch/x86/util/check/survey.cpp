@@ -19,8 +19,8 @@ struct Survey::Notes {
     std::vector<Dead> dead;
 };
 
-Survey::Survey(const Image& image, Functions& functions, Callees& callees, const LandingPads& pads,
-               std::span<Decoder> decoders)
+Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees,
+               const LandingPads& pads, std::span<ShapeDecoder> decoders)
     : image_(image),
       functions_(functions),
       callees_(callees),
@@ -33,7 +33,7 @@ Survey::Survey(const Image& image, Functions& functions, Callees& callees, const
       starting_in_frame_(image) {
     const std::vector<Extent> gaps = functions.gaps();
     std::vector<Extent> extents = gaps;
-    for (const Function& function : functions.all())
+    for (const CheckedFunction& function : functions.all())
         extents.push_back({function.start, function.end});
 
     std::vector<Notes> notes(decoders.size());
@@ -70,7 +70,7 @@ uint64_t Survey::reference_of(const Instruction& instruction) const {
     return address != 0 && image_.region_at(address) ? address : 0;
 }
 
-void Survey::sweep(Extent extent, Decoder& decoder, Notes& notes) {
+void Survey::sweep(Extent extent, ShapeDecoder& decoder, Notes& notes) {
     const uint64_t size = extent.end - extent.start;
     bool may_return = false, is_self_contained = true;
     Op last = Op::other;
@@ -107,7 +107,7 @@ void Survey::find_thunks() {
     using namespace std::string_view_literals;
     constexpr auto call_and_trap = "\xe8\x07\0\0\0\xf3\x90\x0f\xae\xe8\xeb\xf9"sv;
     constexpr auto drop_and_return = "\x48\x8d\x64\x24\x08\xc3"sv;
-    for (const Function& function : functions_.all()) {
+    for (const CheckedFunction& function : functions_.all()) {
         const std::string_view code = text_of(image_.bytes_at(function.start));
         if (!code.starts_with(call_and_trap)) continue;
         const bool returns = code.substr(call_and_trap.size()).starts_with(drop_and_return);
@@ -170,7 +170,7 @@ bool Survey::starts_with_prologue(uint64_t address) const {
 void Survey::find_parts() {
     constexpr unsigned dwarf_rsp = x86::rsp;
     constexpr uint8_t nop = 0x90;
-    for (const Function& function : functions_.all()) {
+    for (const CheckedFunction& function : functions_.all()) {
         const bool may_be_part = function.name.empty() && !is_called(function.start);
         if (!(may_be_part || function.is_part) || !function.has_cfi) continue;
         // A landing pad can't be at offset 0, so gcc puts a nop first, even before the CFI's rules.
@@ -192,7 +192,7 @@ uint64_t Survey::next_reference(uint64_t address) const {
     return next == references_.end() ? UINT64_MAX : *next;
 }
 
-std::vector<uint64_t> Survey::labels_taken_in(const Function& function) const {
+std::vector<uint64_t> Survey::labels_taken_in(const CheckedFunction& function) const {
     std::vector<uint64_t> labels;
     for (const std::vector<uint64_t>* all : {&references_, &image_.code_pointers()})
         labels.insert(labels.end(), std::ranges::upper_bound(*all, function.start),

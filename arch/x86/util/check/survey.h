@@ -3,7 +3,7 @@
 // itself.
 #pragma once
 
-#include "arch/x86/util/check/decoder.h"
+#include "arch/x86/util/check/shape-decoder.h"
 #include "common/check/address-set.h"
 #include "common/check/callees.h"
 #include "common/check/functions.h"
@@ -18,27 +18,27 @@ class Survey {
 public:
     // Adds the functions that only references reveal, marks the nameless parts of functions, and
     // tells `callees` which functions never return. Uses a thread for each decoder.
-    Survey(const check::Image& image, check::Functions& functions, check::Callees& callees,
-           const check::LandingPads& pads, std::span<Decoder> decoders);
+    Survey(const check::Image& image, check::CheckedFunctions& functions, check::Callees& callees,
+           const check::LandingPads& pads, std::span<ShapeDecoder> decoders);
 
     bool is_instruction(uint64_t address) const { return instructions_.contains(address); }
     bool is_label(uint64_t address) const { return labels_.contains(address); }
     bool is_called(uint64_t address) const { return called_.contains(address); }
     // Whether all the function's jumps and branches are direct, and stay inside it.
-    bool is_self_contained(const check::Function& function) const {
+    bool is_self_contained(const check::CheckedFunction& function) const {
         return self_contained_.contains(function.start);
     }
-    bool overwrites_rbp(const check::Function& function) const {
+    bool overwrites_rbp(const check::CheckedFunction& function) const {
         return overwriting_rbp_.contains(function.start);
     }
     // Whether a part's CFI finds the frame by another register than %rsp from the start.
-    bool starts_in_frame(const check::Function& part) const {
+    bool starts_in_frame(const check::CheckedFunction& part) const {
         return starting_in_frame_.contains(part.start);
     }
     // The next address above this one that code refers to: where a table must end.
     uint64_t next_reference(uint64_t address) const;
     // The labels inside a function whose address is held by code or data.
-    std::vector<uint64_t> labels_taken_in(const check::Function& function) const;
+    std::vector<uint64_t> labels_taken_in(const check::CheckedFunction& function) const;
 
     // The address that an instruction computes or indexes, or 0.
     uint64_t reference_of(const Instruction& instruction) const;
@@ -46,7 +46,7 @@ public:
 private:
     struct Notes;
 
-    void sweep(check::Extent extent, Decoder& decoder, Notes& notes);
+    void sweep(check::Extent extent, ShapeDecoder& decoder, Notes& notes);
     void find_thunks();
     void infer_never_returning(std::span<const Notes> notes);
     void guess_functions(std::span<const check::Extent> gaps);
@@ -54,7 +54,7 @@ private:
     void find_parts();
 
     const check::Image& image_;
-    check::Functions& functions_;
+    check::CheckedFunctions& functions_;
     check::Callees& callees_;
     bool is_position_independent_;
     check::AddressSet instructions_, labels_, called_;

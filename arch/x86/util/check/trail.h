@@ -21,7 +21,7 @@ struct Step {
 
 class Trail {
 public:
-    void start(const check::Function& root) {
+    void start(const check::CheckedFunction& root) {
         start_ = root.start;
         inside_.assign(root.end - root.start, no_step);
         outside_.clear();

@@ -11,29 +11,29 @@
 
 #include <deque>
 
-#include "arch/x86/util/check/program.h"
+#include "arch/x86/util/check/file-facts.h"
 #include "arch/x86/util/check/trail.h"
 
 namespace perfplug::x86::validator {
 
 // What the walk from one function found in it, or in another that it jumps into.
 struct Visit {
-    const check::Function *root = nullptr, *function = nullptr;
+    const check::CheckedFunction *root = nullptr, *function = nullptr;
     check::Outcome outcome;
 };
 
-class Walker {
+class PathWalker {
 public:
-    Walker(const Program& program, Decoder& decoder);
+    PathWalker(const FileFacts& facts, ShapeDecoder& decoder);
 
     // Appends a visit for `root`, then one for each function that it enters.
-    void walk(const check::Function& root, std::vector<Visit>& visits);
+    void walk(const check::CheckedFunction& root, std::vector<Visit>& visits);
 
 private:
     // A point that a path has come to.
     struct Path {
         uint64_t address = 0;
-        const check::Function* function = nullptr; // that holds it, or last did
+        const check::CheckedFunction* function = nullptr; // that holds it, or last did
         StepId previous = no_step, after_call = no_step;
         Replacement replacement; // that it is inside of, if any
         bool is_resumed = false; // its alternatives are done, and `previous` is its own step
@@ -53,7 +53,8 @@ private:
     bool call(Path& path, const Instruction& instruction);
     bool branch(Path& path, const Instruction& instruction);
     bool jump(Path& path, uint64_t target, bool is_conditional);
-    bool is_jump_to_nowhere(const Path& path, const check::Function* to, bool is_conditional);
+    bool is_jump_to_nowhere(const Path& path, const check::CheckedFunction* to,
+                            bool is_conditional);
     void fork(const Path& path, uint64_t target);
     uint64_t bound_of_index(const Path& path);
     void jump_indirectly(const Path& path, const Value& target);
@@ -69,21 +70,21 @@ private:
     void judge_exit(const Path& path, check::Fault fault);
     bool falls_into_next(Path& path);
     bool surely_returns(StepId call);
-    void assume_no_return(const check::Function& function, StepId call);
+    void assume_no_return(const check::CheckedFunction& function, StepId call);
     void judge_remains();
-    uint64_t first_unreached(const check::Function& function);
+    uint64_t first_unreached(const check::CheckedFunction& function);
     void report(const Path& path, check::Fault fault, std::string detail = {});
     void doubt(const Path& path, check::Doubt reason);
-    check::Outcome& outcome_of(const check::Function& function);
+    check::Outcome& outcome_of(const check::CheckedFunction& function);
 
-    const Program& program_;
-    Decoder& decoder_;
+    const FileFacts& facts_;
+    ShapeDecoder& decoder_;
     const uint64_t allowance_; // of steps, for any function
     check::Region region_;     // of the latest instruction
 
-    const check::Function* root_ = nullptr;
+    const check::CheckedFunction* root_ = nullptr;
     std::vector<Visit> visits_;
-    HashMap<const check::Function*, size_t> visit_of_;
+    HashMap<const check::CheckedFunction*, size_t> visit_of_;
     Trail trail_;
     int64_t budget_ = 0;
     std::vector<Path> pending_;

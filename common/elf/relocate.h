@@ -7,9 +7,10 @@
 
 #include "common/elf/elf-file.h"
 
-namespace perfplug::check {
+namespace perfplug {
 
-// Stores ((symbol + addend [- place]) >> shift) in the `mask` bits of `size` bytes.
+// Stores ((symbol + addend [- place]) >> shift) in the `mask` bits of `size` bytes. If it is
+// shifted, its lowest bit goes to the mask's lowest.
 struct RelocationKind {
     uint32_t type = 0;
     uint8_t size = 0;
@@ -20,6 +21,13 @@ struct RelocationKind {
 };
 
 using RelocationKinds = std::span<const RelocationKind>;
+
+// Relocating in place is safe, and the work is bounded, only if no bytes serve two purposes.
+// Throws an Error if some do.
+void verify_layout(const ElfView& elf);
+
+// The section that a table of relocations patches, or null if there is none to patch.
+const Section* relocated_section(const ElfView& elf, const Section& table);
 
 // Gives an address to each section but the debug information, with a gap after each. ElfViews of
 // the file are stale afterwards.
@@ -33,4 +41,4 @@ std::vector<ElfSymbol> placed_symbols(const ElfView& elf);
 std::vector<uint64_t> relocate(const ElfView& elf, const Section& table,
                                std::span<const ElfSymbol> symbols, RelocationKinds kinds);
 
-} // namespace perfplug::check
+} // namespace perfplug

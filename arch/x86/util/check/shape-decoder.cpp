@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "arch/x86/util/check/decoder.h"
+#include "arch/x86/util/check/shape-decoder.h"
 
 #include <Zydis/Zydis.h>
 
@@ -128,12 +128,12 @@ Shape shape_of(const Decoded& decoded) {
 
 } // namespace
 
-void Decoder::forget() {
+void ShapeDecoder::forget() {
     nodes_.assign(1, {});
     shapes_.clear();
 }
 
-Shape Decoder::learn(Bytes bytes) {
+Shape ShapeDecoder::learn(Bytes bytes) {
     Decoded decoded;
     if (!decoded.read(bytes)) return {};
     if (nodes_.size() >= max_nodes) forget();

@@ -1,7 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "common/check/relocate.h"
+#include "common/elf/relocate.h"
 
-namespace perfplug::check {
+#include <algorithm>
+
+namespace perfplug {
 namespace {
 
 constexpr uint64_t first_address = 0x10000; // well above the small numbers that code is full of
@@ -18,6 +20,37 @@ void patch(uint8_t* at, uint64_t value, uint64_t mask, std::endian order) {
 }
 
 } // namespace
+
+void verify_layout(const ElfView& elf) {
+    GElf_Ehdr header{};
+    gelf_getehdr(elf.handle(), &header);
+    if (header.e_shoff != 0 && elf.sections().empty()) fail("its section headers are cut off");
+
+    std::vector<std::pair<uint64_t, uint64_t>> extents = {{0, sizeof(Elf64_Ehdr)}};
+    if (header.e_shoff != 0)
+        extents.emplace_back(header.e_shoff, elf.sections().size() * sizeof(Elf64_Shdr));
+    for (const Section& section : elf.sections())
+        if (section.has_bytes())
+            extents.emplace_back(section.header.sh_offset, section.header.sh_size);
+    std::ranges::sort(extents);
+
+    size_t file_size = 0;
+    elf_rawfile(elf.handle(), &file_size);
+    uint64_t end = 0;
+    for (const auto& [offset, size] : extents) {
+        if (offset > file_size || size > file_size - offset) fail("a section is cut off");
+        if (offset < end) fail("its sections overlap");
+        end = offset + size;
+    }
+}
+
+const Section* relocated_section(const ElfView& elf, const Section& table) {
+    if (table.header.sh_type != SHT_RELA || table.header.sh_info >= elf.sections().size())
+        return nullptr;
+    const Section& target = elf.sections()[table.header.sh_info];
+    // Patching a string table could take away its last NUL.
+    return target.header.sh_type == SHT_STRTAB || !target.has_bytes() ? nullptr : &target;
+}
 
 void place_sections(const ElfView& elf) {
     uint64_t next = first_address + spacing * symbol_count(elf);
@@ -64,16 +97,17 @@ std::vector<uint64_t> relocate(const ElfView& elf, const Section& table,
 
         uint64_t value = symbols[relocation.symbol].value + relocation.addend;
         if (kind->is_relative) value -= target.header.sh_addr + relocation.offset;
+        if (kind->shift != 0) value = value >> kind->shift << std::countr_zero(kind->mask);
         auto* at = const_cast<uint8_t*>(bytes.data()) + relocation.offset;
         const std::endian order = kind->is_little_endian ? std::endian::little : elf.order();
         if (kind->size == sizeof(uint32_t)) {
-            patch<uint32_t>(at, value >> kind->shift, kind->mask, order);
+            patch<uint32_t>(at, value, kind->mask, order);
         } else {
-            patch<uint64_t>(at, value >> kind->shift, kind->mask, order);
+            patch<uint64_t>(at, value, kind->mask, order);
             if (!kind->is_relative) pointers.push_back(value);
         }
     }
     return pointers;
 }
 
-} // namespace perfplug::check
+} // namespace perfplug

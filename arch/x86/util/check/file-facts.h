@@ -7,9 +7,9 @@
 namespace perfplug::x86::validator {
 
 // All that is known of a file before any path is walked. Threads share it.
-struct Program {
+struct FileFacts {
     const check::Image& image;
-    const check::Functions& functions;
+    const check::CheckedFunctions& functions;
     const check::Callees& callees;
     const check::LandingPads& pads;
     const KernelTables& kernel;

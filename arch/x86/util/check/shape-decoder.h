@@ -12,9 +12,9 @@
 
 namespace perfplug::x86::validator {
 
-class Decoder {
+class ShapeDecoder {
 public:
-    Decoder() { forget(); }
+    ShapeDecoder() { forget(); }
 
     // `bytes` is not empty. What can't be decoded is one byte of Op::invalid.
     Instruction decode(Bytes bytes, uint64_t address) {

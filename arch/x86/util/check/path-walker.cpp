@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "arch/x86/util/check/walker.h"
+#include "arch/x86/util/check/path-walker.h"
 
 #include <utility>
 
@@ -24,13 +24,13 @@ bool is_after_stack_probe(Bytes code) {
 
 } // namespace
 
-Walker::Walker(const Program& program, Decoder& decoder)
-    : program_(program),
+PathWalker::PathWalker(const FileFacts& facts, ShapeDecoder& decoder)
+    : facts_(facts),
       decoder_(decoder),
-      allowance_(std::clamp(steps_for_all / (program.functions.all().size() + 1), least_allowance,
+      allowance_(std::clamp(steps_for_all / (facts.functions.all().size() + 1), least_allowance,
                             most_allowance)) {}
 
-void Walker::walk(const Function& root, std::vector<Visit>& visits) {
+void PathWalker::walk(const CheckedFunction& root, std::vector<Visit>& visits) {
     root_ = &root;
     budget_ = int64_t(allowance_ + steps_per_byte * (root.end - root.start));
     dead_calls_.clear();
@@ -46,7 +46,7 @@ void Walker::walk(const Function& root, std::vector<Visit>& visits) {
     std::ranges::move(visits_, std::back_inserter(visits));
 }
 
-void Walker::walk_once() {
+void PathWalker::walk_once() {
     visits_.assign(1, {root_, root_, {}});
     visit_of_.clear();
     trail_.start(*root_);
@@ -69,7 +69,7 @@ void Walker::walk_once() {
     while (!must_restart_ && !is_done_ && budget_ > 0 && take_next(path));
 }
 
-bool Walker::take_next(Path& path) {
+bool PathWalker::take_next(Path& path) {
     const auto take_first = [&](std::deque<Path>& queue) {
         if (queue.empty()) return false;
         path = queue.front();
@@ -85,26 +85,26 @@ bool Walker::take_next(Path& path) {
     return true;
 }
 
-bool Walker::has_lost_jump() const {
+bool PathWalker::has_lost_jump() const {
     return std::ranges::any_of(unresolved_jumps_,
                                [](const Path& jump) { return !jump.state.is_as_on_entry(); });
 }
 
-Bytes Walker::code_at(uint64_t address) {
+Bytes PathWalker::code_at(uint64_t address) {
     if (address - region_.start >= region_.bytes.size()) {
-        const Region* region = program_.image.region_at(address);
+        const Region* region = facts_.image.region_at(address);
         if (!region || !region->section->is_code()) return {};
         region_ = *region;
     }
     return region_.bytes.subspan(address - region_.start);
 }
 
-Instruction Walker::instruction_of(StepId step) {
+Instruction PathWalker::instruction_of(StepId step) {
     const uint64_t address = trail_[step].address;
     return decoder_.decode(code_at(address), address);
 }
 
-void Walker::follow(Path& path) {
+void PathWalker::follow(Path& path) {
     if (pending_.size() + after_calls_.size() + landings_.size() + dead_ends_.size() >
         max_waiting_paths)
         budget_ = 0;
@@ -118,7 +118,7 @@ void Walker::follow(Path& path) {
             path.previous =
                 trail_.add({path.address, path.previous, path.after_call, path.state.outline(),
                             instruction.length, uint8_t(trail_[earlier].visits + 1)});
-            const KernelSite* site = program_.kernel.at(path.address);
+            const KernelSite* site = facts_.kernel.at(path.address);
             if (site && !follow_kernel_tables(path, *site)) return;
         }
         if (instruction.op != Op::nop) path.after_call = no_step;
@@ -126,7 +126,7 @@ void Walker::follow(Path& path) {
     }
 }
 
-bool Walker::execute(Path& path, const Instruction& instruction) {
+bool PathWalker::execute(Path& path, const Instruction& instruction) {
     if (instruction.op < Op::call) {
         path.state.execute(instruction);
         return advance(path, instruction);
@@ -135,7 +135,7 @@ bool Walker::execute(Path& path, const Instruction& instruction) {
     case Op::call: return call(path, instruction);
     case Op::jump:
         if (instruction.is_direct()) return jump(path, instruction.target(), false);
-        if (program_.image.import_at(instruction.callee()).empty())
+        if (facts_.image.import_at(instruction.callee()).empty())
             jump_indirectly(path, path.state.read(instruction.first, instruction));
         else
             judge_exit(path, Fault::modified_sibling_call);
@@ -148,8 +148,8 @@ bool Walker::execute(Path& path, const Instruction& instruction) {
         path.state.execute(instruction);
         return advance_if_it_returns(path, instruction);
     case Op::trap: {
-        const KernelSite* here = program_.kernel.at(instruction.address);
-        const KernelSite* next = program_.kernel.at(instruction.end());
+        const KernelSite* here = facts_.kernel.at(instruction.address);
+        const KernelSite* next = facts_.kernel.at(instruction.end());
         const bool goes_on = (here && here->is_warning) || (next && next->follows_live);
         if (goes_on && advance_if_it_returns(path, instruction)) after_calls_.push_back(path);
         return false;
@@ -159,11 +159,11 @@ bool Walker::execute(Path& path, const Instruction& instruction) {
     }
 }
 
-bool Walker::advance(Path& path, const Instruction& instruction) {
+bool PathWalker::advance(Path& path, const Instruction& instruction) {
     path.address = instruction.end();
     if (path.address == path.replacement.end)
         path.address = std::exchange(path.replacement, {}).resume;
-    if (const KernelSite* site = program_.kernel.at(path.address); site && site->follows_dead)
+    if (const KernelSite* site = facts_.kernel.at(path.address); site && site->follows_dead)
         return false;
     const bool leaves =
         path.address >= path.function->end &&
@@ -173,11 +173,11 @@ bool Walker::advance(Path& path, const Instruction& instruction) {
 
 // Nothing but the callee's source says whether a call returns. If it doesn't, what follows is
 // another block, which a jump reaches with a state of its own: so let that jump get there first.
-bool Walker::advance_if_it_returns(Path& path, const Instruction& instruction) {
+bool PathWalker::advance_if_it_returns(Path& path, const Instruction& instruction) {
     if (dead_calls_.contains(instruction.address)) return false;
     path.after_call = path.previous;
     if (!advance(path, instruction)) return false;
-    for (uint64_t next = path.address; !program_.survey.is_label(next);) {
+    for (uint64_t next = path.address; !facts_.survey.is_label(next);) {
         const Bytes code = code_at(next);
         if (code.empty() || --budget_ <= 0) return true;
         const Instruction following = decoder_.decode(code, next);
@@ -189,18 +189,18 @@ bool Walker::advance_if_it_returns(Path& path, const Instruction& instruction) {
 }
 
 // mov $arguments, %r11d; call __morestack; ret. That runs the code after the ret, on a new stack.
-bool Walker::is_split_stack_call(const Path& path, const Instruction& call) {
+bool PathWalker::is_split_stack_call(const Path& path, const Instruction& call) {
     constexpr uint8_t r11 = 11;
     const StepId before = trail_[path.previous].previous;
     if (!text_of(code_at(call.end())).starts_with('\xc3') || before == no_step ||
-        !path.state.is_as_on_entry() || program_.image.is_kernel())
+        !path.state.is_as_on_entry() || facts_.image.is_kernel())
         return false;
     const Instruction move = instruction_of(before);
     return move.first.is(r11) &&
            (move.op == Op::zero || move.second.type == Operand::Type::immediate);
 }
 
-bool Walker::call(Path& path, const Instruction& instruction) {
+bool PathWalker::call(Path& path, const Instruction& instruction) {
     const uint64_t target = instruction.callee();
     const bool is_local = instruction.is_direct() && target != path.function->start &&
                           (path.function->contains(target) ||
@@ -223,10 +223,10 @@ bool Walker::call(Path& path, const Instruction& instruction) {
         return true;
     }
 
-    const Callee callee = program_.callees.at(target);
+    const Callee callee = facts_.callees.at(target);
     judge_call(path, callee);
     if (is_done_) return false;
-    if (const uint64_t pad = program_.pads.pad_for(instruction.end() - 1)) {
+    if (const uint64_t pad = facts_.pads.pad_for(instruction.end() - 1)) {
         Path landing = path;
         landing.state.after_unwinding = true;
         landing.state.clobber(rax);
@@ -234,7 +234,7 @@ bool Walker::call(Path& path, const Instruction& instruction) {
     }
     if (callee == Callee::never_returns || path.state.is_outermost()) {
         path.is_dead = true;
-        if (advance(path, instruction) && !program_.survey.is_label(path.address))
+        if (advance(path, instruction) && !facts_.survey.is_label(path.address))
             dead_ends_.push_back(path);
         return false;
     }
@@ -242,7 +242,7 @@ bool Walker::call(Path& path, const Instruction& instruction) {
     return advance_if_it_returns(path, instruction);
 }
 
-bool Walker::branch(Path& path, const Instruction& instruction) {
+bool PathWalker::branch(Path& path, const Instruction& instruction) {
     path.state.execute(instruction);
     // A stack probe is a loop that runs until %rsp equals another register.
     uint8_t limit = no_register;
@@ -265,8 +265,8 @@ bool Walker::branch(Path& path, const Instruction& instruction) {
     return jump(path, instruction.target(), true);
 }
 
-bool Walker::jump(Path& path, uint64_t target, bool is_conditional) {
-    const Function& from = *path.function;
+bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
+    const CheckedFunction& from = *path.function;
     if (target > path.replacement.start && target <= path.replacement.end) {
         path.address =
             target < path.replacement.end ? target : std::exchange(path.replacement, {}).resume;
@@ -276,19 +276,19 @@ bool Walker::jump(Path& path, uint64_t target, bool is_conditional) {
     path.address = target;
     if (from.contains(target)) return true;
 
-    const Callee callee = program_.callees.at(target);
+    const Callee callee = facts_.callees.at(target);
     if (callee == Callee::return_thunk || callee == Callee::indirect_thunk) {
         callee == Callee::return_thunk ? judge_exit(path, Fault::modified_return)
                                        : jump_indirectly(path, {});
         return false;
     }
-    const Function* to = program_.functions.at(target);
+    const CheckedFunction* to = facts_.functions.at(target);
     if (is_jump_to_nowhere(path, to, is_conditional)) return false;
-    if (!to && program_.image.is_code(target)) return true;
+    if (!to && facts_.image.is_code(target)) return true;
 
     bool is_sibling_call = !to || to->exemption != Doubt::none;
     if (!is_sibling_call && target == to->start && !to->is_part) {
-        const bool is_surely_function = !to->name.empty() || program_.survey.is_called(target);
+        const bool is_surely_function = !to->name.empty() || facts_.survey.is_called(target);
         is_sibling_call = is_surely_function || path.state.is_as_on_entry();
     }
     if (path.is_dead && !is_sibling_call && !to->is_part && to != root_) return false;
@@ -301,7 +301,7 @@ bool Walker::jump(Path& path, uint64_t target, bool is_conditional) {
     return true;
 }
 
-void Walker::fork(const Path& path, uint64_t target) {
+void PathWalker::fork(const Path& path, uint64_t target) {
     --budget_;
     if (pending_.size() > max_waiting_paths) budget_ = 0;
     if (budget_ <= 0) return;
@@ -311,7 +311,7 @@ void Walker::fork(const Path& path, uint64_t target) {
 }
 
 // From the `cmp $highest, index; ja default` that a switch starts with.
-uint64_t Walker::bound_of_index(const Path& path) {
+uint64_t PathWalker::bound_of_index(const Path& path) {
     constexpr int max_distance = 8;
     StepId step = trail_[path.previous].previous;
     for (int distance = 0; distance < max_distance && step != no_step; ++distance) {
@@ -331,7 +331,7 @@ uint64_t Walker::bound_of_index(const Path& path) {
     return max_table_entries;
 }
 
-void Walker::jump_indirectly(const Path& path, const Value& target) {
+void PathWalker::jump_indirectly(const Path& path, const Value& target) {
     const Outline outline = path.state.outline();
     const auto is_alike = [&](const Path& other) {
         const Outline theirs = other.state.outline();
@@ -344,7 +344,7 @@ void Walker::jump_indirectly(const Path& path, const Value& target) {
         // An interpreter has hundreds of jumps through one table.
         if (!is_new && tables_done_.contains(target.number)) return;
         const std::vector<uint64_t> targets =
-            table_targets(program_, target, bound_of_index(path), *path.function, *root_);
+            table_targets(facts_, target, bound_of_index(path), *path.function, *root_);
         for (size_t index = targets.size(); index-- > 0;) fork(path, targets[index]);
         if (!targets.empty()) {
             tables_done_.insert(target.number);
@@ -356,7 +356,7 @@ void Walker::jump_indirectly(const Path& path, const Value& target) {
 }
 
 // Gives the labels that only an indirect jump can lead to the state of such a jump.
-bool Walker::guess_targets() {
+bool PathWalker::guess_targets() {
     if (indirect_jumps_.empty() || std::exchange(has_guessed_, true)) return false;
     // One that leaves nothing on the stack may well be a sibling call.
     const auto in_frame = [](const Path& jump) { return !jump.state.is_as_on_entry(); };
@@ -367,7 +367,7 @@ bool Walker::guess_targets() {
 
     budget_ -= int64_t(source.function->end - source.function->start);
     const std::vector<uint64_t> targets =
-        possible_targets(program_, decoder_, *source.function, *root_);
+        possible_targets(facts_, decoder_, *source.function, *root_);
     has_inner_targets_ |= !targets.empty();
     for (const uint64_t target : targets)
         if (trail_.find(target) == no_step) fork(source, target);
@@ -375,7 +375,7 @@ bool Walker::guess_targets() {
 }
 
 // Returns false after queueing the instruction's alternatives, and last the instruction itself.
-bool Walker::follow_kernel_tables(Path& path, const KernelSite& site) {
+bool PathWalker::follow_kernel_tables(Path& path, const KernelSite& site) {
     switch (site.hint.kind) {
     case UnwindHint::Kind::none: break;
     case UnwindHint::Kind::depth:
