@@ -35,9 +35,9 @@ Recorder::Recorder(Host host, Request request)
     perf_ = start_perf(host_, request_, workload_pid());
     output_.create();
     if (!settings_.empty()) tell_of_settings(host_, settings_);
-    if (!workload_ && !request_.duration) host_.say(PERFPLUG_NOTE, "recording; Ctrl-C ends it");
     read_from_perf();
     supervisor_.emplace(*perf_, workload_ ? &*workload_ : nullptr, request_);
+    if (!workload_ && !request_.duration) host_.say(PERFPLUG_NOTE, "recording; Ctrl-C ends it");
 }
 
 void Recorder::prepare_command() {

@@ -6,6 +6,7 @@ import os
 import pathlib
 import re
 import shutil
+import statistics
 import struct
 import subprocess
 import tempfile
@@ -116,6 +117,13 @@ def build():
     return ["make", "-s", "-B", "-j2", "-C", sources, "CXX=/usr/bin/g++", "CXXFLAGS=-std=c++20 -O2", "f0.o", "f1.o"]
 
 
+def build_cpu_seconds(recording):
+    """The median, from what bash's `times` printed: a line for itself and one for its children."""
+    lines = (FOLDER / f"{recording}.times").read_text().splitlines()[1::2]
+    return statistics.median(sum(60 * int(minutes) + float(seconds.replace(",", "."))
+                                 for minutes, seconds in re.findall(r"(\d+)m(\S+)s", line)) for line in lines)
+
+
 def whole_share_of_samply(path):
     """It gives no verdicts, so this counts the stacks that end in the code at a binary's entry point."""
     def entry_of(library):
@@ -152,7 +160,10 @@ def record_build():
     if shutil.which("samply") and paranoid <= 1:
         need_peer("samply")
         recorders["`samply record`"] = "samply.json", ["samply", "record", "--save-only", "-r", rate, "-o", "samply.json"]
-    costs = medians(*([*command, "--", *build()] for _, command in recorders.values()))
+    for file, _ in recorders.values():
+        (FOLDER / f"{file}.times").write_text("")
+    costs = medians(*([*command, "--", "bash", "-c", f'"$@"; times >>{file}.times', "bash", *build()]
+                      for file, command in recorders.values()))
 
     for (name, (file, _)), cost in zip(recorders.items(), costs):
         if file == "samply.json":
@@ -164,7 +175,7 @@ def record_build():
         slowdown = cost.seconds / costs[1].seconds - 1
         yield Row(f"`make -j2` under {name}, {rate} Hz", str(cost),
                   f"{(FOLDER / file).stat().st_size / 1e6:.1f} MB, {reading}, {share:.1%} whole",
-                  f"{slowdown:+.1%} (CPU {cost.cpu_seconds / costs[1].cpu_seconds - 1:+.1%})",
+                  f"{slowdown:+.1%}; the recorder's CPU is {cost.cpu_seconds / build_cpu_seconds(file) - 1:.1%} of the build's",
                   *(("≤ +10%", slowdown <= 0.1) if file == RECORDING else ()))
 
     problems = subprocess.run(perfplug("folded", "-i", RECORDING), capture_output=True, text=True, cwd=FOLDER).stderr
