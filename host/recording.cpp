@@ -160,7 +160,8 @@ void Recording::read_kernel_symbols_ahead(const Sample& first) {
 }
 
 const perfplug_stack* Recording::take_sample(const Sample& sample, bool maps_are_current) {
-    if (seen_++ == 0 && run_.uses_threads) read_kernel_symbols_ahead(sample);
+    if (seen_++ == 0 && run_.uses_threads && !may_forget_stacks())
+        read_kernel_symbols_ahead(sample);
     const Task& task = threads_.find(sample.pid, sample.tid);
     const unsigned context = context_of(sample.misc);
     if (task.space->is_in_exec() && context == PERFPLUG_USER) task.space->end_exec(run_.space_ids);

@@ -102,6 +102,7 @@ bool Capture::take_note_of_map(const Record& record) {
 void Capture::finish(Clock::time_point end) {
     if (const JitMapTexts names = jit_maps_.read_sampled_names(); !names.empty())
         copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(names, our_order));
+    binaries_.finish();
     try {
         for (const std::vector<uint8_t>& record : binaries_.build_id_records())
             copy_.writer().write(record);
@@ -109,7 +110,6 @@ void Capture::finish(Clock::time_point end) {
     } catch (const WriteFailed& failure) {
         write_failure_ = failure.what();
     }
-    binaries_.finish();
 }
 
 // Unless the user chose another clock, the samples' is the steady one.

@@ -100,7 +100,7 @@ void LiveBinaries::on_frame(const perfplug_frame& frame) {
     if (is_sampled_[module->id]) return;
     is_sampled_[module->id] = true;
     if (module->kind == PERFPLUG_MODULE_KERNEL || module->kind == PERFPLUG_MODULE_KERNEL_MODULE)
-        keep_kernel();
+        is_kernel_sampled_ = true;
     else if (module->name == std::string_view("[vdso]") && module->start > UINT32_MAX)
         keep_vdso(); // a 32-bit process has another than ours
     else if (module->kind == PERFPLUG_MODULE_USER)
@@ -190,6 +190,7 @@ std::vector<std::vector<uint8_t>> LiveBinaries::build_id_records() const {
 }
 
 void LiveBinaries::finish() {
+    if (is_kernel_sampled_) keep_kernel(); // only now, for listing its symbols takes a while
     while (!jobs_.empty()) finish_oldest_job();
     for (const auto& [path, file] : uncached_)
         if (std::error_code is_gone;

@@ -24,10 +24,10 @@ public:
     void on_fork(const TaskRecord& fork);
     void on_frame(const perfplug_frame& frame);
 
-    // BUILD_ID records for the binaries in stacks.
-    std::vector<std::vector<uint8_t>> build_id_records() const;
     // Waits for the cache, and says which binaries will have no names.
     void finish();
+    // BUILD_ID records for the binaries in stacks, after finish().
+    std::vector<std::vector<uint8_t>> build_id_records() const;
 
 private:
     using OpenFile = std::shared_ptr<const FileDescriptor>;
@@ -56,7 +56,7 @@ private:
     std::map<Identity, uint16_t> listed_; // with PERF_RECORD_MISC_USER or _KERNEL
     std::map<std::string, OpenFile> uncached_;
     std::deque<std::future<void>> jobs_;
-    bool has_cache_failed_ = false;
+    bool is_kernel_sampled_ = false, has_cache_failed_ = false;
 };
 
 } // namespace perfplug::record

@@ -98,10 +98,7 @@ void PerfSettings::tell_concessions(const Host& host) const {
                  "more, {}",
                  buffer_size() >> 10, chosen.rate, chosen.dump_size,
                  limits_.lockable_bytes == UINT64_MAX ? "give a larger -m" : memory_remedy);
-    if (is_user_only_)
-        host.say(PERFPLUG_NOTE,
-                 "time in the kernel is left out; it takes root, or "
-                 "kernel.perf_event_paranoid at 1 or less");
+    if (is_user_only_) host.say(PERFPLUG_NOTE, "{}", kernel_is_left_out);
 }
 
 std::string explain_lack_of_permission(const Request& request) {

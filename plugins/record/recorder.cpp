@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "common/base/text.h"
+#include "common/perf-data/attr.h"
 #include "common/plugin/labels.h"
 #include "plugins/record/jvm.h"
 #include "plugins/record/perf-start.h"
@@ -86,6 +87,11 @@ void Recorder::read_from_perf() const {
 
 void Recorder::begin(const perfplug_recording& recording) try {
     capture_.emplace(host_, request_, recording, output_.stream(), workload_pid());
+    // Where it can, perf gives the kernel up by itself.
+    const perfplug_event& event = *events_of(recording).front();
+    if (request_.events.empty() &&
+        decode_attr(bytes_of(event.attr, event.attr_size), std::endian::native).exclude_kernel)
+        host_.say(PERFPLUG_NOTE, "{}", kernel_is_left_out);
     show_progress();
 } catch (const WriteFailed& failure) {
     fail("{}: {}; make room, or give -o another place", request_.output, failure.what());
@@ -121,10 +127,10 @@ void Recorder::finish() {
             ending.perf_failure);
     else if (const std::string said = perf_->messages(); !said.empty())
         host_.say(PERFPLUG_DEBUG, "perf said: {}", said);
-    if (ending.command_still_runs)
-        host_.say(failure_.empty() ? PERFPLUG_NOTE : PERFPLUG_WARNING,
-                  "the recording has {}; waiting for {} to end",
-                  failure_.empty() ? "ended" : "broken off", request_.command.front());
+    if (!ending.command_still_runs) return;
+    if (!failure_.empty()) host_.say(PERFPLUG_WARNING, "{}", failure_);
+    host_.say(PERFPLUG_NOTE, "the recording has ended; waiting for {} to end too",
+              request_.command.front());
 }
 
 std::string Recorder::describe_write_failure() {
