@@ -25,7 +25,7 @@ inline constexpr perfplug_option record_options[] = {
     PERFPLUG_OPTION(0, "duration", "TIME", "stop after this long, such as 10, 500ms or 2m"),
     PERFPLUG_OPTION(0, "off-cpu", nullptr, "record where threads sleep, and for how long"),
     PERFPLUG_OPTION('e', "event", "EVENT", "what to sample (default: cycles, or else cpu-clock)"),
-    PERFPLUG_OPTION('F', "freq", "HZ", "samples a second (default: up to 999)"),
+    PERFPLUG_OPTION('F', "freq", "HZ", "samples a second (default: up to 699)"),
     PERFPLUG_OPTION('c', "count", "N", "take a sample every N events instead"),
     PERFPLUG_OPTION(0, "call-graph", "MODE", "fp, lbr or dwarf,BYTES (default: dwarf,65528)"),
     PERFPLUG_OPTION('g', "frame-pointers", nullptr, "the same as --call-graph fp"),

@@ -14,8 +14,9 @@
 namespace perfplug::record {
 namespace {
 
-// Rates are odd, so that they don't keep step with a program's timers.
-constexpr uint32_t usual_rate = 999, modest_rate = 249, lowest_rate = 49;
+// Rates are odd, so that they don't keep step with a program's timers. The usual one costs
+// a busy CPU about a twentieth of its time.
+constexpr uint32_t usual_rate = 699, modest_rate = 249, lowest_rate = 49;
 // One perf and one pipe carry the dumps of all CPUs.
 constexpr uint32_t most_samples_a_second = 8000;
 constexpr uint32_t full_dump = 65528, smallest_dump = 16384;

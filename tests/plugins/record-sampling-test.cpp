@@ -30,7 +30,7 @@ TEST(the_buffers_fit_what_may_be_locked) {
 
 TEST(with_room_the_dump_is_the_largest) {
     const Sampling sampling = choose_sampling(plain_user(2, 8 * mebibyte), {});
-    ck_assert(sampling.rate == 999 && sampling.dump_size == 65528 && !sampling.is_cramped);
+    ck_assert(sampling.rate == 699 && sampling.dump_size == 65528 && !sampling.is_cramped);
 }
 
 TEST(the_rate_gives_way_before_the_dump) {
