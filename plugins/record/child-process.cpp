@@ -41,7 +41,8 @@ FileDescriptor above_standard_streams(int descriptor, const char* what) {
 
 Pipe::Pipe() {
     int ends[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) fail("cannot make a pipe: {}", std::strerror(errno));
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        fail("cannot make a pipe: {}", std::strerror(errno));
     reader = above_standard_streams(ends[0], "a pipe");
     writer = above_standard_streams(ends[1], "a pipe");
 }

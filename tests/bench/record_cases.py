@@ -1,3 +1,4 @@
+# SPDX-License-Identifier: MIT
 """`perfplug record`: how whole its stacks are, and what it costs. docs/record.md gives the method."""
 import contextlib
 import glob
