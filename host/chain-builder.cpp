@@ -62,9 +62,7 @@ void ChainBuilder::add_walked(const Sample& sample) {
         *next++ = finder_.find(word, std::exchange(tag, caller_tag));
     }
     chain_.count = next - first;
-    // 0 leaves the limit to kernel.perf_event_max_stack, which a recording doesn't hold.
-    const unsigned limit = sample.event->attr.sample_max_stack;
-    chain_.at_depth_limit = chain_.count == (limit ? limit : PERF_MAX_STACK_DEPTH);
+    chain_.at_depth_limit = is_at_depth_limit(sample, chain_.count);
 }
 
 void ChainBuilder::add_repaired(const Sample& sample) {

@@ -128,6 +128,13 @@ void encode_attr(const perf_event_attr& attr, std::span<uint8_t> stored, std::en
                 stored.begin());
 }
 
+bool defers_user_chains(const perf_event_attr& attr) {
+    static const uint64_t mask =
+        native_fields(uint64_t{1} << 38, attr_flag_widths, std::endian::little);
+    const uint8_t* flags = reinterpret_cast<const uint8_t*>(&attr) + attr_flags_offset;
+    return load<uint64_t>(flags, std::endian::native) & mask;
+}
+
 void clear_deferral_flags(perf_event_attr& attr) {
     constexpr uint64_t little_endian_mask = uint64_t{3} << 38;
     const uint64_t mask = native_fields(little_endian_mask, attr_flag_widths, std::endian::little);

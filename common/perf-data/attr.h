@@ -13,7 +13,8 @@ perf_event_attr decode_attr(Bytes stored, std::endian order);
 // Overwrites as much of `stored` as `attr` covers.
 void encode_attr(const perf_event_attr& attr, std::span<uint8_t> stored, std::endian order);
 
-// Clears defer_callchain and defer_output, which older kernel headers don't declare.
+// For defer_callchain and defer_output, which older kernel headers don't declare.
+bool defers_user_chains(const perf_event_attr& attr);
 void clear_deferral_flags(perf_event_attr& attr);
 
 // Compilers fill a word of bit fields from its low end on little-endian machines, and from its

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <map>
-#include <optional>
 
 #include "common/perf-data/record-parser.h"
 
@@ -16,6 +15,7 @@ public:
 
     explicit DeferredChains(Problems& problems) : problems_(&problems) {}
 
+    // Releases the sample at once if its chain has come already.
     void hold(Bytes sample, const RecordParser::Deferral& awaited);
     // Releases the samples of one thread.
     void resolve(const RecordParser::Deferral& brought);
@@ -30,8 +30,13 @@ private:
         std::vector<uint8_t> sample;
         uint64_t cookie = 0, arrival = 0;
     };
+    struct UserChain {
+        std::vector<uint8_t> words;
+        uint64_t cookie = 0;
+    };
     using ByThread = std::multimap<int32_t, Held>;
 
+    const UserChain* find_chain(int32_t tid, uint64_t cookie) const;
     void release(ByThread::iterator first, ByThread::iterator last);
 
     Problems* problems_;
@@ -41,8 +46,10 @@ private:
     std::vector<ByThread::node_type> released_; // the earliest last
     ByThread::node_type spare_;                 // saves most samples an allocation
 
-    std::optional<uint64_t> cookie_;
-    std::vector<uint8_t> user_chain_;
+    // The kernel sends one chain for each entry into it, but may take more samples before it
+    // leaves.
+    std::map<int32_t, UserChain> latest_; // by thread
+    size_t bytes_of_latest_ = 0;
 };
 
 } // namespace perfplug

@@ -80,6 +80,22 @@ std::vector<EventDescription> decode_event_descriptions(Bytes section, std::endi
     return events;
 }
 
+void share_branch_counters(Bytes groups, Header& header) {
+    Cursor cursor(groups, header.order);
+    size_t end = 0;
+    for (uint32_t count = cursor.u32(); count > 0; --count) {
+        read_string(cursor); // the group's name
+        const size_t leader = cursor.u32(), size = cursor.u32();
+        if (leader < end || leader > header.events.size() || size > header.events.size() - leader)
+            return;
+        end = leader + size;
+        uint64_t asked = 0;
+        for (size_t i = leader; i < end; ++i) asked |= header.events[i].attr.branch_sample_type;
+        for (size_t i = leader; i < end; ++i)
+            header.events[i].attr.branch_sample_type |= asked & branch_has_counters;
+    }
+}
+
 // After the header: pid, 20 bytes of id, its size, 3 bytes of padding, and the path.
 BuildId read_build_id(Cursor& cursor) {
     const uint8_t* header = cursor.take(record_header_size).data();

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "common/perf-data/format.h"
+#include "common/perf-data/header.h"
 
 namespace perfplug {
 
@@ -25,6 +26,10 @@ struct EventDescription {
     std::vector<uint64_t> ids;
 };
 std::vector<EventDescription> decode_event_descriptions(Bytes section, std::endian order);
+
+// Samples have branch counters if any event of their group asks for them. This gives that bit to
+// the decoded attr of each such event, going by FEATURE_GROUP_DESC.
+void share_branch_counters(Bytes groups, Header& header);
 
 // A BUILD_ID record; the section of that name is a row of them.
 struct BuildId {

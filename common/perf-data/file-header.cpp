@@ -225,7 +225,7 @@ std::vector<Input> open_recording(Header& header, HeaderBuilder& builder, Proble
     const std::string& path = header.path;
     const bool names_folder = path != "-" && is_folder(path);
     if (names_folder && !is_regular_file(path + "/data"))
-        fail("{}: a folder, but no recording: it has no file named data", path);
+        fail("{}: a folder, but no recording: it has neither data nor perf.data", path);
     if (names_folder && is_folder(path + "/kcore_dir")) header.kcore_folder = path + "/kcore_dir";
 
     std::vector<Input> inputs;

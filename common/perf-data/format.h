@@ -31,6 +31,8 @@ enum RecordType : uint32_t {
     RECORD_FINISHED_INIT = 82,
     RECORD_COMPRESSED2 = 83,
     RECORD_BPF_METADATA = 84,
+    RECORD_SCHEDSTAT_CPU = 85,
+    RECORD_SCHEDSTAT_DOMAIN = 86,
 };
 
 constexpr bool is_kernel_record(uint32_t type) {
@@ -39,7 +41,7 @@ constexpr bool is_kernel_record(uint32_t type) {
 
 constexpr bool is_known_record(uint32_t type) {
     return (type >= PERF_RECORD_MMAP && type <= RECORD_DEFERRED_CHAIN) ||
-           (type >= RECORD_ATTR && type <= RECORD_BPF_METADATA);
+           (type >= RECORD_ATTR && type <= RECORD_SCHEDSTAT_DOMAIN);
 }
 
 // In a pipe, these carry what a file has in its header.
@@ -94,6 +96,8 @@ constexpr uint64_t update_of_name = 2;
 
 // In a chain, before the cookie that stands for the user part.
 constexpr uint64_t context_user_deferred = static_cast<uint64_t>(-640);
+// The kernel walks a deferred user part into 4 KiB, less two words, whatever the event's limit.
+constexpr size_t deferred_depth_limit = 510;
 // In branch_sample_type: a word of counters for each branch follows the branch stack.
 constexpr uint64_t branch_has_counters = uint64_t{1} << 19;
 

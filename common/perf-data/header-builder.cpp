@@ -52,6 +52,9 @@ void HeaderBuilder::interpret_feature(uint32_t number, Bytes bytes) {
     case FEATURE_OSRELEASE: header_->kernel_release = read_string(cursor); break;
     case FEATURE_ARCH: header_->machine = machine_named(read_string(cursor)); break;
     case FEATURE_EVENT_DESC: name_by_position(bytes); break;
+    case FEATURE_GROUP_DESC:
+        if (settled_count_ == 0) share_branch_counters(bytes, *header_);
+        break;
     case FEATURE_JIT_NAMES: header_->jit_maps = decode_jit_names(cursor); break;
     default: break;
     }

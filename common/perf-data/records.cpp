@@ -2,6 +2,7 @@
 #include "common/perf-data/records.h"
 
 #include "common/base/text.h"
+#include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
 
 namespace perfplug {
@@ -58,6 +59,16 @@ KernelSymbolRecord decode_kernel_symbol(const Record& record, std::endian order)
     Cursor body = record_body(record.data, order);
     return {body.u64(), body.u32(), body.u16() == PERF_RECORD_KSYMBOL_TYPE_BPF,
             (body.u16() & PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER) != 0, name_in(body)};
+}
+
+bool is_at_depth_limit(const Sample& sample, size_t frame_count) {
+    const std::span<const uint64_t> chain = sample.chain;
+    if (defers_user_chains(sample.event->attr))
+        return chain.size() > deferred_depth_limit &&
+               chain[chain.size() - deferred_depth_limit - 1] == PERF_CONTEXT_USER;
+    // 0 leaves the limit to kernel.perf_event_max_stack, which a recording doesn't hold.
+    const unsigned limit = sample.event->attr.sample_max_stack;
+    return frame_count == (limit ? limit : PERF_MAX_STACK_DEPTH);
 }
 
 } // namespace perfplug

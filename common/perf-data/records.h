@@ -26,6 +26,9 @@ struct Sample {
     Bytes raw, user_stack;               // only the part of the stack that the kernel filled
 };
 
+// Whether the kernel stopped walking because the chain, of this many frames, was full.
+bool is_at_depth_limit(const Sample& sample, size_t frame_count);
+
 struct Record {
     uint32_t type = 0;
     uint16_t misc = 0;

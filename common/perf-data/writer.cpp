@@ -25,6 +25,14 @@ bool describes_storage(uint32_t feature) {
     return feature == FEATURE_COMPRESSED || feature == FEATURE_DIR_FORMAT;
 }
 
+// Each perf ends a pipe's sections with the first number that it doesn't know. perf 7.0 takes an
+// older one's for a damaged section and gives up, so we pass the input's on and make up none.
+bool ends_features(Bytes record, std::endian order) {
+    return record_type(record.data(), order) == RECORD_FEATURE &&
+           record.size() == record_header_size + word_size &&
+           !is_flag_feature(record_body(record, order).u64());
+}
+
 [[noreturn]] void fail_to_write() {
     throw WriteFailed(errno);
 }
@@ -77,6 +85,7 @@ void Writer::write(Bytes record) {
     const bool is_file = format_ == Format::file;
     if (stands_for_header(type)) {
         if (!is_file) send_header();
+        if (!is_file && ends_features(record, header_->order)) put(record);
     } else if (type == RECORD_BUILD_ID && is_file) {
         build_ids_.insert(build_ids_.end(), record.begin(), record.end());
     } else if (!is_safe_for_perf(type)) {
@@ -103,13 +112,8 @@ void Writer::send_header() {
                  printable(event.name));
         put(record_.end_record());
     }
-    const bool is_first = features_sent_.none();
     for (const auto& [number, section] : header_->features)
         if (number > FEATURE_BUILD_ID) send_feature(number, section);
-    if (is_first) {
-        put(record_.begin_record(RECORD_FEATURE).u64(FEATURE_END).end_record());
-        features_sent_.set(0);
-    }
     for (const auto& [number, section] : header_->features)
         if (number <= FEATURE_BUILD_ID) send_feature(number, section);
 }

@@ -71,6 +71,7 @@ void Headers::update() {
         std::vector<uint8_t>& copy = repaired_.features[number];
         copy.assign(section.begin(), section.end());
         if (number == FEATURE_EVENT_DESC) repair_descriptions(copy);
+        if (number == FEATURE_GROUP_DESC) share_branch_counters(copy, recorded_);
     }
 }
 

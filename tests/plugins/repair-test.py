@@ -170,6 +170,16 @@ class BuiltRecordings(unittest.TestCase):
         recording.add(84, bytes(8))
         self.assertEqual(by_perf(repaired(saved(recording)), fields="event,ip"), ["cpu-clock:", "a1", "b1", "b2"])
 
+    def test_a_pipe_keeps_the_end_mark_of_its_perf_and_a_file_gains_none(self):
+        for numbers, pipe in (([32], True), ([34], True), ([], False)):
+            recording = Recording()
+            for number in numbers:
+                recording.add(pd.FEATURE, recording.words([number]))
+            recording.sample(7, [USER, 0x400010])
+            piped = repaired_in_a_pipe(saved(recording, pipe)).read_bytes()
+            self.assertEqual([number for number in range(256) if recording.record(pd.FEATURE, recording.words([number])) in piped],
+                             numbers)
+
     def test_the_longer_attrs_of_a_newer_perf_are_trimmed_for_an_older(self):
         recording = Recording(Event(size=144))
         recording.sample(7, [USER, 0x400010])

@@ -40,7 +40,7 @@ class Refused(unittest.TestCase):
     def test_missing_and_empty(self):
         self.check(harness.scratch() / "absent", "no such file")
         self.check(saved(b""), "empty")
-        self.check(harness.scratch(), "no file named data")
+        self.check(harness.scratch(), "neither data nor perf.data")
 
     def test_foreign_files_are_named(self):
         self.check(saved(b"\x7fELF\2\1\1" + bytes(100)), "ELF")

@@ -203,8 +203,45 @@ class Built(Comparing):
             recording.deferred_chain(9, 5, [0xb4])
             done = script(saved(recording, pipe), fields="tid,ip")
             self.assertEqual(" ".join(line.split()[0] for line in lines_of(done.stdout)),
-                             "8 a2 b1 7 a1 b2 b3 7 a3 b2 b3 9 a4 6 a5")
+                             "8 a2 b1 7 a1 b2 b3 7 a3 b2 b3 9 a4 0 6 a5 0")  # 0 is [truncated]
             self.assertIn("user stack of 2 samples never came", done.stderr)
+
+    def test_a_deferred_chain_before_its_sample(self):
+        recording = Recording(Event(flags={"defer_callchain": 1}))
+        recording.deferred_chain(7, 1, [0xb1])
+        recording.deferred_chain(8, 1, [0xb2])
+        for tid, cookie in ((7, 1), (8, 1), (7, 2)):
+            recording.sample(tid, [KERNEL, 0xa1, USER_DEFERRED, cookie])
+        recording.deferred_chain(7, 2, [0xb3])
+        done = script(saved(recording), fields="tid,ip")
+        self.assertEqual(" ".join(line.split()[0] for line in lines_of(done.stdout)), "7 a1 b1 8 a1 b2 7 a1 b3")
+        self.assertNotIn("never came", done.stderr)
+
+    def test_a_deferred_chain_has_its_own_depth_limit(self):
+        for depth, is_cut in ((126, False), (127, False), (509, False), (510, True)):
+            recording = with_a_process(Event(flags={"defer_callchain": 1}, sample_max_stack=127))
+            recording.sample(7, [KERNEL, 0xa1, USER_DEFERRED, 1])
+            recording.deferred_chain(7, 1, [0x400010] * depth)
+            self.assertEqual("[truncated]" in harness.perfplug("folded", "-i", saved(recording)).stdout, is_cut, depth)
+
+    def test_branch_counters_that_another_event_of_the_group_asked_for(self):
+        kind, counters, group_section = pd.IP | pd.TID | pd.ID | pd.CALLCHAIN | pd.BRANCH_STACK | pd.WEIGHT, 1 << 19, 17
+        for big_endian, pipe in FORMS:
+            recording = Recording(Event("leader", kind), Event("member", kind, branch_sample_type=counters),
+                                  Event("alone", kind), big_endian=big_endian)
+            recording.features[group_section] = recording.pack("I", 1) + recording.string("g") + recording.pack("II", 0, 2)
+            for event, counts in ((0, [99]), (1, [99]), (2, [])):
+                ip, thread, chain, branch = 0x10, 7 << 32 | 7, [2, USER, 0x10], [1, 0x20, 0x30, 0]
+                recording.add(pd.SAMPLE, recording.words([ip, thread, 100 + event, *chain, *branch, *counts, 5]), pd.MODE_USER)
+            harness.perfplug("repair", "-i", saved(recording, pipe), "-o", repaired := harness.scratch() / "out")
+            for path in (saved(recording, pipe), repaired):
+                self.assertEqual(script(path, "-G", fields="weight").stdout.split(), ["5"] * 3)
+
+    def test_the_records_of_perf_sched_stats_are_known(self):
+        for kind, is_known in ((85, True), (86, True), (87, False)):
+            recording = with_a_process()
+            recording.add(kind, bytes(8))
+            self.assertEqual("unknown" not in script(saved(recording)).stderr, is_known)
 
     def test_kcore_folder_brings_the_kernels_names(self):
         start, folder = 0xffffffff81000000, harness.scratch()
