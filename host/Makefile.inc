@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 pkginclude_HEADERS += include/perfplug/host.h
-EXTRA_DIST += host/exports.map host/dlfilter/exports.map
+EXTRA_DIST += host/exports.map host/dlfilter/exports.map host/standard-descriptors.h
 
 lib_LTLIBRARIES += host/libperfplug.la
 host_libperfplug_la_SOURCES = \
@@ -8,6 +8,7 @@ host_libperfplug_la_SOURCES = \
 	host/chain-builder.cpp host/chain-builder.h \
 	host/chain-index.h \
 	host/command-line.cpp host/command-line.h \
+	host/deep-binding.cpp host/deep-binding.h \
 	host/embedding.cpp \
 	host/feed.cpp host/feed.h \
 	host/filters.cpp host/filters.h \
@@ -20,8 +21,11 @@ host_libperfplug_la_SOURCES = \
 	host/messages.cpp host/messages.h \
 	host/options.cpp host/options.h \
 	host/output.cpp host/output.h \
+	host/overwrite-guard.cpp host/overwrite-guard.h \
+	host/pending-file.cpp host/pending-file.h \
 	host/plugin-file.cpp host/plugin-file.h \
-	host/plugin.h \
+	host/plugin-inspection.cpp host/plugin-inspection.h \
+	host/plugin.cpp host/plugin.h \
 	host/recording.cpp host/recording.h \
 	host/remapped-text.cpp host/remapped-text.h \
 	host/run.cpp host/run.h \
@@ -60,6 +64,7 @@ dlfilter_LTLIBRARIES =
 if HAVE_DLFILTER
 dlfilter_LTLIBRARIES += host/dlfilter/perfplug.la
 host_dlfilter_perfplug_la_SOURCES = host/dlfilter/dlfilter.cpp \
+	host/dlfilter/interrupt.cpp host/dlfilter/interrupt.h \
 	host/dlfilter/perf-options.cpp host/dlfilter/perf-options.h
 host_dlfilter_perfplug_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared $(dlfilter_rpath) \
 	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map -Wl,host/.libs/libperfplug.so
@@ -89,7 +94,7 @@ TESTS += tests/host/completion-test.py
 
 TESTS += tests/host/address-space-test.py tests/host/crowds-test.py tests/host/dlfilter-test.py \
 	tests/host/filters-test.py tests/host/jobs-test.py tests/host/limits-test.py \
-	tests/host/loader-test.py tests/host/stack-filter-test.py
+	tests/host/loader-test.py tests/host/output-test.py tests/host/stack-filter-test.py
 EXTRA_DIST += tests/host/mock-perf.c
 
 # libperfplug looks for plugins beside itself, so the uninstalled one gets the installed layout.

@@ -6,6 +6,7 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "config.h"
+#include "host/plugin-inspection.h"
 
 namespace perfplug {
 namespace {
@@ -29,6 +30,7 @@ std::string path_of(std::string_view name_or_path) {
     std::string name(name_or_path);
     if (name.find('/') != std::string::npos) return name;
     if (auto path = find_plugin(name)) return *path;
+    refuse_perf_script(name);
     const bool is_here = is_regular_file(name) || is_regular_file(name + ".so");
     fail("no plugin named {} in {}; {}", name, fmt::join(plugin_folders(), " or "),
          is_here ? "a path needs a slash, as in ./NAME.so" : "`perfplug plugins` lists them");
@@ -50,6 +52,13 @@ void set_option(Plugin& plugin, std::string_view setting) {
         fail_usage("the option {} of the plugin {} {}", key, plugin.name(),
                    has_value ? "takes no value" : "needs a value, as in KEY=VALUE");
     plugin.options().set(*option, has_value ? trim(setting.substr(key.size() + 1)) : "");
+}
+
+// `help [COMMAND]` is `--help [COMMAND]`, unless a plugin has that name.
+std::vector<std::string> with_help_as_option(Words words) {
+    std::vector<std::string> result(words.begin(), words.end());
+    if (!result.empty() && result[0] == "help" && !find_plugin("help")) result[0] = "--help";
+    return result;
 }
 
 // Puts "--" before the program that a command runs, whose options are then not taken for ours.
@@ -77,7 +86,8 @@ bool is_default_plugin(std::string_view name) {
 // --plugin, for the command, and in earnest.
 CommandLine::CommandLine(Words given, bool deep_bind, Messages& messages)
     : deep_bind_(deep_bind), messages_(messages) {
-    const std::vector<std::string> words = with_program_apart(given, deep_bind);
+    const std::vector<std::string> words =
+        with_program_apart(with_help_as_option(given), deep_bind);
     Options early(host_option_table());
     parse_words(words, std::array{&early}, UnknownOptions::skip);
     for (size_t i = 0; const char* specification = early.at("plugin", i); ++i)
@@ -93,17 +103,35 @@ CommandLine::CommandLine(Words given, bool deep_bind, Messages& messages)
         fail_usage("--no-plugin {} leaves no command to run", command);
     if (!command.empty() && !lists_plugins_) load_command(command);
 
-    // The host's table comes last, so that an option that it gains can't break a plugin.
     std::vector<Options*> tables;
     if (command_) tables.push_back(&command_->options());
+    tables.push_back(&options_);
     for (const auto& plugin : plugins_)
         if (plugin.get() != command_) tables.push_back(&plugin->options());
-    tables.push_back(&options_);
-    operands_ = parse_words(words, tables, UnknownOptions::refuse);
+    const ParsedWords parsed = parse_words(words, tables, UnknownOptions::refuse);
+    for (const OptionClash& clash : parsed.clashes) describe(clash);
+    operands_ = parsed.operands;
     if (!operands_.empty()) operands_.erase(operands_.begin());
     if (!operands_.empty() && !(command_ && command_->entry().operands))
         fail_usage("{} takes no operand such as {}; name a recording with -i", command,
                    operands_[0]);
+}
+
+// Two plugins may well share a spelling, as health and bpf do --json; the host's are for all.
+void CommandLine::describe(const OptionClash& clash) {
+    for (const auto& plugin : plugins_) {
+        if (clash.winner == &options_ && clash.loser == &plugin->options())
+            clashes_.push_back(fmt::format(
+                "{0} is taken as perfplug's, though the plugin {1} has it too; for that one, give "
+                "--plugin {2},{3}{4}",
+                clash.spelling, plugin->name(), plugin->path(), clash.hidden->name,
+                clash.hidden->value ? "=VALUE" : ""));
+        else if (clash.winner == &plugin->options() && clash.loser == &options_ &&
+                 !(plugin->entry().traits & PERFPLUG_HIDES_OPTIONS))
+            clashes_.push_back(
+                fmt::format("{} is taken as the plugin {}'s, and not as perfplug's --{}",
+                            clash.spelling, plugin->name(), clash.hidden->name));
+    }
 }
 
 Plugin* CommandLine::loaded(std::string_view name) const {
@@ -164,7 +192,7 @@ std::string CommandLine::first_operand(Words words) const {
     std::vector<Options*> tables;
     for (const auto& plugin : plugins_) tables.push_back(&copies.emplace_back(plugin->options()));
     tables.push_back(&copies.emplace_back(options_));
-    const auto operands = parse_words(words, tables, UnknownOptions::skip);
+    const auto operands = parse_words(words, tables, UnknownOptions::skip).operands;
     return operands.empty() ? "" : operands[0];
 }
 

@@ -20,10 +20,13 @@ public:
     Plugin* command() const { return command_; }
     const std::vector<std::string>& operands() const { return operands_; }
     const std::vector<std::string_view>& missing_defaults() const { return missing_defaults_; }
+    // A sentence for each option given that both a plugin and the host have.
+    const std::vector<std::string>& clashes() const { return clashes_; }
     // The one command that is no plugin's.
     bool lists_plugins() const { return lists_plugins_; }
 
 private:
+    void describe(const OptionClash& clash);
     Plugin* loaded(std::string_view name) const;
     Plugin& load(const std::string& path);
     void load_given(std::string_view specification);
@@ -36,7 +39,7 @@ private:
     Options options_{host_option_table()};
     std::vector<std::unique_ptr<Plugin>> plugins_;
     Plugin* command_ = nullptr;
-    std::vector<std::string> operands_;
+    std::vector<std::string> operands_, clashes_;
     std::vector<std::string_view> missing_defaults_;
     bool lists_plugins_ = false;
 };

@@ -38,13 +38,21 @@ constexpr perfplug_option host_options[] = {
     PERFPLUG_OPTION('j', "jobs", "N", "use at most N threads"),
     PERFPLUG_OPTION(0, "max-memory", "MIB",
                     "the limit on stacks, maps and binaries in memory (default: 4096)"),
-    PERFPLUG_OPTION('f', "force", nullptr, "accepted as in perf; a file's owner is never checked"),
+    PERFPLUG_OPTION('f', "force", nullptr, "let -o replace a recording or a read-only file"),
     PERFPLUG_OPTION('v', "verbose", nullptr, "say more"),
     PERFPLUG_OPTION('q', "quiet", nullptr, "say only warnings and errors"),
     PERFPLUG_OPTION('h', "help", nullptr, "show this help"),
     PERFPLUG_OPTION(0, "version", nullptr, "show the version"),
     PERFPLUG_END_OF_OPTIONS,
 };
+
+// These came after ABI 1, so they give way to any spelling that worked before.
+bool is_late_host_option(const perfplug_option* option) {
+    constexpr std::string_view late[] = {"search-path",  "buildid-dir", "guestkallsyms",
+                                         "guestvmlinux", "focus",       "ignore"};
+    return std::ranges::count(late, std::string_view(option->name)) &&
+           std::ranges::any_of(host_options, [&](const auto& own) { return &own == option; });
+}
 
 class Parser {
 public:
@@ -61,6 +69,8 @@ public:
         operands.insert(operands.end(), words_.begin(), words_.end());
         return operands;
     }
+
+    const std::vector<OptionClash>& clashes() const { return clashes_; }
 
     // Stops at an operand or "--", and returns the words that are left.
     Words parse_options() {
@@ -97,6 +107,8 @@ private:
         for (Options* table : tables_)
             for (const perfplug_option* option : table->declared())
                 if (predicate(*option)) found.push_back({table, option});
+        std::ranges::stable_sort(found, {},
+                                 [](Match each) { return is_late_host_option(each.option); });
         return found;
     }
 
@@ -109,21 +121,37 @@ private:
         match.table->set(option, !option.value ? "" : value ? *value : take());
     }
 
+    void note_clashes(const std::string& spelling, std::span<const Match> found) {
+        for (const Match& loser : found.subspan(1))
+            clashes_.push_back({spelling, found[0].table, loser.table, loser.option});
+    }
+
     void parse_long(std::string_view word) {
         const std::string_view name = word.substr(0, word.find('='));
         std::optional<std::string_view> value;
         if (name != word) value = word.substr(name.size() + 1);
 
-        const auto candidates = matches([&](const perfplug_option& option) {
-            return std::string_view(option.name).starts_with(name);
+        auto found = matches([&](const perfplug_option& option) { return option.name == name; });
+        if (found.empty()) found = matches_of_prefix(name);
+        if (found.empty()) return complain(fmt::format("unknown option --{}", name));
+        const std::string_view full_name = found[0].option->name;
+        std::string others;
+        for (const Match& match : found)
+            if (match.option->name != full_name)
+                others += fmt::format(" or --{}", match.option->name);
+        if (!others.empty())
+            return complain(fmt::format("--{} could be --{}{}", name, full_name, others));
+        note_clashes(fmt::format("--{}", full_name), found);
+        set(found[0], value);
+    }
+
+    std::vector<Match> matches_of_prefix(std::string_view prefix) const {
+        auto found = matches([&](const perfplug_option& option) {
+            return std::string_view(option.name).starts_with(prefix);
         });
-        std::string names;
-        for (const Match& match : candidates) {
-            if (match.option->name == name || candidates.size() == 1) return set(match, value);
-            names += fmt::format("{}--{}", names.empty() ? "" : " or ", match.option->name);
-        }
-        complain(names.empty() ? fmt::format("unknown option --{}", name)
-                               : fmt::format("--{} could be {}", name, names));
+        if (!found.empty() && !is_late_host_option(found[0].option))
+            std::erase_if(found, [](Match each) { return is_late_host_option(each.option); });
+        return found;
     }
 
     void parse_letters(std::string_view letters) {
@@ -132,6 +160,7 @@ private:
             letters.remove_prefix(1);
             const auto found = matches([&](const auto& option) { return option.letter == letter; });
             if (found.empty()) return complain(fmt::format("unknown option -{}", letter));
+            note_clashes(fmt::format("-{}", letter), found);
             if (found[0].option->value && !letters.empty()) return set(found[0], letters);
             set(found[0], std::nullopt);
         }
@@ -140,6 +169,7 @@ private:
     Words words_;
     std::span<Options* const> tables_;
     UnknownOptions unknown_;
+    std::vector<OptionClash> clashes_;
 };
 
 } // namespace
@@ -196,9 +226,9 @@ std::string Options::describe() const {
     return text;
 }
 
-std::vector<std::string> parse_words(Words words, std::span<Options* const> tables,
-                                     UnknownOptions unknown) {
-    return Parser(words, tables, unknown).parse();
+ParsedWords parse_words(Words words, std::span<Options* const> tables, UnknownOptions unknown) {
+    Parser parser(words, tables, unknown);
+    return {parser.parse(), parser.clashes()};
 }
 
 std::optional<size_t> find_operand(Words words, std::span<Options* const> tables) try {

@@ -48,9 +48,21 @@ using Words = std::span<const std::string>;
 
 enum class UnknownOptions { refuse, skip };
 
-// Sets options as getopt_long() would; an earlier table wins a name. Returns the operands.
-std::vector<std::string> parse_words(Words words, std::span<Options* const> tables,
-                                     UnknownOptions unknown);
+// A spelling that was used, and that two tables have.
+struct OptionClash {
+    std::string spelling;
+    const Options *winner, *loser;
+    const perfplug_option* hidden; // the loser's
+};
+
+struct ParsedWords {
+    std::vector<std::string> operands;
+    std::vector<OptionClash> clashes;
+};
+
+// Sets options as getopt_long() would. An earlier table wins a name, but an option that the host
+// gained after ABI 1 never does.
+ParsedWords parse_words(Words words, std::span<Options* const> tables, UnknownOptions unknown);
 
 // The index of the first operand. Nothing if there is none, or if "--" or a word that these tables
 // don't explain comes before it.

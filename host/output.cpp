@@ -1,49 +1,44 @@
 // SPDX-License-Identifier: MIT
 #include "host/output.h"
 
-#include <elf.h>
 #include <fcntl.h>
-#include <sys/random.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
+#include <filesystem>
 
-#include "common/base/file.h"
 #include "common/base/text.h"
 #include "host/messages.h"
 
 namespace perfplug {
 namespace {
 
-bool is_same_file(const struct stat& output, const std::string& input) {
+// N, if this is /dev/fd/N or /proc/self/fd/N.
+std::optional<int> descriptor_named(const std::filesystem::path& path) {
+    std::error_code absent;
+    if (!std::filesystem::equivalent(path.parent_path(), "/proc/self/fd", absent))
+        return std::nullopt;
+    return parse_number<int>(path.filename().native());
+}
+
+// Follows links, also to a file that doesn't exist yet, but stops at a descriptor.
+std::filesystem::path end_of_links(std::filesystem::path path) {
+    constexpr int most_links = 40; // as in the kernel
+    for (int i = 0; i < most_links && !descriptor_named(path); ++i) {
+        std::error_code no_link;
+        const std::filesystem::path next = std::filesystem::read_symlink(path, no_link);
+        if (no_link) break;
+        path = path.parent_path() / next;
+    }
+    return path;
+}
+
+// As with `-o log >>log`, where a new file would lose what the shell has kept.
+bool is_appended_to_by(int descriptor, const struct stat& file) {
     struct stat status {};
-    const int result = input == "-" ? fstat(STDIN_FILENO, &status) : stat(input.c_str(), &status);
-    return result == 0 && status.st_dev == output.st_dev && status.st_ino == output.st_ino;
-}
-
-std::string resolved(const std::string& path) {
-    const Handle<char, std::free> real(realpath(path.c_str(), nullptr));
-    return real ? real.get() : path;
-}
-
-std::string folder_of(const std::string& path) {
-    return path.substr(0, path.size() - base_name(path).size());
-}
-
-// The files of a --threads or --kcore recording are inputs too.
-bool is_part_of_folder(const std::string& path, const std::string& input) {
-    const std::string_view name = base_name(path);
-    return (name == "data" || name.starts_with("data.")) &&
-           folder_of(path) == resolved(input) + '/';
-}
-
-// No output is one, so this is a slip, as in `flamegraph -o app`.
-bool is_elf_file(const std::string& path) {
-    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    char magic[SELFMAG] = {};
-    return read(file.get(), magic, sizeof magic) > 0 && std::string_view(magic, SELFMAG) == ELFMAG;
+    return fstat(descriptor, &status) == 0 && status.st_dev == file.st_dev &&
+           status.st_ino == file.st_ino && (fcntl(descriptor, F_GETFL) & O_APPEND);
 }
 
 [[noreturn]] void cannot_write(const std::string& name) {
@@ -53,35 +48,30 @@ bool is_elf_file(const std::string& path) {
 
 } // namespace
 
-void Output::redirect(const std::string& path) {
+void Output::redirect(const std::string& path, bool is_forced) {
     name_ = path;
-    target_ = resolved(path);
+    const std::filesystem::path target = end_of_links(path);
+    if (const auto descriptor = descriptor_named(target)) return write_to_copy_of(*descriptor);
     struct stat old {};
     const bool exists = stat(path.c_str(), &old) == 0;
+    if (!exists && errno != ENOENT) cannot_write(name_);
     if (exists && !S_ISREG(old.st_mode)) { // a device or FIFO must not be renamed over
         file_.reset(std::fopen(path.c_str(), "we"));
         if (!file_) cannot_write(name_);
         return;
     }
-    if (exists && is_elf_file(path))
-        fail_usage("{} is a program or library; give -o another name", path);
-    open_temporary();
-    if (exists) fchmod(fileno(file_.get()), old.st_mode & ACCESSPERMS);
+    guard_ = OverwriteGuard(path, is_forced);
+    for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO})
+        if (exists && is_appended_to_by(descriptor, old)) return write_to_copy_of(descriptor);
+    if (!pending_.create(target)) cannot_write(name_);
+    if (exists) fchmod(pending_.descriptor(), old.st_mode & ACCESSPERMS);
+    write_to_copy_of(pending_.descriptor());
 }
 
-void Output::refuse_as_input(const std::string& input) const {
-    struct stat old {};
-    if (!has_temporary_ || stat(target_.c_str(), &old) != 0) return;
-    if (is_same_file(old, input) || is_part_of_folder(target_, input))
-        fail_usage("{} is an input too; give -o another name", name_);
-}
-
-void Output::open_temporary() {
-    uint64_t suffix = 0;
-    if (getrandom(&suffix, sizeof suffix, 0) < 0) cannot_write(name_);
-    temporary_ = fmt::format("{}.perfplug-{:016x}", folder_of(target_), suffix);
-    has_temporary_ = true;
-    file_.reset(std::fopen(temporary_.c_str(), "w+xe"));
+void Output::write_to_copy_of(int descriptor) {
+    if (descriptor == STDOUT_FILENO) return;
+    const int copy = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+    if (copy >= 0) file_.reset(fdopen(copy, pending_.is_pending() ? "w+" : "w"));
     if (!file_) cannot_write(name_);
 }
 
@@ -104,13 +94,9 @@ void Output::flush() const {
 void Output::commit() {
     flush();
     if (file_ && std::fclose(file_.release()) != 0) cannot_write(name_);
-    if (has_temporary_ && std::rename(temporary_.c_str(), target_.c_str()) != 0)
-        cannot_write(name_);
-    has_temporary_ = false;
-}
-
-void Output::discard() noexcept {
-    if (has_temporary_.exchange(false)) unlink(temporary_.c_str());
+    if (!pending_.is_pending()) return;
+    guard_.check_replacement(pending_.path());
+    if (!pending_.publish()) cannot_write(name_);
 }
 
 } // namespace perfplug

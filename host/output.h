@@ -1,22 +1,20 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <atomic>
 #include <cstdio>
 #include <string>
 
 #include "common/base/handle.h"
+#include "host/overwrite-guard.h"
+#include "host/pending-file.h"
 
 namespace perfplug {
 
-// Standard output, or a temporary file that commit() renames, so that a failed run loses nothing.
+// Standard output, or a file that appears only at commit(), so that a failed run loses nothing.
 class Output {
 public:
-    ~Output() { discard(); }
-
-    void redirect(const std::string& path);
-    // Throws if commit() would replace this file.
-    void refuse_as_input(const std::string& input) const;
+    void redirect(const std::string& path, bool is_forced);
+    const OverwriteGuard& guard() const { return guard_; }
 
     FILE* stream() const { return file_ ? file_.get() : stdout; }
     // For a plugin that is about to write.
@@ -32,18 +30,19 @@ public:
     }
     void flush() const;
     void commit();
-    void discard() noexcept; // safe in a signal handler
+    void discard() noexcept { pending_.discard(); } // safe in a signal handler
 
 private:
     static void close_file(FILE* file) { std::fclose(file); }
 
-    void open_temporary();
+    void write_to_copy_of(int descriptor);
     [[noreturn]] void throw_write_error() const;
 
+    OverwriteGuard guard_;
+    PendingFile pending_;
     Handle<FILE, close_file> file_;
-    std::string name_ = "standard output", target_, temporary_;
+    std::string name_ = "standard output";
     bool is_handed_out_ = false;
-    std::atomic<bool> has_temporary_ = false;
 };
 
 } // namespace perfplug

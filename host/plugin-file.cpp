@@ -8,14 +8,13 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/elf/elf-file.h"
-#include "common/symbols/running-kernel.h"
+#include "host/deep-binding.h"
+#include "host/plugin-inspection.h"
 #include "host/sized-struct.h"
 
 namespace perfplug {
 namespace {
 
-constexpr const char* entry_name = "perfplug_entry";
 constexpr uint32_t oldest_abi = 1;
 constexpr size_t smallest_entry = offsetof(perfplug_plugin, operands);
 
@@ -30,28 +29,6 @@ std::string installed_folder() {
     const Handle<char, std::free> real(realpath(library.dli_fname, nullptr));
     const std::string_view path = real ? real.get() : library.dli_fname;
     return fmt::format("{}perfplug/plugins", path.substr(0, path.size() - base_name(path).size()));
-}
-
-[[noreturn]] void refuse_without_entry(const std::string& path) {
-    fail("{}: not a perfplug plugin: it doesn't export {}", path, entry_name);
-}
-
-// dlopen() hangs on a FIFO, dies of SIGBUS on a cut file, says "no such file" of one for another
-// machine, and runs the constructors of a library that turns out to be no plugin.
-void inspect(const std::string& path) {
-    const ElfFile file = ElfFile::open(path);
-    if (const uint16_t own = running_machine(); own && file->machine() != own)
-        fail("{}: built for another kind of machine; rebuild the plugin on this one", path);
-    if (file->type() != ET_DYN)
-        fail("{}: not a shared library; build the plugin with -shared -fPIC", path);
-    for (const GElf_Phdr& segment : file->segments())
-        if (segment.p_type == PT_LOAD && file->bytes_at(segment.p_vaddr).size() < segment.p_filesz)
-            fail("{}: the file is cut off; build or copy the plugin again", path);
-    const auto is_entry = [](const ElfSymbol& symbol) {
-        return symbol.name == entry_name && symbol.section != SHN_UNDEF;
-    };
-    if (const Section* exports = file->section_of_type(SHT_DYNSYM))
-        if (std::ranges::none_of(file->symbols(*exports), is_entry)) refuse_without_entry(path);
 }
 
 perfplug_plugin checked_copy(const perfplug_plugin& entry, const std::string& path) {
@@ -70,10 +47,10 @@ perfplug_plugin checked_copy(const perfplug_plugin& entry, const std::string& pa
 } // namespace
 
 PluginFile::PluginFile(std::string path, bool deep_bind) : path_(std::move(path)) {
-    inspect(path_);
+    inspect_plugin(path_);
     // NODELETE: a plugin's libraries may leave threads and exit handlers behind.
-    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE | (deep_bind ? RTLD_DEEPBIND : 0);
-    library_.reset(dlopen(path_.c_str(), flags));
+    const int flags = RTLD_NOW | RTLD_LOCAL | RTLD_NODELETE;
+    library_.reset(deep_bind ? dlopen_deeply(path_.c_str(), flags) : dlopen(path_.c_str(), flags));
     if (!library_) fail("cannot load a plugin: {}", dlerror());
     const void* entry = dlsym(library_.get(), entry_name);
     if (!entry) refuse_without_entry(path_);

@@ -3,6 +3,8 @@
 
 #include <perfplug/plugin.h>
 
+#include <utility>
+
 #include "common/base/error.h"
 #include "host/messages.h"
 #include "host/options.h"
@@ -19,6 +21,11 @@ struct Services : perfplug_host {
     Plugin* plugin = nullptr; // null for the embedding program
 };
 
+// A plugin's wrong use of a service. The text continues a sentence that begins with the plugin.
+struct Misuse : Error {
+    using Error::Error;
+};
+
 // A plugin in this run.
 class Plugin {
 public:
@@ -32,50 +39,58 @@ public:
     Options& options() { return options_; }
     const Options& options() const { return options_; }
 
-    void open(const Services& services) {
-        services_ = services;
-        services_.plugin = this;
-        const int status = entry().open ? entry().open(&services_, &state_) : PERFPLUG_OK;
-        is_open_ = !is_failure(status);
-        checked(status);
-    }
-
-    void close() {
-        if (is_open_ && entry().close) entry().close(&services_, state_);
-    }
-
+    void open(const Services& services);
+    void close() noexcept;
     // To the plugin, this is a new run.
-    void reopen() {
-        close();
-        state_ = nullptr;
-        open(Services(services_));
-    }
+    void reopen();
 
     // Runs a hook if the plugin has it. Throws Stop if it failed.
     template <class Hook, class... Args>
-    int run(Hook perfplug_plugin::*hook, Args... args) {
-        return entry().*hook ? checked((entry().*hook)(&services_, state_, args...)) : PERFPLUG_OK;
+    int run(Hook perfplug_plugin::*member, Args... args) {
+        const Hook& hook = entry().*member;
+        if (!hook) return PERFPLUG_OK;
+        return checked(call(&hook, [&] { return hook(&services_, state_, args...); }));
     }
+
+    // Tells what the running hook did wrong, and ends the run unless that is `close`.
+    void blame(std::string_view deed);
 
 private:
-    static bool is_failure(int status) {
-        return status != PERFPLUG_OK && status != PERFPLUG_SKIP && status != PERFPLUG_FINDINGS;
+    // A hook is known by its address in the entry.
+    using HookAddress = const void*;
+
+    template <class Action>
+    int call(HookAddress hook, Action action) noexcept {
+        const HookAddress outer = std::exchange(running_, hook);
+        int status = PERFPLUG_FAILED;
+        try {
+            status = action();
+            if (status != PERFPLUG_OK && !may_return(status)) [[unlikely]]
+                tell_of_status(status);
+        } catch (...) {
+            tell_of_exception();
+        }
+        running_ = outer;
+        return status;
     }
 
-    int checked(int status) {
-        if (is_failure(status)) [[unlikely]]
-            messages_.fail(status, fmt::format("the plugin {} ({}) failed without saying why",
-                                               name(), path()));
+    int checked(int status) const {
         if (messages_.failure()) [[unlikely]]
             throw Stop();
         return status;
     }
+
+    bool may_return(int status) const;
+    void tell_of_status(int status);
+    void tell_of_exception();
+    std::string sentence_about_hook(std::string_view deed) const;
 
     PluginFile file_;
     Options options_;
     Messages& messages_;
     Services services_{};
     void* state_ = nullptr;
+    HookAddress running_ = nullptr;
     bool is_open_ = false;
 };
 

@@ -258,6 +258,7 @@ void Recording::sum_up() {
                                                         counted(seen_, "sample"), name)
                                           : fmt::format("{} holds no samples", name));
     if (marked + unchecked == 0 || !command || command->name() == "health") return;
+    if (command->entry().traits & PERFPLUG_KERNEL_ONLY) return;
     messages.say(PERFPLUG_NOTE, fmt::format("of {}, {} marked [missing] or [truncated] and {} not "
                                             "checkable; `perfplug health` says why",
                                             counted(kept, "stack"), marked, unchecked));

@@ -31,17 +31,23 @@ const Services& caller(Table table) {
     return static_cast<const Services&>(*table);
 }
 
-template <class Result, class Action>
-Result serve(Table table, Result otherwise, Action action) {
-    Session& session = *caller(table).session;
-    session.guarded([&] { otherwise = action(session); });
-    return otherwise;
-}
-
 template <class Action>
 void serve(Table table, Action action) {
     Session& session = *caller(table).session;
-    session.guarded([&] { action(session); });
+    session.guarded([&] {
+        try {
+            action(session);
+        } catch (const Misuse& misuse) {
+            if (!caller(table).plugin) fail("this program {}", misuse.what());
+            caller(table).plugin->blame(misuse.what());
+        }
+    });
+}
+
+template <class Result, class Action>
+Result serve(Table table, Result otherwise, Action action) {
+    serve(table, [&](Session& session) { otherwise = action(session); });
+    return otherwise;
 }
 
 __attribute__((format(printf, 1, 0))) std::string formatted(const char* format, va_list arguments) {
@@ -52,7 +58,8 @@ __attribute__((format(printf, 1, 0))) std::string formatted(const char* format, 
 
 const perfplug_frame& checked_frame(Session& session, FrameId id) {
     const Frames& frames = session.run().frames;
-    if (id >= frames.size()) fail("a plugin asked about frame {}, which doesn't exist", id);
+    if (id >= frames.size())
+        throw Misuse(fmt::format("asked about frame {}, which doesn't exist", id));
     return frames[id];
 }
 
@@ -66,6 +73,17 @@ const char* option_at(Table table, const char* name, size_t index) {
 
 FILE* output(Table table) {
     return caller(table).session->output().hand_out();
+}
+
+int default_output(Table table, const char* path) {
+    return serve(table, false,
+                 [&](Session& session) { return path && session.use_default_output(path); });
+}
+
+void protect_input(Table table, const char* path) {
+    serve(table, [&](Session& session) {
+        if (path) session.output().guard().check_input(path);
+    });
 }
 
 __attribute__((format(printf, 3, 4))) void say(Table table, int level, const char* format, ...) {
@@ -97,7 +115,7 @@ void read(Table table, const char* path) {
 void read_pipe(Table table, const perfplug_pipe* given) {
     serve(table, [&](Session& session) {
         const std::optional<perfplug_pipe> pipe = given ? in_our_size(*given) : std::nullopt;
-        if (!pipe || !pipe->name) fail("a plugin gave read_pipe() a pipe that it can't read");
+        if (!pipe || !pipe->name) throw Misuse("gave read_pipe() a pipe that it can't read");
         session.queue(*pipe);
     });
 }
@@ -134,10 +152,10 @@ const perfplug_symbol* symbol(Table table, FrameId id, int detail) {
 }
 
 FrameId frame_at(Table table, uint32_t space, uint64_t address, int context, int role) {
-    return serve<FrameId>(table, 0, [&](Session& session) {
+    return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
         FrameFinder& finder = session.recording().finder();
         if (unsigned(context) > PERFPLUG_HYPERVISOR || unsigned(role) > PERFPLUG_FUNCTION)
-            fail("a plugin gave frame_at() an unknown context or role");
+            throw Misuse("gave frame_at() an unknown context or role");
         if (context == PERFPLUG_USER && space != finder.user_space().id())
             return session.run().frames.recorded(address, {}, context, role);
         return finder.find(address, context, role);
@@ -145,7 +163,7 @@ FrameId frame_at(Table table, uint32_t space, uint64_t address, int context, int
 }
 
 FrameId frame_near(Table table, FrameId like, int64_t distance) {
-    return serve<FrameId>(table, 0, [&](Session& session) {
+    return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
         Frames& frames = session.run().frames;
         const perfplug_frame& from = checked_frame(session, like);
         Module* module = from.module ? &frames.module(*from.module) : nullptr;
@@ -155,8 +173,8 @@ FrameId frame_near(Table table, FrameId like, int64_t distance) {
 }
 
 FrameId derive(Table table, FrameId like, int origin, int reason) {
-    return serve<FrameId>(table, 0, [&](Session& session) {
-        if (unsigned(origin) > PERFPLUG_TRUNCATED) fail("a plugin gave derive() an unknown origin");
+    return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
+        if (unsigned(origin) > PERFPLUG_TRUNCATED) throw Misuse("gave derive() an unknown origin");
         return session.run().frames.derived(checked_frame(session, like).id, origin, reason);
     });
 }
@@ -190,11 +208,16 @@ uint64_t files_key(Table table, uint32_t space) {
     });
 }
 
+bool is_of_no_use(const perfplug_module& module, const Plugin* command) {
+    return command && (command->entry().traits & PERFPLUG_KERNEL_ONLY) &&
+           (module.kind == PERFPLUG_MODULE_USER || module.kind == PERFPLUG_MODULE_JIT);
+}
+
 const perfplug_binary* binary(Table table, const perfplug_module* shown, uint64_t offset,
                               uint64_t* address) {
     return serve<const perfplug_binary*>(
         table, nullptr, [&](Session& session) -> const perfplug_binary* {
-            if (!shown) return nullptr;
+            if (!shown || is_of_no_use(*shown, session.run().line.command())) return nullptr;
             Symbolizer& symbolizer = session.recording().symbolizer();
             Module& module = session.run().frames.module(*shown);
             const Binary* found = symbolizer.binary(module, offset);
@@ -274,6 +297,8 @@ Services make_services(Session& session, uint32_t capabilities) {
         .mapping_at = mapping_at,
         .files_key = files_key,
         .frame_near = frame_near,
+        .default_output = default_output,
+        .protect_input = protect_input,
     };
     return {table, &session, nullptr};
 }

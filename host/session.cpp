@@ -23,6 +23,14 @@ bool stdin_is_piped() {
            poll(&input, 1, 0) >= 0 && input.revents != POLLHUP;
 }
 
+// A folder stands for its perf.data, unless it is a recording itself.
+std::string recording_at(const std::string& path) {
+    const std::string inside = path + (path.ends_with('/') ? "perf.data" : "/perf.data");
+    const bool is_inside = !path.empty() && path != "-" && !is_regular_file(path + "/data") &&
+                           access(inside.c_str(), F_OK) == 0;
+    return is_inside ? inside : path;
+}
+
 const char* describe_lack(uint32_t capabilities) {
     if (capabilities & PERFPLUG_REGISTERS) return "the registers and stack of each sample";
     return capabilities & PERFPLUG_RECORDS ? "the records of a perf.data file" : "something newer";
@@ -30,9 +38,11 @@ const char* describe_lack(uint32_t capabilities) {
 
 } // namespace
 
-// Plugins may use services while they close.
 Session::~Session() {
-    if (!line_) return;
+    if (line_) close_plugins();
+}
+
+void Session::close_plugins() {
     for (const auto& plugin : line_->plugins()) plugin->close();
 }
 
@@ -46,7 +56,7 @@ void Session::keep_exception() noexcept {
     } catch (const std::exception& error) {
         messages_.fail(PERFPLUG_FAILED, message_of(error));
     } catch (...) {
-        messages_.fail(PERFPLUG_FAILED, "a plugin let an exception out of a hook");
+        messages_.fail(PERFPLUG_FAILED, "an exception of an unknown type was thrown");
     }
 }
 
@@ -65,6 +75,7 @@ void Session::open(const perfplug_setup& setup, Words words) {
         output_.flush();
         throw Stop();
     }
+    for (const std::string& clash : line_->clashes()) messages_.say(PERFPLUG_WARNING, clash);
     run_.emplace(*line_, messages_);
     open_plugins(setup.capabilities);
     start_command();
@@ -79,13 +90,25 @@ void Session::open_plugins(uint32_t capabilities) {
                 plugin->name(), describe_lack(lacking));
         messages_.say(PERFPLUG_DEBUG, fmt::format("loaded {}", plugin->path()));
     }
-    if (const std::string path = line_->options().text("output"); !path.empty() && path != "-") {
-        output_.redirect(path);
-        for (const std::string& operand : line_->operands()) output_.refuse_as_input(operand);
-        for (const char* option : {"kallsyms", "vmlinux", "guestkallsyms", "guestvmlinux"})
-            output_.refuse_as_input(line_->options().text(option));
-    }
+    if (const std::string path = line_->options().text("output"); !path.empty() && path != "-")
+        redirect_output(path);
     for (const auto& plugin : line_->plugins()) plugin->open(services_);
+}
+
+void Session::redirect_output(const std::string& path) {
+    output_.redirect(path, line_->options().has("force"));
+    const OverwriteGuard& guard = output_.guard();
+    for (const std::string& operand : line_->operands()) guard.check_main_input(operand);
+    if (line_->options().has("input")) guard.check_main_input(input_path());
+    guard.check_kind();
+    guard.check_inputs_of(line_->options());
+    for (const auto& plugin : line_->plugins()) guard.check_inputs_of(plugin->options());
+}
+
+bool Session::use_default_output(const char* path) {
+    if (line_->options().has("output") || !isatty(fileno(output_.stream()))) return false;
+    redirect_output(path);
+    return true;
 }
 
 void Session::start_command() {
@@ -109,13 +132,13 @@ int Session::task() const {
 }
 
 std::string Session::input_path() const {
-    if (const char* path = line_->options().last("input")) return path;
+    if (const char* path = line_->options().last("input")) return recording_at(path);
     return stdin_is_piped() ? "-" : "perf.data";
 }
 
 void Session::queue(const char* path) {
-    output_.refuse_as_input(path ? path : input_path());
-    queued_.push_back({path ? std::optional<std::string>(path) : std::nullopt, {}});
+    queued_.push_back({path ? std::optional(recording_at(path)) : std::nullopt, {}});
+    output_.guard().check_main_input(queued_.back().path.value_or(input_path()));
 }
 
 void Session::queue(const perfplug_pipe& pipe) {
@@ -167,7 +190,7 @@ void Session::begin_feed(const perfplug_source& source) {
     if (feed_) fail("perfplug_begin() was called twice; open a session for each recording");
     if (run().options.has("input"))
         fail_usage("-i has no use here, where another program reads the samples; give it to that");
-    if (source.path) output_.refuse_as_input(source.path);
+    if (source.path) output_.guard().check_main_input(source.path);
     read_queued(true);
     Feed& feed = feed_.emplace(source, run().uses_threads);
     feed.attach(recording_.emplace(run(), output_, feed.header(), source));
@@ -181,7 +204,9 @@ void Session::finish() {
     if (Plugin* command = line_->command();
         command && command->run(&perfplug_plugin::report) == PERFPLUG_FINDINGS)
         has_findings_ = true;
-    output_.commit();
+    output_.flush();
+    close_plugins();
+    if (!messages_.failure()) output_.commit();
     throw Stop();
 }
 
@@ -197,7 +222,7 @@ Run& Session::run() {
 
 Recording& Session::recording() {
     if (!recording_)
-        fail("a plugin asked about a recording outside its hooks from `begin` to `finish`");
+        throw Misuse("asked about a recording, which lasts only from `begin` to `finish`");
     return *recording_;
 }
 

@@ -50,6 +50,7 @@ public:
 
     Messages& messages() { return messages_; }
     Output& output() { return output_; }
+    bool use_default_output(const char* path);
     const Services& services() const { return services_; }
     const char* option(const Plugin* plugin, const char* name, std::optional<size_t> index) const;
     void queue(const char* path);
@@ -67,6 +68,8 @@ private:
 
     void keep_exception() noexcept;
     void open_plugins(uint32_t capabilities);
+    void close_plugins();
+    void redirect_output(const std::string& path);
     void start_command();
     std::string input_path() const;
     void read(const std::string& path, Reader::Options options);

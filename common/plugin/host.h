@@ -56,6 +56,10 @@ public:
     }
 
     FILE* output() const { return checked(table_->output(table_)); }
+    bool default_output(const char* path) const { return newer().default_output(table_, path); }
+    void protect_input(const std::string& path) const {
+        newer().protect_input(table_, path.c_str());
+    }
     // The host reports write errors.
     void write(std::string_view text) const { (void)fwrite(text.data(), 1, text.size(), output()); }
     template <class... Args>
@@ -85,13 +89,13 @@ public:
         return *table_->symbol(table_, id, detail);
     }
     FrameId frame_at(uint32_t space, uint64_t address, int context, perfplug_role role) const {
-        return table_->frame_at(table_, space, address, context, role);
+        return checked(table_->frame_at(table_, space, address, context, role));
     }
     FrameId frame_near(FrameId like, int64_t distance) const {
-        return newer().frame_near(table_, like, distance);
+        return checked(newer().frame_near(table_, like, distance));
     }
     FrameId derive(FrameId like, perfplug_origin origin, perfplug_reason reason) const {
-        return table_->derive(table_, like, origin, reason);
+        return checked(table_->derive(table_, like, origin, reason));
     }
     void judge(perfplug_verdict verdict, perfplug_reason reason, FrameId culprit) const {
         table_->judge(table_, verdict, reason, culprit);
@@ -138,7 +142,7 @@ public:
 
 private:
     const perfplug_host& newer() const {
-        if (!PERFPLUG_HAS(table_, frame_near)) fail("this plugin needs a newer libperfplug");
+        if (!PERFPLUG_HAS(table_, protect_input)) fail("this plugin needs a newer libperfplug");
         return *table_;
     }
 
@@ -146,6 +150,10 @@ private:
     static T* checked(T* result) {
         if (!result) throw ServiceFailed();
         return result;
+    }
+    static FrameId checked(FrameId frame) {
+        if (frame == PERFPLUG_NO_FRAME) throw ServiceFailed();
+        return frame;
     }
 
     const perfplug_host* table_;

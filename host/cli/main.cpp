@@ -7,6 +7,8 @@
 #include <cstdlib>
 #include <initializer_list>
 
+#include "host/standard-descriptors.h"
+
 namespace {
 
 // Signal handlers have no other way to these.
@@ -36,6 +38,7 @@ void handle(int number, void (*handler)(int)) {
 } // namespace
 
 int main(int argc, char** argv) {
+    perfplug::occupy_standard_descriptors();
     // Before a command starts, so that it can take signals over.
     std::signal(SIGINT, on_interrupt);
     std::signal(SIGXFSZ, SIG_IGN); // a write error, then, like a full disk

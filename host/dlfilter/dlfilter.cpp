@@ -3,11 +3,14 @@
 #include <perfplug/host.h>
 
 #include <cstdlib>
+#include <optional>
 #include <vector>
 
 #include "common/base/handle.h"
 #include "common/base/out-of-memory.h"
+#include "host/dlfilter/interrupt.h"
 #include "host/dlfilter/perf-options.h"
+#include "host/standard-descriptors.h"
 
 #pragma GCC visibility push(default)
 extern "C" {
@@ -38,6 +41,8 @@ public:
 
         const int task = perfplug_task(session_.get());
         if (task == PERFPLUG_NO_SAMPLES) exit_perf();
+        // Ctrl-C is how a pipe from `perf record` ends, and there leads to the results so far.
+        if (has_file && task == PERFPLUG_CONSUME_SAMPLES) interrupt_.emplace();
         const perfplug_source source{sizeof source, 0,    has_file ? perf.input.c_str() : nullptr,
                                      resolve,       this, false};
         if (perfplug_begin(session_.get(), &source) != PERFPLUG_OK) exit_perf();
@@ -48,6 +53,10 @@ public:
             host->say(host, PERFPLUG_NOTE,
                       "no command was given, so perf prints the stacks, unrepaired; for repaired "
                       "ones add --dlarg script");
+    }
+
+    void take_over_interrupt() {
+        if (interrupt_) interrupt_->arm(session_.get());
     }
 
     FilterResult take(const perf_dlfilter_sample& sample, void* context) {
@@ -82,12 +91,14 @@ public:
 
     // perf ignores what stop() returns.
     void finish() {
+        take_over_interrupt();
         if (perfplug_finish(session_.get()) != EXIT_SUCCESS) exit_perf();
     }
 
 private:
     [[noreturn]] void exit_perf() {
         const int status = perfplug_finish(session_.get());
+        interrupt_.reset();
         session_.reset();
         std::exit(status);
     }
@@ -117,6 +128,7 @@ private:
     }
 
     Handle<perfplug_session, perfplug_close> session_;
+    std::optional<FatalInterrupt> interrupt_;
     void* context_ = nullptr;
     const perf_event_attr* last_attr_ = nullptr;
     uint32_t last_event_ = 0;
@@ -127,6 +139,7 @@ private:
 } // namespace perfplug
 
 int start(void** data, void* ctx) try {
+    perfplug::occupy_standard_descriptors();
     int count = 0;
     char** dlargs = perf_dlfilter_fns.args(ctx, &count);
     *data = new perfplug::Filter(perfplug::read_perf_options(), dlargs, count);
@@ -134,6 +147,12 @@ int start(void** data, void* ctx) try {
 } catch (const std::exception& error) {
     std::fprintf(stderr, "perfplug: %s\n", perfplug::message_of(error));
     return -1;
+}
+
+// Unlike filter_event(), this sees the samples that perf's filters drop too.
+int filter_event_early(void* data, const perf_dlfilter_sample*, void*) {
+    static_cast<perfplug::Filter*>(data)->take_over_interrupt();
+    return perfplug::keep;
 }
 
 int filter_event(void* data, const perf_dlfilter_sample* sample, void* ctx) {

@@ -7,7 +7,9 @@
  *
  * Growth:    every struct begins with its own size and only grows at the end. Read a member that
  *            is newer than ABI 1 only if PERFPLUG_HAS() says so. Enums gain values too.
+ *            A new member starts at or past the struct's earlier size, never in its padding.
  * Threads:   all hooks run on one thread, and services may be called only from a hook.
+ *            In `close`, as in `open` and `report`, there is no recording to ask about.
  * Lifetimes: what the host hands out lasts until `finish` returns, unless a comment says "call"
  *            (until the hook returns) or "run" (until `close` returns). Ids count up from 0, so
  *            they can index an array, and are never reused within a run.
@@ -34,13 +36,13 @@ struct Elf;
 struct Dwarf;
 struct Dwarf_CFI_s;
 
-/* What hooks return. */
+/* What hooks return. Any hook may return the first three. */
 enum perfplug_status {
     PERFPLUG_OK,
     PERFPLUG_FAILED,   /* ends the run with exit status 1; say why with fail() */
     PERFPLUG_USAGE,    /* likewise, with exit status 2 */
-    PERFPLUG_FINDINGS, /* from `report`: the output is kept, and the exit status is 1 */
-    PERFPLUG_SKIP      /* drop this sample; from `begin`, sit this recording out */
+    PERFPLUG_FINDINGS, /* from `command` or `report`: the output is kept; exit status 1 */
+    PERFPLUG_SKIP      /* `sample`: drop it; `begin`: sit the recording out; `field`: not mine */
 };
 
 /* ---- Code ---- */
@@ -322,7 +324,8 @@ struct perfplug_host {
     const struct perfplug_symbol* (*symbol)(const struct perfplug_host*, perfplug_frame_id,
                                             int detail);
     /* The recorded frame for an address. Only in the current sample's or chain's space, but
-     * kernel addresses can be looked up from any hook of a recording, with any space. */
+     * kernel addresses can be looked up from any hook of a recording, with any space.
+     * This, derive() and frame_near() give PERFPLUG_NO_FRAME once the run has failed. */
     perfplug_frame_id (*frame_at)(const struct perfplug_host*, uint32_t space, uint64_t address,
                                   int context, int role);
     /* A frame like `like` but with another origin; a marker takes only its context. */
@@ -377,6 +380,12 @@ struct perfplug_host {
      * Unlike frame_at(), it works in `finish`. */
     perfplug_frame_id (*frame_near)(const struct perfplug_host*, perfplug_frame_id like,
                                     int64_t distance);
+    /* From `command`, before output(): without -o, results go to this file rather than to a
+     * terminal. Nonzero if they now do. */
+    int (*default_output)(const struct perfplug_host*, const char* path);
+    /* Names a file that the plugin reads, so that -o doesn't replace it. The host knows the
+     * operands already, and the options whose value is called "FILE". */
+    void (*protect_input)(const struct perfplug_host*, const char* path);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */
@@ -399,7 +408,9 @@ enum perfplug_trait {
     PERFPLUG_SUMS_UP = 2,      /* it says how far the stacks can be trusted, so the host doesn't */
     /* It keeps no frame, place, symbol, stack or tally, nor their ids, past a hook. The host may
      * then forget them, so that its memory doesn't grow, and `finish` gets only the latest. */
-    PERFPLUG_STREAMS = 4
+    PERFPLUG_STREAMS = 4,
+    PERFPLUG_HIDES_OPTIONS = 8, /* its options are meant to hide the host's of the same spelling */
+    PERFPLUG_KERNEL_ONLY = 16   /* it ignores user code, so binary() opens none for any plugin */
 };
 
 /* Any hook may be NULL. Plugins run in order: the default ones, those given, then the command. */

@@ -46,7 +46,9 @@ std::optional<std::string> find_source(const Host& host, const std::string& path
         places.push_back(fmt::format("{}/{}", symfs, path));
     places.push_back(path);
     const auto found = std::ranges::find_if(places, is_regular_file);
-    return found == places.end() ? std::nullopt : std::optional(*found);
+    if (found == places.end()) return std::nullopt;
+    host.protect_input(*found);
+    return *found;
 }
 
 bool add_source_text(ListedFile& file, const std::string& path, std::string_view function) {

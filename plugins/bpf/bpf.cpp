@@ -6,7 +6,6 @@
 #include "common/bpf-utils/loaded-programs.h"
 #include "common/perf-data/features.h"
 #include "common/plugin/entry.h"
-#include "common/plugin/one-unwinder.h"
 #include "plugins/bpf/report.h"
 
 namespace perfplug::bpf {
@@ -146,4 +145,5 @@ const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::bpf::Bpf>({
     .summary = "list BPF programs and their hot source lines; give BPF frames their lines",
     .operands = "[ID|PINNED-PATH]...",
     .options = perfplug::bpf::options,
+    .traits = PERFPLUG_KERNEL_ONLY,
 });

@@ -38,24 +38,13 @@ bool wants_svg(const Host& host) {
     return is(ending, ".svg");
 }
 
-// Through a temporary file, so that a full disk doesn't cost the user an earlier graph.
-void write_file(const char* path, std::string_view text) {
-    const std::string temporary = fmt::format(".{}.{}", path, getpid());
-    FILE* file = std::fopen(temporary.c_str(), "wxe");
-    const bool written = file && std::fwrite(text.data(), 1, text.size(), file) == text.size();
-    if (file && std::fclose(file) == 0 && written && std::rename(temporary.c_str(), path) == 0)
-        return;
-    const int cause = errno;
-    unlink(temporary.c_str());
-    fail("cannot write {}: {}; name another file with -o", path, std::strerror(cause));
-}
-
 class FlameGraph {
 public:
     explicit FlameGraph(Host host) : host_(host), builder_(host, graph_, host.flag("diff")) {}
 
     void command(Operands) {
         is_svg_ = wants_svg(host_);
+        has_default_file_ = host_.default_output(default_file());
         const char* base = host_.option("diff");
         // The base is read second, which may be minutes from now.
         if (base && std::string_view(base) != "-" && access(base, R_OK) != 0)
@@ -84,14 +73,14 @@ public:
         const char* title = host_.option("title");
         graph_.title = title ? title : default_title();
         if (graph_.is_diff()) match_roots();
-        const std::string text = is_svg_ ? as_svg(graph_) : as_html(graph_);
-        if (host_.flag("output") || !isatty(fileno(host_.output()))) return host_.write(text);
-        const char* path = is_svg_ ? "flamegraph.svg" : "flamegraph.html";
-        write_file(path, text);
-        host_.say(PERFPLUG_NOTE, "wrote {}; open it in a browser", path);
+        host_.write(is_svg_ ? as_svg(graph_) : as_html(graph_));
+        if (has_default_file_ && std::fflush(host_.output()) == 0 && !std::ferror(host_.output()))
+            host_.say(PERFPLUG_NOTE, "wrote {}; open it in a browser", default_file());
     }
 
 private:
+    const char* default_file() const { return is_svg_ ? "flamegraph.svg" : "flamegraph.html"; }
+
     void match_roots() {
         if (const auto notice = drop_differing_roots(graph_)) tell(PERFPLUG_NOTE, *notice);
         if (const auto notice = describe_unmatched_roots(graph_)) tell(PERFPLUG_WARNING, *notice);
@@ -117,7 +106,7 @@ private:
     Graph graph_;
     GraphBuilder builder_;
     SampleLog log_;
-    bool is_svg_ = false;
+    bool is_svg_ = false, has_default_file_ = false;
     std::string name_;
 };
 

@@ -39,5 +39,5 @@ const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::record::Rec
     .operands = "[[--] COMMAND...]",
     .options = perfplug::record::record_options,
     .needs = PERFPLUG_RECORDS | PERFPLUG_REGISTERS,
-    .traits = PERFPLUG_RUNS_PROGRAM | PERFPLUG_SUMS_UP | PERFPLUG_STREAMS,
+    .traits = PERFPLUG_RUNS_PROGRAM | PERFPLUG_SUMS_UP | PERFPLUG_STREAMS | PERFPLUG_HIDES_OPTIONS,
 });

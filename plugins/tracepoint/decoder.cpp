@@ -15,13 +15,15 @@ Decoder::Decoder(Host host, const TracingData& data, bool with_library_plugins)
 }
 
 // For %pS: gives the function's name, and moves the address to its start.
-char* Decoder::name_address(void* decoder, unsigned long long* address, char** module) {
+char* Decoder::name_address(void* decoder, unsigned long long* address, char** module) try {
     const Host& host = static_cast<Decoder*>(decoder)->host_;
     const FrameId frame = host.frame_at(0, *address, PERFPLUG_KERNEL, PERFPLUG_INTERRUPTED);
     const perfplug_symbol& symbol = host.symbol(frame, PERFPLUG_NAMES);
     *module = nullptr;
     if (symbol.name) *address -= symbol.offset;
     return const_cast<char*>(symbol.name);
+} catch (const ServiceFailed&) { // must not pass through libtraceevent
+    return nullptr;
 }
 
 const Format* Decoder::format_of(const perfplug_event& event) const {

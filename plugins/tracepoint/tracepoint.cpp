@@ -3,7 +3,6 @@
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
 #include "common/plugin/entry.h"
-#include "common/plugin/one-unwinder.h"
 #include "plugins/tracepoint/plain-switches.h"
 #include "plugins/tracepoint/selection.h"
 

@@ -117,6 +117,29 @@ class Output(unittest.TestCase):
         self.assertIn("no plugin named absent", in_perf(["-i", recording()], "--plugin=absent", status=1).stderr)
         self.assertIn("unknown option --colour", in_perf(["-i", recording()], "folded", "--colour", status=2).stderr)
 
+    def test_a_slip_that_a_plugin_throws_for(self):
+        self.assertIn("bogus", in_perf(["-i", recording()], "script", "--fields=bogus", status=2).stderr)
+        self.assertIn("/absent", in_perf(["-i", recording()], "check", "/absent", status=1).stderr)
+
+    def test_exceptions_in_a_third_partys_plugin_and_its_library(self):
+        folder = scratch()
+        (folder / "library.cpp").write_text("""#include <stdexcept>
+            void raise_error(const char* text) { std::string held(text); throw std::runtime_error(held + held); }""")
+        (folder / "plugin.cpp").write_text("""#include <perfplug/plugin.h>
+            #include <string>
+            void raise_error(const char*);
+            const perfplug_plugin perfplug_entry = {.size = sizeof perfplug_entry, .abi = 1, .name = "thrower",
+                .open = [](const perfplug_host* host, void**) {
+                    std::string held(host->option(host, "weight"));
+                    raise_error(held.c_str());
+                    return 0; }};""")
+        for binding in ("-Wl,-z,lazy", "-Wl,-z,now,-z,relro"):
+            flags = "-std=c++20", "-shared", "-fPIC", binding, "-I", SOURCE / "include"
+            library = build(folder / "library.so", *flags, folder / "library.cpp", compiler="g++")
+            plugin = build(folder / "plugin.so", *flags, folder / "plugin.cpp", library, compiler="g++")
+            done = in_perf(["-i", recording()], "folded", f"--plugin={plugin}", "--weight=ha", status=1)
+            self.assertRegex(done.stderr, "`open` hook of the plugin thrower .* let an exception out: haha")
+
     def test_a_plugin_that_needs_more_says_so(self):
         done = in_perf(["-i", recording()], "repair", "-o", scratch() / "out", status=1)
         self.assertIn("repair needs the registers", done.stderr)

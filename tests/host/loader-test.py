@@ -4,7 +4,7 @@ import os
 import shutil
 import unittest
 
-from harness import BUILD, PLUGINS, SOURCE, build, perfplug, run, scratch
+from harness import BUILD, PLUGINS, SOURCE, build, need, perfplug, run, scratch
 from probe import FOLDED, NO_REPAIR, probe, recording
 
 HOOKS = "open", "command", "begin", "record", "stack", "field", "frame", "sample", "finish", "report"
@@ -67,6 +67,13 @@ class Refused(unittest.TestCase):
         path = library("#include <stdlib.h>\n__attribute__((constructor)) void run(void) { abort(); }")
         self.check_file(path, "not a perfplug plugin", "perfplug_entry")
 
+    def test_what_was_written_for_perf_script(self):
+        path = library("int filter_event(void) { return 0; }")
+        self.check_file(path, f"perf script -i repaired.data --dlfilter {path}")
+        (script := scratch() / "count.py").write_text("def process_event(event): pass\n")
+        for name in (script, script.name):
+            self.check(name, f"perf script -i repaired.data -s {name}", cwd=script.parent)
+
     def test_a_symbol_of_the_host(self):
         self.check_file(library("extern int absent; int* perfplug_entry = &absent;"), "undefined symbol: absent")
 
@@ -123,7 +130,80 @@ class FailsMidway(unittest.TestCase):
                                  [f"perfplug: probe: {hook} broke", *["probe close"] * (hook != "open")])
 
     def test_without_a_message(self):
-        self.assertIn(f"probe ({probe()}) failed without saying why", self.run_probe("--quit-in", "sample")[0])
+        for hook in HOOKS:
+            self.assertEqual(self.run_probe("--quit-in", hook)[0],
+                             f"perfplug: the `{hook}` hook of the plugin probe ({probe()}) failed without saying why")
+
+
+def with_hooks(**bodies):
+    """A plugin named small. Each hook gets `host`, and returns 0 unless its body says otherwise."""
+    functions = "".join(f"static int on_{hook}(const struct perfplug_host* host) {{ {body}; return 0; }}"
+                        for hook, body in bodies.items())
+    members = "".join(f", .{hook} = (void*)on_{hook}" for hook in bodies)
+    return library(f"#include <perfplug/plugin.h>\n{functions}"
+                   f'const struct perfplug_plugin perfplug_entry = {{sizeof perfplug_entry, 1, "small"{members}}};')
+
+
+class Mistakes(unittest.TestCase):
+    def test_a_status_that_is_not_for_the_hook_is_said_once_and_counts_as_ok(self):
+        for option, allowed in (("--skip-in", ("begin", "sample", "field")), ("--find-in", ("command", "report"))):
+            for hook in HOOKS:
+                done = perfplug("probe", "--plugin", probe(), "-i", recording(), NO_REPAIR, "-T", option, hook,
+                                status=int(option == "--find-in" and hook in allowed))
+                self.assertEqual(done.stderr.count(f"`{hook}` hook of the plugin probe"), hook not in allowed, hook)
+
+    def test_a_number_that_is_no_status(self):
+        self.assertRegex(folded("--plugin", with_hooks(stack="return -1"), status=1).stderr,
+                         "`stack` hook of the plugin small .* returned -1")
+
+    def test_a_failed_service_names_its_caller_and_gives_no_frame(self):
+        plugin = with_hooks(stack='unsigned first = host->derive(host, 999, 0, 0);'
+                                  'printf("%x %x", first, host->frame_at(host, 0, 1, 0, 0))')
+        done = folded("--plugin", plugin, status=1)
+        self.assertRegex(done.stderr, "`stack` hook of the plugin small .* frame 999")
+        self.assertEqual(done.stdout, "ffffffff ffffffff")
+
+    def test_services_and_the_output_last_through_close(self):
+        output = scratch() / "out"
+        plugin = with_hooks(close=f'fputs(host->open_binary(host, "{probe()}")->path, host->output(host));'
+                                  "host->symbol(host, 0, 0)")
+        done = folded("--plugin", probe(), "--plugin", plugin, "-o", output)
+        self.assertEqual(output.read_text(), f"{FOLDED}{probe()}")
+        self.assertRegex(done.stderr, "warning: the `close` hook of the plugin small .* asked about a recording")
+
+
+class Clashes(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.plugin = library("""#include <perfplug/plugin.h>
+            static const struct perfplug_option options[] = {PERFPLUG_OPTION('c', "colour", "NAME", ""),
+                PERFPLUG_OPTION(0, "focus", "NAME", ""), PERFPLUG_END_OF_OPTIONS};
+            static int close(const struct perfplug_host* host) {
+                return printf("%s %s", host->option(host, "colour") ?: "-", host->option(host, "focus") ?: "-"); }
+            static int report() { return 0; }
+            const struct perfplug_plugin perfplug_entry = {sizeof perfplug_entry, 1, "greedy",
+                .options = options, .close = (void*)close, .report = report};""")
+
+    def folded(self, *words):
+        return folded("--plugin", probe(), "--plugin", self.plugin, *words)
+
+    def test_the_host_keeps_its_option_in_other_commands(self):
+        done = self.folded("-c", "two")
+        self.assertEqual(done.stdout, "two;at_20;at_30 3\n- -")
+        self.assertRegex(done.stderr, "-c is taken as perfplug's, though the plugin greedy .*,colour=VALUE")
+
+    def test_the_plugin_keeps_it_in_its_own(self):
+        done = perfplug("greedy", "--plugin", self.plugin, "-i", recording(), "-c", "red")
+        self.assertEqual(done.stdout, "red -")
+        self.assertIn("-c is taken as the plugin greedy's, and not as perfplug's --comms", done.stderr)
+
+    def test_an_option_that_the_host_gained_later_gives_way(self):
+        done = self.folded("--focus", "near")
+        self.assertEqual(done.stdout, FOLDED + "- near")
+        self.assertIn("--focus is taken as the plugin greedy's", done.stderr)
+
+    def test_nothing_is_said_of_a_spelling_that_is_not_used(self):
+        self.assertNotIn("greedy", self.folded("--colour", "red").stderr)
 
 
 class Found(unittest.TestCase):
@@ -137,6 +217,17 @@ class Found(unittest.TestCase):
         self.assertRegex(perfplug("--help", env=where).stdout, "probe +tell what each hook is shown")
         self.assertRegex(perfplug("probe", "--help", env=where).stdout,
                          r"(?s)usage: perfplug probe .* \[RECORDING\.\.\.\].*-w, --word TEXT +a word for")
+
+    def test_help_as_a_command(self):
+        for words in ((), ("folded",)):
+            self.assertEqual(perfplug("help", *words).stdout, perfplug(*words, "--help").stdout)
+
+    @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "valgrind can't run a sanitized program")
+    def test_under_valgrind(self):
+        need("valgrind")
+        done = run("valgrind", "-q", "--tool=none", BUILD / ".libs/perfplug", "folded", "-i", recording(), NO_REPAIR,
+                   "--plugin", probe(), env={"LD_LIBRARY_PATH": BUILD / "host/.libs"})
+        self.assertEqual(done.stdout, FOLDED)
 
     def test_the_path_comes_before_the_installed_folder(self):
         done = folded("-T", env={"PERFPLUG_PLUGIN_PATH": probe("folded").parent})

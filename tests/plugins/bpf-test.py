@@ -211,3 +211,12 @@ class Command(unittest.TestCase):
     def test_live_refuses_a_path_that_is_not_pinned(self):
         self.assertIn("is not a pinned BPF program", harness.perfplug("bpf", "--live", __file__, status=1).stderr)
         self.assertIn("No such file", harness.perfplug("bpf", "--live", harness.scratch() / "x", status=1).stderr)
+
+
+class UserCode(unittest.TestCase):
+    def test_its_absence_is_not_warned_of(self):
+        recording = usual()
+        recording.mmap(7, 0x400000, 0x1000, "/absent/app")
+        hit(recording, HELPER, perf_data.USER, 0x400010, 0x400020)
+        self.assertIn("/absent/app", harness.perfplug("folded", "-i", saved(recording)).stderr)
+        self.assertNotRegex(harness.perfplug("bpf", "-i", saved(recording)).stderr, "/absent/app|checkable")
