@@ -24,8 +24,12 @@ plugins_tracepoint_tracepoint_la_SOURCES = \
 plugins_tracepoint_tracepoint_la_LDFLAGS = $(plugin_ldflags)
 plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la \
 	common/libperf-data.la common/libbase.la
+
+plugin_LTLIBRARIES += plugins/tracepoint/events.la
+plugins_tracepoint_events_la_SOURCES = plugins/tracepoint/events.cpp
+plugins_tracepoint_events_la_LDFLAGS = $(plugin_ldflags)
+plugins_tracepoint_events_la_LIBADD = $(plugins_tracepoint_tracepoint_la_LIBADD)
 endif
 
 TESTS += tests/plugins/tracepoint-test.py tests/plugins/off-cpu-test.py
 EXTRA_DIST += tests/support/tracing_data.py tests/data/tracepoint
-EXTRA_DIST += common/plugin/one-unwinder.h

@@ -54,6 +54,16 @@ def texts(done):
     return [line.strip() for line in done.stdout.splitlines() if line.strip() and not line.startswith("\t")]
 
 
+class Listing(unittest.TestCase):
+    def test_events_and_their_fields(self):
+        recording = TraceRecording(READ, TICK)
+        recording.hit(READ, 1, 2, b"name")
+        for pipe in (False, True):
+            lines = [" ".join(line.split()) for line in harness.perfplug("events", "-i", saved(recording, pipe)).stdout.splitlines()]
+            self.assertEqual([line for line in lines if not line.startswith("common_")], [
+                "demo:read: 1 sample", "ret long", "bytes u32", "name __data_loc char[]", "demo:tick: 0 samples", "cpu int"])
+
+
 class Decoding(unittest.TestCase):
     def test_every_kind_of_field_in_either_byte_order_from_a_file_or_a_pipe(self):
         for big_endian, pipe in itertools.product((False, True), repeat=2):
