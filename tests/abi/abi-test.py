@@ -1,12 +1,16 @@
 # SPDX-License-Identifier: MIT
-"""What was built from the frozen headers in v1/ keeps working. Never edit those."""
+"""What was built from the frozen headers in v1/ keeps working, as do its options and repaired files.
+
+All in v1/ is from the first release, commit 0f0b789, or was written by it. Never edit it.
+"""
 import functools
+import lzma
 import os
 import re
 import unittest
 
 import perf_data as pd
-from harness import BUILD, DLFILTER, PLUGINS, SOURCE, build, perfplug, run, scratch
+from harness import BUILD, DATA, DLFILTER, PLUGINS, SOURCE, build, perfplug, run, scratch
 from probe import FOLDED, FROZEN_HEADERS, NO_REPAIR, START, probe, recording
 
 LIBRARY = BUILD / "host/.libs/libperfplug.so"
@@ -32,6 +36,24 @@ def broken_promises(text):
             if now.get(name, [])[:len(tokens)] != tokens]
 
 
+def members(body):
+    """The names that a struct's body declares."""
+    body = re.sub(r"\(\*(\w+)\)\([^;]*", r" \1", body)
+    return re.findall(r"(\w+)\s*[,;]", body)
+
+
+def growth_assertions(text):
+    """C that compiles only if the members that `text` adds lie past the frozen structs, padding and all."""
+    frozen = header_text(FROZEN_HEADERS)
+    structs, earlier = (dict(re.findall(r"(?s)struct (\w+) \{(.*?)\};", each)) for each in (text, frozen))
+    lines = [re.sub(r"(?i)\bperfplug_", r"v1_\g<0>", frozen), text]
+    for name, body in earlier.items():
+        for member in members(structs[name]):
+            rule = (f"== offsetof(struct v1_{name}, {member})" if member in members(body) else f">= sizeof(struct v1_{name})")
+            lines.append(f'_Static_assert(offsetof(struct {name}, {member}) {rule}, "{name}.{member}");')
+    return re.sub(r"#include <(perfplug/.*|stdio.h)>", "typedef struct File FILE;", "\n".join(lines))
+
+
 def symbols(path, kind="--defined-only"):
     names = {line.split()[0] for line in run("nm", "-D", "-P", kind, path).stdout.splitlines()}
     return {name for name in names if not name.startswith("PERFPLUG_")}
@@ -49,6 +71,20 @@ class Headers(unittest.TestCase):
                                  ("UINT32_MAX", "UINT32_MAX - 1", ["PERFPLUG_NO_FRAME"]),
                                  ("uint8_t is_live;", "uint8_t is_live; int more;", [])):
             self.assertEqual(broken_promises(text.replace(old, new)), broken)
+
+    def misplaced(self, text, target):
+        done = run("clang", f"--target={target}-linux-gnu", "-ffreestanding", "-fsyntax-only", "-xc", "-",
+                   input=growth_assertions(text), status=None)
+        return re.findall(r"error: .*", done.stderr)
+
+    def test_no_new_member_lies_in_old_padding(self):
+        for target in ("x86_64", "i386", "arm", "powerpc", "s390x"):
+            self.assertEqual(self.misplaced(header_text(SOURCE / "include"), target), [], target)
+
+    def test_a_member_in_padding_is_seen(self):
+        text = header_text(FROZEN_HEADERS).replace("uint8_t is_live;", "uint8_t is_live; uint16_t more;")
+        for target in ("x86_64", "i386"):
+            self.assertIn("perfplug_source.more", "".join(self.misplaced(text, target)))
 
     def test_each_is_strict_c_and_cpp_by_itself(self):
         for header in (SOURCE / "include/perfplug").iterdir():
@@ -75,7 +111,31 @@ class Exports(unittest.TestCase):
 
     @unittest.skipUnless(DLFILTER.exists(), "the dlfilter is not built")
     def test_the_dlfilter(self):
-        self.assertEqual(symbols(DLFILTER), {"filter_description", "filter_event", "perf_dlfilter_fns", "start", "stop"})
+        self.assertEqual(symbols(DLFILTER), {"filter_description", "filter_event", "filter_event_early",
+                                             "perf_dlfilter_fns", "start", "stop"})
+
+
+class FrozenCommands(unittest.TestCase):
+    def test_every_option_is_still_taken(self):
+        """In options.txt, a comma joins the spellings of one option, and = marks one with a value."""
+        values = {"--plugin": "folded", "--no-plugin": "unwind"}
+        for line in (FROZEN_HEADERS / "options.txt").read_text().splitlines():
+            command, options = line.split(": ")
+            words = [word for option in options.split() for spelling in option.rstrip("=").split(",")
+                     for word in [spelling, values.get(spelling, "1")][:1 + option.endswith("=")]]
+            self.assertIn(f"usage: perfplug {command} ", perfplug(command, *words).stdout)
+
+    def test_a_prefix_that_was_unique_still_is(self):
+        self.assertIn("usage:", perfplug("folded", "--fo", "--help").stdout)
+
+    def test_its_repaired_files_read_as_they_did(self):
+        for arch in ("arm64", "ppc64le"):
+            kept, root, data = FROZEN_HEADERS / "repaired" / arch, DATA / "server" / arch, scratch() / "perf.data"
+            data.write_bytes(lzma.decompress(kept.with_suffix(".data.xz").read_bytes()))
+            options = "-i", data, "--symfs", root, "--kallsyms", root / "kallsyms", "--no-inline"
+            self.assertEqual(perfplug("folded", *options).stdout, kept.with_suffix(".folded").read_text())
+            self.assertEqual(perfplug("script", *options, text=False).stdout,
+                             lzma.decompress(kept.with_suffix(".script.xz").read_bytes()))
 
 
 class FrozenPlugin(unittest.TestCase):
