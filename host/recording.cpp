@@ -252,13 +252,14 @@ void Recording::sum_up() {
         messages.say(PERFPLUG_WARNING, fmt::format("{}: skipped {} too short to read", name,
                                                    counted(unreadable_records_, "record")));
     const Plugin* command = run_.line.command();
-    if (command && (command->entry().traits & PERFPLUG_SUMS_UP)) return;
-    if (kept == 0)
+    const uint64_t traits = command ? command->entry().traits : 0;
+    // A command that runs a program knows better why that gave no samples.
+    if (kept == 0 && !(traits & PERFPLUG_RUNS_PROGRAM))
         messages.say(PERFPLUG_NOTE, seen_ ? fmt::format("the filters dropped all {} of {}",
                                                         counted(seen_, "sample"), name)
                                           : fmt::format("{} holds no samples", name));
-    if (marked + unchecked == 0 || !command || command->name() == "health") return;
-    if (command->entry().traits & PERFPLUG_KERNEL_ONLY) return;
+    if (marked + unchecked == 0 || !command || (traits & (PERFPLUG_SUMS_UP | PERFPLUG_KERNEL_ONLY)))
+        return;
     messages.say(PERFPLUG_NOTE, fmt::format("of {}, {} marked [missing] or [truncated] and {} not "
                                             "checkable; `perfplug health` says why",
                                             counted(kept, "stack"), marked, unchecked));

@@ -113,4 +113,5 @@ const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Health>({
     .name = "health",
     .summary = "say how many stacks can be trusted, and which code broke the rest",
     .options = perfplug::options,
+    .traits = PERFPLUG_SUMS_UP,
 });
