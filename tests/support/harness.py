@@ -22,6 +22,7 @@ DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
 # Keeps the user's build-id cache, perf configuration and debuginfod servers out of the tests.
 SCRATCH = pathlib.Path(tempfile.mkdtemp(prefix="perfplug-test-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
+os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # where rustup's rustc finds itself
 os.environ["HOME"] = str(SCRATCH)
 os.environ.pop("DEBUGINFOD_URLS", None)
 

@@ -70,13 +70,11 @@ def python(*flags):
 def rust(*flags):
     need("rustc")
     program = scratch() / "shop"
-    # rustup finds its toolchains through the real home.
-    run("rustc", "-O", *flags, "-o", program, PROGRAMS / "shop.rs", env={"HOME": REAL_HOME})
+    run("rustc", "-O", *flags, "-o", program, PROGRAMS / "shop.rs")
     return Program((program,), r"shop::(\w+)(?:::h\w+)?", interruption="$^")
 
 
 SECONDS = "SECONDS"
-REAL_HOME = pathlib.Path(f"~{os.environ.get('USER', 'root')}").expanduser()
 
 
 def recorded(program, call_graph_options, seconds=1.5, injects=False):
