@@ -7,6 +7,7 @@ import functools
 import lzma
 import os
 import re
+import signal
 import unittest
 
 import perf_data as pd
@@ -196,6 +197,11 @@ class FrozenHost(unittest.TestCase):
 
     def test_a_command(self):
         self.assertEqual(self.feed("folded").stdout, "first;at_20;at_10 15\nsecond;at_120;at_110 8\n")
+
+    def test_the_library_handles_only_sigbus_and_only_while_it_maps_a_binary(self):
+        program = build(scratch() / "signals", "-I", FROZEN_HEADERS, SOURCE / "tests/abi/signals.c", LIBRARY,
+                        f"-Wl,-rpath,{LIBRARY.parent}")
+        self.assertEqual(run(program, LIBRARY).stdout, f"open:\nmapped: {int(signal.SIGBUS)}\nours ran\nclosed:\n")
 
     def test_a_mistake_is_told_once_and_sticks(self):
         for mistake, words in {"no-size": "without its size", "newer-member": "newer libperfplug", "no-name": "NULL",

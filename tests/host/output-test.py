@@ -4,11 +4,13 @@ import os
 import shutil
 import signal
 import subprocess
+import time
 import unittest
 
 import harness
+import perf_data as pd
 from harness import PERFPLUG, SOURCE, build, perfplug, run, scratch
-from probe import FOLDED, NO_REPAIR, probe, recording, three_samples
+from probe import FOLDED, NO_REPAIR, START, probe, recording, three_samples
 
 
 class InAFolder(unittest.TestCase):
@@ -108,6 +110,12 @@ class Names(InAFolder):
         self.folded("-o", "link")
         self.assertEqual((link.is_symlink(), (self.folder / "target").read_text()), (True, FOLDED))
 
+    def test_a_fifo_is_written_to_and_stays(self):
+        os.mkfifo(fifo := self.folder / "fifo")
+        with open(os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)) as reader:
+            self.folded("-o", fifo)
+            self.assertEqual((reader.read(), fifo.is_fifo()), (FOLDED, True))
+
     def test_closed_descriptors_mix_nothing(self):
         for closed in ("2>&-", "<&- 2>&-", ">&- 2>&-", "<&- >&- 2>&-", ">&-"):
             self.shell(f"-v -o out {closed}")
@@ -121,11 +129,11 @@ class Names(InAFolder):
 
 class Signals(InAFolder):
     def raiser(self, number):
-        """A plugin that sends the signal at the second sample."""
+        """A plugin that sends the signal at the second sample, and says so."""
         (source := scratch() / "raiser.c").write_text(
             "#include <perfplug/plugin.h>\n#include <signal.h>\n"
             "static int sample(const struct perfplug_host* host, void* state, struct perfplug_sample* taken) {"
-            f"return taken->period == 2 ? raise({int(number)}) : 0; }}"
+            f'if (taken->period == 2) raise({int(number)}), fputs("sent\\n", stderr); return 0; }}'
             'const struct perfplug_plugin perfplug_entry = {sizeof perfplug_entry, 1, "raiser", .sample = sample};')
         return f"--plugin={build(source.with_suffix('.so'), '-shared', '-fPIC', '-I', SOURCE / 'include', source)}"
 
@@ -146,16 +154,62 @@ class Signals(InAFolder):
             self.assertEqual(done.stdout, "")
             self.check_untouched()
 
-    def test_a_pipe_gives_its_result_so_far(self):
+    def test_without_unnamed_files_only_kill_leaves_a_hidden_one(self):
+        (source := scratch() / "nfs.c").write_text("""#define _GNU_SOURCE
+            #include <errno.h>
+            #include <linux/fcntl.h>
+            #include <sys/syscall.h>
+            #include <unistd.h>
+            int open(const char* path, int flags, int mode) {
+                if ((flags & O_TMPFILE) != O_TMPFILE) return syscall(SYS_openat, AT_FDCWD, path, flags, mode);
+                errno = EOPNOTSUPP;
+                return -1; }
+            int open64(const char*, int, int) __attribute__((alias("open")));""")
+        nfs = {"LD_PRELOAD": build(source.with_suffix(".so"), "-shared", "-fPIC", source)}
+        out = self.file("out")
+        self.folded("--fail-in", "sample", "-o", "out", env=nfs, status=1)
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+            self.folded(self.raiser(number), "-o", "out", env=nfs, status=-number)
+        self.check_untouched()
+        self.folded("-o", "out", env=nfs)
+        self.folded(self.raiser(signal.SIGKILL), "-o", "out", env=nfs, status=-signal.SIGKILL)
+        self.assertEqual((out.read_text(), len(list(self.folder.glob(".perfplug-*")))), (FOLDED, 1))
+
+    def interrupted_pipe(self):
+        """A run that has had its Ctrl-C, and whose input stays open."""
         made = three_samples()
         for _ in range(2):
             made.finish_round()
         words = [PERFPLUG, *self.words, "-i", "-", self.raiser(signal.SIGINT), "-o", "out"]
-        with subprocess.Popen(words, cwd=self.folder, stdin=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            os.write(process.stdin.fileno(), made.as_pipe())  # and it stays open
-            self.assertEqual(process.wait(timeout=100), 0)
-            self.assertIn(b"interrupted: the result covers", process.stderr.read())
+        process = self.enterContext(subprocess.Popen(words, cwd=self.folder, bufsize=0, stdin=subprocess.PIPE,
+                                                     stderr=subprocess.PIPE))
+        process.stdin.write(made.as_pipe())
+        self.assertEqual(process.stderr.readline(), b"sent\n")
+        return process
+
+    def test_a_quiet_pipe_gives_its_result_so_far(self):
+        process = self.interrupted_pipe()
+        self.assertEqual(process.wait(timeout=100), 0)
+        self.assertIn(b"interrupted: the result covers", process.stderr.read())
         self.assertEqual((self.folder / "out").read_text(), FOLDED)
+
+    def test_a_busy_pipe_is_read_on_but_not_forever(self):
+        late = pd.Recording(*three_samples().events)
+        late.sample(7, [pd.USER, START + 0x40], time=10**10)
+        process, deadline = self.interrupted_pipe(), time.monotonic() + 100
+        with self.assertRaises(BrokenPipeError):
+            while time.monotonic() < deadline:
+                process.stdin.write(late.records[0])
+                time.sleep(0.02)
+        self.assertEqual(process.wait(), 0)
+        self.assertIn("one;at_40 ", (self.folder / "out").read_text())
+
+    def test_a_second_ctrl_c_ends_a_pipe_without_a_result(self):
+        self.file("out")
+        process = self.interrupted_pipe()
+        process.send_signal(signal.SIGINT)
+        self.assertEqual(process.wait(timeout=100), -signal.SIGINT)
+        self.check_untouched()
 
     def test_a_pipe_into_perf_too(self):
         made = three_samples()

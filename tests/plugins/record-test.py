@@ -174,6 +174,22 @@ class Manners(Recorded):
         self.assertEqual(recorder.wait(), 128 + signal.SIGTERM)
         self.assert_mostly(CHAIN)
 
+    def test_a_command_that_ignores_the_signal_gets_sigterm(self):
+        recorder = self.start(harness.PERFPLUG, "record", "sh", "-c", f"trap '' HUP; exec {busy()} {FOREVER}")
+        self.wait_for_samples()
+        recorder.send_signal(signal.SIGHUP)
+        self.assertEqual(recorder.wait(), 128 + signal.SIGTERM)
+
+    def test_sigkill_leaves_a_readable_file_and_the_command_running(self):
+        script = f"{busy()} {FOREVER} & until test -e killed; do sleep 0.1; done; kill $!; touch outlived"
+        recorder = self.start(harness.PERFPLUG, "record", "sh", "-c", script)
+        self.wait_for_samples()
+        recorder.kill()
+        recorder.wait()
+        (self.folder / "killed").touch()
+        wait_for((self.folder / "outlived").exists)
+        self.assertIn(CHAIN, self.perfplug("folded").stdout)
+
     def test_duration_ends_a_command_but_not_an_attached_process(self):
         self.perfplug("record", "--duration", "200ms", "sleep", FOREVER)
         target = self.start_target(busy(), FOREVER)

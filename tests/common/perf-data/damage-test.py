@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What is no recording is refused clearly; of a damaged one, all that can be read comes out."""
 import gzip
+import os
 import struct
 import unittest
 
@@ -62,6 +63,15 @@ class Refused(unittest.TestCase):
         recording.features[pd.FEATURE_DIR_FORMAT] = recording.words([1])
         recording.write(folder / "data")
         self.check(folder, "data.N files")
+        for number in range(4097):
+            (folder / f"data.{number}").touch()
+        self.check(folder, "limit of 4096 data files")
+
+    def test_too_many_events_or_ids(self):
+        recording = numbered(0)
+        for id_count, event_count in ((0, 65537), (8000, 525)):
+            event = recording.record(pd.ATTR, recording.attr(Event()) + recording.words(range(id_count)))
+            self.check(saved(recording.words([pd.MAGIC, 16]) + event * event_count), "limit of 65536 events or 4194304")
 
 
 class Salvaged(unittest.TestCase):
@@ -91,6 +101,26 @@ class Salvaged(unittest.TestCase):
             recording = numbered(2)
             recording.features[number] = b"\xff" * 24
             self.check(recording.as_file(), [1, 2], f"header section {number} is damaged")
+
+    def test_a_section_above_the_limit(self):
+        recording, size, last_section = numbered(2), 257 << 20, 200
+        recording.features[last_section] = b"section!"
+        data = recording.as_file()
+        path = saved(data.replace(recording.words([len(data) - 8, 8]), recording.words([len(data) - 8, size])))
+        os.truncate(path, len(data) + size)
+        done = script(path, "-G", fields="tid")
+        self.assertEqual(lines_of(done.stdout), ["1", "2"])
+        self.assertIn(f"header section {last_section} is damaged or too large", done.stderr)
+
+    def test_samples_do_not_wait_for_a_deferred_chain_without_limit(self):
+        for count, is_joined in ((500, True), (600, False)):
+            recording = Recording(Event(sample_type=pd.USUAL | pd.RAW, flags={"defer_callchain": 1}))
+            for _ in range(count):
+                recording.sample(7, [pd.KERNEL, 0xa1, pd.USER_DEFERRED, 1], raw=bytes(60000))
+            recording.deferred_chain(7, 1, [0xb1])
+            done = harness.perfplug("folded", "-i", saved(recording.as_file()))
+            self.assertEqual(sum(harness.folded_stacks(done.stdout).values()), count)
+            self.assertEqual("never came" not in done.stderr, is_joined)
 
     def test_a_hole_among_the_records(self):
         for filling in (b"\0", b"\xff"):
