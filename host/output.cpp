@@ -6,33 +6,13 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <filesystem>
 
+#include "common/base/file.h"
 #include "common/base/text.h"
 #include "host/messages.h"
 
 namespace perfplug {
 namespace {
-
-// N, if this is /dev/fd/N or /proc/self/fd/N.
-std::optional<int> descriptor_named(const std::filesystem::path& path) {
-    std::error_code absent;
-    if (!std::filesystem::equivalent(path.parent_path(), "/proc/self/fd", absent))
-        return std::nullopt;
-    return parse_number<int>(path.filename().native());
-}
-
-// Follows links, also to a file that doesn't exist yet, but stops at a descriptor.
-std::filesystem::path end_of_links(std::filesystem::path path) {
-    constexpr int most_links = 40; // as in the kernel
-    for (int i = 0; i < most_links && !descriptor_named(path); ++i) {
-        std::error_code no_link;
-        const std::filesystem::path next = std::filesystem::read_symlink(path, no_link);
-        if (no_link) break;
-        path = path.parent_path() / next;
-    }
-    return path;
-}
 
 // As with `-o log >>log`, where a new file would lose what the shell has kept.
 bool is_appended_to_by(int descriptor, const struct stat& file) {
@@ -50,7 +30,7 @@ bool is_appended_to_by(int descriptor, const struct stat& file) {
 
 void Output::redirect(const std::string& path, bool is_forced) {
     name_ = path;
-    const std::filesystem::path target = end_of_links(path);
+    const std::string target = end_of_links(path);
     if (const auto descriptor = descriptor_named(target)) return write_to_copy_of(*descriptor);
     struct stat old {};
     const bool exists = stat(path.c_str(), &old) == 0;

@@ -6,14 +6,34 @@
 
 #include <cerrno>
 #include <cstring>
+#include <filesystem>
 
 #include "common/base/error.h"
+#include "common/base/text.h"
 
 namespace perfplug {
 
 bool is_regular_file(const std::string& path) {
     struct stat status {};
     return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
+}
+
+std::optional<int> descriptor_named(const std::string& path) {
+    std::error_code absent;
+    const std::filesystem::path folder = std::filesystem::path(path).parent_path();
+    if (!std::filesystem::equivalent(folder, "/proc/self/fd", absent)) return std::nullopt;
+    return parse_number<int>(base_name(path));
+}
+
+std::string end_of_links(std::string path) {
+    constexpr int most_links = 40; // as in the kernel
+    for (int i = 0; i < most_links && !descriptor_named(path); ++i) {
+        std::error_code no_link;
+        const std::filesystem::path next = std::filesystem::read_symlink(path, no_link);
+        if (no_link) break;
+        path = std::filesystem::path(path).parent_path() / next;
+    }
+    return path;
 }
 
 FileDescriptor open_regular_file(const std::string& path) {

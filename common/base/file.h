@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <utility>
 
@@ -29,6 +30,12 @@ private:
 };
 
 bool is_regular_file(const std::string& path);
+
+// N, if the path is /dev/fd/N or /proc/self/fd/N.
+std::optional<int> descriptor_named(const std::string& path);
+
+// Follows links, also to a file that doesn't exist yet, but stops at a descriptor.
+std::string end_of_links(std::string path);
 
 // For paths that untrusted input names: refuses a FIFO or a device without opening it.
 FileDescriptor open_regular_file(const std::string& path);

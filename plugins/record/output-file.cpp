@@ -33,6 +33,8 @@ OutputFile::OutputFile(const std::string& path) : path_(path) {
     is_standard_output_ = path == "-" || (exists && !S_ISCHR(old.st_mode) && is_stdout(old));
     if (is_standard_output_)
         adopt(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0));
+    else if (const auto descriptor = descriptor_named(end_of_links(path)))
+        adopt(fcntl(*descriptor, F_DUPFD_CLOEXEC, 0));
     else if (exists && !S_ISREG(old.st_mode)) // a device or FIFO must not be renamed
         adopt(open(path.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
     else

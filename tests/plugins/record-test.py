@@ -126,6 +126,14 @@ class Stacks(Recorded):
         self.assertIn(b"chatter\n", done.stderr)
         self.assertIn(CHAIN.encode(), self.perfplug("folded", input=done.stdout, text=False).stdout)
 
+    def test_a_descriptor_is_appended_to(self):
+        (log := self.folder / "log").write_bytes(b"earlier\n")
+        with open(log, "ab") as opened:
+            self.perfplug("record", "-o", f"/dev/fd/{opened.fileno()}", busy(), 200, pass_fds=[opened.fileno()])
+        earlier, recording = log.read_bytes().split(b"\n", 1)
+        self.assertEqual(earlier, b"earlier")
+        self.assertIn(CHAIN.encode(), self.perfplug("folded", input=recording, text=False).stdout)
+
     def test_off_cpu_time_is_what_the_program_slept(self):
         sleeper = harness.build(self.folder / "sleeper", harness.DATA / "tracepoint/sleeper.c", "-fomit-frame-pointer")
         done = self.perfplug("record", "--off-cpu", sleeper, status=None)
