@@ -83,8 +83,11 @@ StackHealth assess_stacks(const Host& host, const perfplug_profile& profile) {
         const perfplug_verdict verdict = verdict_words(stack.verdict).verdict;
         health.samples += tally->samples;
         health.by_verdict[verdict] += tally->samples;
+        // A kernel part alone is one cause with no chain at all.
+        const uint8_t method =
+            stack.reason == PERFPLUG_NO_CHAIN ? uint8_t{PERFPLUG_NOT_WALKED} : stack.method;
         if (verdict != PERFPLUG_WHOLE)
-            faults[{verdict, stack.reason, stack.method, stack.culprit}] += tally->samples;
+            faults[{verdict, stack.reason, method, stack.culprit}] += tally->samples;
     }
     for (const auto& [fault, blame] : by_module(host, faults))
         health.causes.push_back(cause_of(fault, blame));

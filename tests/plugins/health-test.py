@@ -160,6 +160,14 @@ class RealRepair(unittest.TestCase):
         self.assertIn("unwind plugins on", self.report(*arguments, "--no-plugin", "unwind")["remedies"][0])
         self.assertIn("Run the perfplug program itself", harness.in_perf(arguments, "health").stdout)
 
+    def test_inside_perf_a_kernel_part_without_its_stack_dump_is_not_whole(self):
+        recording = perf_data.Recording(perf_data.Event(sample_type=perf_data.USUAL | perf_data.STACK_USER, sample_stack_user=8))
+        recording.kernel_mmap(kernel := 0xffffffff81000000, 0x1000)
+        recording.sample(7, [perf_data.KERNEL, kernel + 0x10, kernel + 0x20], stack=bytes(8))
+        recording.sample(7, ip=0x400010, stack=bytes(8))
+        done = harness.in_perf(["-i", recording.write(harness.scratch() / "perf.data")], "health", "--json")
+        self.assertEqual([(cause["reason"], cause["samples"]) for cause in json.loads(done.stdout)["causes"]], [("no_chain", 2)])
+
     def cause_for_leaf(self, return_address):
         if os.uname().machine not in ("x86_64", "aarch64"):
             self.skipTest("needs a machine whose leaves hide their callers")
