@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: MIT
-"""What was built from the frozen headers in v1/ keeps working, as do its options and repaired files.
+"""What was built from the frozen headers in v1/ keeps working, as do its options, JSON and repaired files.
 
 All in v1/ is from the first release, commit 0f0b789, or was written by it. Never edit it.
 """
 import functools
+import json
 import lzma
 import os
 import re
 import signal
 import unittest
 
+import bpf_data
+import call_graph
 import perf_data as pd
-from harness import BUILD, DATA, DLFILTER, PLUGINS, SOURCE, build, perfplug, run, scratch
+from harness import BUILD, DATA, DLFILTER, PLUGINS, SOURCE, build, need_plugin, perfplug, run, scratch
 from probe import FOLDED, FROZEN_HEADERS, NO_REPAIR, START, probe, recording
 
 LIBRARY = BUILD / "host/.libs/libperfplug.so"
@@ -58,6 +61,30 @@ def growth_assertions(text):
 def symbols(path, kind="--defined-only"):
     names = {line.split()[0] for line in run("nm", "-D", "-P", kind, path).stdout.splitlines()}
     return {name for name in names if not name.startswith("PERFPLUG_")}
+
+
+def json_members(value, path):
+    """The path and type of every value in a JSON document."""
+    if isinstance(value, dict):
+        return {each for key, inner in value.items() for each in json_members(inner, f"{path}.{key}")}
+    if isinstance(value, list):
+        return {each for inner in value for each in json_members(inner, f"{path}[]")}
+    return set() if value is None else {f"{path} {type(value).__name__}"}
+
+
+def members_of_all_json():
+    start, made = 0xffffffffc0001000, pd.Recording()
+    program = bpf_data.Program(5, [bpf_data.Function("drop", start, b"\x55\x5d\xc3", [(0, 10, "return 0;")])])
+    bpf_data.store(made, program)
+    bpf_data.load(made, program)
+    made.sample(7, [pd.KERNEL, start + 1])
+    with_bpf = "--json", "-i", made.write(scratch() / "perf.data")
+    faults = [build(scratch() / "code.o", "-c", DATA / "check" / name, compiler="x86_64-linux-gnu-gcc")
+              for name in ("x86-faults.S", "x86-doubts.S")]
+    commands = (("health", "--json", *call_graph.recording("arm64")), ("health", "--json", "-i", recording()),
+                ("check", "--format", "json", "--disassemble", *faults, "/absent"),
+                ("bpf", *with_bpf), ("bpf", "--annotate", "drop", *with_bpf))
+    return {each for words in commands for each in json_members(json.loads(perfplug(*words, status=None).stdout), words[0])}
 
 
 class Headers(unittest.TestCase):
@@ -128,6 +155,10 @@ class FrozenCommands(unittest.TestCase):
 
     def test_a_prefix_that_was_unique_still_is(self):
         self.assertIn("usage:", perfplug("folded", "--fo", "--help").stdout)
+
+    def test_json_has_only_gained_members(self):
+        need_plugin("bpf")
+        self.assertEqual(set((FROZEN_HEADERS / "json-members.txt").read_text().splitlines()) - members_of_all_json(), set())
 
     def test_its_repaired_files_read_as_they_did(self):
         for arch in ("arm64", "ppc64le"):
