@@ -26,6 +26,7 @@ const std::vector<const char*> commands[] = {
     {"report", "--sort", "process,line,function", "--ignore", "^x"},
     {"report", "--callers", "[unknown]", "--callees", "[unknown]"},
     {"annotate", "--disassemble"},
+    {"events"},
 };
 
 } // namespace
