@@ -21,6 +21,7 @@ Module& Frames::new_module(perfplug_module_kind kind, std::string_view path,
     module.kind = kind;
     module.path = path;
     set_name(module, module.path);
+    module.recorded_path = module.name;
     set_build_id(module, std::string(build_id));
     return module;
 }

@@ -63,6 +63,9 @@ struct perfplug_module {
     const char* build_id; /* as recorded, in hex, or "" */
     uint64_t start;       /* of kernel code; of user code, where it was last mapped */
     uint64_t load_time;   /* of BPF code; 0 if that was before the recording */
+
+    /* Newer than ABI 1. */
+    const char* recorded_path; /* differs from `name` for a kernel module, whose file it names */
 };
 
 struct perfplug_mapping {
