@@ -66,6 +66,9 @@ Hint hint_for(const Violation& violation, const CheckedFunction& function, const
     if (violation.fault != Fault::no_frame) return Hint::none;
     if (const Hint hint = hint_by_name(function.name); hint != Hint::none)
         return is_built_without_frames ? Hint::none : hint;
+    // The kernel's calls need no alignment, and a module mixes C with assembly. There, only the
+    // compiler's call of __fentry__ tells that a function is C.
+    if (image.is_kernel() && !violation.follows_tracing_call) return Hint::none;
     const bool is_hidden_call = violation.is_unprepared && !is_built_without_frames &&
                                 is_compiled(function, image) && !image.is_go(function.start);
     return is_hidden_call ? Hint::inline_assembly : Hint::none;

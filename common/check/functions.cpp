@@ -12,7 +12,11 @@ constexpr std::string_view start_up_functions[] = {"_start",
                                                    "deregister_tm_clones",
                                                    "register_tm_clones",
                                                    "__do_global_dtors_aux",
-                                                   "frame_dummy"};
+                                                   "frame_dummy",
+                                                   "ret_from_fork",
+                                                   "ret_from_fork_scv",
+                                                   "ret_from_kernel_thread",
+                                                   "ret_from_kernel_user_thread"};
 constexpr std::string_view stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt", ".glink"};
 // The kernel's padding and type hashes, which stand before a function and never run.
 constexpr std::string_view prefix_symbols[] = {"__pfx_", "__cfi_"};
@@ -77,6 +81,11 @@ CheckedFunctions::CheckedFunctions(const Image& image, std::span<const FrameEntr
     if (!image.is_kernel()) add_labels();
     for (CheckedFunction& function : functions_) {
         if (is_root(function, image)) function.exemption = Doubt::start_up;
+        // A runtime's switch of stacks ends one chain or starts another, by design.
+        const FunctionRole role = image.role_at(function.start);
+        if (role == FunctionRole::root) function.exemption = Doubt::start_up;
+        if (role == FunctionRole::leaves_stack || role == FunctionRole::switches_stack)
+            function.exemption = Doubt::stack_switch;
         // powerpc's stubs lie among the functions, and have CFI.
         if (!image.import_at(function.start).empty() &&
             (function.name.empty() || function.name.find(".plt_") != function.name.npos))

@@ -114,7 +114,8 @@ void Image::read_dynamic_relocations(const Section& table) {
 }
 
 void Image::read_go_table() {
-    const std::unique_ptr<FunctionTable> table = read_function_table(elf_);
+    go_table_ = read_function_table(elf_);
+    const FunctionTable* table = go_table_.get();
     if (!table || table->functions().empty()) return;
     go_start_ = table->functions().front().start;
     go_end_ = table->functions().back().end;

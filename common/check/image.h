@@ -8,6 +8,7 @@
 #include "common/elf/cfi.h"
 #include "common/elf/frame-entries.h"
 #include "common/elf/open-cfi.h"
+#include "common/runtimes/function-table.h"
 
 namespace perfplug::check {
 
@@ -39,6 +40,9 @@ public:
     bool is_stripped() const { return is_stripped_; }
     bool names_its_compiler() const { return names_its_compiler_; }
     bool is_go(uint64_t address) const { return address >= go_start_ && address < go_end_; }
+    FunctionRole role_at(uint64_t address) const {
+        return go_table_ ? go_table_->role_at(address) : FunctionRole::ordinary;
+    }
     // Go's prologues call before they set up a frame, and only a name tells that call from others.
     bool is_nameless_go() const { return has_go_ && is_stripped_ && go_end_ == 0; }
 
@@ -76,6 +80,7 @@ private:
     const ElfView& debug_; // elf_, unless there is a separate file
     RelocationKinds kinds_;
     bool is_kernel_, is_stripped_, names_its_compiler_, has_go_;
+    std::unique_ptr<FunctionTable> go_table_;
     uint64_t go_start_ = 0, go_end_ = 0;
     std::vector<Region> regions_;
     std::vector<ElfSymbol> symbols_;
@@ -87,6 +92,11 @@ private:
     Dwarf_CFI* debug_frame_ = nullptr;
     Cfi cfi_;
 };
+
+// Such a kernel or module doesn't walk its own stacks by frame pointer.
+inline bool uses_orc(const ElfView& elf) {
+    return elf.section(".orc_unwind") != nullptr;
+}
 
 // Why no architecture could check this file, or nothing. Throws an Error if it is damaged.
 std::string_view obstacle(const ElfView& elf);

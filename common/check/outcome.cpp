@@ -68,7 +68,9 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
         return;
     }
     report.is_relocatable = image.is_relocatable();
-    const bool lacks_flag = is_built_without_frames(image, functions, results.outcomes);
+    report.uses_orc = uses_orc(image.elf());
+    const bool lacks_flag =
+        report.uses_orc || is_built_without_frames(image, functions, results.outcomes);
     if (lacks_flag)
         report.missing_flag =
             image.is_kernel() ? results.kernel_flag : job.arch.frame_pointer_flags;
@@ -78,6 +80,7 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
     for (const CheckedFunction& function : functions.all()) {
         const Outcome& outcome = results.outcomes[functions.index_of(function)];
         count(function, outcome, report.counts);
+        report.has_judged_call |= outcome.calls;
         if (outcome.violations.empty() && outcome.doubt != Doubt::none)
             doubts.emplace_back(outcome.doubt_address, outcome.doubt);
         for (const Violation& violation : outcome.violations) {
@@ -100,6 +103,10 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
 
     if (job.options.wants_lines && !addresses.empty())
         add_source_lines(image.dwarf(), addresses, report.findings);
+    for (Finding& finding : report.findings)
+        if (finding.hint == Hint::inline_assembly &&
+            (finding.source_file.ends_with(".S") || finding.source_file.ends_with(".s")))
+            finding.hint = Hint::none;
 }
 
 } // namespace perfplug::check

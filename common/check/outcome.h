@@ -12,8 +12,9 @@ struct Violation {
     Fault fault = Fault::no_frame;
     uint64_t address = 0;
     std::string detail;
-    bool is_unprepared = false; // a call for which the stack wasn't even aligned
-    std::vector<uint64_t> path; // the instructions that lead here, if the job wants them
+    bool is_unprepared = false;        // a call for which the stack wasn't even aligned
+    bool follows_tracing_call = false; // of __fentry__ or mcount
+    std::vector<uint64_t> path;        // the instructions that lead here, if the job wants them
     size_t omitted_steps = 0;
 };
 

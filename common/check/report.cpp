@@ -69,6 +69,7 @@ Wording wording(Doubt doubt) {
     case Doubt::no_function: return {"no-function", "this code is in no known function"};
     case Doubt::start_up: return {"start-up", "start-up code"};
     case Doubt::linker_stubs: return {"linker-stubs", "the linker's stubs"};
+    case Doubt::stack_switch: return {"stack-switch", "a runtime's switch between stacks"};
     case Doubt::non_standard: return {"non-standard", "marked as having a non-standard frame"};
     }
     return {};

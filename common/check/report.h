@@ -38,6 +38,7 @@ enum class Doubt : uint8_t {
     start_up,
     linker_stubs,
     non_standard,
+    stack_switch,
 };
 
 constexpr bool is_exemption(Doubt doubt) {
@@ -88,6 +89,8 @@ struct Report {
     std::string refusal;           // why the file was not analysed at all, or empty
     std::string_view missing_flag; // set if it was built wholly without frame pointers
     bool is_relocatable = false;
+    bool uses_orc = false;        // so that its findings don't harm the kernel's own stacks
+    bool has_judged_call = false; // even in a function that was not analysed to its end
     Counts counts;
     std::vector<Finding> findings; // this and the next are in address order
     std::vector<Omission> omissions;

@@ -15,6 +15,11 @@ def stripped(path, compiler="gcc"):
     return copy
 
 
+def without_cfi(path, compiler):
+    run(compiler.replace("gcc", "objcopy"), "-R", ".eh_frame", "-R", ".debug_frame", path, copy := scratch() / path.name)
+    return copy
+
+
 def addresses_in(result):
     return [finding["address"] for finding in result["findings"]]
 
@@ -95,6 +100,14 @@ class Compiled(Verdicts):
             self.assertEqual(result["findings"], [])
             self.assertIn("open-end", [omission["reason"] for omission in result["omissions"]])
 
+    def test_cold_blocks_that_end_in_mid_air(self):
+        for flags in ((), ("-fno-asynchronous-unwind-tables",)):
+            library = built("cold-blocks.c", *SHARED, *flags)
+            for path in (built("cold-blocks.c", *flags), library, stripped(library)):
+                with self.subTest(flags=flags, path=path):
+                    self.assertEqual(report(path)["findings"], [])
+        self.assertIn("pick", " ".join(functions_in(report(built("cold-blocks.c", "-fomit-frame-pointer")))))
+
     def test_landing_pads(self):
         for compiler in ("g++", "clang++"):
             for flags in (("-fno-pic",), SHARED):
@@ -125,6 +138,7 @@ class Go(unittest.TestCase):
         result = report(path)
         self.assertGreater(result["summary"]["functions_with_frames"], 500)
         self.assertEqual([finding for finding in result["findings"] if finding["source"].endswith(".go")], [])
+        self.assertEqual([name for name in functions_in(result) if name.startswith("runtime.mcall")], [])
         self.assertEqual(addresses_in(report(stripped(path))), addresses_in(result))
 
     def test_its_code_is_not_judged_without_a_table_or_by_its_cfi(self):
@@ -150,6 +164,27 @@ class LinkRegister(Verdicts):
         for flags in ((), ("-mbig-endian",), (*SHARED, "-nostdlib")):
             with self.subTest(flags):
                 self.assert_as_stated("powerpc.S", *flags, compiler=POWERPC)
+
+    def test_the_instructions_alone_give_the_verdicts_of_cfi(self):
+        for compiler, source, *flags in ((ARM64, "arm64.S"), (ARM64, "compiled.c", "-fomit-frame-pointer"),
+                                         (ARM64, "compiled.c", "-Os"), (POWERPC, "powerpc.S"),
+                                         (POWERPC, "compiled.c"), (POWERPC, "compiled.c", "-Os")):
+            with self.subTest(source=source, compiler=compiler, flags=flags):
+                path = built(source, *flags, compiler=compiler)
+                wanted, got = report(path), report(without_cfi(path, compiler))
+                self.assertEqual(addresses_in(got), addresses_in(wanted))
+                self.assertEqual(got["summary"] | {"causes": None}, wanted["summary"] | {"causes": None})
+
+    def test_kernel_tables(self):
+        for compiler in (ARM64, POWERPC):
+            with self.subTest(compiler):
+                self.assert_as_stated("link-register-kernel.S", compiler=compiler)
+
+    def test_x86s_advice_on_inline_assembly_is_not_given(self):
+        text = 'void f(void) { __asm__ volatile("bl g"); }'
+        for compiler in (ARM64, POWERPC):
+            self.assertEqual([finding["hint"] for finding in report(from_text("asm.c", text, "-c", compiler=compiler))["findings"]],
+                             [None])
 
     def test_compiled_code_is_sound(self):
         for compiler, *flags in ((ARM64,), (ARM64, "-mbranch-protection=standard", "-fstack-clash-protection"),

@@ -42,7 +42,8 @@ def check(*arguments, status=None, **options):
 def report(*arguments, **options):
     done = check("--format", "json", *arguments, **options)
     result = json.loads(done.stdout)
-    assert done.returncode == bool(result["findings"] or result["summary"]["files_unreadable"]), done.stderr
+    fails = result["findings"] or result["summary"]["files_unreadable"] or "nothing was checked" in done.stderr
+    assert done.returncode == bool(fails), done.stderr
     return result
 
 

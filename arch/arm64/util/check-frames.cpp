@@ -3,12 +3,17 @@
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/opcodes.h"
 #include "arch/arm64/util/registers.h"
-#include "common/check/cfi-check.h"
+#include "common/check/kernel-table.h"
+#include "common/check/link-register-check.h"
+#include "common/code/traced-frame.h"
 
 namespace perfplug::arm64 {
 namespace {
 
 using namespace check;
+
+constexpr std::string_view no_record = "no frame record",
+                           record_not_linked = "x29 does not point at the frame record";
 
 bool links_frame(uint32_t word) {
     return add_immediate.matches(word) && destination(word) == x29 && base(word) == sp;
@@ -19,24 +24,96 @@ std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
     const RegisterRule record = row.rule(x29), link = row.rule(x30);
     if (record.kind != Kind::at_offset || link.kind != Kind::at_offset ||
         uint64_t(link.operand) - record.operand != sizeof(uint64_t))
-        return "no frame record";
+        return no_record;
     // gcc goes on finding the frame by sp, so only the instruction shows where x29 points.
     const uint64_t depth = -uint64_t(record.operand);
     const auto points_at_record = [&](const FrameLink& add) {
         return row.cfa().is(x29, int64_t(depth)) ||
                add.cfa.is(sp, int64_t(depth + immediate12(add.word)));
     };
-    return std::ranges::any_of(links, points_at_record) ? ""
-                                                        : "x29 does not point at the frame record";
+    return std::ranges::any_of(links, points_at_record) ? "" : record_not_linked;
+}
+
+bool stores_record(uint32_t word) {
+    constexpr Opcode stp{0xa8000000, 0xfe400000};
+    return stp.matches(word) && destination(word) == x29 && second_of_pair(word) == x30 &&
+           base(word) == sp;
+}
+
+class RecordFrame {
+public:
+    explicit RecordFrame(const Arch& arch) : arch_(&arch), frame_(arch) {}
+
+    static bool is_trap(uint32_t word) {
+        constexpr Opcode udf{0, 0xffff0000}, eret{0xd69f03e0};
+        return brk.matches(word) || udf.matches(word) || eret.matches(word);
+    }
+
+    void run(uint32_t word) {
+        // A second prologue: the path has run on from a call that never returns.
+        if (has_called_ && stores_record(word)) *this = RecordFrame(*arch_);
+        thread_local std::vector<StackEffect> effects;
+        effects.clear();
+        uint8_t bytes[sizeof word];
+        store(bytes, word, std::endian::little);
+        stack_effects(bytes, effects);
+        for (const StackEffect& effect : effects) {
+            frame_.apply(effect);
+            has_saved_x29_ |= effect.kind == StackEffect::Kind::store && effect.reg == x29;
+        }
+    }
+    void call() {
+        frame_.call();
+        has_called_ = true;
+    }
+    void call_helper(const Instruction&, const Image&) {}
+
+    CallVerdict verdict() const {
+        const FrameShape shape = frame_.shape();
+        if (shape.state == FrameState::framed) return {Doubt::none};
+        if (shape.state == FrameState::outermost) return {Doubt::start_up};
+        if (!shape.stack_pointer && shape.state != FrameState::frameless)
+            return {Doubt::unknown_stack};
+        return {Doubt::none, has_saved_x29_ ? record_not_linked : no_record};
+    }
+
+private:
+    const Arch* arch_;
+    TracedFrame frame_;
+    bool has_saved_x29_ = false, has_called_ = false;
+};
+
+// Rows of: original, replacement or callback, feature:16, their two lengths
+void add_alternatives(const Image& image, std::vector<HiddenJump>& jumps) {
+    constexpr size_t row_size = 12, lengths_at = 10;
+    for (const TableRow& row : read_kernel_table(image, ".altinstructions", {row_size})) {
+        jumps.push_back({row.site(), row.site() + row.field<uint8_t>(lengths_at)});
+        const Bytes bytes = image.bytes_at(row.target());
+        const size_t length = std::min<size_t>(bytes.size(), row.field<uint8_t>(lengths_at + 1));
+        std::vector<Instruction> replacement;
+        decode({bytes.first(length), row.target()}, replacement);
+        for (const Instruction& jump : replacement)
+            if (jump.via == Instruction::Via::direct && jump.flow != Instruction::Flow::call)
+                jumps.push_back({row.site(), jump.target});
+    }
+}
+
+// A call of the next instruction only reads the program counter, or fills a predictor.
+bool is_call_of_next(const Instruction& call, const Image&) {
+    return call.via == Instruction::Via::direct && call.target == call.end();
 }
 
 } // namespace
 
 void check_frames(CheckJob& job) {
-    check_by_cfi(job, {.kernel_flag = "CONFIG_FRAME_POINTER=y",
-                       .is_code_little_endian = true,
-                       .links_frame = links_frame,
-                       .lack = lack});
+    check_link_register_frames(job, {.kernel_flag = "CONFIG_FRAME_POINTER=y",
+                                     .is_code_little_endian = true,
+                                     .has_typed_fixups = true,
+                                     .links_frame = links_frame,
+                                     .lack = lack,
+                                     .trace = trace_calls<RecordFrame>,
+                                     .add_hidden_jumps = add_alternatives,
+                                     .needs_no_frame = is_call_of_next});
 }
 
 } // namespace perfplug::arm64

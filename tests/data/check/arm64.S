@@ -3,6 +3,7 @@
 
 #define START(name) FUNCTION(name) .cfi_startproc
 #define STOP(name) ret; .cfi_endproc; END(name)
+#define PUSH_FRAME stp x29, x30, [sp, -16]!; mov x29, sp
 #define SAVE_RECORD \
 	stp x29, x30, [sp, -16]!; .cfi_def_cfa_offset 16; .cfi_offset x29, -16; .cfi_offset x30, -8
 
@@ -40,7 +41,59 @@ START(overwritten)
 	ldp x29, x30, [sp], 16
 STOP(overwritten)
 
-FUNCTION(without_cfi)			// omits: no-cfi
-	bl external
+FUNCTION(without_cfi)
+	bl external			// finds: no-frame
 	ret
 END(without_cfi)
+
+FUNCTION(one_path_misses_the_prologue)
+	cbz x0, 1f
+	PUSH_FRAME
+	bl external
+	ldp x29, x30, [sp], 16
+	ret
+1:	bl external			// finds: no-frame
+	ret
+END(one_path_misses_the_prologue)
+
+FUNCTION(calls_after_its_epilogue)
+	PUSH_FRAME
+	bl external
+	ldp x29, x30, [sp], 16
+	blr x0				// finds: no-frame
+	ret
+END(calls_after_its_epilogue)
+
+FUNCTION(record_above_its_variables)
+	sub sp, sp, 64
+	stp x29, x30, [sp, 32]
+	add x29, sp, 32
+	sub sp, sp, x0
+	bl external
+	brk 0
+END(record_above_its_variables)
+
+FUNCTION(label_after_a_call_that_never_returns)
+	cbz x0, 1f
+	PUSH_FRAME
+	bl external
+1:	PUSH_FRAME
+	bl external
+	ldp x29, x30, [sp], 16
+	ret
+END(label_after_a_call_that_never_returns)
+
+FUNCTION(case_of_a_switch)
+	PUSH_FRAME
+	br x0
+	bl external
+	ldp x29, x30, [sp], 16
+	ret
+END(case_of_a_switch)
+
+FUNCTION(switches_stacks)		// omits: unknown-stack
+	mov sp, x0
+	mov x29, x1
+	bl external
+	ret
+END(switches_stacks)

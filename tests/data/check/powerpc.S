@@ -5,6 +5,7 @@
 #define STOP(name) blr; .cfi_endproc; END(name)
 #define SAVE_LR mflr 0; std 0, 16(1); .cfi_offset lr, 16
 #define CHAIN stdu 1, -32(1); .cfi_def_cfa_offset 32
+#define PUSH_FRAME mflr 0; std 0, 16(1); stdu 1, -32(1)
 #define CALL bl external; nop
 
 	.abiversion 2
@@ -54,7 +55,61 @@ START(frame_without_back_chain)
 	CALL				// finds: no-frame
 STOP(frame_without_back_chain)
 
-FUNCTION(without_cfi)			// omits: no-cfi
-	CALL
+FUNCTION(without_cfi)
+	CALL				// finds: no-frame
 	blr
 END(without_cfi)
+
+FUNCTION(one_path_misses_the_prologue)
+	beq 1f
+	PUSH_FRAME
+	CALL
+	trap
+1:	CALL				// finds: no-frame
+	blr
+END(one_path_misses_the_prologue)
+
+FUNCTION(calls_after_its_epilogue)
+	PUSH_FRAME
+	CALL
+	addi 1, 1, 32
+	bctrl				// finds: no-frame
+	blr
+END(calls_after_its_epilogue)
+
+FUNCTION(saves_the_link_register_late)
+	mflr 0
+	stdu 1, -48(1)
+	std 0, 64(1)
+	CALL
+	trap
+END(saves_the_link_register_late)
+
+FUNCTION(makes_two_frames)
+	stdu 1, -32(1)
+	stdu 1, -64(1)
+	mflr 7
+	std 7, 80(1)
+	CALL
+	trap
+END(makes_two_frames)
+
+FUNCTION(saves_another_register)
+	std 3, 16(1)
+	stdu 1, -32(1)
+	CALL				// finds: no-frame
+	trap
+END(saves_another_register)
+
+FUNCTION(case_of_a_switch)
+	PUSH_FRAME
+	bctr
+	CALL
+	trap
+END(case_of_a_switch)
+
+FUNCTION(switches_stacks)		// omits: unknown-stack
+	mr 1, 3
+	CALL
+	trap
+END(switches_stacks)

@@ -40,3 +40,17 @@ FUNCTION(starts_a_thread)		// omits: start-up
 	syscall
 1:	ret
 END(starts_a_thread)
+
+// gcc jumps to an empty cold part after a call that never returns, and so to whatever comes next.
+FUNCTION(jumps_on_after_a_call)		// omits: unknown-return
+	.cfi_startproc
+	ENTER
+	call external
+	jmp next_cold_function
+	.cfi_endproc
+END(jumps_on_after_a_call)
+	int3
+
+FUNCTION(next_cold_function)
+	ret
+END(next_cold_function)

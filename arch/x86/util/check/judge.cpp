@@ -59,6 +59,7 @@ void PathWalker::report(const Path& path, Fault fault, std::string detail) {
     violation.address = trail_[path.previous].address;
     violation.detail = std::move(detail);
     violation.is_unprepared = is_unprepared;
+    violation.follows_tracing_call = has_tracing_call_;
     if (facts_.wants_paths) trail_.trace(path.previous, violation);
 }
 
@@ -113,6 +114,7 @@ void PathWalker::assume_no_return(const CheckedFunction& function, StepId call) 
 }
 
 void PathWalker::judge_call(const Path& path, Callee callee) {
+    has_tracing_call_ |= callee == Callee::needs_no_frame;
     if (callee == Callee::needs_no_frame || path.is_dead) return;
     if (path.state.has_frame() || path.state.lends_frame()) {
         outcome_of(*path.function).calls = true;
@@ -167,9 +169,12 @@ bool PathWalker::is_jump_to_nowhere(const Path& path, const CheckedFunction* to,
     if (to->is_part)
         return to->has_cfi && facts_.survey.starts_in_frame(*to) != path.state.is_set_up() &&
                (path.state.is_set_up() || path.state.is_as_on_entry());
-    if (target == from.end) return is_conditional || from.has_cfi;
-    if (!is_conditional || !from.has_cfi || path.state.is_as_on_entry()) return false;
-    doubt(path, Doubt::unknown_target);
+    if (target == from.end || target == root_->end) return is_conditional || from.has_cfi;
+    if (!from.has_cfi || path.state.is_as_on_entry()) return false;
+    const StepId before = trail_[path.previous].previous;
+    const bool follows_call = before != no_step && instruction_of(before).op == Op::call;
+    if (!is_conditional && !follows_call) return false;
+    doubt(path, is_conditional ? Doubt::unknown_target : Doubt::unknown_return);
     return true;
 }
 
@@ -188,7 +193,9 @@ bool PathWalker::falls_into_next(Path& path) {
     if (next && image.region_at(next->start) != image.region_at(function.start)) next = nullptr;
     // Where the end is uncertain, or there is no symbol on either side, one function may go on.
     const bool is_one_function =
-        next && (!function.has_exact_end || (function.name.empty() && next->is_part));
+        next &&
+        (!function.has_exact_end || (function.name.empty() && !function.is_part && next->is_part &&
+                                     !facts_.survey.is_entrance(next->start)));
     if (is_one_function && path.address == next->start && next->exemption == Doubt::none) {
         path.function = next;
         outcome_of(*next);
@@ -201,8 +208,10 @@ bool PathWalker::falls_into_next(Path& path) {
     }
     // A compiler stops in mid-air at __builtin_unreachable(). Only an object file tells whether a
     // function with CFI is a compiler's.
-    const bool may_be_unreachable = function.has_cfi && !image.is_kernel() &&
-                                    (!image.is_relocatable() || image.names_its_compiler());
+    const bool is_compilers_work =
+        function.is_part ||
+        (image.is_relocatable() ? image.names_its_compiler() : function.has_cfi);
+    const bool may_be_unreachable = is_compilers_work && !image.is_kernel();
     if (is_one_function || function.is_guess)
         doubt(path, Doubt::unknown_entry);
     else if (may_be_unreachable)

@@ -43,11 +43,6 @@ public:
     }
 
 private:
-    struct TableRow;
-    using Fits = bool (*)(const check::Image&, const TableRow&);
-
-    std::vector<TableRow> entries(std::string_view name, std::initializer_list<size_t> sizes,
-                                  Fits fits = nullptr) const;
     void read_alternatives();
     void read_bugs();
     void read_annotations();

@@ -34,6 +34,7 @@ void PathWalker::walk(const CheckedFunction& root, std::vector<Visit>& visits) {
     root_ = &root;
     budget_ = int64_t(allowance_ + steps_per_byte * (root.end - root.start));
     dead_calls_.clear();
+    has_tracing_call_ = false;
     do walk_once();
     while (must_restart_ && budget_ > 0);
 
@@ -168,7 +169,19 @@ bool PathWalker::advance(Path& path, const Instruction& instruction) {
     const bool leaves =
         path.address >= path.function->end &&
         (path.function->contains(instruction.address) || path.address == path.function->end);
-    return !leaves || falls_into_next(path);
+    return leaves ? falls_into_next(path) : !is_past_cold_block(path);
+}
+
+// A compiler's cold blocks stand side by side, and any may end in mid-air: at a call that never
+// returns, or at __builtin_unreachable(). So each is left to the jump that leads to it.
+bool PathWalker::is_past_cold_block(const Path& path) const {
+    const CheckedFunction& function = *path.function;
+    if (facts_.image.is_kernel()) return false;
+    if (function.contains(path.address))
+        return (function.is_part || (function.is_guess && &function != root_)) &&
+               facts_.survey.is_entrance(path.address);
+    return facts_.image.is_stripped() &&
+           (facts_.survey.is_entrance(path.address) || facts_.functions.at(path.address));
 }
 
 // Nothing but the callee's source says whether a call returns. If it doesn't, what follows is
@@ -284,7 +297,16 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
     }
     const CheckedFunction* to = facts_.functions.at(target);
     if (is_jump_to_nowhere(path, to, is_conditional)) return false;
-    if (!to && facts_.image.is_code(target)) return true;
+    if (!to && facts_.image.is_code(target)) {
+        const bool is_like_sibling_call =
+            !is_conditional && target % function_alignment == 0 && path.state.is_as_on_entry();
+        if (is_like_sibling_call || !facts_.image.is_stripped() || facts_.image.is_kernel())
+            return true;
+        // Cold code without a symbol or CFI: nothing says where it ends.
+        path.is_guess = true;
+        landings_.push_back(path);
+        return false;
+    }
 
     bool is_sibling_call = !to || to->exemption != Doubt::none;
     if (!is_sibling_call && target == to->start && !to->is_part) {
@@ -296,6 +318,8 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
         judge_exit(path, Fault::modified_sibling_call);
         return false;
     }
+    // What was taken for a function may as well be a run of cold blocks.
+    path.is_guess |= to->is_guess && to != root_;
     path.function = to;
     outcome_of(*to);
     return true;

@@ -4,7 +4,7 @@
 // It goes depth first and takes a branch before what follows it, as objtool does, so that both
 // name the same instruction. What is less certain waits until nothing else is left:
 //   1. a label straight after a call, which may never return;
-//   2. landing pads;
+//   2. landing pads, and cold code whose extent is not known;
 //   3. guesses at the targets of indirect jumps;
 //   4. what follows a call that never returns, only so as not to count it as unreached.
 #pragma once
@@ -48,6 +48,7 @@ private:
     void follow(Path& path);
     bool execute(Path& path, const Instruction& instruction);
     bool advance(Path& path, const Instruction& instruction);
+    bool is_past_cold_block(const Path& path) const;
     bool advance_if_it_returns(Path& path, const Instruction& instruction);
     bool is_split_stack_call(const Path& path, const Instruction& call);
     bool call(Path& path, const Instruction& instruction);
@@ -93,6 +94,7 @@ private:
     std::vector<Path> unresolved_jumps_;
     std::optional<Path> scratch_sibling_call_; // reported only if nothing else is
     std::optional<FrameState> saved_;          // by an unwind hint
+    bool has_tracing_call_ = false;
     HashSet<uint64_t> dead_calls_, tables_done_;
     bool has_inner_targets_ = false, has_guessed_ = false, must_restart_ = false, is_done_ = false;
 };

@@ -28,6 +28,8 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
       instructions_(image),
       labels_(image),
       called_(image),
+      entrances_(image),
+      branch_entrances_(image),
       self_contained_(image),
       overwriting_rbp_(image),
       starting_in_frame_(image) {
@@ -81,6 +83,10 @@ void Survey::sweep(Extent extent, ShapeDecoder& decoder, Notes& notes) {
         if (jump.is_direct()) labels_.insert(target);
         if (jump.is_direct() && target - extent.start < size) return;
         is_self_contained = false;
+        if (jump.is_direct()) {
+            entrances_.insert(target);
+            if (jump.op != Op::jump) branch_entrances_.insert(target);
+        }
         if (!may_return) exits.push_back(target);
     };
     AddressSet::Run instructions(instructions_);
@@ -158,15 +164,28 @@ void Survey::guess_functions(std::span<const Extent> gaps) {
 
 // Finds the functions that only sibling calls reach.
 bool Survey::starts_with_prologue(uint64_t address) const {
-    constexpr uint64_t alignment = 16;
     constexpr std::string_view endbr64 = "\xf3\x0f\x1e\xfa", push_and_set_rbp = "\x55\x48\x89\xe5";
-    if (address % alignment != 0 || !is_instruction(address)) return false;
+    if (address % function_alignment != 0 || !is_instruction(address) ||
+        branch_entrances_.contains(address))
+        return false;
     std::string_view code = text_of(image_.bytes_at(address));
     if (code.starts_with(endbr64)) code.remove_prefix(endbr64.size());
     return code.starts_with(push_and_set_rbp);
 }
 
-// Stripping takes the name from a cold part, but its CFI still starts in the middle of a frame.
+// A cold part is reached only by branches, and is not aligned as a function is.
+bool Survey::is_entered_like_part(const CheckedFunction& function) const {
+    if (std::ranges::binary_search(references_, function.start) ||
+        std::ranges::binary_search(image_.code_pointers(), function.start))
+        return false;
+    if (branch_entrances_.contains(function.start)) return true;
+    if (function.start % function_alignment == 0) return false;
+    for (uint64_t address = function.start; address < function.end; ++address)
+        if (branch_entrances_.contains(address)) return true;
+    return false;
+}
+
+// Stripping takes the name from a cold part, but its CFI may still start in the middle of a frame.
 void Survey::find_parts() {
     constexpr unsigned dwarf_rsp = x86::rsp;
     constexpr uint8_t nop = 0x90;
@@ -181,7 +200,7 @@ void Survey::find_parts() {
         const CfaRule cfa = row->cfa();
         if (row->return_address().kind == RegisterRule::Kind::undefined)
             functions_.edit(function).exemption = Doubt::start_up;
-        else if (!cfa.is(dwarf_rsp, word_size))
+        else if (!cfa.is(dwarf_rsp, word_size) || is_entered_like_part(function))
             functions_.edit(function).is_part = true;
         if (function.is_part && cfa.base != dwarf_rsp) starting_in_frame_.insert(function.start);
     }

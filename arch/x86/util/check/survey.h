@@ -13,6 +13,7 @@ namespace perfplug::x86::validator {
 
 // Functions are handed to threads this many at a time.
 constexpr size_t batch_size = 256;
+constexpr uint64_t function_alignment = 16; // as compilers have it when they optimise for speed
 
 class Survey {
 public:
@@ -24,6 +25,8 @@ public:
     bool is_instruction(uint64_t address) const { return instructions_.contains(address); }
     bool is_label(uint64_t address) const { return labels_.contains(address); }
     bool is_called(uint64_t address) const { return called_.contains(address); }
+    // Whether a jump or a branch from another function leads there.
+    bool is_entrance(uint64_t address) const { return entrances_.contains(address); }
     // Whether all the function's jumps and branches are direct, and stay inside it.
     bool is_self_contained(const check::CheckedFunction& function) const {
         return self_contained_.contains(function.start);
@@ -51,13 +54,14 @@ private:
     void infer_never_returning(std::span<const Notes> notes);
     void guess_functions(std::span<const check::Extent> gaps);
     bool starts_with_prologue(uint64_t address) const;
+    bool is_entered_like_part(const check::CheckedFunction& function) const;
     void find_parts();
 
     const check::Image& image_;
     check::CheckedFunctions& functions_;
     check::Callees& callees_;
     bool is_position_independent_;
-    check::AddressSet instructions_, labels_, called_;
+    check::AddressSet instructions_, labels_, called_, entrances_, branch_entrances_;
     check::AddressSet self_contained_, overwriting_rbp_,
         starting_in_frame_; // functions, by their start
     std::vector<uint64_t> references_;
