@@ -1,17 +1,20 @@
 # SPDX-License-Identifier: MIT
-# A library of its own, for the fuzzer.
+# A library of its own, for explain and the fuzzer.
 noinst_LTLIBRARIES += plugins/check/libarchives.la
 plugins_check_libarchives_la_SOURCES = plugins/check/archive.cpp plugins/check/archive.h
 
 plugin_LTLIBRARIES += plugins/check/check.la
 plugins_check_check_la_SOURCES = \
+	plugins/check/baseline.cpp plugins/check/baseline.h \
+	plugins/check/breakdown.cpp plugins/check/breakdown.h \
 	plugins/check/check.cpp \
 	plugins/check/file-checker.cpp plugins/check/file-checker.h \
 	plugins/check/inputs.cpp plugins/check/inputs.h \
 	plugins/check/json.cpp plugins/check/json.h \
 	plugins/check/printer.cpp plugins/check/printer.h \
 	plugins/check/ranking.cpp plugins/check/ranking.h \
-	plugins/check/suppressions.cpp plugins/check/suppressions.h
+	plugins/check/suppressions.cpp plugins/check/suppressions.h \
+	plugins/check/text-file.cpp plugins/check/text-file.h
 plugins_check_check_la_LDFLAGS = $(plugin_ldflags)
 plugins_check_check_la_LIBADD = plugins/check/libarchives.la common/libsymbols.la $(check_libraries)
 

@@ -5,6 +5,7 @@
 #include "common/check/parallel.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/threads.h"
+#include "plugins/check/baseline.h"
 #include "plugins/check/ranking.h"
 #include "plugins/check/suppressions.h"
 
@@ -20,7 +21,8 @@ Format format_of(const Host& host) {
     if (name == "text") return Format::text;
     if (name == "objtool") return Format::objtool;
     if (name == "json") return Format::json;
-    fail_usage("--format {}: choose text, objtool or json", name);
+    if (name == "baseline") return Format::baseline;
+    fail_usage("--format {}: choose text, objtool, json or baseline", name);
 }
 
 class Check {
@@ -28,13 +30,17 @@ public:
     explicit Check(Host host) : host_(host), printer_(host, format_of(host)) {
         options_.threads = thread_count(host);
         options_.wants_paths = host.flag("disassemble");
-        options_.wants_lines = format_of(host) != Format::objtool;
+        options_.wants_lines = format_of(host) == Format::text || format_of(host) == Format::json;
+        if (host.flag("summary") && format_of(host) != Format::text)
+            fail_usage("--summary goes only with --format text");
         places_ = SearchPlaces::from_options([&](const char* name) {
             const std::vector<std::string_view> values = host.options(name);
             return std::vector<std::string>(values.begin(), values.end());
         });
         for (const std::string_view path : host.options("suppress"))
             suppressions_.read(std::string(path));
+        for (const std::string_view path : host.options("baseline"))
+            baseline_.read(std::string(path));
     }
 
     void command(Operands operands) {
@@ -47,7 +53,8 @@ public:
 
         const std::vector<Input> inputs = list_inputs(operands);
         check_all(inputs, [&](const CheckedFile& file) {
-            for (const Finding& finding : file.report.findings) printer_.print(file.name, finding);
+            if (file.report.uses_orc) printer_.note_orc(file.name);
+            for (const Finding& finding : file.report.findings) printer_.print(file, finding);
             printer_.print_notes(file);
         });
         if (totals_.other_files == inputs.size())
@@ -57,7 +64,8 @@ public:
 
     void finish(const perfplug_profile& profile) {
         if (!has_recording_) return;
-        const Ranking ranking(host_, profile);
+        const Ranking ranking(host_, profile, places_);
+        if (!ranking.first_with_orc().empty()) printer_.note_orc(ranking.first_with_orc());
         std::vector<CheckedFile> files;
         check_all(ranking.inputs(), [&](CheckedFile& file) { files.push_back(std::move(file)); });
         if (files.size() != ranking.inputs().size())
@@ -69,7 +77,7 @@ public:
         }
 
         for (const Ranking::RankedFinding& entry : ranking.rank(files, totals_))
-            printer_.print(entry.file->name, *entry.finding,
+            printer_.print(*entry.file, *entry.finding,
                            Share{entry.samples, totals_.samples.value_or(0)});
         for (const CheckedFile& file : files) printer_.print_notes(file);
     }
@@ -77,16 +85,32 @@ public:
     int report() {
         for (const std::string& origin : suppressions_.unused())
             host_.say(PERFPLUG_NOTE, "{}: matches no finding", origin);
-        const bool is_all_refused = totals_.files == 0 && totals_.refused_files != 0;
-        if (is_all_refused) host_.say(PERFPLUG_WARNING, "nothing was checked; {}", first_refusal_);
+        if (const size_t gone = baseline_.unused())
+            host_.say(PERFPLUG_NOTE,
+                      "{} of the baseline not found again; --format baseline renews it",
+                      counted(gone, "finding"));
+        const std::string excuse = why_nothing_was_checked();
+        if (!excuse.empty()) host_.say(PERFPLUG_WARNING, "nothing was checked; {}", excuse);
         if (totals_.files + totals_.refused_files != 0 || totals_.unreadable_files == 0 ||
             format_of(host_) == Format::json)
             printer_.finish(totals_);
-        const bool passes = totals_.findings + totals_.unreadable_files == 0 && !is_all_refused;
+        const bool is_clean = totals_.findings == 0 || format_of(host_) == Format::baseline;
+        const bool passes = is_clean && totals_.unreadable_files == 0 && excuse.empty();
         return passes ? PERFPLUG_OK : PERFPLUG_FINDINGS;
     }
 
 private:
+    // Empty if something was. Code without any calls is sound, but not code whose calls all
+    // escaped judgement.
+    std::string why_nothing_was_checked() const {
+        if (has_judged_call_ || totals_.findings != 0) return {};
+        if (!first_omission_.empty()) return first_omission_;
+        if (totals_.functions.checked + totals_.functions.not_analysed != 0) return {};
+        if (!first_refusal_.empty() || totals_.unreadable_files != 0) return first_refusal_;
+        return has_recording_ ? "no sample is in a binary that needs frame pointers"
+                              : "there is no function that needs a frame";
+    }
+
     // Threads share out the inputs, or the functions of a lone one.
     template <class Take>
     void check_all(std::span<const Input> inputs, const Take& take) {
@@ -105,6 +129,7 @@ private:
                 totals_.other_files += !input.is_binary;
                 for (CheckedFile& file : input.files) {
                     totals_.suppressed += suppressions_.apply(file.name, file.report.findings);
+                    totals_.in_baseline += baseline_.apply(file.name, file.report.findings);
                     count(file);
                     take(file);
                 }
@@ -122,6 +147,13 @@ private:
         } else {
             ++totals_.files;
         }
+        has_judged_call_ |= file.report.has_judged_call;
+        for (const Omission& omission : file.report.omissions)
+            if (first_omission_.empty() && !is_exemption(omission.doubt) &&
+                omission.doubt != Doubt::open_end)
+                first_omission_ = fmt::format("{}: {}+{:#x}: {}", file.name, omission.place.name,
+                                              omission.place.offset, wording(omission.doubt).text);
+        totals_.breakdown.add(file);
         totals_.functions += file.report.counts;
         totals_.findings += file.report.findings.size();
     }
@@ -131,13 +163,17 @@ private:
     Options options_;
     SearchPlaces places_;
     Suppressions suppressions_;
-    bool has_recording_ = false;
+    Baseline baseline_;
+    bool has_recording_ = false, has_judged_call_ = false;
     Totals totals_;
-    std::string first_refusal_;
+    std::string first_refusal_, first_omission_;
 };
 
 constexpr perfplug_option options[] = {
-    PERFPLUG_OPTION(0, "format", "NAME", "text (default), objtool or json"),
+    PERFPLUG_OPTION(0, "format", "NAME", "text (default), objtool, json or baseline"),
+    PERFPLUG_OPTION(0, "summary", nullptr, "only count the findings, by file and by cause"),
+    PERFPLUG_OPTION(0, "baseline", "FILE",
+                    "accept the findings that --format baseline wrote to it"),
     PERFPLUG_OPTION(0, "disassemble", nullptr, "show the path that leads to each finding"),
     PERFPLUG_OPTION(0, "suppress", "FILE",
                     "accept the findings that its [FILE:]FUNCTION globs match"),

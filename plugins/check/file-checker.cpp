@@ -17,6 +17,21 @@ namespace {
 
 constexpr uint64_t largest_packed_file = uint64_t{8} << 30;
 constexpr size_t magic_size = 8;
+constexpr std::string_view boot_image_advice =
+    "a kernel's boot image, which has no symbols; check its vmlinux, which is at the top of the "
+    "build tree, in Debian's linux-image-VERSION-dbg or in Fedora's kernel-debuginfo";
+
+// x86's bzImage, arm64's Image, a self-unpacking EFI image, or whatever is installed as one.
+bool is_boot_image(const FileDescriptor& file, std::string_view path) {
+    constexpr std::pair<off_t, std::string_view> marks[] = {
+        {0x202, "HdrS"}, {0x38, "ARM\x64"}, {4, "zimg"}};
+    return base_name(path).starts_with("vmlinuz") || base_name(path) == "Image.gz" ||
+           std::ranges::any_of(marks, [&](const auto& mark) {
+               char found[4] = {};
+               return pread(file.get(), found, sizeof found, mark.first) > 0 &&
+                      std::string_view(found, sizeof found) == mark.second;
+           });
+}
 
 bool is_elf(Bytes start) {
     return text_of(start).starts_with(ELFMAG);
@@ -26,12 +41,11 @@ bool is_bitcode(Bytes start) {
     return text_of(start).starts_with("BC\xc0\xde");
 }
 
-// By name, so as not to unpack all the documentation in a folder.
-bool is_compressed(const Input& input) {
-    for (const std::string_view suffix : {".xz", ".zst", ".gz"})
-        if (input.path.ends_with(fmt::format("{}{}", input.is_named ? "" : ".ko", suffix)))
-            return true;
-    return false;
+// In a folder this goes by name, so as not to unpack all the documentation.
+bool is_compressed(const Input& input, Bytes start) {
+    if (input.is_named) return is_compressed_data(text_of(start));
+    return input.path.ends_with(".ko.xz") || input.path.ends_with(".ko.zst") ||
+           input.path.ends_with(".ko.gz");
 }
 
 class FileChecker {
@@ -69,7 +83,11 @@ private:
         if (is_bitcode(magic)) return check_member(magic, input.name);
 
         const bool is_library = may_be_archive && is_archive(magic);
-        if (is_library || is_compressed(input)) {
+        if (!is_library && is_boot_image(file, input.path)) {
+            if (input.is_named) fail("{}: {}", input.path, boot_image_advice);
+            result_.warnings.push_back(fmt::format("{}: {}", input.path, boot_image_advice));
+            refuse(input.name, "it is a kernel's boot image");
+        } else if (is_library || is_compressed(input, magic)) {
             const std::string content = read_all(file, input.path, largest_packed_file);
             const Bytes bytes = bytes_of(content.data(), content.size());
             if (is_library) return check_archive(bytes, input);

@@ -83,14 +83,20 @@ std::string to_json(const CheckedFile& file) {
         .text("error", file.error)
         .text("skipped", file.report.refusal)
         .text("missing_flag", file.report.missing_flag)
+        .raw("orc", file.report.uses_orc ? "true" : "false")
+        .number("findings", file.report.findings.size())
         .counts(file.report.counts)
         .done();
 }
 
 std::string to_json(const Totals& totals) {
-    Object object;
+    Object object, causes;
+    for (const Breakdown::Row& row : totals.breakdown.by_cause())
+        causes.number(row.key, row.findings);
     object.number("findings", totals.findings)
         .number("suppressed", totals.suppressed)
+        .number("in_baseline", totals.in_baseline)
+        .raw("causes", causes.done())
         .counts(totals.functions)
         .number("files_checked", totals.files)
         .number("files_skipped", totals.refused_files)

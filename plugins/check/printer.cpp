@@ -5,11 +5,14 @@
 
 #include "common/base/text.h"
 #include "common/symbols/demangle.h"
+#include "plugins/check/baseline.h"
 #include "plugins/check/json.h"
 
 namespace perfplug::check {
 namespace {
 
+constexpr size_t screenful = 20; // of findings; with more, a breakdown follows them
+constexpr size_t most_rows = 10;
 constexpr std::string_view json_start = "{\n\"findings\": [";
 
 // Only all is 100%, and only none is 0%.
@@ -47,6 +50,7 @@ std::string summary_of(const Totals& totals, bool is_verbose) {
         if (count != 0) text += ", " + what;
     };
     add(totals.suppressed, fmt::format("{} suppressed", totals.suppressed));
+    add(totals.in_baseline, fmt::format("{} in the baseline", totals.in_baseline));
     add(counts.not_analysed,
         fmt::format("{} not analysed", counted(counts.not_analysed, "function")));
     add(counts.exempt, fmt::format("{} exempt", counts.exempt));
@@ -63,6 +67,7 @@ Printer::Printer(Host host, Format format)
     : host_(host),
       format_(format),
       is_verbose_(host.flag("verbose")),
+      is_summary_only_(host.flag("summary")),
       demangles_(format == Format::text && !host.flag("no-demangle")) {}
 
 std::string Printer::place_text(const Place& place) const {
@@ -78,7 +83,22 @@ void Printer::note(const std::string& line) {
         host_.say(PERFPLUG_NOTE, "{}", line);
 }
 
-void Printer::print(const std::string& file, const Finding& finding, std::optional<Share> share) {
+void Printer::note_orc(const std::string& file) {
+    if (std::exchange(has_noted_orc_, true)) return;
+    const bool hides = format_ == Format::text && !is_verbose_ && !host_.flag("input");
+    note(fmt::format(
+        "{}: note: this kernel unwinds by ORC and doesn't use frame pointers, so perf's "
+        "kernel stacks don't need them; to have them, rebuild it with "
+        "CONFIG_UNWINDER_FRAME_POINTER=y{}",
+        file, hides ? "; -v lists the findings in ORC code" : ""));
+}
+
+void Printer::print(const CheckedFile& checked, const Finding& finding,
+                    std::optional<Share> share) {
+    const std::string& file = checked.name;
+    if (format_ == Format::baseline) return baseline_lines_.push_back(baseline_line(file, finding));
+    if (format_ == Format::text && (is_summary_only_ || (checked.report.uses_orc && !is_verbose_)))
+        return;
     if (format_ == Format::json) {
         host_.write(std::exchange(has_json_started_, true) ? "," : json_start);
         return host_.print("\n{}", to_json(file, finding, share));
@@ -133,7 +153,8 @@ void Printer::print_notes(const CheckedFile& file) {
             append_item(json_omissions_, to_json(file.name, omission));
         return;
     }
-    if (!report.missing_flag.empty() && !report.findings.empty())
+    if (is_summary_only_) return;
+    if (!report.missing_flag.empty() && !report.findings.empty() && !report.uses_orc)
         note(fmt::format("{}: note: built without frame pointers; rebuild it with {}", file.name,
                          report.missing_flag));
     if (!is_verbose_) return;
@@ -145,7 +166,29 @@ void Printer::print_notes(const CheckedFile& file) {
                          wording(omission.doubt).text));
 }
 
+void Printer::print_rows(std::string_view title, std::span<const Breakdown::Row> rows) {
+    if (rows.empty()) return;
+    note(fmt::format("findings by {}:", title));
+    const size_t shown =
+        is_verbose_ || is_summary_only_ ? rows.size() : std::min(rows.size(), most_rows);
+    for (const Breakdown::Row& row : rows.first(shown))
+        note(fmt::format("{:8}  {}", row.findings, row.text));
+    uint64_t rest = 0;
+    for (const Breakdown::Row& row : rows.subspan(shown)) rest += row.findings;
+    if (rest != 0)
+        note(fmt::format("{:8}  {} more (--summary lists them)", rest, rows.size() - shown));
+}
+
 void Printer::finish(const Totals& totals) {
+    if (format_ == Format::baseline) {
+        std::ranges::sort(baseline_lines_);
+        host_.print("{}\n", baseline_header);
+        for (const std::string& line : baseline_lines_) host_.print("{}\n", line);
+    }
+    if (format_ == Format::text && (is_summary_only_ || totals.findings > screenful)) {
+        print_rows("file", totals.breakdown.by_file());
+        print_rows("cause", totals.breakdown.by_cause());
+    }
     if (format_ == Format::json)
         return host_.print(
             "{}\n],\n\"omissions\": [{}\n],\n\"files\": [{}\n],\n\"summary\": {}\n}}\n",

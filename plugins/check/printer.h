@@ -4,16 +4,17 @@
 #include <set>
 
 #include "common/plugin/host.h"
-#include "plugins/check/file-checker.h"
+#include "plugins/check/breakdown.h"
 
 namespace perfplug::check {
 
-enum class Format : uint8_t { text, objtool, json };
+enum class Format : uint8_t { text, objtool, json, baseline };
 
 struct Totals {
     Counts functions;
     uint64_t files = 0, refused_files = 0, unreadable_files = 0, other_files = 0;
-    uint64_t findings = 0, suppressed = 0;
+    uint64_t findings = 0, suppressed = 0, in_baseline = 0;
+    Breakdown breakdown;
     // Only with a recording.
     std::optional<uint64_t> samples;
     uint64_t affected_samples = 0, idle_findings = 0;
@@ -28,7 +29,9 @@ class Printer {
 public:
     Printer(Host host, Format format);
 
-    void print(const std::string& file, const Finding& finding, std::optional<Share> share = {});
+    // Says, for the first file that uses ORC, what that means for its findings.
+    void note_orc(const std::string& file);
+    void print(const CheckedFile& checked, const Finding& finding, std::optional<Share> share = {});
     // What there is to say of a file besides its findings.
     void print_notes(const CheckedFile& file);
     void finish(const Totals& totals);
@@ -37,11 +40,14 @@ private:
     std::string place_text(const Place& place) const;
     void print_text(const std::string& file, const Finding& finding, std::optional<Share> share);
     void print_path(const Finding& finding);
+    void print_rows(std::string_view title, std::span<const Breakdown::Row> rows);
     void note(const std::string& line);
 
     Host host_;
     Format format_;
-    bool is_verbose_, demangles_;
+    bool is_verbose_, is_summary_only_, demangles_;
+    bool has_noted_orc_ = false;
+    std::vector<std::string> baseline_lines_;
     std::set<std::pair<std::string, Hint>> hints_given_;
     // JSON's findings are written as they come, and its other lists at the end.
     bool has_json_started_ = false;

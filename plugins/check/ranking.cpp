@@ -4,37 +4,53 @@
 #include <utility>
 
 #include "common/base/id-table.h"
-#include "common/elf/elf-file.h"
+#include "common/check/image.h"
 
 namespace perfplug::check {
 namespace {
-
-// Such a kernel doesn't walk its own stacks by frame pointer.
-bool uses_orc(const perfplug_binary& binary) {
-    return ElfView(binary.elf).section(".orc_unwind") != nullptr;
-}
 
 bool is_file(const perfplug_module& module) {
     return module.kind == PERFPLUG_MODULE_USER && module.name[0] == '/' && module.name[1] != '/';
 }
 
+const char* file_name_of(const perfplug_module& module) {
+    const bool has_path =
+        module.kind == PERFPLUG_MODULE_KERNEL_MODULE && PERFPLUG_HAS(&module, recorded_path);
+    return has_path ? module.recorded_path : module.name;
+}
+
 } // namespace
 
-// The culprit too, since a function without a frame may be absent from the chain that it broke.
+// This includes the culprit, since a function without a frame may be absent from the chain that it
+// broke. An inferred culprit of an overwritten frame pointer stands for a binary, not a function.
 template <class Visit>
 void Ranking::for_each_frame(const perfplug_stack& stack, const Visit& visit) const {
     for (const FrameId id : recorded_frames_of(stack)) visit(host_.frame(id));
-    if (stack.culprit != PERFPLUG_NO_FRAME) visit(host_.frame(stack.culprit));
+    if (stack.culprit == PERFPLUG_NO_FRAME) return;
+    const perfplug_frame& culprit = host_.frame(stack.culprit);
+    if (culprit.origin != PERFPLUG_INFERRED || culprit.reason != PERFPLUG_NO_FRAME_POINTER)
+        visit(culprit);
 }
 
-Ranking::Ranking(Host host, const perfplug_profile& profile) : host_(host), profile_(profile) {
-    IdTable<std::optional<uint32_t>> input_of_binary;
+Ranking::Ranking(Host host, const perfplug_profile& profile, const SearchPlaces& places)
+    : host_(host), profile_(profile) {
+    SearchOptions options;
+    options.places = places;
+    options.warn = [&](const std::string& text) { host_.say(PERFPLUG_WARNING, "{}", text); };
+    FileSearch search(std::move(options));
+    IdTable<std::optional<uint32_t>> input_of_binary, input_of_kernel_module;
     const auto locate = [&](const perfplug_frame& frame) {
         if (!frame.module) return;
         if (frame.place >= locations_.size()) locations_.resize(size_t{frame.place} + 1);
         Location& location = locations_[frame.place];
         if (std::exchange(location.frame, frame.id) != PERFPLUG_NO_FRAME) return;
 
+        if (frame.module->kind == PERFPLUG_MODULE_KERNEL_MODULE) {
+            std::optional<uint32_t>& input = input_of_kernel_module[frame.module->id];
+            if (!input) input = add_kernel_module(*frame.module, search);
+            location.input = *input;
+            return;
+        }
         const perfplug_binary* binary = host_.binary(frame, location.address);
         if (!binary) {
             if (is_file(*frame.module)) absent_.insert(frame.module->name);
@@ -42,14 +58,30 @@ Ranking::Ranking(Host host, const perfplug_profile& profile) : host_(host), prof
         }
         location.address -= frame.role == PERFPLUG_RETURN_ADDRESS;
         std::optional<uint32_t>& input = input_of_binary[binary->id];
-        if (!input) {
-            const bool matters = binary->path[0] != '[' && !uses_orc(*binary);
-            input = matters ? uint32_t(inputs_.size()) : Location::nowhere;
-            if (matters) inputs_.push_back({binary->path, frame.module->name, true, {}});
-        }
+        if (!input) input = add_input(*frame.module, binary->path, ElfView(binary->elf));
         location.input = *input;
     };
     for (const perfplug_tally* tally : tallies_of(profile)) for_each_frame(*tally->stack, locate);
+}
+
+uint32_t Ranking::add_input(const perfplug_module& module, const std::string& path,
+                            const ElfView& elf) {
+    const bool has_orc = uses_orc(elf);
+    if (has_orc && first_with_orc_.empty()) first_with_orc_ = file_name_of(module);
+    if (has_orc || path.starts_with('[')) return Location::nowhere;
+    inputs_.push_back({path, file_name_of(module), true, {}});
+    return inputs_.size() - 1;
+}
+
+// The host hands out no module's file, since that is not linked.
+uint32_t Ranking::add_kernel_module(const perfplug_module& module, FileSearch& search) {
+    try {
+        const ElfFile file = search.find_code({file_name_of(module), module.build_id});
+        return add_input(module, file.path(), file.view());
+    } catch (const Error&) {
+        absent_.insert(file_name_of(module));
+        return Location::nowhere;
+    }
 }
 
 const Finding* Ranking::first_finding_at(const Location& location, const Report& report) const {

@@ -2,6 +2,7 @@
 // Which binaries a recording ran, and how many of its samples each finding affects.
 #pragma once
 
+#include "common/symbols/file-search.h"
 #include "plugins/check/printer.h"
 
 namespace perfplug::check {
@@ -15,12 +16,14 @@ public:
     };
 
     // Lasts no longer than the profile.
-    Ranking(Host host, const perfplug_profile& profile);
+    Ranking(Host host, const perfplug_profile& profile, const SearchPlaces& places);
 
     // One for each file that has a frame in some stack.
     const std::vector<Input>& inputs() const { return inputs_; }
     // The modules that have frames, but whose file is absent or isn't the recorded one.
     const std::set<std::string>& absent() const { return absent_; }
+    // Those that unwind by ORC are left out. Empty if there is none.
+    const std::string& first_with_orc() const { return first_with_orc_; }
 
     // From what became of each input. Most samples first; also fills in the totals' samples.
     std::vector<RankedFinding> rank(std::span<const CheckedFile> files, Totals& totals) const;
@@ -36,12 +39,15 @@ private:
 
     template <class Visit>
     void for_each_frame(const perfplug_stack& stack, const Visit& visit) const;
+    uint32_t add_input(const perfplug_module& module, const std::string& path, const ElfView& elf);
+    uint32_t add_kernel_module(const perfplug_module& module, FileSearch& search);
     const Finding* first_finding_at(const Location& location, const Report& report) const;
 
     Host host_;
     const perfplug_profile& profile_;
     std::vector<Input> inputs_;
     std::set<std::string> absent_;
+    std::string first_with_orc_;
     std::vector<Location> locations_; // by place
 };
 

@@ -1,20 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/check/suppressions.h"
 
-#include <fcntl.h>
 #include <fnmatch.h>
 
-#include <cerrno>
-
-#include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/symbols/demangle.h"
+#include "plugins/check/text-file.h"
 
 namespace perfplug::check {
 namespace {
 
 constexpr uint64_t largest_file = 16 << 20;
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
 
 bool matches(const std::string& pattern, const std::string& text) {
     return pattern == text || fnmatch(pattern.c_str(), text.c_str(), 0) == 0;
@@ -54,20 +50,9 @@ std::string_view without_place(std::string_view function) {
 } // namespace
 
 void Suppressions::read(const std::string& path) {
-    const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
-    if (!file) fail("{}: {}", path, std::strerror(errno));
-    const std::string content = read_all(file, path, largest_file);
-    if (content.find('\0') != content.npos) fail("{}: not a text file; save it as UTF-8", path);
-
-    std::string_view rest = content;
-    if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
-    for (unsigned number = 1; !rest.empty(); ++number) {
-        std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
-        rest.remove_prefix(line.size());
-        rest.remove_prefix(rest.starts_with("\r\n") ? 2 : !rest.empty());
+    for_each_line(path, largest_file, [&](unsigned number, std::string_view line) {
         // A lambda's name has a # too, but not after a space.
         line = trim(line.substr(0, std::min(line.find(" #"), line.find("\t#"))));
-        if (line.empty() || line.starts_with('#')) continue;
 
         const size_t colon = find_separator(line);
         Pattern& pattern = patterns_.emplace_back();
@@ -76,7 +61,7 @@ void Suppressions::read(const std::string& path) {
         pattern.origin = fmt::format("{}:{}: {}", path, number, line);
         if (pattern.function.empty())
             fail("{}: no function; write FILE:* for all of a file", pattern.origin);
-    }
+    });
 }
 
 size_t Suppressions::apply(const std::string& file, std::vector<Finding>& findings) {

@@ -10,7 +10,7 @@ import unittest
 from check_cases import built, check, from_text, functions_in, report
 from code_samples import BASE, PID, offsets_of, saved, symbols
 from harness import in_perf, need, run, scratch
-from perf_data import USER, Recording
+from perf_data import KERNEL, USER, Recording
 
 NO_FRAME = "call without frame pointer save/setup"
 FRAMELESS = """\
@@ -30,6 +30,12 @@ def assembled(*functions):
 
 def bad(*names):
     return assembled(*((name, "push %rax; call external; pop %rcx; ret") for name in names or ["f"]))
+
+
+def module(*functions, has_orc=False):
+    sections = '.section .modinfo, "a"\n.byte 0\n' + '.section .orc_unwind, "a"\n.long 0\n' * has_orc
+    run("ld", "-r", "-o", path := scratch() / "m.ko", bad(*functions), from_text("m.s", sections, "-c"))
+    return path
 
 
 def frameless(*flags):
@@ -91,8 +97,9 @@ class Output(unittest.TestCase):
         counts = {"functions_checked": 2, "functions_that_call": 2, "functions_with_frames": 0,
                   "not_analysed": 0, "exempt": 0}
         self.assertEqual(result["files"], [{"file": str(path), "error": None, "skipped": None,
-                                            "missing_flag": None, **counts}])
-        self.assertEqual(result["summary"], {"findings": 2, "suppressed": 0, **counts, "files_checked": 1,
+                                            "missing_flag": None, "orc": False, "findings": 2, **counts}])
+        self.assertEqual(result["summary"], {"findings": 2, "suppressed": 0, "in_baseline": 0,
+                                             "causes": {"no-frame": 2}, **counts, "files_checked": 1,
                                              "files_skipped": 0, "files_unreadable": 0, "other_files": 0})
 
     def test_names_are_demangled_and_stay_text(self):
@@ -111,10 +118,35 @@ class Output(unittest.TestCase):
         self.assertEqual([step["offset"] for step in steps], [0, 2, 5, 6])
 
     def test_what_was_not_analysed_is_counted_and_listed(self):
-        path = assembled(("f", ".byte 6"))
+        path = assembled(("f", ".byte 6"), ("g", "push %rbp; mov %rsp, %rbp; call f; pop %rbp; ret"))
         self.assertIn("1 function not analysed (-v lists them)", lines(path, status=0)[0])
         self.assertEqual(lines(path, "-v", status=0)[0],
                          "bad.o: note: f+0x0: not analysed: an instruction can't be decoded")
+
+    def test_it_fails_if_no_call_could_be_judged(self):
+        self.assertRegex(check(assembled(("f", ".byte 6")), status=1).stderr, r"nothing was checked; .*f\+0x0: an instr")
+        self.assertIn("nothing was checked", check(from_text("data.c", "int x = 1;", "-c"), status=1).stderr)
+        check(assembled(("leaf", "ret")), status=0)
+
+    def test_summary_by_file_and_by_cause(self):
+        folder = scratch()
+        shutil.copy(bad("f"), folder / "a.o")
+        shutil.copy(bad("g", "h", "__llvm_gcov_flush"), folder / "b.o")
+        shutil.copy(frameless("-c"), folder / "c.o")
+        self.assertEqual([" ".join(line.split()) for line in check("--summary", ".", cwd=folder).stdout.splitlines()[:-1]],
+                         ["findings by file:", "3 ./b.o", "2 ./c.o", "1 ./a.o", "findings by cause:", f"3 {NO_FRAME}",
+                          "2 built without frame pointers", "1 a gcov helper"])
+        self.assertNotIn("findings by file:", check(folder).stdout)
+        self.assertIn("findings by file:", lines(bad(*(f"f{number}" for number in range(21)))))
+
+    def test_orc_is_named_first_and_its_findings_are_only_counted(self):
+        path = module("f", "g", has_orc=True)
+        note, summary = lines(path)
+        self.assertRegex(note, r"^m\.ko: note: this kernel unwinds by ORC")
+        self.assertIn("2 findings", summary)
+        self.assertEqual(sum(NO_FRAME in line for line in lines(path, "-v")), 2)
+        self.assertEqual(len(lines(path, "--format", "objtool")), 2)
+        self.assertEqual(report(path)["summary"]["causes"], {"orc": 2})
 
     def test_threads_change_nothing(self):
         path = bad(*(f"f{number}" for number in range(2000)))
@@ -122,7 +154,7 @@ class Output(unittest.TestCase):
 
     def test_usage_errors(self):
         self.assertIn("files and folders", check(status=2).stderr)
-        self.assertIn("text, objtool or json", check("--format", "xml", bad(), status=2).stderr)
+        self.assertIn("text, objtool, json or baseline", check("--format", "xml", bad(), status=2).stderr)
         check("-i", "perf.data", bad(), status=2)
 
 
@@ -137,6 +169,13 @@ class Hints(unittest.TestCase):
         text = 'register long sp __asm__("rsp");\nvoid f(long x) { __asm__ volatile("call g" : "+a"(x)%s); }\n'
         self.assertIn("inline assembly", lines(from_text("asm.c", text % "", "-c"))[1])
         lines(from_text("asm.c", text % ', "+r"(sp)', "-c"), status=0)
+
+    def test_in_a_module_only_c_is_said_to_have_inline_assembly(self):
+        text = "".join(f".type {name}, @function\n{name}: {body}; ret\n.size {name}, . - {name}\n" for name, body in (
+            ("in_assembly", "call g"), ("in_c", "call __fentry__; call g"),
+            *((f"sound{number}", "push %rbp; mov %rsp, %rbp; call g; pop %rbp") for number in range(4))))
+        result = report(from_text("m.s", text + '.section .modinfo, "a"\n', "-c", "-g0"))
+        self.assertEqual([finding["hint"] for finding in result["findings"]], [None, "inline-assembly"])
 
     def test_a_missing_flag_is_named_once(self):
         notes = [line for line in lines(frameless("-c")) if ": note: " in line]
@@ -208,6 +247,13 @@ class Inputs(unittest.TestCase):
                 self.assertRegex(done.stderr, f"{path}: .*{cause}")
                 self.assertIn("checked in 1 file", done.stdout)
 
+    def test_a_boot_image_leads_to_its_vmlinux(self):
+        for path in (written("bzImage", bytes(0x202) + b"HdrS"), written("Image", bytes(0x38) + b"ARM\x64"),
+                     written("vmlinuz-6.1", gzip.compress(b"code"))):
+            with self.subTest(path.name):
+                self.assertIn("check its vmlinux", check(path, status=1).stderr)
+                self.assertIn("check its vmlinux", check(path.parent, status=1).stderr)
+
     def test_a_folder_without_binaries_is_an_error(self):
         self.assertIn("found no binaries", check(written("a.txt", b"text").parent, status=1).stderr)
 
@@ -254,6 +300,66 @@ class Suppressions(unittest.TestCase):
         for path, cause in ((scratch() / "absent", "No such file"), (written("wide", "alpha".encode("utf-16")), "UTF-8"),
                             (written("half", b"\nbad.o:\n"), ":2: bad.o:: no function")):
             self.assertRegex(check(self.path, "--suppress", path, status=1).stderr, f"{path}.*{cause}")
+
+
+class Baselines(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.content = check("--format", "baseline", module("alpha", "beta.isra.0"), status=0).stdout.encode()
+
+    def new_in(self, path, content=None):
+        return functions_in(report(path, "--baseline", written("baseline", content or self.content)))
+
+    def test_only_new_findings_fail(self):
+        self.assertEqual(self.new_in(module("alpha", "beta.isra.0")), [])
+        self.assertEqual(self.new_in(module("gamma", "alpha")), ["gamma"])
+        self.assertEqual(self.new_in(bad("alpha")), ["alpha"])
+
+    def test_it_outlasts_a_rebuild_and_packing(self):
+        self.assertEqual(self.new_in(written("m.ko.xz", lzma.compress(module("beta", "alpha").read_bytes()))), [])
+
+    def test_a_line_accepts_one_finding(self):
+        self.assertEqual(self.new_in(module("beta", "beta.part.1")), ["beta.part.1"])
+
+    def test_mended_findings_are_counted(self):
+        done = check(module("alpha"), "--baseline", written("baseline", self.content), status=0)
+        self.assertIn("0 findings, 1 in the baseline", done.stdout)
+        self.assertIn("1 finding of the baseline not found again", done.stderr)
+
+    def test_files_as_people_save_them(self):
+        for old, new in ((b"\n", b" \r\n\r\n"), (b"\t", b" \t "), (b"\t", b"    "), (b"# ", b"\xef\xbb\xbf# ")):
+            with self.subTest(new):
+                self.assertEqual(self.new_in(module("alpha", "beta"), self.content.replace(old, new)), [])
+
+    def test_another_file_is_refused(self):
+        for content in (b"\nalpha\n", b"\nm.ko: warning: alpha+0x1: call without frame pointer save/setup\n"):
+            self.assertRegex(check(bad(), "--baseline", written("log", content), status=1).stderr,
+                             "log:2: .*--format baseline")
+
+
+class Modules(unittest.TestCase):
+    def recording_in(self, path):
+        """With 1 sample in `once`, and 3 in a function that `twice` called."""
+        text, start = 0xffffffff81000000, 0xffffffffc0000000
+        recording = Recording()
+        recording.kernel_mmap(text, 0x1000)
+        recording.kernel_mmap(start, 0x1000, str(path), 0)
+        for chain in ([start + 1], *3 * [[text, start + 8 + 6]]):
+            recording.sample(PID, [KERNEL, *chain])
+        return saved(recording)
+
+    def test_their_findings_are_ranked_by_samples(self):
+        plain = module("once", "twice", "idle")
+        for path in (plain, written("m.ko.xz", lzma.compress(plain.read_bytes()))):
+            with self.subTest(path.name):
+                result = report("-i", self.recording_in(path))
+                self.assertEqual([(finding["function"], finding["samples"]) for finding in result["findings"]],
+                                 [("twice", 3), ("once", 1), ("idle", 0)])
+
+    def test_one_with_orc_is_left_out(self):
+        done = check("-i", self.recording_in(module("once", "twice", has_orc=True)))
+        self.assertIn("unwinds by ORC", done.stdout.splitlines()[0])
+        self.assertNotIn("twice", done.stdout)
 
 
 class Recordings(unittest.TestCase):
