@@ -4,9 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "arch/arch-list.h"
 #include "common/base/text.h"
-#include "common/plugin/code-cache.h"
 #include "common/plugin/entry.h"
 #include "plugins/explain/lookup.h"
 
@@ -87,12 +85,13 @@ Row row_at(Code& code, uint64_t address) {
     return row;
 }
 
-std::vector<Row> table_of(Code& code, const Function& function) {
+std::vector<Row> table_of(Code& code, const Function& function, std::optional<uint64_t> asked) {
     const Registers& registers = code.arch().registers;
     std::vector<Row> table{{"range", "CFA", "return address",
                             "caller's " + registers.name(registers.frame_pointer), "frame",
                             "repair"}};
     uint64_t start = 0;
+    size_t asked_row = 0;
     for (const Instruction& instruction : code.body(function).instructions()) {
         // No path reaches padding, so the instructions say nothing of it.
         if (instruction.is_padding && code.shape_at(instruction.address, At::instruction) &&
@@ -106,8 +105,18 @@ std::vector<Row> table_of(Code& code, const Function& function) {
         }
         table.back()[0] = fmt::format("+{:#x}..{:#x}", start - function.start,
                                       instruction.end() - function.start);
+        if (asked >= instruction.address) asked_row = table.size() - 1;
     }
+    if (asked && asked_row != 0)
+        table[asked_row].back() += fmt::format("  <- +{:#x}", *asked - function.start);
     return table;
+}
+
+std::string place_in(Subject& subject, uint64_t address) {
+    for (const Section& section : subject.code().elf().sections())
+        if (subject.is_object() && section.is_code() && section.contains(address))
+            return fmt::format("{}+{:#x}", section.name, address - section.header.sh_addr);
+    return fmt::format("{:#x}", address);
 }
 
 class Explain {
@@ -118,17 +127,16 @@ public:
         if (operands.size() != 2)
             fail_usage("give a file and a function, as in: perfplug explain ./app main");
         const char* path = operands[0];
-        Code* code = codes_.of(&host_.open_binary(path));
-        if (!code) fail("{}: there is no repair rule for its architecture", path);
-        if (code->elf().type() == ET_REL)
-            fail("{} is not linked, so its CFI has no addresses; link it, as with ld -shared",
-                 path);
+        Subject subject(host_, path);
+        Code& code = subject.code();
 
         const char* separator = "";
-        for (const auto& [name, function] : find_functions(*code, trim(operands[1]), path)) {
-            host_.print("{}{} at {:#x} in {} ({})\n\n", std::exchange(separator, "\n"),
-                        printable(name), function->start, printable(path), code->arch().name);
-            const std::vector<Row> table = table_of(*code, *function);
+        for (const auto& [name, function, asked] :
+             find_functions(subject, trim(operands[1]), path)) {
+            host_.print("{}{} at {} in {} ({})\n\n", std::exchange(separator, "\n"),
+                        printable(name), printable(place_in(subject, function->start)),
+                        printable(path), code.arch().name);
+            const std::vector<Row> table = table_of(code, *function, asked);
             if (table.size() == 1)
                 fail("{} doesn't hold the code of {}; give the binary, not its debug file", path,
                      name);
@@ -154,7 +162,6 @@ private:
     }
 
     Host host_;
-    CodeCache codes_{host_, arch_for};
 };
 
 } // namespace
