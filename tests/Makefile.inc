@@ -9,7 +9,7 @@ AM_TESTS_ENVIRONMENT = export PERFPLUG_SOURCE_DIR=$(abs_srcdir) PERFPLUG_BUILD_D
 if !RPATH
 AM_TESTS_ENVIRONMENT += export LD_LIBRARY_PATH=$(abs_builddir)/host/.libs$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH};
 endif
-EXTRA_DIST += $(filter %.py,$(TESTS)) tests/support/harness.py tests/support/tap.py
+EXTRA_DIST += $(filter %.py,$(TESTS)) tests/support/harness.py tests/support/no_harm.py tests/support/tap.py
 
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libunit-test.la

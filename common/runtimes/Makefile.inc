@@ -10,4 +10,5 @@ common_libruntimes_la_SOURCES = \
 	common/runtimes/rust.cpp \
 	common/runtimes/v8.cpp
 
+TESTS += tests/common/runtimes/go-test.py tests/common/runtimes/programs-test.py
 EXTRA_DIST += tests/support/runtime_programs.py tests/data/runtimes

@@ -12,6 +12,8 @@ import subprocess
 import tempfile
 import unittest
 
+import no_harm
+
 SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PERFPLUG_BUILD_DIR", SOURCE / "build")).resolve()
 DATA = SOURCE / "tests/data"
@@ -122,10 +124,12 @@ def need_recording():
 
 
 def record(output, *arguments, event="cpu-clock", **options):
-    """Runs `perf record`; `arguments` end with the program to record."""
+    """Runs `perf record`; `arguments` end with the program to record. Repair must do its chains no harm."""
     need_recording()
     run("perf", "record", "-q", *recording_options(), *(["-e", event] if event else []), "-o", output, *arguments,
         **options)
+    if "-g" in arguments and os.path.isfile(output) and not os.environ.get("PERFPLUG_SANITIZED"):
+        no_harm.check(perfplug, "-i", output)
     return output
 
 

@@ -10,7 +10,7 @@ import re
 import shutil
 
 import call_graph
-from harness import DATA, SOURCE, build, folded_stacks, need, perfplug, record, run, scratch
+from harness import DATA, SCRATCH, SOURCE, build, folded_stacks, need, perfplug, record, run, scratch
 
 PROGRAMS = DATA / "runtimes"
 GRAPH = call_graph.read_graph(PROGRAMS / "edges.txt", "worker")
@@ -18,6 +18,7 @@ GRAPH = call_graph.read_graph(PROGRAMS / "edges.txt", "worker")
 NEWER = pathlib.Path(os.environ.get("PERFPLUG_RUNTIMES", SOURCE / "build-runtimes"))
 NEW_GO, NEW_PYTHON = NEWER / "bin/go", NEWER / "bin/python3"
 
+SECONDS = "SECONDS"  # in a command, where it is not the last word
 FRAME_POINTERS = "-g",
 DUMPS = "--call-graph", "dwarf,32768"
 C_ROOT = r"_start|__libc_start_call_main|__libc_start_main\w*|start_thread|_*clone3?|_dl_start_user|\[java\]|\[libc.so.6\]"
@@ -37,7 +38,7 @@ def go(compiler="go", *flags):
     need(compiler, "gcc")
     folder = scratch()
     shutil.copy(PROGRAMS / "shop.go", folder)
-    run(compiler, "build", *flags, "-o", "shop", "shop.go", cwd=folder, env={"CGO_ENABLED": 1, "CC": "gcc"})
+    run(compiler, "build", *flags, "-o", "shop", "shop.go", cwd=folder, env={"CGO_ENABLED": 1, "CC": "gcc", "GOCACHE": SCRATCH / "go"})
     return Program((folder / "shop",), r"main\.(\w+)", C_ROOT + r"|runtime\.(goexit|mstart|rt0_go|mcall)(\.abi0)?",
                    interruption=r"runtime\.(asyncPreempt|morestack|sigreturn).*|__restore_rt|\[libc.so.6\]")
 
@@ -68,13 +69,11 @@ def python(*flags):
 
 
 def rust(*flags):
-    need("rustc")
+    # Debian's, since rustup's looks for its toolchain in the home that the tests hide.
+    need("/usr/bin/rustc")
     program = scratch() / "shop"
-    run("rustc", "-O", *flags, "-o", program, PROGRAMS / "shop.rs")
+    run("/usr/bin/rustc", "-O", *flags, "-o", program, PROGRAMS / "shop.rs")
     return Program((program,), r"shop::(\w+)(?:::h\w+)?", interruption="$^")
-
-
-SECONDS = "SECONDS"
 
 
 def recorded(program, call_graph_options, seconds=1.5, injects=False):
@@ -148,6 +147,7 @@ SETUPS = [
     ("Go, current, stripped PIE", lambda: go(NEW_GO, "-buildmode=pie", "-ldflags=-s -w"), FRAME_POINTERS, False),
     ("Java, -XX:+PreserveFramePointer", lambda: java("-XX:+PreserveFramePointer"), FRAME_POINTERS, False),
     ("Java, -XX:+PreserveFramePointer", lambda: java("-XX:+PreserveFramePointer"), DUMPS, False),
+    ("Java", java, FRAME_POINTERS, False),
     ("Node.js, --perf-basic-prof", lambda: node("--perf-basic-prof"), FRAME_POINTERS, False),
     ("Node.js, --perf-basic-prof", lambda: node("--perf-basic-prof"), DUMPS, False),
     ("Node.js, --perf-prof", lambda: node("--perf-prof"), FRAME_POINTERS, True),
