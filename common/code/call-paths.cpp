@@ -195,6 +195,11 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
     Gap& gap = *(known = std::make_unique<Gap>());
     const std::optional<Exit> call = return_address.code->call_before(return_address.address);
     if (!call) return gap;
+    // Such a call enters the middle of a function, whose address nothing takes.
+    if (Code& code = *return_address.code;
+        call->via == Instruction::Via::pointer &&
+        code.resumes_its_caller(*code.functions().at(return_address.address - 1)))
+        return gap = {.is_bridged = true, .frames = {}};
     Entrances& entrances = entrances_.try_emplace(leaf, program_, leaf).first->second;
     const auto bridge = [&](Reach reach) {
         return Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);

@@ -66,6 +66,8 @@ public:
     // Whether it is the .cold part of another function, whose stack it starts with.
     bool is_part(const Function& function);
     bool returns(const Function& function);
+    // Whether it runs the rest of whoever calls it on a new stack, as __morestack does.
+    bool resumes_its_caller(const Function& function);
 
     // To a function or a slot. Some may be bytes that only look like an instruction.
     std::span<const Reference> references_to(uint64_t address);

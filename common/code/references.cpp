@@ -66,6 +66,17 @@ std::span<const Reference> Code::references_to(uint64_t address) {
     return all_with_key(*references_, address, &Reference::to);
 }
 
+// A split-stack prologue is a call and then a return. Other code would make that a jump, or align
+// the stack around it.
+bool Code::resumes_its_caller(const Function& function) {
+    const std::span<const Reference> references = references_to(function.start);
+    const Function* caller = references.empty() ? nullptr : functions_.at(references[0].from);
+    const Instruction* call = caller ? body(*caller).at(references[0].from) : nullptr;
+    if (!call || call->flow != Instruction::Flow::call) return false;
+    const Instruction* next = body(*caller).at(call->end());
+    return next && next->flow == Instruction::Flow::returns && has_entry_stack(call->address);
+}
+
 std::span<const Function* const> Code::some_taken_pointer_callers() {
     if (pointer_callers_) return *pointer_callers_;
     // Where functions have frames, such ones are too common to be missed in this many.

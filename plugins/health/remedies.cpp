@@ -165,8 +165,8 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
     case Remedy::leave_perf:
         return "Run the perfplug program itself: perf gives a dlfilter no stacks to unwind.";
     case Remedy::repair_again:
-        return "This file is repaired already. Run `perfplug health` on the original to see what "
-               "was lacking, and repair that again.";
+        return "This file is repaired already, and its verdicts are final. Supply the binaries or "
+               "debug symbols that were lacking, and then repair the original or record again.";
     case Remedy::rebuild:
         return fmt::format("Rebuild {} with `{}`{}.", modules, setup.arch->frame_pointer_flags,
                            setup.switches_stacks

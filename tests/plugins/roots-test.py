@@ -35,7 +35,8 @@ class Recorded(unittest.TestCase):
 
     def test_coroutine(self):
         for how in CHAINS, DUMPS:
-            self.assert_stacks(how, [roots(), "coroutine"], r"(__start_context|\[unknown\]);outer;spin")
+            # Nothing calls a coroutine's function, so only a leaf with a frame shows which it is.
+            self.assert_stacks(how, [roots("-O0"), "coroutine"], r"(__start_context|\[unknown\]);outer;spin")
 
     def test_musl_program_thread_and_signal(self):
         for flags in ["-static"], []:
@@ -51,7 +52,8 @@ class Recorded(unittest.TestCase):
         for stack in folded_stacks(perfplug(*FOLDED, "-i", data, "-S", "spin").stdout):
             # A function that asks for more stack is there twice: before __morestack, and after it.
             plain = re.sub(r"(\w+);__morestack;\1", r"\1", stack)
-            self.assertTrue(plain.endswith(";main;descend;descend;descend;outer;spin") or "[missing]" in plain, stack)
+            self.assertRegex(plain, r";main;(descend;|__morestack;|\[missing\];)+outer;spin$")
+            self.assertEqual(stack.count("main;"), 2, stack)  # with __libc_start_call_main
 
     def test_assembly_with_wrong_blank_or_no_cfi(self):
         program = build(scratch() / "app", DATA / "callchain/by-hand.s", "-g0")

@@ -58,12 +58,12 @@ def harm_in(recorded, repaired):
     if any(ROOT.match(name) for _, name, _ in recorded) and not any(ROOT.match(name) for _, name, _ in repaired):
         return "lost its root"
     kept = [frame for frame in repaired if not MARKER.match(frame[1])]
-    if recorded and recorded[0] not in kept:
+    if recorded and recorded[0][0] and recorded[0] not in kept:
         return "lost its leaf"
     # Only the first frame that goes can be judged: what lies past a break was read from anywhere.
     rest = iter(kept)
     lost = next((index for index, frame in enumerate(recorded) if frame not in rest), None)
-    if lost is None or any(ROOT.match(name) for _, name, _ in recorded[:lost]):
+    if not lost or any(ROOT.match(name) for _, name, _ in recorded[:lost]):
         return None
     pair = recorded[lost - 1:lost + 1]
     if all(pathlib.Path(path).is_file() and "jitted-" not in path for _, _, path in pair):

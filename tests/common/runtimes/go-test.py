@@ -17,11 +17,11 @@ MACHINES = {"amd64": "x86_64", "arm64": "aarch64"}
 @functools.cache
 def built(compiler, arch="amd64"):
     """The program, and a stripped copy."""
-    need(compiler, "llvm-strip")
+    need(compiler, "llvm-symbolizer")
     path = scratch() / "switches"
-    run(compiler, "build", "-o", path, PROGRAMS / "switches.go",
-        env={"GOARCH": arch, "CGO_ENABLED": 0, "GOCACHE": SCRATCH / "go"})
-    run("llvm-strip", "-o", path.with_name("stripped"), path)
+    for output, flags in (path, ""), (path.with_name("stripped"), "-s -w"):
+        run(compiler, "build", f"-ldflags={flags}", "-o", output, PROGRAMS / "switches.go",
+            env={"GOARCH": arch, "CGO_ENABLED": 0, "GOCACHE": SCRATCH / "go"})
     return path, path.with_name("stripped")
 
 
