@@ -31,7 +31,8 @@ public:
             if (facts.is_interpreter) interpreter = facts.runtime;
             has_generated_code = has_generated_code || facts.is_generated;
         }
-        if (interpreter && !has_generated_code) only_c_frames_[interpreter] += tally.samples;
+        if (interpreter) process.interpreted[interpreter] += tally.samples;
+        if (interpreter && has_generated_code) process.shows_interpreted = true;
         const bool is_trusted = tally.stack->verdict <= PERFPLUG_MENDED;
         process.share.samples += tally.samples;
         if (is_trusted) process.share.trusted += tally.samples;
@@ -42,13 +43,14 @@ public:
         std::vector<const Runtime*> order(all_runtimes().begin(), all_runtimes().end());
         order.push_back(nullptr);
         for (const Runtime* runtime : order) {
-            RuntimeShare sum{.runtime = runtime, .only_c_frames = only_c_frames_[runtime]};
-            for (const auto& [pid, process] : processes_) {
+            RuntimeShare sum{.runtime = runtime};
+            for (auto& [pid, process] : processes_) {
                 if (runtime ? !process.runtimes.contains(runtime) : !process.runtimes.empty())
                     continue;
                 sum.samples += process.share.samples;
                 sum.trusted += process.share.trusted;
                 sum.rooted += process.share.rooted;
+                if (!process.shows_interpreted) sum.only_c_frames += process.interpreted[runtime];
                 if (runtime && runtime->jit_frame)
                     for (const perfplug_module* module : process.jit_modules)
                         result_.by_module.try_emplace(module->name, runtime);
@@ -63,7 +65,9 @@ private:
         RuntimeShare share;
         std::set<const Runtime*> runtimes;
         std::set<const perfplug_module*> jit_modules;
+        std::map<const Runtime*, uint64_t> interpreted; // samples
         const Runtime* latest = nullptr;
+        bool shows_interpreted = false; // if not yet while it starts
     };
 
     const Runtime* runtime_of(const perfplug_module& module) {
@@ -104,7 +108,6 @@ private:
     IdTable<FrameFacts> by_frame_;
     HashMap<uint32_t, const Runtime*> by_module_id_;
     HashMap<uint32_t, bool> is_root_; // by place
-    HashMap<const Runtime*, uint64_t> only_c_frames_;
     std::map<int32_t, Process> processes_;
 };
 

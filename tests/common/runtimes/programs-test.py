@@ -74,5 +74,6 @@ class Runtimes(unittest.TestCase):
         self.assert_true_verdict(program, DUMPS, "rust", 95, seconds=0.7)
         self.assertIn("-C force-frame-pointers=yes",
                       self.assert_true_verdict(program, FRAME_POINTERS, "rust", 0, seconds=0.7))
-        self.assert_true_verdict(programs.rust("-C", "force-frame-pointers=yes"), FRAME_POINTERS, "rust", 40,
+        # Before Rust 1.79 the standard library, which starts each thread, has no frame pointers.
+        self.assert_true_verdict(programs.rust("-C", "force-frame-pointers=yes"), FRAME_POINTERS, "rust", 0,
                                  seconds=0.7)
