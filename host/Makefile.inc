@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 pkginclude_HEADERS += include/perfplug/host.h
-EXTRA_DIST += host/exports.map host/dlfilter/exports.map host/standard-descriptors.h
+EXTRA_DIST += host/exports.map host/dlfilter/exports.map
 
 lib_LTLIBRARIES += host/libperfplug.la
 host_libperfplug_la_SOURCES = \

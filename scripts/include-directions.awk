@@ -9,6 +9,7 @@ function allowed(file,    part, everywhere) {
     if (part[1] == "common") return everywhere ")"
     if (file ~ /^arch\/[^\/]*$/) return everywhere "|arch/)"
     if (part[1] == "arch") return everywhere "|arch/" part[2] "/)"
+    if (file ~ /^plugins\/check\//) return everywhere "|arch/(arch|check)-list\\.h|plugins/check/)"
     if (part[1] == "plugins") return everywhere "|arch/arch-list\\.h|plugins/" part[2] "/)"
     # The front ends are built on libperfplug's public header, like anyone's host.
     if (file ~ /^host\/[^\/]*\//) return everywhere "|perfplug/|host/" part[2] "/)"

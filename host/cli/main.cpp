@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <initializer_list>
 
-#include "host/standard-descriptors.h"
+#include "common/base/standard-descriptors.h"
 
 namespace {
 

@@ -8,9 +8,9 @@
 
 #include "common/base/handle.h"
 #include "common/base/out-of-memory.h"
+#include "common/base/standard-descriptors.h"
 #include "host/dlfilter/interrupt.h"
 #include "host/dlfilter/perf-options.h"
-#include "host/standard-descriptors.h"
 
 #pragma GCC visibility push(default)
 extern "C" {
