@@ -104,6 +104,11 @@ private:
         case Flow::call: return frame.call();
         case Flow::returns: is_sound_ = is_sound_ && frame.can_return(); return;
         case Flow::jump:
+            // Go's prologue starts over after a call that has put the link register back.
+            if (target_of(instruction) == 0U &&
+                frame.shape().return_address == FrameShape::Location())
+                return;
+            [[fallthrough]];
         case Flow::branch:
             if (const std::optional<size_t> target = target_of(instruction))
                 arrive(*target, frame);

@@ -106,3 +106,22 @@ TEST(code_without_cfi_is_judged_by_its_instructions) {
     ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
     ASSERT_TEXT(program.repair("spoilt noise"), "spoilt [truncated]");
 }
+
+TEST(prologue_that_starts_over_after_a_call_keeps_its_return_address) {
+    Assembled program(arm64, R"(
+        .type leaf, @function
+        leaf:   b.ls 1f
+                str x30, [sp, -32]!
+                stur x29, [sp, -8]
+                sub x29, sp, 8
+        framed: ldp x29, x30, [sp, -8]
+                add sp, sp, 32
+                ret
+        1:      mov x3, x30
+                bl helper
+                b leaf
+        .size leaf, . - leaf)");
+    ASSERT_TEXT(program.repair("framed in_caller in_main in_start"),
+                "framed in_caller in_main in_start");
+    ck_assert(program.code().traced_shape_at(program.address_of("framed")).leads_to_caller());
+}
