@@ -14,7 +14,10 @@ arch_libchecks_la_SOURCES = arch/check-list.cpp arch/check-list.h
 arch_libchecks_la_LIBADD =
 
 include tests/arch/Makefile.inc
+include arch/arm/Makefile.inc
 include arch/arm64/Makefile.inc
+include arch/i386/Makefile.inc
 include arch/powerpc/Makefile.inc
 include arch/riscv/Makefile.inc
+include arch/s390/Makefile.inc
 include arch/x86/Makefile.inc

@@ -25,6 +25,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/disassemble.cpp \
 	arch/x86/util/hooks.cpp \
 	arch/x86/util/hooks.h \
+	arch/x86/util/mode.h \
 	arch/x86/util/registers.h \
 	arch/x86/util/relocations.h \
 	arch/x86/util/scan.cpp \

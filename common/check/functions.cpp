@@ -39,10 +39,10 @@ auto alias_rank(const CheckedFunction& function) {
                       function.name.find_first_not_of('_'), function.name);
 }
 
-// Under ELFv1 for powerpc, a function's symbol names a descriptor that starts with its address.
+// Under some ABIs, a function's symbol names a descriptor that starts with its address.
 uint64_t entry_of(const ElfSymbol& symbol, const Image& image) {
     const Region* region = image.region_at(symbol.value);
-    if (!region || region->section->name != ".opd") return symbol.value;
+    if (!region || !image.holds_descriptors(*region)) return symbol.value;
     return image.pointer_at(symbol.value).value_or(0);
 }
 

@@ -45,6 +45,7 @@ Image::Image(const CheckJob& job)
     : elf_(placed(job.elf)),
       debug_(job.debug && !is_relocatable() ? *job.debug : elf_),
       kinds_(job.arch.relocations),
+      descriptor_section_(job.arch.descriptor_section),
       is_kernel_(has_kernel_sections(elf_)),
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),

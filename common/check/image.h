@@ -54,6 +54,9 @@ public:
     const std::vector<ElfSymbol>& symbols() const { return symbols_; }
     const Region* region_at(uint64_t address) const;
     bool is_code(uint64_t address) const;
+    bool holds_descriptors(const Region& region) const {
+        return !descriptor_section_.empty() && region.section->name == descriptor_section_;
+    }
     Bytes bytes_at(uint64_t address) const; // to the end of the section
     std::optional<uint64_t> pointer_at(uint64_t address) const;
     std::string_view import_at(uint64_t address) const;
@@ -79,6 +82,7 @@ private:
     ElfView elf_;
     const ElfView& debug_; // elf_, unless there is a separate file
     RelocationKinds kinds_;
+    std::string_view descriptor_section_;
     bool is_kernel_, is_stripped_, names_its_compiler_, has_go_;
     std::unique_ptr<FunctionTable> go_table_;
     uint64_t go_start_ = 0, go_end_ = 0;

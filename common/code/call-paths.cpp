@@ -22,11 +22,12 @@ enum class Reach : uint8_t {
 // entered both before and after the one frame that the kernel's walk went through.
 class Graph {
 public:
-    Graph(Program& program, Entrances& entrances, Routine leaf, Reach reach)
+    Graph(Program& program, Entrances* entrances, Routine leaf, Reach reach)
         : program_(program), entrances_(entrances), leaf_(leaf), reach_(reach) {}
 
     Gap bridge(Code& code, const Exit& call) {
         nodes_.resize(first_routine);
+        nodes_[gate].is_past_frame = true;
         link(origin, code, {0, call.target, call.via}, false);
         for (size_t node = first_routine; node < nodes_.size(); ++node) expand(node);
         mark_live();
@@ -35,7 +36,7 @@ public:
 
 private:
     // `anywhere` stands for code that can't be followed, and may lead to the leaf.
-    static constexpr size_t origin = 0, anywhere = 1, first_routine = 2;
+    static constexpr size_t origin = 0, anywhere = 1, gate = 2, first_routine = 3;
 
     struct Edge {
         size_t to;
@@ -70,16 +71,18 @@ private:
                 routine.code->returns(*routine.function))
                 add(node_for(routine, is_past_frame));
         };
+        if (exit.via == Instruction::Via::gate && is_past_frame) return add(gate);
         const Program::Targets& targets = program_.targets(code, exit);
         std::ranges::for_each(targets.routines, enter);
         if (!targets.by_pointer && !targets.is_elsewhere) return;
+        if (!entrances_) return add(anywhere);
 
-        if (targets.is_elsewhere && (!is_past_frame || entrances_.frameless().is_exported))
+        if (targets.is_elsewhere && (!is_past_frame || entrances_->frameless().is_exported))
             return add(anywhere);
         const bool follows_any = !is_past_frame || reach_ >= Reach::any_pointer;
         if (!follows_any && (reach_ == Reach::named || nodes_[from].is_past_frame)) return;
         const Entrances::Set& set =
-            is_past_frame ? entrances_.frameless() : (framed_ = entrances_.framed(code));
+            is_past_frame ? entrances_->frameless() : (framed_ = entrances_->framed(code));
         if (set.is_too_large && follows_any) return add(anywhere);
         // The C library keeps pointers to its own functions to itself.
         const auto can_hand_over = [&](Code* taker) {
@@ -178,7 +181,7 @@ private:
     }
 
     Program& program_;
-    Entrances& entrances_;
+    Entrances* entrances_; // null for the gate, to which any pointer may lead
     Routine leaf_;
     Reach reach_;
     Entrances::Set framed_;
@@ -200,13 +203,15 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
         call->via == Instruction::Via::pointer &&
         code.resumes_its_caller(*code.functions().at(return_address.address - 1)))
         return gap = {.is_bridged = true, .frames = {}};
-    Entrances& entrances = entrances_.try_emplace(leaf, program_, leaf).first->second;
+    Entrances* entrances =
+        leaf ? &entrances_.try_emplace(leaf, program_, leaf).first->second : nullptr;
     const auto bridge = [&](Reach reach) {
         return Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);
     };
     // Named calls must compete with the nearest pointers; where it takes a pointer, any is as
     // likely.
     gap = bridge(Reach::named);
+    if (!leaf) return gap;
     if (!gap.is_bridged || (gap.is_traced && (gap.is_whole || !gap.frames.empty())))
         gap = bridge(gap.is_bridged ? Reach::near_pointer : Reach::any_pointer);
     if (!gap.is_bridged) gap = bridge(Reach::unusual);

@@ -37,6 +37,7 @@ public:
 
     // The call before `return_address` entered a function that made a frame, and that got to
     // `leaf` through functions that made none. Names each of them that is the only possible one.
+    // No routine stands for the gate to system calls.
     const Gap& gap(Site return_address, Routine leaf);
 
     // Whether that call can have entered `routine` itself, perhaps through stubs and tail calls.

@@ -23,7 +23,7 @@ Code::Code(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
       cfi_(std::move(cfi)),
       table_(read_function_table(elf_)),
       functions_(arch, elf_, debug_ ? &*debug_ : nullptr, table_.get()),
-      toc_(toc_of(elf_)) {}
+      global_pointer_(arch.global_pointer ? arch.global_pointer(elf_) : 0) {}
 
 const Links& Code::links() {
     if (!links_) links_.emplace(arch_, elf_);
@@ -92,7 +92,7 @@ std::vector<Instruction> Code::decode(const Function& function) const {
     std::vector<Instruction> instructions;
     if (size > std::min<uint64_t>(bytes.size(), largest_function)) return {};
     instructions.reserve(size / 4 + 1); // right for most architectures, and near for x86
-    arch_.decode({bytes.first(size), function.start, elf_.order(), toc_}, instructions);
+    arch_.decode({bytes.first(size), function.start, elf_.order(), global_pointer_}, instructions);
     return instructions;
 }
 
@@ -105,8 +105,7 @@ Body& Code::body(const Function& function) {
 bool Code::has_entry_stack(uint64_t address) {
     const auto row = table_ && table_->function_at(address) ? nullptr : row_at(address);
     if (!row) return traced_shape_at(address).stack_pointer.value_or(0) == 0;
-    const int64_t pushed_by_call = arch_.registers.has_link_register ? 0 : elf_.word_size();
-    return row->cfa().is(arch_.registers.stack_pointer, pushed_by_call);
+    return row->cfa().is(arch_.registers.stack_pointer, arch_.cfa_on_entry());
 }
 
 bool Code::is_part(const Function& function) {

@@ -109,7 +109,7 @@ private:
     Cfi cfi_;
     std::unique_ptr<FunctionTable> table_;
     Functions functions_;
-    uint64_t toc_;
+    uint64_t global_pointer_;
     std::shared_ptr<const CfiRow> last_row_;
     uint64_t last_row_address_ = 0;
     std::optional<bool> is_thicket_, omits_frame_pointers_;

@@ -7,17 +7,19 @@ namespace perfplug {
 namespace {
 
 // The code between known functions. Empty if there is so much that decoding it would take seconds.
-std::vector<Text> uncovered_code(const ElfView& elf, std::span<const Function> known) {
+std::vector<Text> uncovered_code(const Arch& arch, const ElfView& elf,
+                                 std::span<const Function> known) {
     constexpr uint64_t most_bytes = 16 << 20;
     std::vector<Text> gaps;
     uint64_t total = 0;
     for (const Section& section : elf.sections()) {
         if (!section.is_code() || section.name.find("plt") != std::string_view::npos) continue;
-        const Text all = code_of(elf, section);
+        const Text all = code_of(arch, elf, section);
         uint64_t done = 0;
         const auto add_until = [&](uint64_t end) {
             if (end <= done) return;
-            gaps.push_back({all.bytes.subspan(done, end - done), all.address + done, all.order});
+            gaps.push_back({all.bytes.subspan(done, end - done), all.address + done, all.order,
+                            all.global_pointer});
             total += end - done;
         };
         for (auto function = std::ranges::lower_bound(known, all.address, {}, &Function::start);
@@ -75,7 +77,7 @@ std::vector<Function> discover_functions(const Arch& arch, const ElfView& elf,
                                          std::span<const Function> known,
                                          std::vector<uint64_t> starts) {
     std::vector<Body> gaps;
-    for (const Text& text : uncovered_code(elf, known)) {
+    for (const Text& text : uncovered_code(arch, elf, known)) {
         std::vector<Instruction> code;
         arch.decode(text, code);
         if (std::ranges::all_of(code, &Instruction::is_padding)) continue;

@@ -22,18 +22,14 @@ const Function* find(const std::vector<Function>& functions, uint64_t address) {
 
 } // namespace
 
-uint64_t toc_of(const ElfView& elf) {
-    constexpr uint64_t toc_bias = 0x8000; // so that signed offsets reach all of a 64 KiB table
-    const Section* got = elf.section(".got");
-    return got ? got->header.sh_addr + toc_bias : 0;
+Text code_of(const Arch& arch, const ElfView& elf, const Section& section) {
+    return {elf.contents(section), section.header.sh_addr, elf.order(),
+            arch.global_pointer ? arch.global_pointer(elf) : 0};
 }
 
-Text code_of(const ElfView& elf, const Section& section) {
-    return {elf.contents(section), section.header.sh_addr, elf.order(), toc_of(elf)};
-}
-
-uint64_t entry_point(const ElfView& elf, uint64_t function_pointer) {
-    const Section* descriptors = elf.machine() == EM_PPC64 ? elf.section(".opd") : nullptr;
+uint64_t entry_point(const Arch& arch, const ElfView& elf, uint64_t function_pointer) {
+    const Section* descriptors =
+        arch.descriptor_section.empty() ? nullptr : elf.section(arch.descriptor_section);
     if (!descriptors || !descriptors->contains(function_pointer)) return function_pointer;
     return elf.word_at(function_pointer).value_or(0);
 }
@@ -64,7 +60,7 @@ const std::vector<ElfSymbol>& Functions::symbols() {
         return (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) ||
                symbol.section == SHN_UNDEF;
     });
-    for (ElfSymbol& symbol : symbols) symbol.value = entry_point(elf_, symbol.value);
+    for (ElfSymbol& symbol : symbols) symbol.value = entry_point(arch_, elf_, symbol.value);
     return symbols;
 }
 

@@ -45,7 +45,4 @@ private:
     std::optional<std::vector<ElfSymbol>> symbols_;
 };
 
-// On ELFv1 powerpc64, a function's symbol and pointers to it lead to a descriptor in .opd.
-uint64_t entry_point(const ElfView& elf, uint64_t function_pointer);
-
 } // namespace perfplug

@@ -11,7 +11,7 @@ struct Text {
     Bytes bytes;
     uint64_t address = 0;
     std::endian order = std::endian::little;
-    uint64_t toc = 0; // what powerpc64 keeps in r2
+    uint64_t global_pointer = 0; // by the hook of that name
 };
 
 struct Instruction {
@@ -22,6 +22,7 @@ struct Instruction {
         slot,    // to the address stored at `target`
         table,   // a switch, which stays in its function
         pointer, // anywhere
+        gate,    // to the vDSO, for a system call
     };
     enum class FramePointer : uint8_t { kept, set_up, restored, overwritten };
 

@@ -13,7 +13,8 @@ Links::Links(const Arch& arch, const ElfView& elf) {
         if (symbol.section != SHN_UNDEF &&
             (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
             by_name_.push_back(
-                {symbol.name, {entry_point(elf, symbol.value), symbol.type == STT_GNU_IFUNC}});
+                {symbol.name,
+                 {entry_point(arch, elf, symbol.value), symbol.type == STT_GNU_IFUNC}});
     by_definition_ = by_name_;
     std::ranges::stable_sort(by_name_, {}, &Export::name);
     std::ranges::stable_sort(by_definition_, {}, &Export::definition);
@@ -22,18 +23,24 @@ Links::Links(const Arch& arch, const ElfView& elf) {
     const Section* const tables[] = {elf.section(".got"), elf.section(".got.plt"),
                                      elf.section(".plt"), elf.section(".iplt")};
     for (const Section& section : elf.sections()) {
-        if (section.header.sh_type != SHT_RELA || !(section.header.sh_flags & SHF_ALLOC)) continue;
+        const uint32_t type = section.header.sh_type;
+        if ((type != SHT_RELA && type != SHT_REL) || !(section.header.sh_flags & SHF_ALLOC))
+            continue;
+        const auto addend_of = [&](const Relocation& relocation) -> uint64_t {
+            return type == SHT_RELA ? relocation.addend
+                                    : elf.word_at(relocation.offset).value_or(0);
+        };
         for (const Relocation& relocation : elf.relocations(section)) {
             Slot content{relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
                          {}};
             if (content.name.empty())
-                content.definition = {entry_point(elf, relocation.addend),
+                content.definition = {entry_point(arch, elf, addend_of(relocation)),
                                       relocation.type == arch.ifunc_relocation};
             const auto holds_it = [&](const Section* slots) {
                 return slots && slots->contains(relocation.offset);
             };
             add(content, relocation.offset, std::ranges::any_of(tables, holds_it),
-                section.name == ".rela.plt");
+                section.name == ".rela.plt" || section.name == ".rel.plt");
         }
     }
     std::ranges::sort(stored_names_);

@@ -30,6 +30,7 @@ const Program::Targets& Program::targets(Code& from, const Exit& exit) {
 
 Program::Targets Program::find_targets(Code& from, const Exit& exit) {
     Targets targets;
+    if (exit.via == Instruction::Via::gate) return targets;
     if (exit.via == Instruction::Via::direct) {
         add_defined(from, {exit.target}, targets);
         return targets;

@@ -8,16 +8,19 @@ namespace perfplug {
 namespace {
 
 // Pointers that need no relocation record: in a file that isn't PIE, and with packed relocations.
-void scan_data(const ElfView& elf, const std::function<void(const Reference&)>& report) {
+void scan_data(const Arch& arch, const ElfView& elf,
+               const std::function<void(const Reference&)>& report) {
     for (const Section& section : elf.sections()) {
-        const bool holds_pointers = section.name.starts_with(".data") ||
-                                    section.name.ends_with("_array") || section.name == ".toc" ||
-                                    section.name == ".got" ||
-                                    (elf.type() == ET_EXEC && section.name.starts_with(".rodata"));
+        const bool holds_pointers =
+            section.name.starts_with(".data") || section.name.ends_with("_array") ||
+            (section.name == arch.pointer_section && !section.name.empty()) ||
+            section.name == ".got" ||
+            (elf.type() == ET_EXEC && section.name.starts_with(".rodata"));
         if (!holds_pointers) continue;
         Cursor words(elf.contents(section), elf.order());
         while (words.remaining() >= elf.word_size())
-            report({entry_point(elf, elf.word_size() == 8 ? words.u64() : words.u32()), 0, true});
+            report({entry_point(arch, elf, elf.word_size() == 8 ? words.u64() : words.u32()), 0,
+                    true});
     }
 }
 
@@ -38,7 +41,7 @@ std::vector<Reference> Code::find_references() {
         if (const auto target = targets.find(reference.to); target != targets.end())
             found.push_back({target->second, reference.from, reference.takes_address});
     };
-    scan_data(elf_, report);
+    scan_data(arch_, elf_, report);
     for (const uint64_t address : links().stored_addresses()) report({address, 0, true});
 
     if (table_)
@@ -48,7 +51,8 @@ std::vector<Reference> Code::find_references() {
     if (arch_.scan_references) {
         for (const Section& section : elf_.sections())
             if (section.is_code())
-                arch_.scan_references(code_of(elf_, section), elf_.type() != ET_EXEC, report);
+                arch_.scan_references(code_of(arch_, elf_, section), elf_.type() != ET_EXEC,
+                                      report);
     } else {
         for (const Function* function : functions)
             for (const Instruction& instruction : decode(*function))

@@ -11,8 +11,12 @@ bool Code::has_entry_point() const {
     };
     if (!elf_.entry()) return false;
     if (elf_.type() == ET_EXEC || has_segment(PT_INTERP)) return true;
+    // A vDSO may have an entry point too, but has no data.
+    const auto holds_data = [](const GElf_Phdr& segment) {
+        return segment.p_type == PT_LOAD && (segment.p_flags & PF_W);
+    };
     const Section* dynamic = elf_.section_of_type(SHT_DYNAMIC);
-    if (!dynamic) return false;
+    if (!dynamic || std::ranges::none_of(elf_.segments(), holds_data)) return false;
     const unsigned word = elf_.word_size();
     for (Cursor tags(elf_.contents(*dynamic), elf_.order()); tags.remaining() >= size_t{2} * word;
          tags.skip(word))
@@ -23,7 +27,8 @@ bool Code::has_entry_point() const {
 // The dynamic linker's entry point has no CFI, and no symbol once it is stripped.
 bool Code::is_near_entry_point(uint64_t address) const {
     constexpr uint64_t longest_entry_code = 128;
-    return address - entry_point(elf_, elf_.entry()) < longest_entry_code && has_entry_point();
+    return address - entry_point(arch_, elf_, elf_.entry()) < longest_entry_code &&
+           has_entry_point();
 }
 
 // The C library's, by name; in a stripped static program, whatever the entry point calls.
@@ -33,7 +38,7 @@ const Function* Code::start_main() {
     if (const auto exported = links().exported("__libc_start_main"); !exported.empty())
         return start_main_.emplace(functions_.at(exported[0].definition.address));
     if (elf_.section(".interp") || links().exports_any() || !has_entry_point()) return nullptr;
-    const Function* entry = functions_.at(entry_point(elf_, elf_.entry()));
+    const Function* entry = functions_.at(entry_point(arch_, elf_, elf_.entry()));
     if (entry && !exits(*entry).empty()) start_main_ = functions_.at(exits(*entry).back().target);
     return *start_main_;
 }
@@ -43,7 +48,7 @@ const Function* Code::start_main() {
 bool Code::is_root(const Function& function) {
     std::optional<bool>& known = known_[&function].is_root;
     if (known) return *known;
-    if (function.contains(entry_point(elf_, elf_.entry())) && has_entry_point())
+    if (function.contains(entry_point(arch_, elf_, elf_.entry())) && has_entry_point())
         return known.emplace(true);
     if (table_ && table_->function_at(function.start))
         return known.emplace(role_at(function.start) == FunctionRole::root);

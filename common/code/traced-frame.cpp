@@ -96,7 +96,7 @@ FrameShape::Location TracedFrame::find(Value::Kind kind, unsigned home) const {
 FrameState TracedFrame::state(const FrameShape& shape) const {
     const unsigned frame_pointer = arch_->registers.frame_pointer;
     const auto record_holds = [&](int words, Value::Kind kind) {
-        return stored_at(offset_in(frame_pointer, words * int{sizeof(uint64_t)})).kind == kind;
+        return stored_at(offset_in(frame_pointer, words * int(arch_->word_size))).kind == kind;
     };
     const FrameLayout& layout = arch_->frame_layout;
     if (record_holds(layout.saved_frame_pointer, Value::Kind::callers_frame_pointer) &&

@@ -10,6 +10,6 @@ common_libreport_la_SOURCES = \
 
 noinst_LTLIBRARIES += common/libentries.la
 common_libentries_la_SOURCES = \
-	common/plugin/code-cache.h common/plugin/registers.h \
+	common/plugin/code-address.h common/plugin/code-cache.h common/plugin/registers.h \
 	common/plugin/entries.cpp common/plugin/entries.h \
 	common/plugin/jit-entries.cpp common/plugin/jit-entries.h

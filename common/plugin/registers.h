@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <linux/perf_event.h>
 #include <perfplug/plugin.h>
 
 #include <bit>
@@ -13,6 +14,11 @@ inline std::optional<uint64_t> sampled_register(const perfplug_sample& sample, i
     const uint64_t recorded = sample.event->sample_regs_user;
     if (!sample.registers || bit < 0 || !(recorded >> bit & 1)) return std::nullopt;
     return sample.registers[std::popcount(recorded & ((uint64_t{1} << bit) - 1))];
+}
+
+// Of the process whose registers a sample has.
+inline unsigned word_size_of(const perfplug_sample& sample) {
+    return sample.registers_abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8;
 }
 
 } // namespace perfplug

@@ -16,9 +16,10 @@ Writer::Format format_for(FILE* output) {
     return can_seek ? Writer::Format::file : Writer::Format::pipe;
 }
 
-RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, FILE* output)
+RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, ArchFor arch_for,
+                           FILE* output)
     : host_(host),
-      headers_(host, recording),
+      headers_(host, recording, arch_for),
       events_(headers_.recorded()),
       rewriter_(headers_.recorded().order),
       writer_(output, format_for(output), headers_.repaired()) {

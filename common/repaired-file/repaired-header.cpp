@@ -11,19 +11,21 @@ namespace {
 
 constexpr uint64_t user_state = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
-// perf walks again where it finds a stack dump, and on arm64 adds a frame from the link register.
-// It takes a recording that doesn't name its machine for one of its own.
-bool misleads_perf(uint64_t sample_type, uint32_t machine) {
-    return (sample_type & PERF_SAMPLE_STACK_USER) || machine == EM_AARCH64 || machine == EM_NONE;
-}
-
 } // namespace
 
-Headers::Headers(Host host, const perfplug_recording& recording)
-    : host_(host), recording_(&recording) {
+Headers::Headers(Host host, const perfplug_recording& recording, ArchFor arch_for)
+    : host_(host), recording_(&recording), arch_for_(arch_for) {
     recorded_.order = repaired_.order = byte_order(recording.big_endian);
     recorded_.is_pipe = repaired_.is_pipe = recording.is_pipe;
     update();
+}
+
+// perf walks again where it finds a stack dump, and may add a frame from the link register. It
+// takes a recording that doesn't name its machine for one of its own.
+bool Headers::misleads_perf(uint64_t sample_type) const {
+    const Arch* arch = arch_for_(recording_->machine);
+    return (sample_type & PERF_SAMPLE_STACK_USER) || !recording_->machine ||
+           (arch && arch->registers.perf_adds_link);
 }
 
 void Headers::repair_attr(std::span<uint8_t> stored) const {
@@ -32,7 +34,7 @@ void Headers::repair_attr(std::span<uint8_t> stored) const {
     if ((attr.sample_type & user_state) == user_state) attr.sample_type |= PERF_SAMPLE_CALLCHAIN;
     if (attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
         attr.exclude_callchain_user = 0;
-        if (misleads_perf(attr.sample_type, recording_->machine)) {
+        if (misleads_perf(attr.sample_type)) {
             attr.sample_type &= ~user_state;
             attr.sample_regs_user = attr.sample_stack_user = 0;
         }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "common/code/arch.h"
 #include "common/perf-data/header.h"
 #include "common/plugin/host.h"
 
@@ -9,7 +10,7 @@ namespace perfplug {
 // The header of a recording as the host shows it, and as the repaired file will have it.
 class Headers {
 public:
-    Headers(Host host, const perfplug_recording& recording);
+    Headers(Host host, const perfplug_recording& recording, ArchFor arch_for);
 
     const Header& recorded() const { return recorded_; }
     const Header& repaired() const { return repaired_; }
@@ -22,11 +23,13 @@ public:
 
 private:
     void add_event(const perfplug_event& event);
+    bool misleads_perf(uint64_t sample_type) const;
     void repair_attr(std::span<uint8_t> stored) const;
     void repair_descriptions(std::vector<uint8_t>& section) const;
 
     Host host_;
     const perfplug_recording* recording_;
+    ArchFor arch_for_;
     Header recorded_, repaired_;
 };
 

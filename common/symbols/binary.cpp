@@ -155,6 +155,7 @@ const SymbolTable& Binary::symbols() {
         read_elf_symbols({.loaded = file_.view(),
                           .symtab = symtab ? &symtab->view() : nullptr,
                           .runtime_table = symtab ? nullptr : runtime_table(),
+                          .arch = arch,
                           .stubs = stubs,
                           .spelling = options.demangle ? Spelling::demangled : Spelling::mangled}));
 }

@@ -37,7 +37,9 @@ public:
     explicit Collector(const SymbolSources& sources)
         : loaded_(sources.loaded),
           spelling_(sources.spelling),
-          descriptors_(loaded_.machine() == EM_PPC64 ? loaded_.section(".opd") : nullptr) {}
+          descriptors_(sources.arch && !sources.arch->descriptor_section.empty()
+                           ? loaded_.section(sources.arch->descriptor_section)
+                           : nullptr) {}
 
     void add_table(const ElfView& elf, uint32_t type) {
         const Section* table = elf.section_of_type(type);

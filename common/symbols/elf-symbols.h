@@ -14,6 +14,7 @@ struct SymbolSources {
     const ElfView& loaded;                        // the file with the code, and with .dynsym if any
     const ElfView* symtab = nullptr;              // the file whose .symtab to take
     const FunctionTable* runtime_table = nullptr; // for a file without .symtab
+    const Arch* arch = nullptr;                   // null for one that has no table
     std::span<const Stub> stubs = {};             // to be called NAME@plt
     Spelling spelling = Spelling::demangled;
 };

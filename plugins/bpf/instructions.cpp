@@ -6,14 +6,20 @@
 namespace perfplug::bpf {
 namespace {
 
-constexpr size_t word_size = 4; // of an instruction on arm64 and powerpc
-
 // An instruction starts at each line, so none is read across one.
 Bytes code_before_next_line(const Function& function, uint64_t offset) {
     const uint64_t address = function.address + offset;
     const auto next = std::ranges::upper_bound(function.lines, address, {}, &SourceLine::address);
     const Bytes rest = function.code.subspan(offset);
     return next == function.lines.end() ? rest : rest.first(next->address - address);
+}
+
+// Code that we can't decode is shown in rows of a few bytes.
+size_t first_length(const Arch* arch, Bytes code, uint64_t address) {
+    constexpr size_t row = 4, longest = 16;
+    std::vector<Instruction> decoded;
+    if (arch) arch->decode({code.first(std::min(longest, code.size())), address}, decoded);
+    return decoded.empty() ? std::min(row, code.size()) : decoded.front().size;
 }
 
 } // namespace
@@ -26,7 +32,7 @@ std::vector<ListedInstruction> instructions_of(const ListedFunction& function, u
     for (size_t offset = 0, length = 0; offset < function.details->code.size(); offset += length) {
         const uint64_t address = function.address + offset;
         const Bytes code = code_before_next_line(*function.details, offset);
-        length = std::min(word_size, code.size());
+        length = first_length(arch, code, address);
         std::string text =
             arch && arch->disassemble ? arch->disassemble(code, address, length) : "";
         Count count;

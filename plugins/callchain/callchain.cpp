@@ -5,6 +5,7 @@
 #include <charconv>
 
 #include "arch/arch-list.h"
+#include "common/plugin/code-address.h"
 #include "common/plugin/entries.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/registers.h"
@@ -59,8 +60,8 @@ public:
         if (!arch.registers.has_link_register) return;
         if (const auto link =
                 sampled_register(sample, arch.registers.sampled(arch.registers.return_address)))
-            chain.link = host_.frame_at(chain.space, *link & arch.code_address_mask, PERFPLUG_USER,
-                                        PERFPLUG_RETURN_ADDRESS);
+            chain.link = host_.frame_at(chain.space, code_address(arch, host_, chain.space, *link),
+                                        PERFPLUG_USER, PERFPLUG_RETURN_ADDRESS);
     }
 
     void stack(perfplug_chain& chain) {

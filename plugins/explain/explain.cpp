@@ -45,8 +45,9 @@ std::string_view describe(FrameState state) {
 }
 
 // The CFA, the return address and the caller's frame pointer, as CFI would give them.
-std::array<std::string, 3> describe(const Registers& registers, const FrameShape& shape) {
-    const int64_t pushed = registers.has_link_register ? 0 : sizeof(uint64_t);
+std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
+    const Registers& registers = arch.registers;
+    const int64_t pushed = arch.cfa_on_entry();
     const auto where = [&](FrameShape::Location location) -> std::string {
         switch (location.kind) {
         case FrameShape::Location::Kind::in_register: return "in " + registers.name(location.at);
@@ -76,7 +77,7 @@ Row row_at(Code& code, uint64_t address) {
             std::string(code.arch().describe(rule))};
     if (const auto shape = code.shape_at(address, At::instruction);
         shape && shape->state != FrameState::unknown) {
-        std::ranges::copy(describe(registers, *shape), row.begin() + 1);
+        std::ranges::copy(describe(code.arch(), *shape), row.begin() + 1);
     } else if (const std::optional<CfiRow> cfi = code.cfi().row_at(address)) {
         row[1] = describe(registers, cfi->cfa());
         row[2] = describe(registers, cfi->return_address_register(), cfi->return_address());

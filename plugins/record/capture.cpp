@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/capture.h"
 
+#include "arch/arch-list.h"
 #include "common/perf-data/off-cpu-event.h"
 
 namespace perfplug::record {
@@ -14,7 +15,7 @@ Capture::Capture(Host host, const Request& request, const perfplug_recording& re
                  FILE* output, std::optional<pid_t> workload)
     : host_(host),
       request_(request),
-      copy_(host, recording, output),
+      copy_(host, recording, arch_for, output),
       binaries_(host, request.fills_cache),
       jit_maps_(request.targets.empty() ? request.start_time : 0),
       awaiting_exec_(workload) {}

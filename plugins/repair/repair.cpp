@@ -5,6 +5,7 @@
 
 #include <cerrno>
 
+#include "arch/arch-list.h"
 #include "common/plugin/entry.h"
 #include "common/repaired-file/repaired-copy.h"
 
@@ -45,7 +46,7 @@ public:
                       "the kernel's symbols stay in the folder: read the repaired file with "
                       "--kallsyms {}/kcore_dir/kallsyms",
                       path);
-        copy_.emplace(host_, recording, host_.output());
+        copy_.emplace(host_, recording, arch_for, host_.output());
         return PERFPLUG_OK;
     }
 

@@ -1,45 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/script/payload-text.h"
 
-#include <elf.h>
 #include <linux/perf_event.h>
+
+#include "arch/arch-list.h"
 
 namespace perfplug {
 namespace {
 
 using NameTable = std::span<const std::string_view>;
-
-// perf numbers a machine's registers as asm/perf_regs.h does: perhaps a numbered run, then others.
-struct RegisterNames {
-    uint16_t machine, sibling;
-    std::string_view prefix;
-    unsigned numbered;
-    NameTable others;
-};
-
-constexpr std::string_view x86_names[] = {"AX", "BX",    "CX",  "DX",  "SI",  "DI",  "BP",  "SP",
-                                          "IP", "FLAGS", "CS",  "SS",  "DS",  "ES",  "FS",  "GS",
-                                          "R8", "R9",    "R10", "R11", "R12", "R13", "R14", "R15"};
-constexpr std::string_view arm64_names[] = {"lr", "sp", "pc", "", "", "", "", "",  "",
-                                            "",   "",   "",   "", "", "", "", "vg"};
-constexpr std::string_view arm_names[] = {"fp", "ip", "sp", "lr", "pc"};
-constexpr std::string_view powerpc_names[] = {
-    "nip",   "msr",   "orig_r3", "ctr",   "link",  "xer",   "ccr",   "softe", "trap",
-    "dar",   "dsisr", "sier",    "mmcra", "mmcr0", "mmcr1", "mmcr2", "mmcr3", "sier2",
-    "sier3", "pmc1",  "pmc2",    "pmc3",  "pmc4",  "pmc5",  "pmc6",  "sdar",  "siar"};
-constexpr std::string_view riscv_names[] = {"pc", "ra", "sp",  "gp",  "tp", "t0", "t1", "t2",
-                                            "s0", "s1", "a0",  "a1",  "a2", "a3", "a4", "a5",
-                                            "a6", "a7", "s2",  "s3",  "s4", "s5", "s6", "s7",
-                                            "s8", "s9", "s10", "s11", "t3", "t4", "t5", "t6"};
-constexpr std::string_view s390_names[] = {"FP0",  "FP1",  "FP2",  "FP3",  "FP4",  "FP5",
-                                           "FP6",  "FP7",  "FP8",  "FP9",  "FP10", "FP11",
-                                           "FP12", "FP13", "FP14", "FP15", "MASK", "PC"};
-
-constexpr RegisterNames register_names[] = {
-    {EM_X86_64, EM_386, "", 0, x86_names},    {EM_AARCH64, EM_AARCH64, "x", 30, arm64_names},
-    {EM_ARM, EM_ARM, "r", 11, arm_names},     {EM_PPC64, EM_PPC, "r", 32, powerpc_names},
-    {EM_RISCV, EM_RISCV, "", 0, riscv_names}, {EM_S390, EM_S390, "R", 16, s390_names},
-};
 
 std::string_view name_at(NameTable names, size_t index) {
     return index < names.size() ? names[index] : "";
@@ -47,13 +16,11 @@ std::string_view name_at(NameTable names, size_t index) {
 
 void add_register_name(TextBuffer& out, uint32_t machine, unsigned number) {
     constexpr size_t width = 5;
-    for (const RegisterNames& names : register_names) {
-        if (names.machine != machine && names.sibling != machine) continue;
-        if (number < names.numbered)
-            return out.add_padded(std::string(names.prefix) + std::to_string(number), width);
-        if (const auto name = name_at(names.others, number - names.numbered); !name.empty())
-            return out.add_padded(name, width);
-    }
+    const SampledNames names = sampled_names_for(machine);
+    if (number < names.numbered)
+        return out.add_padded(std::string(names.prefix) + std::to_string(number), width);
+    if (const auto name = name_at(names.others, number - names.numbered); !name.empty())
+        return out.add_padded(name, width);
     out.add("unknown");
 }
 

@@ -45,7 +45,7 @@ Word Walker::follow_frame_pointer() {
 // Null unless the word may be a return address.
 const Entry* Walker::as_return_address(Word word) {
     const Entry* entry =
-        word ? place_at(*word & arch_->code_address_mask, PERFPLUG_RETURN_ADDRESS).entry : nullptr;
+        word ? place_at(address_in(*word), PERFPLUG_RETURN_ADDRESS).entry : nullptr;
     return entry && entry->may_be_return_address ? entry : nullptr;
 }
 
@@ -58,7 +58,26 @@ Word Walker::as_on_entry() {
 }
 
 Word Walker::return_from_entry() {
-    return Rule::at_entry(arch_->registers, machine_.word_size()).apply(machine_);
+    return Rule::at_entry(*arch_).apply(machine_);
+}
+
+bool Walker::follows_gate_call(const Entry& entry) {
+    const Code* code = entry.site.code;
+    const std::string_view call = code ? code->arch().frame_layout.gate.call : "";
+    return !call.empty() &&
+           text_of(code->elf().bytes_at(entry.site.address - call.size())).starts_with(call);
+}
+
+// In a vDSO that we lack, the gate shows by the call that its return address follows.
+Word Walker::leave_gate() {
+    const Word top = machine_.get(stack_pointer_);
+    if (!top) return std::nullopt;
+    for (const FrameShape& shape : arch_->frame_layout.gate.shapes) {
+        const Entry* caller = as_return_address(
+            machine_.read(*top - shape.stack_pointer.value_or(0) + shape.return_address.at));
+        if (caller && follows_gate_call(*caller)) return Rule(*arch_, shape, true).apply(machine_);
+    }
+    return std::nullopt;
 }
 
 // A leaf may not have made a record yet. Its return address is then still where the call put it,

@@ -16,13 +16,14 @@ Rule::Rule(const Registers& registers)
       frame_pointer_(registers.sampled(registers.frame_pointer)),
       cfa_base_(stack_pointer_) {}
 
-Rule::Rule(const Arch& arch, const CfiRow& row) : Rule(arch.registers) {
+Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arch.registers) {
+    has_fixed_frame_ = has_fixed_frame;
     const Registers& registers = arch.registers;
     cfa_ = row.cfa();
     cfa_base_ = registers.sampled(cfa_.base);
     // powerpc's r31 may be saved below the stack pointer, where no sample reaches.
-    cfa_is_back_chain_ =
-        arch.frame_layout.is_back_chain && cfa_base_ != stack_pointer_ && cfa_.offset > 0;
+    cfa_is_back_chain_ = arch.frame_layout.is_back_chain && arch.frame_layout.is_required &&
+                         cfa_base_ != stack_pointer_ && cfa_.offset > 0;
     return_address_ = compile(row.return_address_register(), row.return_address());
     // A register without a rule counts as kept: libdw calls some undefined that the ABI preserves.
     const auto add = [&](unsigned number) {
@@ -40,7 +41,7 @@ Rule::Rule(const Arch& arch, const CfiRow& row) : Rule(arch.registers) {
 Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exact)
     : Rule(arch.registers) {
     const Registers& registers = arch.registers;
-    const int64_t pushed = registers.has_link_register ? 0 : sizeof(uint64_t);
+    const int64_t pushed = arch.cfa_on_entry();
     const bool by_record =
         shape.frame_pointer &&
         (!shape.stack_pointer || (shape.state == FrameState::framed && !is_stack_pointer_exact));
@@ -60,12 +61,13 @@ Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exac
     moves_.push_back(move_to(registers.frame_pointer, shape.callers_frame_pointer));
 }
 
-Rule Rule::at_entry(const Registers& registers, unsigned word_size) {
+Rule Rule::at_entry(const Arch& arch) {
+    const Registers& registers = arch.registers;
     Rule rule(registers);
-    const int64_t pushed = registers.has_link_register ? 0 : word_size;
-    rule.cfa_.offset = pushed;
-    rule.return_address_ = rule.compile(registers.return_address,
-                                        {pushed ? Kind::at_offset : Kind::same, -pushed, {}});
+    rule.cfa_.offset = arch.cfa_on_entry();
+    rule.return_address_ = rule.compile(
+        registers.return_address,
+        {registers.has_link_register ? Kind::same : Kind::at_offset, -rule.cfa_.offset, {}});
     return rule;
 }
 
@@ -74,11 +76,23 @@ Rule::Move Rule::compile(unsigned number, RegisterRule rule) const {
     return {rule, registers_->sampled(number)};
 }
 
+// A leaf has put the CFA's base where no sample has it. The base was a copy of the stack pointer,
+// so that or the back chain gives a CFA, which holds if the caller's stack pointer is saved there.
+Word Rule::frame_address_without_base(Machine& machine) const {
+    const auto saved = std::ranges::find(moves_, stack_pointer_, &Move::target);
+    const Word top = machine.get(stack_pointer_);
+    if (!top || saved == moves_.end() || saved->kind != Kind::at_offset) return std::nullopt;
+    const uint64_t lowest = *top + cfa_.offset, bias = registers_->cfa_bias;
+    const uint64_t cfa = has_fixed_frame_ ? lowest : machine.read(*top).value_or(0) + bias;
+    return cfa >= lowest && machine.read(cfa + saved->operand) == cfa - bias ? Word(cfa) : Word();
+}
+
 Word Rule::frame_address(Machine& machine) const {
     if (!cfa_.expression.empty()) return evaluate(cfa_.expression, *registers_, machine, {});
     if (const Word top = machine.get(stack_pointer_); top && cfa_is_back_chain_)
         return machine.read(*top);
     if (const Word base = machine.get(cfa_base_)) return *base + cfa_.offset;
+    if (frame_pointer_ == stack_pointer_) return frame_address_without_base(machine);
 
     // A walk by frame pointer has lost the stack pointer, but knows where this frame's record is.
     const auto saved = std::ranges::find(moves_, frame_pointer_, &Move::target);
@@ -118,10 +132,13 @@ Word Rule::apply(Machine& machine) const {
         values[i] = value.value_or(0);
         known |= uint64_t{value.has_value()} << i;
     }
-    machine.set(stack_pointer_, cfa);
+    machine.set(stack_pointer_, *cfa - registers_->cfa_bias);
     machine.set(return_address_.target, std::nullopt); // a call has used it up
     for (size_t i = 0; i < moves_.size(); ++i)
-        machine.set(moves_[i].target, known >> i & 1 ? Word(values[i]) : Word());
+        if (known >> i & 1)
+            machine.set(moves_[i].target, values[i]);
+        else if (moves_[i].target != stack_pointer_) // the CFA tells that one too
+            machine.set(moves_[i].target, std::nullopt);
     return return_address;
 }
 

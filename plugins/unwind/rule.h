@@ -10,12 +10,13 @@ namespace perfplug {
 
 class Rule {
 public:
-    Rule(const Arch& arch, const CfiRow& row);
+    // A fixed frame is one that doesn't grow after the prologue.
+    Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame = false);
     // A shape that leads to its caller. A callee may pop its arguments, so a frame's record counts
     // for more than the stack pointer, unless that is known to be exact.
     Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exact);
     // A linker's stub, which has touched neither the stack nor the return address.
-    static Rule at_entry(const Registers& registers, unsigned word_size);
+    static Rule at_entry(const Arch& arch);
 
     bool is_outermost() const { return return_address_.kind == Kind::undefined; }
     bool saves_return_address() const { return return_address_.is_saved(); }
@@ -34,12 +35,13 @@ private:
     explicit Rule(const Registers& registers);
     Move compile(unsigned number, RegisterRule rule) const;
     Word frame_address(Machine& machine) const;
+    Word frame_address_without_base(Machine& machine) const;
     Word value_of(const Move& move, uint64_t cfa, Machine& machine) const;
 
     const Registers* registers_;
     int stack_pointer_, frame_pointer_, cfa_base_;
     CfaRule cfa_;
-    bool cfa_is_back_chain_ = false;
+    bool cfa_is_back_chain_ = false, has_fixed_frame_ = false;
     Move return_address_;
     std::vector<Move> moves_;
 };

@@ -38,7 +38,8 @@ public:
     void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
         if (!copies_stack(sample.event) || chain.method == PERFPLUG_BY_REPAIR) return;
         if (!arch_ && !(arch_ = arch_of_binaries(chain.space))) return;
-        const Registers& registers = arch_->registers;
+        const Arch& arch = arch_->for_word_size(word_size_of(sample));
+        const Registers& registers = arch.registers;
         if (!sampled_register(sample, int(registers.sampled_pc)) ||
             !sampled_register(sample, registers.sampled(registers.stack_pointer)))
             return;
@@ -46,7 +47,7 @@ public:
         while (chain.count && host_.frame(chain.frames[chain.count - 1]).context == PERFPLUG_USER)
             --chain.count;
         chain.method = PERFPLUG_BY_CFI;
-        walker_.walk(*arch_, order_, sample, chain);
+        walker_.walk(arch, order_, sample, chain);
     }
 
     void stack(const perfplug_chain& chain) {

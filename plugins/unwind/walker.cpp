@@ -1,26 +1,36 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/unwind/walker.h"
 
-#include <linux/perf_event.h>
-
 #include "common/code/jit-links.h"
 #include "common/plugin/registers.h"
 
 namespace perfplug {
+namespace {
+
+// Where the back chain is optional, each allocation on the stack counts as overwriting it.
+bool has_fixed_frame(const Entry& entry, const CfiRow& row) {
+    const Arch& arch = entry.site.code->arch();
+    return arch.frame_layout.is_back_chain && !arch.frame_layout.is_required && entry.routine &&
+           row.cfa().base != arch.registers.stack_pointer &&
+           std::ranges::count(entry.site.code->body(*entry.routine.function).instructions(),
+                              Instruction::FramePointer::overwritten,
+                              &Instruction::frame_pointer) == 1;
+}
+
+} // namespace
 
 const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
     Code* code = entry.site.code;
-    if (code && &code->arch() != arch_) return nullptr;
     if (entry.shape)
         return entry.shape->leads_to_caller()
                    ? &rules_.emplace_back(*arch_, *entry.shape, code && code->table())
                    : nullptr;
     if (!code) return nullptr;
     if (entry.routine && entry.routine.function->is_stub)
-        return &rules_.emplace_back(Rule::at_entry(arch_->registers, code->elf().word_size()));
+        return &rules_.emplace_back(Rule::at_entry(*arch_));
     const std::optional<CfiRow> row =
         code->cfi().row_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
-    return row ? &rules_.emplace_back(*arch_, *row) : nullptr;
+    return row ? &rules_.emplace_back(*arch_, *row, has_fixed_frame(entry, *row)) : nullptr;
 }
 
 // The second opinion, for where CFI has led nowhere.
@@ -39,6 +49,9 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
     Place& place = places_[frame];
     if (place.entry) return place;
     const Entry* entry = entries_.of(frame, chain_->space).entry;
+    // During an exec, the registers may be those of a program of another word size.
+    if (entry->site.code && &entry->site.code->arch() != arch_)
+        return {.frame = frame, .entry = entry};
     const auto [known, is_new] = rule_of_.try_emplace(entry);
     if (is_new) known->second = compile(*entry, role);
     const Rule* rule = known->second;
@@ -57,29 +70,37 @@ void Walker::add(FrameId frame) {
     if (chain_->count < chain_->capacity) chain_->frames[chain_->count++] = frame;
 }
 
-// For a trampoline without CFI.
-Word Walker::in_signal_frame(int reg) {
+// Where the interrupted registers are, for a trampoline without CFI.
+Word Walker::signal_registers() {
     const FrameLayout& layout = arch_->frame_layout;
     const Word frame = machine_.get(stack_pointer_);
-    if (!frame || !layout.signal_registers || machine_.word_size() != sizeof(uint64_t))
+    if (!frame || !layout.signal_registers || machine_.word_size() != arch_->word_size)
         return std::nullopt;
-    const std::span<const int> order = layout.signal_order;
+    const std::optional<OtherSignalFrame>& other = layout.other_signal_frame;
+    const bool is_other =
+        other && machine_.read(*frame + other->pointer_at) == *frame + other->points_to;
+    return *frame + (is_other ? other->registers : layout.signal_registers);
+}
+
+Word Walker::in_signal_frame(Word registers, int reg) {
+    const std::span<const int> order = arch_->frame_layout.signal_order;
     const size_t slot = order.empty() ? reg : std::ranges::find(order, reg) - order.begin();
-    if (!order.empty() && slot == order.size()) return std::nullopt;
-    return machine_.read(*frame + layout.signal_registers + slot * sizeof(uint64_t));
+    if (!registers || (!order.empty() && slot == order.size())) return std::nullopt;
+    return machine_.read(*registers + slot * arch_->word_size);
 }
 
 // The kernel links its signal frame to the interrupted one, so it holds that pointer twice.
 bool Walker::is_at_signal_frame() {
-    const Word record = machine_.get(frame_pointer_), saved = in_signal_frame(frame_pointer_);
+    const Word record = machine_.get(frame_pointer_),
+               saved = in_signal_frame(signal_registers(), frame_pointer_);
     return record && saved > record && saved == machine_.read(*record);
 }
 
 Word Walker::cross_signal() {
     const int pc = int(arch_->registers.sampled_pc);
+    const Word registers = signal_registers();
     for (int reg = 0; reg <= std::max({31, pc, sampled(arch_->registers.return_address)}); ++reg)
-        if (reg != stack_pointer_) machine_.set(reg, in_signal_frame(reg));
-    machine_.set(stack_pointer_, in_signal_frame(stack_pointer_));
+        machine_.set(reg, in_signal_frame(registers, reg));
     return machine_.get(pc);
 }
 
@@ -97,11 +118,13 @@ Walker::Caller Walker::leave_injected(const Place& place) {
 Walker::Caller Walker::step(const Place& place, const Place& callee) {
     if (place.is_plain) return {place.rule->apply(machine_)};
     const Entry& entry = *place.entry;
+    if (entry.is_in_vdso && !place.rule && was_interrupted_)
+        if (const Word return_address = leave_gate()) return {return_address};
     if (is_trampoline(entry, was_interrupted_ ? nullptr : callee.entry) ||
         (entry.is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame())) {
         const bool has_cfi = place.rule && (!arch_->frame_layout.signal_registers ||
                                             place.rule->saves_return_address());
-        if (!has_cfi && !arch_->frame_layout.signal_registers) return step_without_rule(entry);
+        if (!has_cfi && !arch_->frame_layout.signal_registers) return {};
         // On the same stack, only the saved registers lie between the two frames.
         constexpr uint64_t largest_signal_frame = 32 << 10;
         const uint64_t frame = machine_.get(stack_pointer_).value_or(0);
@@ -128,7 +151,7 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
     const Word stack = machine_.get(stack_pointer_);
     const bool has_risen = !stack || !stack_before || *stack >= *stack_before + !was_interrupted_;
     if (!caller.address || !(has_risen || caller.was_interrupted)) return std::nullopt;
-    const uint64_t address = *caller.address & arch_->code_address_mask;
+    const uint64_t address = address_in(*caller.address);
     const Place place =
         place_at(address, caller.was_interrupted ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
     if (caller.was_interrupted ? place.entry->ground == Entry::Ground::unmapped
@@ -161,7 +184,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     frame_pointer_ = sampled(arch.registers.frame_pointer);
     machine_.start(bytes_of(sample.user_stack, sample.user_stack_size),
                    sampled_register(sample, stack_pointer_).value_or(0), order,
-                   sample.registers_abi == PERF_SAMPLE_REGS_ABI_32 ? 4 : 8);
+                   word_size_of(sample));
     const uint64_t* value = sample.registers;
     for (uint64_t bits = sample.event->sample_regs_user; bits; bits &= bits - 1)
         machine_.set(std::countr_zero(bits), *value++);
@@ -218,8 +241,13 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
             entries.push_back(entry);
         }
     JitLinks links(entries);
+    const auto was_left_as_gate = [&](size_t i) {
+        return entries[i]->is_in_vdso && i + 1 < entries.size() &&
+               follows_gate_call(*entries[i + 1]);
+    };
     for (size_t i = 0; i < walked.size(); ++i)
-        if (has_no_guide(walked[i]) && !is_trampoline(*entries[i], i ? entries[i - 1] : nullptr) &&
+        if (has_no_guide(walked[i]) && !was_left_as_gate(i) &&
+            !is_trampoline(*entries[i], i ? entries[i - 1] : nullptr) &&
             !(entries[i]->ground == Entry::Ground::jit && links.after(i) == JitLink::holds))
             return walked[i];
     return PERFPLUG_NO_FRAME;

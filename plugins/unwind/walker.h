@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/base/hash-map.h"
+#include "common/plugin/code-address.h"
 #include "common/plugin/entries.h"
 #include "plugins/unwind/rule.h"
 
@@ -44,13 +45,16 @@ private:
     perfplug_reason why_lost(const Place& place, const Caller& caller, Word stack,
                              Word record) const;
 
-    Word in_signal_frame(int reg);
+    Word signal_registers();
+    Word in_signal_frame(Word registers, int reg);
     bool is_at_signal_frame();
     Word cross_signal();
 
     // frame-pointer-steps.cpp
     Caller step_without_rule(const Entry& entry);
     Caller leave_jit_leaf(const Entry& leaf);
+    Word leave_gate();
+    static bool follows_gate_call(const Entry& entry);
     bool is_as_called(const Entry& leaf);
     const Entry* as_return_address(Word word);
     Word as_on_entry();
@@ -59,6 +63,9 @@ private:
     Word in_record(int words);
 
     int sampled(unsigned number) const { return arch_->registers.sampled(number); }
+    uint64_t address_in(uint64_t word) const {
+        return code_address(*arch_, host_, chain_->space, word);
+    }
 
     Host host_;
     Entries& entries_;

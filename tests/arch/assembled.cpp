@@ -55,7 +55,8 @@ Assembled::Assembled(const Target& target, std::string_view source)
     std::erase_if(labels_, [](const ElfSymbol& label) {
         return label.name.empty() || label.name.starts_with('$') || label.section == SHN_UNDEF;
     });
-    for (ElfSymbol& label : labels_) label.value = entry_point(file_.view(), label.value);
+    for (ElfSymbol& label : labels_)
+        label.value = entry_point(code_.arch(), file_.view(), label.value);
 }
 
 // Linkers name their stubs like "0000001a.plt_call.puts", so the end of a name will do.

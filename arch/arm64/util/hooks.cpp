@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "arch/arm64/util/hooks.h"
 
+#include "arch/arm/util/hooks.h"
 #include "arch/arm64/util/registers.h"
 #include "arch/arm64/util/relocations.h"
 #include "common/code/frame-records.h"
@@ -9,10 +10,14 @@ namespace perfplug::arm64 {
 namespace {
 
 constexpr unsigned sampled_pc = 32;
-constexpr unsigned address_bits = 48;     // pointer authentication signs with those above
+// Pointer authentication signs with the bits above these.
+constexpr unsigned address_widths[] = {52, 48, 47, 42, 39, 36}, usual_width = 48;
 constexpr unsigned sigcontext_regs = 312; // uc.uc_mcontext.regs in struct rt_sigframe
 // mov x8, #__NR_rt_sigreturn; svc #0
 constexpr std::string_view trampolines[] = {{"\x68\x11\x80\xd2\x01\0\0\xd4", 8}};
+
+constexpr std::string_view perf_names[] = {"lr", "sp", "pc", "", "", "", "", "",  "",
+                                           "",   "",   "",   "", "", "", "", "vg"};
 
 int sampled(unsigned number) {
     return number <= sp ? int(number) : -1;
@@ -26,18 +31,22 @@ std::string register_name(unsigned number) {
 
 constexpr Arch hooks = {
     .name = "arm64",
+    .sibling = &arm::under_arm64,
     .frame_pointer_flags = "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer",
     .registers = {.stack_pointer = sp,
                   .frame_pointer = x29,
                   .return_address = x30,
                   .sampled_pc = sampled_pc,
                   .sampled = sampled,
-                  .name = register_name},
+                  .name = register_name,
+                  .sampled_names = {"x", 30, perf_names},
+                  .perf_adds_link = true},
     .frame_layout = {.saved_frame_pointer = 0,
                      .saved_return_address = 1,
                      .signal_registers = sigcontext_regs,
                      .signal_trampolines = trampolines},
-    .code_address_mask = (uint64_t{1} << address_bits) - 1,
+    .code_address_mask = (uint64_t{1} << usual_width) - 1,
+    .address_widths = address_widths,
     .ifunc_relocation = R_AARCH64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,

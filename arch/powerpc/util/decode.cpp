@@ -64,7 +64,7 @@ private:
 } // namespace
 
 void decode(const Text& text, std::vector<Instruction>& instructions) {
-    Decoder decoder(text.toc);
+    Decoder decoder(text.global_pointer);
     for_each_word(text, [&](uint32_t word, uint64_t address) {
         instructions.push_back(decoder.next(word, address));
     });

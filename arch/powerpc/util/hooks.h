@@ -9,7 +9,7 @@ class CheckJob;
 
 namespace perfplug::powerpc {
 
-extern const Arch hooks;
+extern const Arch hooks, hooks32;
 
 // check-frames.cpp
 void check_frames(CheckJob& job); // only `check` links it

@@ -26,7 +26,7 @@ std::optional<Stub> head_of_stub(const Text& text, uint64_t move) {
         return Stub{move - 8, 0, move - 8 + prefixed_immediate(before, load)};
     if (ld.matches(load) && destination(load) == r12 && table == r2) {
         if (save_toc.matches(word_in(text, stub.start - 4))) stub.start -= 4;
-        stub.slot = text.toc + offset;
+        stub.slot = text.global_pointer + offset;
         return stub;
     }
     if (!lwz.matches(load) || destination(load) != r11 || (table != r0 && table != pic_base))
@@ -56,7 +56,7 @@ std::vector<Stub> find_stubs(const ElfView& elf) {
     std::vector<Stub> stubs;
     for (const Section& section : elf.sections()) {
         if (!section.is_code() || !(tables[0] || tables[1])) continue;
-        const Text text = code_of(elf, section);
+        const Text text = code_of(hooks, elf, section);
         for_each_word(text, [&](uint32_t word, uint64_t address) {
             std::optional<Stub> stub =
                 mtctr.matches(word) ? head_of_stub(text, address) : std::nullopt;

@@ -2,7 +2,6 @@
 // The kernel writes the sampled address, then follows %rbp. Its own part is walked in the same
 // way, unless it has ORC.
 #include "arch/x86/util/hooks.h"
-#include "arch/x86/util/registers.h"
 #include "common/code/frame-records.h"
 
 namespace perfplug::x86 {
@@ -24,15 +23,18 @@ Certainty has_probes_caller(const Part& part) {
 
 FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
-    constexpr int64_t record_size = 16;
+    const Registers& registers = code.arch().registers;
+    const int64_t record_size = int64_t{2} * code.arch().word_size;
     if (row.return_address().kind == Kind::undefined) return {FrameState::outermost};
-    const RegisterRule saved = row.rule(rbp);
+    const RegisterRule saved = row.rule(registers.frame_pointer);
     const CfaRule cfa = row.cfa();
-    if (cfa.is(rbp, record_size) && saved.kind == Kind::at_offset && saved.operand == -record_size)
+    if (cfa.is(registers.frame_pointer, record_size) && saved.kind == Kind::at_offset &&
+        saved.operand == -record_size)
         return {FrameState::framed, true};
 
     // gcc doesn't say when an epilogue has popped %rbp, but its slot is below the stack then.
-    if (saved.kind == Kind::at_offset && cfa.base == rsp && cfa.offset < -saved.operand)
+    if (saved.kind == Kind::at_offset && cfa.base == registers.stack_pointer &&
+        cfa.offset < -saved.operand)
         return {FrameState::frameless, true};
     const uint8_t holds = code.frame_pointer_at(address);
     // A function that realigns its stack builds a record from a copy of its return address.

@@ -4,6 +4,7 @@
 #include <array>
 
 #include "arch/x86/util/hooks.h"
+#include "arch/x86/util/mode.h"
 
 namespace perfplug::x86 {
 namespace {
@@ -21,9 +22,8 @@ ZydisFormatter make_formatter() {
 
 } // namespace
 
-std::string disassemble(Bytes code, uint64_t address, size_t& length) {
-    ZydisDecoder decoder;
-    ZydisDecoderInit(&decoder, ZYDIS_MACHINE_MODE_LONG_64, ZYDIS_STACK_WIDTH_64);
+std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& length) {
+    const ZydisDecoder decoder = decoder_for(mode);
     ZydisDecodedInstruction instruction;
     std::array<ZydisDecodedOperand, ZYDIS_MAX_OPERAND_COUNT> operands;
     length = 1;
@@ -39,6 +39,10 @@ std::string disassemble(Bytes code, uint64_t address, size_t& length) {
                                     instruction.operand_count_visible, text.data(), text.size(),
                                     address, nullptr);
     return text.data();
+}
+
+std::string disassemble(Bytes code, uint64_t address, size_t& length) {
+    return disassemble_in(Mode::bits64, code, address, length);
 }
 
 } // namespace perfplug::x86

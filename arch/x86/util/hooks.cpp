@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "arch/x86/util/hooks.h"
 
+#include "arch/i386/util/hooks.h"
 #include "arch/x86/util/registers.h"
 #include "arch/x86/util/relocations.h"
 #include "common/code/frame-records.h"
@@ -39,6 +40,7 @@ std::string register_name(unsigned number) {
 
 constexpr Arch hooks = {
     .name = "x86-64",
+    .sibling = &ia32::hooks,
     .frame_pointer_flags = "-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer",
     .registers = {.stack_pointer = rsp,
                   .frame_pointer = rbp,
@@ -46,7 +48,8 @@ constexpr Arch hooks = {
                   .has_link_register = false,
                   .sampled_pc = registers[rip].sampled,
                   .sampled = sampled,
-                  .name = register_name},
+                  .name = register_name,
+                  .sampled_names = {.others = perf_names}},
     .frame_layout = {.saved_frame_pointer = 0,
                      .saved_return_address = 1,
                      .frame_end = 2,

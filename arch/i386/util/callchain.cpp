@@ -1,0 +1,39 @@
+// SPDX-License-Identifier: MIT
+// The rules are x86-64's, with %ebp. But every system call goes through the vDSO's
+// __kernel_vsyscall, which has no frame, and which no code calls by name.
+#include "arch/i386/util/hooks.h"
+#include "arch/x86/util/hooks.h"
+#include "common/code/frame-records.h"
+
+namespace perfplug::ia32 {
+namespace {
+
+// The gate is the vDSO's entry point. Its other functions have frames and are called through
+// pointers, which tells them apart where we lack the file.
+bool is_in_gate(const Part& part) {
+    const Entry& leaf = part[0];
+    if (!leaf.is_in_vdso) return false;
+    if (leaf.routine) return leaf.routine.function->contains(leaf.site.code->elf().entry());
+    if (part.size() < 2 || !part[1].may_be_return_address) return true;
+    const Site caller = part[1].site;
+    const std::optional<Exit> call =
+        caller.code ? caller.code->call_before(caller.address) : std::nullopt;
+    return call && (call->via != Instruction::Via::pointer || !caller.code->is_c_library());
+}
+
+} // namespace
+
+void repair_user_part(Part& part) {
+    if (!is_in_gate(part)) return x86::repair_user_part(part);
+    const Gap* gap = part.size() > 1 && part[1].may_be_return_address && part[1].routine
+                         ? &part.paths->gap(part[1].site, {})
+                         : nullptr;
+    uint32_t first = 1;
+    if (gap && gap->is_bridged)
+        part.fill(first, gap, PERFPLUG_FRAMELESS, 0);
+    else
+        first = part.break_after(0, PERFPLUG_NO_FRAME_POINTER, false);
+    repair_frame_records(part, {.first = first});
+}
+
+} // namespace perfplug::ia32

@@ -1,0 +1,22 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/code/arch.h"
+
+// Compilers for this architecture define `i386` as a macro.
+namespace perfplug::ia32 {
+
+extern const Arch hooks;
+
+// callchain.cpp
+void repair_user_part(Part& part);
+
+// scan.cpp
+void scan_references(const Text& text, bool is_position_independent,
+                     const std::function<void(const Reference&)>& report);
+
+// stubs.cpp
+uint64_t global_pointer(const ElfView& elf);
+std::vector<Stub> find_stubs(const ElfView& elf);
+
+} // namespace perfplug::ia32

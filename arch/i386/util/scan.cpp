@@ -1,0 +1,29 @@
+// SPDX-License-Identifier: MIT
+#include "arch/i386/util/hooks.h"
+#include "arch/x86/util/hooks.h"
+
+namespace perfplug::ia32 {
+
+// Direct calls and jumps are x86-64's. Where that counts from %rip, this has an absolute address,
+// or counts from a register that points at the GOT.
+void scan_references(const Text& text, bool is_position_independent,
+                     const std::function<void(const Reference&)>& report) {
+    constexpr uint8_t lea = 0x8d, group5 = 0xff, group5_call = 2, group5_jmp = 4;
+    constexpr size_t length = 6;
+    x86::scan_references(text, is_position_independent, report);
+    for (size_t at = 0; at + length <= text.bytes.size(); ++at) {
+        const uint8_t opcode = text.bytes[at], modrm = text.bytes[at + 1];
+        if (opcode != lea && opcode != group5) continue;
+        const unsigned mod = bit_field(modrm, 6, 2), operation = bit_field(modrm, 3, 3),
+                       rm = bit_field(modrm, 0, 3);
+        const bool is_absolute = mod == 0 && rm == 5, has_base = mod == 2 && rm != 4;
+        if (!(is_absolute || has_base) ||
+            (opcode == group5 && operation != group5_call && operation != group5_jmp))
+            continue;
+        const uint32_t offset = load<uint32_t>(&text.bytes[at + 2], std::endian::little);
+        report({uint32_t(offset + (has_base ? text.global_pointer : 0)), text.address + at,
+                opcode == lea});
+    }
+}
+
+} // namespace perfplug::ia32

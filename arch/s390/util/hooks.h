@@ -1,0 +1,23 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/code/arch.h"
+
+namespace perfplug::s390 {
+
+extern const Arch hooks;
+
+// DWARF's numbers, which are also the instructions'.
+constexpr unsigned r11 = 11, r14 = 14, r15 = 15;
+
+// callchain.cpp
+FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+void repair_user_part(Part& part);
+std::string_view describe(FrameRule rule);
+
+// decode.cpp
+void decode(const Text& text, std::vector<Instruction>& instructions);
+bool follows_call(const ElfView& elf, uint64_t address);
+std::vector<Stub> find_stubs(const ElfView& elf);
+
+} // namespace perfplug::s390
