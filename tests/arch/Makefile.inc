@@ -1,4 +1,6 @@
 # SPDX-License-Identifier: MIT
+TESTS += tests/arch/architectures-test.py
+
 if HAVE_CHECK
 check_LTLIBRARIES += tests/arch/libassembled.la
 tests_arch_libassembled_la_SOURCES = tests/arch/assembled.cpp tests/arch/assembled.h

@@ -165,7 +165,7 @@ class Recording:
         self.add_timed(KSYMBOL, body, **when)
 
     def sample(self, pid, chain=(), *, tid=None, time=None, cpu=0, event=0, mode=None, ip=None, period=1,
-               counts=(), raw=b"", branches=(), registers=(), stack=b"", weight=0, data_src=0, **more):
+               counts=(), raw=b"", branches=(), registers=(), stack=b"", abi=2, weight=0, data_src=0, **more):
         """`counts`: (id, value) pairs. `branches`: (from, to, {flag: value}). `more`: id, addr."""
         source = self.events[event]
         if ip is None:
@@ -183,7 +183,7 @@ class Recording:
             CALLCHAIN: self.words([len(chain), *chain]),
             RAW: self.pack("I", len(raw)) + raw,
             BRANCH_STACK: self.words([len(branches), *entries]),
-            REGS_USER: self.words([2, *registers] if registers else [0]),
+            REGS_USER: self.words([abi, *registers] if registers else [0]),
             STACK_USER: self.words([len(dump)]) + (dump + self.words([len(stack)]) if dump else b""),
             WEIGHT: self.words([weight]),
             DATA_SRC: self.words([data_src]),

@@ -7,8 +7,8 @@
 
 #define FUNCTION __attribute__((noipa))
 #define WORK(x, rounds)                                                                            \
-    for (unsigned round = (rounds) + ((x) >> 62); round; round--) {                                \
-        (x) = (x)*6364136223846793005UL + 1442695040888963407UL;                                   \
+    for (unsigned round = (rounds) + TOP_BITS(x, 2); round; round--) {                             \
+        (x) = (x) * (word)6364136223846793005 + (word)1442695040888963407;                         \
         __asm__ volatile("" : "+r"(x));                                                            \
     }
 
@@ -21,8 +21,8 @@ FUNCTION word next_token(word x) {
 FUNCTION word hash_header(word x) {
     volatile word buckets[128];
     WORK(x, 40);
-    buckets[x >> 57] = x;
-    return buckets[x >> 57] + 1;
+    buckets[TOP_BITS(x, 7)] = x;
+    return buckets[TOP_BITS(x, 7)] + 1;
 }
 
 /* Busy after its calls have returned, when the link register points into itself. */
@@ -78,7 +78,7 @@ FUNCTION word emit_symbol(word x) {
 }
 
 FUNCTION word deflate_body(word x) {
-    volatile word* window = __builtin_alloca(64 + (x >> 58) * 8);
+    volatile word* window = __builtin_alloca(64 + TOP_BITS(x, 6) * 8);
     window[0] = find_match(x);
     return emit_symbol(window[0]) + 1;
 }

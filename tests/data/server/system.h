@@ -3,6 +3,7 @@
 #pragma once
 
 typedef unsigned long word;
+#define TOP_BITS(x, count) ((x) >> (8 * sizeof(word) - (count)))
 enum { SIGNAL = 10, REQUESTS = 40000 };
 
 #define ENTRY(instructions)                                                                        \
@@ -31,6 +32,27 @@ ENTRY(".cfi_undefined x30; mov x29, 0; mov x30, 0; bl main; brk 0");
 #define ARGUMENT_3 "x2"
 #define ARGUMENT_4 "x3"
 #define CLOBBERS "memory"
+#elif defined(__s390x__)
+enum { EXIT = 1, GETPID = 20, KILL = 37, GETPPID = 64, SIGACTION = 174 };
+ENTRY(".cfi_undefined r14; aghi %r15, -160; xc 0(8, %r15), 0(%r15); brasl %r14, main; .short 0");
+#define SYSTEM_CALL "svc 0"
+#define NUMBER "r1"
+#define ARGUMENT_1 "r2"
+#define ARGUMENT_2 "r3"
+#define ARGUMENT_3 "r4"
+#define ARGUMENT_4 "r5"
+#define CLOBBERS "memory"
+#elif defined(__i386__)
+enum { EXIT = 1, GETPID = 20, KILL = 37, GETPPID = 64, SIGACTION = 174 };
+ENTRY(".cfi_undefined eip; xor %ebp, %ebp; call main; hlt");
+#define SYSTEM_CALL "int $0x80"
+#define NUMBER "eax"
+#define ARGUMENT_1 "ebx"
+#define ARGUMENT_2 "ecx"
+#define ARGUMENT_3 "edx"
+#define ARGUMENT_4 "esi"
+#define RESULT call
+#define CLOBBERS "memory"
 #else
 #include <signal.h>
 #include <sys/syscall.h>
@@ -44,6 +66,9 @@ __attribute__((noipa)) static long system_call(long number, long a, long b, long
 #endif
 
 #ifdef SYSTEM_CALL
+#ifndef RESULT
+#define RESULT first
+#endif
 __attribute__((noipa)) static long system_call(long number, long a, long b, long c, long d) {
     register long call __asm__(NUMBER) = number;
     register long first __asm__(ARGUMENT_1) = a, second __asm__(ARGUMENT_2) = b;
@@ -52,12 +77,12 @@ __attribute__((noipa)) static long system_call(long number, long a, long b, long
                      : "+r"(call), "+r"(first), "+r"(second), "+r"(third), "+r"(fourth)
                      :
                      : CLOBBERS);
-    return first;
+    return RESULT;
 }
 
 /* The handler returns to the kernel's trampoline in the vDSO. */
 static void handle(int signal, void (*handler)(int)) {
-    const word action[4] = {(word)handler};
-    system_call(SIGACTION, signal, (long)action, 0, sizeof(word));
+    const word action[5] = {(word)handler};
+    system_call(SIGACTION, signal, (long)action, 0, 8);
 }
 #endif

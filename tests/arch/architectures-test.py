@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: MIT
+"""From end to end, what depends on a process's word size, or on its kernel's."""
+import json
+import re
+import struct
+import unittest
+
+import call_graph
+from call_graph import SERVER, judge, percent_right
+from code_samples import build_id, saved, symbols
+from harness import DATA, build, folded_stacks, in_perf, need, perfplug, record, run, scratch
+from perf_data import REGS_USER, STACK_USER, USER, USUAL, Event, Recording
+
+FOLDED = "folded", "--no-inline", "--weight", "samples", "--mark", "kernel"
+HANDLERS_ENTRY = re.compile(r";send_response;on_signal($|;\w+_\[k])")
+
+
+class KnownCallGraph(unittest.TestCase):
+    def assert_right(self, folded, percent):
+        verdicts = judge(folded)
+        # A chain doesn't show that a function without a frame was entered as a signal's handler.
+        self.assertEqual([stack for stack in verdicts["wrong"] if not HANDLERS_ENTRY.search(stack)], [])
+        self.assertGreater(percent_right(verdicts), percent)
+        return verdicts
+
+    def assert_unwound(self, *arguments):
+        verdicts = self.assert_right(perfplug(*FOLDED, *arguments).stdout, 99)
+        self.assertRegex("\n".join(verdicts["right"]), "ask_for_report;system_call;.*;on_signal;sum_counters")
+
+
+class RecordedInGuests(KnownCallGraph):
+    def test_stack_dumps(self):
+        for arch in "i386", "s390x":
+            self.assert_unwound(*call_graph.recording(arch, "dwarf.data"))
+
+    def test_kernels_chains_are_wrong_as_recorded(self):
+        for arch in "i386", "s390x":
+            folded = perfplug(*FOLDED, *call_graph.recording(arch), "--no-plugin", "callchain").stdout
+            self.assertLess(percent_right(judge(folded)), 60)
+
+    def test_kernels_chains_in_both_hosts(self):
+        for arch in "i386", "s390x":
+            arguments = call_graph.recording(arch)
+            for done in perfplug(*FOLDED, *arguments), in_perf(arguments, *FOLDED):
+                self.assert_right(done.stdout, 95)
+
+
+class ThirtyTwoBitProcess(KnownCallGraph):
+    COMPILER = "i686-linux-gnu-gcc"
+    FREESTANDING = "-static", "-nostdlib", "-fno-pie"
+    DUMPS = "--call-graph", "dwarf,16384", "-F", "3000"
+
+    def recorded(self, source, flags, *options):
+        program = build(scratch() / "server", source, *flags, compiler=self.COMPILER)
+        try:
+            run(program)
+        except OSError:
+            self.skipTest("this kernel runs no 32-bit x86 programs")
+        return record(program.parent / "perf.data", *options, program)
+
+    def test_frame_pointers(self):
+        data = self.recorded(SERVER / "server.c", self.FREESTANDING, "-g", "-F", "20000")
+        self.assert_right(perfplug(*FOLDED, "-i", data).stdout, 85)
+
+    def test_stack_dumps_by_cfi_and_by_instructions(self):
+        for flags in [], ["-g0", "-fno-asynchronous-unwind-tables", "-mpreferred-stack-boundary=2"]:
+            self.assert_unwound("-i", self.recorded(
+                SERVER / "server.c", [*self.FREESTANDING, "-fomit-frame-pointer", *flags], *self.DUMPS))
+
+    def test_stack_dumps_through_the_gate_and_both_kinds_of_signal_frame(self):
+        data = self.recorded(DATA / "callchain/two-signals.c", ["-static"], *self.DUMPS)
+        stacks = folded_stacks(perfplug(*FOLDED, "-i", data).stdout)
+        for handler in "without_siginfo", "with_siginfo":
+            inside = [stack for stack in stacks if f";{handler};spin" in stack]
+            self.assertTrue(inside)
+            for stack in inside:
+                self.assertRegex(stack, rf"^server;_start;.*;main;send;\w*kill;[^;]+;[^;]+;{handler};spin")
+        health = json.loads(perfplug("health", "--json", "-i", data).stdout)
+        self.assertGreater(health["whole"], 0.9 * health["samples"])
+
+
+class MadeUpDumps(unittest.TestCase):
+    STACK = 0x7F000000
+
+    def recording(self, arch, registers, big_endian=False):
+        """`registers` are those that samples have, by the kernel's numbers."""
+        event = Event(sample_type=USUAL | REGS_USER | STACK_USER, sample_stack_user=64,
+                      sample_regs_user=sum(1 << number for number in registers))
+        recording = Recording(event, arch=arch, big_endian=big_endian)
+        recording.comm(7, "app")
+        return recording
+
+    def addresses(self, recording):
+        return [int(word, 16) for word in perfplug("script", "-i", saved(recording), "-F", "ip").stdout.split()]
+
+    def test_arm64_return_addresses_are_signed_above_any_width(self):
+        need("aarch64-linux-gnu-gcc")
+        source = scratch() / "a.s"
+        source.write_text("""
+            .type _start, @function; .type leaf, @function; .globl _start
+            _start: .cfi_startproc; .cfi_undefined x30; bl leaf; brk 0; .cfi_endproc; .size _start, . - _start
+            leaf: .cfi_startproc; ret; .cfi_endproc; .size leaf, . - leaf
+        """)
+        program = source.with_suffix("")
+        run("aarch64-linux-gnu-gcc", "-nostdlib", "-static-pie", "-Wl,--build-id", "-o", program, source)
+        labels = {name: address for name, (address, _) in symbols(program).items()}
+        for width in 39, 42, 48, 52:
+            base = (1 << width) - (1 << 30)
+            leaf, signed = base + labels["leaf"], base + labels["_start"] + 4 | (1 << 55) - (1 << width)
+            dumped = self.recording("aarch64", [30, 31, 32])
+            walked = Recording(Event(sample_type=USUAL | REGS_USER, sample_regs_user=1 << 30), arch="aarch64")
+            walked.comm(7, "app")
+            for recording in dumped, walked:
+                recording.mmap(7, base, 1 << 20, str(program), build_id=build_id(program))
+            dumped.sample(7, ip=leaf, registers=[signed, self.STACK, leaf], stack=bytes(8))
+            walked.sample(7, [USER, leaf], registers=[signed])
+            for recording in dumped, walked:
+                self.assertEqual(folded_stacks(perfplug(*FOLDED, "-i", saved(recording)).stdout),
+                                 {"app;_start;leaf": 1}, width)
+
+    def test_32_bit_powerpc_keeps_lr_in_word_1(self):
+        for arch in "ppc64", "ppc":
+            recording = self.recording(arch, [1, 32], big_endian=True)
+            recording.mmap(7, 0, 1 << 20, "/absent")
+            frames = [self.STACK + 16, 0, 0, 0, self.STACK + 32, 0x2000, 0x9000, 0, 0, 0x3000, 0x9000, 0]
+            recording.sample(7, ip=0x1000, registers=[self.STACK, 0x1000], stack=struct.pack(">12I", *frames), abi=1)
+            self.assertEqual(self.addresses(recording)[:3], [0x1000, 0x2000 - 1, 0x3000 - 1])
+
+    def test_32_bit_arm_process_is_walked_by_r11(self):
+        recording = self.recording("aarch64", [11, 29, 31, 32])
+        recording.mmap(7, 0, 1 << 20, "/absent")
+        records = [self.STACK + 12, 0x2000, 0, 0x3001]
+        recording.sample(7, ip=0x1000, registers=[self.STACK + 4, 0, self.STACK, 0x1000],
+                         stack=struct.pack("<4I", *records), abi=1)
+        self.assertEqual(self.addresses(recording)[:3], [0x1000, 0x2000 - 1, 0x3000 - 1])
