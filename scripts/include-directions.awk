@@ -8,6 +8,9 @@ function allowed(file,    part, everywhere) {
     if (part[1] == "include" || part[1] == "examples") return "^perfplug/"
     if (part[1] == "common") return everywhere ")"
     if (file ~ /^arch\/[^\/]*$/) return everywhere "|arch/)"
+    # A 32-bit architecture and its 64-bit sibling share a kernel, and may share instructions.
+    if (file ~ /^arch\/(x86|i386)\//) return everywhere "|arch/(x86|i386)/)"
+    if (file ~ /^arch\/arm64\//) return everywhere "|arch/arm(64)?/)"
     if (part[1] == "arch") return everywhere "|arch/" part[2] "/)"
     if (file ~ /^plugins\/check\//) return everywhere "|arch/(arch|check)-list\\.h|plugins/check/)"
     if (part[1] == "plugins") return everywhere "|arch/arch-list\\.h|plugins/" part[2] "/)"
