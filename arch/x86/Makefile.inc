@@ -2,11 +2,8 @@
 noinst_LTLIBRARIES += arch/x86/libvalidator.la
 arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/check-frames.cpp \
-	arch/x86/util/check/shape-decoder.cpp \
-	arch/x86/util/check/shape-decoder.h \
 	arch/x86/util/check/frame-state.cpp \
 	arch/x86/util/check/frame-state.h \
-	arch/x86/util/check/instruction.h \
 	arch/x86/util/check/judge.cpp \
 	arch/x86/util/check/jump-tables.cpp \
 	arch/x86/util/check/jump-tables.h \
@@ -22,7 +19,9 @@ arch_x86_libvalidator_la_SOURCES = \
 arch_libarch_la_SOURCES += \
 	arch/x86/util/callchain.cpp \
 	arch/x86/util/decode.cpp \
-	arch/x86/util/disassemble.cpp \
+	arch/x86/util/form.h \
+	arch/x86/util/form-decoder.cpp \
+	arch/x86/util/form-decoder.h \
 	arch/x86/util/hooks.cpp \
 	arch/x86/util/hooks.h \
 	arch/x86/util/mode.h \

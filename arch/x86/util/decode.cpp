@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <Zydis/Zydis.h>
-
-#include <array>
-
+// Reduces instructions to what all architectures have in common.
+#include "arch/x86/util/form-decoder.h"
 #include "arch/x86/util/hooks.h"
 #include "arch/x86/util/mode.h"
 
@@ -13,227 +11,93 @@ using Flow = Instruction::Flow;
 using Via = Instruction::Via;
 using FramePointer = Instruction::FramePointer;
 
-constexpr uint8_t rbp_encoding = 5;
+// lea 0(%esi), %esi, and the like with %edi.
+bool pads_32_bit_code(const DecodedInstruction& decoded) {
+    constexpr uint8_t esi = 6;
+    return decoded.op == Op::lea && decoded.first.reg >= esi &&
+           decoded.second.reg == decoded.first.reg &&
+           decoded.second.index == encoded::no_register && decoded.displacement() == 0;
+}
 
-// What the number in an instruction counts from.
-enum class Origin : uint8_t {
-    its_end,
-    zero,
-    got,          // 32-bit code keeps that in %ebx, or for `lea` in any register
-    got_if_below, // no table of pointers but the GOT is read backwards
-};
+// Only CFI tells a frame from %rbp pointing at a buffer on the stack, so there is no set_up.
+FramePointer effect_on_rbp(const DecodedInstruction& decoded) {
+    if (!(decoded.writes >> encoded::rbp & 1) || decoded.op == Op::enter) return FramePointer::kept;
+    return decoded.op == Op::pop || decoded.op == Op::leave ? FramePointer::restored
+                                                            : FramePointer::overwritten;
+}
 
-// All that an instruction's prefixes, opcode, ModRM and SIB say: everything but its numbers.
-struct Form {
-    Instruction instruction{.size = 1, .flow = Flow::stops}; // without addresses
-    uint8_t length = 0;                                      // of those bytes; 0 if it is invalid
-    uint8_t distance_at = 0, distance_size = 0;              // to its target
-    Origin origin = Origin::its_end;
-    bool adds_registers = false, jumps_to_register = false;
-};
+// The address of the memory operand of a call, a jump or `lea`, where the instruction tells it.
+// 32-bit code keeps the address of its GOT in %ebx, or for `lea` in any register.
+std::optional<uint64_t> fixed_address(Mode mode, const DecodedInstruction& decoded, uint64_t got) {
+    constexpr uint8_t ebx = 3;
+    const Operand& memory = decoded.op == Op::lea ? decoded.second : decoded.first;
+    if (memory.type != Operand::Type::memory || memory.index != encoded::no_register ||
+        decoded.displacement_size != sizeof(int32_t))
+        return std::nullopt;
+    const uint64_t offset = decoded.displacement();
+    if (memory.reg == encoded::rip) return decoded.end() + offset;
+    if (mode == Mode::bits64 || memory.reg == encoded::opaque_register ||
+        memory.reg == encoded::rsp)
+        return std::nullopt;
+    if (memory.reg == encoded::no_register) return uint32_t(offset);
+    // No table of pointers but the GOT is read backwards.
+    const bool is_in_got = decoded.op == Op::lea || memory.reg == ebx || int64_t(offset) < 0;
+    return is_in_got ? std::optional<uint64_t>(uint32_t(got + offset)) : std::nullopt;
+}
 
-class Decoder {
-public:
-    explicit Decoder(Mode mode) : mode_(mode), zydis_(decoder_for(mode)) {}
+// A switch jumps to the sum of a table's address and entry, or through a table without a base.
+Via indirect_way(Mode mode, const DecodedInstruction& decoded, bool follows_sum) {
+    constexpr uint8_t gs_prefix = 0x65;
+    const Operand& target = decoded.first;
+    if (decoded.op == Op::call)
+        return mode == Mode::bits32 && decoded.bytes[0] == gs_prefix ? Via::gate : Via::pointer;
+    const bool is_switch =
+        target.type == Operand::Type::reg ? follows_sum : target.reg == encoded::no_register;
+    return is_switch ? Via::table : Via::pointer;
+}
 
-    Form form_of(Bytes bytes) {
-        Form form;
-        if (!ZYAN_SUCCESS(ZydisDecoderDecodeInstruction(&zydis_, &context_, bytes.data(),
-                                                        bytes.size(), &decoded_)))
-            return form;
-        const auto& raw = decoded_.raw;
-        form.instruction = {.size = decoded_.length,
-                            .flow = flow(),
-                            .frame_pointer = effect_on_rbp(),
-                            .is_padding = decoded_.mnemonic == ZYDIS_MNEMONIC_NOP ||
-                                          decoded_.mnemonic == ZYDIS_MNEMONIC_INT3 ||
-                                          pads_32_bit_code()};
-        form.length = raw.disp.size     ? raw.disp.offset
-                      : raw.imm[0].size ? raw.imm[0].offset
-                                        : decoded_.length;
-        form.adds_registers =
-            decoded_.mnemonic == ZYDIS_MNEMONIC_ADD &&
-            (raw.modrm.mod == 3 || (mode_ == Mode::bits32 && raw.modrm.rm == 4)) &&
-            raw.imm[0].size == 0;
-        find_target(form);
-        return form;
-    }
+bool adds_registers(Mode mode, const DecodedInstruction& decoded) {
+    return decoded.op == Op::add && decoded.first.type == Operand::Type::reg &&
+           (decoded.second.type == Operand::Type::reg ||
+            (mode == Mode::bits32 && decoded.second.index != encoded::no_register));
+}
 
-private:
-    // lea 0(%esi), %esi, and the like with %edi.
-    bool pads_32_bit_code() const {
-        constexpr uint8_t esi = 6, no_index = 4;
-        const auto& raw = decoded_.raw;
-        const uint8_t base =
-            raw.modrm.rm == 4 && raw.sib.index == no_index ? raw.sib.base : raw.modrm.rm;
-        return mode_ == Mode::bits32 && decoded_.mnemonic == ZYDIS_MNEMONIC_LEA &&
-               raw.modrm.reg >= esi && raw.modrm.reg == base;
-    }
-
-    // OFFSET(%reg), as 32-bit code reaches its GOT.
-    bool may_be_relative_to_got() const {
-        const auto& raw = decoded_.raw;
-        return mode_ == Mode::bits32 && raw.modrm.mod == 2 && raw.modrm.rm != 4 &&
-               raw.disp.size == 32 && !pads_32_bit_code();
-    }
-
-    // In 32-bit code the same bits mean an absolute address.
-    bool has_rip_operand() const {
-        return (decoded_.attributes & ZYDIS_ATTRIB_HAS_MODRM) && decoded_.raw.modrm.mod == 0 &&
-               decoded_.raw.modrm.rm == 5;
-    }
-
-    Flow flow() const {
-        switch (decoded_.meta.category) {
-        case ZYDIS_CATEGORY_CALL: return Flow::call;
-        case ZYDIS_CATEGORY_RET: return Flow::returns;
-        case ZYDIS_CATEGORY_UNCOND_BR:
-            return decoded_.mnemonic == ZYDIS_MNEMONIC_JMP ? Flow::jump : Flow::goes_on;
-        case ZYDIS_CATEGORY_COND_BR:
-            return decoded_.raw.imm[0].is_relative ? Flow::branch : Flow::goes_on;
-        default:
-            return decoded_.mnemonic == ZYDIS_MNEMONIC_UD2 ||
-                           decoded_.mnemonic == ZYDIS_MNEMONIC_HLT
-                       ? Flow::stops
-                       : Flow::goes_on;
-        }
-    }
-
-    void find_target(Form& form) const {
-        const auto& raw = decoded_.raw;
-        const Flow flow = form.instruction.flow;
-        const bool goes = flow == Flow::call || flow == Flow::jump || flow == Flow::branch;
-        if (goes && raw.imm[0].is_relative) {
-            form.instruction.via = Via::direct;
-            form.distance_at = raw.imm[0].offset;
-            form.distance_size = raw.imm[0].size / 8;
-        } else if (flow == Flow::call && mode_ == Mode::bits32 && has_rip_operand() &&
-                   (decoded_.attributes & ZYDIS_ATTRIB_HAS_SEGMENT_GS)) {
-            form.instruction.via = Via::gate;
-        } else if ((has_rip_operand() || may_be_relative_to_got()) &&
-                   (goes || decoded_.mnemonic == ZYDIS_MNEMONIC_LEA)) {
-            constexpr uint8_t ebx = 3;
-            if (mode_ == Mode::bits32)
-                form.origin = has_rip_operand()              ? Origin::zero
-                              : !goes || raw.modrm.rm == ebx ? Origin::got
-                                                             : Origin::got_if_below;
-            form.instruction.via = goes ? Via::slot : Via::none;
-            form.distance_at = raw.disp.offset;
-            form.distance_size = sizeof(int32_t);
-        } else if (goes) {
-            const bool has_no_base = raw.modrm.mod == 0 && raw.modrm.rm == 4 && raw.sib.base == 5;
-            form.instruction.via = flow == Flow::jump && has_no_base ? Via::table : Via::pointer;
-            form.jumps_to_register = flow == Flow::jump && raw.modrm.mod == 3;
-        }
-    }
-
-    // Only CFI tells a frame from %rbp pointing at a buffer on the stack, so there is no set_up.
-    FramePointer effect_on_rbp() const {
-        if (decoded_.mnemonic == ZYDIS_MNEMONIC_LEAVE) return FramePointer::restored;
-        const bool may_name_it = decoded_.raw.modrm.reg == rbp_encoding ||
-                                 decoded_.raw.modrm.rm == rbp_encoding ||
-                                 (decoded_.opcode & 7) == rbp_encoding ||
-                                 decoded_.encoding == ZYDIS_INSTRUCTION_ENCODING_VEX;
-        ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-        if (!may_name_it ||
-            !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&zydis_, &context_, &decoded_, operands,
-                                                     decoded_.operand_count_visible)))
-            return FramePointer::kept;
-        for (const ZydisDecodedOperand& operand :
-             std::span(operands, decoded_.operand_count_visible)) {
-            if (operand.type != ZYDIS_OPERAND_TYPE_REGISTER ||
-                !(operand.actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) ||
-                ZydisRegisterGetLargestEnclosing(ZYDIS_MACHINE_MODE_LONG_64, operand.reg.value) !=
-                    ZYDIS_REGISTER_RBP)
-                continue;
-            return decoded_.mnemonic == ZYDIS_MNEMONIC_POP ? FramePointer::restored
-                                                           : FramePointer::overwritten;
-        }
-        return FramePointer::kept;
-    }
-
-    Mode mode_;
-    ZydisDecoder zydis_;
-    ZydisDecoderContext context_{};
-    ZydisDecodedInstruction decoded_{};
-};
-
-// A program has a million instructions of a few thousand forms, so Zydis sees each form only once.
-// No form's bytes begin another's, which lets a trie find it without knowing its length.
-class Forms {
-public:
-    explicit Forms(Mode mode) : decoder_(mode) {}
-
-    const Form& of(Bytes bytes) {
-        Link link = root;
-        for (size_t at = 0; at < bytes.size() && link > none; ++at) link = nodes_[link][bytes[at]];
-        return link < none ? forms_[-link] : learn(bytes);
-    }
-
-private:
-    using Link = int16_t; // to a node if positive, to a form if negative
-    static constexpr Link none = 0, root = 1;
-
-    const Form& learn(Bytes bytes) {
-        latest_ = decoder_.form_of(bytes);
-        if (latest_.length == 0 ||
-            std::max(forms_.size(), nodes_.size() + latest_.length) >= INT16_MAX)
-            return latest_;
-        Link node = root;
-        for (const uint8_t byte : bytes.first(latest_.length - 1)) {
-            if (nodes_[node][byte] == none) {
-                nodes_[node][byte] = Link(nodes_.size());
-                nodes_.emplace_back();
-            }
-            node = nodes_[node][byte];
-        }
-        nodes_[node][bytes[latest_.length - 1]] = Link(-std::ssize(forms_));
-        return forms_.emplace_back(latest_);
-    }
-
-    Decoder decoder_;
-    std::vector<std::array<Link, 256>> nodes_{root + 1};
-    std::vector<Form> forms_{1};
-    Form latest_;
-};
-
-// Tells apart what has the same form in 32-bit code.
-void refine_32_bit(Instruction& instruction, const Form& form, Bytes bytes, uint64_t got) {
-    const int64_t distance = int64_t(instruction.target - instruction.end());
-    if (form.origin == Origin::got_if_below && distance >= 0) {
-        instruction.via = Via::pointer;
-        instruction.target = 0;
-    } else if (form.origin != Origin::its_end) {
-        instruction.target = uint32_t((form.origin == Origin::zero ? 0 : got) + distance);
-    } else if (instruction.flow == Flow::call && instruction.via == Via::direct && distance == 0) {
-        instruction = {.address = instruction.address, .size = instruction.size}; // reads %eip
-    } else if (instruction.is_padding) {
-        instruction.is_padding = std::all_of(bytes.begin() + form.length,
-                                             bytes.begin() + instruction.size, std::logical_not());
+void find_target(Mode mode, const DecodedInstruction& decoded, uint64_t got, bool follows_sum,
+                 Instruction& instruction) {
+    if (decoded.op == Op::lea) {
+        instruction.is_padding = mode == Mode::bits32 && pads_32_bit_code(decoded);
+        if (!instruction.is_padding)
+            instruction.target = fixed_address(mode, decoded, got).value_or(0);
+    } else if (!decoded.is_direct()) {
+        const std::optional<uint64_t> slot = fixed_address(mode, decoded, got);
+        instruction.via = slot ? Via::slot : indirect_way(mode, decoded, follows_sum);
+        instruction.target = slot.value_or(0);
+    } else if (mode == Mode::bits32 && decoded.op == Op::call && decoded.immediate() == 0) {
+        instruction.flow = Flow::goes_on; // it only reads %eip
+    } else {
+        instruction.via = Via::direct;
+        instruction.target = decoded.target();
     }
 }
 
 } // namespace
 
 void decode_in(Mode mode, const Text& text, std::vector<Instruction>& instructions) {
-    thread_local Forms forms32(Mode::bits32), forms64(Mode::bits64);
-    Forms& forms = mode == Mode::bits64 ? forms64 : forms32;
-    // A switch jumps to the sum of a table's address and entry, or through a table without a base.
     constexpr unsigned most_after_sum = 2;
     unsigned since_sum = most_after_sum + 1;
-    for (size_t at = 0; at < text.bytes.size(); at += instructions.back().size) {
-        const Bytes bytes = text.bytes.subspan(at);
-        const Form& form = forms.of(bytes);
-        if (form.instruction.size > bytes.size()) return;
-        Instruction& next = instructions.emplace_back(form.instruction);
-        next.address = text.address + at;
-        if (form.distance_size == 1) next.target = next.end() + int8_t(bytes[form.distance_at]);
-        if (form.distance_size == 4)
-            next.target = next.end() + load<int32_t>(&bytes[form.distance_at], std::endian::little);
-        if (mode == Mode::bits32) refine_32_bit(next, form, bytes, text.global_pointer);
-        if (form.jumps_to_register && since_sum <= most_after_sum) next.via = Via::table;
-        since_sum = form.adds_registers ? 0 : since_sum + 1;
-    }
+    FormDecoder::shared(mode).sweep(
+        text.bytes, text.address, [&](const DecodedInstruction& decoded) {
+            const Op op = decoded.op;
+            Instruction& next = instructions.emplace_back();
+            next.address = decoded.address;
+            next.size = decoded.length;
+            next.flow = decoded.flow;
+            next.frame_pointer = effect_on_rbp(decoded);
+            next.is_padding = op == Op::nop || decoded.is_int3();
+            if (op == Op::lea || op == Op::call || op == Op::jump || is_branch(op))
+                find_target(mode, decoded, text.global_pointer, since_sum <= most_after_sum, next);
+            since_sum = adds_registers(mode, decoded) ? 0 : since_sum + 1;
+        });
 }
 
 void decode(const Text& text, std::vector<Instruction>& instructions) {

@@ -27,7 +27,7 @@ bool follows_call(const ElfView& elf, uint64_t address);
 void scan_references(const Text& text, bool is_position_independent,
                      const std::function<void(const Reference&)>& report);
 
-// disassemble.cpp
+// form-decoder.cpp
 std::string disassemble(Bytes code, uint64_t address, size_t& length);
 
 // stack-effects.cpp

@@ -10,10 +10,10 @@ namespace {
 using namespace check;
 
 // In the order of their roots, whichever threads made them.
-std::vector<Visit> walk_all(const FileFacts& facts, std::span<ShapeDecoder> decoders) {
+std::vector<Visit> walk_all(const FileFacts& facts, std::span<FormDecoder> decoders) {
     const std::vector<CheckedFunction>& functions = facts.functions.all();
     std::deque<PathWalker> walkers;
-    for (ShapeDecoder& decoder : decoders) walkers.emplace_back(facts, decoder);
+    for (FormDecoder& decoder : decoders) walkers.emplace_back(facts, decoder);
     std::vector<std::vector<Visit>> batches(functions.size() / batch_size + 1);
     in_batches(functions.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
         const CheckedFunction& function = functions[index];
@@ -66,13 +66,13 @@ std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit>
 }
 
 std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions& functions,
-                                      ShapeDecoder& decoder) {
+                                      FormDecoder& decoder) {
     std::vector<uint64_t> places;
     for (const Extent& gap : functions.gaps()) {
         // These are walked from the functions that they patch.
         if (image.region_at(gap.start)->section->name.starts_with(".altinstr_")) continue;
         for (uint64_t address = gap.start; address < gap.end;) {
-            const Instruction instruction = decoder.decode(image.bytes_at(address), address);
+            const DecodedInstruction instruction = decoder.decode(image.bytes_at(address), address);
             if (!instruction.is_padding()) {
                 places.push_back(address);
                 break;
@@ -83,13 +83,14 @@ std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions
     return places;
 }
 
-std::string describe(uint64_t address, const FileFacts& facts, ShapeDecoder& decoder) {
+std::string describe(uint64_t address, const FileFacts& facts, FormDecoder& decoder) {
     const Bytes bytes = facts.image.bytes_at(address);
-    const Instruction instruction = decoder.decode(bytes, address);
+    const DecodedInstruction instruction = decoder.decode(bytes, address);
     const Op op = instruction.op;
     const bool has_target = op == Op::call || op == Op::jump || is_branch(op);
     const uint64_t target = has_target ? instruction.callee() : 0;
-    return disassemble(bytes, target ? label_of(target, facts.image, facts.functions) : "");
+    return disassemble_with_name(bytes,
+                                 target ? label_of(target, facts.image, facts.functions) : "");
 }
 
 void run(CheckJob& job) {
@@ -99,7 +100,7 @@ void run(CheckJob& job) {
     Callees callees(image);
     const LandingPads pads(image, frame_entries);
     const KernelTables kernel(image, functions);
-    std::vector<ShapeDecoder> decoders(
+    std::vector<FormDecoder> decoders(
         std::min<size_t>(job.options.threads, functions.all().size() / batch_size + 1));
     const Survey survey(image, functions, callees, pads, decoders);
     const FileFacts facts{image, functions, callees, pads, kernel, survey, job.options.wants_paths};

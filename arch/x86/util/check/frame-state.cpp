@@ -43,7 +43,7 @@ FrameState::FrameState() {
     store(entry_rsp, {Kind::return_address});
 }
 
-Value FrameState::address_of(const Operand& operand, const Instruction& instruction) const {
+Value FrameState::address_of(const Operand& operand, const DecodedInstruction& instruction) const {
     const uint64_t displacement = instruction.displacement();
     if (operand.reg == rip) return constant(instruction.end() + displacement);
     if (operand.reg == opaque_register || operand.index == opaque_register) return {};
@@ -83,7 +83,7 @@ void FrameState::store(const Value& address, const Value& value) {
         slots_[slot_count_++] = {address, value};
 }
 
-Value FrameState::read(const Operand& operand, const Instruction& instruction) const {
+Value FrameState::read(const Operand& operand, const DecodedInstruction& instruction) const {
     switch (operand.type) {
     case Type::immediate: return constant(instruction.immediate());
     case Type::reg: {
@@ -103,7 +103,8 @@ Value FrameState::read(const Operand& operand, const Instruction& instruction) c
     return {};
 }
 
-void FrameState::write(const Operand& operand, const Instruction& instruction, const Value& value) {
+void FrameState::write(const Operand& operand, const DecodedInstruction& instruction,
+                       const Value& value) {
     if (operand.type == Type::reg) {
         const bool is_whole = operand.size == word_size ||
                               (operand.size == sizeof(uint32_t) &&
@@ -121,7 +122,7 @@ void FrameState::write(const Operand& operand, const Instruction& instruction, c
     }
 }
 
-void FrameState::set(uint8_t reg, const Value& value, const Instruction& instruction) {
+void FrameState::set(uint8_t reg, const Value& value, const DecodedInstruction& instruction) {
     if (reg == rbp) {
         set_rbp(value);
     } else if (reg == rsp && !value.is_stack()) {
@@ -156,13 +157,13 @@ Value FrameState::pop() {
     return value;
 }
 
-Value FrameState::difference(const Instruction& instruction) const {
+Value FrameState::difference(const DecodedInstruction& instruction) const {
     const Value from = read(instruction.first, instruction);
     const Value amount = read(instruction.second, instruction);
     return from.is_stack() && amount.kind == Kind::constant ? from.plus(-amount.number) : Value();
 }
 
-Value FrameState::masked(const Instruction& instruction) const {
+Value FrameState::masked(const DecodedInstruction& instruction) const {
     const Value value = read(instruction.first, instruction);
     if (!value.is_stack() || instruction.second.type != Type::immediate ||
         int64_t(instruction.immediate()) >= 0)
@@ -171,7 +172,7 @@ Value FrameState::masked(const Instruction& instruction) const {
             .site = int32_t(instruction.address)};
 }
 
-void FrameState::execute(const Instruction& instruction) {
+void FrameState::execute(const DecodedInstruction& instruction) {
     const Operand &first = instruction.first, &second = instruction.second;
     // Arithmetic on memory is left out: `lock or $0, (%rsp)` is a fence, and changes nothing.
     const bool to_register = first.type == Type::reg;

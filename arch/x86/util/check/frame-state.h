@@ -4,9 +4,14 @@
 
 #include <array>
 
-#include "arch/x86/util/check/instruction.h"
+#include "arch/x86/util/form.h"
 
 namespace perfplug::x86::validator {
+
+using encoded::no_register, encoded::opaque_register, encoded::register_count;
+using encoded::rax, encoded::rbp, encoded::rip, encoded::rsp;
+
+constexpr uint64_t word_size = 8;
 
 struct Value {
     enum class Kind : uint8_t {
@@ -52,18 +57,18 @@ class FrameState {
 public:
     FrameState(); // on entry
 
-    // For any Op but those of the flow of control, of which it takes only Shape::writes.
-    void execute(const Instruction& instruction);
+    // For any Op but those of the flow of control, of which it takes only Form::writes.
+    void execute(const DecodedInstruction& instruction);
     void push(Value value);
     void release(uint64_t bytes) { registers_[rsp].number += bytes; }
     void clobber(uint8_t reg) { registers_[reg] = {}; }
-    void lose_stack(const Instruction& instruction) { set(rsp, {}, instruction); }
+    void lose_stack(const DecodedInstruction& instruction) { set(rsp, {}, instruction); }
     void assume_rsp_equals(uint8_t reg);
     // As an unwind hint says: the return address ends `distance` above %rsp, or %rbp is a frame.
     void assume_depth(uint64_t distance);
     void assume_frame();
 
-    Value read(const Operand& operand, const Instruction& instruction) const;
+    Value read(const Operand& operand, const DecodedInstruction& instruction) const;
     Outline outline() const;
 
     // %rbp points at the caller's %rbp, and the return address is next to it.
@@ -93,15 +98,15 @@ private:
     };
 
     bool is_frame(const Value& frame) const;
-    Value address_of(const Operand& operand, const Instruction& instruction) const;
+    Value address_of(const Operand& operand, const DecodedInstruction& instruction) const;
     Value load(const Value& address) const;
     void store(const Value& address, const Value& value);
     Value pop();
-    void write(const Operand& operand, const Instruction& instruction, const Value& value);
-    void set(uint8_t reg, const Value& value, const Instruction& instruction);
+    void write(const Operand& operand, const DecodedInstruction& instruction, const Value& value);
+    void set(uint8_t reg, const Value& value, const DecodedInstruction& instruction);
     void set_rbp(const Value& value);
-    Value difference(const Instruction& instruction) const;
-    Value masked(const Instruction& instruction) const;
+    Value difference(const DecodedInstruction& instruction) const;
+    Value masked(const DecodedInstruction& instruction) const;
 
     std::array<Value, register_count> registers_;
     std::array<Slot, 7> slots_; // the few words of the stack that matter

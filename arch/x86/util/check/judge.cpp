@@ -99,7 +99,7 @@ bool PathWalker::may_enter(Path& path, StepId earlier) {
 
 // Compilers take a programmer's word that a call won't return, whatever the callee does.
 bool PathWalker::surely_returns(StepId call) {
-    const Instruction instruction = instruction_of(call);
+    const DecodedInstruction instruction = instruction_of(call);
     const CheckedFunction* caller = facts_.functions.at(instruction.address);
     if (!caller || is_compiled(*caller, facts_.image) || instruction.op != Op::call) return false;
     const CheckedFunction* callee = facts_.functions.at(instruction.callee());
@@ -228,7 +228,7 @@ uint64_t PathWalker::first_unreached(const CheckedFunction& function) {
             address += trail_[step].length;
             continue;
         }
-        const Instruction instruction = decoder_.decode(code_at(address), address);
+        const DecodedInstruction instruction = decoder_.decode(code_at(address), address);
         if (!instruction.is_padding()) return address;
         address += instruction.padding_length();
     }

@@ -55,12 +55,12 @@ std::vector<uint64_t> table_targets(const FileFacts& facts, const Value& entry,
     return targets;
 }
 
-std::vector<uint64_t> possible_targets(const FileFacts& facts, ShapeDecoder& decoder,
+std::vector<uint64_t> possible_targets(const FileFacts& facts, FormDecoder& decoder,
                                        const CheckedFunction& function,
                                        const CheckedFunction& root) {
     std::vector<uint64_t> tables;
     const Bytes code = facts.image.bytes_at(function.start).first(function.end - function.start);
-    decoder.sweep(code, function.start, [&](const Instruction& instruction) {
+    decoder.sweep(code, function.start, [&](const DecodedInstruction& instruction) {
         if (const uint64_t address = facts.survey.reference_of(instruction))
             if (!function.contains(address)) tables.push_back(address);
     });

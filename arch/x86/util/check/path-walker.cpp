@@ -24,7 +24,7 @@ bool is_after_stack_probe(Bytes code) {
 
 } // namespace
 
-PathWalker::PathWalker(const FileFacts& facts, ShapeDecoder& decoder)
+PathWalker::PathWalker(const FileFacts& facts, FormDecoder& decoder)
     : facts_(facts),
       decoder_(decoder),
       allowance_(std::clamp(steps_for_all / (facts.functions.all().size() + 1), least_allowance,
@@ -100,7 +100,7 @@ Bytes PathWalker::code_at(uint64_t address) {
     return region_.bytes.subspan(address - region_.start);
 }
 
-Instruction PathWalker::instruction_of(StepId step) {
+DecodedInstruction PathWalker::instruction_of(StepId step) {
     const uint64_t address = trail_[step].address;
     return decoder_.decode(code_at(address), address);
 }
@@ -112,7 +112,7 @@ void PathWalker::follow(Path& path) {
     while (--budget_ > 0) {
         const Bytes code = code_at(path.address);
         if (code.empty()) return doubt(path, Doubt::undecodable);
-        const Instruction instruction = decoder_.decode(code, path.address);
+        const DecodedInstruction instruction = decoder_.decode(code, path.address);
         if (!std::exchange(path.is_resumed, false)) {
             const StepId earlier = trail_.find(path.address);
             if (earlier != no_step && !may_enter(path, earlier)) return;
@@ -127,7 +127,7 @@ void PathWalker::follow(Path& path) {
     }
 }
 
-bool PathWalker::execute(Path& path, const Instruction& instruction) {
+bool PathWalker::execute(Path& path, const DecodedInstruction& instruction) {
     if (instruction.op < Op::call) {
         path.state.execute(instruction);
         return advance(path, instruction);
@@ -160,7 +160,7 @@ bool PathWalker::execute(Path& path, const Instruction& instruction) {
     }
 }
 
-bool PathWalker::advance(Path& path, const Instruction& instruction) {
+bool PathWalker::advance(Path& path, const DecodedInstruction& instruction) {
     path.address = instruction.end();
     if (path.address == path.replacement.end)
         path.address = std::exchange(path.replacement, {}).resume;
@@ -186,14 +186,14 @@ bool PathWalker::is_past_cold_block(const Path& path) const {
 
 // Nothing but the callee's source says whether a call returns. If it doesn't, what follows is
 // another block, which a jump reaches with a state of its own: so let that jump get there first.
-bool PathWalker::advance_if_it_returns(Path& path, const Instruction& instruction) {
+bool PathWalker::advance_if_it_returns(Path& path, const DecodedInstruction& instruction) {
     if (dead_calls_.contains(instruction.address)) return false;
     path.after_call = path.previous;
     if (!advance(path, instruction)) return false;
     for (uint64_t next = path.address; !facts_.survey.is_label(next);) {
         const Bytes code = code_at(next);
         if (code.empty() || --budget_ <= 0) return true;
-        const Instruction following = decoder_.decode(code, next);
+        const DecodedInstruction following = decoder_.decode(code, next);
         if (following.op != Op::nop) return true;
         next = following.end();
     }
@@ -202,18 +202,18 @@ bool PathWalker::advance_if_it_returns(Path& path, const Instruction& instructio
 }
 
 // mov $arguments, %r11d; call __morestack; ret. That runs the code after the ret, on a new stack.
-bool PathWalker::is_split_stack_call(const Path& path, const Instruction& call) {
+bool PathWalker::is_split_stack_call(const Path& path, const DecodedInstruction& call) {
     constexpr uint8_t r11 = 11;
     const StepId before = trail_[path.previous].previous;
     if (!text_of(code_at(call.end())).starts_with('\xc3') || before == no_step ||
         !path.state.is_as_on_entry() || facts_.image.is_kernel())
         return false;
-    const Instruction move = instruction_of(before);
+    const DecodedInstruction move = instruction_of(before);
     return move.first.is(r11) &&
            (move.op == Op::zero || move.second.type == Operand::Type::immediate);
 }
 
-bool PathWalker::call(Path& path, const Instruction& instruction) {
+bool PathWalker::call(Path& path, const DecodedInstruction& instruction) {
     const uint64_t target = instruction.callee();
     const bool is_local = instruction.is_direct() && target != path.function->start &&
                           (path.function->contains(target) ||
@@ -255,13 +255,13 @@ bool PathWalker::call(Path& path, const Instruction& instruction) {
     return advance_if_it_returns(path, instruction);
 }
 
-bool PathWalker::branch(Path& path, const Instruction& instruction) {
+bool PathWalker::branch(Path& path, const DecodedInstruction& instruction) {
     path.state.execute(instruction);
     // A stack probe is a loop that runs until %rsp equals another register.
     uint8_t limit = no_register;
     if (const StepId before = trail_[path.previous].previous;
         before != no_step && instruction.op >= Op::branch_if_equal) {
-        const Instruction test = instruction_of(before);
+        const DecodedInstruction test = instruction_of(before);
         if (test.op == Op::compare && (test.first.is(rsp) || test.second.is(rsp))) {
             const Operand& other = test.first.is(rsp) ? test.second : test.first;
             if (other.type == Operand::Type::reg) limit = other.reg;
@@ -339,12 +339,12 @@ uint64_t PathWalker::bound_of_index(const Path& path) {
     constexpr int max_distance = 8;
     StepId step = trail_[path.previous].previous;
     for (int distance = 0; distance < max_distance && step != no_step; ++distance) {
-        const Instruction instruction = instruction_of(step);
+        const DecodedInstruction instruction = instruction_of(step);
         const StepId before = trail_[step].previous;
         if (instruction.op == Op::branch_if_above && before != no_step &&
             instruction.end() <= path.address &&
             path.address - instruction.end() < max_distance * word_size) {
-            const Instruction test = instruction_of(before);
+            const DecodedInstruction test = instruction_of(before);
             if (test.op == Op::compare && test.second.type == Operand::Type::immediate &&
                 test.immediate() < max_table_entries)
                 return test.immediate() + 1;
@@ -422,7 +422,7 @@ bool PathWalker::follow_kernel_tables(Path& path, const KernelSite& site) {
     pending_.emplace_back(path).is_resumed = true;
     if (site.fixup != 0) fork(path, site.fixup);
     if (site.jump_target != 0) {
-        const Instruction instruction = instruction_of(path.previous);
+        const DecodedInstruction instruction = instruction_of(path.previous);
         fork(path, instruction.op == Op::jump ? instruction.end() : site.jump_target);
     }
     for (size_t index = site.replacements.size(); index-- > 0 && --budget_ > 0;) {

@@ -24,7 +24,7 @@ struct Visit {
 
 class PathWalker {
 public:
-    PathWalker(const FileFacts& facts, ShapeDecoder& decoder);
+    PathWalker(const FileFacts& facts, FormDecoder& decoder);
 
     // Appends a visit for `root`, then one for each function that it enters.
     void walk(const check::CheckedFunction& root, std::vector<Visit>& visits);
@@ -46,13 +46,13 @@ private:
     void walk_once();
     bool take_next(Path& path);
     void follow(Path& path);
-    bool execute(Path& path, const Instruction& instruction);
-    bool advance(Path& path, const Instruction& instruction);
+    bool execute(Path& path, const DecodedInstruction& instruction);
+    bool advance(Path& path, const DecodedInstruction& instruction);
     bool is_past_cold_block(const Path& path) const;
-    bool advance_if_it_returns(Path& path, const Instruction& instruction);
-    bool is_split_stack_call(const Path& path, const Instruction& call);
-    bool call(Path& path, const Instruction& instruction);
-    bool branch(Path& path, const Instruction& instruction);
+    bool advance_if_it_returns(Path& path, const DecodedInstruction& instruction);
+    bool is_split_stack_call(const Path& path, const DecodedInstruction& call);
+    bool call(Path& path, const DecodedInstruction& instruction);
+    bool branch(Path& path, const DecodedInstruction& instruction);
     bool jump(Path& path, uint64_t target, bool is_conditional);
     bool is_jump_to_nowhere(const Path& path, const check::CheckedFunction* to,
                             bool is_conditional);
@@ -63,7 +63,7 @@ private:
     bool has_lost_jump() const; // one with unknown targets, that can't be a sound sibling call
     bool guess_targets();
     Bytes code_at(uint64_t address);
-    Instruction instruction_of(StepId step);
+    DecodedInstruction instruction_of(StepId step);
 
     // judge.cpp: what is wrong, or can't be told.
     bool may_enter(Path& path, StepId earlier);
@@ -79,7 +79,7 @@ private:
     check::Outcome& outcome_of(const check::CheckedFunction& function);
 
     const FileFacts& facts_;
-    ShapeDecoder& decoder_;
+    FormDecoder& decoder_;
     const uint64_t allowance_; // of steps, for any function
     check::Region region_;     // of the latest instruction
 

@@ -20,7 +20,7 @@ struct Survey::Notes {
 };
 
 Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees,
-               const LandingPads& pads, std::span<ShapeDecoder> decoders)
+               const LandingPads& pads, std::span<FormDecoder> decoders)
     : image_(image),
       functions_(functions),
       callees_(callees),
@@ -54,7 +54,7 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
     find_parts();
 }
 
-uint64_t Survey::reference_of(const Instruction& instruction) const {
+uint64_t Survey::reference_of(const DecodedInstruction& instruction) const {
     using Type = Operand::Type;
     if (instruction.op == Op::lea && instruction.second.reg == rip)
         return instruction.end() + instruction.displacement();
@@ -72,13 +72,13 @@ uint64_t Survey::reference_of(const Instruction& instruction) const {
     return address != 0 && image_.region_at(address) ? address : 0;
 }
 
-void Survey::sweep(Extent extent, ShapeDecoder& decoder, Notes& notes) {
+void Survey::sweep(Extent extent, FormDecoder& decoder, Notes& notes) {
     const uint64_t size = extent.end - extent.start;
     bool may_return = false, is_self_contained = true;
     Op last = Op::other;
     unsigned written = 0;
     std::vector<uint64_t> exits;
-    const auto note_jump = [&](const Instruction& jump) {
+    const auto note_jump = [&](const DecodedInstruction& jump) {
         const uint64_t target = jump.callee();
         if (jump.is_direct()) labels_.insert(target);
         if (jump.is_direct() && target - extent.start < size) return;
@@ -90,7 +90,7 @@ void Survey::sweep(Extent extent, ShapeDecoder& decoder, Notes& notes) {
         if (!may_return) exits.push_back(target);
     };
     AddressSet::Run instructions(instructions_);
-    const auto note = [&](const Instruction& instruction) {
+    const auto note = [&](const DecodedInstruction& instruction) {
         const Op op = instruction.op;
         instructions.insert(instruction.address);
         if (op != Op::nop) last = op;

@@ -3,7 +3,8 @@
 // itself.
 #pragma once
 
-#include "arch/x86/util/check/shape-decoder.h"
+#include "arch/x86/util/check/frame-state.h"
+#include "arch/x86/util/form-decoder.h"
 #include "common/check/address-set.h"
 #include "common/check/callees.h"
 #include "common/check/functions.h"
@@ -20,7 +21,7 @@ public:
     // Adds the functions that only references reveal, marks the nameless parts of functions, and
     // tells `callees` which functions never return. Uses a thread for each decoder.
     Survey(const check::Image& image, check::CheckedFunctions& functions, check::Callees& callees,
-           const check::LandingPads& pads, std::span<ShapeDecoder> decoders);
+           const check::LandingPads& pads, std::span<FormDecoder> decoders);
 
     bool is_instruction(uint64_t address) const { return instructions_.contains(address); }
     bool is_label(uint64_t address) const { return labels_.contains(address); }
@@ -44,12 +45,12 @@ public:
     std::vector<uint64_t> labels_taken_in(const check::CheckedFunction& function) const;
 
     // The address that an instruction computes or indexes, or 0.
-    uint64_t reference_of(const Instruction& instruction) const;
+    uint64_t reference_of(const DecodedInstruction& instruction) const;
 
 private:
     struct Notes;
 
-    void sweep(check::Extent extent, ShapeDecoder& decoder, Notes& notes);
+    void sweep(check::Extent extent, FormDecoder& decoder, Notes& notes);
     void find_thunks();
     void infer_never_returning(std::span<const Notes> notes);
     void guess_functions(std::span<const check::Extent> gaps);

@@ -2,18 +2,20 @@
 // An instruction, reduced to what bears on the stack, the frame pointer and the flow of control.
 #pragma once
 
-#include "common/base/bytes.h"
+#include "common/code/instruction.h"
 
-namespace perfplug::x86::validator {
+namespace perfplug::x86 {
 
-// General registers go by their number in the encoding.
+enum class Mode : uint8_t { bits32, bits64 };
+
+// General registers by their number in an instruction, which is not DWARF's.
+namespace encoded {
 constexpr uint8_t rax = 0, rsp = 4, rbp = 5, register_count = 16;
 constexpr uint8_t rip = 16, no_register = 17, opaque_register = 18; // only in addresses
-
-constexpr uint64_t word_size = 8;
+} // namespace encoded
 
 enum class Op : uint8_t {
-    other, // only overwrites the registers in Shape::writes
+    other, // only overwrites the registers in Form::writes
     nop,
     move,
     extend, // movsxd, cdqe
@@ -50,8 +52,8 @@ struct Operand {
     enum class Type : uint8_t { other, reg, immediate, memory };
 
     Type type = Type::other;
-    uint8_t reg = no_register; // or the base of an address
-    uint8_t index = no_register;
+    uint8_t reg = encoded::no_register; // or the base of an address
+    uint8_t index = encoded::no_register;
     uint8_t size : 7 = 0; // in bytes
     bool is_scaled : 1 = false;
 
@@ -59,17 +61,18 @@ struct Operand {
 };
 
 // What all instructions share that differ only in their displacement and immediate.
-struct Shape {
+struct Form {
     Op op = Op::invalid;
     uint8_t length = 1;
     uint8_t constants_at = 0; // the displacement comes first
     uint8_t displacement_size = 0, immediate_size = 0;
-    uint8_t stack_bytes = 0; // that a push or pop moves
-    uint16_t writes = 0;     // a bit for each register
-    Operand first, second;   // in Intel's order
+    Instruction::Flow flow : 3 = Instruction::Flow::stops;
+    uint8_t stack_bytes : 5 = 0; // that a push or pop moves
+    uint16_t writes = 0;         // a bit for each register
+    Operand first, second;       // in Intel's order
 };
 
-struct Instruction : Shape {
+struct DecodedInstruction : Form {
     const uint8_t* bytes = nullptr;
     uint64_t address = 0;
 
@@ -84,12 +87,12 @@ struct Instruction : Shape {
     // The target, or else the GOT slot that holds it; 0 if it is computed.
     uint64_t callee() const {
         if (is_direct()) return target();
-        return first.reg == rip ? end() + displacement() : 0;
+        return first.reg == encoded::rip ? end() + displacement() : 0;
     }
+    bool is_int3() const { return bytes[0] == 0xcc; }
     // What assemblers and linkers put between functions and after code that doesn't go on.
     bool is_padding() const {
-        constexpr uint8_t int3 = 0xcc;
-        return op == Op::nop || op == Op::trap || bytes[0] == int3 || bytes[0] == 0;
+        return op == Op::nop || op == Op::trap || is_int3() || bytes[0] == 0;
     }
     uint8_t padding_length() const { return bytes[0] == 0 ? 1 : length; }
 
@@ -106,4 +109,4 @@ private:
     }
 };
 
-} // namespace perfplug::x86::validator
+} // namespace perfplug::x86
