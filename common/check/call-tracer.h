@@ -9,6 +9,7 @@
 #include <deque>
 #include <utility>
 
+#include "common/base/sorted.h"
 #include "common/check/functions.h"
 
 namespace perfplug::check {
@@ -26,8 +27,8 @@ struct FunctionCode {
     const CheckedFunction& function;
     Text text;
     std::span<const Instruction> instructions;
-    const std::vector<bool>& needs_frame;     // for each instruction
-    std::span<const HiddenJump> hidden_jumps; // of the whole file, sorted
+    const std::vector<bool>& needs_frame;        // for each instruction
+    const std::vector<HiddenJump>& hidden_jumps; // of the whole file, sorted
 };
 
 // With neither a doubt nor a lack, the call has a frame.
@@ -97,8 +98,8 @@ private:
         if (instruction.via == Instruction::Via::direct &&
             !code_.needs_frame[&instruction - instructions_.data()])
             visit_if_inside(instruction.target);
-        for (const HiddenJump& jump : std::ranges::equal_range(
-                 code_.hidden_jumps, instruction.address, {}, &HiddenJump::from))
+        for (const HiddenJump& jump :
+             all_with_key(code_.hidden_jumps, instruction.address, &HiddenJump::from))
             visit_if_inside(jump.to);
     }
 

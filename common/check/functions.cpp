@@ -2,6 +2,7 @@
 #include "common/check/functions.h"
 
 #include "common/base/sorted.h"
+#include "common/code/discovery.h"
 
 namespace perfplug::check {
 namespace {
@@ -52,11 +53,11 @@ bool is_defined(const ElfSymbol& symbol) {
 
 CheckedFunction function_of(const ElfSymbol& symbol, uint64_t start) {
     const bool is_sized = start + symbol.size > start;
-    return {.start = start,
-            .end = is_sized ? start + symbol.size : UINT64_MAX,
-            .name = symbol.name.substr(0, symbol.name.find('@')),
-            .is_part = is_name_of_part(symbol.name),
-            .has_exact_end = is_sized};
+    CheckedFunction function{{start, is_sized ? start + symbol.size : UINT64_MAX}};
+    function.name = symbol.name.substr(0, symbol.name.find('@'));
+    function.is_part = is_name_of_part(symbol.name);
+    function.has_exact_end = is_sized;
+    return function;
 }
 
 bool is_root(const CheckedFunction& function, const Image& image) {
@@ -97,9 +98,9 @@ void CheckedFunctions::add_stub_sections() {
     for (const Region& region : image_.regions()) {
         const std::string_view name = region.section->name;
         if (std::ranges::count(stub_sections, name) != 0)
-            functions_.push_back({region.start, region.end(), name, Doubt::linker_stubs});
+            functions_.push_back({{region.start, region.end(), true}, name, Doubt::linker_stubs});
         else if (name == ".init" || name == ".fini")
-            functions_.push_back({.start = region.start, .end = region.end(), .name = {}});
+            functions_.push_back({{region.start, region.end()}});
     }
 }
 
@@ -125,8 +126,8 @@ void CheckedFunctions::add_frame_entries(std::span<const FrameEntry> entries) {
     for (const FrameEntry& entry : entries) {
         const CheckedFunction* known = at(entry.start);
         if (!known || (!known->has_exact_end && known->start != entry.start)) {
-            unnamed.push_back(
-                {.start = entry.start, .end = entry.end, .name = {}, .has_cfi = true});
+            unnamed.push_back({{entry.start, entry.end}});
+            unnamed.back().has_cfi = true;
             continue;
         }
         CheckedFunction& function = edit(*known);
@@ -157,7 +158,7 @@ void CheckedFunctions::add_labels() {
 void CheckedFunctions::add_guesses(std::span<const uint64_t> starts) {
     if (starts.empty()) return;
     for (const uint64_t start : starts) {
-        CheckedFunction guess{.start = start, .end = UINT64_MAX, .name = {}};
+        CheckedFunction guess{{start, UINT64_MAX}};
         guess.has_exact_end = false;
         guess.is_guess = true;
         if (start == image_.elf().entry()) guess.exemption = Doubt::start_up;
@@ -186,28 +187,12 @@ void CheckedFunctions::settle() {
     }
 }
 
-const CheckedFunction* CheckedFunctions::at(uint64_t address) const {
-    const auto after = std::ranges::upper_bound(functions_, address, {}, &CheckedFunction::start);
-    return after != functions_.begin() && after[-1].contains(address) ? &after[-1] : nullptr;
-}
-
-std::vector<Extent> CheckedFunctions::gaps() const {
-    std::vector<Extent> taken = data_;
-    for (const CheckedFunction& function : functions_)
-        taken.push_back({function.start, function.end});
-    if (!data_.empty()) std::ranges::sort(taken, {}, &Extent::start);
-
-    std::vector<Extent> gaps;
-    auto next = taken.begin();
-    for (const Region& region : image_.regions()) {
-        if (!region.section->is_code()) continue;
-        uint64_t position = region.start;
-        for (; next != taken.end() && next->start < region.end(); ++next) {
-            if (position < next->start) gaps.push_back({position, next->start});
-            position = std::max(position, next->end);
-        }
-        if (position < region.end()) gaps.push_back({position, region.end()});
-    }
+std::vector<Text> CheckedFunctions::gaps() const {
+    std::vector<Function> taken = data_;
+    taken.insert(taken.end(), functions_.begin(), functions_.end());
+    if (!data_.empty()) std::ranges::sort(taken, {}, &Function::start);
+    std::vector<Text> gaps = code_between(image_.arch(), image_.elf(), taken);
+    std::erase_if(gaps, [&](const Text& gap) { return !image_.is_code(gap.address); });
     return gaps;
 }
 

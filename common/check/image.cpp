@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/image.h"
 
+#include "common/code/functions.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug::check {
@@ -42,10 +43,9 @@ std::string_view obstacle(const ElfView& elf) {
 }
 
 Image::Image(const CheckJob& job)
-    : elf_(placed(job.elf)),
+    : arch_(job.arch),
+      elf_(placed(job.elf)),
       debug_(job.debug && !is_relocatable() ? *job.debug : elf_),
-      kinds_(job.arch.relocations),
-      descriptor_section_(job.arch.descriptor_section),
       is_kernel_(has_kernel_sections(elf_)),
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
@@ -55,11 +55,11 @@ Image::Image(const CheckJob& job)
     if (is_relocatable()) {
         link_object();
     } else {
-        read_symbols();
+        symbols_ = fullest_symbols(elf_, &debug_);
         for (const Region& region : regions_)
             if (region.section->header.sh_type == SHT_RELA)
                 read_dynamic_relocations(*region.section);
-        name_stubs(job.arch);
+        name_stubs();
         if (has_go_) read_go_table();
     }
     std::ranges::sort(imports_, {}, &Import::address);
@@ -85,18 +85,9 @@ void Image::link_object() {
     for (const Section& table : elf_.sections()) {
         const Section* target = relocated_section(elf_, table);
         if (!target || target->header.sh_addr == 0) continue;
-        for (const uint64_t pointer : relocate(elf_, table, symbols_, kinds_))
+        for (const uint64_t pointer : relocate(elf_, table, symbols_, arch_.relocations))
             if (is_code(pointer)) code_pointers_.push_back(pointer);
     }
-}
-
-void Image::read_symbols() {
-    if (const Section* own = elf_.section_of_type(SHT_SYMTAB))
-        symbols_ = elf_.symbols(*own);
-    else if (const Section* separate = debug_.section_of_type(SHT_SYMTAB))
-        symbols_ = debug_.symbols(*separate);
-    else if (const Section* dynamic = elf_.section_of_type(SHT_DYNSYM))
-        symbols_ = elf_.symbols(*dynamic);
 }
 
 void Image::read_dynamic_relocations(const Section& table) {
@@ -130,11 +121,11 @@ void Image::read_go_table() {
                                 .type = STT_FUNC});
 }
 
-void Image::name_stubs(const Arch& arch) {
-    if (!arch.find_stubs) return;
+void Image::name_stubs() {
+    if (!arch_.find_stubs) return;
     std::ranges::sort(imports_, {}, &Import::address);
     std::vector<Import> stubs;
-    for (const Stub& stub : arch.find_stubs(elf_))
+    for (const Stub& stub : arch_.find_stubs(elf_))
         stubs.push_back({stub.start, import_at(stub.slot)});
     imports_.insert(imports_.end(), stubs.begin(), stubs.end());
 }
@@ -175,7 +166,8 @@ void Image::prepare_debug_sections(std::string_view prefix) {
     if (!is_relocatable()) return;
     for (const Section& table : elf_.sections())
         if (const Section* target = relocated_section(elf_, table))
-            if (target->name.starts_with(prefix)) relocate(elf_, table, symbols_, kinds_);
+            if (target->name.starts_with(prefix))
+                relocate(elf_, table, symbols_, arch_.relocations);
 }
 
 std::vector<FrameEntry> Image::frame_entries() {

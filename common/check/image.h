@@ -34,6 +34,7 @@ public:
     Image(const Image&) = delete;
     Image& operator=(const Image&) = delete;
 
+    const Arch& arch() const { return arch_; }
     const ElfView& elf() const { return elf_; }
     bool is_relocatable() const { return elf_.type() == ET_REL; }
     bool is_kernel() const { return is_kernel_; }
@@ -55,7 +56,8 @@ public:
     const Region* region_at(uint64_t address) const;
     bool is_code(uint64_t address) const;
     bool holds_descriptors(const Region& region) const {
-        return !descriptor_section_.empty() && region.section->name == descriptor_section_;
+        return !arch_.descriptor_section.empty() &&
+               region.section->name == arch_.descriptor_section;
     }
     Bytes bytes_at(uint64_t address) const; // to the end of the section
     std::optional<uint64_t> pointer_at(uint64_t address) const;
@@ -72,17 +74,15 @@ private:
 
     void find_regions();
     void link_object();
-    void read_symbols();
     void read_dynamic_relocations(const Section& table);
     void read_go_table();
-    void name_stubs(const Arch& arch);
+    void name_stubs();
     void prepare_debug_sections(std::string_view prefix);
     Dwarf_CFI* open_cfi(CfiSection section, uint64_t address);
 
+    const Arch& arch_;
     ElfView elf_;
     const ElfView& debug_; // elf_, unless there is a separate file
-    RelocationKinds kinds_;
-    std::string_view descriptor_section_;
     bool is_kernel_, is_stripped_, names_its_compiler_, has_go_;
     std::unique_ptr<FunctionTable> go_table_;
     uint64_t go_start_ = 0, go_end_ = 0;

@@ -27,8 +27,8 @@ public:
         results.disassemble = [this](uint64_t address) { return describe_call(address); };
         for (const CheckedFunction& function : functions_.all())
             results.outcomes.push_back(check(function));
-        for (const Extent& gap : functions_.gaps()) {
-            const std::vector<Instruction> code = decode(text_of(gap));
+        for (const Text& gap : functions_.gaps()) {
+            const std::vector<Instruction> code = decode(gap);
             const auto call = std::ranges::find_if(
                 code, [&](const Instruction& instruction) { return needs_frame(instruction); });
             if (call != code.end()) results.stray_code.push_back(call->address);
@@ -66,7 +66,7 @@ private:
         functions_.add_guesses(starts);
     }
 
-    Text text_of(Extent extent) const {
+    Text text_of(const Function& extent) const {
         return {image_.bytes_at(extent.start).first(extent.end - extent.start), extent.start,
                 rules_.is_code_little_endian ? std::endian::little : image_.elf().order()};
     }
@@ -102,7 +102,7 @@ private:
         outcome.add_doubt(function.exemption, function.start);
         if (function.exemption != Doubt::none) return outcome;
 
-        const Text text = text_of({function.start, function.end});
+        const Text text = text_of(function);
         const std::vector<Instruction> instructions = decode(text);
         std::vector<bool> is_judged;
         for (const Instruction& instruction : instructions)

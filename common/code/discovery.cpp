@@ -6,34 +6,6 @@
 namespace perfplug {
 namespace {
 
-// The code between known functions. Empty if there is so much that decoding it would take seconds.
-std::vector<Text> uncovered_code(const Arch& arch, const ElfView& elf,
-                                 std::span<const Function> known) {
-    constexpr uint64_t most_bytes = 16 << 20;
-    std::vector<Text> gaps;
-    uint64_t total = 0;
-    for (const Section& section : elf.sections()) {
-        if (!section.is_code() || section.name.find("plt") != std::string_view::npos) continue;
-        const Text all = code_of(arch, elf, section);
-        uint64_t done = 0;
-        const auto add_until = [&](uint64_t end) {
-            if (end <= done) return;
-            gaps.push_back({all.bytes.subspan(done, end - done), all.address + done, all.order,
-                            all.global_pointer});
-            total += end - done;
-        };
-        for (auto function = std::ranges::lower_bound(known, all.address, {}, &Function::start);
-             function != known.end() && function->start - all.address < all.bytes.size();
-             ++function) {
-            add_until(function->start - all.address);
-            done = std::max(done, function->end - all.address);
-        }
-        add_until(all.bytes.size());
-        if (total > most_bytes) return {};
-    }
-    return gaps;
-}
-
 // Whether a branch inside a function passes over the point before each instruction.
 std::vector<bool> find_spanned(const Body& gap, std::span<const uint64_t> starts) {
     const std::vector<Instruction>& code = gap.instructions();
@@ -73,11 +45,42 @@ void split(const Body& gap, std::span<const uint64_t> starts, std::vector<Functi
 
 } // namespace
 
+std::vector<Text> code_between(const Arch& arch, const ElfView& elf,
+                               std::span<const Function> known) {
+    std::vector<Text> gaps;
+    for (const Section& section : elf.sections()) {
+        if (!section.is_code() || section.name.starts_with(".plt") || section.name == ".iplt")
+            continue;
+        const Text all = code_of(arch, elf, section);
+        uint64_t done = 0;
+        const auto add_until = [&](uint64_t end) {
+            if (end <= done) return;
+            gaps.push_back({all.bytes.subspan(done, end - done), all.address + done, all.order,
+                            all.global_pointer});
+        };
+        for (auto function = std::ranges::lower_bound(known, all.address, {}, &Function::start);
+             function != known.end() && function->start - all.address < all.bytes.size();
+             ++function) {
+            add_until(function->start - all.address);
+            done = std::max(done, function->end - all.address);
+        }
+        add_until(all.bytes.size());
+    }
+    return gaps;
+}
+
 std::vector<Function> discover_functions(const Arch& arch, const ElfView& elf,
                                          std::span<const Function> known,
                                          std::vector<uint64_t> starts) {
+    // Decoding more would take seconds.
+    constexpr uint64_t most_bytes = 16 << 20;
+    const std::vector<Text> texts = code_between(arch, elf, known);
+    uint64_t total = 0;
+    for (const Text& text : texts) total += text.bytes.size();
+    if (total > most_bytes) return {};
+
     std::vector<Body> gaps;
-    for (const Text& text : uncovered_code(arch, elf, known)) {
+    for (const Text& text : texts) {
         std::vector<Instruction> code;
         arch.decode(text, code);
         if (std::ranges::all_of(code, &Instruction::is_padding)) continue;

@@ -6,6 +6,11 @@
 
 namespace perfplug {
 
+// The code that none of `known`, which is by address, covers. It leaves out the PLT.
+std::vector<Text> code_between(const Arch& arch, const ElfView& elf,
+                               std::span<const Function> known);
+
+// Gives all such code to some function, at the risk of a false start.
 // Both lists are by address. `starts` are known to be entries of functions.
 std::vector<Function> discover_functions(const Arch& arch, const ElfView& elf,
                                          std::span<const Function> known,

@@ -15,11 +15,6 @@ void sort_by_start(std::vector<Function>& functions) {
     drop_repeats(functions, &Function::start);
 }
 
-const Function* find(const std::vector<Function>& functions, uint64_t address) {
-    const auto after = std::ranges::upper_bound(functions, address, {}, &Function::start);
-    return after != functions.begin() && after[-1].contains(address) ? &after[-1] : nullptr;
-}
-
 } // namespace
 
 Text code_of(const Arch& arch, const ElfView& elf, const Section& section) {
@@ -32,6 +27,13 @@ uint64_t entry_point(const Arch& arch, const ElfView& elf, uint64_t function_poi
         arch.descriptor_section.empty() ? nullptr : elf.section(arch.descriptor_section);
     if (!descriptors || !descriptors->contains(function_pointer)) return function_pointer;
     return elf.word_at(function_pointer).value_or(0);
+}
+
+std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug) {
+    const ElfView& file = debug && debug->section_of_type(SHT_SYMTAB) ? *debug : elf;
+    const Section* table = file.section_of_type(SHT_SYMTAB);
+    if (!table) table = file.section_of_type(SHT_DYNSYM);
+    return table ? file.symbols(*table) : std::vector<ElfSymbol>();
 }
 
 Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug,
@@ -51,11 +53,7 @@ Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug,
 
 const std::vector<ElfSymbol>& Functions::symbols() {
     if (symbols_) return *symbols_;
-    const ElfView& file = debug_ && debug_->section_of_type(SHT_SYMTAB) ? *debug_ : elf_;
-    const Section* table = file.section_of_type(SHT_SYMTAB);
-    if (!table) table = file.section_of_type(SHT_DYNSYM);
-    std::vector<ElfSymbol>& symbols =
-        symbols_.emplace(table ? file.symbols(*table) : std::vector<ElfSymbol>());
+    std::vector<ElfSymbol>& symbols = symbols_.emplace(fullest_symbols(elf_, debug_));
     std::erase_if(symbols, [](const ElfSymbol& symbol) {
         return (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) ||
                symbol.section == SHN_UNDEF;
@@ -68,7 +66,8 @@ const std::vector<Function>& Functions::named() {
     if (named_) return *named_;
     std::vector<Function>& named = named_.emplace();
     for (const ElfSymbol& symbol : symbols())
-        if (symbol.size && !find(described_, symbol.value) && !find(stubs_, symbol.value))
+        if (symbol.size && !function_at(described_, symbol.value) &&
+            !function_at(stubs_, symbol.value))
             named.push_back({symbol.value, symbol.value + symbol.size});
     sort_by_start(named);
     return named;
@@ -89,11 +88,12 @@ const std::vector<Function>& Functions::discovered() {
 }
 
 const Function* Functions::at(uint64_t address) {
-    if (const Function* stub = find(stubs_, address)) return stub;
-    if (!last_found_ || !last_found_->contains(address)) last_found_ = find(described_, address);
+    if (const Function* stub = function_at(stubs_, address)) return stub;
+    if (!last_found_ || !last_found_->contains(address))
+        last_found_ = function_at(described_, address);
     if (last_found_) return last_found_;
-    const Function* function = find(named(), address);
-    return function ? function : find(discovered(), address);
+    const Function* function = function_at(named(), address);
+    return function ? function : function_at(discovered(), address);
 }
 
 std::vector<const Function*> Functions::all() {

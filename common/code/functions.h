@@ -2,6 +2,7 @@
 // Where a linked file's functions are, stripped or not.
 #pragma once
 
+#include <algorithm>
 #include <optional>
 
 #include "common/code/arch.h"
@@ -16,6 +17,16 @@ struct Function {
 
     bool contains(uint64_t address) const { return start <= address && address < end; }
 };
+
+// The one that holds an address, or null. They are by address, and don't overlap.
+template <std::derived_from<Function> F>
+const F* function_at(const std::vector<F>& functions, uint64_t address) {
+    const auto after = std::ranges::upper_bound(functions, address, {}, &F::start);
+    return after != functions.begin() && after[-1].contains(address) ? &after[-1] : nullptr;
+}
+
+// From the fullest table that a linked file or its debug file, which may be null, has.
+std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug);
 
 class Functions {
 public:

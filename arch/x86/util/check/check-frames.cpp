@@ -68,10 +68,10 @@ std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit>
 std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions& functions,
                                       FormDecoder& decoder) {
     std::vector<uint64_t> places;
-    for (const Extent& gap : functions.gaps()) {
+    for (const Text& gap : functions.gaps()) {
         // These are walked from the functions that they patch.
-        if (image.region_at(gap.start)->section->name.starts_with(".altinstr_")) continue;
-        for (uint64_t address = gap.start; address < gap.end;) {
+        if (image.region_at(gap.address)->section->name.starts_with(".altinstr_")) continue;
+        for (uint64_t address = gap.address; address - gap.address < gap.bytes.size();) {
             const DecodedInstruction instruction = decoder.decode(image.bytes_at(address), address);
             if (!instruction.is_padding()) {
                 places.push_back(address);

@@ -33,10 +33,9 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
       self_contained_(image),
       overwriting_rbp_(image),
       starting_in_frame_(image) {
-    const std::vector<Extent> gaps = functions.gaps();
-    std::vector<Extent> extents = gaps;
-    for (const CheckedFunction& function : functions.all())
-        extents.push_back({function.start, function.end});
+    const std::vector<Text> gaps = functions.gaps();
+    std::vector<Function> extents(functions.all().begin(), functions.all().end());
+    for (const Text& gap : gaps) extents.push_back({gap.address, gap.address + gap.bytes.size()});
 
     std::vector<Notes> notes(decoders.size());
     in_batches(extents.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
@@ -72,7 +71,7 @@ uint64_t Survey::reference_of(const DecodedInstruction& instruction) const {
     return address != 0 && image_.region_at(address) ? address : 0;
 }
 
-void Survey::sweep(Extent extent, FormDecoder& decoder, Notes& notes) {
+void Survey::sweep(const Function& extent, FormDecoder& decoder, Notes& notes) {
     const uint64_t size = extent.end - extent.start;
     bool may_return = false, is_self_contained = true;
     Op last = Op::other;
@@ -139,7 +138,7 @@ void Survey::infer_never_returning(std::span<const Notes> notes) {
     }
 }
 
-void Survey::guess_functions(std::span<const Extent> gaps) {
+void Survey::guess_functions(std::span<const Text> gaps) {
     // Where every function has a symbol, what else is referred to is a table of constants.
     AddressSet taken(image_);
     if (image_.is_stripped()) {
@@ -154,8 +153,8 @@ void Survey::guess_functions(std::span<const Extent> gaps) {
         }
     }
     std::vector<uint64_t> starts;
-    for (const Extent& gap : gaps)
-        for (uint64_t address = gap.start; address < gap.end; ++address)
+    for (const Text& gap : gaps)
+        for (uint64_t address = gap.address; address - gap.address < gap.bytes.size(); ++address)
             if (called_.contains(address) || taken.contains(address) ||
                 (image_.is_stripped() && starts_with_prologue(address)))
                 starts.push_back(address);

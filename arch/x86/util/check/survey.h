@@ -50,10 +50,10 @@ public:
 private:
     struct Notes;
 
-    void sweep(check::Extent extent, FormDecoder& decoder, Notes& notes);
+    void sweep(const Function& extent, FormDecoder& decoder, Notes& notes);
     void find_thunks();
     void infer_never_returning(std::span<const Notes> notes);
-    void guess_functions(std::span<const check::Extent> gaps);
+    void guess_functions(std::span<const Text> gaps);
     bool starts_with_prologue(uint64_t address) const;
     bool is_entered_like_part(const check::CheckedFunction& function) const;
     void find_parts();
