@@ -53,6 +53,11 @@ class Assembly(Verdicts):
     def test_what_cannot_be_analysed_is_no_fault(self):
         self.assert_as_stated("x86-doubts.S")
 
+    def test_cold_code_without_symbols_or_cfi(self):
+        for plant in ((), ("-DPLANT",)):
+            path = built("x86-bare.S", *SHARED, "-nostdlib", "-s", "-Wl,--no-ld-generated-unwind-info", *plant)
+            self.assertEqual([finding["kind"] for finding in report(path)["findings"]], ["no-frame"] * len(plant))
+
     def test_kernel_tables(self):
         self.assert_followed("x86-kernel.S")
         self.assert_followed("x86-kernel.S", "-DNEWER")

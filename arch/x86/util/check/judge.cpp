@@ -170,12 +170,16 @@ bool PathWalker::is_jump_to_nowhere(const Path& path, const CheckedFunction* to,
         return to->has_cfi && facts_.survey.starts_in_frame(*to) != path.state.is_set_up() &&
                (path.state.is_set_up() || path.state.is_as_on_entry());
     if (target == from.end || target == root_->end) return is_conditional || from.has_cfi;
-    if (!from.has_cfi || path.state.is_as_on_entry()) return false;
-    const StepId before = trail_[path.previous].previous;
-    const bool follows_call = before != no_step && instruction_of(before).op == Op::call;
-    if (!is_conditional && !follows_call) return false;
-    doubt(path, is_conditional ? Doubt::unknown_target : Doubt::unknown_return);
+    if (!is_conditional || !from.has_cfi || path.state.is_as_on_entry()) return false;
+    doubt(path, Doubt::unknown_target);
     return true;
+}
+
+// After a call that never returns, gcc may jump to an empty block, and so to whatever is next.
+bool PathWalker::is_after_last_call(const Path& path) {
+    const StepId before = trail_[path.previous].previous;
+    return (path.function->has_cfi || facts_.image.is_stripped()) && !path.state.is_as_on_entry() &&
+           before != no_step && instruction_of(before).op == Op::call;
 }
 
 // The path has run off the end of its function. Returns whether to follow it into the next.
@@ -246,10 +250,14 @@ void PathWalker::judge_remains() {
         is_all_reached = false;
         visit.outcome.add_doubt(has_lost_jump() ? Doubt::unknown_jump : Doubt::unreached, address);
     }
-    // A jump with nowhere to go inside the function leaves it.
+    // A jump with nowhere to go inside the function leaves it, unless it has a cold part that
+    // neither a symbol nor CFI shows.
+    const bool may_have_hidden_part = facts_.image.is_stripped() && !root_->has_cfi;
     for (const Path& jump : unresolved_jumps_)
-        if (!has_inner_targets_ &&
-            (is_all_reached || jump.state.has_lost_stack() || jump.state.is_as_on_entry()))
+        if (may_have_hidden_part && !has_inner_targets_ && jump.state.is_set_up())
+            doubt(jump, Doubt::unknown_jump);
+        else if (!has_inner_targets_ &&
+                 (is_all_reached || jump.state.has_lost_stack() || jump.state.is_as_on_entry()))
             judge_exit(jump, Fault::modified_sibling_call);
     if (scratch_sibling_call_) report(*scratch_sibling_call_, Fault::scratch_frame_pointer);
 }

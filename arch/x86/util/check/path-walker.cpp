@@ -129,6 +129,7 @@ void PathWalker::follow(Path& path) {
 
 bool PathWalker::execute(Path& path, const DecodedInstruction& instruction) {
     if (instruction.op < Op::call) {
+        if (is_next_prologue(path, instruction)) return false;
         path.state.execute(instruction);
         return advance(path, instruction);
     }
@@ -182,6 +183,13 @@ bool PathWalker::is_past_cold_block(const Path& path) const {
                facts_.survey.is_entrance(path.address);
     return facts_.image.is_stripped() &&
            (facts_.survey.is_entrance(path.address) || facts_.functions.at(path.address));
+}
+
+// Where a function's end is not known, a call that never returns may lead into the next function.
+bool PathWalker::is_next_prologue(const Path& path, const DecodedInstruction& instruction) const {
+    return instruction.op == Op::move && instruction.first.is(rbp) && instruction.second.is(rsp) &&
+           (path.function->is_guess || !path.function->contains(instruction.address)) &&
+           facts_.image.is_stripped() && path.state.is_set_up();
 }
 
 // Nothing but the callee's source says whether a call returns. If it doesn't, what follows is
@@ -315,9 +323,14 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
     }
     if (path.is_dead && !is_sibling_call && !to->is_part && to != root_) return false;
     if (is_sibling_call) {
-        judge_exit(path, Fault::modified_sibling_call);
+        if (!is_conditional && is_after_last_call(path))
+            doubt(path, Doubt::unknown_return);
+        else
+            judge_exit(path, Fault::modified_sibling_call);
         return false;
     }
+    // A guessed function has run on into a cold block of `to`, whose own walk covers the rest.
+    if (root_->is_guess && !to->is_guess && !to->is_part) return false;
     // What was taken for a function may as well be a run of cold blocks.
     path.is_guess |= to->is_guess && to != root_;
     path.function = to;
@@ -387,7 +400,7 @@ bool PathWalker::guess_targets() {
     const auto framed = std::ranges::find_if(indirect_jumps_, in_frame);
     Path source = framed == indirect_jumps_.end() ? indirect_jumps_.front() : *framed;
     if (!has_lost_jump() && first_unreached(*source.function) == 0) return false;
-    source.is_guess = indirect_jumps_.size() > 1;
+    source.is_guess |= indirect_jumps_.size() > 1;
 
     budget_ -= int64_t(source.function->end - source.function->start);
     const std::vector<uint64_t> targets =

@@ -42,13 +42,14 @@ private:
         FrameState state;
     };
 
-    // walker.cpp: the flow of control. Those that return bool say whether the path goes on.
+    // path-walker.cpp: the flow of control. Those that return bool say whether the path goes on.
     void walk_once();
     bool take_next(Path& path);
     void follow(Path& path);
     bool execute(Path& path, const DecodedInstruction& instruction);
     bool advance(Path& path, const DecodedInstruction& instruction);
     bool is_past_cold_block(const Path& path) const;
+    bool is_next_prologue(const Path& path, const DecodedInstruction& instruction) const;
     bool advance_if_it_returns(Path& path, const DecodedInstruction& instruction);
     bool is_split_stack_call(const Path& path, const DecodedInstruction& call);
     bool call(Path& path, const DecodedInstruction& instruction);
@@ -56,6 +57,7 @@ private:
     bool jump(Path& path, uint64_t target, bool is_conditional);
     bool is_jump_to_nowhere(const Path& path, const check::CheckedFunction* to,
                             bool is_conditional);
+    bool is_after_last_call(const Path& path);
     void fork(const Path& path, uint64_t target);
     uint64_t bound_of_index(const Path& path);
     void jump_indirectly(const Path& path, const Value& target);
