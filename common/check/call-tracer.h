@@ -31,10 +31,10 @@ struct FunctionCode {
     const std::vector<HiddenJump>& hidden_jumps; // of the whole file, sorted
 };
 
-// With neither a doubt nor a lack, the call has a frame.
+// A call has a frame if there is no doubt and it lacks nothing.
 struct CallVerdict {
     Doubt doubt = Doubt::unreached;
-    std::string_view lack{};
+    std::string_view lack{}; // what is missing from the frame
 };
 
 // A Frame is what an architecture knows at one point of a path. It has:
@@ -62,7 +62,7 @@ public:
             if (!marks_[index].is_reached && !instructions_[index].is_padding)
                 drain({.index = index, .frame = *at_switch_, .is_guess = true});
 
-        // A guessed path can't be wrong about a function that never makes a frame.
+        // A fault on a guessed path becomes a doubt, unless no call of the function has a frame.
         if (makes_frame_ || code_.function.is_guess)
             for (size_t index = 0; index < marks_.size(); ++index)
                 if (!verdicts_[index].lack.empty() && !marks_[index].surely_lacks)
@@ -171,7 +171,7 @@ private:
     std::vector<Marks> marks_;
     std::vector<CallVerdict> verdicts_;
     std::deque<Path> pending_, after_calls_, after_traps_;
-    std::optional<Frame> at_switch_; // one without a frame may be a tail call
+    std::optional<Frame> at_switch_; // the frame at an indirect jump, preferably a whole one
     bool makes_frame_ = false;
 };
 

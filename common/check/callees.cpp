@@ -6,7 +6,7 @@
 namespace perfplug::check {
 namespace {
 
-// Most such calls are recognised without a name, by what follows them.
+// This list can be short: the code after most other such calls shows that they never return.
 constexpr std::string_view never_returning =
     "_Exit _Unwind_Resume _ZSt9terminatev __assert_fail __assert_perror_fail __chk_fail "
     "__cxa_bad_cast __cxa_bad_typeid __cxa_call_unexpected __cxa_rethrow __cxa_throw "

@@ -6,7 +6,7 @@
 namespace perfplug::check {
 namespace {
 
-// Short of all, since alloca and over-aligned variables force a frame under any flags.
+// This is below 100, since alloca and over-aligned variables force a frame under any flags.
 constexpr uint64_t frameless_percent_without_flag = 75;
 
 struct Helper {
@@ -44,7 +44,7 @@ bool is_built_without_frames(const Image& image, const CheckedFunctions& functio
             hint_by_name(function.name) != Hint::none)
             continue;
         if (function.is_guess && !outcome.has(Fault::no_frame)) {
-            // One of them is __do_global_dtors_aux, which every linked file has.
+            // The first such function doesn't count: every linked file has __do_global_dtors_aux.
             callers += std::exchange(has_met_guess, true);
             continue;
         }
@@ -56,7 +56,8 @@ bool is_built_without_frames(const Image& image, const CheckedFunctions& functio
             prepared += !violation.is_unprepared;
         }
     }
-    // The kernel's calls need no alignment, so there only numbers tell it from inline assembly.
+    // A compiler aligns the stack for a call, and inline assembly doesn't. The kernel needs no
+    // alignment, so there only the number of such calls points to the compiler.
     const bool is_telling = prepared > 0 || (image.is_kernel() && frameless > 1);
     return is_telling && frameless * 100 >= callers * frameless_percent_without_flag;
 }

@@ -158,7 +158,7 @@ std::string_view Image::import_at(uint64_t address) const {
     return found != imports_.end() && found->address == address ? found->name : "";
 }
 
-// Doing this twice is harmless: a relocation replaces what was there.
+// This may run twice, since a relocation overwrites its field and adds nothing to it.
 void Image::prepare_debug_sections(std::string_view prefix) {
     for (const Section& section : debug_.sections())
         if (section.name.starts_with(prefix) && (section.header.sh_flags & SHF_COMPRESSED))

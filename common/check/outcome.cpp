@@ -7,14 +7,14 @@
 namespace perfplug::check {
 namespace {
 
-uint64_t shown_address(uint64_t address, const Image& image) {
+uint64_t listed_address(uint64_t address, const Image& image) {
     const Region* region = image.region_at(address);
     return image.is_relocatable() && region ? address - region->start : address;
 }
 
 std::string name_of(const CheckedFunction& function, const Image& image) {
     if (!function.name.empty()) return std::string(function.name);
-    return fmt::format("{:#x}", shown_address(function.start, image));
+    return fmt::format("{:#x}", listed_address(function.start, image));
 }
 
 Finding finding_of(const Violation& violation, const CheckedFunction& function, const Image& image,
@@ -22,10 +22,10 @@ Finding finding_of(const Violation& violation, const CheckedFunction& function, 
     Finding finding;
     finding.fault = violation.fault;
     finding.function = name_of(function, image);
-    finding.function_start = shown_address(function.start, image);
+    finding.function_start = listed_address(function.start, image);
     finding.function_end = finding.function_start + (function.end - function.start);
     finding.section = image.region_at(violation.address)->section->name;
-    finding.place = place_of(violation.address, image, functions);
+    finding.position = position_of(violation.address, image, functions);
     finding.detail = violation.detail;
     finding.omitted_steps = violation.omitted_steps;
     return finding;
@@ -43,21 +43,21 @@ void count(const CheckedFunction& function, const Outcome& outcome, Counts& coun
 
 } // namespace
 
-Place place_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
-    const uint64_t shown = shown_address(address, image);
+Position position_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
+    const uint64_t listed = listed_address(address, image);
     if (const CheckedFunction* function = functions.at(address))
-        return {name_of(*function, image), true, address - function->start, shown};
+        return {name_of(*function, image), true, address - function->start, listed};
     const Region* region = image.region_at(address);
     if (!region) return {"", false, address, address};
-    return {std::string(region->section->name), false, address - region->start, shown};
+    return {std::string(region->section->name), false, address - region->start, listed};
 }
 
 std::string label_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
     if (const std::string_view name = image.import_at(address); !name.empty())
         return std::string(name);
-    const Place place = place_of(address, image, functions);
-    if (place.name.empty() || place.offset == 0) return place.name;
-    return fmt::format("{}+{:#x}", place.name, place.offset);
+    const Position position = position_of(address, image, functions);
+    if (position.name.empty() || position.offset == 0) return position.name;
+    return fmt::format("{}+{:#x}", position.name, position.offset);
 }
 
 void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
@@ -88,7 +88,7 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
             finding.hint = hint_for(violation, function, image, lacks_flag);
             for (const uint64_t step : violation.path)
                 finding.path.push_back(
-                    {place_of(step, image, functions), results.disassemble(step)});
+                    {position_of(step, image, functions), results.disassemble(step)});
             report.findings.push_back(std::move(finding));
             addresses.push_back(violation.address);
         }
@@ -99,7 +99,7 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
     report.counts.not_analysed += results.stray_code.size();
     std::ranges::sort(doubts);
     for (const auto& [address, doubt] : doubts)
-        report.omissions.push_back({doubt, place_of(address, image, functions)});
+        report.omissions.push_back({doubt, position_of(address, image, functions)});
 
     if (job.options.wants_lines && !addresses.empty())
         add_source_lines(image.dwarf(), addresses, report.findings);

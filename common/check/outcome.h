@@ -27,7 +27,7 @@ struct Outcome {
     bool has(Fault fault) const {
         return std::ranges::count(violations, fault, &Violation::fault) != 0;
     }
-    // The first doubt stands.
+    // A function keeps only its first doubt.
     void add_doubt(Doubt reason, uint64_t address) {
         if (doubt != Doubt::none) return;
         doubt = reason;
@@ -38,11 +38,11 @@ struct Outcome {
 struct Results {
     std::vector<Outcome> outcomes;    // one for each function
     std::vector<uint64_t> stray_code; // places outside all functions that hold more than padding
-    std::string_view kernel_flag;     // what turns its frame pointers on, if anything does
+    std::string_view kernel_flag;     // the option that gives a kernel frame pointers
     std::function<std::string(uint64_t address)> disassemble;
 };
 
-Place place_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
+Position position_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
 
 // The name of what is at an address, for a disassembly; empty if it has none.
 std::string label_of(uint64_t address, const Image& image, const CheckedFunctions& functions);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What checking one ELF file comes to. It owns its text, so it outlives the file.
+// The result of checking one ELF file. It owns its text, so it outlives the file.
 #pragma once
 
 #include <cstdint>
@@ -46,7 +46,7 @@ constexpr bool is_exemption(Doubt doubt) {
 }
 
 // An instruction, as `name`+`offset`.
-struct Place {
+struct Position {
     std::string name;        // of its function, as the file has it; else an address or a section
     bool in_function = true; // or else `name` is a section
     uint64_t offset = 0;
@@ -54,7 +54,7 @@ struct Place {
 };
 
 struct PathStep {
-    Place place;
+    Position position;
     std::string text;
 };
 
@@ -62,8 +62,8 @@ struct Finding {
     Fault fault = Fault::no_frame;
     Hint hint = Hint::none;
     std::string function, section;
-    uint64_t function_start = 0, function_end = 0; // like Place::address
-    Place place;
+    uint64_t function_start = 0, function_end = 0; // like Position::address
+    Position position;
     std::string detail; // for falls_through, the next function if there is one
     std::string source_file;
     uint32_t line = 0;
@@ -73,7 +73,7 @@ struct Finding {
 
 struct Omission {
     Doubt doubt = Doubt::none;
-    Place place;
+    Position position;
 };
 
 struct Counts {

@@ -12,7 +12,7 @@
 namespace perfplug::check {
 namespace {
 
-// Their reports wait in memory until all are done, so that they are printed in order.
+// The reports of a batch wait in memory until all are done, so that they are printed in order.
 constexpr size_t inputs_per_thread = 16;
 
 Format format_of(const Host& host) {
@@ -44,7 +44,8 @@ public:
     }
 
     void command(Operands operands) {
-        // Stock perf, the host without registers, keeps its -i to itself.
+        // Stock perf doesn't pass its -i on to a dlfilter. It is the one host that has no
+        // registers.
         has_recording_ =
             host_.flag("input") || (operands.empty() && !host_.can(PERFPLUG_REGISTERS));
         if (has_recording_ != operands.empty())
@@ -76,9 +77,9 @@ public:
             count(files.back());
         }
 
-        for (const Ranking::RankedFinding& entry : ranking.rank(files, totals_))
-            printer_.print(*entry.file, *entry.finding,
-                           Share{entry.samples, totals_.samples.value_or(0)});
+        for (const Ranking::RankedFinding& ranked : ranking.rank(files, totals_))
+            printer_.print(*ranked.file, *ranked.finding,
+                           Share{ranked.samples, totals_.samples.value_or(0)});
         for (const CheckedFile& file : files) printer_.print_notes(file);
     }
 
@@ -100,8 +101,8 @@ public:
     }
 
 private:
-    // Empty if something was. Code without any calls is sound, but not code whose calls all
-    // escaped judgement.
+    // Returns nothing if something was checked. Code without any calls passes, but code whose calls
+    // could not be judged doesn't.
     std::string why_nothing_was_checked() const {
         if (has_judged_call_ || totals_.findings != 0) return {};
         if (!first_omission_.empty()) return first_omission_;
@@ -111,7 +112,7 @@ private:
                               : "there is no function that needs a frame";
     }
 
-    // Threads share out the inputs, or the functions of a lone one.
+    // The threads divide the inputs among them, or the functions if there is only one input.
     template <class Take>
     void check_all(std::span<const Input> inputs, const Take& take) {
         Options options = options_;
@@ -151,8 +152,9 @@ private:
         for (const Omission& omission : file.report.omissions)
             if (first_omission_.empty() && !is_exemption(omission.doubt) &&
                 omission.doubt != Doubt::open_end)
-                first_omission_ = fmt::format("{}: {}+{:#x}: {}", file.name, omission.place.name,
-                                              omission.place.offset, wording(omission.doubt).text);
+                first_omission_ =
+                    fmt::format("{}: {}+{:#x}: {}", file.name, omission.position.name,
+                                omission.position.offset, wording(omission.doubt).text);
         totals_.breakdown.add(file);
         totals_.functions += file.report.counts;
         totals_.findings += file.report.findings.size();

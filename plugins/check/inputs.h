@@ -10,7 +10,7 @@ namespace perfplug::check {
 struct Input {
     std::string path;
     std::string name;      // for the output
-    bool is_named = false; // by the user, so that it is a mistake if it holds no code
+    bool is_named = false; // the user named it, so it must hold code
     std::string error;     // set for a folder that can't be read
 };
 

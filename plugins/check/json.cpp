@@ -14,18 +14,18 @@ public:
         return *this;
     }
     Object& number(std::string_view key, uint64_t value) { return raw(key, std::to_string(value)); }
-    // Null if it is empty.
+    // An empty value becomes null.
     Object& text(std::string_view key, std::string_view value) {
         return raw(key, value.empty() ? "null" : json_string(value));
     }
-    // As text, since a kernel's addresses don't fit in JavaScript's numbers.
+    // An address is a string, since a kernel's don't fit in JavaScript's numbers.
     Object& address(std::string_view key, uint64_t value) {
         return text(key, fmt::format("{:#x}", value));
     }
-    Object& place(const Place& place) {
-        return text("symbol", place.name)
-            .number("offset", place.offset)
-            .address("address", place.address);
+    Object& position(const Position& position) {
+        return text("symbol", position.name)
+            .number("offset", position.offset)
+            .address("address", position.address);
     }
     Object& counts(const Counts& counts) {
         return number("functions_checked", counts.checked)
@@ -52,7 +52,7 @@ std::string to_json(const std::string& file, const Finding& finding, std::option
         .text("demangled", demangle(finding.function.c_str()))
         .address("function_address", finding.function_start)
         .text("section", finding.section)
-        .place(finding.place)
+        .position(finding.position)
         .text("source", finding.source_file)
         .raw("line", finding.line == 0 ? "null" : std::to_string(finding.line))
         .text("hint", wording(finding.hint).key);
@@ -61,7 +61,7 @@ std::string to_json(const std::string& file, const Finding& finding, std::option
         std::string steps;
         for (const PathStep& step : finding.path)
             steps += (steps.empty() ? "" : ", ") +
-                     Object().place(step.place).text("instruction", step.text).done();
+                     Object().position(step.position).text("instruction", step.text).done();
         object.raw("path", "[" + steps + "]").number("path_omitted", finding.omitted_steps);
     }
     return object.done();
@@ -73,7 +73,7 @@ std::string to_json(const std::string& file, const Omission& omission) {
         .text("reason", wording(omission.doubt).key)
         .text("message", wording(omission.doubt).text)
         .raw("exempt", is_exemption(omission.doubt) ? "true" : "false")
-        .place(omission.place)
+        .position(omission.position)
         .done();
 }
 

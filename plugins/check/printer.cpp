@@ -15,7 +15,7 @@ constexpr size_t screenful = 20; // of findings; with more, a breakdown follows 
 constexpr size_t most_rows = 10;
 constexpr std::string_view json_start = "{\n\"findings\": [";
 
-// Only all is 100%, and only none is 0%.
+// Rounding never gives 100% or 0%, which would hide the exceptions.
 std::string percent(uint64_t part, uint64_t whole) {
     const double share = whole == 0 ? 0 : 100.0 * double(part) / double(whole);
     if (part != 0 && share < 0.1) return "<0.1%";
@@ -27,14 +27,14 @@ void append_item(std::string& list, const std::string& item) {
 }
 
 std::string objtool_message(const Finding& finding) {
-    const Place& place = finding.place;
+    const Position& position = finding.position;
     const std::string_view words = wording(finding.fault).text;
     if (finding.fault == Fault::falls_through) {
         if (finding.detail.empty()) return finding.section + ": unexpected end of section";
         return fmt::format("{}() {} {}()", finding.function, words, finding.detail);
     }
-    const std::string line = fmt::format("{}{}+{:#x}: {}", place.name,
-                                         place.in_function ? "()" : "", place.offset, words);
+    const std::string line = fmt::format("{}{}+{:#x}: {}", position.name,
+                                         position.in_function ? "()" : "", position.offset, words);
     return finding.fault == Fault::state_mismatch ? line + ": " + finding.detail : line;
 }
 
@@ -70,12 +70,12 @@ Printer::Printer(Host host, Format format)
       is_summary_only_(host.flag("summary")),
       demangles_(format == Format::text && !host.flag("no-demangle")) {}
 
-std::string Printer::place_text(const Place& place) const {
-    return fmt::format("{}+{:#x}", demangles_ ? demangle(place.name.c_str()) : place.name,
-                       place.offset);
+std::string Printer::position_text(const Position& position) const {
+    return fmt::format("{}+{:#x}", demangles_ ? demangle(position.name.c_str()) : position.name,
+                       position.offset);
 }
 
-// Log parsers get nothing but findings on stdout.
+// In the formats that programs parse, notes go to stderr.
 void Printer::note(const std::string& line) {
     if (format_ == Format::text)
         host_.print("{}\n", printable(line));
@@ -112,7 +112,7 @@ void Printer::print(const CheckedFile& checked, const Finding& finding,
         return;
     print_path(finding);
     if (finding.hint != Hint::none && hints_given_.emplace(file, finding.hint).second)
-        note(fmt::format("{}: note: {}: {}", file, place_text(finding.place),
+        note(fmt::format("{}: note: {}: {}", file, position_text(finding.position),
                          wording(finding.hint).text));
 }
 
@@ -120,8 +120,8 @@ void Printer::print_text(const std::string& file, const Finding& finding,
                          std::optional<Share> share) {
     const bool has_line = finding.line != 0;
     std::string line = has_line ? fmt::format("{}:{}", finding.source_file, finding.line) : file;
-    line += ": warning: " + place_text(finding.place);
-    if (!finding.place.in_function) line += fmt::format(" (for {})", finding.function);
+    line += ": warning: " + position_text(finding.position);
+    if (!finding.position.in_function) line += fmt::format(" (for {})", finding.function);
     if (finding.fault != Fault::falls_through)
         line += fmt::format(": {}{}{}", wording(finding.fault).text,
                             finding.detail.empty() ? "" : ": ", finding.detail);
@@ -142,7 +142,7 @@ void Printer::print_path(const Finding& finding) {
         host_.print("    ({} before these)\n", counted(finding.omitted_steps, "instruction"));
     for (const PathStep& step : finding.path)
         host_.print("  {} {:<24} {}\n", &step == &finding.path.back() ? '>' : ' ',
-                    printable(place_text(step.place)), printable(step.text));
+                    printable(position_text(step.position)), printable(step.text));
 }
 
 void Printer::print_notes(const CheckedFile& file) {
@@ -161,7 +161,7 @@ void Printer::print_notes(const CheckedFile& file) {
     if (!report.refusal.empty())
         note(fmt::format("{}: note: not analysed: {}", file.name, report.refusal));
     for (const Omission& omission : report.omissions)
-        note(fmt::format("{}: note: {}: {}: {}", file.name, place_text(omission.place),
+        note(fmt::format("{}: note: {}: {}: {}", file.name, position_text(omission.position),
                          is_exemption(omission.doubt) ? "exempt" : "not analysed",
                          wording(omission.doubt).text));
 }
@@ -169,14 +169,14 @@ void Printer::print_notes(const CheckedFile& file) {
 void Printer::print_rows(std::string_view title, std::span<const Breakdown::Row> rows) {
     if (rows.empty()) return;
     note(fmt::format("findings by {}:", title));
-    const size_t shown =
+    const size_t listed =
         is_verbose_ || is_summary_only_ ? rows.size() : std::min(rows.size(), most_rows);
-    for (const Breakdown::Row& row : rows.first(shown))
+    for (const Breakdown::Row& row : rows.first(listed))
         note(fmt::format("{:8}  {}", row.findings, row.text));
     uint64_t rest = 0;
-    for (const Breakdown::Row& row : rows.subspan(shown)) rest += row.findings;
+    for (const Breakdown::Row& row : rows.subspan(listed)) rest += row.findings;
     if (rest != 0)
-        note(fmt::format("{:8}  {} more (--summary lists them)", rest, rows.size() - shown));
+        note(fmt::format("{:8}  {} more (--summary lists them)", rest, rows.size() - listed));
 }
 
 void Printer::finish(const Totals& totals) {

@@ -37,7 +37,7 @@ public:
     void finish(const Totals& totals);
 
 private:
-    std::string place_text(const Place& place) const;
+    std::string position_text(const Position& position) const;
     void print_text(const std::string& file, const Finding& finding, std::optional<Share> share);
     void print_path(const Finding& finding);
     void print_rows(std::string_view title, std::span<const Breakdown::Row> rows);

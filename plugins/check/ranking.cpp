@@ -116,7 +116,7 @@ std::vector<Ranking::RankedFinding> Ranking::rank(std::span<const CheckedFile> f
             entry_at[place] = first_entry[location.input] + (finding - report.findings.data());
     }
 
-    // Recursion counts once.
+    // A sample counts once for a function, even if that is recursive.
     std::vector<const perfplug_tally*> last_counted(entries.size());
     uint64_t samples = 0;
     for (const perfplug_tally* tally : tallies_of(profile_)) {

@@ -15,17 +15,18 @@ public:
         uint64_t samples = 0;
     };
 
-    // Lasts no longer than the profile.
+    // The profile must outlive this.
     Ranking(Host host, const perfplug_profile& profile, const SearchPlaces& places);
 
     // One for each file that has a frame in some stack.
     const std::vector<Input>& inputs() const { return inputs_; }
     // The modules that have frames, but whose file is absent or isn't the recorded one.
     const std::set<std::string>& absent() const { return absent_; }
-    // Those that unwind by ORC are left out. Empty if there is none.
+    // The first of the files that were left out because they unwind by ORC, or nothing.
     const std::string& first_with_orc() const { return first_with_orc_; }
 
-    // From what became of each input. Most samples first; also fills in the totals' samples.
+    // `files` has the result for each input. Returns the findings with most samples first, and
+    // fills in the totals' samples.
     std::vector<RankedFinding> rank(std::span<const CheckedFile> files, Totals& totals) const;
 
 private:

@@ -3,7 +3,7 @@ plugin_LTLIBRARIES += plugins/explain/explain.la
 plugins_explain_explain_la_SOURCES = plugins/explain/explain.cpp \
 	plugins/explain/lookup.cpp plugins/explain/lookup.h \
 	plugins/explain/object-linker.cpp plugins/explain/object-linker.h \
-	plugins/explain/subject.cpp plugins/explain/subject.h
+	plugins/explain/explained-file.cpp plugins/explain/explained-file.h
 plugins_explain_explain_la_LDFLAGS = $(plugin_ldflags)
 plugins_explain_explain_la_LIBADD = plugins/check/libarchives.la common/libsymbols.la $(arch_libraries)
 TESTS += tests/plugins/explain-test.py

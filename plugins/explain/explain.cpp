@@ -113,9 +113,9 @@ std::vector<Row> table_of(Code& code, const Function& function, std::optional<ui
     return table;
 }
 
-std::string place_in(Subject& subject, uint64_t address) {
-    for (const Section& section : subject.code().elf().sections())
-        if (subject.is_object() && section.is_code() && section.contains(address))
+std::string place_in(ExplainedFile& file, uint64_t address) {
+    for (const Section& section : file.code().elf().sections())
+        if (file.is_object() && section.is_code() && section.contains(address))
             return fmt::format("{}+{:#x}", section.name, address - section.header.sh_addr);
     return fmt::format("{:#x}", address);
 }
@@ -128,14 +128,13 @@ public:
         if (operands.size() != 2)
             fail_usage("give a file and a function, as in: perfplug explain ./app main");
         const char* path = operands[0];
-        Subject subject(host_, path);
-        Code& code = subject.code();
+        ExplainedFile file(host_, path);
+        Code& code = file.code();
 
         const char* separator = "";
-        for (const auto& [name, function, asked] :
-             find_functions(subject, trim(operands[1]), path)) {
+        for (const auto& [name, function, asked] : find_functions(file, trim(operands[1]), path)) {
             host_.print("{}{} at {} in {} ({})\n\n", std::exchange(separator, "\n"),
-                        printable(name), printable(place_in(subject, function->start)),
+                        printable(name), printable(place_in(file, function->start)),
                         printable(path), code.arch().name);
             const std::vector<Row> table = table_of(code, *function, asked);
             if (table.size() == 1)

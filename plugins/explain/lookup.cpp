@@ -56,13 +56,13 @@ std::optional<uint64_t> take_offset(std::string_view& wanted) {
 }
 
 // In an object file, an address is an offset in .text.
-std::optional<uint64_t> address_named(Subject& subject, std::string_view wanted) {
-    const ElfView& elf = subject.code().elf();
+std::optional<uint64_t> address_named(ExplainedFile& file, std::string_view wanted) {
+    const ElfView& elf = file.code().elf();
     if (const Section* section = elf.section(wanted); section && section->is_code())
         return section->header.sh_addr;
     const std::optional<uint64_t> address = parse_hex(wanted);
     const Section* text = elf.section(".text");
-    return address && subject.is_object() && text ? *address + text->header.sh_addr : address;
+    return address && file.is_object() && text ? *address + text->header.sh_addr : address;
 }
 
 std::vector<NamedFunction> find_by_name(std::span<const NamedFunction> all, std::string_view wanted,
@@ -84,14 +84,14 @@ std::vector<NamedFunction> find_by_name(std::span<const NamedFunction> all, std:
 
 } // namespace
 
-std::vector<NamedFunction> find_functions(Subject& subject, std::string_view wanted,
+std::vector<NamedFunction> find_functions(ExplainedFile& file, std::string_view wanted,
                                           std::string_view path) {
-    const std::vector<NamedFunction> all = all_named(subject.code());
+    const std::vector<NamedFunction> all = all_named(file.code());
     std::string_view name = wanted;
     const std::optional<uint64_t> offset = take_offset(name);
-    if (const std::optional<uint64_t> base = address_named(subject, name)) {
+    if (const std::optional<uint64_t> base = address_named(file, name)) {
         const uint64_t address = *base + offset.value_or(0);
-        const Function* function = subject.code().functions().at(address);
+        const Function* function = file.code().functions().at(address);
         if (!function) fail("{} has no function at {}", path, wanted);
         const auto named = std::ranges::find(all, function, &NamedFunction::function);
         return {{named == all.end() ? "the function" : named->name, function,

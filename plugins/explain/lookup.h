@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "plugins/explain/subject.h"
+#include "plugins/explain/explained-file.h"
 
 namespace perfplug {
 
@@ -14,7 +14,7 @@ struct NamedFunction {
 // By a name as perf prints it or as the file has it, or by an address like 0x1a40. Either, or a
 // section's name, may have an offset like +0x10. Static functions can share a name. Throws an Error
 // that suggests other names if there is none.
-std::vector<NamedFunction> find_functions(Subject& subject, std::string_view wanted,
+std::vector<NamedFunction> find_functions(ExplainedFile& file, std::string_view wanted,
                                           std::string_view path);
 
 } // namespace perfplug

@@ -23,7 +23,7 @@ FramePointer effect_on_x29(uint32_t word) {
     return writes ? FramePointer::overwritten : FramePointer::kept;
 }
 
-class Decoder {
+class Arm64Decoder {
 public:
     Instruction next(uint32_t word, uint64_t address) {
         Instruction result{
@@ -69,7 +69,7 @@ private:
 } // namespace
 
 void decode(const Text& text, std::vector<Instruction>& instructions) {
-    Decoder decoder;
+    Arm64Decoder decoder;
     for_each_word({text.bytes, text.address}, [&](uint32_t word, uint64_t address) {
         instructions.push_back(decoder.next(word, address));
     });

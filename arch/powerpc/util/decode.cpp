@@ -12,9 +12,9 @@ namespace {
 using Flow = Instruction::Flow;
 using Via = Instruction::Via;
 
-class Decoder {
+class PowerpcDecoder {
 public:
-    explicit Decoder(uint64_t toc) : toc_(toc) {}
+    explicit PowerpcDecoder(uint64_t toc) : toc_(toc) {}
 
     Instruction next(uint32_t word, uint64_t address) {
         Instruction result{.address = address, .size = 4};
@@ -64,7 +64,7 @@ private:
 } // namespace
 
 void decode(const Text& text, std::vector<Instruction>& instructions) {
-    Decoder decoder(text.global_pointer);
+    PowerpcDecoder decoder(text.global_pointer);
     for_each_word(text, [&](uint32_t word, uint64_t address) {
         instructions.push_back(decoder.next(word, address));
     });

@@ -59,7 +59,8 @@ Via indirect_way(Mode mode, const DecodedInstruction& decoded, bool follows_sum)
 bool adds_registers(Mode mode, const DecodedInstruction& decoded) {
     return decoded.op == Op::add && decoded.first.type == Operand::Type::reg &&
            (decoded.second.type == Operand::Type::reg ||
-            (mode == Mode::bits32 && decoded.second.index != encoded::no_register));
+            (mode == Mode::bits32 &&
+             (decoded.second.index != encoded::no_register || decoded.second.reg == encoded::rsp)));
 }
 
 void find_target(Mode mode, const DecodedInstruction& decoded, uint64_t got, bool follows_sum,

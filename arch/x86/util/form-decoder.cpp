@@ -148,9 +148,9 @@ Form form_of(Mode mode, const ZydisInstruction& decoded) {
     form.stack_bytes = instruction.operand_width / 8;
 
     const bool names_no_operands = instruction.mnemonic == ZYDIS_MNEMONIC_CDQE;
-    const unsigned shown = names_no_operands ? 2 : instruction.operand_count_visible;
-    if (shown > 0) form.first = operand_of(mode, decoded.operands[0]);
-    if (shown > 1) form.second = operand_of(mode, decoded.operands[1]);
+    const unsigned visible = names_no_operands ? 2 : instruction.operand_count_visible;
+    if (visible > 0) form.first = operand_of(mode, decoded.operands[0]);
+    if (visible > 1) form.second = operand_of(mode, decoded.operands[1]);
     form.op = op_of(instruction, form);
     form.flow = flow_of(instruction, form.op);
 

@@ -65,11 +65,11 @@ struct Form {
     Op op = Op::invalid;
     uint8_t length = 1;
     uint8_t constants_at = 0; // the displacement comes first
-    uint8_t displacement_size = 0, immediate_size = 0;
-    Instruction::Flow flow : 3 = Instruction::Flow::stops;
-    uint8_t stack_bytes : 5 = 0; // that a push or pop moves
-    uint16_t writes = 0;         // a bit for each register
-    Operand first, second;       // in Intel's order
+    uint8_t displacement_size : 4 = 0, immediate_size : 4 = 0;
+    Instruction::Flow flow = Instruction::Flow::stops;
+    uint8_t stack_bytes = 0; // that a push or pop moves
+    uint16_t writes = 0;     // a bit for each register
+    Operand first, second;   // in Intel's order
 };
 
 struct DecodedInstruction : Form {

@@ -9,7 +9,7 @@ namespace {
 
 using namespace check;
 
-// In the order of their roots, whichever threads made them.
+// The visits come in the order of their functions, whichever threads made them.
 std::vector<Visit> walk_all(const FileFacts& facts, std::span<FormDecoder> decoders) {
     const std::vector<CheckedFunction>& functions = facts.functions.all();
     std::deque<PathWalker> walkers;
@@ -49,7 +49,7 @@ std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit>
         is_entered[index] = true;
         outcome.calls |= visit.outcome.calls;
         if (outcome.violations.empty()) outcome.violations = std::move(visit.outcome.violations);
-        // What its own walk didn't reach is evidently for others to jump to.
+        // Code that the function's own walk didn't reach is there for other functions to jump to.
         if (outcome.doubt == Doubt::unreached && !visit.function->is_part)
             outcome.doubt = Doubt::none;
         outcome.add_doubt(visit.outcome.doubt, visit.outcome.doubt_address);

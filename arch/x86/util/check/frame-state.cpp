@@ -74,7 +74,7 @@ void FrameState::store(const Value& address, const Value& value) {
         break;
     }
     const bool is_of_frame = value.kind == Kind::callers_rbp || value.kind == Kind::return_address;
-    // Not every pointer to a variable, but what can bring %rsp or %rbp back.
+    // Slots are few, so a stack address is kept only if it can restore %rsp or %rbp.
     const bool is_way_back =
         value.is_stack() && (value.kind != address.kind || value == registers_[rbp] ||
                              value == registers_[rsp] || value == entry_rsp);

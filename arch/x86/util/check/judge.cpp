@@ -13,7 +13,7 @@ using namespace check;
 
 constexpr uint8_t max_visits = 3;
 
-// As objtool has it: the register that the frame is found by, and the distance from it.
+// The text is objtool's: the register that the frame is found by, and the distance from it.
 std::string cfa_of(const Outline& outline) {
     if (outline.is_set_up) return fmt::format("{}+{}", rbp, 2 * word_size);
     return fmt::format("{}{:+}", rsp, outline.depth + int64_t{word_size});
@@ -97,7 +97,7 @@ bool PathWalker::may_enter(Path& path, StepId earlier) {
     return false;
 }
 
-// Compilers take a programmer's word that a call won't return, whatever the callee does.
+// This holds only for assembly: a compiler trusts `noreturn`, whatever the callee does.
 bool PathWalker::surely_returns(StepId call) {
     const DecodedInstruction instruction = instruction_of(call);
     const CheckedFunction* caller = facts_.functions.at(instruction.address);
@@ -107,7 +107,7 @@ bool PathWalker::surely_returns(StepId call) {
            facts_.survey.is_self_contained(*callee);
 }
 
-// In assembly it may as well be a mistake.
+// In assembly, a call that seems not to return may be a mistake, so it is counted as a doubt.
 void PathWalker::assume_no_return(const CheckedFunction& function, StepId call) {
     if (!is_compiled(function, facts_.image) && instruction_of(call).op == Op::call)
         outcome_of(function).add_doubt(Doubt::unknown_return, trail_[call].address);
@@ -121,13 +121,13 @@ void PathWalker::judge_call(const Path& path, Callee callee) {
         return;
     }
     if (path.state.is_outermost()) return doubt(path, Doubt::start_up);
-    // A kernel without symbols: nothing else is called before the first instruction has run.
+    // In a kernel without symbols, a call as the first instruction is that of __fentry__.
     if (facts_.image.is_kernel() && root_->is_guess && trail_[path.previous].previous == no_step)
         return;
 
     const bool is_first = !std::exchange(outcome_of(*path.function).calls, true);
     report(path, Fault::no_frame);
-    // No call has been assumed to return, so this stands, and there is no other part to look at.
+    // The walk can end here if this finding assumes no call to return, and no cold part is left.
     is_done_ = is_first && !root_->is_guess && facts_.survey.is_self_contained(*root_) &&
                visits_.size() == 1 && !path.is_guess;
 }
@@ -210,8 +210,8 @@ bool PathWalker::falls_into_next(Path& path) {
         const Bytes code = code_at(path.address);
         if (!code.empty() && decoder_.decode(code, path.address).op == Op::ret) return true;
     }
-    // A compiler stops in mid-air at __builtin_unreachable(). Only an object file tells whether a
-    // function with CFI is a compiler's.
+    // A compiler emits no instruction for __builtin_unreachable(). Only an object file tells
+    // whether a function with CFI is a compiler's.
     const bool is_compilers_work =
         function.is_part ||
         (image.is_relocatable() ? image.names_its_compiler() : function.has_cfi);

@@ -11,7 +11,7 @@ namespace {
 
 using namespace check;
 
-// Functions that all jump into one huge other can't make the work quadratic.
+// Each walk has a budget of steps, so that jumps into one huge function can't take quadratic time.
 constexpr uint64_t steps_for_all = uint64_t{1} << 28, steps_per_byte = 16;
 constexpr uint64_t least_allowance = 1 << 10, most_allowance = 1 << 22;
 constexpr size_t max_waiting_paths = 1 << 18, max_noted_jumps = 64;
@@ -173,8 +173,8 @@ bool PathWalker::advance(Path& path, const DecodedInstruction& instruction) {
     return leaves ? falls_into_next(path) : !is_past_cold_block(path);
 }
 
-// A compiler's cold blocks stand side by side, and any may end in mid-air: at a call that never
-// returns, or at __builtin_unreachable(). So each is left to the jump that leads to it.
+// A compiler's cold blocks stand side by side, and one may end without a jump: at a call that never
+// returns, or at __builtin_unreachable(). So a path stops where another function's jump enters.
 bool PathWalker::is_past_cold_block(const Path& path) const {
     const CheckedFunction& function = *path.function;
     if (facts_.image.is_kernel()) return false;

@@ -45,9 +45,9 @@ public:
 
     // Puts the last instructions up to a step in the violation.
     void trace(StepId last, check::Violation& violation) const {
-        constexpr size_t max_shown = 200;
+        constexpr size_t max_listed = 200;
         for (StepId id = last; id != no_step; id = steps_[id].previous) {
-            if (violation.path.size() < max_shown)
+            if (violation.path.size() < max_listed)
                 violation.path.push_back(steps_[id].address);
             else
                 ++violation.omitted_steps;

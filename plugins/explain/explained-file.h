@@ -9,10 +9,10 @@
 
 namespace perfplug {
 
-class Subject {
+class ExplainedFile {
 public:
-    Subject(Host host, const std::string& path);
-    Subject(const Subject&) = delete;
+    ExplainedFile(Host host, const std::string& path);
+    ExplainedFile(const ExplainedFile&) = delete;
 
     Code& code() { return *code_; }
     // Its addresses are then our own, and mean nothing to a user.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/explain/subject.h"
+#include "plugins/explain/explained-file.h"
 
 #include <unistd.h>
 
@@ -53,7 +53,7 @@ std::optional<ElfFile> open_unless_plain(const std::string& path) {
 
 } // namespace
 
-Subject::Subject(Host host, const std::string& path)
+ExplainedFile::ExplainedFile(Host host, const std::string& path)
     : codes_(host, arch_for), file_(open_unless_plain(path)) {
     if (!file_) {
         code_ = codes_.of(&host.open_binary(path.c_str()));
@@ -71,7 +71,7 @@ Subject::Subject(Host host, const std::string& path)
     if (!code_) fail("{}: there is no repair rule for its architecture", path);
 }
 
-Dwarf_CFI* Subject::open_cfi(CfiSection section, uint64_t address) {
+Dwarf_CFI* ExplainedFile::open_cfi(CfiSection section, uint64_t address) {
     const ElfView& elf = file_->view();
     if (section == CfiSection::eh_frame) {
         if (!eh_frame_) eh_frame_.emplace(elf);
