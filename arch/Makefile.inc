@@ -21,3 +21,10 @@ include arch/powerpc/Makefile.inc
 include arch/riscv/Makefile.inc
 include arch/s390/Makefile.inc
 include arch/x86/Makefile.inc
+
+if HAVE_CHECK
+check_PROGRAMS += tests/validator-test
+TESTS += tests/validator-test
+tests_validator_test_SOURCES = tests/common/check/validator-test.cpp
+tests_validator_test_LDADD = tests/arch/libassembled.la tests/libunit-test.la $(check_libraries)
+endif
