@@ -35,7 +35,7 @@ def check_module():
     ours, alone, peer = medians(command, [*command, "-j1"],
                                 [OBJTOOL, "--stackval", "--dry-run", "--module", "--link", "--no-unreachable", amdgpu()],
                                 statuses=(0, 1))
-    yield speedup("`check`, Debian's amdgpu.ko", ours, "`objtool --stackval`", peer, 2)
+    yield speedup("`check`, Debian's amdgpu.ko", ours, "`objtool --stackval`", peer, 4)
     yield speedup("the same, with `-j1`", alone, "`objtool --stackval`", peer)
     yield Row("the same, peak memory", f"{ours.peak_megabytes:.0f} MB", f"objtool: {peer.peak_megabytes:.0f} MB",
               f"{ours.peak_megabytes / peer.peak_megabytes:.0%}", "≤ 100%", ours.peak_megabytes <= peer.peak_megabytes)

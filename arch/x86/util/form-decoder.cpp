@@ -9,8 +9,6 @@
 namespace perfplug::x86 {
 namespace {
 
-constexpr size_t max_nodes = 1 << 15; // of 1 KiB each
-
 struct ZydisInstruction {
     ZydisDecodedInstruction instruction;
     ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
@@ -175,7 +173,8 @@ void FormDecoder::forget() {
 Form FormDecoder::learn(Bytes bytes) {
     ZydisInstruction decoded;
     if (!decoded.read(mode_, bytes)) return {};
-    if (nodes_.size() >= max_nodes) forget();
+    if (std::max(nodes_.size() + ZYDIS_MAX_INSTRUCTION_LENGTH, forms_.size()) >= first_leaf)
+        forget();
     const Form form = form_of(mode_, decoded);
 
     uint32_t node = 0;

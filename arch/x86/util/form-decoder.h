@@ -44,13 +44,15 @@ public:
     }
 
 private:
-    static constexpr uint32_t absent = 0, first_leaf = 1U << 31;
+    // A link leads to a node, or from first_leaf up to a form. Short links keep the trie in cache.
+    using Link = uint16_t;
+    static constexpr Link absent = 0, first_leaf = 1U << 15;
 
     Form learn(Bytes bytes);
     void forget();
 
     Mode mode_;
-    std::vector<std::array<uint32_t, 256>> nodes_;
+    std::vector<std::array<Link, 256>> nodes_;
     std::vector<Form> forms_;
 };
 

@@ -19,6 +19,7 @@ KernelTables::KernelTables(const check::Image& image, check::CheckedFunctions& f
     for (const TableRow& row : read_jump_labels(image))
         sites_[row.site()].jump_target = row.target();
 
+    for (const auto& [address, site] : sites_) may_have_site_.set(address % may_have_site_.size());
     exempt_non_standard(functions);
 }
 

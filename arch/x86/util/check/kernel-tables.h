@@ -3,6 +3,8 @@
 // what its authors have told objtool.
 #pragma once
 
+#include <bitset>
+
 #include "common/base/hash-map.h"
 #include "common/check/functions.h"
 
@@ -37,7 +39,7 @@ public:
     KernelTables(const check::Image& image, check::CheckedFunctions& functions);
 
     const KernelSite* at(uint64_t address) const {
-        if (sites_.empty()) return nullptr;
+        if (!may_have_site_[address % may_have_site_.size()]) return nullptr;
         const auto found = sites_.find(address);
         return found == sites_.end() ? nullptr : &found->second;
     }
@@ -51,6 +53,7 @@ private:
 
     const check::Image& image_;
     HashMap<uint64_t, KernelSite> sites_;
+    std::bitset<1 << 18> may_have_site_; // by an address's low bits; it saves most look-ups
 };
 
 } // namespace perfplug::x86::validator
