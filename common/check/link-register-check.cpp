@@ -105,6 +105,7 @@ private:
         const Text text = text_of(function);
         const std::vector<Instruction> instructions = decode(text);
         std::vector<bool> is_judged;
+        is_judged.reserve(instructions.size());
         for (const Instruction& instruction : instructions)
             is_judged.push_back(needs_frame(instruction));
         const FunctionCode code{job_.arch,    image_,    function,     text,
