@@ -15,3 +15,7 @@ common_libcheck_job_la_SOURCES = \
 	common/check/parallel.h \
 	common/check/report.cpp common/check/report.h \
 	common/check/source-lines.cpp common/check/source-lines.h
+
+# A library of its own, so that explain doesn't link the validator.
+noinst_LTLIBRARIES += common/libstatic-library.la
+common_libstatic_library_la_SOURCES = common/check/static-library.cpp common/check/static-library.h

@@ -1,8 +1,4 @@
 # SPDX-License-Identifier: MIT
-# A library of its own, for explain and the fuzzer.
-noinst_LTLIBRARIES += plugins/check/libarchives.la
-plugins_check_libarchives_la_SOURCES = plugins/check/archive.cpp plugins/check/archive.h
-
 plugin_LTLIBRARIES += plugins/check/check.la
 plugins_check_check_la_SOURCES = \
 	plugins/check/baseline.cpp plugins/check/baseline.h \
@@ -16,7 +12,7 @@ plugins_check_check_la_SOURCES = \
 	plugins/check/suppressions.cpp plugins/check/suppressions.h \
 	plugins/check/text-file.cpp plugins/check/text-file.h
 plugins_check_check_la_LDFLAGS = $(plugin_ldflags)
-plugins_check_check_la_LIBADD = plugins/check/libarchives.la common/libsymbols.la $(check_libraries)
+plugins_check_check_la_LIBADD = common/libstatic-library.la common/libsymbols.la $(check_libraries)
 
 TESTS += tests/plugins/check-test.py tests/plugins/check-verdicts-test.py
 EXTRA_DIST += tests/support/check_cases.py tests/data/check

@@ -8,9 +8,9 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "common/check/image.h"
+#include "common/check/static-library.h"
 #include "common/symbols/decompress.h"
 #include "common/symbols/file-search.h"
-#include "plugins/check/archive.h"
 
 namespace perfplug::check {
 namespace {

@@ -5,8 +5,8 @@
 
 #include "arch/arch-list.h"
 #include "common/base/file.h"
+#include "common/check/static-library.h"
 #include "common/symbols/decompress.h"
-#include "plugins/check/archive.h"
 #include "plugins/explain/object-linker.h"
 
 namespace perfplug {

@@ -3,7 +3,7 @@
 #include "arch/arch-list.h"
 #include "arch/check-list.h"
 #include "common/check/image.h"
-#include "plugins/check/archive.h"
+#include "common/check/static-library.h"
 
 namespace perfplug::check {
 namespace {

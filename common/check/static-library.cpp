@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/check/archive.h"
+#include "common/check/static-library.h"
 
 #include <ar.h>
 
