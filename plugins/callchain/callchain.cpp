@@ -135,9 +135,11 @@ private:
         return leaf.context;
     }
 
-    // A recorder that was killed left no word of its architecture, but the binaries tell.
+    // A process may be of another word size than its kernel, and a recorder that was killed left no
+    // word of its architecture. The binaries tell.
     const Arch* arch_of(const perfplug_chain& chain) {
-        if (const Code* code = part_[0].site.code) return &code->arch();
+        for (const Entry* entry : part_.entries)
+            if (const Code* code = entry->site.code) return &code->arch();
         for (uint32_t i = 0; !recorded_arch_ && i < chain.count; ++i)
             if (const Code* code = entries_.of(chain.frames[i], chain.space).entry->site.code)
                 return &code->arch();

@@ -62,6 +62,15 @@ class ThirtyTwoBitProcess(KnownCallGraph):
         data = self.recorded(SERVER / "server.c", self.FREESTANDING, "-g", "-F", "20000")
         self.assert_right(perfplug(*FOLDED, "-i", data).stdout, 85)
 
+    def test_frame_pointers_through_the_gate(self):
+        data = self.recorded(DATA / "callchain/system-calls.c", ["-static"], "-g")
+        stacks = folded_stacks(perfplug(*FOLDED, "-i", data).stdout)
+        in_gate = [stack for stack in stacks if re.search(r";main;.*(\[unknown\]|__kernel_vsyscall)", stack)]
+        self.assertTrue(in_gate)
+        for stack in in_gate:
+            self.assertRegex(stack, r";main;ask;\w*getppid;|\[missing\]")
+        self.assertRegex("\n".join(in_gate), r";main;ask;\w*getppid;")
+
     def test_stack_dumps_by_cfi_and_by_instructions(self):
         for flags in [], ["-g0", "-fno-asynchronous-unwind-tables", "-mpreferred-stack-boundary=2"]:
             self.assert_unwound("-i", self.recorded(

@@ -25,14 +25,17 @@ bool is_in_gate(const Part& part) {
 
 void repair_user_part(Part& part) {
     if (!is_in_gate(part)) return x86::repair_user_part(part);
-    const Gap* gap = part.size() > 1 && part[1].may_be_return_address && part[1].routine
-                         ? &part.paths->gap(part[1].site, {})
+    // For sysenter the gate points %ebp at its saved %ebp and %edx, which pass for a record.
+    uint32_t first = part.size() > 2 && !part[1].may_be_return_address ? 2 : 1;
+    const Gap* gap = part.size() > first && part[first].may_be_return_address && part[first].routine
+                         ? &part.paths->gap(part[first].site, {})
                          : nullptr;
-    uint32_t first = 1;
-    if (gap && gap->is_bridged)
+    if (gap && gap->is_bridged) {
+        if (first == 2) part.drop_stale(1);
         part.fill(first, gap, PERFPLUG_FRAMELESS, 0);
-    else
+    } else {
         first = part.break_after(0, PERFPLUG_NO_FRAME_POINTER, false);
+    }
     repair_frame_records(part, {.first = first});
 }
 

@@ -97,6 +97,13 @@ TEST(callers_of_the_gate_are_inferred_without_the_vdso) {
                 "[vdso] (in_leaf) (in_caller) in_main in_start");
 }
 
+TEST(saved_edx_of_the_gate_is_no_caller) {
+    Assembled program(ia32, calls_leaf + system_call);
+    for (const std::string edx : {"0", "noise"})
+        ASSERT_TEXT(program.repair("[vdso] " + edx + " in_main in_start"),
+                    "[vdso] (in_leaf) (in_caller) in_main in_start");
+}
+
 TEST(two_ways_to_the_gate_are_marked) {
     Assembled program(ia32, system_call + R"(
         FUNCTION other; call *%gs:0x10; ret; END other
