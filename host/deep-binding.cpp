@@ -12,6 +12,8 @@
 #include <vector>
 
 namespace perfplug {
+
+#ifdef RTLD_DEEPBIND
 namespace {
 
 // A library as the dynamic linker has laid it out.
@@ -111,5 +113,10 @@ void* dlopen_deeply(const char* path, int flags) {
         if (!std::ranges::count(earlier, library)) library.rebind_unwinder(handle);
     return handle;
 }
+#else
+void* dlopen_deeply(const char* path, int flags) {
+    return dlopen(path, flags);
+}
+#endif
 
 } // namespace perfplug

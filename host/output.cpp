@@ -44,7 +44,7 @@ void Output::redirect(const std::string& path, bool is_forced) {
     for (const int descriptor : {STDOUT_FILENO, STDERR_FILENO})
         if (exists && is_appended_to_by(descriptor, old)) return write_to_copy_of(descriptor);
     if (!pending_.create(target)) cannot_write(name_);
-    if (exists) fchmod(pending_.descriptor(), old.st_mode & ACCESSPERMS);
+    if (exists) fchmod(pending_.descriptor(), old.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO));
     write_to_copy_of(pending_.descriptor());
 }
 

@@ -18,12 +18,12 @@ bool PendingFile::create(const std::string& target) {
     const std::filesystem::path folder = std::filesystem::absolute(target).parent_path();
     target_ = target;
     hidden_name_ = folder / fmt::format(".perfplug-{:016x}", suffix);
-    file_ = FileDescriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, DEFFILEMODE));
+    file_ = FileDescriptor(open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0666));
     // NFS has no O_TMPFILE, and without /proc such a file can't be given a name.
     if (!file_ || access(path().c_str(), F_OK) != 0) {
         has_name_ = true;
-        file_ = FileDescriptor(
-            open(hidden_name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, DEFFILEMODE));
+        file_ =
+            FileDescriptor(open(hidden_name_.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, 0666));
     }
     is_pending_ = bool(file_);
     return is_pending_;

@@ -19,7 +19,7 @@ mode_t mode_of(const std::string& path) {
         path != "-" &&
         (stat((path + "/data").c_str(), &status) == 0 || stat(path.c_str(), &status) == 0) &&
         S_ISREG(status.st_mode);
-    return is_file ? status.st_mode & ACCESSPERMS : S_IRUSR | S_IWUSR;
+    return is_file ? status.st_mode & (S_IRWXU | S_IRWXG | S_IRWXO) : S_IRUSR | S_IWUSR;
 }
 
 class Repair {
