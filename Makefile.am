@@ -13,7 +13,7 @@ AM_CXXFLAGS = -Wall -Wextra -pthread -fvisibility=hidden -fvisibility-inlines-hi
 # Each plugin keeps only what it uses of the convenience libraries.
 AM_LDFLAGS = -Wl,--gc-sections
 
-plugindir = $(pkglibdir)/plugins
+plugindir = $(pkglibdir)/plugins-$(PLUGIN_ABI)
 plugin_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared \
 	-Wl,--version-script=$(srcdir)/plugins/exports.map
 

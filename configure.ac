@@ -22,25 +22,47 @@ AC_CHECK_HEADER([span], [], [PERFPLUG_MISSING([a C++20 compiler], [g++])])
 
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [PERFPLUG_MISSING([pkg-config], [pkgconf])])
-PERFPLUG_REQUIRE([FMT], [fmt], [libfmt-dev])
-PERFPLUG_REQUIRE([ABSL], [absl_flat_hash_map absl_flat_hash_set absl_strings], [libabsl-dev])
-PERFPLUG_REQUIRE([XXHASH], [libxxhash], [libxxhash-dev])
-PERFPLUG_REQUIRE([RE2], [re2], [libre2-dev])
-PERFPLUG_REQUIRE([LIBELF], [libelf], [libelf-dev])
-PERFPLUG_REQUIRE([LIBDW], [libdw], [libdw-dev])
-PERFPLUG_REQUIRE([ZSTD], [libzstd], [libzstd-dev])
-PERFPLUG_REQUIRE([ZLIB], [zlib], [zlib1g-dev])
-PERFPLUG_REQUIRE([LZMA], [liblzma], [liblzma-dev])
-PERFPLUG_REQUIRE_LIBRARY([ZYDIS], [Zydis/Zydis.h], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
+dnl The oldest versions are the oldest that are tested: Debian 12's.
+PERFPLUG_REQUIRE([FMT], [fmt], [9.1], [libfmt-dev])
+PERFPLUG_REQUIRE([ABSL], [absl_flat_hash_map absl_flat_hash_set absl_strings], [20220623], [libabsl-dev])
+PERFPLUG_REQUIRE([XXHASH], [libxxhash], [0.8], [libxxhash-dev])
+dnl Debian's RE2 of 2022 calls itself 0.0.0.
+PERFPLUG_REQUIRE([RE2], [re2], [0], [libre2-dev])
+PERFPLUG_REQUIRE([LIBELF], [libelf], [0.188], [libelf-dev])
+PERFPLUG_REQUIRE([LIBDW], [libdw], [0.188], [libdw-dev])
+PERFPLUG_REQUIRE([ZSTD], [libzstd], [1.5], [libzstd-dev])
+PERFPLUG_REQUIRE([ZLIB], [zlib], [1.2], [zlib1g-dev])
+PERFPLUG_REQUIRE([LZMA], [liblzma], [5.4], [liblzma-dev])
+PERFPLUG_REQUIRE_CODE([the Linux API], [6.0], [
+#include <linux/perf_event.h>
+auto newest = PERF_FORMAT_LOST;], [linux-libc-dev])
+PERFPLUG_REQUIRE_CODE([Zydis], [4.0], [
+#include <Zydis/Zydis.h>
+static_assert(ZYDIS_VERSION_MAJOR(ZYDIS_VERSION) >= 4);], [libzydis-dev])
+PERFPLUG_REQUIRE_LIBRARY([ZYDIS], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
 AC_DEFINE([HAVE_DECL_BASENAME], [1], [Keeps libiberty from declaring basename() against libc.])
-PERFPLUG_REQUIRE_LIBRARY([IBERTY], [libiberty/demangle.h], [iberty], [cplus_demangle], [libiberty-dev])
+AC_CHECK_HEADERS([libiberty/demangle.h])
+PERFPLUG_REQUIRE_CODE([libiberty of binutils], [2.34], [
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
+auto newest = rust_demangle_callback;], [libiberty-dev])
+PERFPLUG_REQUIRE_LIBRARY([IBERTY], [iberty], [rust_demangle_callback], [libiberty-dev])
 
-PERFPLUG_OPTIONAL([LIBBPF], [libbpf], [the bpf plugin], [libbpf-dev])
-PERFPLUG_OPTIONAL([LIBTRACEEVENT], [libtraceevent], [the tracepoint plugin], [libtraceevent-dev])
-PERFPLUG_OPTIONAL([PROTOZERO], [protozero], [the pprof plugin], [libprotozero-dev], [protozero/pbf_writer.hpp])
-PERFPLUG_OPTIONAL([LIBDEBUGINFOD], [libdebuginfod], [debuginfod look-ups], [libdebuginfod-dev])
-PERFPLUG_OPTIONAL([DLFILTER], [dlfilter], [the dlfilter for stock perf], [linux-perf], [perf/perf_dlfilter.h])
-PERFPLUG_OPTIONAL([CHECK], [check], [the unit tests], [check])
+PERFPLUG_OPTIONAL([LIBBPF], [libbpf], [the bpf plugin], [1.1], [libbpf-dev])
+PERFPLUG_OPTIONAL([LIBTRACEEVENT], [libtraceevent], [the tracepoint plugin], [1.7], [libtraceevent-dev])
+PERFPLUG_OPTIONAL([PROTOZERO], [protozero], [the pprof plugin], [1.7], [libprotozero-dev], [
+#include <protozero/version.hpp>
+static_assert(PROTOZERO_VERSION_CODE >= 10700);])
+PERFPLUG_OPTIONAL([LIBDEBUGINFOD], [libdebuginfod], [debuginfod look-ups], [0.188], [libdebuginfod-dev])
+PERFPLUG_OPTIONAL([DLFILTER], [dlfilter], [the dlfilter for stock perf], [6.0], [linux-perf], [
+#include <perf/perf_dlfilter.h>
+auto newest = &perf_dlfilter_sample::machine_pid;])
+PERFPLUG_OPTIONAL([CHECK], [check], [the unit tests], [0.15], [check])
+
+AC_SUBST([PLUGIN_ABI], [`sed -n 's/^.define PERFPLUG_ABI //p' "$srcdir/include/perfplug/plugin.h"`])
 
 dnl ccache gains more from small units.
 AC_ARG_ENABLE([unity],

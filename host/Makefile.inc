@@ -97,7 +97,7 @@ TESTS += tests/host/address-space-test.py tests/host/crowds-test.py tests/host/d
 	tests/host/loader-test.py tests/host/output-test.py tests/host/stack-filter-test.py
 EXTRA_DIST += tests/host/mock-perf.c
 
-# libperfplug looks for plugins beside itself, so the uninstalled one gets the installed layout.
+# libperfplug looks for plugins beside itself, so the uninstalled one gets links there.
 link_modules = $(MKDIR_P) host/.libs/perfplug/$(1) && for la in $(2); do \
 	ln -sf ../../../../$$(dirname $$la)/.libs/$$(basename $$la .la).so host/.libs/perfplug/$(1); done
 all-local: $(plugin_LTLIBRARIES) $(dlfilter_LTLIBRARIES)

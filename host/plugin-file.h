@@ -32,7 +32,7 @@ inline bool is_command(const perfplug_plugin& entry) {
     return entry.command || entry.report;
 }
 
-// $PERFPLUG_PLUGIN_PATH, then the installed folder.
+// $PERFPLUG_PLUGIN_PATH, then the installed folders.
 std::vector<std::string> plugin_folders();
 
 std::optional<std::string> find_plugin(std::string_view name);

@@ -6,7 +6,11 @@
 #include "common/symbols/deep-stack.h"
 #include "config.h"
 
+#ifdef HAVE_LIBIBERTY_DEMANGLE_H
 #include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 namespace perfplug {
 namespace {
