@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: MIT
 manual = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README.md $(srcdir)/docs/*.md $(srcdir)/docs/*.png))
-nobase_dist_doc_DATA = $(manual)
+# What its pages link to is installed with it, at the same relative paths.
+linked_from_manual := $(sort $(shell grep -oh '].\.\./[a-zA-Z0-9_./-]*' $(srcdir)/docs/*.md | cut -d/ -f2-))
+nobase_dist_doc_DATA = $(manual) $(filter-out $(manual) $(dist_examples_DATA),$(linked_from_manual))
 dist_man_MANS = docs/man/libperfplug.3
 man_MANS = docs/man/perfplug.1
 EXTRA_DIST += docs/man/perfplug.1.in docs/man/help-to-roff
@@ -18,4 +20,4 @@ endif
 
 docs/man/perfplug.1: docs/man/perfplug.1.in docs/man/help-to-roff perfplug$(EXEEXT) $(plugin_LTLIBRARIES)
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(print_help) >$@.help && sed -e '/^[@]HELP@$$/{r $@.help' -e 'd}' \
-		-e 's|[@]VERSION@|$(VERSION)|; s|[@]LIBDIR@|$(libdir)|; s|[@]DOCDIR@|$(docdir)|' $< >$@ && rm $@.help
+		-e 's|[@]VERSION@|$(VERSION)|; s|[@]LIBDIR@|$(libdir)|g; s|[@]DOCDIR@|$(docdir)|' $< >$@ && rm $@.help

@@ -11,6 +11,17 @@ AM_TESTS_ENVIRONMENT += export LD_LIBRARY_PATH=$(abs_builddir)/host/.libs$${LD_L
 endif
 EXTRA_DIST += $(filter %.py,$(TESTS)) tests/support/harness.py tests/support/no_harm.py tests/support/tap.py
 
+TESTS += tests/packaging-test.py
+
+# The tarball holds no compiled program. `make check` builds those of the stored recordings.
+dist-hook:
+	chmod -R u+w $(distdir)/tests/data/server && rm -rf $(distdir)/tests/data/server/*/opt
+check_DATA = tests/server/rebuild
+tests/server/rebuild: $(wildcard $(srcdir)/tests/data/server/*.[ch] $(srcdir)/tests/data/server/*/identity)
+	$(AM_V_GEN)$(srcdir)/tests/data/server/rebuild $(@D)
+mostlyclean-local:
+	rm -rf tests/server
+
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libunit-test.la
 tests_libunit_test_la_SOURCES = tests/support/unit-test.cpp tests/support/unit-test.h

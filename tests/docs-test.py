@@ -7,6 +7,7 @@ import re
 import shutil
 import unittest
 
+import call_graph
 import harness
 from harness import DATA, SOURCE, run, scratch
 
@@ -43,8 +44,12 @@ def fixtures():
     """The folder that each page starts with a copy of, and the environment of an installed perfplug."""
     root, folder = harness.installed(), scratch()
     package = next(root.rglob("perfplug.pc"))
-    for name in ("tests", "examples", "scripts"):
+    for name in ("examples", "scripts"):
         (folder / name).symlink_to(SOURCE / name)
+    (folder / "tests/data").mkdir(parents=True)
+    for path in (*SOURCE.glob("tests/*"), *DATA.iterdir()):
+        if path != DATA:
+            (folder / path.relative_to(SOURCE)).symlink_to(call_graph.SERVER if path == DATA / "server" else path)
     for path in (*SOURCE.glob("examples/*.c"), *root.rglob("dlfilter/perfplug.so")):
         shutil.copy(path, folder)
     shutil.copy(DATA / "perf-data/spin.c", folder / "app.c")
@@ -97,6 +102,8 @@ class Docs(unittest.TestCase):
         harness.need("go", "pkg-config")
         if not harness.DLFILTER.exists():
             self.skipTest("the dlfilter is not built")
+        if "opt/demo/server" in page.read_text():
+            call_graph.program("ppc64le")
         fixture_folder, self.env = fixtures()
         self.folder = shutil.copytree(fixture_folder, scratch() / "work", symlinks=True)
         for block in BLOCK.finditer(page.read_text()):

@@ -162,7 +162,7 @@ class FrozenCommands(unittest.TestCase):
 
     def test_its_repaired_files_read_as_they_did(self):
         for arch in ("arm64", "ppc64le"):
-            kept, root, data = FROZEN_HEADERS / "repaired" / arch, DATA / "server" / arch, scratch() / "perf.data"
+            kept, root, data = FROZEN_HEADERS / "repaired" / arch, call_graph.program(arch).parents[2], scratch() / "perf.data"
             data.write_bytes(lzma.decompress(kept.with_suffix(".data.xz").read_bytes()))
             options = "-i", data, "--symfs", root, "--kallsyms", root / "kallsyms", "--no-inline"
             self.assertEqual(perfplug("folded", *options).stdout, kept.with_suffix(".folded").read_text())

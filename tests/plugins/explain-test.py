@@ -3,12 +3,10 @@ import lzma
 import re
 import unittest
 
-from call_graph import SERVER
+from call_graph import SERVER, program
 from check_cases import built, report
 from code_samples import symbols
 from harness import DATA, build, need, perfplug, run, scratch
-
-POWERPC = SERVER / "ppc64le/opt/demo/server"
 
 
 def table(*arguments):
@@ -31,11 +29,11 @@ class Explain(unittest.TestCase):
         self.assertEqual(table(folder / "a.o", "leaf"), table(folder / "a.so", "leaf"))
 
     def test_leaf_with_a_frame(self):
-        self.assertIn("drop the first save slot", [row[-1] for row in table(POWERPC, "hash_header")])
+        self.assertIn("drop the first save slot", [row[-1] for row in table(program("ppc64le"), "hash_header")])
 
     def test_function_by_address(self):
-        address, _ = symbols(POWERPC)["parse_request"]
-        self.assertEqual(table(POWERPC, hex(address + 8)), table(POWERPC, "parse_request"))
+        address, _ = symbols(program("ppc64le"))["parse_request"]
+        self.assertEqual(table(program("ppc64le"), hex(address + 8)), table(program("ppc64le"), "parse_request"))
 
     def test_function_by_demangled_name(self):
         folder = scratch()
@@ -68,11 +66,11 @@ class Explain(unittest.TestCase):
 
     def test_offsets_as_objtool_and_the_kernel_write_them(self):
         for words in ("parse_request()+0x8:", "parse_request+0x8/0x40", " parse_request + 8 "):
-            self.assertEqual(table(POWERPC, words), table(POWERPC, "parse_request+0x8"))
-        self.assertIn("has only 0x", perfplug("explain", POWERPC, "parse_request+0x9000", status=1).stderr)
+            self.assertEqual(table(program("ppc64le"), words), table(program("ppc64le"), "parse_request+0x8"))
+        self.assertIn("has only 0x", perfplug("explain", program("ppc64le"), "parse_request+0x9000", status=1).stderr)
 
     def test_mistakes(self):
-        self.assertIn("it has parse_request", perfplug("explain", POWERPC, "Parse", status=1).stderr)
-        self.assertIn("no function at 0x1", perfplug("explain", POWERPC, "0x1", status=1).stderr)
+        self.assertIn("it has parse_request", perfplug("explain", program("ppc64le"), "Parse", status=1).stderr)
+        self.assertIn("no function at 0x1", perfplug("explain", program("ppc64le"), "0x1", status=1).stderr)
         self.assertIn("edges.txt", perfplug("explain", SERVER / "edges.txt", "main", status=1).stderr)
-        self.assertIn("a file and a function", perfplug("explain", POWERPC, status=2).stderr)
+        self.assertIn("a file and a function", perfplug("explain", program("ppc64le"), status=2).stderr)

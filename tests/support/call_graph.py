@@ -5,8 +5,9 @@ import dataclasses
 import functools
 import lzma
 import re
+import unittest
 
-from harness import DATA, folded_stacks, scratch
+from harness import BUILD, DATA, folded_stacks, scratch
 
 MARKERS = {"[missing]", "[truncated]"}
 
@@ -42,7 +43,8 @@ def read_graph(path, top):
     return Graph(top, {(words[0], words[1]): int(words[2]) if words[2:] else None for words in lines if words})
 
 
-SERVER = DATA / "server"
+# The release tarball has no programs, so `make check` builds them in a copy of the folder.
+SERVER = DATA / "server" if (DATA / "server/ppc64le/opt").exists() else BUILD / "tests/server"
 GRAPH = read_graph(SERVER / "edges.txt", "main")
 FUNCTIONS = GRAPH.functions
 # The stored programs have no C library. glibc's start-up code has no frames, so -g shows only the last of it.
@@ -50,9 +52,17 @@ START = re.compile(r"_start|(_start;__libc_start_main[^;]*;)?(__libc_start_call_
 TRAMPOLINE = {"[unknown]", "__restore_rt", "__kernel_rt_sigreturn", "__kernel_start_sigtramp_rt64"}
 
 
+def program(arch):
+    path = SERVER / arch / "opt/demo/server"
+    if not path.exists():
+        raise unittest.SkipTest(f"the recorded program for {arch} could not be rebuilt")
+    return path
+
+
 @functools.cache
 def recording(arch, name="perf.data"):
     """The arguments that read one of the stored recordings."""
+    program(arch)
     data = scratch() / name
     data.write_bytes(lzma.decompress((SERVER / arch / f"{name}.xz").read_bytes()))
     return "-i", data, "--symfs", SERVER / arch, "--kallsyms", SERVER / arch / "kallsyms"

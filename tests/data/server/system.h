@@ -82,7 +82,7 @@ __attribute__((noipa)) static long system_call(long number, long a, long b, long
 
 /* The handler returns to the kernel's trampoline in the vDSO. */
 static void handle(int signal, void (*handler)(int)) {
-    const word action[5] = {(word)handler};
+    const word action[3 + 8 / sizeof(word)] = {(word)handler}; /* the last 8 bytes are a mask */
     system_call(SIGACTION, signal, (long)action, 0, 8);
 }
 #endif
