@@ -23,6 +23,14 @@ fresh_clone() {
     git clone --quiet --no-hardlinks "$source" "$1"
 }
 
+# Usage: make_tarball. Leaves perfplug-VERSION.tar.xz in the working folder, and sets `version`.
+make_tarball() {
+    rm -f perfplug-*.tar.xz
+    (configure_clone dist && make -s dist >/dev/null && mv perfplug-*.tar.xz ../..)
+    # shellcheck disable=SC2034 # for the trials
+    version=$(basename perfplug-*.tar.xz .tar.xz | cut -d- -f2)
+}
+
 # Usage: configure_clone FOLDER CONFIGURE_ARGUMENT... Leaves the shell in FOLDER/build.
 configure_clone() {
     fresh_clone "$1"
