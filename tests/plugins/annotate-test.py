@@ -7,6 +7,7 @@ import re
 import shutil
 import unittest
 
+import call_graph
 import harness
 import hot_program
 from code_samples import recording_in, symbols
@@ -140,7 +141,7 @@ class Placed(unittest.TestCase):
             self.annotate(*words, status=2)
 
     def test_an_architecture_without_a_disassembler(self):
-        recorded, data = harness.DATA / "server/ppc64le", self.folder / "perf.data"
+        recorded, data = call_graph.program("ppc64le").parents[2], self.folder / "perf.data"
         data.write_bytes(lzma.decompress((recorded / "perf.data.xz").read_bytes()))
         done = perfplug("annotate", "hash_header", "--disassemble", "-i", data, "--symfs", recorded)
         self.assertIn("has no disassembler", done.stderr)

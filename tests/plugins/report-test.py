@@ -8,6 +8,7 @@ import unittest
 
 import harness
 import hot_program
+from call_graph import program as stored_program
 from hot_program import as_json
 from scene import Code, Scene, Stack, two_events
 
@@ -39,7 +40,7 @@ class AgainstPerf(unittest.TestCase):
 
     def test_other_architectures_with_their_kernels(self):
         for arch in ("ppc64le", "arm64"):
-            folder, work = harness.DATA / "server" / arch, harness.scratch()
+            folder, work = stored_program(arch).parents[2], harness.scratch()
             (work / "perf.data").write_bytes(lzma.decompress((folder / "perf.data.xz").read_bytes()))
             options = "--symfs", folder, "--kallsyms", folder / "kallsyms"
             harness.perfplug("repair", "-i", work / "perf.data", "-o", work / "repaired.data", *options)
