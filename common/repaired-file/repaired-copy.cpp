@@ -37,7 +37,25 @@ void RepairedCopy::add(const perfplug_record& record) {
     if (!data.empty()) writer_.write(data);
 }
 
+void RepairedCopy::include_time(uint64_t time) {
+    first_time_ = std::min(first_time_, time);
+    last_time_ = std::max(last_time_, time);
+}
+
+// `--time 10%` goes by this section, here and in perf. In a pipe, perf sends it as zeros.
+void RepairedCopy::fill_in_sample_times() {
+    const Header& header = headers_.repaired();
+    const auto section = header.features.find(FEATURE_SAMPLE_TIME);
+    if (last_time_ == 0 || section == header.features.end() ||
+        std::ranges::any_of(section->second, std::identity()))
+        return;
+    ByteBuilder times(header.order);
+    times.u64(first_time_).u64(last_time_);
+    headers_.add_feature(FEATURE_SAMPLE_TIME, {times.bytes().begin(), times.bytes().end()});
+}
+
 void RepairedCopy::finish() {
+    fill_in_sample_times();
     writer_.finish();
     for (const std::string& omission : writer_.omissions())
         host_.say(PERFPLUG_WARNING, "{}", omission);
@@ -65,6 +83,7 @@ Bytes RepairedCopy::repaired_sample(const perfplug_record& record) {
     load_chain(sample ? sample->stack : nullptr);
     if (has_off_cpu_payload(*layout.event))
         return chain_.entries.empty() ? data : rewriter_.rewrite_off_cpu(data, layout, chain_);
+    include_time(record.time);
     return fields & PERF_SAMPLE_CALLCHAIN ? rewriter_.rewrite(data, layout, fields, chain_) : data;
 }
 

@@ -23,11 +23,14 @@ public:
     // next call.
     Bytes repaired_sample(const perfplug_record& record);
     const Layout& layout_of(Bytes sample) const;
+    // Widens the span of the samples' times, for one who moves a sample.
+    void include_time(uint64_t time);
     Headers& headers() { return headers_; }
     Writer& writer() { return writer_; }
 
 private:
     void load_chain(const perfplug_stack* stack);
+    void fill_in_sample_times();
 
     Host host_;
     Headers headers_;
@@ -35,6 +38,7 @@ private:
     SampleRewriter rewriter_;
     Writer writer_;
     RepairedChain chain_;
+    uint64_t first_time_ = UINT64_MAX, last_time_ = 0;
     bool has_dropped_counts_ = false;
 };
 

@@ -53,6 +53,11 @@ void Capture::write_sample(Bytes record, uint8_t verdict) {
     counts_.trusted += verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED;
 }
 
+void Capture::write_sleep(const Sleeps::Sleep& sleep) {
+    copy_.include_time(sleep.end);
+    write_sample(sleep.record, sleep.verdict);
+}
+
 // False if the file has no use for the record.
 bool Capture::take_note_of(const perfplug_record& shown) try {
     Record record;
@@ -74,8 +79,7 @@ bool Capture::take_note_of(const perfplug_record& shown) try {
     case PERF_RECORD_EXIT: sleeps_.on_exit(decode_task(record, our_order).tid); return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        if (const auto sleep = sleeps_.on_switch(shown))
-            write_sample(sleep->record, sleep->verdict);
+        if (const auto sleep = sleeps_.on_switch(shown)) write_sleep(*sleep);
         return !request_.is_off_cpu;
     case PERF_RECORD_LOST:
         body.skip(word_size); // the event's id
@@ -118,7 +122,7 @@ void Capture::write_ending(Clock::time_point end) {
     const uint64_t now = std::chrono::nanoseconds(end.time_since_epoch()).count();
     for (const auto& sleep :
          sleeps_.end_all(std::max(latest_time_, request_.names_clock ? 0 : now)))
-        write_sample(sleep.record, sleep.verdict);
+        write_sleep(sleep);
     copy_.finish();
 }
 

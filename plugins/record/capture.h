@@ -44,6 +44,7 @@ private:
     bool take_note_of(const perfplug_record& shown);
     bool take_note_of_map(const Record& record);
     void write_sample(Bytes record, uint8_t verdict);
+    void write_sleep(const Sleeps::Sleep& sleep);
     void write_ending(Clock::time_point end);
 
     Host host_;

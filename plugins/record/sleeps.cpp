@@ -10,6 +10,7 @@ Sleeps::Sleep ended(Sleeps::Sleep sleep, uint64_t time) {
     time = std::max(time, sleep.start + 1); // perf takes a period of 0 for none
     store(&sleep.record[sleep.layout->time], time, std::endian::native);
     store(&sleep.record[sleep.layout->period], time - sleep.start, std::endian::native);
+    sleep.end = time;
     return sleep;
 }
 

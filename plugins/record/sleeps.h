@@ -20,6 +20,7 @@ public:
         uint64_t start = 0;
         uint8_t verdict = PERFPLUG_WHOLE;
         bool has_left = false; // its switch record has come
+        uint64_t end = 0;
     };
 
     void begin(const perfplug_sample& sample, Bytes record, const Layout& layout);

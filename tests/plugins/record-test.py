@@ -116,6 +116,14 @@ class Stacks(Recorded):
         in_perf = re.findall(r"leaf\s+\w+ middle\s+\w+ outer\s+\w+ main", self.perf("script", "-F", "ip,sym", "--no-inline"))
         self.assertEqual(len(in_perf), sum(count for stack, count in self.stacks().items() if CHAIN in stack))
 
+    def test_time_in_percent_selects_as_in_perf(self):
+        self.perfplug("record", busy(), 300)
+        everything = self.perf("script", "-G", "-F", "time").split()
+        self.assertEqual(self.perf("script", "-G", "-F", "time", "--time", "0%-100%").split(), everything)
+        half = self.perf("script", "-G", "-F", "time", "--time", "0%-50%").split()
+        self.assertTrue(0 < len(half) < len(everything))
+        self.assertEqual(self.perfplug("script", "-F", "time", "--time", "0%-50%").stdout.split(), half)
+
     def test_children_are_recorded_and_our_own_code_is_not(self):
         self.perfplug("record", "sh", "-c", f"{busy()} 200; true")
         self.assert_mostly(CHAIN, 0.7)
@@ -145,6 +153,8 @@ class Stacks(Recorded):
             weight = sum(weight for stack, weight in stacks.items() if f"main;{function};nap" in stack)
             self.assertAlmostEqual(weight / int(slept), 1, delta=0.05)
         self.assertEqual(sum(map(int, self.perf("script", "-G", "-F", "period").split())), sum(stacks.values()))
+        self.assertEqual(sum(map(int, self.perf("script", "-G", "-F", "period", "--time", "0%-100%").split())),
+                         sum(stacks.values()))
 
 
 class Manners(Recorded):
