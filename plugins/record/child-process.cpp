@@ -98,8 +98,10 @@ ChildProcess::~ChildProcess() {
 }
 
 bool ChildProcess::has_ended() {
-    if (int how = 0; !status_ && waitpid(pid_, &how, WNOHANG) != 0)
-        status_ = WIFSIGNALED(how) ? signalled + WTERMSIG(how) : WEXITSTATUS(how);
+    if (int how = 0; !status_ && waitpid(pid_, &how, WNOHANG) != 0) {
+        signal_ = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
+        status_ = signal_ ? signalled + signal_ : WEXITSTATUS(how);
+    }
     return status_.has_value();
 }
 

@@ -67,12 +67,15 @@ public:
     bool has_ended();
     // The exit status, or `signalled` plus the signal's number. Nothing until has_ended().
     std::optional<int> status() const { return status_; }
+    // The one that ended it, or 0. A program may also exit with a status above `signalled`.
+    int signal() const { return signal_; }
     void send(int signal);
     void let_go() { is_let_go_ = true; }
 
 private:
     pid_t pid_;
     std::optional<int> status_;
+    int signal_ = 0;
     bool is_let_go_ = false;
 };
 

@@ -26,6 +26,7 @@ public:
     bool has_ended() { return process_.has_ended(); }
     // The rest are for when it has.
     int status() const { return process_.status().value_or(0); }
+    int signal() const { return process_.signal(); }
     bool has_failed() const;
     // Its complaints, on one line.
     std::string messages() const;

@@ -156,11 +156,10 @@ std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request
 
 std::string describe_failure(const PerfProcess& perf) {
     constexpr size_t longest_quote = 400;
-    const int signal = perf.status() - ChildProcess::signalled;
+    const int signal = perf.signal();
     const std::string end =
-        signal > 0 && signal < NSIG
-            ? fmt::format("perf died of signal {} ({})", signal, strsignal(signal))
-            : fmt::format("perf ended with status {}", perf.status());
+        signal ? fmt::format("perf died of signal {} ({})", signal, strsignal(signal))
+               : fmt::format("perf ended with status {}", perf.status());
     const std::string messages = shortened(perf.messages(), longest_quote);
     return messages.empty() ? end : fmt::format("{} and said \"{}\"", end, messages);
 }

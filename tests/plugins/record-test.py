@@ -167,6 +167,10 @@ class Manners(Recorded):
         command = "sh", "-c", "ls /proc/self/fd; grep -E '^Sig(Ign|Blk)' /proc/self/status; ulimit -n; ulimit -l"
         self.assertEqual(self.perfplug("record", *command).stdout, harness.run(*command).stdout)
 
+    def test_a_mistake_that_perf_refuses_is_no_signal(self):
+        errors = self.perfplug("record", "-e", "no-such-event", "true", status=1).stderr
+        self.assertRegex(errors, "perf ended with status .*no-such-event")
+
     def test_an_earlier_file_becomes_old(self):
         self.file.write_text("earlier")
         self.perfplug("record", "true")
