@@ -147,9 +147,10 @@ std::string runtimes_wording(const Advice& advice, const Setup& setup) {
     if (advice.remedy == Remedy::rebuild)
         return fmt::format("{}{}.", advice.words,
                            setup.switches_stacks ? "" : ", or record with `perfplug record`");
-    const std::string how = advice.words.empty()
-                                ? ""
-                                : fmt::format("{}; `perfplug record` sees to that.", advice.words);
+    const std::string how =
+        advice.words.empty()
+            ? ""
+            : fmt::format("{}; `perfplug record -- COMMAND` sees to that.", advice.words);
     if (advice.remedy != Remedy::see_interpreted) return how;
     return fmt::format("{} shows only its interpreter's C frames{}{}", advice.runtime,
                        how.empty() ? ", and has no way to show perf its own." : ". ", how);
@@ -232,6 +233,11 @@ bool matters(uint64_t samples, const StackHealth& stacks) {
     return samples * matters_one_in >= stacks.samples;
 }
 
+// Frame pointers would break many stacks that a copy gets right, which a few can't be worth.
+bool gives_up_copies(Remedy remedy) {
+    return remedy == Remedy::record_frame_pointers || remedy == Remedy::rebuild_for_depth;
+}
+
 // The samples whose stacks a remedy would mend, and those in which it would name frames.
 struct Gain {
     uint64_t broken = 0, unnamed = 0;
@@ -295,7 +301,8 @@ std::vector<std::string> find_remedies(const Diagnosis& diagnosis, const Setup& 
     const StackHealth& stacks = diagnosis.stacks;
     std::vector<std::pair<Advice, Need>> chosen;
     for (const auto& [advice, need] : largest_first(needs_of(diagnosis, setup), &Need::gain))
-        if ((chosen.empty() && !stacks.is_trifle(need.gain.broken)) ||
+        if ((chosen.empty() && !stacks.is_trifle(need.gain.broken) &&
+             !gives_up_copies(advice.remedy)) ||
             matters(need.gain.samples(), stacks))
             chosen.emplace_back(advice, need);
     // The advice to rebuild offers copies of the stack too, where they would help.

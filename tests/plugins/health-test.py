@@ -110,6 +110,14 @@ What to do:
             event = perf_data.Event(sample_stack_user=size)
             self.assertIn(f"dwarf,{advised}`", self.remedies("large", event, big_endian=big_endian))
 
+    def test_a_few_deep_stacks_are_no_reason_to_give_up_copies(self):
+        for count, advises in (5, False), (50, True):
+            data = self.scene.record([Stack("main", 1000), Stack("large", count)],
+                                     command_line=["perf", "record", "--call-graph", "dwarf,65528"])
+            self.scene.perfplug("repair", "-i", data, "-o", repaired := harness.scratch() / "repaired.data")
+            remedies = json.loads(self.health("--json", data=repaired).stdout)["remedies"]
+            self.assertEqual("--call-graph fp" in " ".join(remedies), advises)
+
     def test_rare_causes_get_no_remedy(self):
         self.assertEqual(len(self.report([Stack("main", 1000), Stack("malloc", 2), Stack("deep", 1)])["remedies"]), 1)
         report = self.report([Stack("main leaf", 1000), Stack("malloc", 1)])
@@ -153,7 +161,7 @@ class RealRepair(unittest.TestCase):
         _, data, *names = call_graph.recording("ppc64le")
         repaired = harness.scratch() / "repaired.data"
         harness.perfplug("repair", "-i", data, "--symfs", harness.scratch(), "-o", repaired)
-        self.assertIn("on the original", self.report("-i", repaired, *names)["remedies"][0])
+        self.assertIn("repair the original", self.report("-i", repaired, *names)["remedies"][0])
 
     def test_stack_dumps_that_were_not_unwound_are_not_a_lack_of_chains(self):
         arguments = call_graph.recording("ppc64le", "dwarf.data")

@@ -12,6 +12,7 @@ import perf_data
 
 APP, KERNEL, BPF, JIT = "/bin/app", "[kernel.kallsyms]", "bpf_prog_0123456789abcdef_filter", "//anon"
 MODULE_SIZE, CODE_SIZE = 0x10000, 16
+FEATURE_COMMAND_LINE = 11
 KERNEL_STARTS = {KERNEL: 0xFFFFFFFF81000000, BPF: 0xFFFFFFFFC0000000}
 
 
@@ -63,9 +64,12 @@ class Scene:
         kernel = [address for address in addresses if address >= KERNEL_STARTS[KERNEL]]
         return [*([perf_data.KERNEL] if kernel else []), *kernel, perf_data.USER, *addresses[len(kernel):]]
 
-    def record(self, stacks, *events, name="perf.data", **options):
+    def record(self, stacks, *events, name="perf.data", command_line=(), **options):
         """All threads belong to process 7."""
         recording = perf_data.Recording(*events, **options)
+        if command_line:
+            recording.features[FEATURE_COMMAND_LINE] = b"".join(
+                [recording.pack("I", len(command_line)), *map(recording.string, command_line)])
         recording.kernel_mmap(KERNEL_STARTS[KERNEL], MODULE_SIZE)
         recording.ksymbol(KERNEL_STARTS[BPF], MODULE_SIZE, BPF)
         for tid, comm in {stack.tid: stack.comm for stack in stacks}.items():
