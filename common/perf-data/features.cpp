@@ -31,7 +31,7 @@ constexpr std::array<std::pair<std::string_view, uint16_t>, 18> machines = {{
     {"riscv", EM_RISCV},
     {"s390", EM_S390},
     {"mips", EM_MIPS},
-    {"loongarch", EM_LOONGARCH},
+    {"loongarch", 258}, // EM_LOONGARCH, which musl's elf.h lacks
     {"sparc64", EM_SPARCV9},
     {"sparc", EM_SPARC},
     {"parisc", EM_PARISC},
