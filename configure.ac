@@ -86,7 +86,7 @@ AC_SUBST([perf_dlfiltersdir], [$with_perf_dlfilters])
 AM_CONDITIONAL([LINK_DLFILTER], [test "$with_perf_dlfilters" != no && test "$with_dlfilter" != no])
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
-AC_CONFIG_FILES([Makefile perfplug.pc:host/perfplug.pc.in])
+AC_CONFIG_FILES([Makefile perfplug.pc:host/api/perfplug.pc.in])
 AC_OUTPUT
 
 AS_ECHO(["

@@ -1,45 +1,45 @@
 # SPDX-License-Identifier: MIT
 pkginclude_HEADERS += include/perfplug/host.h
-EXTRA_DIST += host/exports.map host/dlfilter/exports.map
+EXTRA_DIST += host/api/exports.map host/dlfilter/exports.map
 
 lib_LTLIBRARIES += host/libperfplug.la
 host_libperfplug_la_SOURCES = \
-	host/address-space.cpp host/address-space.h \
-	host/chain-builder.cpp host/chain-builder.h \
-	host/chain-index.h \
-	host/command-line.cpp host/command-line.h \
-	host/deep-binding.cpp host/deep-binding.h \
-	host/embedding.cpp \
-	host/feed.cpp host/feed.h \
-	host/filters.cpp host/filters.h \
-	host/frame-finder.cpp host/frame-finder.h \
-	host/frames.cpp host/frames.h \
-	host/guest-kernel.cpp host/guest-kernel.h \
-	host/help.cpp host/help.h \
-	host/kernel-maps.cpp host/kernel-maps.h \
-	host/memory.cpp host/memory.h \
-	host/messages.cpp host/messages.h \
-	host/options.cpp host/options.h \
-	host/output.cpp host/output.h \
-	host/overwrite-guard.cpp host/overwrite-guard.h \
-	host/pending-file.cpp host/pending-file.h \
-	host/plugin-file.cpp host/plugin-file.h \
-	host/plugin-inspection.cpp host/plugin-inspection.h \
-	host/plugin.cpp host/plugin.h \
-	host/recording.cpp host/recording.h \
-	host/remapped-text.cpp host/remapped-text.h \
-	host/run.cpp host/run.h \
-	host/services.cpp \
-	host/session.cpp host/session.h \
-	host/shared-map.h \
-	host/sized-struct.h \
-	host/stack-filter.cpp host/stack-filter.h \
-	host/stacks.cpp host/stacks.h \
-	host/symbolizer.cpp host/symbolizer.h \
-	host/threads.cpp host/threads.h \
-	host/time-ranges.cpp host/time-ranges.h
+	host/process/address-space.cpp host/process/address-space.h \
+	host/stacks/chain-builder.cpp host/stacks/chain-builder.h \
+	host/stacks/chain-index.h \
+	host/loader/command-line.cpp host/loader/command-line.h \
+	host/loader/deep-binding.cpp host/loader/deep-binding.h \
+	host/api/embedding.cpp \
+	host/session/feed.cpp host/session/feed.h \
+	host/stacks/sample-filter.cpp host/stacks/sample-filter.h \
+	host/stacks/frame-finder.cpp host/stacks/frame-finder.h \
+	host/stacks/frames.cpp host/stacks/frames.h \
+	host/process/guest-kernel.cpp host/process/guest-kernel.h \
+	host/loader/help.cpp host/loader/help.h \
+	host/process/kernel-maps.cpp host/process/kernel-maps.h \
+	host/base/memory.cpp host/base/memory.h \
+	host/base/messages.cpp host/base/messages.h \
+	host/options/options.cpp host/options/options.h \
+	host/output/output.cpp host/output/output.h \
+	host/output/overwrite-guard.cpp host/output/overwrite-guard.h \
+	host/output/pending-file.cpp host/output/pending-file.h \
+	host/loader/plugin-file.cpp host/loader/plugin-file.h \
+	host/loader/plugin-inspection.cpp host/loader/plugin-inspection.h \
+	host/loader/plugin.cpp host/loader/plugin.h \
+	host/session/pass.cpp host/session/pass.h \
+	host/process/remapped-text.cpp host/process/remapped-text.h \
+	host/process/workspace.cpp host/process/workspace.h \
+	host/api/services.cpp \
+	host/session/session.cpp host/session/session.h \
+	host/process/shared-map.h \
+	host/base/sized-struct.h \
+	host/stacks/stack-filter.cpp host/stacks/stack-filter.h \
+	host/stacks/stacks.cpp host/stacks/stacks.h \
+	host/stacks/symbolizer.cpp host/stacks/symbolizer.h \
+	host/process/threads.cpp host/process/threads.h \
+	host/options/time-ranges.cpp host/options/time-ranges.h
 host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
-	-Wl,--version-script=$(srcdir)/host/exports.map
+	-Wl,--version-script=$(srcdir)/host/api/exports.map
 host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl \
 	$(RE2_LIBS)
 

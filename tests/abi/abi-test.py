@@ -123,7 +123,7 @@ class Headers(unittest.TestCase):
 
 class Exports(unittest.TestCase):
     def test_the_library_exports_its_version_script_which_is_its_header(self):
-        listed = set(re.findall(r"(perfplug_\w+);", (SOURCE / "host/exports.map").read_text()))
+        listed = set(re.findall(r"(perfplug_\w+);", (SOURCE / "host/api/exports.map").read_text()))
         self.assertEqual({name.partition("@")[0] for name in symbols(LIBRARY)}, listed)
         self.assertEqual({name[:-1] for name in promises(header_text(SOURCE / "include")) if name[-1] == "("}, listed)
 

@@ -1,0 +1,59 @@
+// SPDX-License-Identifier: MIT
+#include "host/process/kernel-maps.h"
+
+namespace perfplug {
+
+void KernelMaps::on_map(const MapRecord& record) {
+    Mapping mapping{
+        .start = record.start, .end = record.start + record.size, .offset = record.start};
+    // The kernel's record is named like "[kernel.kallsyms]_text"; its offset is that symbol's
+    // address.
+    if (record.path.starts_with(kernel_name)) {
+        build_id_ = record.build_id;
+        anchor_name_ = record.path.substr(kernel_name.size());
+        anchor_address_ = record.offset;
+        map_end_ = mapping.end;
+        if (mapping.end <= mapping.start) mapping.end = UINT64_MAX;
+        mapping.module = &frames_.module(PERFPLUG_MODULE_KERNEL, kernel_name, record.build_id);
+    } else if (record.path.starts_with('/') || record.path.starts_with('[')) {
+        mapping.module =
+            &frames_.new_module(PERFPLUG_MODULE_KERNEL_MODULE, record.path, record.build_id);
+        frames_.set_name(*mapping.module, kallsyms_tag(record.path));
+    } else {
+        return;
+    }
+    mapping.module->start = record.start;
+    space_.map(mapping, space_ids_);
+}
+
+void KernelMaps::on_symbol(const KernelSymbolRecord& record, uint64_t time) {
+    const uint64_t end = record.address + record.size;
+    if (record.is_removal) {
+        const Mapping* old = space_.find(record.address);
+        if (old && old->module->is_named_range) space_.unmap(old->start, old->end, space_ids_);
+        return;
+    }
+    Module& module = frames_.new_module(
+        record.is_bpf ? PERFPLUG_MODULE_BPF : PERFPLUG_MODULE_KERNEL, record.name, "");
+    module.load_time = time;
+    module.start = record.address;
+    module.is_named_range = true;
+    space_.map({.start = record.address, .end = end, .offset = record.address, .module = &module},
+               space_ids_);
+}
+
+KernelIdentity KernelMaps::identity(const Header& header) const {
+    const auto listed = header.build_ids.find(kernel_name);
+    KernelIdentity identity;
+    identity.build_id =
+        build_id_.empty() && listed != header.build_ids.end() ? listed->second : build_id_;
+    identity.release = header.kernel_release;
+    identity.kcore_folder = header.kcore_folder;
+    identity.machine = header.machine;
+    identity.anchor_name = anchor_name_;
+    identity.anchor_address = anchor_address_;
+    identity.map_end = map_end_;
+    return identity;
+}
+
+} // namespace perfplug

@@ -1,0 +1,34 @@
+// SPDX-License-Identifier: MIT
+// The kernel, its modules and the code that it generated, as they are at the current record.
+#pragma once
+
+#include "common/perf-data/records.h"
+#include "common/symbols/kernel-symbols.h"
+#include "host/process/address-space.h"
+#include "host/process/guest-kernel.h"
+
+namespace perfplug {
+
+class KernelMaps {
+public:
+    explicit KernelMaps(Workspace& workspace) : frames_(workspace.frames), space_ids_(workspace.space_ids), guest_(workspace) {}
+
+    void on_map(const MapRecord& record);
+    void on_symbol(const KernelSymbolRecord& record, uint64_t time);
+
+    const AddressSpace& space() const { return space_; }
+    GuestKernel& guest() { return guest_; }
+    KernelIdentity identity(const Header& header) const;
+
+private:
+    Frames& frames_;
+    SpaceIds& space_ids_;
+    AddressSpace space_;
+    GuestKernel guest_;
+    std::string build_id_, anchor_name_;
+    uint64_t anchor_address_ = 0, map_end_ = 0;
+};
+
+constexpr std::string_view kernel_name = "[kernel.kallsyms]";
+
+} // namespace perfplug

@@ -1,0 +1,57 @@
+// SPDX-License-Identifier: MIT
+// The threads and processes of a recording, as they are at the current record.
+#pragma once
+
+#include <deque>
+#include <memory>
+
+#include "common/perf-data/records.h"
+#include "host/process/workspace.h"
+
+namespace perfplug {
+
+struct Task {
+    const perfplug_thread* thread = nullptr;
+    std::shared_ptr<AddressSpace> space;
+    bool is_named = false;
+    uint64_t exit_number = 0; // 0 while it lives
+};
+
+class Threads {
+public:
+    explicit Threads(Workspace& workspace);
+
+    // Lasts until the next call of any method.
+    Task& find(int32_t pid, int32_t tid) {
+        if (last_ && last_->thread->tid == tid && last_->thread->pid == pid) return *last_;
+        return *(last_ = &find_or_add(pid, tid));
+    }
+
+    void on_comm(const CommRecord& record);
+    void on_fork(const TaskRecord& record, uint16_t misc);
+    void on_exit(const TaskRecord& record);
+    void on_map(const MapRecord& record);
+
+private:
+    struct Exit {
+        int32_t tid;
+        uint64_t number;
+    };
+
+    bool is_jit_memory(const MapRecord& record, const AddressSpace& space);
+    Mapping mapping_for(const MapRecord& record, const AddressSpace& space);
+    void forget_oldest_exit();
+    Task& find_or_add(int32_t pid, int32_t tid);
+    const perfplug_thread* identity(int32_t pid, int32_t tid, std::string_view comm);
+
+    Workspace& workspace_;
+    Arena arena_{workspace_.memory};
+    HashMap<int32_t, Task> by_tid_;
+    HashMap<std::tuple<int32_t, int32_t, std::string>, const perfplug_thread*> identities_;
+    HashMap<uint64_t, bool> holds_elf_; // by the inode of shared memory
+    std::deque<Exit> exits_;
+    uint64_t exit_count_ = 0;
+    Task* last_ = nullptr;
+};
+
+} // namespace perfplug

@@ -1,0 +1,63 @@
+// SPDX-License-Identifier: MIT
+// From a sample's addresses to the chain of frames that plugins edit.
+#pragma once
+
+#include "common/perf-data/records.h"
+#include "common/perf-data/repaired-chain.h"
+#include "host/stacks/frame-finder.h"
+
+namespace perfplug {
+
+constexpr size_t branch_words = 3; // struct perf_branch_entry: from, to, flags
+
+constexpr unsigned context_of(uint16_t misc) {
+    switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+    case PERF_RECORD_MISC_USER: return PERFPLUG_USER;
+    case PERF_RECORD_MISC_KERNEL: return PERFPLUG_KERNEL;
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+    case PERF_RECORD_MISC_GUEST_USER: return PERFPLUG_GUEST;
+    default: return PERFPLUG_HYPERVISOR;
+    }
+}
+
+inline bool has_branch_calls(const Sample& sample) {
+    return !sample.branches.empty() &&
+           (sample.event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+// Whether samples with the same `chain` have the same frames.
+inline bool is_all_in_chain(const Sample& sample) {
+    return sample.chain.size() > 1 && !has_branch_calls(sample);
+}
+
+class ChainBuilder {
+public:
+    ChainBuilder(Frames& frames, FrameFinder& finder, bool is_repaired);
+
+    void build(const Sample& sample, const perfplug_event& event);
+
+    perfplug_chain& chain() { return chain_; }
+    std::span<const FrameId> frames() const { return {chain_.frames, chain_.count}; }
+    // With PERFPLUG_BY_REPAIR: what the file says.
+    const RepairedChain& repaired() const { return repaired_; }
+    // After a plugin has edited it.
+    bool is_valid() const;
+
+private:
+    // Twice the entries that fit in a record, to leave room for what repair adds.
+    static constexpr size_t capacity = 16384;
+
+    void add(FrameId frame);
+    void add_walked(const Sample& sample);
+    void add_repaired(const Sample& sample);
+    void add_branch_calls(const Sample& sample);
+
+    Frames& frames_;
+    FrameFinder& finder_;
+    bool is_repaired_;
+    std::vector<FrameId> storage_ = std::vector<FrameId>(capacity);
+    perfplug_chain chain_{};
+    RepairedChain repaired_;
+};
+
+} // namespace perfplug
