@@ -4,40 +4,48 @@ EXTRA_DIST += host/api/exports.map host/dlfilter/exports.map
 
 lib_LTLIBRARIES += host/libperfplug.la
 host_libperfplug_la_SOURCES = \
-	host/process/address-space.cpp host/process/address-space.h \
-	host/stacks/chain-builder.cpp host/stacks/chain-builder.h \
-	host/stacks/chain-index.h \
-	host/loader/command-line.cpp host/loader/command-line.h \
-	host/loader/deep-binding.cpp host/loader/deep-binding.h \
 	host/api/embedding.cpp \
-	host/session/feed.cpp host/session/feed.h \
-	host/stacks/sample-filter.cpp host/stacks/sample-filter.h \
-	host/stacks/frame-finder.cpp host/stacks/frame-finder.h \
-	host/stacks/frames.cpp host/stacks/frames.h \
-	host/process/guest-kernel.cpp host/process/guest-kernel.h \
-	host/loader/help.cpp host/loader/help.h \
-	host/process/kernel-maps.cpp host/process/kernel-maps.h \
+	host/api/services.cpp \
 	host/base/memory.cpp host/base/memory.h \
 	host/base/messages.cpp host/base/messages.h \
+	host/base/sized-struct.h \
+	host/loader/command-line.cpp host/loader/command-line.h \
+	host/loader/deep-binding.cpp host/loader/deep-binding.h \
+	host/loader/help.cpp host/loader/help.h \
+	host/loader/plugin-file.cpp host/loader/plugin-file.h \
+	host/loader/plugin-inspection.cpp host/loader/plugin-inspection.h \
+	host/loader/plugin-list.cpp host/loader/plugin-list.h \
+	host/loader/plugin.cpp host/loader/plugin.h \
+	host/options/host-options.cpp host/options/host-options.h \
+	host/options/option-parser.cpp host/options/option-parser.h \
 	host/options/options.cpp host/options/options.h \
+	host/options/time-ranges.cpp host/options/time-ranges.h \
 	host/output/output.cpp host/output/output.h \
 	host/output/overwrite-guard.cpp host/output/overwrite-guard.h \
 	host/output/pending-file.cpp host/output/pending-file.h \
-	host/loader/plugin-file.cpp host/loader/plugin-file.h \
-	host/loader/plugin-inspection.cpp host/loader/plugin-inspection.h \
-	host/loader/plugin.cpp host/loader/plugin.h \
-	host/session/pass.cpp host/session/pass.h \
+	host/process/address-space.cpp host/process/address-space.h \
+	host/process/guest-kernel.cpp host/process/guest-kernel.h \
+	host/process/kernel-maps.cpp host/process/kernel-maps.h \
+	host/process/modules.cpp host/process/modules.h \
+	host/process/processes.cpp host/process/processes.h \
 	host/process/remapped-text.cpp host/process/remapped-text.h \
-	host/process/workspace.cpp host/process/workspace.h \
-	host/api/services.cpp \
-	host/session/session.cpp host/session/session.h \
 	host/process/shared-map.h \
-	host/base/sized-struct.h \
+	host/process/threads.cpp host/process/threads.h \
+	host/process/workspace.cpp host/process/workspace.h \
+	host/session/abi-views.cpp host/session/abi-views.h \
+	host/session/feed.cpp host/session/feed.h \
+	host/session/pass.cpp host/session/pass.h \
+	host/session/session.cpp host/session/session.h \
+	host/session/summary.cpp host/session/summary.h \
+	host/stacks/chain-builder.cpp host/stacks/chain-builder.h \
+	host/stacks/chain-index.h \
+	host/stacks/frame-classes.cpp host/stacks/frame-classes.h \
+	host/stacks/frame-finder.cpp host/stacks/frame-finder.h \
+	host/stacks/frames.cpp host/stacks/frames.h \
+	host/stacks/sample-filter.cpp host/stacks/sample-filter.h \
 	host/stacks/stack-filter.cpp host/stacks/stack-filter.h \
 	host/stacks/stacks.cpp host/stacks/stacks.h \
-	host/stacks/symbolizer.cpp host/stacks/symbolizer.h \
-	host/process/threads.cpp host/process/threads.h \
-	host/options/time-ranges.cpp host/options/time-ranges.h
+	host/stacks/symbolizer.cpp host/stacks/symbolizer.h
 host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
 	-Wl,--version-script=$(srcdir)/host/api/exports.map
 host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl \

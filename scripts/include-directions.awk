@@ -2,7 +2,7 @@
 # Includes run one way: plugins and host -> arch -> common -> include. Prints those that don't.
 
 # The project's headers that a file may include, as a regular expression.
-function allowed(file,    part, everywhere) {
+function allowed(file,    part, everywhere, layers) {
     split(file, part, "/")
     everywhere = "^(perfplug/plugin\\.h|config\\.h|common/"
     if (part[1] == "include" || part[1] == "examples") return "^perfplug/"
@@ -15,8 +15,11 @@ function allowed(file,    part, everywhere) {
     if (file ~ /^plugins\/check\//) return everywhere "|arch/(arch|check)-list\\.h|plugins/check/)"
     if (part[1] == "plugins") return everywhere "|arch/arch-list\\.h|plugins/" part[2] "/)"
     # The front ends are built on libperfplug's public header, like anyone's host.
-    if (file ~ /^host\/[^\/]*\//) return everywhere "|perfplug/|host/" part[2] "/)"
-    if (part[1] == "host") return everywhere "|perfplug/|arch/arch-list\\.h|host/[^/]*$)"
+    if (file ~ /^host\/(cli|dlfilter)\//) return everywhere "|perfplug/|host/" part[2] "/)"
+    # Each of libperfplug's folders may include itself and those after it.
+    layers = "api|session|stacks|process|loader|output|options|base"
+    layers = substr(layers, index(layers, part[2]))
+    if (part[1] == "host") return everywhere "|perfplug/|arch/arch-list\\.h|host/(" layers ")/)"
     return "."
 }
 

@@ -5,7 +5,8 @@ common_libbase_la_SOURCES = \
 	common/base/id-table.h common/base/out-of-memory.h common/base/sorted.h \
 	common/base/standard-descriptors.h \
 	common/base/file.cpp common/base/file.h \
-	common/base/text.cpp common/base/text.h
+	common/base/text.cpp common/base/text.h \
+	common/base/workers.cpp common/base/workers.h
 common_libbase_la_LIBADD = $(FMT_LIBS) $(ABSL_LIBS) $(XXHASH_LIBS)
 
 if HAVE_CHECK

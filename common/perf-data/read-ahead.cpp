@@ -3,45 +3,57 @@
 
 namespace perfplug {
 
-ReadAhead::ReadAhead(Sequencer& sequencer, StopRequests& stop)
-    : sequencer_(&sequencer), stop_(&stop), thread_([this] { produce(); }) {}
+ReadAhead::ReadAhead(Sequencer& sequencer, StopRequests& stop, Workers& workers)
+    : sequencer_(sequencer), stop_(stop), workers_(workers) {}
 
 ReadAhead::~ReadAhead() {
-    {
-        const std::lock_guard lock(mutex_);
-        stop_->abandoned = true;
+    Lock lock(shared_->mutex);
+    shared_->is_abandoned = stop_.abandoned = true;
+    has_filled_.wait(lock, [&] { return !is_filling_; });
+}
+
+bool ReadAhead::can_fill() const {
+    return !is_filling_ && !has_ended_ && given_back_ >= resume_at_ &&
+           made_ - given_back_ < batch_count;
+}
+
+void ReadAhead::fill(Lock& lock) {
+    Batch& batch = batches_[made_ % batch_count];
+    is_filling_ = true;
+    lock.unlock();
+    try {
+        sequencer_.fill(batch, Batch::most_records);
+        lock.lock();
+        ++made_;
+        has_ended_ = batch.is_last;
+        if (batch.adds_event) resume_at_ = made_;
+    } catch (...) {
+        lock.lock();
+        failure_ = std::current_exception();
+        has_ended_ = true;
     }
-    can_produce_.notify_one();
-    thread_.join();
+    is_filling_ = false;
+    has_filled_.notify_one();
+}
+
+void ReadAhead::post_filling() {
+    is_posted_ = true;
+    workers_.post([this, shared = shared_] {
+        Lock lock(shared->mutex);
+        while (!shared->is_abandoned && can_fill()) fill(lock);
+        if (!shared->is_abandoned) is_posted_ = false;
+    });
 }
 
 Batch& ReadAhead::next() {
-    std::unique_lock lock(mutex_);
+    Lock lock(shared_->mutex);
     given_back_ = taken_;
-    if (given_back_ == resume_at_) can_produce_.notify_one();
-    can_consume_.wait(lock, [&] { return taken_ < made_ || failure_; });
+    has_filled_.wait(lock, [&] { return taken_ < made_ || !is_filling_; });
+    if (taken_ == made_ && !failure_) fill(lock);
     if (taken_ == made_) std::rethrow_exception(failure_);
+    // Waking a worker costs a system call, so it gets several batches to fill.
+    if (!is_posted_ && can_fill() && made_ - given_back_ <= batch_count / 2) post_filling();
     return batches_[taken_++ % batch_count];
-}
-
-void ReadAhead::produce() try {
-    for (size_t index = 0; !stop_->abandoned; ++index) {
-        Batch& batch = batches_[index % batch_count];
-        sequencer_->fill(batch, Batch::most_records);
-
-        std::unique_lock lock(mutex_);
-        ++made_;
-        can_consume_.notify_one();
-        if (batch.is_last) return;
-        if (!batch.adds_event && made_ - given_back_ < batch_count) continue;
-        // Waking a thread costs the consumer a system call, so sleep for several batches.
-        resume_at_ = batch.adds_event ? made_ : made_ - batch_count / 2;
-        can_produce_.wait(lock, [&] { return given_back_ >= resume_at_ || stop_->abandoned; });
-    }
-} catch (...) {
-    const std::lock_guard lock(mutex_);
-    failure_ = std::current_exception();
-    can_consume_.notify_one();
 }
 
 } // namespace perfplug

@@ -2,19 +2,18 @@
 #pragma once
 
 #include <array>
-#include <condition_variable>
 #include <exception>
-#include <mutex>
-#include <thread>
 
+#include "common/base/workers.h"
 #include "common/perf-data/sequencer.h"
 
 namespace perfplug {
 
-// Runs a Sequencer on a thread of its own, a few batches ahead of their consumer.
+// Has a worker run a Sequencer a few batches ahead of their consumer. While the workers are busy
+// with something else, the consumer fills its own.
 class ReadAhead {
 public:
-    ReadAhead(Sequencer& sequencer, StopRequests& stop);
+    ReadAhead(Sequencer& sequencer, StopRequests& stop, Workers& workers);
     ~ReadAhead();
 
     // Gives back the batch before it. Throws what the Sequencer threw.
@@ -22,19 +21,29 @@ public:
 
 private:
     static constexpr size_t batch_count = 24;
+    using Lock = std::unique_lock<std::mutex>;
 
-    void produce();
+    // A task may still be queued when its ReadAhead is gone.
+    struct Shared {
+        std::mutex mutex;
+        bool is_abandoned = false;
+    };
 
-    Sequencer* sequencer_;
-    StopRequests* stop_;
+    bool can_fill() const;
+    void fill(Lock& lock);
+    void post_filling();
+
+    Sequencer& sequencer_;
+    StopRequests& stop_;
+    Workers& workers_;
     std::array<Batch, batch_count> batches_;
 
-    std::mutex mutex_;
-    std::condition_variable can_produce_, can_consume_;
+    std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
+    std::condition_variable has_filled_;
     size_t made_ = 0, taken_ = 0, given_back_ = 0;
-    size_t resume_at_ = 0; // the value of given_back_ that the producer waits for
+    size_t resume_at_ = 0; // a batch that adds an event must be given back before more is read
+    bool is_filling_ = false, is_posted_ = false, has_ended_ = false;
     std::exception_ptr failure_;
-    std::thread thread_;
 };
 
 } // namespace perfplug

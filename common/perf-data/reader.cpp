@@ -82,8 +82,8 @@ std::span<const Record> Reader::State::next_records() {
     if (stage == Stage::prologue) {
         prologue = {};
         prologue_bytes = {};
-    } else if (options.read_ahead) {
-        if (!read_ahead) read_ahead.emplace(*sequencer, stop);
+    } else if (options.workers && options.workers->any()) {
+        if (!read_ahead) read_ahead.emplace(*sequencer, stop, *options.workers);
         current = &read_ahead->next();
     } else {
         sequencer->fill(batch, records_in_small_batch);

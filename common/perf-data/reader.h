@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/workers.h"
 #include "common/perf-data/format.h"
 #include "common/perf-data/records.h"
 
@@ -15,7 +16,7 @@ namespace perfplug {
 class Reader {
 public:
     struct Options {
-        bool read_ahead = false; // may use a second thread
+        Workers* workers = nullptr; // to read ahead
         // Set by a signal handler: end the input here, or a pipe once its writer is done or quiet.
         const std::atomic<bool>* interrupted = nullptr;
         int descriptor = -1; // of a pipe to read instead, which the path then only names
@@ -37,11 +38,6 @@ public:
         prefetch();
         return next_++;
     }
-    // A sample that next() will soon hand out, or null: for prefetching.
-    const Sample* upcoming(ptrdiff_t distance = 8) const {
-        if (end_ - next_ <= distance || next_[distance].samples.empty()) return nullptr;
-        return next_[distance].samples.data();
-    }
 
     // From 0 to 1; negative for a pipe.
     double progress() const;
@@ -55,12 +51,16 @@ private:
 
     // Another core wrote the batch, so each first look at it would wait for memory.
     [[gnu::always_inline]] void prefetch() const {
-        constexpr ptrdiff_t sample_distance = 24, record_distance = 40, line = 64;
+        constexpr ptrdiff_t chain_distance = 6, sample_distance = 24, record_distance = 40,
+                            line = 64;
         if (end_ - next_ <= record_distance) return;
         __builtin_prefetch(next_ + record_distance);
         const auto* sample = reinterpret_cast<const char*>(next_[sample_distance].samples.data());
         for (size_t at = 0; sample && at < sizeof(Sample); at += line)
             __builtin_prefetch(sample + at);
+        for (const Sample& soon : next_[chain_distance].samples)
+            for (size_t at = 0; at < soon.chain.size_bytes() + line; at += line)
+                __builtin_prefetch(reinterpret_cast<const char*>(soon.chain.data()) + at);
     }
     bool take_batch();
     void update_header(const Record& record);

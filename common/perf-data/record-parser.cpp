@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/record-parser.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 #include <tuple>
 
 #include "common/perf-data/attr.h"
@@ -163,9 +160,6 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
         Cursor rest(cursor.rest(), order);
         parse_rare_fields(rest, sample, batch);
     }
-    const XXH128_hash_t hash = XXH3_128bits(sample.chain.data(), sample.chain.size_bytes());
-    sample.chain_hash[0] = hash.low64;
-    sample.chain_hash[1] = hash.high64;
 
     Record& record = batch.records.add(1).front();
     record = {PERF_RECORD_SAMPLE, sample.misc, data,        sample.time,

@@ -18,8 +18,7 @@ struct Sample {
     uint16_t misc = 0;
     uint8_t registers_abi = 0;
     uint64_t time = 0, period = 0, ip = 0, addr = 0, data_src = 0;
-    uint64_t weight = 0;         // with PERF_SAMPLE_WEIGHT_STRUCT, the low 32 bits are the latency
-    uint64_t chain_hash[2] = {}; // XXH3's 128 bits of `chain`, the low word first
+    uint64_t weight = 0; // with PERF_SAMPLE_WEIGHT_STRUCT, the low 32 bits are the latency
     std::span<const uint64_t> chain;     // with context markers, and its deferred part joined
     std::span<const uint64_t> branches;  // three words each
     std::span<const uint64_t> registers; // of user mode

@@ -4,7 +4,8 @@
 //     const perfplug_plugin perfplug_entry = perfplug::entry_for<Folded>({.name = "folded", ...});
 //
 // The class is constructed from a Host. It has a method for each hook that it wants, named like
-// the hook, taking references and returning a perfplug_status or nothing. It fails by throwing.
+// the hook, taking references and returning a perfplug_status or nothing; `classify` returns
+// its number. It fails by throwing.
 #pragma once
 
 #include <type_traits>
@@ -64,6 +65,12 @@ int field_hook(const perfplug_host* host, void* state, const perfplug_sample* sa
     return guarded(host, [&] { return static_cast<Plugin*>(state)->field(*sample, name, *value); });
 }
 
+template <class Plugin>
+int classify_hook(const perfplug_host* host, void* state, const perfplug_frame* frame,
+                  uint32_t space, uint64_t* number) {
+    return guarded(host, [&] { *number = static_cast<Plugin*>(state)->classify(*frame, space); });
+}
+
 } // namespace detail
 
 template <class Plugin>
@@ -93,6 +100,7 @@ constexpr perfplug_plugin entry_for(const About& about) {
     if constexpr (requires { &Plugin::sample; }) entry.sample = hook<Plugin, &Plugin::sample>;
     if constexpr (requires { &Plugin::record; }) entry.record = hook<Plugin, &Plugin::record>;
     if constexpr (requires { &Plugin::field; }) entry.field = detail::field_hook<Plugin>;
+    if constexpr (requires { &Plugin::classify; }) entry.classify = detail::classify_hook<Plugin>;
     return entry;
 }
 

@@ -97,6 +97,10 @@ public:
     FrameId derive(FrameId like, perfplug_origin origin, perfplug_reason reason) const {
         return checked(table_->derive(table_, like, origin, reason));
     }
+    std::span<const FrameId> own_frames(const perfplug_sample& sample) const {
+        const FrameId* frames = newer().own_frames(table_, &sample);
+        return {frames, frames ? sample.stack->count : 0};
+    }
     void judge(perfplug_verdict verdict, perfplug_reason reason, FrameId culprit) const {
         table_->judge(table_, verdict, reason, culprit);
     }
@@ -142,7 +146,7 @@ public:
 
 private:
     const perfplug_host& newer() const {
-        if (!PERFPLUG_HAS(table_, protect_input)) fail("this plugin needs a newer libperfplug");
+        if (!PERFPLUG_HAS(table_, own_frames)) fail("this plugin needs a newer libperfplug");
         return *table_;
     }
 

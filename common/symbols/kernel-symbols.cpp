@@ -139,10 +139,11 @@ bool KernelSymbols::uses_running_kallsyms() const {
     return options_.kallsyms.empty() && options_.places.symfs.empty() && is_running_kernel(kernel_);
 }
 
-void KernelSymbols::read_ahead() {
+void KernelSymbols::read_ahead(Workers& workers) {
     if (kallsyms_ || !options_.vmlinux.empty() || !uses_running_kallsyms()) return;
-    running_kallsyms_ = std::async([anchor_name = kernel_.anchor_name] {
-        return parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name);
+    running_kallsyms_ = workers.start([anchor_name = kernel_.anchor_name] {
+        return std::make_unique<Kallsyms>(
+            parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name));
     });
 }
 
@@ -150,7 +151,7 @@ Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescrip
     const FileSearch& search = binaries_.search();
     search.trace(fmt::format("kernel symbols: using {}", path));
     Kallsyms symbols = path == running_kallsyms && running_kallsyms_.valid()
-                           ? running_kallsyms_.get()
+                           ? std::move(*std::exchange(running_kallsyms_, {}).get())
                            : parse_file(path, file, kernel_.anchor_name);
     if (symbols.kernel.empty() && symbols.hidden_lines)
         search.warn(

@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <future>
 #include <optional>
 #include <string>
 #include <string_view>
 
 #include "common/base/file.h"
+#include "common/base/workers.h"
 #include "common/symbols/binary-cache.h"
 #include "common/symbols/kallsyms.h"
 
@@ -43,7 +43,7 @@ public:
 
     // The running kernel takes a tenth of a second to list its symbols. If they look like being
     // wanted, this has another thread read them meanwhile.
-    void read_ahead();
+    void read_ahead(Workers& workers);
 
     // Addresses, given and returned, are those of the recording. A --kallsyms or --vmlinux that
     // can't be read throws an Error.
@@ -71,7 +71,7 @@ private:
     std::optional<Binary*> vmlinux_;
     uint64_t vmlinux_shift_ = 0;
     std::optional<Kallsyms> kallsyms_;
-    std::future<Kallsyms> running_kallsyms_;
+    std::shared_future<std::unique_ptr<Kallsyms>> running_kallsyms_;
 };
 
 } // namespace perfplug

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The functions of host.h.
-#include "host/session/session.h"
 #include "host/base/sized-struct.h"
+#include "host/session/session.h"
 
 struct perfplug_session : perfplug::Session {};
 
@@ -74,7 +74,8 @@ int perfplug_feed_exit(perfplug_session* session, int32_t pid, int32_t tid) {
 int perfplug_feed_sample(perfplug_session* session, const perfplug_fed_sample* sample,
                          const perfplug_stack** stack) {
     const perfplug_stack* kept = nullptr;
-    const int status = session->guarded([&] { kept = session->feed().add_sample(whole(sample)); });
+    const int status =
+        session->guarded([&] { kept = session->feed().add_sample(whole(sample), stack); });
     if (stack) *stack = kept;
     return status == PERFPLUG_OK && !kept ? PERFPLUG_SKIP : status;
 }

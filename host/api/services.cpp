@@ -3,8 +3,8 @@
 // session, the plugin gets a harmless answer, and the run ends when its hook returns.
 #include <cstdarg>
 
-#include "host/session/session.h"
 #include "host/base/sized-struct.h"
+#include "host/session/session.h"
 
 namespace perfplug {
 namespace {
@@ -57,7 +57,7 @@ __attribute__((format(printf, 1, 0))) std::string formatted(const char* format, 
 }
 
 const perfplug_frame& checked_frame(Session& session, FrameId id) {
-    const Frames& frames = session.workspace().frames;
+    const Frames& frames = session.frames();
     if (id >= frames.size())
         throw Misuse(fmt::format("asked about frame {}, which doesn't exist", id));
     return frames[id];
@@ -122,7 +122,8 @@ void read_pipe(Table table, const perfplug_pipe* given) {
 
 void offer_binary(Table table, const char* build_id, const char* path) {
     serve(table, [&](Session& session) {
-        if (build_id && *build_id && path) session.workspace().binaries.search().offer(build_id, path);
+        if (build_id && *build_id && path)
+            session.workspace().binaries.search().offer(build_id, path);
     });
 }
 
@@ -157,16 +158,16 @@ FrameId frame_at(Table table, uint32_t space, uint64_t address, int context, int
         if (unsigned(context) > PERFPLUG_HYPERVISOR || unsigned(role) > PERFPLUG_FUNCTION)
             throw Misuse("gave frame_at() an unknown context or role");
         if (context == PERFPLUG_USER && space != finder.user_space().id())
-            return session.workspace().frames.recorded(address, {}, context, role);
+            return session.frames().recorded(address, {}, context, role);
         return finder.find(address, context, role);
     });
 }
 
 FrameId frame_near(Table table, FrameId like, int64_t distance) {
     return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
-        Frames& frames = session.workspace().frames;
+        Frames& frames = session.frames();
         const perfplug_frame& from = checked_frame(session, like);
-        Module* module = from.module ? &frames.module(*from.module) : nullptr;
+        Module* module = from.module ? &session.workspace().modules.of(*from.module) : nullptr;
         return frames.recorded(from.address + distance, {module, from.offset + distance},
                                from.context, PERFPLUG_INTERRUPTED);
     });
@@ -175,7 +176,7 @@ FrameId frame_near(Table table, FrameId like, int64_t distance) {
 FrameId derive(Table table, FrameId like, int origin, int reason) {
     return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
         if (unsigned(origin) > PERFPLUG_TRUNCATED) throw Misuse("gave derive() an unknown origin");
-        return session.workspace().frames.derived(checked_frame(session, like).id, origin, reason);
+        return session.frames().derived(checked_frame(session, like).id, origin, reason);
     });
 }
 
@@ -188,7 +189,7 @@ const perfplug_mapping* const* mappings(Table table, uint32_t space, size_t* cou
     std::span<const perfplug_mapping* const> found;
     serve(table, [&](Session& session) {
         if (space == session.pass().finder().user_space().id())
-            found = session.pass().mappings();
+            found = session.pass().finder().code_mappings();
     });
     *count = found.size();
     return found.data();
@@ -208,40 +209,47 @@ uint64_t files_key(Table table, uint32_t space) {
     });
 }
 
+const FrameId* own_frames(Table table, const perfplug_sample* sample) {
+    return serve<const FrameId*>(table, nullptr, [&](Session& session) {
+        if (!sample || !sample->stack) throw Misuse("gave own_frames() a sample without a stack");
+        return session.pass().stacks().own_frames(*sample->stack).data();
+    });
+}
+
 bool is_of_no_use(const perfplug_module& module, const Plugin* command) {
     return command && (command->entry().traits & PERFPLUG_KERNEL_ONLY) &&
            (module.kind == PERFPLUG_MODULE_USER || module.kind == PERFPLUG_MODULE_JIT);
 }
 
-const perfplug_binary* binary(Table table, const perfplug_module* shown, uint64_t offset,
+const perfplug_binary* binary(Table table, const perfplug_module* given, uint64_t offset,
                               uint64_t* address) {
     return serve<const perfplug_binary*>(
         table, nullptr, [&](Session& session) -> const perfplug_binary* {
-            if (!shown || is_of_no_use(*shown, session.workspace().line.command())) return nullptr;
+            if (!given || is_of_no_use(*given, session.command())) return nullptr;
             Symbolizer& symbolizer = session.pass().symbolizer();
-            Module& module = session.workspace().frames.module(*shown);
+            Module& module = session.workspace().modules.of(*given);
             const Binary* found = symbolizer.binary(module, offset);
             if (found && address) *address = symbolizer.file_address(module, offset).value_or(0);
-            return found ? &session.shown(*found) : nullptr;
+            return found ? &session.view_of(*found) : nullptr;
         });
 }
 
 const perfplug_binary* open_binary(Table table, const char* path) {
     return serve<const perfplug_binary*>(table, nullptr, [&](Session& session) {
-        return &session.shown(session.workspace().binaries.open(path));
+        return &session.view_of(session.workspace().binaries.open(path));
     });
 }
 
-Dwarf* dwarf(Table table, const perfplug_binary* shown) {
+Dwarf* dwarf(Table table, const perfplug_binary* given) {
     return serve<Dwarf*>(table, nullptr, [&](Session& session) {
-        return session.workspace().binaries.at(shown->id).dwarf();
+        return session.workspace().binaries.at(given->id).dwarf();
     });
 }
 
-Dwarf_CFI* cfi(Table table, const perfplug_binary* shown, int section, uint64_t address) {
+Dwarf_CFI* cfi(Table table, const perfplug_binary* given, int section, uint64_t address) {
     return serve<Dwarf_CFI*>(table, nullptr, [&](Session& session) {
         const CfiSection which = section ? CfiSection::debug_frame : CfiSection::eh_frame;
-        return session.workspace().binaries.at(shown->id).cfi(which, address);
+        return session.workspace().binaries.at(given->id).cfi(which, address);
     });
 }
 
@@ -299,6 +307,7 @@ Services make_services(Session& session, uint32_t capabilities) {
         .frame_near = frame_near,
         .default_output = default_output,
         .protect_input = protect_input,
+        .own_frames = own_frames,
     };
     return {table, &session, nullptr};
 }

@@ -23,19 +23,7 @@ void* new_block(size_t size, size_t alignment) {
     return block;
 }
 
-void* new_touched_block() {
-    constexpr size_t page_size = 4 << 10;
-    void* block = new_block(Memory::block_size, huge_page_size);
-    for (size_t at = 0; at < Memory::block_size; at += page_size)
-        static_cast<volatile char*>(block)[at] = 0;
-    return block;
-}
-
 } // namespace
-
-Memory::~Memory() {
-    if (next_block_.valid()) operator delete(next_block_.get(), std::align_val_t(huge_page_size));
-}
 
 bool Memory::reserve(uint64_t size) {
     if (size > limit_ - used_) return false;
@@ -49,14 +37,6 @@ void Memory::charge(size_t size) {
             "the recording's stacks, maps and binaries need more than {} MiB; raise --max-memory, "
             "or read a part of it with --time or --comms",
             limit_ >> 20);
-}
-
-void* Memory::take_block() {
-    if (!uses_threads_) return allocate(block_size);
-    charge(block_size);
-    void* block = next_block_.valid() ? next_block_.get() : new_block(block_size, huge_page_size);
-    next_block_ = std::async(std::launch::async | std::launch::deferred, new_touched_block);
-    return block;
 }
 
 void* Memory::do_allocate(size_t size, size_t alignment) {
@@ -78,13 +58,10 @@ void Arena::clear() {
 
 // Blocks double, so that a small recording touches little.
 void Arena::grow(size_t least_size) {
-    constexpr size_t first_size = 4 << 10;
-    const size_t size =
-        std::max(least_size, std::clamp(2 * block_.size(), first_size, Memory::block_size));
+    constexpr size_t first_size = 4 << 10, last_size = 4 << 20;
+    const size_t size = std::max(least_size, std::clamp(2 * block_.size(), first_size, last_size));
     blocks_.reserve(blocks_.size() + 1);
-    block_ = {static_cast<char*>(size == Memory::block_size ? memory_.take_block()
-                                                            : memory_.allocate(size)),
-              size};
+    block_ = {static_cast<char*>(memory_.allocate(size)), size};
     blocks_.push_back(block_);
     used_ = 0;
 }

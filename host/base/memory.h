@@ -4,7 +4,6 @@
 
 #include <cstdint>
 #include <cstring>
-#include <future>
 #include <memory_resource>
 #include <span>
 #include <string_view>
@@ -16,14 +15,7 @@ namespace perfplug {
 // Throws an Error past its limit: a small file can describe more stacks than any machine holds.
 class Memory : public std::pmr::memory_resource {
 public:
-    static constexpr size_t block_size = 4 << 20;
-
-    Memory(uint64_t limit, bool uses_threads) : limit_(limit), uses_threads_(uses_threads) {}
-    ~Memory() override;
-
-    // Of `block_size`; give it back with deallocate(). The kernel takes longer to clear a page than
-    // we take to fill it, so another thread has it clear the next block meanwhile.
-    void* take_block();
+    explicit Memory(uint64_t limit) : limit_(limit) {}
 
     uint64_t limit() const { return limit_; }
     uint64_t used() const { return used_; }
@@ -40,8 +32,6 @@ private:
     }
 
     uint64_t limit_, used_ = 0;
-    bool uses_threads_;
-    std::future<void*> next_block_;
 };
 
 // Frees all or nothing, and never moves or destroys what it holds.

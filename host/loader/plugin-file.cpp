@@ -8,9 +8,9 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "host/base/sized-struct.h"
 #include "host/loader/deep-binding.h"
 #include "host/loader/plugin-inspection.h"
-#include "host/base/sized-struct.h"
 
 namespace perfplug {
 namespace {

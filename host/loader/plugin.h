@@ -7,8 +7,8 @@
 
 #include "common/base/error.h"
 #include "host/base/messages.h"
-#include "host/options/options.h"
 #include "host/loader/plugin-file.h"
+#include "host/options/options.h"
 
 namespace perfplug {
 

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-// Options: their tables, their values, and the words that give them.
 #pragma once
 
 #include <perfplug/plugin.h>
@@ -41,31 +40,5 @@ private:
     std::vector<const perfplug_option*> declared_;
     std::vector<Given> given_;
 };
-
-const perfplug_option* host_option_table();
-
-using Words = std::span<const std::string>;
-
-enum class UnknownOptions { refuse, skip };
-
-// A spelling that was used, and that two tables have.
-struct OptionClash {
-    std::string spelling;
-    const Options *winner, *loser;
-    const perfplug_option* hidden; // the loser's
-};
-
-struct ParsedWords {
-    std::vector<std::string> operands;
-    std::vector<OptionClash> clashes;
-};
-
-// Sets options as getopt_long() would. An earlier table wins a name, but an option that the host
-// gained after ABI 1 never does.
-ParsedWords parse_words(Words words, std::span<Options* const> tables, UnknownOptions unknown);
-
-// The index of the first operand. Nothing if there is none, or if "--" or a word that these tables
-// don't explain comes before it.
-std::optional<size_t> find_operand(Words words, std::span<Options* const> tables);
 
 } // namespace perfplug

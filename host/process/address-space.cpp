@@ -112,7 +112,7 @@ Location AddressSpace::locate(uint64_t address) const {
 }
 
 const Mapping* AddressSpace::code_mapping_at(uint64_t address) const {
-    const Mapping* mapping = mapping_at(by_end_, address);
+    const Mapping* mapping = find(address);
     return mapping && mapping->is_executable ? mapping : nullptr;
 }
 

@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "common/base/error.h"
-#include "host/stacks/frames.h"
+#include "host/process/modules.h"
 #include "host/process/shared-map.h"
 
 namespace perfplug {
@@ -71,9 +71,10 @@ public:
     const Mapping* find(uint64_t address) const;
     Location locate(uint64_t address) const;
 
-    // These three leave the old program out.
-    std::vector<Mapping> overlapping(uint64_t start, uint64_t end) const;
     const Mapping* code_mapping_at(uint64_t address) const;
+
+    // These two leave the old program out.
+    std::vector<Mapping> overlapping(uint64_t start, uint64_t end) const;
     std::vector<perfplug_mapping> code_mappings() const;
 
 private:

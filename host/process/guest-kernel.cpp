@@ -25,9 +25,10 @@ KernelSymbols* GuestKernel::symbols() {
     if (!symbols_ && (!files_.kallsyms.empty() || !files_.vmlinux.empty()))
         symbols_.emplace(identity_, files_, workspace_.binaries);
     if (!symbols_ && !std::exchange(has_advised_, true))
-        workspace_.messages.say(PERFPLUG_NOTE,
-                          "a guest's frames stay unnamed; pass --guestkallsyms with a copy of its "
-                          "/proc/kallsyms");
+        workspace_.messages.say(
+            PERFPLUG_NOTE,
+            "a guest's frames stay unnamed; pass --guestkallsyms with a copy of its "
+            "/proc/kallsyms");
     return symbols_ ? &*symbols_ : nullptr;
 }
 
@@ -35,11 +36,11 @@ Module* GuestKernel::module_at(uint64_t address) {
     if (!symbols()) return nullptr;
     const auto in_module = symbols_->find_in_modules(address);
     if (!in_module && !symbols_->find(address)) return nullptr;
-    // Not by Frames::module(), since the host may have a module of the same name.
+    // Not by Modules::file(), since the host may have a module of the same name.
     const std::string_view name = in_module ? in_module->first : guest_kernel_name;
     Module*& module = modules_[name];
     if (!module) {
-        module = &workspace_.frames.new_module(
+        module = &workspace_.modules.add(
             in_module ? PERFPLUG_MODULE_KERNEL_MODULE : PERFPLUG_MODULE_KERNEL, name, "");
         module->binary = nullptr;
     }

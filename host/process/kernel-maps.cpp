@@ -14,11 +14,10 @@ void KernelMaps::on_map(const MapRecord& record) {
         anchor_address_ = record.offset;
         map_end_ = mapping.end;
         if (mapping.end <= mapping.start) mapping.end = UINT64_MAX;
-        mapping.module = &frames_.module(PERFPLUG_MODULE_KERNEL, kernel_name, record.build_id);
+        mapping.module = &modules_.file(PERFPLUG_MODULE_KERNEL, kernel_name, record.build_id);
     } else if (record.path.starts_with('/') || record.path.starts_with('[')) {
-        mapping.module =
-            &frames_.new_module(PERFPLUG_MODULE_KERNEL_MODULE, record.path, record.build_id);
-        frames_.set_name(*mapping.module, kallsyms_tag(record.path));
+        mapping.module = &modules_.add(PERFPLUG_MODULE_KERNEL_MODULE, record.path, record.build_id);
+        modules_.set_name(*mapping.module, kallsyms_tag(record.path));
     } else {
         return;
     }
@@ -33,8 +32,8 @@ void KernelMaps::on_symbol(const KernelSymbolRecord& record, uint64_t time) {
         if (old && old->module->is_named_range) space_.unmap(old->start, old->end, space_ids_);
         return;
     }
-    Module& module = frames_.new_module(
-        record.is_bpf ? PERFPLUG_MODULE_BPF : PERFPLUG_MODULE_KERNEL, record.name, "");
+    Module& module =
+        modules_.add(record.is_bpf ? PERFPLUG_MODULE_BPF : PERFPLUG_MODULE_KERNEL, record.name, "");
     module.load_time = time;
     module.start = record.address;
     module.is_named_range = true;

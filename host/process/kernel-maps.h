@@ -11,7 +11,8 @@ namespace perfplug {
 
 class KernelMaps {
 public:
-    explicit KernelMaps(Workspace& workspace) : frames_(workspace.frames), space_ids_(workspace.space_ids), guest_(workspace) {}
+    explicit KernelMaps(Workspace& workspace)
+        : modules_(workspace.modules), space_ids_(workspace.space_ids), guest_(workspace) {}
 
     void on_map(const MapRecord& record);
     void on_symbol(const KernelSymbolRecord& record, uint64_t time);
@@ -21,7 +22,7 @@ public:
     KernelIdentity identity(const Header& header) const;
 
 private:
-    Frames& frames_;
+    Modules& modules_;
     SpaceIds& space_ids_;
     AddressSpace space_;
     GuestKernel guest_;

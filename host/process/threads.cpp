@@ -47,8 +47,8 @@ const perfplug_thread* Threads::identity(int32_t pid, int32_t tid, std::string_v
     const std::string name(comm);
     const perfplug_thread*& thread = identities_[std::tuple(pid, tid, name)];
     if (!thread)
-        thread = &arena_.make(perfplug_thread{sizeof(perfplug_thread), workspace_.next_thread_id++, pid,
-                                              tid, arena_.copy(name.c_str())});
+        thread = &arena_.make(perfplug_thread{sizeof(perfplug_thread), workspace_.next_thread_id++,
+                                              pid, tid, arena_.copy(name.c_str())});
     return thread;
 }
 
@@ -58,8 +58,8 @@ Task& Threads::find_or_add(int32_t pid, int32_t tid) {
         if (pid == -1 || pid == known->second.thread->pid) return known->second;
 
     const bool is_leader = pid == tid || pid == -1;
-    auto space =
-        is_leader ? std::make_shared<AddressSpace>(&workspace_.memory) : find_or_add(pid, pid).space;
+    auto space = is_leader ? std::make_shared<AddressSpace>(&workspace_.memory)
+                           : find_or_add(pid, pid).space;
     if (is_leader) space->start_process(tid);
     Task& task = by_tid_[tid];
     // A thread whose process was unknown keeps its name; a tid in another process was reused.
@@ -140,9 +140,10 @@ Mapping Threads::mapping_for(const MapRecord& record, const AddressSpace& space)
     const bool is_jit = is_jit_memory(record, space);
     if (is_jit || is_anonymous(record.path)) mapping.offset = record.start;
     if (record.path == "[vdso]") mapping.offset = 0;
-    mapping.module = is_jit ? &workspace_.frames.jit_module(perf_map_name(record.pid), space.lineage())
-                            : &workspace_.frames.module(PERFPLUG_MODULE_USER, record.path,
-                                                  record.build_id, stamp_of(record));
+    mapping.module = is_jit
+                         ? &workspace_.modules.jit_code(perf_map_name(record.pid), space.lineage())
+                         : &workspace_.modules.file(PERFPLUG_MODULE_USER, record.path,
+                                                    record.build_id, stamp_of(record));
     mapping.module->start = record.start;
     mapping.module->has_code |= record.is_executable;
     mapping.module->note_user(record.pid);
@@ -155,8 +156,9 @@ void Threads::on_map(const MapRecord& record) {
     std::vector<Mapping> remapped;
     if (is_anonymous(record.path) || mapping.module->kind == PERFPLUG_MODULE_JIT ||
         is_huge_page_file(record.path))
-        remapped = text_under(
-            mapping, space, [&] { return !find_perf_map(record.pid, workspace_.search.places).empty(); });
+        remapped = text_under(mapping, space, [&] {
+            return !find_perf_map(record.pid, workspace_.search.places).empty();
+        });
     else if (const std::optional<Mapping> text = text_before(mapping, space))
         remapped = {*text};
 

@@ -32,7 +32,7 @@ SearchOptions search_options(const Options& options, Messages& messages, Memory&
 }
 
 unsigned job_count(const Options& options) {
-    if (!options.has("jobs")) return std::thread::hardware_concurrency();
+    if (!options.has("jobs")) return std::max(std::thread::hardware_concurrency(), 1U);
     const unsigned jobs = parse_number<unsigned>(trim(options.last("jobs"))).value_or(0);
     if (jobs == 0) fail_usage("-j {}: give a number of threads, 1 or more", options.last("jobs"));
     return jobs;
@@ -49,12 +49,11 @@ uint64_t memory_limit(const Options& options) {
 
 } // namespace
 
-Workspace::Workspace(const CommandLine& command_line, Messages& messages)
-    : line(command_line),
-      options(command_line.options()),
+Workspace::Workspace(const Options& options, Messages& messages)
+    : options(options),
       messages(messages),
-      uses_threads(job_count(options) > 1),
-      memory(memory_limit(options), uses_threads),
+      workers(job_count(options) - 1),
+      memory(memory_limit(options)),
       search(search_options(options, messages, memory)) {}
 
 } // namespace perfplug

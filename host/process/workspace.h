@@ -1,24 +1,25 @@
 // SPDX-License-Identifier: MIT
-// What all recordings of a run share.
+// What all recordings of a session share.
 #pragma once
 
+#include "common/base/workers.h"
 #include "common/symbols/binary-cache.h"
+#include "host/base/messages.h"
+#include "host/options/options.h"
 #include "host/process/address-space.h"
-#include "host/loader/command-line.h"
 
 namespace perfplug {
 
 struct Workspace {
-    Workspace(const CommandLine& command_line, Messages& messages);
+    Workspace(const Options& options, Messages& messages);
 
-    const CommandLine& line;
     const Options& options;
     Messages& messages;
-    const bool uses_threads;
+    Workers workers;
     Memory memory;
     const SearchOptions search;
     BinaryCache binaries{search};
-    Frames frames{memory};
+    Modules modules{memory};
     SpaceIds space_ids;
     uint32_t next_thread_id = 0, next_stack_id = 0;
 };

@@ -1,17 +1,16 @@
 // SPDX-License-Identifier: MIT
 #include "host/session/feed.h"
 
-#include <xxhash.h>
-
 #include "common/base/text.h"
+#include "common/perf-data/sample-parts.h"
 #include "common/symbols/running-kernel.h"
 
 namespace perfplug {
 
-Feed::Feed(const perfplug_source& source, bool uses_threads)
+Feed::Feed(const perfplug_source& source, Workers& workers)
     : resolves_(source.resolve), is_live_(source.is_live) {
     if (source.path) {
-        Reader& reader = reader_.emplace(source.path, Reader::Options{.read_ahead = uses_threads});
+        Reader& reader = reader_.emplace(source.path, Reader::Options{.workers = &workers});
         header_ = reader.header();
         pending_ = reader.next();
     }
@@ -25,11 +24,11 @@ Feed::Feed(const perfplug_source& source, bool uses_threads)
 void Feed::attach(Pass& pass) {
     pass_ = &pass;
     if (is_live_)
-        pass.take_map({.pid = -1,
-                            .size = UINT64_MAX,
-                            .path = kernel_name,
-                            .build_id = running_kernel_build_id()},
-                           true);
+        pass.processes().map({.pid = -1,
+                              .size = UINT64_MAX,
+                              .path = kernel_name,
+                              .build_id = running_kernel_build_id()},
+                             true);
 }
 
 // Plugins begin as late as can be, so that they see the events that were declared first.
@@ -52,20 +51,18 @@ uint32_t Feed::add_event(const char* name, const perf_event_attr& attr) {
 
 void Feed::add_map(const perfplug_fed_map& map) {
     if (!map.path) fail("perfplug_feed_map() needs a path");
-    pass_->finder().leave();
-    pass_->take_map({.pid = map.pid,
-                          .tid = map.pid,
-                          .start = map.start,
-                          .size = map.length,
-                          .offset = map.offset,
-                          .path = map.path,
-                          .build_id = to_hex(bytes_of(map.build_id, map.build_id_size))},
-                         map.pid == -1);
+    pass_->processes().map({.pid = map.pid,
+                            .tid = map.pid,
+                            .start = map.start,
+                            .size = map.length,
+                            .offset = map.offset,
+                            .path = map.path,
+                            .build_id = to_hex(bytes_of(map.build_id, map.build_id_size))},
+                           map.pid == -1);
 }
 
 Threads& Feed::threads() {
-    pass_->finder().leave();
-    return pass_->threads();
+    return pass_->processes().threads();
 }
 
 void Feed::replay_until(uint64_t time) {
@@ -77,7 +74,7 @@ void Feed::replay_until(uint64_t time) {
         started().take_record(*pending_, false);
 }
 
-const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed) {
+const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed, bool reads_stack) {
     if (fed.event >= header_.events.size())
         fail("a sample of event {}, which perfplug_feed_event() did not give", fed.event);
     Sample sample;
@@ -100,13 +97,10 @@ const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed) {
     if (fed.registers)
         sample.registers = {fed.registers,
                             size_t(std::popcount(sample.event->attr.sample_regs_user))};
-    const XXH128_hash_t hash = XXH3_128bits(sample.chain.data(), sample.chain.size_bytes());
-    sample.chain_hash[0] = hash.low64;
-    sample.chain_hash[1] = hash.high64;
 
     const bool can_replay = reader_ && fed.time != 0 && fed.time != UINT64_MAX;
     if (can_replay) replay_until(fed.time);
-    return started().take_sample(sample, can_replay || !resolves_);
+    return started().take_sample(sample, {can_replay || !resolves_, reads_stack});
 }
 
 void Feed::finish() {

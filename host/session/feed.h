@@ -11,7 +11,7 @@ namespace perfplug {
 
 class Feed {
 public:
-    Feed(const perfplug_source& source, bool uses_threads);
+    Feed(const perfplug_source& source, Workers& workers);
 
     const Header& header() const { return header_; }
     void attach(Pass& pass);
@@ -19,7 +19,7 @@ public:
     uint32_t add_event(const char* name, const perf_event_attr& attr);
     void add_map(const perfplug_fed_map& map);
     Threads& threads();
-    const perfplug_stack* add_sample(const perfplug_fed_sample& fed);
+    const perfplug_stack* add_sample(const perfplug_fed_sample& fed, bool reads_stack);
     void finish();
 
 private:

@@ -13,7 +13,6 @@ namespace perfplug {
 namespace {
 
 constexpr uint64_t records_between_progress = 1 << 12;
-constexpr ptrdiff_t prefetch_distance = 8;
 
 // A pipe that was closed unused, as build systems give their commands, doesn't count.
 bool stdin_is_piped() {
@@ -76,7 +75,7 @@ void Session::open(const perfplug_setup& setup, Words words) {
         throw Stop();
     }
     for (const std::string& clash : line_->clashes()) messages_.say(PERFPLUG_WARNING, clash);
-    workspace_.emplace(*line_, messages_);
+    frames_.emplace(workspace_.emplace(options, messages_).memory);
     open_plugins(setup.capabilities);
     start_command();
 }
@@ -150,19 +149,18 @@ void Session::queue(const perfplug_pipe& pipe) {
 
 void Session::read(const std::string& path, Reader::Options options) {
     is_reading_pipe_ = path == "-";
-    options.read_ahead = workspace().uses_threads;
+    options.workers = &workspace().workers;
     options.interrupted = &is_interrupted_;
     Reader reader(path, std::move(options));
     is_reading_pipe_ = reader.progress() < 0;
-    // The recording refers to the reader's header, so it must go first, also after a failure.
+    // The pass refers to the reader's header, so it must go first, also after a failure.
     const std::unique_ptr<Session, void (*)(Session*)> ender(
         this, [](Session* session) { session->pass_.reset(); });
-    Pass& pass = pass_.emplace(workspace(), output_, reader.header(), perfplug_source{});
+    Pass& pass = pass_.emplace(workspace(), frames(), line_->plugins(), output_, reader.header(),
+                               perfplug_source{});
     pass.begin();
 
     for (uint64_t count = 1; const Record* record = reader.next(); ++count) {
-        pass.stacks().prepare_for(reader.upcoming(prefetch_distance),
-                                       reader.upcoming(2 * prefetch_distance));
         pass.take_record(*record, true);
         if (count % records_between_progress == 0) {
             output_.check();
@@ -192,8 +190,9 @@ void Session::begin_feed(const perfplug_source& source) {
         fail_usage("-i has no use here, where another program reads the samples; give it to that");
     if (source.path) output_.guard().check_main_input(source.path);
     read_queued(true);
-    Feed& feed = feed_.emplace(source, workspace().uses_threads);
-    feed.attach(pass_.emplace(workspace(), output_, feed.header(), source));
+    Feed& feed = feed_.emplace(source, workspace().workers);
+    feed.attach(
+        pass_.emplace(workspace(), frames(), line_->plugins(), output_, feed.header(), source));
 }
 
 void Session::finish() {
@@ -220,9 +219,13 @@ Workspace& Session::workspace() {
     return *workspace_;
 }
 
+Frames& Session::frames() {
+    if (!frames_) throw Stop();
+    return *frames_;
+}
+
 Pass& Session::pass() {
-    if (!pass_)
-        throw Misuse("asked about a recording, which lasts only from `begin` to `finish`");
+    if (!pass_) throw Misuse("asked about a recording, which lasts only from `begin` to `finish`");
     return *pass_;
 }
 
@@ -239,8 +242,8 @@ const char* Session::option(const Plugin* plugin, const char* name,
     return index ? options.at(name, *index) : options.last(name);
 }
 
-const perfplug_binary& Session::shown(const Binary& binary) {
-    const auto [entry, is_new] = shown_binaries_.try_emplace(binary.id());
+const perfplug_binary& Session::view_of(const Binary& binary) {
+    const auto [entry, is_new] = binary_views_.try_emplace(binary.id());
     if (is_new) {
         const ElfFile* debug = binary.debug_file();
         entry->second = {sizeof(perfplug_binary), binary.id(), binary.file().path().c_str(),

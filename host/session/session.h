@@ -7,6 +7,7 @@
 #include <deque>
 
 #include "common/perf-data/reader.h"
+#include "host/loader/command-line.h"
 #include "host/session/feed.h"
 #include "host/session/pass.h"
 
@@ -43,11 +44,13 @@ public:
                                    : PERFPLUG_OK;
     }
 
-    // These three throw when there is none at the moment.
+    // These four throw when there is none at the moment.
     Workspace& workspace();
+    Frames& frames();
     Pass& pass();
     Feed& feed();
 
+    const Plugin* command() const { return line_ ? line_->command() : nullptr; }
     Messages& messages() { return messages_; }
     Output& output() { return output_; }
     bool use_default_output(const char* path);
@@ -55,7 +58,7 @@ public:
     const char* option(const Plugin* plugin, const char* name, std::optional<size_t> index) const;
     void queue(const char* path);
     void queue(const perfplug_pipe& pipe);
-    const perfplug_binary& shown(const Binary& binary);
+    const perfplug_binary& view_of(const Binary& binary);
 
     bool is_reading_pipe() const { return is_reading_pipe_; }
     void stop_reading() { is_interrupted_ = true; }
@@ -80,10 +83,11 @@ private:
     Services services_{};
     std::unique_ptr<CommandLine> line_;
     std::optional<Workspace> workspace_;
+    std::optional<Frames> frames_;
     std::deque<QueuedInput> queued_;
     std::optional<Feed> feed_;
     std::optional<Pass> pass_;
-    std::map<uint32_t, perfplug_binary> shown_binaries_; // by id
+    std::map<uint32_t, perfplug_binary> binary_views_; // by id
     int given_status_ = 0;
     bool has_findings_ = false, has_stopped_ = false;
     std::atomic<bool> is_reading_pipe_ = false, is_interrupted_ = false;

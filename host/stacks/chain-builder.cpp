@@ -2,6 +2,7 @@
 #include "host/stacks/chain-builder.h"
 
 #include "common/perf-data/format.h"
+#include "common/perf-data/sample-parts.h"
 
 namespace perfplug {
 namespace {
@@ -19,6 +20,11 @@ std::optional<unsigned> context_started_by(uint64_t word, bool follows_user_part
     case PERF_CONTEXT_GUEST_USER: return PERFPLUG_GUEST;
     default: return std::nullopt;
     }
+}
+
+bool has_branch_calls(const Sample& sample) {
+    return !sample.branches.empty() &&
+           (sample.event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
 }
 
 // perf numbers the events that it makes from a trace a thousand million above the trace's own.

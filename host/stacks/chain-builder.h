@@ -8,28 +8,6 @@
 
 namespace perfplug {
 
-constexpr size_t branch_words = 3; // struct perf_branch_entry: from, to, flags
-
-constexpr unsigned context_of(uint16_t misc) {
-    switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
-    case PERF_RECORD_MISC_USER: return PERFPLUG_USER;
-    case PERF_RECORD_MISC_KERNEL: return PERFPLUG_KERNEL;
-    case PERF_RECORD_MISC_GUEST_KERNEL:
-    case PERF_RECORD_MISC_GUEST_USER: return PERFPLUG_GUEST;
-    default: return PERFPLUG_HYPERVISOR;
-    }
-}
-
-inline bool has_branch_calls(const Sample& sample) {
-    return !sample.branches.empty() &&
-           (sample.event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-}
-
-// Whether samples with the same `chain` have the same frames.
-inline bool is_all_in_chain(const Sample& sample) {
-    return sample.chain.size() > 1 && !has_branch_calls(sample);
-}
-
 class ChainBuilder {
 public:
     ChainBuilder(Frames& frames, FrameFinder& finder, bool is_repaired);

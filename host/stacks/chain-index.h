@@ -13,44 +13,28 @@ struct ChainKey {
     bool operator==(const ChainKey&) const = default;
 };
 
-// Finds entries by their member `key`. The table and the entries are far larger than any cache, so
-// unlike a library's table this one lets a caller fetch both ahead of time.
-template <class Entry>
+// Finds values by their member `key`. A slot holds half of the key, so that a look-up seldom
+// touches another value.
+template <class Value>
 class ChainIndex {
 public:
     explicit ChainIndex(std::pmr::memory_resource* memory) : slots_(size_t{1} << bits_, memory) {}
 
-    // Some time before find(), call the first of these, and later the second. Unless they are
-    // inlined, gcc finds that they have no effect, and drops the calls.
-    [[gnu::always_inline]] void prefetch_slot(ChainKey key) const {
-        __builtin_prefetch(&slots_[home_of(key.low)]);
-    }
-    [[gnu::always_inline]] bool prefetch_entry(ChainKey key) const {
-        size_t at = home_of(key.low);
-        while (slots_[at].entry && slots_[at].low != key.low) at = after(at);
-        if (const Entry* entry = slots_[at].entry) {
-            __builtin_prefetch(entry);
-            __builtin_prefetch(reinterpret_cast<const char*>(entry) + sizeof(Entry) / 2);
-            __builtin_prefetch(reinterpret_cast<const char*>(entry) + sizeof(Entry) - 1);
-        }
-        return slots_[at].entry;
-    }
-
-    Entry* find(ChainKey key) const {
-        for (size_t at = home_of(key.low); slots_[at].entry; at = after(at))
-            if (slots_[at].low == key.low && slots_[at].entry->key == key) return slots_[at].entry;
+    Value* find(ChainKey key) const {
+        for (size_t at = home_of(key.low); slots_[at].value; at = after(at))
+            if (slots_[at].low == key.low && slots_[at].value->key == key) return slots_[at].value;
         return nullptr;
     }
 
-    void add(Entry& entry) {
+    void add(Value& value) {
         if (++count_ > slots_.size() / 4 * 3) grow();
-        place({entry.key.low, &entry});
+        place({value.key.low, &value});
     }
 
 private:
     struct Slot {
         uint64_t low = 0;
-        Entry* entry = nullptr;
+        Value* value = nullptr;
     };
 
     // By the high bits, so that growing reads and writes in order.
@@ -59,7 +43,7 @@ private:
 
     void place(Slot slot) {
         size_t at = home_of(slot.low);
-        while (slots_[at].entry) at = after(at);
+        while (slots_[at].value) at = after(at);
         slots_[at] = slot;
     }
 
@@ -68,7 +52,7 @@ private:
         old.swap(slots_);
         ++bits_;
         for (const Slot& slot : old)
-            if (slot.entry) place(slot);
+            if (slot.value) place(slot);
     }
 
     unsigned bits_ = 10;

@@ -23,9 +23,10 @@ bool knows_better(const Module& ours, const perfplug_resolved& resolved) {
 
 } // namespace
 
-FrameFinder::FrameFinder(Frames& frames, const Header& header, KernelMaps& kernel,
+FrameFinder::FrameFinder(Frames& frames, Modules& modules, const Header& header, KernelMaps& kernel,
                          const perfplug_source& source)
     : frames_(frames),
+      modules_(modules),
       header_(header),
       kernel_(kernel.space()),
       guest_(kernel.guest()),
@@ -35,8 +36,8 @@ void FrameFinder::complete_build_id(Module& module) {
     if (*module.build_id) return;
     const auto listed = header_.build_ids.find(module.path);
     if (listed == header_.build_ids.end()) return;
-    frames_.set_build_id(module, listed->second);
-    frames_.set_name(module, module.path); // perf prints a kernel module's path only in this case
+    modules_.set_build_id(module, listed->second);
+    modules_.set_name(module, module.path); // perf prints a kernel module's path only in this case
 }
 
 const perfplug_mapping* FrameFinder::code_mapping_at(uint64_t address) {
@@ -44,6 +45,19 @@ const perfplug_mapping* FrameFinder::code_mapping_at(uint64_t address) {
     if (!mapping) return nullptr;
     complete_build_id(*mapping->module);
     return &(last_mapping_ = mapping->for_plugins());
+}
+
+std::span<const perfplug_mapping* const> FrameFinder::code_mappings() {
+    if (user_->id() != mapped_space_) {
+        mapped_space_ = user_->id();
+        mappings_ = user_->code_mappings();
+        mapping_pointers_.clear();
+        for (const perfplug_mapping& mapping : mappings_) {
+            complete_build_id(modules_.of(*mapping.module));
+            mapping_pointers_.push_back(&mapping);
+        }
+    }
+    return mapping_pointers_;
 }
 
 Location FrameFinder::locate(uint64_t address, unsigned context) {
@@ -54,7 +68,7 @@ Location FrameFinder::locate(uint64_t address, unsigned context) {
     const std::vector<int32_t>& lineage = user_->lineage();
     // A child may have put code of its own into the JIT memory that it inherited.
     if (location.module->kind == PERFPLUG_MODULE_JIT && location.module->pids[0] != lineage[0])
-        location.module = &frames_.jit_module(location.module->path, lineage);
+        location.module = &modules_.jit_code(location.module->path, lineage);
     location.module->note_user(lineage[0]);
     return location;
 }
@@ -100,8 +114,8 @@ Module& FrameFinder::module_for(const perfplug_resolved& resolved) {
     const perfplug_module_kind kind = kind_by_name(resolved.module, resolved.is_kernel);
     module =
         kind == PERFPLUG_MODULE_JIT
-            ? &frames_.jit_module(resolved.module, {pid_of_perf_map(resolved.module).value_or(0)})
-            : &frames_.module(kind, resolved.module, to_hex(build_id));
+            ? &modules_.jit_code(resolved.module, {pid_of_perf_map(resolved.module).value_or(0)})
+            : &modules_.file(kind, resolved.module, to_hex(build_id));
     module->has_code = true;
     return *module;
 }

@@ -7,7 +7,8 @@
 #include <array>
 
 #include "common/perf-data/header.h"
-#include "host/process/kernel-maps.h"
+#include "host/process/processes.h"
+#include "host/stacks/frames.h"
 
 namespace perfplug {
 
@@ -15,7 +16,7 @@ class FrameFinder {
 public:
     // With source.resolve, that is asked rather than the address spaces, which then only tell when
     // its answers expire.
-    FrameFinder(Frames& frames, const Header& header, KernelMaps& kernel,
+    FrameFinder(Frames& frames, Modules& modules, const Header& header, KernelMaps& kernel,
                 const perfplug_source& source);
 
     // For each sample. Unless `is_current`, nobody has kept the spaces up to date.
@@ -51,6 +52,7 @@ public:
 
     // In the current process, or null. It lasts until the next call.
     const perfplug_mapping* code_mapping_at(uint64_t address);
+    std::span<const perfplug_mapping* const> code_mappings();
 
     void forget_frames() {
         near_cache_.fill({});
@@ -90,6 +92,7 @@ private:
     Module& module_for(const perfplug_resolved& resolved);
 
     Frames& frames_;
+    Modules& modules_;
     const Header& header_;
     const AddressSpace& kernel_;
     GuestKernel& guest_;
@@ -103,6 +106,9 @@ private:
     HashMap<uint32_t, GivenName> given_names_;       // by place
     std::string key_;
     perfplug_mapping last_mapping_{};
+    uint32_t mapped_space_ = SpaceIds::empty;
+    std::vector<perfplug_mapping> mappings_;
+    std::vector<const perfplug_mapping*> mapping_pointers_;
 };
 
 } // namespace perfplug

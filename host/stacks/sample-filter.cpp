@@ -126,8 +126,8 @@ bool SampleFilter::accept_place(const perfplug_frame& ip, Symbolizer& symbolizer
     return (name && symbols_.contains(name)) || symbols_.contains(fmt::format("{:#x}", ip.offset));
 }
 
-bool SampleFilter::accept(const Sample& sample, const perfplug_thread& thread, const perfplug_frame& ip,
-                     Symbolizer& symbolizer) {
+bool SampleFilter::accept(const Sample& sample, const perfplug_thread& thread,
+                          const perfplug_frame& ip, Symbolizer& symbolizer) {
     const auto accept_thread = [&] {
         return is_in(pids_, uint32_t(thread.pid)) && is_in(tids_, uint32_t(thread.tid)) &&
                (comms_.empty() || comms_.contains(thread.comm));

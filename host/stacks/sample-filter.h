@@ -5,8 +5,8 @@
 #include <set>
 
 #include "common/perf-data/records.h"
-#include "host/stacks/symbolizer.h"
 #include "host/options/time-ranges.h"
+#include "host/stacks/symbolizer.h"
 
 namespace perfplug {
 

@@ -30,11 +30,11 @@ StackFilter::Patterns StackFilter::compile(const Options& options, const char* o
     return patterns;
 }
 
-StackFilter::StackFilter(const Workspace& workspace, Symbolizer& symbolizer)
-    : frames_(workspace.frames),
+StackFilter::StackFilter(const Options& options, const Frames& frames, Symbolizer& symbolizer)
+    : frames_(frames),
       symbolizer_(symbolizer),
-      focus_(compile(workspace.options, "focus")),
-      ignore_(compile(workspace.options, "ignore")) {}
+      focus_(compile(options, "focus")),
+      ignore_(compile(options, "ignore")) {}
 
 StackFilter::~StackFilter() = default;
 

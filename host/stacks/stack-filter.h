@@ -14,7 +14,7 @@ namespace perfplug {
 
 class StackFilter {
 public:
-    StackFilter(const Workspace& workspace, Symbolizer& symbolizer);
+    StackFilter(const Options& options, const Frames& frames, Symbolizer& symbolizer);
     ~StackFilter();
 
     bool any() const { return !focus_.empty() || !ignore_.empty(); }

@@ -1,24 +1,47 @@
 // SPDX-License-Identifier: MIT
 #include "host/stacks/stacks.h"
 
+#define XXH_INLINE_ALL
 #include <xxhash.h>
 
 namespace perfplug {
 
-Stacks::Stacks(Workspace& workspace, const Header& header, FrameFinder& finder,
+Stacks::Stacks(Workspace& workspace, Frames& frames, const Header& header, FrameFinder& finder,
                const std::vector<Plugin*>& plugins)
     : workspace_(workspace),
+      frames_(frames),
       finder_(finder),
       plugins_(plugins),
-      builder_(workspace.frames, finder, header.is_repaired) {}
+      builder_(frames, finder, header.is_repaired) {}
 
-ChainKey Stacks::built_key(const Sample& sample) const {
-    // The words of a repaired chain hold a verdict too, which its frames don't show.
-    const uint64_t words = chain_.method == PERFPLUG_BY_REPAIR ? sample.chain_hash[0] : 0;
-    const XXH128_hash_t hash = XXH3_128bits_withSeed(chain_.frames, chain_.count * sizeof(FrameId),
-                                                     circumstances(sample) ^ words);
-    return {hash.low64,
-            hash.high64 ^ (uint64_t{chain_.link} << 32 | sample.event->index << 8 | chain_.method)};
+// It covers all that a `stack` hook can learn of the chain.
+ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
+    const uint32_t count = chain_.count, space = chain_.space;
+    const bool by_classes = sharing == Sharing::by_classes;
+    const auto word_for = [&](FrameId frame) {
+        return by_classes ? classes_.of(frame, space) : frame;
+    };
+    constexpr size_t other_words = 3;
+    if (key_words_.size() < count + other_words) key_words_.resize(count + other_words);
+    uint64_t* word = key_words_.data();
+
+    // A repeated frame differs from two of one class: repair may drop either, and own_frames() must
+    // find the other.
+    FrameId previous = PERFPLUG_NO_FRAME;
+    for (const FrameId frame : builder_.frames())
+        *word++ =
+            word_for(frame) + (std::exchange(previous, frame) == frame ? uint64_t{1} << 63 : 0);
+    *word++ = chain_.link == PERFPLUG_NO_FRAME ? UINT64_MAX : word_for(chain_.link);
+    const uint64_t kernel =
+        context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
+    *word++ = by_classes ? finder_.user_space().files_key() : kernel << 32 | space;
+    const RepairedChain& stated = builder_.repaired();
+    *word++ = uint64_t{sample.event->index} << 32 | stated.verdict << 24 | stated.reason << 16 |
+              chain_.method << 8 | chain_.at_depth_limit << 1 | int(by_classes);
+
+    const XXH128_hash_t hash =
+        XXH3_128bits(key_words_.data(), (count + other_words) * sizeof *word);
+    return {hash.low64, hash.high64};
 }
 
 template <class Hook, class... Args>
@@ -40,7 +63,7 @@ void Stacks::judge(int verdict, int reason, FrameId culprit) {
     has_verdict_ = true;
     judged_->verdict = verdict;
     judged_->reason = reason;
-    judged_->culprit = culprit < workspace_.frames.size() ? culprit : PERFPLUG_NO_FRAME;
+    judged_->culprit = culprit < frames_.size() ? culprit : PERFPLUG_NO_FRAME;
 }
 
 // An unwinder has left its findings in the frames themselves. A repaired file states its verdict,
@@ -49,7 +72,7 @@ void Stacks::judge_by_frames() {
     const RepairedChain* stated =
         chain_.method == PERFPLUG_BY_REPAIR ? &builder_.repaired() : nullptr;
     for (uint32_t i = 0; i < chain_.count; ++i) {
-        const perfplug_frame& frame = workspace_.frames[chain_.frames[i]];
+        const perfplug_frame& frame = frames_[chain_.frames[i]];
         if (frame.origin == PERFPLUG_RECORDED) continue;
         const int verdict = frame.origin == PERFPLUG_INFERRED ? PERFPLUG_MENDED : PERFPLUG_MARKED;
         if (!stated || (verdict == stated->verdict && frame.reason == stated->reason))
@@ -59,14 +82,14 @@ void Stacks::judge_by_frames() {
     judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
 }
 
-Stacks::Entry& Stacks::add(ChainKey key, const perfplug_sample& shown) {
-    Entry& entry = entries_.make(Entry{});
-    entry.key = key;
-    index_.add(entry);
-    entry.tally = {sizeof(perfplug_tally), &entry.stack, shown.thread, shown.event, 0, 0};
-    tallies_.push_back(&entry.tally);
+Stacks::TalliedStack& Stacks::add(ChainKey key, const perfplug_sample& view) {
+    TalliedStack& tallied = stacks_.make(TalliedStack{});
+    tallied.key = key;
+    index_.add(tallied);
+    tallied.tally = {sizeof(perfplug_tally), &tallied.stack, view.thread, view.event, 0, 0};
+    tallies_.push_back(&tallied.tally);
 
-    perfplug_stack& stack = entry.stack;
+    perfplug_stack& stack = tallied.stack;
     stack.size = sizeof stack;
     stack.id = workspace_.next_stack_id++;
     stack.recorded = frame_lists_.copy(builder_.frames());
@@ -79,8 +102,7 @@ Stacks::Entry& Stacks::add(ChainKey key, const perfplug_sample& shown) {
     if (chain_.method == PERFPLUG_NOT_WALKED)
         judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
     else if (chain_.method != PERFPLUG_BY_FRAME_POINTER ||
-             (chain_.count &&
-              workspace_.frames[chain_.frames[chain_.count - 1]].origin != PERFPLUG_RECORDED))
+             (chain_.count && frames_[chain_.frames[chain_.count - 1]].origin != PERFPLUG_RECORDED))
         judge_by_frames();
     edit_chain(&perfplug_plugin::stack);
     judged_ = nullptr;
@@ -90,38 +112,53 @@ Stacks::Entry& Stacks::add(ChainKey key, const perfplug_sample& shown) {
     stack.frames = is_prefix ? stack.recorded : frame_lists_.copy(builder_.frames());
     stack.count = chain_.count;
     stack.method = chain_.method;
-    return entry;
+    return tallied;
 }
 
-perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& shown) {
-    // The common case needs no frames: the recorded addresses are enough to find the stack.
-    const bool is_plain =
-        finder_.remembers() && sample.registers.empty() && is_all_in_chain(sample);
-    if (!is_plain) builder_.build(sample, *shown.event);
-    if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &shown);
-
-    const ChainKey key = is_plain ? raw_key(sample) : built_key(sample);
-    Entry* entry = index_.find(key);
-    if (!entry) {
-        if (is_plain) builder_.build(sample, *shown.event);
-        entry = &add(key, shown);
+std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
+    const std::span frames(stack.frames, stack.count),
+        recorded(stack.recorded, stack.recorded_count);
+    if (is_latest_new_ || chain_.count != recorded.size()) return frames;
+    own_frames_.resize(frames.size());
+    FrameId* own = own_frames_.data();
+    size_t next = 0; // the frames that repair kept are in their recorded order
+    for (const FrameId frame : frames) {
+        size_t at = next;
+        if (at < recorded.size() && recorded[at] != frame)
+            at = frames_[frame].origin == PERFPLUG_RECORDED
+                     ? std::ranges::find(recorded.subspan(at), frame) - recorded.begin()
+                     : recorded.size();
+        *own++ = at < recorded.size() ? chain_.frames[at] : frame;
+        if (at < recorded.size()) next = at + 1;
     }
-    if (entry->tally.thread == shown.thread) return entry->tally;
+    return own_frames_;
+}
 
-    perfplug_tally*& tally = further_tallies_[{entry->stack.id, shown.thread->id}];
+perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
+    builder_.build(sample, *view.event);
+    if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &view);
+
+    const ChainKey key = key_of_chain(sample, sharing);
+    TalliedStack* tallied = index_.find(key);
+    is_latest_new_ = !tallied;
+    if (!tallied) tallied = &add(key, view);
+    if (tallied->tally.thread == view.thread) return tallied->tally;
+
+    perfplug_tally*& tally = further_tallies_[{tallied->stack.id, view.thread->id}];
     if (!tally) {
-        tally = &entries_.make(
-            perfplug_tally{sizeof(perfplug_tally), &entry->stack, shown.thread, shown.event, 0, 0});
+        tally = &stacks_.make(
+            perfplug_tally{sizeof(perfplug_tally), &tallied->stack, view.thread, view.event, 0, 0});
         tallies_.push_back(tally);
     }
     return *tally;
 }
 
 void Stacks::forget_all() {
-    index_ = ChainIndex<Entry>(&workspace_.memory);
+    index_ = ChainIndex<TalliedStack>(&workspace_.memory);
     further_tallies_.clear();
     tallies_.clear();
-    entries_.clear();
+    classes_.forget_all();
+    stacks_.clear();
     frame_lists_.clear();
     workspace_.next_stack_id = 0;
 }

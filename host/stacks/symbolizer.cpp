@@ -106,9 +106,10 @@ std::optional<Symbol> Symbolizer::user_symbol(Binary& binary, uint64_t address, 
 }
 
 void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symbol) {
-    Module& module = workspace_.frames.module(*frame.module);
+    Module& module = workspace_.modules.of(*frame.module);
     const FrameFinder::GivenName* given = finder_.given_name(frame);
-    const bool kernel_was_named = !workspace_.search.kallsyms.empty() || !workspace_.search.vmlinux.empty();
+    const bool kernel_was_named =
+        !workspace_.search.kallsyms.empty() || !workspace_.search.vmlinux.empty();
     uint64_t address = frame.offset;
     std::optional<Symbol> found;
     if (module.is_named_range) {
@@ -160,7 +161,7 @@ const perfplug_symbol& Symbolizer::name(const perfplug_frame& frame) {
 const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
                                               const perfplug_symbol& named) {
     if (!frame.module || frame.role == PERFPLUG_FUNCTION || named.file) return named;
-    Module& module = workspace_.frames.module(*frame.module);
+    Module& module = workspace_.modules.of(*frame.module);
     const uint64_t offset = frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS);
     const auto address = file_address(module, offset);
     if (!address) return named;

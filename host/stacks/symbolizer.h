@@ -6,17 +6,18 @@
 
 #include "common/base/id-table.h"
 #include "common/symbols/perf-maps.h"
-#include "host/stacks/frame-finder.h"
+#include "host/loader/plugin.h"
 #include "host/process/kernel-maps.h"
 #include "host/process/workspace.h"
+#include "host/stacks/frame-finder.h"
 
 namespace perfplug {
 
 class Symbolizer {
 public:
     // `plugins` are those that take part in the recording.
-    Symbolizer(Workspace& workspace, const Header& header, KernelMaps& kernel, const FrameFinder& finder,
-               const std::vector<Plugin*>& plugins);
+    Symbolizer(Workspace& workspace, const Header& header, KernelMaps& kernel,
+               const FrameFinder& finder, const std::vector<Plugin*>& plugins);
 
     const perfplug_symbol& symbol(const perfplug_frame& frame, int detail);
 

@@ -373,9 +373,10 @@ struct perfplug_host {
     void (*set_exit_status)(const struct perfplug_host*, int status);
     /* mappings() takes as long as its list, and every new mapping starts a new
      * space; these two don't. mapping_at() gives one entry of that list, or NULL, which lasts until
-     * the next call. files_key() is the same for all spaces that map code of the same programs and
-     * libraries, leaving out those that `perf inject --jit` made; 0 if the host knows of none.
-     * It stays as it is while a space has 1,000 such files or more. */
+     * the next call; during execve() it knows the old program too. files_key() is the same for all
+     * spaces that map code of the same programs and libraries, leaving out those that `perf inject
+     * --jit` made; 0 if the host knows of none. It stays as it is while a space has 1,000 such
+     * files or more. */
     const struct perfplug_mapping* (*mapping_at)(const struct perfplug_host*, uint32_t space,
                                                  uint64_t address);
     uint64_t (*files_key)(const struct perfplug_host*, uint32_t space);
@@ -389,6 +390,10 @@ struct perfplug_host {
     /* Names a file that the plugin reads, so that -o doesn't replace it. The host knows the
      * operands already, and the options whose value is called "FILE". */
     void (*protect_input)(const struct perfplug_host*, const char* path);
+    /* From `sample`: the stack's `count` frames as this very sample has them. They differ from the
+     * stack's only if it is shared by classes; see `classify`. Lifetime: call. */
+    const perfplug_frame_id* (*own_frames)(const struct perfplug_host*,
+                                           const struct perfplug_sample*);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */
@@ -457,6 +462,11 @@ struct perfplug_plugin {
 
     /* Newer than ABI 1. */
     uint64_t traits; /* enum perfplug_trait bits */
+    /* Once a frame. Gives frames that the plugin treats alike the same *number, which starts as the
+     * frame's place. If every plugin that sees stacks has this hook, chains whose frames are alike
+     * for all of them, in spaces with one files_key(), share the first one's stack. */
+    int (*classify)(const struct perfplug_host*, void* state, const struct perfplug_frame*,
+                    uint32_t space, uint64_t* number);
 };
 
 /* The one export. */

@@ -69,6 +69,8 @@ public:
         host_.read();
     }
 
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+
     void finish(const perfplug_profile& profile) {
         const auto tallies = tallies_of(profile, first_event(host_, profile));
         if (tallies.empty()) fail("there are no samples; check the recording and the filters");

@@ -68,6 +68,11 @@ public:
 
     void record(const perfplug_record& record) { catalog_->observe(record); }
 
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) {
+        return frame.module && frame.module->kind == PERFPLUG_MODULE_BPF ? frame.place + uint64_t{1}
+                                                                         : 0;
+    }
+
     // Frames may be named only at the end, by when the kernel may have lost the program.
     void stack(const perfplug_chain& chain) {
         if (!catalog_->asks_kernel()) return;

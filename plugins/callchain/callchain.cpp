@@ -64,6 +64,21 @@ public:
                                         PERFPLUG_USER, PERFPLUG_RETURN_ADDRESS);
     }
 
+    // The rules ask of a leaf only which function it is in, and in what state. Of an address that
+    // is no code they ask nothing.
+    uint64_t classify(const perfplug_frame& frame, uint32_t space) {
+        const Entry& entry = *entries_.of(frame.id, space).entry;
+        if (is_marker(frame) || entry.ground == Entry::Ground::unmapped)
+            return entry.is_zero << 2 | bool(frame.module) << 1 | (frame.address % 4 == 0) << 3;
+        const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.routine &&
+                                       entry.ground == Entry::Ground::binary;
+        if (!is_leaf_in_binary) return uint64_t{frame.place} << 4 | 1;
+        const LeafState state(entry.routine.function, frame.module, entry.rule.state,
+                              entry.rule.return_address_is_saved, entry.role, entry.is_root,
+                              entry.site.address == entry.routine.function->start);
+        return uint64_t{leaf_places_.try_emplace(state, frame.place).first->second} << 4 | 1;
+    }
+
     void stack(perfplug_chain& chain) {
         if (chain.method == PERFPLUG_NOT_WALKED || chain.count == 0) return;
         mended_.clear();
@@ -100,6 +115,8 @@ public:
 
 private:
     using Kind = Part::Edit::Kind;
+    using LeafState = std::tuple<const Function*, const perfplug_module*, FrameState, bool,
+                                 FunctionRole, bool, bool>;
 
     // The processor's own record of calls is exact, but holds only the latest ones.
     void check_root(const perfplug_chain& chain) {
@@ -198,6 +215,7 @@ private:
     std::vector<const Entry*> read_; // by index in the chain
     std::vector<FrameId> mended_;
     HashMap<uint64_t, FrameId> derived_;
+    HashMap<LeafState, uint32_t> leaf_places_; // the first of each
 };
 
 } // namespace

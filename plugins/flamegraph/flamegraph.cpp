@@ -59,6 +59,8 @@ public:
         name_ = is_file ? recording.path : "perf recording";
     }
 
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+
     void sample(const perfplug_sample& sample) {
         if (!is_svg_) log_.add(sample);
     }

@@ -5,8 +5,7 @@
 #include "common/base/text.h"
 #include "common/plugin/entry.h"
 #include "common/plugin/first-event.h"
-#include "common/plugin/threads.h"
-#include "plugins/folded/folder.h"
+#include "plugins/folded/namer.h"
 
 namespace perfplug {
 namespace {
@@ -45,37 +44,41 @@ class Folded {
 public:
     explicit Folded(Host host) : host_(host) {}
 
-    void command(Operands) {
-        is_command_ = true; // so no plugin drops a sample after it
-        host_.read();
-    }
+    void command(Operands) { host_.read(); }
 
-    void begin(const perfplug_recording& recording) {
-        recording_ = &recording;
-        // A live process may still be writing the names of its JIT code.
-        folds_early_ = is_command_ && uses_threads_ && !recording.is_pipe;
-    }
+    void begin(const perfplug_recording& recording) { recording_ = &recording; }
 
-    void sample(const perfplug_sample& sample) {
-        if (folds_early_ && sample.tally->samples == 0) add(*sample.tally);
+    // Leaves are what varies most. Other names wait for the end: the kernel's are still being read,
+    // a live process may still be writing its own, and repair may drop a return address.
+    uint64_t classify(const perfplug_frame& frame, uint32_t) {
+        const bool is_named_now =
+            !frame.module || (frame.role == PERFPLUG_INTERRUPTED &&
+                              frame.module->kind == PERFPLUG_MODULE_USER && !recording_->is_pipe);
+        return is_named_now ? uint64_t{namer_.names_of(frame)} << 1
+                            : uint64_t{frame.place} << 1 | 1;
     }
 
     void finish(const perfplug_profile& profile) {
-        if (!folds_early_)
-            for (const perfplug_tally* tally : tallies_of(profile)) add(*tally);
-        folder_.finish();
+        constexpr size_t batch_size = 1024;
         const bool has_choice = recording_->event_count > 1;
         const perfplug_event* event = has_choice ? first_event(host_, profile) : nullptr;
-        for (size_t line = 0; line < tallies_.size(); ++line)
-            if (!has_choice || tallies_[line]->event == event)
-                tree_.add_weight(line, tallies_[line]->weight);
+        LineTree::Lines lines;
+        for (const perfplug_tally* tally : tallies_of(profile)) {
+            if (!has_choice || tally->event == event) add_line(*tally, lines);
+            if (lines.ends.size() == batch_size) tree_.take(lines);
+        }
+        tree_.take(lines);
         print();
     }
 
 private:
-    void add(const perfplug_tally& tally) {
-        tallies_.push_back(&tally);
-        folder_.add(tally);
+    void add_line(const perfplug_tally& tally, LineTree::Lines& lines) {
+        const perfplug_stack& stack = *tally.stack;
+        const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
+        lines.names.push_back(namer_.name_of(*tally.thread));
+        for (size_t i = frames.size(); i-- > 0;) namer_.append_names(frames[i], lines.names);
+        lines.ends.push_back(lines.names.size());
+        lines.weights.push_back(tally.weight);
     }
 
     void print() {
@@ -93,10 +96,9 @@ private:
 
     Host host_;
     const perfplug_recording* recording_ = nullptr;
-    bool uses_threads_ = thread_count(host_) > 1, is_command_ = false, folds_early_ = false;
+    Style style_ = style_from(host_);
     LineTree tree_;
-    Folder folder_{host_, style_from(host_), tree_, uses_threads_};
-    std::vector<const perfplug_tally*> tallies_; // by line
+    Namer namer_{host_, style_, tree_};
 };
 
 } // namespace

@@ -36,29 +36,32 @@ inline LineTree::Node LineTree::child(Node parent, Name name) {
 }
 
 // Most steps miss the cache. When lines take turns, they wait for memory at the same time.
-void LineTree::add(const Lines& lines) {
-    constexpr size_t most_walking = 32;
-    struct Walker {
+void LineTree::take(Lines& lines) {
+    constexpr size_t most_at_once = 32;
+    struct Descent {
         Node node;
         uint32_t next, line;
     };
-    const size_t first = line_ends_.size();
-    line_ends_.resize(first + lines.ends.size());
-    std::vector<Walker> walkers;
-    for (uint32_t line = 0; line < lines.ends.size() || !walkers.empty();) {
-        for (; line < lines.ends.size() && walkers.size() < most_walking; ++line)
-            walkers.push_back({root, line ? lines.ends[line - 1] : 0, line});
+    std::vector<Descent> descents;
+    for (uint32_t line = 0; line < lines.ends.size() || !descents.empty();) {
+        for (; line < lines.ends.size() && descents.size() < most_at_once; ++line)
+            descents.push_back({root, line ? lines.ends[line - 1] : 0, line});
         size_t kept = 0;
-        for (const Walker walker : walkers) {
-            const Node node = child(walker.node, lines.names[walker.next]);
+        for (const Descent descent : descents) {
+            if (descent.next == lines.ends[descent.line]) {
+                nodes_[descent.node].is_line = true;
+                nodes_[descent.node].weight += lines.weights[descent.line];
+                continue;
+            }
+            const Node node = child(descent.node, lines.names[descent.next]);
             __builtin_prefetch(&nodes_[node]);
-            if (walker.next + 1 == lines.ends[walker.line])
-                line_ends_[first + walker.line] = node;
-            else
-                walkers[kept++] = {node, walker.next + 1, walker.line};
+            descents[kept++] = {node, descent.next + 1, descent.line};
         }
-        walkers.resize(kept);
+        descents.resize(kept);
     }
+    lines.names.clear();
+    lines.ends.clear();
+    lines.weights.clear();
 }
 
 // A name sorts in two places, since "f" < "f2" < "f;g": 2n is where it ends a line, and 2n + 1

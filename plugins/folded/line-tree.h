@@ -23,15 +23,10 @@ public:
     struct Lines {
         std::vector<Name> names;
         std::vector<uint32_t> ends; // in `names`
+        std::vector<uint64_t> weights;
     };
-    // May run beside name(). Lines are numbered from 0 as they come, even those that are alike.
-    void add(const Lines& lines);
-    // Only lines that were given a weight are shown.
-    void add_weight(size_t line, uint64_t weight) {
-        Links& links = nodes_[line_ends_[line]];
-        links.is_line = true;
-        links.weight += weight;
-    }
+    // Adds them, and leaves `lines` empty.
+    void take(Lines& lines);
 
     // In the byte order of their texts.
     void for_each_line(const std::function<void(std::string_view text, uint64_t weight)>&);
@@ -63,7 +58,6 @@ private:
 
     std::vector<std::string> texts_; // each with a `;` after it
     HashMap<std::string, Name> names_;
-    std::vector<Node> line_ends_;
     std::vector<Links> nodes_{1};
     std::vector<Further> further_;
     HashMap<uint64_t, Node> overflow_; // by parent and name

@@ -48,16 +48,18 @@ LineTree::Name Namer::name_of(const perfplug_frame& frame, const perfplug_symbol
     return entry->second;
 }
 
-void Namer::look_up(FrameId frame) {
-    const perfplug_frame& place = host_.frame(frame);
-    const std::string_view mark = mark_of(place);
-    Names& names = by_frame_[frame];
-    names.inlined_start = inlined_.size();
-    const perfplug_symbol* symbol = &host_.symbol(frame, PERFPLUG_INLINES);
-    for (; symbol->inlined_into; symbol = symbol->inlined_into)
-        inlined_.push_back(name_of(place, *symbol, style_.mark_inlined ? "_[i]" : mark));
-    names.inlined_end = inlined_.size();
-    names.outermost = name_of(place, *symbol, mark);
+uint32_t Namer::names_of(const perfplug_frame& frame) {
+    if (const uint32_t known = by_place_[frame.place]; known != none && frame.module) return known;
+    const std::string_view mark = mark_of(frame);
+    Names names;
+    for (auto* symbol = &host_.symbol(frame.id, PERFPLUG_INLINES); symbol;
+         symbol = symbol->inlined_into)
+        names.push_back(
+            name_of(frame, *symbol, symbol->inlined_into && style_.mark_inlined ? "_[i]" : mark));
+    std::ranges::reverse(names);
+    const auto [entry, is_new] = list_index_.try_emplace(names, lists_.size());
+    if (is_new) lists_.push_back(names);
+    return by_place_[frame.place] = entry->second;
 }
 
 } // namespace perfplug

@@ -77,6 +77,8 @@ public:
 
     void begin(const perfplug_recording& recording) { recording_ = &recording; }
 
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+
     void finish(const perfplug_profile& profile) {
         diagnosis_.stacks = assess_stacks(host_, profile);
         diagnosis_.runtimes = find_runtimes(host_, profile);

@@ -41,6 +41,8 @@ public:
         sides_.emplace_back().name = is_file ? recording.path : "the input";
     }
 
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+
     void finish(const perfplug_profile& profile) {
         const std::vector<const perfplug_tally*> tallies = tallies_of(profile, event_in(profile));
         Side& side = sides_.back();

@@ -65,7 +65,7 @@ void SampleText::add(TextBuffer& out, const perfplug_sample& sample) {
     if (has(FIELD_TRACE) && sample.raw) add_trace(out, sample);
     add_memory_access(out, sample);
     if (shows_chain(sample))
-        add_chain(out, *sample.stack);
+        add_chain(out, sample);
     else if (has(FIELD_IP))
         add_ip(out, sample);
     if (has(FIELD_UREGS)) add_registers(out, sample, machine_);
@@ -167,9 +167,10 @@ size_t SampleText::frame_limit(const perfplug_stack& stack) const {
     return PERF_MAX_STACK_DEPTH;
 }
 
-void SampleText::add_chain(TextBuffer& out, const perfplug_stack& stack) {
+void SampleText::add_chain(TextBuffer& out, const perfplug_sample& sample) {
     out.add('\n');
-    std::span<const FrameId> frames = frames_of(stack);
+    const perfplug_stack& stack = *sample.stack;
+    const std::span<const FrameId> frames = host_.own_frames(sample);
     const size_t limit = frame_limit(stack);
     const auto add_frames = [&](FrameTexts& texts, std::span<const FrameId> part) {
         for (const FrameId id : part.first(std::min(part.size(), limit))) out.add(texts.of(id));

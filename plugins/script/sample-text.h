@@ -29,7 +29,7 @@ private:
     void add_trace(TextBuffer& out, const perfplug_sample& sample) const;
     void add_memory_access(TextBuffer& out, const perfplug_sample& sample);
     size_t frame_limit(const perfplug_stack& stack) const;
-    void add_chain(TextBuffer& out, const perfplug_stack& stack);
+    void add_chain(TextBuffer& out, const perfplug_sample& sample);
     void add_ip(TextBuffer& out, const perfplug_sample& sample);
     void add_branches(TextBuffer& out, const perfplug_sample& sample);
 

@@ -60,6 +60,12 @@ public:
         flush_size_ = isatty(fileno(host_.output())) ? 0 : batch_size;
     }
 
+    // It prints each sample's own frames. Those that repair adds come from the link register or
+    // from return addresses, so these must stay apart.
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) {
+        return frame.role == PERFPLUG_INTERRUPTED || !frame.module ? 0 : frame.place + uint64_t{1};
+    }
+
     void sample(const perfplug_sample& sample) {
         text_for(*sample.event).add(buffer_, sample);
         if (buffer_.size() >= flush_size_) flush();

@@ -48,6 +48,8 @@ public:
         return has_tracepoints || switches_ ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
 
+    static uint64_t classify(const perfplug_frame&, uint32_t) { return 0; }
+
     int sample(perfplug_sample& sample) {
         if (switches_ && !switches_->weigh(sample)) return PERFPLUG_SKIP;
         return !selection_ || selection_->weigh(sample) ? PERFPLUG_OK : PERFPLUG_SKIP;

@@ -50,6 +50,8 @@ public:
         walker_.walk(arch, order_, sample, chain);
     }
 
+    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+
     void stack(const perfplug_chain& chain) {
         if (chain.method != PERFPLUG_BY_CFI) return;
         if (const FrameId guess = walker_.first_guess(chain); guess != PERFPLUG_NO_FRAME)

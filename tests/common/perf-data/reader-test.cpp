@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include <fcntl.h>
 #define XXH_INLINE_ALL
-#include <xxhash.h>
 
 #include <array>
 #include <thread>
@@ -58,14 +57,16 @@ struct Pipe {
 
 } // namespace
 
+Workers one_worker(1);
+
 TEST(what_is_written_is_read_in_perfs_order) {
     for (unsigned seed = 0; seed < 8; ++seed) {
         const RandomRecording recording(seed, 1000);
         const std::vector<Seen> wanted = in_perfs_order(recording.records);
         for (const Writer::Format format : formats) {
             const MemoryFile file(recording.stored_as(format));
-            for (const bool read_ahead : {false, true}) {
-                Reader reader(file.path(), {read_ahead});
+            for (Workers* workers : std::array<Workers*, 2>{nullptr, &one_worker}) {
+                Reader reader(file.path(), {workers});
                 ck_assert_msg(read_records(reader) == wanted, "seed %u", seed);
                 ck_assert(!reader.is_damaged());
                 ck_assert(reader.progress() == 1);
@@ -112,7 +113,7 @@ TEST(both_formats_can_trickle_through_a_pipe) {
                 pipe.send(cursor.take(std::min(cursor.remaining(), cursor.position() % 997 + 3)));
             pipe.in = FileDescriptor();
         });
-        Reader reader(pipe.path(), {.read_ahead = true});
+        Reader reader(pipe.path(), {.workers = &one_worker});
         ck_assert(read_records(reader) == in_perfs_order(recording.records));
     }
 }
@@ -140,26 +141,8 @@ TEST(a_reader_can_be_dropped_while_it_reads_ahead) {
     pipe.send(RandomRecording(2, 6).stored_as(Writer::Format::pipe));
     const MemoryFile file(RandomRecording(2, 1000).stored_as(Writer::Format::file));
     for (const std::string& path : {pipe.path(), file.path()}) {
-        Reader reader(path, {.read_ahead = true});
+        Reader reader(path, {.workers = &one_worker});
         for (int rounds = 0; rounds < 4;) rounds += reader.next()->type == RECORD_FINISHED_ROUND;
         ck_assert(reader.problems().empty());
     }
-}
-
-TEST(samples_bring_their_hash_and_are_announced) {
-    const MemoryFile file(RandomRecording(1, 20).stored_as(Writer::Format::file));
-    Reader reader(file.path(), {});
-    std::deque<const Sample*> announced;
-    size_t arrived = 0;
-    while (const Record* record = reader.next()) {
-        for (const Sample& sample : record->samples) {
-            const XXH128_hash_t hash = XXH3_128bits(sample.chain.data(), sample.chain.size_bytes());
-            ck_assert(sample.chain_hash[0] == hash.low64 && sample.chain_hash[1] == hash.high64);
-            if (announced.empty() || announced.front() != &sample) continue;
-            announced.pop_front();
-            ++arrived;
-        }
-        if (const Sample* upcoming = reader.upcoming()) announced.push_back(upcoming);
-    }
-    ck_assert(announced.empty() && arrived > 100);
 }

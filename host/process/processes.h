@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+// The recorded machine as it is at the current record: its threads, their maps and the kernel's.
+#pragma once
+
+#include "host/process/kernel-maps.h"
+#include "host/process/threads.h"
+
+namespace perfplug {
+
+constexpr unsigned context_of(uint16_t misc) {
+    switch (misc & PERF_RECORD_MISC_CPUMODE_MASK) {
+    case PERF_RECORD_MISC_USER: return PERFPLUG_USER;
+    case PERF_RECORD_MISC_KERNEL: return PERFPLUG_KERNEL;
+    case PERF_RECORD_MISC_GUEST_KERNEL:
+    case PERF_RECORD_MISC_GUEST_USER: return PERFPLUG_GUEST;
+    default: return PERFPLUG_HYPERVISOR;
+    }
+}
+
+class Processes {
+public:
+    explicit Processes(Workspace& workspace)
+        : space_ids_(workspace.space_ids), threads_(workspace), kernel_(workspace) {}
+
+    Threads& threads() { return threads_; }
+    KernelMaps& kernel() { return kernel_; }
+
+    // Takes any record but a sample.
+    void apply(const Record& record, std::endian order);
+    void map(const MapRecord& map, bool is_kernel);
+    uint64_t unreadable_records() const { return unreadable_records_; }
+
+    // A sample in user mode shows that execve() has finished.
+    const Task& task_of(const Sample& sample) {
+        const Task& task = threads_.find(sample.pid, sample.tid);
+        if (task.space->is_in_exec() && context_of(sample.misc) == PERFPLUG_USER)
+            task.space->end_exec(space_ids_);
+        return task;
+    }
+
+private:
+    SpaceIds& space_ids_;
+    Threads threads_;
+    KernelMaps kernel_;
+    uint64_t unreadable_records_ = 0;
+};
+
+} // namespace perfplug

@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+// A recording and its current sample, in the structs that plugins see.
+#pragma once
+
+#include "host/process/processes.h"
+
+namespace perfplug {
+
+class AbiViews {
+public:
+    // `header` must outlive it.
+    AbiViews(const Header& header, Memory& memory);
+
+    const perfplug_recording& recording() const { return recording_; }
+    // A pipe may announce an event at any time.
+    void add_new_events();
+
+    // As yet without a stack. Its weight is 1 unless `weighs_by_period`.
+    perfplug_sample& set_sample(const Sample& sample, const Task& task, bool weighs_by_period);
+    perfplug_record record(const Record& record) const;
+
+private:
+    const Header& header_;
+    Arena arena_;
+    std::vector<const perfplug_event*> events_;
+    perfplug_recording recording_{};
+    perfplug_sample sample_{};
+};
+
+} // namespace perfplug
