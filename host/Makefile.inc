@@ -42,6 +42,7 @@ host_libperfplug_la_SOURCES = \
 	host/stacks/frame-classes.cpp host/stacks/frame-classes.h \
 	host/stacks/frame-finder.cpp host/stacks/frame-finder.h \
 	host/stacks/frames.cpp host/stacks/frames.h \
+	host/stacks/recent-chains.h \
 	host/stacks/sample-filter.cpp host/stacks/sample-filter.h \
 	host/stacks/stack-filter.cpp host/stacks/stack-filter.h \
 	host/stacks/stacks.cpp host/stacks/stacks.h \
@@ -103,7 +104,19 @@ TESTS += tests/host/completion-test.py
 TESTS += tests/host/address-space-test.py tests/host/crowds-test.py tests/host/dlfilter-test.py \
 	tests/host/filters-test.py tests/host/jobs-test.py tests/host/limits-test.py \
 	tests/host/loader-test.py tests/host/output-test.py tests/host/stack-filter-test.py
-EXTRA_DIST += tests/host/mock-perf.c
+TESTS += tests/host/sharing-test.py
+EXTRA_DIST += tests/host/classes.c tests/host/mock-perf.c
+
+if HAVE_CHECK
+check_PROGRAMS += tests/host-test
+TESTS += tests/host-test
+tests_host_test_SOURCES = tests/host/parts-test.cpp host/base/memory.cpp \
+	host/options/host-options.cpp host/options/option-parser.cpp host/options/options.cpp \
+	host/process/address-space.cpp host/process/modules.cpp host/stacks/frames.cpp
+# Flags of its own keep its objects apart from libtool's.
+tests_host_test_CXXFLAGS = $(AM_CXXFLAGS)
+tests_host_test_LDADD = tests/libunit-test.la common/libbase.la
+endif
 
 # libperfplug looks for plugins beside itself, so the uninstalled one gets links there.
 link_modules = $(MKDIR_P) host/.libs/perfplug/$(1) && for la in $(2); do \

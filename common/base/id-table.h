@@ -18,6 +18,7 @@ public:
             values_.resize(uint64_t{id} + 1, initial_);
         return values_[id];
     }
+    const T& peek(uint32_t id) const { return id < values_.size() ? values_[id] : initial_; }
 
 private:
     std::vector<T> values_;

@@ -3,7 +3,7 @@ noinst_LTLIBRARIES += common/libperf-data.la
 common_libperf_data_la_SOURCES = \
 	common/perf-data/attr.cpp common/perf-data/attr.h \
 	common/perf-data/batch.h \
-	common/perf-data/block-pool.h \
+	common/perf-data/block-pool.h common/perf-data/chain-hash.h \
 	common/perf-data/byte-builder.h \
 	common/perf-data/deferred-chains.cpp common/perf-data/deferred-chains.h \
 	common/perf-data/event-table.cpp common/perf-data/event-table.h \

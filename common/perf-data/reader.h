@@ -38,6 +38,11 @@ public:
         prefetch();
         return next_++;
     }
+    // A sample that next() will soon hand out, or null: for prefetching.
+    const Sample* upcoming(ptrdiff_t distance) const {
+        if (end_ - next_ <= distance || next_[distance].samples.empty()) return nullptr;
+        return next_[distance].samples.data();
+    }
 
     // From 0 to 1; negative for a pipe.
     double progress() const;
@@ -51,16 +56,12 @@ private:
 
     // Another core wrote the batch, so each first look at it would wait for memory.
     [[gnu::always_inline]] void prefetch() const {
-        constexpr ptrdiff_t chain_distance = 6, sample_distance = 24, record_distance = 40,
-                            line = 64;
+        constexpr ptrdiff_t sample_distance = 24, record_distance = 40, line = 64;
         if (end_ - next_ <= record_distance) return;
         __builtin_prefetch(next_ + record_distance);
         const auto* sample = reinterpret_cast<const char*>(next_[sample_distance].samples.data());
         for (size_t at = 0; sample && at < sizeof(Sample); at += line)
             __builtin_prefetch(sample + at);
-        for (const Sample& soon : next_[chain_distance].samples)
-            for (size_t at = 0; at < soon.chain.size_bytes() + line; at += line)
-                __builtin_prefetch(reinterpret_cast<const char*>(soon.chain.data()) + at);
     }
     bool take_batch();
     void update_header(const Record& record);

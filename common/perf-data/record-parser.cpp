@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "common/perf-data/attr.h"
+#include "common/perf-data/chain-hash.h"
 #include "common/perf-data/off-cpu-event.h"
 
 namespace perfplug {
@@ -160,6 +161,7 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
         Cursor rest(cursor.rest(), order);
         parse_rare_fields(rest, sample, batch);
     }
+    hash_parts(sample);
 
     Record& record = batch.records.add(1).front();
     record = {PERF_RECORD_SAMPLE, sample.misc, data,        sample.time,

@@ -19,6 +19,9 @@ struct Sample {
     uint8_t registers_abi = 0;
     uint64_t time = 0, period = 0, ip = 0, addr = 0, data_src = 0;
     uint64_t weight = 0; // with PERF_SAMPLE_WEIGHT_STRUCT, the low 32 bits are the latency
+    // A chain is a kernel part, a leaf in user code and its callers. The leaf varies most, so the
+    // hash is of the other two.
+    uint64_t user_leaf = 0, parts_hash[2] = {};
     std::span<const uint64_t> chain;     // with context markers, and its deferred part joined
     std::span<const uint64_t> branches;  // three words each
     std::span<const uint64_t> registers; // of user mode

@@ -5,6 +5,12 @@
 
 namespace perfplug {
 
+Entries::Entries(Host host, CodeCache& codes) : host_(host), codes_(codes) {
+    unmapped_[0].is_zero = true;
+    for (unsigned i = 0; i < widest_alignment; ++i)
+        unmapped_[1 + i].site.address = widest_alignment + i;
+}
+
 // Some recordings list mappings that hold no code, such as the stack; some hosts list none.
 bool Entries::is_data(const perfplug_frame& frame, uint32_t space) const {
     if (frame.context != PERFPLUG_USER) return false;
@@ -15,7 +21,6 @@ Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
     Entry entry;
     entry.is_zero = frame.address == 0;
     entry.site.address = frame.address;
-    if (!frame.module) return entry;
 
     const std::string_view module = frame.module->name;
     if (module == return_probe_module) {
@@ -40,10 +45,15 @@ Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
 // One place may be code in one process and data in another, so only code is kept by its place.
 Entries::Known Entries::learn(FrameId id, uint32_t space) {
     const perfplug_frame& frame = host_.frame(id);
-    const bool is_in_data = frame.module && is_data(frame, space);
-    if (!is_in_data && !by_place_[frame.place])
-        by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
-    return by_frame_[id] = {is_in_data ? &in_data_ : by_place_[frame.place], frame.context,
+    const Entry* entry = &in_data_;
+    if (!frame.module) {
+        entry = &unmapped_[frame.address ? 1 + frame.address % widest_alignment : 0];
+    } else if (!is_data(frame, space)) {
+        if (!by_place_[frame.place])
+            by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
+        entry = by_place_[frame.place];
+    }
+    return by_frame_[id] = {entry, frame.context,
                             frame.role == PERFPLUG_INTERRUPTED || is_marker(frame),
                             frame.address == 0};
 }

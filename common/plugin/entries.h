@@ -13,7 +13,7 @@ namespace perfplug {
 
 class Entries {
 public:
-    Entries(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
+    Entries(Host host, CodeCache& codes);
 
     void begin(const perfplug_recording& recording) { jit_.begin(recording); }
 
@@ -38,6 +38,10 @@ private:
     JitEntries jit_{host_};
     std::deque<Entry> entries_;
     Entry in_data_;
+    // Of such noise, rules ask only whether it is zero, and whether it could be an instruction's
+    // address.
+    static constexpr unsigned widest_alignment = 4;
+    std::array<Entry, 1 + widest_alignment> unmapped_;
     IdTable<const Entry*> by_place_;
     IdTable<Known> by_frame_;
 };

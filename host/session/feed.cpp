@@ -2,6 +2,7 @@
 #include "host/session/feed.h"
 
 #include "common/base/text.h"
+#include "common/perf-data/chain-hash.h"
 #include "common/perf-data/sample-parts.h"
 #include "common/symbols/running-kernel.h"
 
@@ -97,6 +98,7 @@ const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed, bool read
     if (fed.registers)
         sample.registers = {fed.registers,
                             size_t(std::popcount(sample.event->attr.sample_regs_user))};
+    hash_parts(sample);
 
     const bool can_replay = reader_ && fed.time != 0 && fed.time != UINT64_MAX;
     if (can_replay) replay_until(fed.time);

@@ -161,6 +161,7 @@ void Session::read(const std::string& path, Reader::Options options) {
     pass.begin();
 
     for (uint64_t count = 1; const Record* record = reader.next(); ++count) {
+        pass.stacks().prepare_for(reader.upcoming(Stacks::look_ahead));
         pass.take_record(*record, true);
         if (count % records_between_progress == 0) {
             output_.check();

@@ -22,11 +22,6 @@ std::optional<unsigned> context_started_by(uint64_t word, bool follows_user_part
     }
 }
 
-bool has_branch_calls(const Sample& sample) {
-    return !sample.branches.empty() &&
-           (sample.event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
-}
-
 // perf numbers the events that it makes from a trace a thousand million above the trace's own.
 bool is_made_from_trace(const Event& event) {
     constexpr uint64_t first_id = 1'000'000'000;

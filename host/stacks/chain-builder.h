@@ -8,6 +8,16 @@
 
 namespace perfplug {
 
+inline bool has_branch_calls(const Sample& sample) {
+    return !sample.branches.empty() &&
+           (sample.event->attr.branch_sample_type & PERF_SAMPLE_BRANCH_CALL_STACK);
+}
+
+// Whether its frames follow from its `chain` alone.
+inline bool is_all_in_chain(const Sample& sample) {
+    return sample.chain.size() > 1 && sample.registers.empty() && !has_branch_calls(sample);
+}
+
 class ChainBuilder {
 public:
     ChainBuilder(Frames& frames, FrameFinder& finder, bool is_repaired);

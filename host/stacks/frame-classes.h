@@ -25,6 +25,8 @@ public:
         const FrameClass known = by_frame_[frame];
         return known ? known : by_frame_[frame] = ask_plugins(frames_[frame], space);
     }
+    // 0 if the plugins have yet to be asked.
+    FrameClass peek(FrameId frame) const { return by_frame_.peek(frame); }
     void forget_all() { by_frame_ = IdTable<FrameClass>(); }
 
 private:

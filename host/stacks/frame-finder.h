@@ -50,6 +50,12 @@ public:
         return far.frame;
     }
 
+    // Without side effects, and so only if it is at hand.
+    FrameId peek(uint64_t address, uint32_t tag) const {
+        const Remembered& far = far_cache_[(address + tag) * golden_ratio >> (64 - far_cache_bits)];
+        return holds(far, address, tag) ? far.frame : PERFPLUG_NO_FRAME;
+    }
+
     // In the current process, or null. It lasts until the next call.
     const perfplug_mapping* code_mapping_at(uint64_t address);
     std::span<const perfplug_mapping* const> code_mappings();

@@ -12,12 +12,42 @@ Stacks::Stacks(Workspace& workspace, Frames& frames, const Header& header, Frame
       frames_(frames),
       finder_(finder),
       plugins_(plugins),
+      is_repaired_(header.is_repaired),
       builder_(frames, finder, header.is_repaired) {}
 
+// It needs no frame but the leaf's, and holds for one address space.
+inline ChainKey Stacks::key_of_parts(const Sample& sample, uint64_t leaf) const {
+    constexpr uint64_t odd = 0x9e3779b97f4a7c15, other_odd = 0xbf58476d1ce4e5b9; // they lose no bit
+    const uint64_t kernel =
+        context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
+    const uint64_t spaces = (kernel << 32 | finder_.user_space().id()) * odd;
+    const uint64_t rest =
+        (spaces ^ spaces >> 32) + (leaf ^ sample.event->index << 1 ^ int(sharing_)) * other_odd;
+    return {sample.parts_hash[0] + rest * odd, sample.parts_hash[1] ^ rest};
+}
+
+inline ChainKey Stacks::guess_key_of_parts(const Sample& sample) const {
+    if (!keys_leaf_by_class()) return key_of_parts(sample, sample.user_leaf);
+    const uint32_t tag = finder_.tag_for(PERFPLUG_USER, PERFPLUG_INTERRUPTED);
+    return key_of_parts(sample, classes_.peek(finder_.peek(sample.user_leaf, tag)));
+}
+
+void Stacks::prepare_for(const Sample* upcoming) {
+    constexpr size_t words_per_line = 8;
+    Upcoming& slot = upcoming_[turn_++ % upcoming_.size()];
+    if (slot.sample && !(by_parts_.prefetch_value(slot.key) && own_frames_.empty())) {
+        const std::span<const uint64_t> chain = slot.sample->chain;
+        for (size_t at = 0; at < chain.size() + words_per_line - 1; at += words_per_line)
+            __builtin_prefetch(chain.data() + std::min(at, chain.size()));
+    }
+    slot.sample = upcoming;
+    if (upcoming) by_parts_.prefetch_slot(slot.key = guess_key_of_parts(*upcoming));
+}
+
 // It covers all that a `stack` hook can learn of the chain.
-ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
+ChainKey Stacks::key_of_chain(const Sample& sample) {
     const uint32_t count = chain_.count, space = chain_.space;
-    const bool by_classes = sharing == Sharing::by_classes;
+    const bool by_classes = sharing_ == Sharing::by_classes;
     const auto word_for = [&](FrameId frame) {
         return by_classes ? classes_.of(frame, space) : frame;
     };
@@ -118,7 +148,9 @@ Stacks::TalliedStack& Stacks::add(ChainKey key, const perfplug_sample& view) {
 std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
     const std::span frames(stack.frames, stack.count),
         recorded(stack.recorded, stack.recorded_count);
-    if (is_latest_new_ || chain_.count != recorded.size()) return frames;
+    if (is_latest_new_ || sharing_ == Sharing::by_frames) return frames;
+    if (unbuilt_) builder_.build(*std::exchange(unbuilt_, nullptr), *event_);
+    if (chain_.count != recorded.size()) return frames;
     own_frames_.resize(frames.size());
     FrameId* own = own_frames_.data();
     size_t next = 0; // the frames that repair kept are in their recorded order
@@ -134,14 +166,34 @@ std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
     return own_frames_;
 }
 
-perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
+Stacks::TalliedStack& Stacks::find_or_add(const Sample& sample, const perfplug_sample& view) {
     builder_.build(sample, *view.event);
+    unbuilt_ = nullptr;
     if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &view);
+    const ChainKey key = key_of_chain(sample);
+    TalliedStack* known = index_.find(key);
+    is_latest_new_ = !known;
+    return known ? *known : add(key, view);
+}
 
-    const ChainKey key = key_of_chain(sample, sharing);
-    TalliedStack* tallied = index_.find(key);
-    is_latest_new_ = !tallied;
-    if (!tallied) tallied = &add(key, view);
+perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
+    sharing_ = sharing;
+    unbuilt_ = &sample;
+    event_ = view.event;
+    is_latest_new_ = false;
+    TalliedStack* tallied = nullptr;
+    if (finder_.remembers() && is_all_in_chain(sample)) {
+        const uint64_t leaf =
+            !keys_leaf_by_class()
+                ? sample.user_leaf
+                : classes_.of(finder_.find(sample.user_leaf, PERFPLUG_USER, PERFPLUG_INTERRUPTED),
+                              view.space);
+        const ChainKey key = key_of_parts(sample, leaf);
+        tallied = by_parts_.find(key);
+        if (!tallied) by_parts_.add(key, *(tallied = &find_or_add(sample, view)));
+    } else {
+        tallied = &find_or_add(sample, view);
+    }
     if (tallied->tally.thread == view.thread) return tallied->tally;
 
     perfplug_tally*& tally = further_tallies_[{tallied->stack.id, view.thread->id}];
@@ -158,6 +210,7 @@ void Stacks::forget_all() {
     further_tallies_.clear();
     tallies_.clear();
     classes_.forget_all();
+    by_parts_.clear();
     stacks_.clear();
     frame_lists_.clear();
     workspace_.next_stack_id = 0;

@@ -5,6 +5,7 @@
 #include "host/stacks/chain-builder.h"
 #include "host/stacks/chain-index.h"
 #include "host/stacks/frame-classes.h"
+#include "host/stacks/recent-chains.h"
 
 namespace perfplug {
 
@@ -22,6 +23,11 @@ public:
 
     // Runs the `unwind` hooks, and the `stack` hooks if the chain is new.
     perfplug_tally& tally(const Sample& sample, const perfplug_sample& view, Sharing sharing);
+    // Call it for each record, with the sample that is `look_ahead` records later, or null. Its
+    // slot is fetched now, and its stack halfway there, on the guess that it is of the current
+    // process.
+    static constexpr ptrdiff_t look_ahead = 16;
+    void prepare_for(const Sample* upcoming);
     // The stack of the latest tally(), with that sample's own frames. It lasts until the next one.
     std::span<const FrameId> own_frames(const perfplug_stack& stack);
 
@@ -40,7 +46,17 @@ private:
         perfplug_stack stack;
     };
 
-    ChainKey key_of_chain(const Sample& sample, Sharing sharing);
+    struct Upcoming {
+        const Sample* sample = nullptr;
+        ChainKey key;
+    };
+
+    // In a repaired file, the word may be a marker.
+    bool keys_leaf_by_class() const { return sharing_ == Sharing::by_classes && !is_repaired_; }
+    ChainKey key_of_parts(const Sample& sample, uint64_t leaf) const;
+    ChainKey guess_key_of_parts(const Sample& sample) const;
+    ChainKey key_of_chain(const Sample& sample);
+    TalliedStack& find_or_add(const Sample& sample, const perfplug_sample& view);
     TalliedStack& add(ChainKey key, const perfplug_sample& view);
     template <class Hook, class... Args>
     void edit_chain(Hook hook, Args... args);
@@ -50,15 +66,23 @@ private:
     Frames& frames_;
     FrameFinder& finder_;
     const std::vector<Plugin*>& plugins_;
+    const bool is_repaired_;
     FrameClasses classes_{frames_, plugins_};
     ChainBuilder builder_;
     perfplug_chain& chain_ = builder_.chain();
     Arena stacks_{workspace_.memory}, frame_lists_{workspace_.memory};
     ChainIndex<TalliedStack> index_{&workspace_.memory};
+    RecentChains<TalliedStack> by_parts_{&workspace_.memory};
     HashMap<std::pair<uint32_t, uint32_t>, perfplug_tally*> further_tallies_; // by stack and thread
     std::vector<const perfplug_tally*> tallies_;
+    std::array<Upcoming, look_ahead / 2> upcoming_;
+    size_t turn_ = 0;
     std::vector<uint64_t> key_words_;
     std::vector<FrameId> own_frames_;
+    // Of the latest tally(). The sample is null once its chain is built.
+    Sharing sharing_ = Sharing::by_frames;
+    const Sample* unbuilt_ = nullptr;
+    const perfplug_event* event_ = nullptr;
     perfplug_stack* judged_ = nullptr;
     bool has_verdict_ = false, is_latest_new_ = false;
 };

@@ -35,6 +35,9 @@ public:
 
     perfplug_status begin(const perfplug_recording& recording) {
         entries_.begin(recording);
+        has_dumps_ = std::ranges::any_of(events_of(recording), [](const perfplug_event* event) {
+            return event->sample_type & PERF_SAMPLE_STACK_USER;
+        });
         recorded_arch_ = arch_for(recording.machine);
         if (recording.machine && !recorded_arch_)
             host_.say(PERFPLUG_NOTE,
@@ -67,6 +70,8 @@ public:
     // The rules ask of a leaf only which function it is in, and in what state. Of an address that
     // is no code they ask nothing.
     uint64_t classify(const perfplug_frame& frame, uint32_t space) {
+        // The unwind plugin reads that code, so it is not read here a second time.
+        if (has_dumps_ && frame.context == PERFPLUG_USER) return uint64_t{frame.place} << 4 | 1;
         const Entry& entry = *entries_.of(frame.id, space).entry;
         if (is_marker(frame) || entry.ground == Entry::Ground::unmapped)
             return entry.is_zero << 2 | bool(frame.module) << 1 | (frame.address % 4 == 0) << 3;
@@ -211,6 +216,7 @@ private:
     Spaces spaces_{host_, codes_};
     Suspects suspects_{host_, codes_};
     const Arch* recorded_arch_ = nullptr;
+    bool has_dumps_ = false;
     Part part_;
     std::vector<const Entry*> read_; // by index in the chain
     std::vector<FrameId> mended_;

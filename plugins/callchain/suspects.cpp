@@ -15,23 +15,29 @@ FrameId Suspects::among_mapped(uint32_t space) {
     for (const perfplug_mapping* mapping : host_.mappings(space))
         if (is_linked_file(mapping->module)) mappings.push_back(*mapping);
 
-    std::optional<uint64_t> c_library;
-    std::map<const Code*, uint64_t> others;
-    const auto frame_at = [&](uint64_t address) {
-        return stand_in(host_.frame_at(space, address, PERFPLUG_USER, PERFPLUG_FUNCTION));
+    const auto omitting = [&](auto is_candidate) {
+        std::map<const Code*, uint64_t> starts;
+        for (const perfplug_mapping& mapping : mappings)
+            if (const perfplug_binary* binary = host_.binary(*mapping.module);
+                binary && is_candidate(*binary))
+                if (Code* code = codes_.of(binary); code && code->omits_frame_pointers())
+                    starts.emplace(code, mapping.start);
+        return starts;
     };
-    for (const perfplug_mapping& mapping : mappings) {
-        Code* code = codes_.of(host_.binary(*mapping.module));
-        if (!code || !code->omits_frame_pointers()) continue;
-        if (code->is_c_library())
-            c_library = mapping.start;
-        else if (code->elf().type() == ET_EXEC || code->elf().section(".interp"))
-            return frame_at(mapping.start);
-        else
-            others.emplace(code, mapping.start);
-    }
-    if (c_library) return frame_at(*c_library);
-    return others.size() == 1 ? frame_at(others.begin()->second) : PERFPLUG_NO_FRAME;
+    const auto is_c_library = [&](const perfplug_binary& binary) {
+        return defines_symbol(ElfView(binary.elf), "__libc_start_main");
+    };
+    const auto is_program = [&](const perfplug_binary& binary) {
+        const ElfView elf(binary.elf);
+        return elf.type() == ET_EXEC || (elf.section(".interp") && !is_c_library(binary));
+    };
+    // Reading a file's code takes long, so the other libraries come last.
+    auto starts = omitting(is_program);
+    if (starts.empty()) starts = omitting(is_c_library);
+    if (starts.empty()) starts = omitting([](const perfplug_binary&) { return true; });
+    if (starts.size() != 1) return PERFPLUG_NO_FRAME;
+    return stand_in(
+        host_.frame_at(space, starts.begin()->second, PERFPLUG_USER, PERFPLUG_FUNCTION));
 }
 
 // Most calls stay within a file, except those to the C library.

@@ -38,7 +38,7 @@ public:
     }
 
 private:
-    char* extend(size_t count) {
+    [[gnu::always_inline]] char* extend(size_t count) {
         if (size_ + count > storage_.size()) [[unlikely]]
             storage_.resize(2 * (size_ + count));
         size_ += count;
@@ -47,7 +47,9 @@ private:
 
     void add_piece(char c) { *extend(1) = c; }
     // std::ranges::copy() would go byte by byte.
-    void add_piece(std::string_view text) { text.copy(extend(text.size()), text.size()); }
+    [[gnu::always_inline]] void add_piece(std::string_view text) {
+        text.copy(extend(text.size()), text.size());
+    }
 
     template <int Base>
     void add_number(uint64_t number, size_t width, char filler) {

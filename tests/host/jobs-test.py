@@ -4,7 +4,7 @@ import random
 import unittest
 
 import perf_data as pd
-from harness import PLUGINS, folded_stacks, perfplug, scratch
+from harness import PERFPLUG, PLUGINS, folded_stacks, need, perfplug, run, scratch
 from perf_oracle import record_spin
 
 START, COUNT = 0x400000, 12000
@@ -43,6 +43,14 @@ class SameOutput(unittest.TestCase):
     def test_real_code(self):
         self.check(record_spin("-g"))
         self.check(record_spin("--call-graph", "dwarf"))
+
+    def test_no_more_threads_than_were_given(self):
+        need("strace")
+        data, log = record_spin("-g", event="cpu-clock"), scratch() / "log"
+        for command in "folded", "script", "flamegraph":
+            for jobs in 1, 2:
+                run("strace", "-f", "-e", "trace=clone,clone3", "-o", log, PERFPLUG, command, "-i", data, f"-j{jobs}")
+                self.assertEqual(log.read_text().count("CLONE_THREAD"), jobs - 1, command)
 
     def test_a_bad_count(self):
         self.assertIn("1 or more", perfplug("folded", "-j0", status=2).stderr)

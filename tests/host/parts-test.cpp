@@ -24,13 +24,15 @@ TEST(an_address_space_agrees_with_a_table_of_pages_and_its_copy_stays) {
     std::map<uint64_t, Location> model, copys_model;
     std::mt19937 chance(1); // NOLINT(cert-msc32-c,cert-msc51-cpp): the same in every run
     for (int step = 0; step < 500; ++step) {
-        const uint64_t start = chance() % pages, end = start + 1 + chance() % 8, offset = chance() % 99;
+        const uint64_t start = chance() % pages, end = start + 1 + chance() % 8,
+                       offset = chance() % 99;
         Module& module = modules.file(PERFPLUG_MODULE_USER, "/" + std::to_string(chance() % 5), "");
         space.map({start, end, offset, &module}, ids);
         for (uint64_t at = start; at < end; ++at) model[at] = {&module, offset + at - start};
         if (step == 20) std::tie(copy, copys_model) = std::tie(space, model);
         for (uint64_t at = 0; at < pages; ++at) {
-            ck_assert(space.locate(at).module == model[at].module && space.locate(at).offset == model[at].offset);
+            ck_assert(space.locate(at).module == model[at].module &&
+                      space.locate(at).offset == model[at].offset);
             ck_assert(copy.locate(at).module == copys_model[at].module);
         }
     }
@@ -40,7 +42,8 @@ TEST(spaces_with_the_same_files_have_one_key_wherever_they_map_them) {
     Memory memory(UINT32_MAX);
     Modules modules(memory);
     SpaceIds ids;
-    Module &app = modules.file(PERFPLUG_MODULE_USER, "/app", ""), &library = modules.file(PERFPLUG_MODULE_USER, "/lib.so", "");
+    Module &app = modules.file(PERFPLUG_MODULE_USER, "/app", ""),
+           &library = modules.file(PERFPLUG_MODULE_USER, "/lib.so", "");
     AddressSpace one, other;
     one.map({10, 20, 0, &app}, ids);
     other.map({70, 80, 0, &library}, ids);
@@ -58,7 +61,8 @@ TEST(frames_at_one_offset_of_a_file_have_one_place) {
     const auto at = [&](uint64_t address, int role) {
         return frames[frames.recorded(address, location, PERFPLUG_USER, role)];
     };
-    const perfplug_frame low = at(0x1008, PERFPLUG_INTERRUPTED), high = at(0x7008, PERFPLUG_INTERRUPTED);
+    const perfplug_frame low = at(0x1008, PERFPLUG_INTERRUPTED),
+                         high = at(0x7008, PERFPLUG_INTERRUPTED);
     ck_assert(low.id != high.id && low.place == high.place);
     ck_assert(at(0x1008, PERFPLUG_INTERRUPTED).id == low.id);
     ck_assert(at(0x1008, PERFPLUG_RETURN_ADDRESS).place != low.place);
@@ -70,7 +74,8 @@ TEST(a_chain_index_tells_keys_apart_by_both_halves_as_it_grows) {
     };
     std::deque<Value> values;
     ChainIndex<Value> index(std::pmr::get_default_resource());
-    for (uint64_t i = 0; i < 5000; ++i) index.add(values.emplace_back(Value{{i / 2 * 0x9e3779b97f4a7c15, i % 2}}));
+    for (uint64_t i = 0; i < 5000; ++i)
+        index.add(values.emplace_back(Value{{i / 2 * 0x9e3779b97f4a7c15, i % 2}}));
     for (Value& value : values) {
         ck_assert(index.find(value.key) == &value);
         ck_assert(!index.find({value.key.low, 2}));
@@ -78,13 +83,19 @@ TEST(a_chain_index_tells_keys_apart_by_both_halves_as_it_grows) {
 }
 
 TEST(options_are_spelled_as_for_getopt_and_the_first_table_wins) {
-    constexpr perfplug_option first[] = {PERFPLUG_OPTION('a', "all", nullptr, ""), PERFPLUG_OPTION('n', "number", "N", ""), PERFPLUG_END_OF_OPTIONS};
-    constexpr perfplug_option second[] = {PERFPLUG_OPTION('a', "also", nullptr, ""), PERFPLUG_END_OF_OPTIONS};
+    constexpr perfplug_option first[] = {PERFPLUG_OPTION('a', "all", nullptr, ""),
+                                         PERFPLUG_OPTION('n', "number", "N", ""),
+                                         PERFPLUG_END_OF_OPTIONS};
+    constexpr perfplug_option second[] = {PERFPLUG_OPTION('a', "also", nullptr, ""),
+                                          PERFPLUG_END_OF_OPTIONS};
     Options winner(first), loser(second);
     const std::vector<std::string> words{"-an1", "one", "--num=2", "--number", "3", "--", "-a"};
-    const ParsedWords parsed = parse_words(words, std::array{&winner, &loser}, UnknownOptions::refuse);
+    const ParsedWords parsed =
+        parse_words(words, std::array{&winner, &loser}, UnknownOptions::refuse);
     ck_assert((parsed.operands == std::vector<std::string>{"one", "-a"}));
-    ASSERT_TEXT(std::string(winner.at("number", 0)) + winner.at("number", 1) + winner.last("number"), "123");
+    ASSERT_TEXT(
+        std::string(winner.at("number", 0)) + winner.at("number", 1) + winner.last("number"),
+        "123");
     ck_assert(winner.has("all") && !loser.has("also") && parsed.clashes.size() == 1);
 }
 
@@ -110,7 +121,8 @@ TEST(whoever_waits_runs_a_task_that_no_worker_has_begun) {
     Workers none(0), busy(1);
     busy.post([&] { may_end.wait(); });
     for (Workers* workers : {&none, &busy})
-        ck_assert(workers->start([] { return std::this_thread::get_id(); }).get() == std::this_thread::get_id());
+        ck_assert(workers->start([] { return std::this_thread::get_id(); }).get() ==
+                  std::this_thread::get_id());
     may_end.count_down();
 }
 
