@@ -3,8 +3,8 @@
 
 namespace perfplug {
 
-ReadAhead::ReadAhead(Sequencer& sequencer, StopRequests& stop, Workers& workers)
-    : sequencer_(sequencer), stop_(stop), workers_(workers) {}
+ReadAhead::ReadAhead(Sequencer& sequencer, StopRequests& stop, Workers& workers, size_t batch_count)
+    : sequencer_(sequencer), stop_(stop), workers_(workers), batches_(batch_count) {}
 
 ReadAhead::~ReadAhead() {
     Lock lock(shared_->mutex);
@@ -14,11 +14,11 @@ ReadAhead::~ReadAhead() {
 
 bool ReadAhead::can_fill() const {
     return !is_filling_ && !has_ended_ && given_back_ >= resume_at_ &&
-           made_ - given_back_ < batch_count;
+           made_ - given_back_ < batches_.size();
 }
 
 void ReadAhead::fill(Lock& lock) {
-    Batch& batch = batches_[made_ % batch_count];
+    Batch& batch = batches_[made_ % batches_.size()];
     is_filling_ = true;
     lock.unlock();
     try {
@@ -52,8 +52,8 @@ Batch& ReadAhead::next() {
     if (taken_ == made_ && !failure_) fill(lock);
     if (taken_ == made_) std::rethrow_exception(failure_);
     // Waking a worker costs a system call, so it gets several batches to fill.
-    if (!is_posted_ && can_fill() && made_ - given_back_ <= batch_count / 2) post_filling();
-    return batches_[taken_++ % batch_count];
+    if (!is_posted_ && can_fill() && made_ - given_back_ <= batches_.size() / 2) post_filling();
+    return batches_[taken_++ % batches_.size()];
 }
 
 } // namespace perfplug

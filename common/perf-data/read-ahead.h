@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <array>
 #include <exception>
 
 #include "common/base/workers.h"
@@ -13,14 +12,13 @@ namespace perfplug {
 // with something else, the consumer fills its own.
 class ReadAhead {
 public:
-    ReadAhead(Sequencer& sequencer, StopRequests& stop, Workers& workers);
+    ReadAhead(Sequencer& sequencer, StopRequests& stop, Workers& workers, size_t batch_count);
     ~ReadAhead();
 
     // Gives back the batch before it. Throws what the Sequencer threw.
     Batch& next();
 
 private:
-    static constexpr size_t batch_count = 24;
     using Lock = std::unique_lock<std::mutex>;
 
     // A task may still be queued when its ReadAhead is gone.
@@ -36,7 +34,7 @@ private:
     Sequencer& sequencer_;
     StopRequests& stop_;
     Workers& workers_;
-    std::array<Batch, batch_count> batches_;
+    std::vector<Batch> batches_;
 
     std::shared_ptr<Shared> shared_ = std::make_shared<Shared>();
     std::condition_variable has_filled_;

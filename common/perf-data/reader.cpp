@@ -10,6 +10,8 @@ namespace {
 
 // Without a second thread, a batch is best small enough to stay in the nearest caches.
 constexpr size_t records_in_small_batch = 128;
+// A live recorder loses samples while we read a large program's code, unless we take them off it.
+constexpr size_t batches_ahead = 24, batches_ahead_in_pipe = 80;
 constexpr size_t max_prologue_bytes = 16 << 20;
 
 bool ends_prologue(const Record& record) {
@@ -83,7 +85,9 @@ std::span<const Record> Reader::State::next_records() {
         prologue = {};
         prologue_bytes = {};
     } else if (options.workers && options.workers->any()) {
-        if (!read_ahead) read_ahead.emplace(*sequencer, stop, *options.workers);
+        if (!read_ahead)
+            read_ahead.emplace(*sequencer, stop, *options.workers,
+                               total_bytes ? batches_ahead : batches_ahead_in_pipe);
         current = &read_ahead->next();
     } else {
         sequencer->fill(batch, records_in_small_batch);

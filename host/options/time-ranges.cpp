@@ -75,8 +75,9 @@ std::optional<std::pair<double, double>> parse_shares(std::string_view text) {
 TimeRanges parse_percentages(std::string_view text, const Header& header) {
     constexpr double all = 1 + 1e-9; // a product may be a little more than 1
     const auto section = header.features.find(FEATURE_SAMPLE_TIME); // u64 first, u64 last
+    // perf leaves it zero where it didn't read the samples, as with --buildid-mmap.
     if (section == header.features.end() || section->second.size() < 2 * sizeof(uint64_t) ||
-        header.is_pipe)
+        header.is_pipe || std::ranges::all_of(section->second, std::logical_not()))
         fail("{} doesn't say when its samples begin and end; give --time in seconds", header.path);
     Cursor times(section->second, header.order);
     const uint64_t start = times.u64(), length = times.u64() - start;

@@ -59,7 +59,8 @@ void OverwriteGuard::check_kind() const {
     if (path_.empty()) return;
     if (faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0 && errno == EACCES)
         refuse_unless_forced("read-only");
-    if (is_recording_magic(magic_of(path_)) && !is_repaired_recording(path_))
+    if ((is_recording_magic(magic_of(path_)) && !is_repaired_recording(path_)) ||
+        has_name_like(path_, {"*.data.gz", "*.data.xz", "*.data.zst", "*.data.bz2"}))
         refuse_unless_forced("a recording");
     if (has_name_like(std::filesystem::weakly_canonical(path_),
                       {"perf-[0-9]*.map", "jit-[0-9]*.dump"}))
