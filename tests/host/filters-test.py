@@ -80,6 +80,12 @@ class Filters(unittest.TestCase):
         self.expect(lambda n: n <= 3, "--time", "%-10%")
         self.expect(lambda n: n == 1, "--time", "0%-0%")
 
+    def test_percentages_need_the_times_that_perf_may_leave_zero(self):
+        made = pd.Recording()
+        made.sample(1, [pd.USER, BASE])
+        made.features[FEATURE_SAMPLE_TIME] = made.words([0, 0])
+        self.assertIn("give --time in seconds", script(saved(made), "--time", "0%-50%", status=1).stderr)
+
     def test_looser_times_than_perfs(self):
         self.assertEqual(kept("--time", "3 , 5 "), [3, 4, 5])
         self.assertEqual(kept("--time", "23"), [23, 24])

@@ -46,6 +46,7 @@ class Refusals(InAFolder):
         made = three_samples()
         for content in (made.as_file(), made.as_pipe(), b"2ELIFREP, cut off"):
             self.check_kept(self.file("other", content), "a recording")
+        self.check_kept(self.file("perf.data.gz", b"\x1f\x8b"), "a recording")
 
     def test_a_repaired_file_gives_way_only_to_a_recording(self):
         path = self.folder / "repaired"
