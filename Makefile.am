@@ -32,6 +32,7 @@ EXTRA_DIST = LICENSE plugins/exports.map
 include common/base/Makefile.inc
 include common/elf/Makefile.inc
 include common/plugin/Makefile.inc
+include common/entries/Makefile.inc
 include common/terminal/Makefile.inc
 include common/profile/Makefile.inc
 include common/perf-data/Makefile.inc

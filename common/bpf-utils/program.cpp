@@ -47,7 +47,7 @@ constexpr auto type_names = std::to_array<std::string_view>({"unspec",
 
 } // namespace
 
-const SourceLine* Function::line_at(uint64_t at) const {
+const SourceLine* Subprogram::line_at(uint64_t at) const {
     const auto after = std::ranges::upper_bound(lines, at, {}, &SourceLine::address);
     if (!contains(at) || after == lines.begin() || after[-1].number == 0) return nullptr;
     return &after[-1];
@@ -80,7 +80,7 @@ void Program::read_functions() {
 
     Bytes code = info_.records(ProgArray::jited_insns).bytes; // each function's in turn
     for (size_t index = 0; index < addresses.size(); ++index) {
-        Function& function = functions_.emplace_back();
+        Subprogram& function = functions_.emplace_back();
         function.address = addresses.at<uint64_t>(index);
         function.size = sizes.at<uint32_t>(index);
         if (index < types.size())
@@ -123,8 +123,8 @@ std::vector<uint32_t> Program::map_ids() const {
     return ids;
 }
 
-const Function* Program::function_starting_at(uint64_t address) const {
-    const auto found = std::ranges::find(functions_, address, &Function::address);
+const Subprogram* Program::function_starting_at(uint64_t address) const {
+    const auto found = std::ranges::find(functions_, address, &Subprogram::address);
     return found == functions_.end() ? nullptr : &*found;
 }
 

@@ -19,7 +19,7 @@ struct SourceLine {
 };
 
 // The main function or a subprogram, as JITed.
-struct Function {
+struct Subprogram {
     const char* name = ""; // empty without BTF
     uint64_t address = 0;
     uint32_t size = 0;
@@ -44,8 +44,8 @@ public:
     std::string tag() const; // in hex
     std::vector<uint32_t> map_ids() const;
 
-    std::span<const Function> functions() const { return functions_; } // the main one first
-    const Function* function_starting_at(uint64_t address) const;
+    std::span<const Subprogram> functions() const { return functions_; } // the main one first
+    const Subprogram* function_starting_at(uint64_t address) const;
 
 private:
     void read_lines();
@@ -54,7 +54,7 @@ private:
     ProgInfo info_;
     Btf btf_;
     std::vector<SourceLine> lines_;
-    std::vector<Function> functions_;
+    std::vector<Subprogram> functions_;
 };
 
 } // namespace perfplug::bpf

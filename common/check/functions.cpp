@@ -55,7 +55,7 @@ CheckedFunction function_of(const ElfSymbol& symbol, uint64_t start) {
     const bool is_sized = start + symbol.size > start;
     CheckedFunction function{{start, is_sized ? start + symbol.size : UINT64_MAX}};
     function.name = symbol.name.substr(0, symbol.name.find('@'));
-    function.is_part = is_name_of_part(symbol.name);
+    function.is_cold_part = is_name_of_part(symbol.name);
     function.has_exact_end = is_sized;
     return function;
 }
@@ -116,7 +116,7 @@ void CheckedFunctions::add_symbols() {
                    (symbol.type == STT_NOTYPE && is_name_of_part(symbol.name))) {
             const CheckedFunction function = function_of(symbol, entry_of(symbol, image_));
             // gcc leaves an empty part where all that was cold turned out to be unreachable.
-            if (function.has_exact_end || !function.is_part) functions_.push_back(function);
+            if (function.has_exact_end || !function.is_cold_part) functions_.push_back(function);
         }
     }
 }

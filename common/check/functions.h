@@ -12,7 +12,7 @@ namespace perfplug::check {
 struct CheckedFunction : Function {
     std::string_view name{};       // empty in a stripped file
     Doubt exemption = Doubt::none; // why it needs no frame
-    bool is_part = false;          // split off another function, whose frame it uses: `.cold`
+    bool is_cold_part = false;     // split off another function, whose frame it uses: `.cold`
     bool has_cfi = false;
     bool has_exact_end = true; // or else it is taken to run up to the next function
     bool is_guess = false;     // known only from a reference to it

@@ -113,7 +113,7 @@ private:
 
         std::vector<CallVerdict> traced;
         // Go has frames of its own design, and a part starts in another function's frame.
-        const bool can_trace = !function.is_part && !image_.is_go(function.start);
+        const bool can_trace = !function.is_cold_part && !image_.is_go(function.start);
         for_each_call_by_cfi(code, [&](size_t index, CallVerdict verdict) {
             if (can_trace && (verdict.doubt == Doubt::no_cfi || !verdict.lack.empty())) {
                 if (traced.empty()) traced = rules_.trace(code);

@@ -34,7 +34,7 @@ Finding finding_of(const Violation& violation, const CheckedFunction& function, 
 void count(const CheckedFunction& function, const Outcome& outcome, Counts& counts) {
     if (outcome.violations.empty() && outcome.doubt != Doubt::none) {
         ++(is_exemption(outcome.doubt) ? counts.exempt : counts.not_analysed);
-    } else if (!function.is_part) {
+    } else if (!function.is_cold_part) {
         ++counts.checked;
         counts.callers += outcome.calls;
         counts.with_frames += outcome.calls && !outcome.has(Fault::no_frame);

@@ -8,7 +8,7 @@ common_libcode_la_SOURCES = \
 	common/code/entrances.cpp common/code/entrances.h \
 	common/code/frame-records.cpp common/code/frame-records.h \
 	common/code/part.cpp common/code/part.h \
-	common/code/program.cpp common/code/program.h \
+	common/code/process-code.cpp common/code/process-code.h \
 	common/code/code.cpp common/code/code.h \
 	common/code/functions.cpp common/code/functions.h \
 	common/code/links.cpp common/code/links.h \

@@ -20,10 +20,10 @@ enum class Reach : uint8_t {
 
 // The calls and jumps that lead on from one call site. A function is there twice if it can be
 // entered both before and after the one frame that the kernel's walk went through.
-class Graph {
+class CallGraph {
 public:
-    Graph(Program& program, Entrances* entrances, Routine leaf, Reach reach)
-        : program_(program), entrances_(entrances), leaf_(leaf), reach_(reach) {}
+    CallGraph(ProcessCode& process, Entrances* entrances, Routine leaf, Reach reach)
+        : process_(process), entrances_(entrances), leaf_(leaf), reach_(reach) {}
 
     Gap bridge(Code& code, const Exit& call) {
         nodes_.resize(first_routine);
@@ -65,14 +65,14 @@ private:
             nodes_[from].edges.push_back({to, exit.return_address});
         };
         const auto enter = [&](Routine routine) {
-            if (is_past_frame && routine != leaf_ && routine.code->is_thicket())
+            if (is_past_frame && routine != leaf_ && routine.code->is_unsearchable())
                 return add(anywhere);
             if (reach_ == Reach::unusual || !is_past_frame || routine == leaf_ ||
                 routine.code->returns(*routine.function))
                 add(node_for(routine, is_past_frame));
         };
         if (exit.via == Instruction::Via::gate && is_past_frame) return add(gate);
-        const Program::Targets& targets = program_.targets(code, exit);
+        const ProcessCode::Targets& targets = process_.targets(code, exit);
         std::ranges::for_each(targets.routines, enter);
         if (!targets.by_pointer && !targets.is_elsewhere) return;
         if (!entrances_) return add(anywhere);
@@ -85,17 +85,17 @@ private:
             is_past_frame ? entrances_->frameless() : (framed_ = entrances_->framed(code));
         if (set.is_too_large && follows_any) return add(anywhere);
         // The C library keeps pointers to its own functions to itself.
-        const auto can_hand_over = [&](Code* taker) {
-            return taker == &code || reach_ == Reach::unusual || !taker->is_c_library();
+        const auto can_hand_over = [&](Code* taken_in) {
+            return taken_in == &code || reach_ == Reach::unusual || !taken_in->is_c_library();
         };
         for (const Entrances::Entrance& entrance : set.taken)
-            if (std::ranges::any_of(entrance.takers, can_hand_over)) enter(entrance.routine);
+            if (std::ranges::any_of(entrance.taken_in, can_hand_over)) enter(entrance.routine);
     }
 
     void expand(size_t node) {
         const Routine routine = nodes_[node].routine;
         const bool is_past_frame = nodes_[node].is_past_frame;
-        if (is_past_frame && routine.code->is_thicket())
+        if (is_past_frame && routine.code->is_unsearchable())
             return nodes_[node].edges.push_back({anywhere, 0});
         for (const Exit& exit : routine.code->exits(*routine.function)) {
             if (!exit.return_address)
@@ -154,7 +154,7 @@ private:
             const auto is_its_own = [&, caller = node](const auto& other) {
                 const Routine part = nodes_[other.first].routine;
                 return other.first == caller ||
-                       (part.code->is_part(*part.function) &&
+                       (part.code->is_cold_part(*part.function) &&
                         std::ranges::count(nodes_[caller].edges, other.first, &Edge::to));
             };
             if (!std::ranges::all_of(step.calls, is_its_own)) continue;
@@ -180,7 +180,7 @@ private:
         return gap;
     }
 
-    Program& program_;
+    ProcessCode& process_;
     Entrances* entrances_; // null for the gate, to which any pointer may lead
     Routine leaf_;
     Reach reach_;
@@ -204,9 +204,9 @@ const Gap& CallPaths::gap(Site return_address, Routine leaf) {
         code.resumes_its_caller(*code.functions().at(return_address.address - 1)))
         return gap = {.is_bridged = true, .frames = {}};
     Entrances* entrances =
-        leaf ? &entrances_.try_emplace(leaf, program_, leaf).first->second : nullptr;
+        leaf ? &entrances_.try_emplace(leaf, process_, leaf).first->second : nullptr;
     const auto bridge = [&](Reach reach) {
-        return Graph(program_, entrances, leaf, reach).bridge(*return_address.code, *call);
+        return CallGraph(process_, entrances, leaf, reach).bridge(*return_address.code, *call);
     };
     // Named calls must compete with the nearest pointers; where it takes a pointer, any is as
     // likely.
@@ -231,8 +231,8 @@ Certainty CallPaths::enters(Site return_address, Routine routine) {
 
     std::set<Routine> entered;
     for (std::vector<std::pair<Code*, Exit>> pending{{&code, *call}}; !pending.empty();) {
-        const Program::Targets& targets =
-            program_.targets(*pending.back().first, pending.back().second);
+        const ProcessCode::Targets& targets =
+            process_.targets(*pending.back().first, pending.back().second);
         pending.pop_back();
         if (targets.by_pointer || targets.is_elsewhere || entered.size() > most_nodes)
             answer = Certainty::maybe;

@@ -33,7 +33,7 @@ enum class Certainty : uint8_t { no, maybe, yes };
 
 class CallPaths {
 public:
-    explicit CallPaths(std::function<Program::Files()> load) : program_(std::move(load)) {}
+    explicit CallPaths(std::function<ProcessCode::Files()> load) : process_(std::move(load)) {}
 
     // The call before `return_address` entered a function that made a frame, and that got to
     // `leaf` through functions that made none. Names each of them that is the only possible one.
@@ -44,7 +44,7 @@ public:
     Certainty enters(Site return_address, Routine routine);
 
 private:
-    Program program_;
+    ProcessCode process_;
     std::map<Routine, Entrances> entrances_;
     // A function's place in memory tells its binary too.
     using Question = std::tuple<const Code*, uint64_t, const Function*>;

@@ -44,17 +44,17 @@ std::shared_ptr<const CfiRow> Code::row_at(uint64_t address) {
     return last_row_;
 }
 
-bool Code::is_thicket() {
-    if (is_thicket_) return *is_thicket_;
+bool Code::is_unsearchable() {
+    if (is_unsearchable_) return *is_unsearchable_;
     constexpr uint64_t large = 3 << 20, probes = 40;
-    is_thicket_ = false; // for the probes
+    is_unsearchable_ = false; // for the probes
     const Section* text = elf_.section(".text");
     if (!text || text->header.sh_size < large) return false;
     uint64_t framed = 0;
     for (uint64_t i = 0; i < probes; ++i)
         framed += rule_at(text->header.sh_addr + text->header.sh_size / probes * i).state ==
                   FrameState::framed;
-    return is_thicket_.emplace(framed < probes / 3);
+    return is_unsearchable_.emplace(framed < probes / 3);
 }
 
 bool Code::omits_frame_pointers() {
@@ -62,7 +62,7 @@ bool Code::omits_frame_pointers() {
     constexpr uint64_t probes = 24;
     const Section* text = elf_.section(".text");
     int unframed_lead = 0;
-    for (uint64_t i = 0; text && !is_thicket() && i < probes; ++i) {
+    for (uint64_t i = 0; text && !is_unsearchable() && i < probes; ++i) {
         const Function* function =
             functions_.at(text->header.sh_addr + text->header.sh_size * i / probes);
         if (!function || is_root(*function)) continue;
@@ -70,7 +70,7 @@ bool Code::omits_frame_pointers() {
         if (call != exits(*function).end())
             unframed_lead += call->state == FrameState::framed ? -1 : 1;
     }
-    return omits_frame_pointers_.emplace(is_thicket() || unframed_lead > 0);
+    return omits_frame_pointers_.emplace(is_unsearchable() || unframed_lead > 0);
 }
 
 FrameRule Code::rule_at(uint64_t address, At at) {
@@ -108,14 +108,14 @@ bool Code::has_entry_stack(uint64_t address) {
     return row->cfa().is(arch_.registers.stack_pointer, arch_.cfa_on_entry());
 }
 
-bool Code::is_part(const Function& function) {
-    std::optional<bool>& known = known_[&function].is_part;
+bool Code::is_cold_part(const Function& function) {
+    std::optional<bool>& known = known_[&function].is_cold_part;
     return known ? *known : known.emplace(!function.is_stub && !has_entry_stack(function.start));
 }
 
 uint8_t Code::frame_pointer_at(uint64_t address) {
-    const Function* function = is_thicket() ? nullptr : functions_.at(address);
-    if (!function || is_part(*function)) return 0;
+    const Function* function = is_unsearchable() ? nullptr : functions_.at(address);
+    if (!function || is_cold_part(*function)) return 0;
     Body& decoded = body(*function);
     const Instruction* instruction = decoded.at(address);
     return instruction ? decoded.frame_pointer_at(*instruction, callers_frame) : 0;
@@ -166,7 +166,7 @@ bool Code::returns(const Function& function) {
                has_entry_stack(instruction.address);
     };
     if (!known)
-        known = function.is_stub || is_part(function) ||
+        known = function.is_stub || is_cold_part(function) ||
                 std::ranges::any_of(body(function).instructions(), leaves) ||
                 runs_on(body(function));
     return *known;

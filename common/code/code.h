@@ -43,7 +43,7 @@ public:
 
     // Large, and built without frame pointers. Nearly any of its functions can lead to any other
     // without a frame, so a search would take seconds and name nothing. Only its CFI is read.
-    bool is_thicket();
+    bool is_unsearchable();
 
     // Whether most of its calls are made without a frame.
     bool omits_frame_pointers();
@@ -64,7 +64,7 @@ public:
     // The call that a return address follows.
     std::optional<Exit> call_before(uint64_t return_address);
     // Whether it is the .cold part of another function, whose stack it starts with.
-    bool is_part(const Function& function);
+    bool is_cold_part(const Function& function);
     bool returns(const Function& function);
     // Whether it runs the rest of whoever calls it on a new stack, as __morestack does.
     bool resumes_its_caller(const Function& function);
@@ -90,7 +90,7 @@ private:
         std::optional<Body> body;
         std::optional<std::vector<Exit>> exits;
         std::optional<std::vector<FrameShape>> shapes;
-        std::optional<bool> returns, is_part, is_root, has_blank_cfi;
+        std::optional<bool> returns, is_cold_part, is_root, has_blank_cfi;
     };
 
     std::vector<Instruction> decode(const Function& function) const;
@@ -112,7 +112,7 @@ private:
     uint64_t global_pointer_;
     std::shared_ptr<const CfiRow> last_row_;
     uint64_t last_row_address_ = 0;
-    std::optional<bool> is_thicket_, omits_frame_pointers_;
+    std::optional<bool> is_unsearchable_, omits_frame_pointers_;
     std::optional<const Runtime*> runtime_;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;

@@ -18,14 +18,14 @@ bool Entrances::grow(std::vector<Routine>& reached, std::span<const Routine> cal
     std::set<Routine> known(reached.begin(), reached.end());
     size_t examined = 0;
     const auto add_callers = [&](Routine callee, bool by_call, bool by_jump) {
-        if (callee.code->is_thicket()) return false;
-        for (const Routine caller : program_.likely_callers(callee)) {
+        if (callee.code->is_unsearchable()) return false;
+        for (const Routine caller : process_.likely_callers(callee)) {
             if (known.contains(caller)) continue;
             if (++examined > most_examined || reached.size() > most_reached) return false;
             const auto leads_there = [&](const Exit& exit) {
                 if (!(exit.return_address ? by_call && admits_call(exit.state) : by_jump))
                     return false;
-                return std::ranges::count(program_.targets(*caller.code, exit).routines, callee) >
+                return std::ranges::count(process_.targets(*caller.code, exit).routines, callee) >
                        0;
             };
             if (std::ranges::none_of(caller.code->exits(*caller.function), leads_there)) continue;
@@ -46,9 +46,9 @@ bool Entrances::grow(std::vector<Routine>& reached, std::span<const Routine> cal
 Entrances::Set Entrances::taken_among(const std::vector<Routine>& routines) {
     Set set;
     for (const Routine routine : routines) {
-        if (std::vector<Code*> takers = program_.takers(routine); !takers.empty())
-            set.taken.push_back({routine, std::move(takers)});
-        set.is_exported = set.is_exported || program_.is_exported(routine);
+        if (std::vector<Code*> taken_in = process_.files_taking_address(routine); !taken_in.empty())
+            set.taken.push_back({routine, std::move(taken_in)});
+        set.is_exported = set.is_exported || process_.is_exported(routine);
     }
     return set;
 }
@@ -63,7 +63,7 @@ const Entrances::Set& Entrances::frameless() {
 }
 
 Entrances::Set Entrances::framed(Code& caller) {
-    if (caller.is_thicket()) return {.taken = {}, .is_too_large = true};
+    if (caller.is_unsearchable()) return {.taken = {}, .is_too_large = true};
     if (!framed_) {
         std::vector<Routine> reached;
         const bool is_whole =

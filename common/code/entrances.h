@@ -2,7 +2,7 @@
 // Where a call through a pointer can have gone, given the function that was running in the end.
 #pragma once
 
-#include "common/code/program.h"
+#include "common/code/process-code.h"
 
 namespace perfplug {
 
@@ -19,11 +19,11 @@ constexpr bool may_be_framed(FrameState state) {
 // Searches backwards from a leaf for functions whose address is taken.
 class Entrances {
 public:
-    Entrances(Program& program, Routine leaf) : program_(program), leaf_(leaf) {}
+    Entrances(ProcessCode& process, Routine leaf) : process_(process), leaf_(leaf) {}
 
     struct Entrance {
         Routine routine;
-        std::vector<Code*> takers;
+        std::vector<Code*> taken_in;
     };
     struct Set {
         std::vector<Entrance> taken;
@@ -42,7 +42,7 @@ private:
               bool (*admits_call)(FrameState));
     Set taken_among(const std::vector<Routine>& routines);
 
-    Program& program_;
+    ProcessCode& process_;
     Routine leaf_;
     std::vector<Routine> reached_frameless_;
     std::optional<Set> frameless_, framed_;

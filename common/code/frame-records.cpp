@@ -46,7 +46,7 @@ private:
         const uint32_t callee = &entry == part_.link ? 0 : index - 1;
         if (is_trampoline(entry, callee < part_.size() ? &part_[callee] : nullptr))
             return cross_signal(index);
-        if (entry.ground == Entry::Ground::return_probe) return cross_return_probe(index);
+        if (entry.backing == Entry::Backing::return_probe) return cross_return_probe(index);
         if (entry.is_root && (is_last || !goes_on_past_root(entry, index))) {
             part_.end_after(index);
             return done;
@@ -85,7 +85,7 @@ private:
                 return done;
             }
             // The recording may just lack a mapping.
-            if (caller.ground == Entry::Ground::unmapped && !caller.is_zero &&
+            if (caller.backing == Entry::Backing::unmapped && !caller.is_zero &&
                 part_.sound_tail(next) == next + 1)
                 return next;
         }
@@ -94,7 +94,7 @@ private:
 
     uint32_t pass_unknown(const Entry& entry, uint32_t index) {
         const uint32_t next = index + 1;
-        const JitLink link = entry.ground == Entry::Ground::jit && &entry != part_.link
+        const JitLink link = entry.backing == Entry::Backing::jit && &entry != part_.link
                                  ? jit_links_.after(index)
                                  : JitLink::unknown;
         if (link == JitLink::holds) return follow(entry, index);
@@ -109,7 +109,7 @@ private:
             return done;
         }
         // Without the binary, this may as well be the root.
-        if (entry.ground == Entry::Ground::jit || entry.ground == Entry::Ground::binary)
+        if (entry.backing == Entry::Backing::jit || entry.backing == Entry::Backing::binary)
             return part_.break_after(index, entry.why_unknown());
         if (part_.is_at_depth_limit) part_.ends_early(part_.size() - 1);
         return done;
@@ -173,7 +173,7 @@ private:
                                    (state == FrameState::doubtful && gap && gap->is_traced);
             if (is_proved || (is_likely && is_confirmed(next))) {
                 // The call that might name the caller is in a file that we lack.
-                if (caller.ground == Entry::Ground::no_binary)
+                if (caller.backing == Entry::Backing::no_binary)
                     part_.fill(next, gap, PERFPLUG_NO_BINARY, next);
                 else
                     part_.fill(next, gap, has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS,
@@ -188,7 +188,8 @@ private:
             return next + 1;
         }
         if (has_switched) return part_.break_after(index, PERFPLUG_STACK_SWITCH);
-        if (entry.ground == Entry::Ground::jit) return part_.break_after(index, PERFPLUG_JIT_CODE);
+        if (entry.backing == Entry::Backing::jit)
+            return part_.break_after(index, PERFPLUG_JIT_CODE);
         // A frameless function has the frame pointer as its caller left it.
         return part_.break_after(index, PERFPLUG_NO_FRAME_POINTER, state != FrameState::frameless);
     }

@@ -32,7 +32,7 @@ JitLink JitLinks::after(size_t index) {
     }
     if (index >= run_end_) {
         run_end_ = index + 1;
-        while (run_end_ < entries_.size() && entries_[run_end_]->ground == Entry::Ground::jit)
+        while (run_end_ < entries_.size() && entries_[run_end_]->backing == Entry::Backing::jit)
             ++run_end_;
         run_link_ = of_unknown_jit(run_end_);
     }

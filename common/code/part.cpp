@@ -5,7 +5,7 @@ namespace perfplug {
 
 Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
     Entry entry;
-    entry.ground = Ground::binary;
+    entry.backing = Backing::binary;
     entry.site = {&code, address};
     entry.may_be_return_address = code.arch().follows_call(code.elf(), address);
     const uint64_t inside = address - is_return_address;
@@ -36,10 +36,10 @@ Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
 }
 
 perfplug_reason Entry::why_unknown() const {
-    switch (ground) {
-    case Ground::binary: return PERFPLUG_NO_CFI;
-    case Ground::jit: return PERFPLUG_JIT_CODE;
-    case Ground::return_probe: return PERFPLUG_RETURN_PROBE;
+    switch (backing) {
+    case Backing::binary: return PERFPLUG_NO_CFI;
+    case Backing::jit: return PERFPLUG_JIT_CODE;
+    case Backing::return_probe: return PERFPLUG_RETURN_PROBE;
     default: return PERFPLUG_NO_BINARY;
     }
 }

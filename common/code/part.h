@@ -10,7 +10,7 @@ namespace perfplug {
 
 // What is known of one address in a chain. It is worked out once for each distinct frame.
 struct Entry {
-    enum class Ground : uint8_t { unmapped, no_binary, jit, binary, return_probe };
+    enum class Backing : uint8_t { unmapped, no_binary, jit, binary, return_probe };
 
     // In a binary.
     static Entry at(Code& code, uint64_t address, bool is_return_address);
@@ -20,7 +20,7 @@ struct Entry {
     bool never_returns() const { return routine && !routine.code->returns(*routine.function); }
 
     FrameRule rule;
-    Ground ground = Ground::unmapped;
+    Backing backing = Backing::unmapped;
     bool is_zero = false;
     bool may_be_return_address = false; // false only if it provably is none
     bool is_in_vdso = false;

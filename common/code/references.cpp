@@ -66,7 +66,8 @@ std::vector<Reference> Code::find_references() {
 }
 
 std::span<const Reference> Code::references_to(uint64_t address) {
-    if (!references_) references_ = is_thicket() ? std::vector<Reference>() : find_references();
+    if (!references_)
+        references_ = is_unsearchable() ? std::vector<Reference>() : find_references();
     return all_with_key(*references_, address, &Reference::to);
 }
 

@@ -57,14 +57,14 @@ bool Code::is_root(const Function& function) {
     const auto runs_pointer = [](const Exit& exit) {
         return exit.return_address && exit.via == Instruction::Via::pointer;
     };
-    if (!start_main() || is_thicket() || returns(function) ||
+    if (!start_main() || is_unsearchable() || returns(function) ||
         std::ranges::none_of(exits(function), runs_pointer))
         return known.emplace(false);
     const auto calls_it = [&](const Function* caller) {
         return caller && caller != &function &&
                std::ranges::any_of(exits(*caller), [&](const Exit& exit) {
                    return exit.via == Instruction::Via::direct && function.contains(exit.target) &&
-                          !is_part(*caller);
+                          !is_cold_part(*caller);
                });
     };
     return known.emplace(

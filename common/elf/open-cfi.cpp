@@ -181,8 +181,9 @@ void EhFrame::open() {
     inspector_ = std::make_unique<CfiInspector>(
         elf_, frames ? elf_.contents(*frames) : elf_.bytes_at(start), true);
     if (search_table_.empty()) inspector_->inspect_in_order();
-    if (!std::ranges::is_sorted(search_table_, {}, &Entry::code))
-        for (const Entry& entry : std::exchange(search_table_, {})) // a search may end anywhere
+    if (!std::ranges::is_sorted(search_table_, {}, &SearchEntry::code))
+        for (const SearchEntry& entry :
+             std::exchange(search_table_, {})) // a search may end anywhere
             inspector_->inspect_unless_seen(entry.offset);
 }
 
@@ -191,7 +192,7 @@ Dwarf_CFI* EhFrame::cfi_for(uint64_t address) {
     if (!cfi_ || is_refused_) return nullptr;
     is_refused_ = true; // unless nothing throws
     if (!inspector_) open();
-    const auto after = std::ranges::upper_bound(search_table_, address, {}, &Entry::code);
+    const auto after = std::ranges::upper_bound(search_table_, address, {}, &SearchEntry::code);
     if (after != search_table_.begin()) inspector_->inspect_unless_seen(std::prev(after)->offset);
     is_refused_ = false;
     return cfi_.get();

@@ -21,7 +21,7 @@ public:
     Dwarf_CFI* cfi_for(uint64_t address);
 
 private:
-    struct Entry {
+    struct SearchEntry {
         uint64_t code = 0, offset = 0;
     };
 
@@ -31,7 +31,7 @@ private:
     const ElfView& elf_;
     Handle<Dwarf_CFI, dwarf_cfi_end> cfi_;
     std::unique_ptr<CfiInspector> inspector_;
-    std::vector<Entry> search_table_; // .eh_frame_hdr, by which libdw finds entries
+    std::vector<SearchEntry> search_table_; // .eh_frame_hdr, by which libdw finds entries
     bool is_refused_ = false;
 };
 

@@ -88,9 +88,9 @@ std::string listed(const auto& names) {
         const std::string_view last = name.substr(name.find_last_of(":.") + 1);
         const bool is_short = sought.size() < shortest_part;
         const size_t edits = distance_within(end_of(is_short ? last : name), sought);
-        const bool is_part = last.size() > sought.size() + edits;
-        if (edits <= (is_short && is_part ? 0 : (sought.size() + 2) / 3))
-            near.push_back({{edits, is_part}, name});
+        const bool is_substring = last.size() > sought.size() + edits;
+        if (edits <= (is_short && is_substring ? 0 : (sought.size() + 2) / 3))
+            near.push_back({{edits, is_substring}, name});
     }
     std::ranges::stable_sort(near, {}, [](const auto& entry) { return entry.first; });
 

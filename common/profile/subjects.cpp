@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/profile/subjects.h"
 
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 

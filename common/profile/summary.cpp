@@ -2,8 +2,8 @@
 #include "common/profile/summary.h"
 
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
-#include "common/plugin/stack-health.h"
+#include "common/profile/labels.h"
+#include "common/profile/stack-health.h"
 
 namespace perfplug {
 namespace {

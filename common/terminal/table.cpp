@@ -4,7 +4,7 @@
 #include <numeric>
 
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 #include "common/terminal/fit.h"
 
 namespace perfplug {

@@ -6,7 +6,7 @@
 namespace perfplug {
 namespace {
 
-std::string shown(const char* text) {
+std::string printable_or_empty(const char* text) {
     return printable(text ? text : "");
 }
 
@@ -32,15 +32,17 @@ std::string overview(const CommandLine& line, Messages& messages) {
         "Commands (each has its own --help):\n";
     for (const PluginFile& file : all_plugins(line, messages))
         if (const perfplug_plugin& entry = file.entry(); is_command(entry))
-            text += fmt::format("  {:12} {}\n", shown(entry.name), shown(entry.summary));
+            text += fmt::format("  {:12} {}\n", printable_or_empty(entry.name),
+                                printable_or_empty(entry.summary));
     return text + fmt::format("  {:12} {}\n", "plugins", "list the plugins and their options");
 }
 
 std::string command_help(Plugin& command) {
     const perfplug_plugin& entry = command.entry();
     const std::string options = command.options().describe();
-    return fmt::format("usage: perfplug {} [OPTION...]{}{}\n\n{}\n{}{}", shown(entry.name),
-                       entry.operands ? " " : "", shown(entry.operands), shown(entry.summary),
+    return fmt::format("usage: perfplug {} [OPTION...]{}{}\n\n{}\n{}{}",
+                       printable_or_empty(entry.name), entry.operands ? " " : "",
+                       printable_or_empty(entry.operands), printable_or_empty(entry.summary),
                        options.empty() ? "" : "\nOptions:\n", options);
 }
 
@@ -59,11 +61,12 @@ std::string plugin_listing(const CommandLine& line, Messages& messages) {
     std::string text;
     for (const PluginFile& file : all_plugins(line, messages)) {
         const perfplug_plugin& entry = file.entry();
-        text += fmt::format(
-            "{}{} {}{}{}\n  {}\n  {}\n{}", text.empty() ? "" : "\n", shown(entry.name),
-            shown(entry.version), is_command(entry) ? ", a command" : "",
-            is_default_plugin(entry.name) ? ", on by default" : "", shown(entry.summary),
-            printable(file.path()), Options(entry.options).describe());
+        text += fmt::format("{}{} {}{}{}\n  {}\n  {}\n{}", text.empty() ? "" : "\n",
+                            printable_or_empty(entry.name), printable_or_empty(entry.version),
+                            is_command(entry) ? ", a command" : "",
+                            is_default_plugin(entry.name) ? ", on by default" : "",
+                            printable_or_empty(entry.summary), printable(file.path()),
+                            Options(entry.options).describe());
     }
     return text;
 }

@@ -5,7 +5,7 @@
 #include <cerrno>
 
 #include "common/base/text.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
 #include "plugins/annotate/machine-code.h"
 #include "plugins/annotate/source-file.h"
@@ -170,7 +170,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Annotate>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Annotate>({
     .name = "annotate",
     .summary = "show a function's source or instructions, with each line's share",
     .operands = "[FUNCTION]",

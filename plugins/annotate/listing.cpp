@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/annotate/listing.h"
 
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {

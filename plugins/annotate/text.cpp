@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/base/text.h"
 
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 #include "common/terminal/fit.h"
 #include "common/terminal/table.h"
 #include "plugins/annotate/views.h"

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "common/bpf-utils/loaded-programs.h"
 #include "common/perf-data/features.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/bpf/report.h"
 
 namespace perfplug::bpf {
@@ -77,7 +77,7 @@ public:
     void stack(const perfplug_chain& chain) {
         if (!catalog_->asks_kernel()) return;
         for (const FrameId frame : std::span(chain.frames, chain.count))
-            if (const Code* code = catalog_->code_at(host_.frame(frame)))
+            if (const JitedRange* code = catalog_->code_at(host_.frame(frame)))
                 catalog_->function_of(*code);
     }
 
@@ -85,8 +85,8 @@ public:
         if (!frame.module || frame.module->kind != PERFPLUG_MODULE_BPF) return;
         if (!host_.can(PERFPLUG_RECORDS))
             return host_.say(PERFPLUG_NOTE, "BPF frames have no source lines: {}", pipe_in_perf);
-        const Code* code = catalog_->code_at(frame);
-        const Function* function = code ? catalog_->function_of(*code) : nullptr;
+        const JitedRange* code = catalog_->code_at(frame);
+        const Subprogram* function = code ? catalog_->function_of(*code) : nullptr;
         if (!function) return;
         // Older kernels call every subprogram bpf_prog_TAG_F.
         if (const auto parts = split_name(code->name); parts && *function->name) {
@@ -145,7 +145,7 @@ private:
 } // namespace
 } // namespace perfplug::bpf
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::bpf::Bpf>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::bpf::Bpf>({
     .name = "bpf",
     .summary = "list BPF programs and their hot source lines; give BPF frames their lines",
     .operands = "[ID|PINNED-PATH]...",

@@ -64,7 +64,7 @@ void Catalog::observe_symbol(const perfplug_record& record) {
     whole.data = bytes_of(record.data, record.data_size);
     const KernelSymbolRecord symbol = decode_kernel_symbol(whole, order_);
     if (!symbol.is_bpf || symbol.is_removal) return;
-    Code& code = codes_[{record.time, symbol.address}];
+    JitedRange& code = codes_[{record.time, symbol.address}];
     code = {std::string(symbol.name), symbol.address, symbol.size};
     if (split_name(code.name)) unclaimed_[record.tid].push_back(&code);
 }
@@ -78,10 +78,10 @@ void Catalog::observe_event(const perfplug_record& record) {
     const Bytes tag = body.take(BPF_TAG_SIZE);
     if (asks_kernel_) std::ranges::copy(tag, unasked_[id].begin());
     if (const auto loading = unclaimed_.extract(record.tid))
-        for (Code* code : loading.mapped()) code->program_id = id;
+        for (JitedRange* code : loading.mapped()) code->program_id = id;
 }
 
-const Code* Catalog::code_at(const perfplug_frame& frame) const {
+const JitedRange* Catalog::code_at(const perfplug_frame& frame) const {
     if (!frame.module || frame.module->kind != PERFPLUG_MODULE_BPF) return nullptr;
     const auto after = codes_.upper_bound({frame.module->load_time, instruction_address(frame)});
     if (after == codes_.begin()) return nullptr;
@@ -101,22 +101,22 @@ const std::map<uint32_t, Program>& Catalog::programs() {
     return programs_->by_id;
 }
 
-const Program* Catalog::program_of(const Code& code) {
+const Program* Catalog::program_of(const JitedRange& code) {
     if (code.program_id == 0) return nullptr;
     if (!programs().contains(code.program_id)) ask_kernel(code);
     const auto found = programs().find(code.program_id);
     return found == programs().end() ? nullptr : &found->second;
 }
 
-const Function* Catalog::function_of(const Code& code) {
+const Subprogram* Catalog::function_of(const JitedRange& code) {
     const Program* program = program_of(code);
-    const Function* function = program ? program->function_starting_at(code.address) : nullptr;
+    const Subprogram* function = program ? program->function_starting_at(code.address) : nullptr;
     if (!function && split_name(code.name) && !was_refused_)
         host_.say(PERFPLUG_NOTE, "some BPF programs have no source lines: {}", why_undescribed());
     return function;
 }
 
-void Catalog::ask_kernel(const Code& code) {
+void Catalog::ask_kernel(const JitedRange& code) {
     const auto tag = unasked_.extract(code.program_id);
     if (!tag) return;
     try {

@@ -13,7 +13,7 @@
 namespace perfplug::bpf {
 
 // A function or trampoline, as a KSYMBOL record registered it.
-struct Code {
+struct JitedRange {
     std::string name;
     uint64_t address = 0;
     uint32_t size = 0;
@@ -34,7 +34,7 @@ inline uint64_t instruction_address(const perfplug_frame& frame) {
 class Catalog {
 public:
     // By the time of registration and the address.
-    using Codes = std::map<std::pair<uint64_t, uint64_t>, Code>;
+    using JitedRanges = std::map<std::pair<uint64_t, uint64_t>, JitedRange>;
 
     Catalog(Host host, const perfplug_recording& recording);
 
@@ -44,12 +44,12 @@ public:
 
     void observe(const perfplug_record& record);
 
-    const Codes& codes() const { return codes_; }
+    const JitedRanges& codes() const { return codes_; }
     // Null unless the frame is in BPF code.
-    const Code* code_at(const perfplug_frame& frame) const;
+    const JitedRange* code_at(const perfplug_frame& frame) const;
     // Both give null if neither the recording nor its kernel describes the code.
-    const Program* program_of(const Code& code);
-    const Function* function_of(const Code& code);
+    const Program* program_of(const JitedRange& code);
+    const Subprogram* function_of(const JitedRange& code);
     // Those of the header, and those that the kernel has been asked for.
     const std::map<uint32_t, Program>& programs();
 
@@ -58,17 +58,17 @@ private:
 
     void observe_symbol(const perfplug_record& record);
     void observe_event(const perfplug_record& record);
-    void ask_kernel(const Code& code);
+    void ask_kernel(const JitedRange& code);
     const char* why_undescribed() const;
 
     Host host_;
     std::string path_;
     std::endian order_;
     bool header_is_complete_, asks_kernel_;
-    Codes codes_;
-    std::map<int32_t, std::vector<Code*>> unclaimed_; // by the thread that is loading them
-    std::map<uint32_t, Tag> unasked_;                 // programs that the kernel may be asked for
-    std::optional<StoredPrograms> programs_;          // read when first needed
+    JitedRanges codes_;
+    std::map<int32_t, std::vector<JitedRange*>> unclaimed_; // by the thread that is loading them
+    std::map<uint32_t, Tag> unasked_;        // programs that the kernel may be asked for
+    std::optional<StoredPrograms> programs_; // read when first needed
     bool was_refused_ = false;
 };
 

@@ -7,7 +7,7 @@ namespace perfplug::bpf {
 namespace {
 
 // An instruction starts at each line, so none is read across one.
-Bytes code_before_next_line(const Function& function, uint64_t offset) {
+Bytes code_before_next_line(const Subprogram& function, uint64_t offset) {
     const uint64_t address = function.address + offset;
     const auto next = std::ranges::upper_bound(function.lines, address, {}, &SourceLine::address);
     const Bytes rest = function.code.subspan(offset);

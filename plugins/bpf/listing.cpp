@@ -30,7 +30,7 @@ public:
         bool is_leaf = true;
         for (const FrameId id : frames_of(*tally.stack)) {
             const perfplug_frame& frame = host_.frame(id);
-            if (const Code* code = catalog_.code_at(frame)) {
+            if (const JitedRange* code = catalog_.code_at(frame)) {
                 catalog_.function_of(*code); // says why, if it has no lines
                 count(place_of(*code), instruction_address(frame),
                       {is_leaf ? tally.samples : 0, tally.samples});
@@ -62,14 +62,14 @@ private:
         return programs_.size() - 1;
     }
 
-    size_t program_of(const Code& code) {
+    size_t program_of(const JitedRange& code) {
         const auto [entry, is_new] = by_id_.try_emplace(code.program_id);
         if (is_new || code.program_id == 0)
             entry->second = add({code.program_id, short_name(code.name), nullptr, {}, {}});
         return entry->second;
     }
 
-    Place place_of(const Code& code) {
+    Place place_of(const JitedRange& code) {
         const auto [entry, is_new] = places_.try_emplace(&code);
         if (!is_new) return entry->second;
         const size_t program = program_of(code);
@@ -85,7 +85,7 @@ private:
     Catalog& catalog_;
     std::vector<ListedProgram> programs_;
     std::map<uint32_t, size_t> by_id_;
-    std::map<const Code*, Place> places_;
+    std::map<const JitedRange*, Place> places_;
     std::vector<Place> seen_; // in the current stack
 };
 
@@ -124,7 +124,7 @@ uint64_t ListedProgram::size() const {
 ListedProgram list_program(const Program& program) {
     ListedProgram listed{program.info().id, std::string(program.name()), &program, {}, {}};
     if (listed.name.empty()) listed.name = "bpf_prog_" + program.tag();
-    for (const Function& function : program.functions()) {
+    for (const Subprogram& function : program.functions()) {
         const std::string name = *function.name ? function.name
                                  : listed.functions.empty()
                                      ? listed.name

@@ -25,7 +25,7 @@ struct ListedFunction {
     std::string name;
     uint64_t address = 0;
     uint32_t size = 0;
-    const Function* details = nullptr;
+    const Subprogram* details = nullptr;
     std::map<uint64_t, Count> by_address;
 
     Count count() const;

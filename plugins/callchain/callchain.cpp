@@ -5,9 +5,9 @@
 #include <charconv>
 
 #include "arch/arch-list.h"
-#include "common/plugin/code-address.h"
-#include "common/plugin/entries.h"
-#include "common/plugin/entry.h"
+#include "common/entries/code-address.h"
+#include "common/entries/entries.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/registers.h"
 #include "plugins/callchain/spaces.h"
 #include "plugins/callchain/suspects.h"
@@ -73,10 +73,10 @@ public:
         // The unwind plugin reads that code, so it is not read here a second time.
         if (has_dumps_ && frame.context == PERFPLUG_USER) return uint64_t{frame.place} << 4 | 1;
         const Entry& entry = *entries_.of(frame.id, space).entry;
-        if (is_marker(frame) || entry.ground == Entry::Ground::unmapped)
+        if (is_marker(frame) || entry.backing == Entry::Backing::unmapped)
             return entry.is_zero << 2 | bool(frame.module) << 1 | (frame.address % 4 == 0) << 3;
         const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.routine &&
-                                       entry.ground == Entry::Ground::binary;
+                                       entry.backing == Entry::Backing::binary;
         if (!is_leaf_in_binary) return uint64_t{frame.place} << 4 | 1;
         const LeafState state(entry.routine.function, frame.module, entry.rule.state,
                               entry.rule.return_address_is_saved, entry.role, entry.is_root,
@@ -227,7 +227,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Callchain>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Callchain>({
     .name = "callchain",
     .summary = "repair call chains, and mark what can't be repaired",
 });

@@ -14,8 +14,8 @@ void keep_each_file_once(std::vector<const perfplug_module*>& modules) {
 
 } // namespace
 
-Program::Files Spaces::files_of(const Modules& modules, bool are_all) {
-    Program::Files files{{}, are_all};
+ProcessCode::Files Spaces::files_of(const Modules& modules, bool are_all) {
+    ProcessCode::Files files{{}, are_all};
     for (const perfplug_module* module : modules) {
         Code* code = codes_.of(host_.binary(*module));
         if (code) files.codes.push_back(code);

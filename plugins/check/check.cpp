@@ -3,7 +3,7 @@
 
 #include "common/base/text.h"
 #include "common/check/parallel.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/threads.h"
 #include "plugins/check/baseline.h"
 #include "plugins/check/ranking.h"
@@ -185,7 +185,7 @@ constexpr perfplug_option options[] = {
 } // namespace
 } // namespace perfplug::check
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::check::Check>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::check::Check>({
     .name = "check",
     .summary = "find the functions that break frame-pointer stacks",
     .operands = "FILE...",

@@ -5,7 +5,7 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/explain/lookup.h"
 
 namespace perfplug {
@@ -167,7 +167,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Explain>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Explain>({
     .name = "explain",
     .summary = "show a function's CFI, and what repair does at each instruction",
     .operands = "FILE FUNCTION",

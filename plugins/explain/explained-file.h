@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "common/elf/open-cfi.h"
-#include "common/plugin/code-cache.h"
+#include "common/entries/code-cache.h"
 
 namespace perfplug {
 

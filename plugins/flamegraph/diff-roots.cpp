@@ -4,14 +4,14 @@
 #include <map>
 
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {
 
 constexpr double most_unmatched_share = 0.25;
 
-bool may_be_start_up_code(const Function& function) {
+bool may_be_start_up_code(const FrameLabel& function) {
     const std::string_view module = base_name(function.module);
     for (const char* start : {"libc.so", "libc-", "libpthread", "ld-"})
         if (module.starts_with(start)) return true;
@@ -33,7 +33,7 @@ std::vector<uint32_t> callers_of(const Graph& graph, uint32_t node) {
 // By function, the nodes at which stacks leave the start-up code for the program.
 std::map<uint32_t, std::vector<uint32_t>> first_calls(const Graph& graph) {
     std::vector<bool> is_start_up;
-    for (const Function& function : graph.functions)
+    for (const FrameLabel& function : graph.functions)
         is_start_up.push_back(may_be_start_up_code(function));
     std::map<uint32_t, std::vector<uint32_t>> calls;
     std::vector<bool> is_starting(graph.nodes.size());

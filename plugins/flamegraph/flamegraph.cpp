@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
 #include "plugins/flamegraph/diff-roots.h"
 #include "plugins/flamegraph/graph-builder.h"
@@ -115,7 +115,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::FlameGraph>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::FlameGraph>({
     .name = "flamegraph",
     .summary = "draw a flame graph: an interactive HTML page, or an SVG picture",
     .options = perfplug::options,

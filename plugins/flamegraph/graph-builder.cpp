@@ -5,8 +5,8 @@
 
 #include "common/base/sorted.h"
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
 #include "common/plugin/sampled-events.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {
@@ -200,7 +200,7 @@ GraphBuilder::Position GraphBuilder::descend(Position at, const Steps& steps, bo
     return at;
 }
 
-GraphBuilder::Step GraphBuilder::step(const Function& function, uint32_t note, uint32_t line) {
+GraphBuilder::Step GraphBuilder::step(const FrameLabel& function, uint32_t note, uint32_t line) {
     const uint32_t id = function_id(function);
     return {id, note, labels_.try_emplace({id, note}, labels_.size()).first->second, line};
 }
@@ -224,9 +224,9 @@ uint32_t GraphBuilder::look_up_steps(FrameId id) {
     const uint32_t note = frame.origin == PERFPLUG_RECORDED ? 0 : note_id(frame.reason, false);
     Steps steps;
     for (auto* symbol = &host_.symbol(id, detail); symbol; symbol = symbol->inlined_into) {
-        const Function function{function_label(frame, *symbol),
-                                frame.module ? frame.module->name : "", kind_of(frame),
-                                symbol->inlined_into != nullptr};
+        const FrameLabel function{function_label(frame, *symbol),
+                                  frame.module ? frame.module->name : "", kind_of(frame),
+                                  symbol->inlined_into != nullptr};
         steps.push_back(step(function, note, line_id(*symbol)));
     }
     std::ranges::reverse(steps);
@@ -245,7 +245,7 @@ uint32_t GraphBuilder::as_dropped(uint32_t steps, int reason) {
 
 // Between two builds a function may move to another file, or become inlined. Each process has a
 // JIT module of its own.
-uint32_t GraphBuilder::function_id(const Function& function) {
+uint32_t GraphBuilder::function_id(const FrameLabel& function) {
     const bool by_module = !is_diff_ && function.kind != Kind::jit;
     return intern(function_ids_,
                   {function.name, by_module ? function.module : "", function.kind,

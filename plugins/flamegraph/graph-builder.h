@@ -62,9 +62,9 @@ private:
     }
     uint32_t look_up_steps(FrameId id);
     uint32_t as_dropped(uint32_t steps, int reason);
-    Step step(const Function& function, uint32_t note, uint32_t line);
+    Step step(const FrameLabel& function, uint32_t note, uint32_t line);
     uint32_t thread_id(const perfplug_thread& thread);
-    uint32_t function_id(const Function& function);
+    uint32_t function_id(const FrameLabel& function);
     uint32_t line_id(const perfplug_symbol& symbol);
     uint32_t note_id(int reason, bool dropped);
     uint32_t finding_id(const perfplug_stack& stack);

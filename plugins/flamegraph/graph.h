@@ -2,13 +2,13 @@
 // All that a flame graph shows, of one recording or of two. It outlives the host's frames.
 #pragma once
 
-#include "common/plugin/stack-health.h"
+#include "common/profile/stack-health.h"
 
 namespace perfplug {
 
 enum class Kind { thread, user, kernel, jit, bpf, unknown, missing, truncated };
 
-struct Function {
+struct FrameLabel {
     std::string name, module;
     Kind kind = Kind::thread;
     bool inlined = false;
@@ -85,7 +85,7 @@ struct Graph {
     std::vector<Recording> recordings; // by Side
     std::vector<Event> events;
     std::vector<Thread> threads;
-    std::vector<Function> functions{Function{"all", ""}};
+    std::vector<FrameLabel> functions{FrameLabel{"all", ""}};
     std::vector<SourceLine> lines{1}; // 0 is no line
     std::vector<Note> notes{1};       // 0 is a frame that repair left alone
     std::vector<Node> nodes{1};       // 0 is the root

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Writes the graph into the page, as the JSON that page/profile.js describes.
-#include "common/plugin/json.h"
+#include "common/base/json.h"
 #include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/packed-graph.h"
 
@@ -44,7 +44,7 @@ std::string thread_json(const Thread& thread) {
     return fmt::format(R"({{"comm":{},"tid":{}}})", json_string(thread.comm), thread.tid);
 }
 
-std::string function_json(const Function& function) {
+std::string function_json(const FrameLabel& function) {
     return fmt::format(R"({{"name":{},"module":{},"kind":"{}","inlined":{}}})",
                        json_string(function.name), json_string(base_name(function.module)),
                        kind_names[size_t(function.kind)], function.inlined);

@@ -4,7 +4,7 @@
 #include <numeric>
 #include <utility>
 
-#include "common/plugin/json.h"
+#include "common/base/json.h"
 #include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/sample-log.h"
 

@@ -5,7 +5,7 @@
 #include <tuple>
 
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 #include "plugins/flamegraph/graph.h"
 
 namespace perfplug {
@@ -183,7 +183,7 @@ private:
     }
 
     std::string describe(const Box& box) const {
-        const Function& function = graph_.functions[box.function];
+        const FrameLabel& function = graph_.functions[box.function];
         const auto part = [&](Side side) {
             return percent(box.weights[side], boxes_[0].weights[side]);
         };
@@ -196,7 +196,7 @@ private:
 
     // As Palette.fill() in page/palette.js.
     std::string background(const Box& box, double x, double y, double width) const {
-        const Function& function = graph_.functions[box.function];
+        const FrameLabel& function = graph_.functions[box.function];
         if (graph_.is_diff() && !function.is_marker()) {
             const double now = share(box.weights[new_side], new_side);
             const double before = share(box.weights[base_side], base_side);
@@ -213,7 +213,7 @@ private:
     }
 
     std::string draw(const Box& box) const {
-        const Function& function = graph_.functions[box.function];
+        const FrameLabel& function = graph_.functions[box.function];
         const auto pixels = [&](uint64_t weight) { return share(weight, new_side) * graph_width; };
         const double x = margin + pixels(box.start), width = pixels(box.weights[new_side]);
         const double y = bottom_ - row_height * (box.row + 1);
@@ -243,12 +243,12 @@ private:
         }
         for (size_t kind = size_t(graph_.is_diff() ? Kind::missing : Kind::user);
              kind < std::size(looks); ++kind)
-            if (has([&](auto&, const Function& function) { return function.kind == Kind(kind); }))
+            if (has([&](auto&, const FrameLabel& function) { return function.kind == Kind(kind); }))
                 row.add({looks[kind].colour}, looks[kind].label);
         if (!graph_.is_diff() &&
-            has([](auto&, const Function& function) { return function.inlined; }))
+            has([](auto&, const FrameLabel& function) { return function.inlined; }))
             row.add({user}, "inlined (faint)", inlined_strength);
-        if (has([](const Box& box, const Function& function) {
+        if (has([](const Box& box, const FrameLabel& function) {
                 return box.added && !function.is_marker();
             }))
             row.add({graph_.is_diff() ? same : user, hatch}, "inferred from the code");

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "common/base/text.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
 #include "plugins/folded/namer.h"
 
@@ -104,7 +104,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Folded>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Folded>({
     .name = "folded",
     .summary = "print each distinct stack on one line, with its weight",
     .options = perfplug::options,

@@ -38,26 +38,26 @@ inline LineTree::Node LineTree::child(Node parent, Name name) {
 // Most steps miss the cache. When lines take turns, they wait for memory at the same time.
 void LineTree::take(Lines& lines) {
     constexpr size_t most_at_once = 32;
-    struct Descent {
+    struct Insertion {
         Node node;
         uint32_t next, line;
     };
-    std::vector<Descent> descents;
-    for (uint32_t line = 0; line < lines.ends.size() || !descents.empty();) {
-        for (; line < lines.ends.size() && descents.size() < most_at_once; ++line)
-            descents.push_back({root, line ? lines.ends[line - 1] : 0, line});
+    std::vector<Insertion> insertions;
+    for (uint32_t line = 0; line < lines.ends.size() || !insertions.empty();) {
+        for (; line < lines.ends.size() && insertions.size() < most_at_once; ++line)
+            insertions.push_back({root, line ? lines.ends[line - 1] : 0, line});
         size_t kept = 0;
-        for (const Descent descent : descents) {
-            if (descent.next == lines.ends[descent.line]) {
-                nodes_[descent.node].is_line = true;
-                nodes_[descent.node].weight += lines.weights[descent.line];
+        for (const Insertion insertion : insertions) {
+            if (insertion.next == lines.ends[insertion.line]) {
+                nodes_[insertion.node].is_line = true;
+                nodes_[insertion.node].weight += lines.weights[insertion.line];
                 continue;
             }
-            const Node node = child(descent.node, lines.names[descent.next]);
+            const Node node = child(insertion.node, lines.names[insertion.next]);
             __builtin_prefetch(&nodes_[node]);
-            descents[kept++] = {node, descent.next + 1, descent.line};
+            insertions[kept++] = {node, insertion.next + 1, insertion.line};
         }
-        descents.resize(kept);
+        insertions.resize(kept);
     }
     lines.names.clear();
     lines.ends.clear();

@@ -2,7 +2,7 @@
 #include "plugins/folded/namer.h"
 
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {

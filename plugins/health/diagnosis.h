@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "common/plugin/stack-health.h"
+#include "common/profile/stack-health.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug {

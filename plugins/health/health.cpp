@@ -4,8 +4,8 @@
 
 #include "arch/arch-list.h"
 #include "common/base/text.h"
-#include "common/plugin/entry.h"
-#include "common/plugin/labels.h"
+#include "common/plugin/define-plugin.h"
+#include "common/profile/labels.h"
 #include "plugins/health/diagnosis.h"
 
 namespace perfplug {
@@ -111,7 +111,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Health>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Health>({
     .name = "health",
     .summary = "say how many stacks can be trusted, and which code broke the rest",
     .options = perfplug::options,

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The diagnosis for programs; docs/health.md lists the keys.
-#include "common/plugin/json.h"
+#include "common/base/json.h"
 
 #include "plugins/health/diagnosis.h"
 

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "arch/arch-list.h"
-#include "common/plugin/entries.h"
+#include "common/entries/entries.h"
 #include "common/plugin/linked-files.h"
 #include "plugins/health/diagnosis.h"
 

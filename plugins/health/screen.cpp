@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 #include "plugins/health/diagnosis.h"
 
 namespace perfplug {

@@ -2,10 +2,10 @@
 // `perfplug pprof`: the profile as gzipped profile.proto.
 #include <unistd.h>
 
-#include "common/plugin/entry.h"
-#include "common/plugin/labels.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/sampled-events.h"
-#include "common/plugin/stack-health.h"
+#include "common/profile/labels.h"
+#include "common/profile/stack-health.h"
 #include "plugins/pprof/gzip.h"
 #include "plugins/pprof/locations.h"
 
@@ -146,7 +146,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Pprof>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Pprof>({
     .name = "pprof",
     .summary = "write a gzipped profile.proto, for pprof, Parca or Pyroscope",
 });

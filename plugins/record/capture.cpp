@@ -59,10 +59,10 @@ void Capture::write_sleep(const Sleeps::Sleep& sleep) {
 }
 
 // False if the file has no use for the record.
-bool Capture::take_note_of(const perfplug_record& shown) try {
+bool Capture::take_note_of(const perfplug_record& view) try {
     Record record;
-    record.type = shown.type;
-    record.data = bytes_of(shown.data, shown.data_size);
+    record.type = view.type;
+    record.data = bytes_of(view.data, view.data_size);
     record.misc = record_misc(record.data.data(), our_order);
     Cursor body = record_body(record.data, our_order);
     switch (record.type) {
@@ -79,7 +79,7 @@ bool Capture::take_note_of(const perfplug_record& shown) try {
     case PERF_RECORD_EXIT: sleeps_.on_exit(decode_task(record, our_order).tid); return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
-        if (const auto sleep = sleeps_.on_switch(shown)) write_sleep(*sleep);
+        if (const auto sleep = sleeps_.on_switch(view)) write_sleep(*sleep);
         return !request_.is_off_cpu;
     case PERF_RECORD_LOST:
         body.skip(word_size); // the event's id

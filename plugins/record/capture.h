@@ -41,7 +41,7 @@ public:
 
 private:
     void add_sample(const perfplug_record& record);
-    bool take_note_of(const perfplug_record& shown);
+    bool take_note_of(const perfplug_record& view);
     bool take_note_of_map(const Record& record);
     void write_sample(Bytes record, uint8_t verdict);
     void write_sleep(const Sleeps::Sleep& sleep);

@@ -5,7 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // `perfplug record`: runs stock perf, and repairs its stream as it comes.
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/record/recorder.h"
 
 namespace perfplug::record {
@@ -33,7 +33,7 @@ private:
 } // namespace
 } // namespace perfplug::record
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::record::RecordCommand>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::record::RecordCommand>({
     .name = "record",
     .summary = "record whole, named stacks of any program, through perf",
     .operands = "[[--] COMMAND...]",

@@ -5,7 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/perf-data/attr.h"
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 #include "plugins/record/jvm.h"
 #include "plugins/record/perf-start.h"
 

@@ -4,7 +4,7 @@
 
 #include <chrono>
 
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/record/sampling.h"
 
 namespace perfplug::record {

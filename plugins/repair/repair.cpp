@@ -6,7 +6,7 @@
 #include <cerrno>
 
 #include "arch/arch-list.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/repaired-file/repaired-copy.h"
 
 namespace perfplug {
@@ -66,7 +66,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Repair>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Repair>({
     .name = "repair",
     .summary = "write a recording with mended chains, for perf and every other tool",
     .needs = PERFPLUG_RECORDS | PERFPLUG_REGISTERS,

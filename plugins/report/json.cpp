@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/plugin/json.h"
+#include "common/base/json.h"
 
 #include "plugins/report/views.h"
 

@@ -5,7 +5,7 @@
 #include <cerrno>
 
 #include "common/base/text.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
 #include "plugins/report/subject-columns.h"
 #include "plugins/report/views.h"
@@ -136,7 +136,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Report>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Report>({
     .name = "report",
     .summary = "list what is hot, who calls it, or what changed since another recording",
     .options = perfplug::report_options,

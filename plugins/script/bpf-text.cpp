@@ -12,7 +12,7 @@ namespace perfplug {
 namespace {
 
 // Named as in kallsyms.
-std::string function_text(const bpf::Function& function, std::string_view name) {
+std::string function_text(const bpf::Subprogram& function, std::string_view name) {
     return fmt::format("bpf_prog_{}{}{} addr 0x{:x} size {}\n", to_hex(function.tag),
                        name.empty() ? "" : "_", printable(name), function.address, function.size);
 }
@@ -23,7 +23,7 @@ std::string bpf_programs_text(Bytes info_section, Bytes btf_section, std::endian
     std::string text;
     for (const auto& [id, program] :
          bpf::read_stored_programs(info_section, btf_section, order).by_id) {
-        const std::span<const bpf::Function> functions = program.functions();
+        const std::span<const bpf::Subprogram> functions = program.functions();
         text += fmt::format("# bpf_prog_info {}:", id);
         if (functions.size() == 1) {
             text += ' ' + function_text(functions[0], program.name());

@@ -6,7 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/script/header-text.h"
 #include "plugins/script/sample-text.h"
 
@@ -104,7 +104,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Script>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Script>({
     .name = "script",
     .summary = "print each sample as `perf script` does",
     .options = perfplug::options,

@@ -2,7 +2,7 @@
 // `perfplug events`: lists a recording's events, and the fields of its tracepoints.
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/tracepoint/formats.h"
 #include "plugins/tracepoint/payload.h"
 
@@ -54,7 +54,7 @@ private:
 } // namespace
 } // namespace perfplug::tracepoint
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::tracepoint::EventList>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::tracepoint::EventList>({
     .name = "events",
     .summary = "list a recording's events, and the fields of its tracepoints",
     .needs = PERFPLUG_RECORDS,

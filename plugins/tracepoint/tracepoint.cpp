@@ -2,7 +2,7 @@
 // Decodes tracepoint samples for other plugins, and filters and weighs them by their fields.
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "plugins/tracepoint/plain-switches.h"
 #include "plugins/tracepoint/selection.h"
 
@@ -139,7 +139,7 @@ private:
 } // namespace
 } // namespace perfplug::tracepoint
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::tracepoint::Tracepoint>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::tracepoint::Tracepoint>({
     .name = "tracepoint",
     .summary = "decode tracepoints, and filter and weigh samples by their fields",
     .options = perfplug::tracepoint::options,

@@ -113,7 +113,7 @@ Walker::Caller Walker::leave_jit_leaf(const Entry& leaf) {
         const unsigned alignment = leaf.jit_runtime ? leaf.jit_runtime->jit_stack_alignment : 0;
         const Entry* caller = top == record ? nullptr : as_return_address(link);
         const bool may_be_on_entry = caller != nullptr;
-        if (alignment && caller && caller->ground == Entry::Ground::jit &&
+        if (alignment && caller && caller->backing == Entry::Backing::jit &&
             (*top + word) % alignment == 0)
             return {return_from_entry()};
         if (!alignment && !is_frameless)
@@ -126,11 +126,11 @@ Walker::Caller Walker::leave_jit_leaf(const Entry& leaf) {
 }
 
 Walker::Caller Walker::step_without_rule(const Entry& entry) {
-    if (entry.ground == Entry::Ground::return_probe)
+    if (entry.backing == Entry::Backing::return_probe)
         return {follow_frame_pointer(), false, PERFPLUG_RETURN_PROBE};
     const FrameState state = entry.rule.state;
     if (state == FrameState::overwritten) return {};
-    const bool is_jit = entry.ground == Entry::Ground::jit;
+    const bool is_jit = entry.backing == Entry::Backing::jit;
     if (was_interrupted_ && !is_jit && state == FrameState::unknown && is_as_called(entry))
         return {return_from_entry()};
 
@@ -139,7 +139,7 @@ Walker::Caller Walker::step_without_rule(const Entry& entry) {
     if (state == FrameState::frameless && !is_jit) {
         caller.gap = has_switched_stack_ ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS;
     } else if (state == FrameState::unknown && !caller.gap &&
-               (is_jit || entry.ground == Entry::Ground::binary)) {
+               (is_jit || entry.backing == Entry::Backing::binary)) {
         const Entry* found = as_return_address(caller.address);
         if (found && must_skip_a_function(*found, entry)) caller.gap = entry.why_unknown();
     }

@@ -3,7 +3,7 @@
 #include <linux/perf_event.h>
 
 #include "arch/arch-list.h"
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 #include "common/plugin/registers.h"
 #include "plugins/unwind/walker.h"
 
@@ -78,7 +78,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::entry_for<perfplug::Unwind>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Unwind>({
     .name = "unwind",
     .summary = "unwind the stack copies of --call-graph dwarf",
 });

@@ -59,7 +59,7 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
                     .has_no_caller = (rule && rule->is_outermost()) ||
                                      entry->rule.state == FrameState::outermost ||
                                      (entry->is_root && entry->role == FunctionRole::leaves_stack),
-                    .is_plain = rule && entry->ground == Entry::Ground::binary &&
+                    .is_plain = rule && entry->backing == Entry::Backing::binary &&
                                 !entry->is_in_vdso && entry->role == FunctionRole::ordinary &&
                                 entry->rule.state != FrameState::signal_return,
                     .entry = entry,
@@ -139,7 +139,7 @@ Walker::Caller Walker::step(const Place& place, const Place& callee) {
     if (!place.rule) return step_without_rule(entry);
     if (entry.role == FunctionRole::injected) return leave_injected(place);
     // A later version of a runtime may make a record where the one that we know makes none.
-    if (entry.ground == Entry::Ground::jit && !was_interrupted_ &&
+    if (entry.backing == Entry::Backing::jit && !was_interrupted_ &&
         machine_.get(frame_pointer_) == machine_.get(stack_pointer_))
         return {follow_frame_pointer()};
     return {place.rule->apply(machine_)};
@@ -154,7 +154,7 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
     const uint64_t address = address_in(*caller.address);
     const Place place =
         place_at(address, caller.was_interrupted ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
-    if (caller.was_interrupted ? place.entry->ground == Entry::Ground::unmapped
+    if (caller.was_interrupted ? place.entry->backing == Entry::Backing::unmapped
                                : !place.entry->may_be_return_address)
         return std::nullopt;
     machine_.set(int(arch_->registers.sampled_pc), address);
@@ -165,7 +165,7 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
 perfplug_reason Walker::why_lost(const Place& place, const Caller& caller, Word stack,
                                  Word record) const {
     const Entry& entry = *place.entry;
-    if (entry.ground == Entry::Ground::return_probe) return PERFPLUG_RETURN_PROBE;
+    if (entry.backing == Entry::Backing::return_probe) return PERFPLUG_RETURN_PROBE;
     if (has_switched_stack_) return PERFPLUG_STACK_SWITCH;
     if (!place.rule && entry.rule.state != FrameState::framed && entry.needs_flag)
         return PERFPLUG_JIT_CODE;
@@ -195,7 +195,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     has_switched_stack_ = false;
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
     while (chain.count + 2 < chain.capacity) {
-        if (was_interrupted_ || place.entry->ground != Entry::Ground::return_probe)
+        if (was_interrupted_ || place.entry->backing != Entry::Backing::return_probe)
             add(place.frame);
         if (place.has_no_caller) return;
         const Word stack = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
@@ -248,7 +248,7 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
     for (size_t i = 0; i < walked.size(); ++i)
         if (has_no_guide(walked[i]) && !was_left_as_gate(i) &&
             !is_trampoline(*entries[i], i ? entries[i - 1] : nullptr) &&
-            !(entries[i]->ground == Entry::Ground::jit && links.after(i) == JitLink::holds))
+            !(entries[i]->backing == Entry::Backing::jit && links.after(i) == JitLink::holds))
             return walked[i];
     return PERFPLUG_NO_FRAME;
 }

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/base/hash-map.h"
-#include "common/plugin/code-address.h"
-#include "common/plugin/entries.h"
+#include "common/entries/code-address.h"
+#include "common/entries/entries.h"
 #include "plugins/unwind/rule.h"
 
 namespace perfplug {

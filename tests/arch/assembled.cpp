@@ -50,7 +50,7 @@ Assembled::Assembled(const Target& target, std::string_view source)
                 return section == CfiSection::eh_frame ? eh_frame_.get()
                                                        : dwarf_getcfi(dwarf_.get());
             })),
-      paths_([this] { return Program::Files{{&code_}}; }),
+      paths_([this] { return ProcessCode::Files{{&code_}}; }),
       labels_(file_->symbols(*file_->section(".symtab"))) {
     std::erase_if(labels_, [](const ElfSymbol& label) {
         return label.name.empty() || label.name.starts_with('$') || label.section == SHN_UNDEF;
@@ -74,7 +74,7 @@ Entry Assembled::entry_at(std::string_view label, bool is_return_address) {
     entry.is_zero = label == "0";
     entry.is_in_vdso = entry.may_be_return_address = label == "[vdso]";
     if (label == "[jit]" || label == "[uprobes]") {
-        entry.ground = label == "[jit]" ? Entry::Ground::jit : Entry::Ground::return_probe;
+        entry.backing = label == "[jit]" ? Entry::Backing::jit : Entry::Backing::return_probe;
         entry.may_be_return_address = true;
     }
     if (entry.is_zero || entry.may_be_return_address || label == "noise") return entry;
@@ -89,7 +89,7 @@ std::string Assembled::name_of(const InferredFrame& frame) const {
     return fmt::format("({:#x})", frame.site.address);
 }
 
-std::string Assembled::repair(std::string_view chain, const Circumstances& circumstances) {
+std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) {
     const std::vector<std::string_view> labels = split(chain, ' ');
     std::deque<Entry> entries;
     std::vector<const Entry*> recorded;
@@ -98,15 +98,14 @@ std::string Assembled::repair(std::string_view chain, const Circumstances& circu
         recorded.push_back(&entries.emplace_back(entry_at(label, !entries.empty())));
     Part part;
     part.entries = recorded;
-    if (!circumstances.link.empty())
-        part.link = &entries.emplace_back(entry_at(circumstances.link, true));
-    part.may_skid = circumstances.may_skid;
-    part.is_at_depth_limit = circumstances.at_depth_limit;
-    part.is_probe_hit = circumstances.is_probe_hit;
-    part.kernel_version = circumstances.kernel_version;
+    if (!facts.link.empty()) part.link = &entries.emplace_back(entry_at(facts.link, true));
+    part.may_skid = facts.may_skid;
+    part.is_at_depth_limit = facts.at_depth_limit;
+    part.is_probe_hit = facts.is_probe_hit;
+    part.kernel_version = facts.kernel_version;
     part.paths = &paths_;
     const Arch& arch = code_.arch();
-    (circumstances.in_kernel ? arch.repair_kernel_part : arch.repair_user_part)(part);
+    (facts.in_kernel ? arch.repair_kernel_part : arch.repair_user_part)(part);
     verdict_ = part.verdict;
 
     std::string result;
@@ -117,7 +116,7 @@ std::string Assembled::repair(std::string_view chain, const Circumstances& circu
         },
         [&](const Part::Edit& edit) {
             switch (edit.kind) {
-            case Part::Edit::Kind::add_link: return print(circumstances.link);
+            case Part::Edit::Kind::add_link: return print(facts.link);
             case Part::Edit::Kind::add_inferred: return print(name_of(*edit.inferred));
             case Part::Edit::Kind::add_missing: return print("[missing]");
             default: return print("[truncated]");

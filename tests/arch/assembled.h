@@ -31,13 +31,13 @@ public:
     // return probe's. In the result, an inferred return address reads "(label)" and a function
     // whose call is not unique "(in name)".
     std::string repair(std::string_view chain) { return repair(chain, {}); }
-    struct Circumstances {
+    struct SampleFacts {
         std::string_view link = {}; // the register, if it was recorded beside the chain
         bool in_kernel = false, may_skid = false, at_depth_limit = false;
         bool is_probe_hit = false;
         std::optional<KernelVersion> kernel_version = {};
     };
-    std::string repair(std::string_view chain, const Circumstances& circumstances);
+    std::string repair(std::string_view chain, const SampleFacts& facts);
 
     const Part::Verdict& verdict() const { return verdict_; }
     uint64_t address_of(std::string_view label) const;

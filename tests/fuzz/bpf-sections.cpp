@@ -13,7 +13,7 @@ void use(const bpf::Program& program) {
     program.name();
     program.type_name();
     program.map_ids();
-    for (const bpf::Function& function : program.functions()) {
+    for (const bpf::Subprogram& function : program.functions()) {
         if (!function.code.empty() && function.code.size() != function.size) std::abort();
         for (const bpf::SourceLine& line : function.lines) {
             if (!function.contains(line.address)) std::abort();

@@ -59,8 +59,8 @@ constexpr const char* callers = R"(
 )";
 
 void check_on(const Target& target, const std::string& leaf, const char* recorded,
-              const char* wanted, const Assembled::Circumstances& circumstances = {}) {
-    ASSERT_TEXT(Assembled(target, callers + leaf).repair(recorded, circumstances), wanted);
+              const char* wanted, const Assembled::SampleFacts& facts = {}) {
+    ASSERT_TEXT(Assembled(target, callers + leaf).repair(recorded, facts), wanted);
 }
 
 void check(const std::string& leaf, const char* recorded, const char* wanted) {

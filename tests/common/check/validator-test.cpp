@@ -111,7 +111,7 @@ TEST(functions_come_from_symbols_then_cfi_then_labels) {
         .cfi_startproc; nop; only_cfi: ret; .cfi_endproc
         .globl untyped; untyped: nop; ret)");
     ASSERT_TEXT(opened.functions.at(opened["__alias"])->name, "named");
-    ck_assert(opened.functions.at(opened["named.cold"])->is_part);
+    ck_assert(opened.functions.at(opened["named.cold"])->is_cold_part);
     ck_assert_uint_eq(opened.functions.at(opened["only_cfi"])->start, opened["only_cfi"] - 1);
     ck_assert(!opened.functions.at(opened["untyped"] + 1)->has_exact_end);
 }

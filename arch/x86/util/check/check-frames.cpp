@@ -17,7 +17,7 @@ std::vector<Visit> walk_all(const FileFacts& facts, std::span<FormDecoder> decod
     std::vector<std::vector<Visit>> batches(functions.size() / batch_size + 1);
     in_batches(functions.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
         const CheckedFunction& function = functions[index];
-        if (!function.is_part && function.exemption == Doubt::none)
+        if (!function.is_cold_part && function.exemption == Doubt::none)
             walkers[thread].walk(function, batches[index / batch_size]);
     });
     std::vector<Visit> visits;
@@ -50,7 +50,7 @@ std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit>
         outcome.calls |= visit.outcome.calls;
         if (outcome.violations.empty()) outcome.violations = std::move(visit.outcome.violations);
         // Code that the function's own walk didn't reach is there for other functions to jump to.
-        if (outcome.doubt == Doubt::unreached && !visit.function->is_part)
+        if (outcome.doubt == Doubt::unreached && !visit.function->is_cold_part)
             outcome.doubt = Doubt::none;
         outcome.add_doubt(visit.outcome.doubt, visit.outcome.doubt_address);
     }
@@ -59,7 +59,7 @@ std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit>
         const size_t index = functions.index_of(function);
         if (function.exemption != Doubt::none)
             outcomes[index].add_doubt(function.exemption, function.start);
-        else if (function.is_part && !is_entered[index])
+        else if (function.is_cold_part && !is_entered[index])
             outcomes[index].add_doubt(Doubt::unreached, function.start);
     }
     return outcomes;

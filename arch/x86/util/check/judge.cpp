@@ -165,8 +165,9 @@ bool PathWalker::is_jump_to_nowhere(const Path& path, const CheckedFunction* to,
                (image.is_relocatable() || image.is_code(target - 1));
     }
     if (to == root_ || to->exemption != Doubt::none) return false;
-    if (target != to->start) return from.is_part && !to->is_part && !visit_of_.contains(to);
-    if (to->is_part)
+    if (target != to->start)
+        return from.is_cold_part && !to->is_cold_part && !visit_of_.contains(to);
+    if (to->is_cold_part)
         return to->has_cfi && facts_.survey.starts_in_frame(*to) != path.state.is_set_up() &&
                (path.state.is_set_up() || path.state.is_as_on_entry());
     if (target == from.end || target == root_->end) return is_conditional || from.has_cfi;
@@ -197,9 +198,9 @@ bool PathWalker::falls_into_next(Path& path) {
     if (next && image.region_at(next->start) != image.region_at(function.start)) next = nullptr;
     // Where the end is uncertain, or there is no symbol on either side, one function may go on.
     const bool is_one_function =
-        next &&
-        (!function.has_exact_end || (function.name.empty() && !function.is_part && next->is_part &&
-                                     !facts_.survey.is_entrance(next->start)));
+        next && (!function.has_exact_end ||
+                 (function.name.empty() && !function.is_cold_part && next->is_cold_part &&
+                  !facts_.survey.is_entrance(next->start)));
     if (is_one_function && path.address == next->start && next->exemption == Doubt::none) {
         path.function = next;
         outcome_of(*next);
@@ -213,7 +214,7 @@ bool PathWalker::falls_into_next(Path& path) {
     // A compiler emits no instruction for __builtin_unreachable(). Only an object file tells
     // whether a function with CFI is a compiler's.
     const bool is_compilers_work =
-        function.is_part ||
+        function.is_cold_part ||
         (image.is_relocatable() ? image.names_its_compiler() : function.has_cfi);
     const bool may_be_unreachable = is_compilers_work && !image.is_kernel();
     if (is_one_function || function.is_guess)
@@ -243,7 +244,7 @@ void PathWalker::judge_remains() {
     bool is_all_reached = true;
     for (Visit& visit : visits_) {
         const CheckedFunction& function = *visit.function;
-        if (&function != root_ && !function.is_part) continue;
+        if (&function != root_ && !function.is_cold_part) continue;
         budget_ -= int64_t(function.end - function.start) / 4;
         const uint64_t address = budget_ > 0 ? first_unreached(function) : function.start;
         if (address == 0) continue;

@@ -44,8 +44,8 @@ std::vector<uint64_t> table_targets(const FileFacts& facts, const Value& entry,
             // A nameless part looks like a function if it starts without a frame.
             const bool may_be_part = other->name.empty() && !facts.survey.is_called(other->start) &&
                                      (entry.has_origin || !targets.empty());
-            if (!other->is_part && (may_be_part || is_bounded)) continue;
-            if (!other->is_part) break;
+            if (!other->is_cold_part && (may_be_part || is_bounded)) continue;
+            if (!other->is_cold_part) break;
         } else if (*target == root.start) {
             break; // a table of functions
         }

@@ -179,7 +179,7 @@ bool PathWalker::is_past_cold_block(const Path& path) const {
     const CheckedFunction& function = *path.function;
     if (facts_.image.is_kernel()) return false;
     if (function.contains(path.address))
-        return (function.is_part || (function.is_guess && &function != root_)) &&
+        return (function.is_cold_part || (function.is_guess && &function != root_)) &&
                facts_.survey.is_entrance(path.address);
     return facts_.image.is_stripped() &&
            (facts_.survey.is_entrance(path.address) || facts_.functions.at(path.address));
@@ -317,11 +317,11 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
     }
 
     bool is_sibling_call = !to || to->exemption != Doubt::none;
-    if (!is_sibling_call && target == to->start && !to->is_part) {
+    if (!is_sibling_call && target == to->start && !to->is_cold_part) {
         const bool is_surely_function = !to->name.empty() || facts_.survey.is_called(target);
         is_sibling_call = is_surely_function || path.state.is_as_on_entry();
     }
-    if (path.is_dead && !is_sibling_call && !to->is_part && to != root_) return false;
+    if (path.is_dead && !is_sibling_call && !to->is_cold_part && to != root_) return false;
     if (is_sibling_call) {
         if (!is_conditional && is_after_last_call(path))
             doubt(path, Doubt::unknown_return);
@@ -330,7 +330,7 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
         return false;
     }
     // A guessed function has run on into a cold block of `to`, whose own walk covers the rest.
-    if (root_->is_guess && !to->is_guess && !to->is_part) return false;
+    if (root_->is_guess && !to->is_guess && !to->is_cold_part) return false;
     // What was taken for a function may as well be a run of cold blocks.
     path.is_guess |= to->is_guess && to != root_;
     path.function = to;

@@ -190,7 +190,7 @@ void Survey::find_parts() {
     constexpr uint8_t nop = 0x90;
     for (const CheckedFunction& function : functions_.all()) {
         const bool may_be_part = function.name.empty() && !is_called(function.start);
-        if (!(may_be_part || function.is_part) || !function.has_cfi) continue;
+        if (!(may_be_part || function.is_cold_part) || !function.has_cfi) continue;
         // A landing pad can't be at offset 0, so gcc puts a nop first, even before the CFI's rules.
         const bool has_nop = image_.bytes_at(function.start)[0] == nop;
         const std::optional<CfiRow> row = image_.cfi().row_at(
@@ -200,8 +200,9 @@ void Survey::find_parts() {
         if (row->return_address().kind == RegisterRule::Kind::undefined)
             functions_.edit(function).exemption = Doubt::start_up;
         else if (!cfa.is(dwarf_rsp, word_size) || is_entered_like_part(function))
-            functions_.edit(function).is_part = true;
-        if (function.is_part && cfa.base != dwarf_rsp) starting_in_frame_.insert(function.start);
+            functions_.edit(function).is_cold_part = true;
+        if (function.is_cold_part && cfa.base != dwarf_rsp)
+            starting_in_frame_.insert(function.start);
     }
 }
 

@@ -6,8 +6,8 @@
 
 #include "common/base/id-table.h"
 #include "common/code/part.h"
-#include "common/plugin/code-cache.h"
-#include "common/plugin/jit-entries.h"
+#include "common/entries/code-cache.h"
+#include "common/entries/jit-entries.h"
 
 namespace perfplug {
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/plugin/jit-entries.h"
+#include "common/entries/jit-entries.h"
 
 #include "common/plugin/linked-files.h"
 
@@ -69,7 +69,7 @@ Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* cod
 
     // Its calls lead to other files, by distances that mean nothing in this one: it has no routine.
     Entry entry;
-    entry.ground = Entry::Ground::jit;
+    entry.backing = Entry::Backing::jit;
     entry.may_be_return_address = true;
     entry.site.address = frame.address;
     entry.rule = {known.shape.state, true};

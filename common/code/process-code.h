@@ -18,7 +18,7 @@ struct Routine {
     auto operator<=>(const Routine&) const = default;
 };
 
-class Program {
+class ProcessCode {
 public:
     struct Files {
         std::vector<Code*> codes;
@@ -26,7 +26,7 @@ public:
     };
 
     // `load` opens them all, so it is called only when a question leads out of a file.
-    explicit Program(std::function<Files()> load) : load_(std::move(load)) {}
+    explicit ProcessCode(std::function<Files()> load) : load_(std::move(load)) {}
 
     struct Targets {
         std::vector<Routine> routines;
@@ -38,7 +38,7 @@ public:
     // Those that name it in a call or jump, or may: their exits() have the last word.
     std::vector<Routine> likely_callers(Routine routine);
     // The files that take its address.
-    std::vector<Code*> takers(Routine routine);
+    std::vector<Code*> files_taking_address(Routine routine);
     bool is_exported(Routine routine);
 
 private:

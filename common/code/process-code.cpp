@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
-#include "common/code/program.h"
+#include "common/code/process-code.h"
 
 namespace perfplug {
 
-const Program::Files& Program::files() {
+const ProcessCode::Files& ProcessCode::files() {
     if (!files_) files_ = load_();
     return *files_;
 }
 
 // An ifunc stands for every function whose address its resolver takes.
-void Program::add_defined(Code& code, Definition definition, Targets& targets) {
+void ProcessCode::add_defined(Code& code, Definition definition, Targets& targets) {
     const Function* function = code.functions().at(definition.address);
     if (!function) return;
     if (!definition.is_resolver) return targets.routines.push_back({&code, function});
@@ -22,13 +22,13 @@ void Program::add_defined(Code& code, Definition definition, Targets& targets) {
     if (targets.routines.size() == known) targets.by_pointer = true;
 }
 
-const Program::Targets& Program::targets(Code& from, const Exit& exit) {
+const ProcessCode::Targets& ProcessCode::targets(Code& from, const Exit& exit) {
     std::unique_ptr<Targets>& known = targets_[{&from, exit.target, exit.via}];
     if (!known) known = std::make_unique<Targets>(find_targets(from, exit));
     return *known;
 }
 
-Program::Targets Program::find_targets(Code& from, const Exit& exit) {
+ProcessCode::Targets ProcessCode::find_targets(Code& from, const Exit& exit) {
     Targets targets;
     if (exit.via == Instruction::Via::gate) return targets;
     if (exit.via == Instruction::Via::direct) {
@@ -52,19 +52,19 @@ Program::Targets Program::find_targets(Code& from, const Exit& exit) {
 }
 
 // Itself, and the ifuncs that may choose it.
-std::vector<Definition> Program::definitions_of(Routine routine) {
+std::vector<Definition> ProcessCode::definitions_of(Routine routine) {
     Code& code = *routine.code;
     std::vector<Definition> definitions{{routine.function->start, false}};
     for (const Reference& reference : code.references_to(routine.function->start)) {
-        const Function* taker =
+        const Function* referrer =
             reference.takes_address ? code.functions().at(reference.from) : nullptr;
-        if (taker && code.links().is_resolver(taker->start))
-            definitions.push_back({taker->start, true});
+        if (referrer && code.links().is_resolver(referrer->start))
+            definitions.push_back({referrer->start, true});
     }
     return definitions;
 }
 
-std::vector<std::string_view> Program::names_of(Routine routine) {
+std::vector<std::string_view> ProcessCode::names_of(Routine routine) {
     std::vector<std::string_view> names;
     for (const Definition definition : definitions_of(routine))
         for (const Links::Export& exported : routine.code->links().exported(definition))
@@ -72,12 +72,12 @@ std::vector<std::string_view> Program::names_of(Routine routine) {
     return names;
 }
 
-bool Program::is_exported(Routine routine) {
+bool ProcessCode::is_exported(Routine routine) {
     return !names_of(routine).empty();
 }
 
 // Its own address, and each slot that may hold it.
-std::vector<Program::Alias> Program::aliases(Routine routine) {
+std::vector<ProcessCode::Alias> ProcessCode::aliases(Routine routine) {
     std::vector<Alias> aliases{{routine.code, routine.function->start}};
     const auto add_slots = [&](Code* code, const Slot& content) {
         for (const uint64_t slot : code->links().slots_with(content))
@@ -90,7 +90,7 @@ std::vector<Program::Alias> Program::aliases(Routine routine) {
     return aliases;
 }
 
-std::vector<Routine> Program::likely_callers(Routine routine) {
+std::vector<Routine> ProcessCode::likely_callers(Routine routine) {
     std::vector<Routine> callers;
     for (const Alias& alias : aliases(routine))
         for (const Reference& reference : alias.code->references_to(alias.address))
@@ -101,20 +101,20 @@ std::vector<Routine> Program::likely_callers(Routine routine) {
     return callers;
 }
 
-std::vector<Code*> Program::takers(Routine routine) {
+std::vector<Code*> ProcessCode::files_taking_address(Routine routine) {
     Code& code = *routine.code;
     const auto hands_it_out = [&](const Reference& reference) {
-        const Function* taker =
+        const Function* referrer =
             reference.takes_address ? code.functions().at(reference.from) : nullptr;
-        return reference.takes_address && !(taker && code.links().is_resolver(taker->start));
+        return reference.takes_address && !(referrer && code.links().is_resolver(referrer->start));
     };
-    std::vector<Code*> takers;
+    std::vector<Code*> taken_in;
     if (std::ranges::any_of(code.references_to(routine.function->start), hands_it_out))
-        takers.push_back(&code);
+        taken_in.push_back(&code);
     for (const std::string_view name : names_of(routine))
         for (Code* other : files().codes)
-            if (other->links().stores(name)) takers.push_back(other);
-    return takers;
+            if (other->links().stores(name)) taken_in.push_back(other);
+    return taken_in;
 }
 
 } // namespace perfplug

@@ -1,7 +1,8 @@
 // SPDX-License-Identifier: MIT
 // Makes a plugin's one export from a class:
 //
-//     const perfplug_plugin perfplug_entry = perfplug::entry_for<Folded>({.name = "folded", ...});
+//     const perfplug_plugin perfplug_entry = perfplug::define_plugin<Folded>({.name = "folded",
+//     ...});
 //
 // The class is constructed from a Host. It has a method for each hook that it wants, named like
 // the hook, taking references and returning a perfplug_status or nothing; `classify` returns
@@ -74,7 +75,7 @@ int classify_hook(const perfplug_host* host, void* state, const perfplug_frame* 
 } // namespace detail
 
 template <class Plugin>
-constexpr perfplug_plugin entry_for(const About& about) {
+constexpr perfplug_plugin define_plugin(const About& about) {
     using detail::hook;
     perfplug_plugin entry{};
     entry.size = sizeof entry;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/plugin/stack-health.h"
+#include "common/profile/stack-health.h"
 
 #include <map>
 

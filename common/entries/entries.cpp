@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/plugin/entries.h"
+#include "common/entries/entries.h"
 
 #include "common/plugin/linked-files.h"
 
@@ -24,7 +24,7 @@ Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
 
     const std::string_view module = frame.module->name;
     if (module == return_probe_module) {
-        entry.ground = Entry::Ground::return_probe;
+        entry.backing = Entry::Backing::return_probe;
         entry.may_be_return_address = true;
         return entry;
     }
@@ -34,7 +34,7 @@ Entry Entries::examine(const perfplug_frame& frame, uint32_t space) {
     if (code) {
         entry = Entry::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS);
     } else {
-        entry.ground = Entry::Ground::no_binary;
+        entry.backing = Entry::Backing::no_binary;
         entry.may_be_return_address = true;
     }
     entry.is_in_vdso = module.starts_with("[vdso");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/plugin/labels.h"
+#include "common/profile/labels.h"
 
 #include <linux/perf_event.h>
 
