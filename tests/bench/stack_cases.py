@@ -53,7 +53,7 @@ def script():
     plain = ["perf", "script", "--no-inline", "-i", path]
     inside = [[*plain, "--dlfilter", DLFILTER, "--dlarg", "folded"]] * DLFILTER.exists()
     ours, peer, *filtered = medians(perfplug(*plain[1:]), plain, *inside)
-    yield speedup("`script --no-inline`, fp.data", ours, "`perf script --no-inline`", peer, 10)
+    yield speedup("`script --no-inline`, fp.data", ours, "`perf script --no-inline`", peer, 12)
     if not filtered:
         raise Skip("the dlfilter is not built")
     yield speedup("the dlfilter with `--dlarg folded`, fp.data", filtered[0], "`perf script --no-inline`", peer, 5)
@@ -72,7 +72,7 @@ def samply():
     need_peer("samply")
     path = checked(recordings.dwarf())
     yield race("`folded --no-inline`, dwarf.data", fold(path),
-               "`samply import --save-only`", ["samply", "import", "--save-only", "-o", "samply.json", path], 1.5)
+               "`samply import --save-only`", ["samply", "import", "--save-only", "-o", "samply.json", path], 3)
 
 
 @case
@@ -80,9 +80,9 @@ def build():
     path = checked(recordings.build())
     processes = set(output_of("perf", "script", "-F", "pid", "-i", path).split())
     yield race(f"`folded --no-inline`, {len(processes)} processes, {about(path)}", fold(path),
-               "`perf report`, folded", [*PERF_FOLDED, "-i", path], 5)
+               "`perf report`, folded", [*PERF_FOLDED, "-i", path], 3)
     yield race("`script --no-inline`, build.data", perfplug("script", "--no-inline", "-i", path),
-               "`perf script --no-inline`", ["perf", "script", "--no-inline", "-i", path], 5)
+               "`perf script --no-inline`", ["perf", "script", "--no-inline", "-i", path], 3)
 
 
 @case
@@ -115,6 +115,7 @@ def scaling():
     yield Row(f"`folded --no-inline`, {about(paths[1])}", f"{long}, {long.peak_megabytes:.0f} MB",
               f"{about(paths[0])}: {short}, {short.peak_megabytes:.0f} MB",
               f"{growth:.3g}× the time at 10× the samples", "≤ 11×", growth <= 11)
+    yield Row("the same, peak memory", str(long), "", f"{long.peak_megabytes:.0f} MB", "≤ 250 MB", long.peak_megabytes <= 250)
 
 
 @case

@@ -124,7 +124,7 @@ TEST(a_live_pipe_hands_out_records_until_it_is_interrupted) {
     const Pipe pipe;
     pipe.send(recording.stored_as(Writer::Format::pipe));
     std::atomic<bool> interrupted = false;
-    Reader reader(pipe.path(), {true, &interrupted});
+    Reader reader(pipe.path(), {&one_worker, &interrupted});
     ck_assert(reader.progress() < 0);
 
     // The writer stays, so these come only if the reader doesn't wait for more.
