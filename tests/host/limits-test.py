@@ -15,9 +15,9 @@ from harness import BUILD, SOURCE, build, folded_stacks, need, perfplug, run, sc
 START, MIB = 0x400000, 1 << 20
 COMMANDS = "folded", "script", "health", "repair", "flamegraph", "report"
 GREEDY_PLUGIN = """
-#include "common/plugin/entry.h"
+#include "common/plugin/define-plugin.h"
 struct Greedy { explicit Greedy(perfplug::Host) { throw std::bad_alloc(); } };
-const perfplug_plugin perfplug_entry = perfplug::entry_for<Greedy>({.name = "greedy"});
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<Greedy>({.name = "greedy"});
 """
 
 

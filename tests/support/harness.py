@@ -27,6 +27,7 @@ atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # where rustup's rustc finds itself
 os.environ["HOME"] = str(SCRATCH)
 os.environ.pop("DEBUGINFOD_URLS", None)
+os.environ.pop("MAKEFLAGS", None)  # its jobserver is closed to us, of which rustc warns
 
 
 def scratch():
