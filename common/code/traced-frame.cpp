@@ -42,7 +42,9 @@ void TracedFrame::apply(const StackEffect& effect) {
     case Kind::clobber: value = {}; break;
     case Kind::store:
         if (!address) break;
-        slots_.erase(std::ranges::remove(slots_, *address, &Slot::offset).begin(), slots_.end());
+        slots_.erase(std::remove_if(slots_.begin(), slots_.end(),
+                                    [&](const Slot& slot) { return slot.offset == *address; }),
+                     slots_.end());
         // Of addresses on the stack, only a saved frame pointer is ever needed again.
         if (value.kind > Value::Kind::stack ||
             (value.kind == Value::Kind::stack && effect.reg == arch_->registers.frame_pointer))
