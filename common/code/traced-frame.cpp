@@ -67,10 +67,11 @@ bool TracedFrame::meet(const TracedFrame& other) {
         registers_[reg] = {};
         has_changed = true;
     }
-    const auto lost = std::ranges::remove_if(
-        slots_, [&](const Slot& slot) { return other.stored_at(slot.offset) != slot.value; });
-    has_changed = has_changed || !lost.empty();
-    slots_.erase(lost.begin(), lost.end());
+    const auto lost = std::remove_if(slots_.begin(), slots_.end(), [&](const Slot& slot) {
+        return other.stored_at(slot.offset) != slot.value;
+    });
+    has_changed = has_changed || lost != slots_.end();
+    slots_.erase(lost, slots_.end());
     return has_changed;
 }
 
