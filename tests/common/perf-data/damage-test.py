@@ -152,6 +152,27 @@ class Salvaged(unittest.TestCase):
         recording.records[0] = patched(recording.records[0], 13, bytes([(30 - 10) << 3]))
         self.check(recording.as_file(), [], "limit of 128 MiB")
 
+    def test_a_folders_files_share_two_gibibytes_of_windows(self):
+        header, recording, folder = numbered(0), numbered(1), harness.scratch()
+        recording.compress()
+        header.finish_round()
+        header.features |= recording.features | {pd.FEATURE_DIR_FORMAT: header.words([1])}
+        header.write(folder / "data")
+        for number in range(31):
+            (folder / f"data.{number}").write_bytes(patched(recording.records[0], 13, bytes([(27 - 10) << 3])))
+        self.assertIn("limit of 64 MiB for each file", script(folder).stderr)
+
+    def test_build_ids_above_the_limit(self):
+        recording = numbered(1)
+        recording.build_id("/first", "ab" * 20)
+        entry = recording.features[pd.FEATURE_BUILD_ID]
+        recording.build_id("/number__" + "x" * 60000, "ab" * 20)
+        long = recording.features[pd.FEATURE_BUILD_ID][len(entry):]
+        for count, is_left_out in (1000, False), (1200, True):
+            recording.features[pd.FEATURE_BUILD_ID] = b"".join(long.replace(b"number__", b"%08d" % n) for n in range(count))
+            done = script(saved(recording.as_file()), "-G", fields="tid")
+            self.assertEqual((lines_of(done.stdout), "section" in done.stderr), (["1"], is_left_out), done.stderr)
+
     def test_a_payload_above_the_limit(self):
         recording = numbered(1)
         recording.add(pd.AUXTRACE, recording.words([2**62, 0, 0, 0, 0]))

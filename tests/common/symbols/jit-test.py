@@ -74,6 +74,15 @@ class Jit(unittest.TestCase):
         self.assertEqual(frame_names(done.stdout), ["f", "g", "f", "g", "f", "own", "[unknown]", "[unknown]"])
         self.assertEqual(re.findall(r"perf-(\d+)\.map", done.stderr), [str(PID + 3)])
 
+    def test_names_come_from_sixteen_generations_with_the_oldest(self):
+        made = Recording()
+        made.mmap(PID, BASE, 0x1000, "//anon")
+        for generation in range(1, 17):
+            made.fork(PID + generation, PID + generation - 1)
+        made.sample(PID + 16, [USER, BASE + 8, BASE + 24, BASE + 40])
+        done = with_maps(made, {PID + number: f"{BASE + 16 * number:x} 10 f{number}\n" for number in range(3)})
+        self.assertEqual(frame_names(done.stdout), ["f0", "[unknown]", "f2"])
+
     def test_the_map_in_a_recording_comes_before_any_file(self):
         made = Recording()
         made.mmap(PID, BASE, 0x1000, "//anon")

@@ -201,6 +201,10 @@ class KernelFiles(unittest.TestCase):
         made.sample(PID, [KERNEL, MODULE + symbols(path)["callee"][0] + 2])
         self.assertEqual(places(saved(made), env={"HOME": home}), ["callee+0x2"])
 
+        need("zstd")
+        run("sh", "-c", 'head -c 513M /dev/zero | zstd -1 >"$0"', entry / "elf")
+        self.assertIn("limit of 512 MiB", script(saved(made), "-v", env={"HOME": home}).stderr)
+
 
 class Guest(unittest.TestCase):
     def setUp(self):

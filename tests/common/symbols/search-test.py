@@ -198,6 +198,13 @@ class Packing(unittest.TestCase):
             archive.write(another_build(), "lib/second.so")
         self.assert_named_inside(path)
 
+    def test_a_library_past_four_gibibytes_of_an_archive_stays_unnamed(self):
+        for offset, wanted in (1 << 20, BOTH), ((4 << 30) + 4096, NEITHER):
+            with (path := scratch() / "sparse").open("wb") as archive:
+                archive.seek(offset)
+                archive.write(original().read_bytes())
+            self.assertEqual(names(recording_in(original(), BOTH, path, with_build_id=False, offset=offset)), wanted)
+
     def test_libraries_in_a_tar_file(self):
         with tarfile.open(path := scratch() / "bundle.tar", "w") as archive:
             archive.add(another_build(), "second.so")
