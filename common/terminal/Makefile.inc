@@ -9,5 +9,5 @@ if HAVE_CHECK
 check_PROGRAMS += tests/terminal-test
 TESTS += tests/terminal-test
 tests_terminal_test_SOURCES = tests/common/terminal/fit-test.cpp
-tests_terminal_test_LDADD = tests/libunit-test.la common/libterminal.la common/libbase.la
+tests_terminal_test_LDADD = tests/libunit-test.la common/libterminal.la common/libreport.la common/libbase.la
 endif

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """The output is the same at any -j. scripts/test-threads runs this under ThreadSanitizer."""
+import os
 import random
 import unittest
 
@@ -44,6 +45,7 @@ class SameOutput(unittest.TestCase):
         self.check(record_spin("-g"))
         self.check(record_spin("--call-graph", "dwarf"))
 
+    @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_no_more_threads_than_were_given(self):
         need("strace")
         data, log = record_spin("-g", event="cpu-clock"), scratch() / "log"
