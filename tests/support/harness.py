@@ -28,7 +28,9 @@ os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # where r
 os.environ["HOME"] = str(SCRATCH)
 os.environ.pop("DEBUGINFOD_URLS", None)
 os.environ.pop("MAKEFLAGS", None)  # its jobserver is closed to us, of which rustc warns
-signal.signal(signal.SIGHUP, signal.SIG_DFL)  # under nohup, what we start would ignore it
+# Under nohup or in the background, what we start would ignore these.
+signal.signal(signal.SIGHUP, signal.SIG_DFL)
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def scratch():
