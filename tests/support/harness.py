@@ -27,7 +27,8 @@ atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # where rustup's rustc finds itself
 os.environ["HOME"] = str(SCRATCH)
 os.environ.pop("DEBUGINFOD_URLS", None)
-os.environ.pop("MAKEFLAGS", None)  # its jobserver is closed to us, of which rustc warns
+for name in "MAKEFLAGS", "MFLAGS":  # their jobserver is closed to us, of which rustc warns
+    os.environ.pop(name, None)
 # Under nohup or in the background, what we start would ignore these.
 signal.signal(signal.SIGHUP, signal.SIG_DFL)
 signal.signal(signal.SIGINT, signal.default_int_handler)
