@@ -38,7 +38,9 @@ class Samply(unittest.TestCase):
                   for frame, (func, address) in enumerate(zip(frames["func"], frames["address"])) if resources[func] >= 0}
         job = {"memoryMap": [[each["debugName"], each["breakpadId"]] for each in libraries], "stacks": [list(places.values())]}
         symbols = fetch(f"{server}/symbolicate/v5", job)["results"][0]["stacks"][0]
-        return {frame: symbol.get("function", "[unknown]") for frame, symbol in zip(places, symbols)}
+        # samply drops the first underscore of a name, which shows once the C library's debug file is installed.
+        return {frame: re.sub("^(?=_libc_|_restore_rt|start$)", "_", symbol.get("function", "[unknown]"))
+                for frame, symbol in zip(places, symbols)}
 
     def timeline(self, data):
         """The milliseconds and the folded stack of each sample."""

@@ -88,6 +88,8 @@ def is_true(frames):
     # The graph lists neither the C library's part of a system call nor a signal's trampoline.
     if "system_call" in path:
         after = path.index("system_call") + 1
+        if path[after:] and path[after].startswith("_dl_runtime_resolve"):  # it binds syscall() at the first call
+            del path[after:]
         if path[after:after + 1] in (["syscall"], ["syscall@plt"]):
             del path[after]
         if path[after:] and path.pop(after) not in TRAMPOLINE:
