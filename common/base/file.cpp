@@ -46,14 +46,15 @@ FileDescriptor open_regular_file(const std::string& path) {
     return file;
 }
 
-std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit) {
+std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit,
+                     size_t likely_size) {
     const auto check_size = [&](uint64_t size) {
         if (size > limit) fail("{}: larger than the limit of {} MiB", name, limit >> 20);
     };
     std::string content;
     if (struct stat status{}; fstat(file.get(), &status) == 0) {
         check_size(status.st_size);
-        content.reserve(status.st_size);
+        content.reserve(status.st_size ? status.st_size : likely_size);
     }
     for (char block[1 << 16];;) {
         const ssize_t size = read(file.get(), block, sizeof block);

@@ -40,7 +40,9 @@ std::string end_of_links(std::string path);
 // For paths that untrusted input names: refuses a FIFO or a device without opening it.
 FileDescriptor open_regular_file(const std::string& path);
 
-// Reads to the end, but refuses more than `limit` bytes. `name` is for messages.
-std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit);
+// Reads to the end, but refuses more than `limit` bytes. `name` is for messages, and
+// `likely_size` for a file of /proc, which tells none.
+std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit,
+                     size_t likely_size = 0);
 
 } // namespace perfplug

@@ -10,6 +10,7 @@ common_libcode_la_SOURCES = \
 	common/code/part.cpp common/code/part.h \
 	common/code/process-code.cpp common/code/process-code.h \
 	common/code/code.cpp common/code/code.h \
+	common/code/frame-rows.cpp common/code/frame-rows.h \
 	common/code/functions.cpp common/code/functions.h \
 	common/code/links.cpp common/code/links.h \
 	common/code/discovery.cpp common/code/discovery.h \

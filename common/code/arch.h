@@ -18,6 +18,7 @@ namespace perfplug {
 
 class CfiRow;
 class Code;
+struct FrameRow;
 class Part;
 
 // perf's names for a sample's registers: perhaps a numbered run, then others.
@@ -104,7 +105,7 @@ struct Arch {
                             const std::function<void(const Reference&)>& report) = nullptr;
 
     // Repairing chains.
-    FrameRule (*frame_rule)(Code& code, const CfiRow& row, uint64_t address) = nullptr;
+    FrameRule (*frame_rule)(Code& code, const FrameRow& row, uint64_t address) = nullptr;
     void (*repair_user_part)(Part& part) = nullptr;
     void (*repair_kernel_part)(Part& part) = nullptr; // optional
     // For `perfplug explain`: what repair does to a sample under this rule.

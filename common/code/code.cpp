@@ -34,16 +34,6 @@ const Runtime* Code::runtime() {
     return runtime_ ? *runtime_ : runtime_.emplace(runtime_in(elf_));
 }
 
-// libdw runs a function's CFI from its start for each row, and most questions come in order.
-std::shared_ptr<const CfiRow> Code::row_at(uint64_t address) {
-    if (!last_row_ || address < last_row_address_ || address >= last_row_->end()) {
-        std::optional<CfiRow> row = cfi_.row_at(address);
-        last_row_ = row ? std::make_shared<CfiRow>(std::move(*row)) : nullptr;
-        last_row_address_ = address;
-    }
-    return last_row_;
-}
-
 bool Code::is_unsearchable() {
     if (is_unsearchable_) return *is_unsearchable_;
     constexpr uint64_t large = 3 << 20, probes = 40;
@@ -80,9 +70,9 @@ FrameRule Code::rule_at(uint64_t address, At at) {
         return {shape->state,
                 shape->state != FrameState::unknown &&
                     shape->return_address.kind != FrameShape::Location::Kind::in_register};
-    const auto row = row_at(address);
+    const FrameRow* row = rows_.at(address);
     if (!row) return {};
-    if (row->is_signal_frame()) return {FrameState::signal_return};
+    if (row->is_signal_frame) return {FrameState::signal_return};
     return arch_.frame_rule(*this, *row, address);
 }
 
@@ -101,11 +91,14 @@ Body& Code::body(const Function& function) {
     return body ? *body : body.emplace(decode(function));
 }
 
+bool Code::is_as_on_entry(const FrameRow& row) const {
+    return row.cfa.is(arch_.registers.stack_pointer, arch_.cfa_on_entry());
+}
+
 // Whether the stack is as a call leaves it. Where nothing tells, it is taken to be.
 bool Code::has_entry_stack(uint64_t address) {
-    const auto row = table_ && table_->function_at(address) ? nullptr : row_at(address);
-    if (!row) return traced_shape_at(address).stack_pointer.value_or(0) == 0;
-    return row->cfa().is(arch_.registers.stack_pointer, arch_.cfa_on_entry());
+    const FrameRow* row = table_ && table_->function_at(address) ? nullptr : rows_.at(address);
+    return row ? is_as_on_entry(*row) : traced_shape_at(address).stack_pointer.value_or(0) == 0;
 }
 
 bool Code::is_cold_part(const Function& function) {

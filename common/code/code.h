@@ -8,9 +8,9 @@
 #include <memory>
 
 #include "common/code/body.h"
+#include "common/code/frame-rows.h"
 #include "common/code/functions.h"
 #include "common/code/links.h"
-#include "common/elf/cfi.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug {
@@ -90,13 +90,13 @@ private:
         std::optional<Body> body;
         std::optional<std::vector<Exit>> exits;
         std::optional<std::vector<FrameShape>> shapes;
-        std::optional<bool> returns, is_cold_part, is_root, has_blank_cfi;
+        std::optional<bool> returns, is_cold_part, is_root;
     };
 
     std::vector<Instruction> decode(const Function& function) const;
-    std::shared_ptr<const CfiRow> row_at(uint64_t address);
     bool has_entry_stack(uint64_t address);
-    bool has_blank_cfi(const Function& function);
+    bool is_as_on_entry(const FrameRow& row) const;
+    bool has_blank_cfi(const Function& function, const FrameRow& any_row);
     const std::vector<FrameShape>& shapes(const Function& function);
     bool has_entry_point() const;
     std::optional<Exit> exit_of(const Function& function, const Instruction& instruction);
@@ -107,11 +107,10 @@ private:
     ElfView elf_;
     std::optional<ElfView> debug_;
     Cfi cfi_;
+    FrameRows rows_{cfi_, arch_.registers.frame_pointer};
     std::unique_ptr<FunctionTable> table_;
     Functions functions_;
     uint64_t global_pointer_;
-    std::shared_ptr<const CfiRow> last_row_;
-    uint64_t last_row_address_ = 0;
     std::optional<bool> is_unsearchable_, omits_frame_pointers_;
     std::optional<const Runtime*> runtime_;
     std::optional<Links> links_;

@@ -49,6 +49,12 @@ Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug,
             described_.push_back({entry.start, entry.end});
     sort_by_start(stubs_);
     sort_by_start(described_);
+    described_index_ = decltype(described_index_)(described_);
+}
+
+const Function* Functions::described_at(uint64_t address) const {
+    const size_t count = described_index_.count_up_to(described_, address);
+    return count && described_[count - 1].contains(address) ? &described_[count - 1] : nullptr;
 }
 
 const std::vector<ElfSymbol>& Functions::symbols() {
@@ -66,8 +72,7 @@ const std::vector<Function>& Functions::named() {
     if (named_) return *named_;
     std::vector<Function>& named = named_.emplace();
     for (const ElfSymbol& symbol : symbols())
-        if (symbol.size && !function_at(described_, symbol.value) &&
-            !function_at(stubs_, symbol.value))
+        if (symbol.size && !described_at(symbol.value) && !function_at(stubs_, symbol.value))
             named.push_back({symbol.value, symbol.value + symbol.size});
     sort_by_start(named);
     return named;
@@ -88,9 +93,9 @@ const std::vector<Function>& Functions::discovered() {
 }
 
 const Function* Functions::at(uint64_t address) {
-    if (const Function* stub = function_at(stubs_, address)) return stub;
-    if (!last_found_ || !last_found_->contains(address))
-        last_found_ = function_at(described_, address);
+    if (!stubs_.empty() && address >= stubs_.front().start && address < stubs_.back().end)
+        if (const Function* stub = function_at(stubs_, address)) return stub;
+    if (!last_found_ || !last_found_->contains(address)) last_found_ = described_at(address);
     if (last_found_) return last_found_;
     const Function* function = function_at(named(), address);
     return function ? function : function_at(discovered(), address);

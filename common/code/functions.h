@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <optional>
 
+#include "common/base/address-index.h"
 #include "common/code/arch.h"
 #include "common/runtimes/function-table.h"
 
@@ -44,6 +45,7 @@ public:
     const std::vector<ElfSymbol>& symbols();
 
 private:
+    const Function* described_at(uint64_t address) const;
     const std::vector<Function>& named();
     const std::vector<Function>& discovered();
 
@@ -51,6 +53,7 @@ private:
     const ElfView& elf_;
     const ElfView* debug_;
     std::vector<Function> stubs_, described_;
+    AddressIndex<Function, &Function::start> described_index_;
     std::optional<std::vector<Function>> named_, discovered_;
     const Function* last_found_ = nullptr; // most look-ups follow one in the same function
     std::optional<std::vector<ElfSymbol>> symbols_;

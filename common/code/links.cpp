@@ -5,6 +5,15 @@
 #include "common/code/functions.h"
 
 namespace perfplug {
+namespace {
+
+constexpr std::hash<std::string_view> hash_of_name;
+
+std::pair<size_t, std::string_view> name_key(const Links::Export& exported) {
+    return {exported.name_hash, exported.name};
+}
+
+} // namespace
 
 Links::Links(const Arch& arch, const ElfView& elf) {
     const Section* table = elf.section_of_type(SHT_DYNSYM);
@@ -14,9 +23,10 @@ Links::Links(const Arch& arch, const ElfView& elf) {
             (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
             by_name_.push_back(
                 {symbol.name,
-                 {entry_point(arch, elf, symbol.value), symbol.type == STT_GNU_IFUNC}});
+                 {entry_point(arch, elf, symbol.value), symbol.type == STT_GNU_IFUNC},
+                 hash_of_name(symbol.name)});
     by_definition_ = by_name_;
-    std::ranges::stable_sort(by_name_, {}, &Export::name);
+    std::ranges::stable_sort(by_name_, {}, name_key);
     std::ranges::stable_sort(by_definition_, {}, &Export::definition);
 
     // Unlike a pointer in data, a slot of these sections never changes once it is bound.
@@ -59,7 +69,7 @@ void Links::add(const Slot& content, uint64_t address, bool is_slot, bool is_onl
 }
 
 std::span<const Links::Export> Links::exported(std::string_view name) const {
-    return all_with_key(by_name_, name, &Export::name);
+    return all_with_key(by_name_, std::pair(hash_of_name(name), name), name_key);
 }
 
 std::span<const Links::Export> Links::exported(Definition definition) const {

@@ -31,6 +31,7 @@ public:
     struct Export {
         std::string_view name;
         Definition definition;
+        size_t name_hash = 0; // a compiler's names are too many and too alike to be sorted
     };
     bool exports_any() const { return !by_name_.empty(); }
     std::span<const Export> exported(std::string_view name) const;

@@ -106,20 +106,24 @@ bool Code::is_planted_return_address(uint64_t address) {
     const Instruction* before = body(*function).at(address - 1);
     if (before && (before->end() != address || (before->falls_through() && !before->is_padding)))
         return false;
-    const auto row = row_at(address);
-    if (row && row->return_address().kind == RegisterRule::Kind::undefined) return true;
+    const FrameRow* row = rows_.at(address);
+    if (row && row->return_address.kind == RegisterRule::Kind::undefined) return true;
     // A compiled function, such as abort(), may be on the stack as a mere pointer.
-    return (!row || has_blank_cfi(*function)) && is_dead_end(address);
+    return (!row || has_blank_cfi(*function, *row)) && is_dead_end(address);
 }
 
 bool Code::is_in_signal_trampoline(uint64_t address, bool is_return_address) {
     // A thread that is in the system call stands just after it.
     const Function* function = functions_.at(address);
     const bool is_at_start = is_return_address || (function && function->start == address);
-    for (const std::string_view code : arch_.frame_layout.signal_trampolines)
-        for (uint64_t offset = 0; offset <= (is_at_start ? 0 : code.size()); ++offset)
-            if (text_of(elf_.bytes_at(address - offset)).starts_with(code)) return true;
-    return false;
+    const std::optional<uint64_t> found = elf_.offset_of_address(address - !is_at_start);
+    if (!found) return false;
+    const uint64_t offset = *found + !is_at_start;
+    return std::ranges::any_of(arch_.frame_layout.signal_trampolines, [&](std::string_view code) {
+        const uint64_t before = is_at_start ? 0 : std::min<uint64_t>(code.size(), offset);
+        return text_of(elf_.image()).substr(offset - before, before + code.size()).find(code) !=
+               code.npos;
+    });
 }
 
 } // namespace perfplug

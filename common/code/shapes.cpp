@@ -40,13 +40,10 @@ FrameShape Code::traced_shape_at(uint64_t address) {
 }
 
 // Assembly often has .cfi_startproc and .cfi_endproc, and nothing between them.
-bool Code::has_blank_cfi(const Function& function) {
-    std::optional<bool>& known = known_[&function].has_blank_cfi;
-    if (known) return *known;
-    const auto row = row_at(function.start);
-    return known.emplace(row && row->end() >= function.end && !row->is_signal_frame() &&
-                         row->return_address().kind != RegisterRule::Kind::undefined &&
-                         has_entry_stack(function.start));
+bool Code::has_blank_cfi(const Function& function, const FrameRow& any_row) {
+    return any_row.end >= function.end && !any_row.is_signal_frame && is_as_on_entry(any_row) &&
+           any_row.return_address.kind != RegisterRule::Kind::undefined &&
+           rows_.at(function.start) == &any_row;
 }
 
 std::optional<FrameShape> Code::shape_at(uint64_t address, At at) {
@@ -60,16 +57,17 @@ std::optional<FrameShape> Code::shape_at(uint64_t address, At at) {
     }
     const Function* function = functions_.at(address);
     if (function && function->is_stub) return std::nullopt;
-    if (!row_at(address)) {
+    const FrameRow* row = rows_.at(address);
+    if (!row) {
         if (at == At::call && runtime() && runtime()->frames_code_without_cfi)
             return FrameShape{FrameState::framed};
         return traced_shape_at(address);
     }
-    if (!function || !has_blank_cfi(*function)) return std::nullopt;
+    if (!function || !has_blank_cfi(*function, *row)) return std::nullopt;
     const FrameShape traced = traced_shape_at(address);
-    const bool is_as_on_entry = traced.stack_pointer == 0 && traced.state == FrameState::frameless;
-    return traced.state == FrameState::unknown || is_as_on_entry ? std::nullopt
-                                                                 : std::optional(traced);
+    const bool is_untouched = traced.stack_pointer == 0 && traced.state == FrameState::frameless;
+    return traced.state == FrameState::unknown || is_untouched ? std::nullopt
+                                                               : std::optional(traced);
 }
 
 } // namespace perfplug

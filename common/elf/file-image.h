@@ -8,19 +8,17 @@
 #include <string>
 #include <vector>
 
-#include "common/base/file.h"
+#include "common/base/guarded-mapping.h"
 
 namespace perfplug {
 
-// All bytes of a file, in memory. Writes to them never reach the file. If someone cuts the file
-// short meanwhile, the lost part reads as zeros, where a plain mapping would raise SIGBUS.
+// All bytes of a file, in memory. Writes to them never reach the file.
 class FileImage {
 public:
     // Throws an Error that names `path`. The descriptor is not needed afterwards.
     FileImage(const FileDescriptor& file, const std::string& path);
     explicit FileImage(std::vector<uint8_t> bytes) : copy_(std::move(bytes)), bytes_(copy_) {}
     FileImage(const FileImage&) = delete;
-    ~FileImage();
 
     std::span<uint8_t> bytes() const { return bytes_; }
     // What the kernel can't take back: the pages of a mapping don't count.
@@ -33,8 +31,8 @@ private:
     struct stat status_ {};
     std::vector<uint8_t> copy_;
     std::span<uint8_t> bytes_;
-    bool is_mapped_ = false;
     std::atomic<bool> has_lost_pages_ = false;
+    std::optional<GuardedMapping> mapping_;
 };
 
 } // namespace perfplug

@@ -185,6 +185,7 @@ void EhFrame::open() {
         for (const SearchEntry& entry :
              std::exchange(search_table_, {})) // a search may end anywhere
             inspector_->inspect_unless_seen(entry.offset);
+    index_ = decltype(index_)(search_table_);
 }
 
 // Only what libdw will find is read: all of a compiler's entries would take 20 ms.
@@ -192,8 +193,8 @@ Dwarf_CFI* EhFrame::cfi_for(uint64_t address) {
     if (!cfi_ || is_refused_) return nullptr;
     is_refused_ = true; // unless nothing throws
     if (!inspector_) open();
-    const auto after = std::ranges::upper_bound(search_table_, address, {}, &SearchEntry::code);
-    if (after != search_table_.begin()) inspector_->inspect_unless_seen(std::prev(after)->offset);
+    if (const size_t count = index_.count_up_to(search_table_, address))
+        inspector_->inspect_unless_seen(search_table_[count - 1].offset);
     is_refused_ = false;
     return cfi_.get();
 }

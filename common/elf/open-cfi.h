@@ -5,6 +5,7 @@
 
 #include <elfutils/libdw.h>
 
+#include "common/base/address-index.h"
 #include "common/elf/elf-file.h"
 
 namespace perfplug {
@@ -32,6 +33,7 @@ private:
     Handle<Dwarf_CFI, dwarf_cfi_end> cfi_;
     std::unique_ptr<CfiInspector> inspector_;
     std::vector<SearchEntry> search_table_; // .eh_frame_hdr, by which libdw finds entries
+    AddressIndex<SearchEntry, &SearchEntry::code> index_;
     bool is_refused_ = false;
 };
 

@@ -55,7 +55,7 @@ Entries::Known Entries::learn(FrameId id, uint32_t space) {
     }
     return by_frame_[id] = {entry, frame.context,
                             frame.role == PERFPLUG_INTERRUPTED || is_marker(frame),
-                            frame.address == 0};
+                            frame.address == 0, is_marker(frame)};
 }
 
 } // namespace perfplug

@@ -20,7 +20,7 @@ public:
     struct Known {
         const Entry* entry = nullptr;
         uint8_t context = 0;
-        bool starts_part = false, is_zero = false;
+        bool starts_part = false, is_zero = false, is_marker = false;
     };
 
     Known of(FrameId id, uint32_t space) {

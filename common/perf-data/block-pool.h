@@ -7,19 +7,27 @@
 #include <span>
 #include <vector>
 
+#include "common/base/guarded-mapping.h"
+
 namespace perfplug {
 
+// Memory to read into, or a window on a file.
 class Block {
 public:
     explicit Block(size_t size)
         : words_(std::make_unique_for_overwrite<uint64_t[]>(size / sizeof(uint64_t) + 1)),
-          size_(size) {}
+          bytes_(reinterpret_cast<uint8_t*>(words_.get()), size) {}
+    Block(const FileDescriptor& file, uint64_t offset, size_t size,
+          std::atomic<bool>& has_lost_pages)
+        : window_(std::in_place, file, offset, size, has_lost_pages), bytes_(window_->bytes()) {}
 
-    std::span<uint8_t> bytes() const { return {reinterpret_cast<uint8_t*>(words_.get()), size_}; }
+    std::span<uint8_t> bytes() const { return bytes_; }
+    bool is_window() const { return window_.has_value(); }
 
 private:
     std::unique_ptr<uint64_t[]> words_;
-    size_t size_;
+    std::optional<GuardedMapping> window_;
+    std::span<uint8_t> bytes_;
 };
 
 using Blocks = std::vector<std::unique_ptr<Block>>;
@@ -29,7 +37,7 @@ using Blocks = std::vector<std::unique_ptr<Block>>;
 // that batch has been consumed. Thus nothing is counted for each record.
 class BlockPool {
 public:
-    static constexpr size_t block_size = 256 << 10;
+    static constexpr size_t block_size = 256 << 10, window_size = 1 << 20;
 
     // The pool must outlive the block.
     std::shared_ptr<Block> take(size_t least_size) {
@@ -40,6 +48,9 @@ public:
             block = std::move(free_.back());
             free_.pop_back();
         }
+        return put_to_use(std::move(block));
+    }
+    std::shared_ptr<Block> put_to_use(std::unique_ptr<Block> block) {
         bytes_in_use_ += block->bytes().size();
         return {block.release(), [this](Block* unused) { retire(unused); }};
     }
@@ -54,7 +65,8 @@ public:
     }
     void reuse(Blocks& blocks) {
         for (std::unique_ptr<Block>& block : blocks)
-            if (block->bytes().size() == block_size) free_.push_back(std::move(block));
+            if (!block->is_window() && block->bytes().size() == block_size)
+                free_.push_back(std::move(block));
         blocks.clear();
     }
 

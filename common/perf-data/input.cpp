@@ -109,6 +109,15 @@ bool Input::wait_for_data() {
     return false;
 }
 
+std::unique_ptr<Block> Input::map(size_t kept, size_t size, std::atomic<bool>& has_lost_pages) {
+    if (!is_seekable_ || end_ - position_ < size || is_interrupted() || stop_->abandoned)
+        return nullptr;
+    auto window = std::make_unique<Block>(file_, position_ - kept, kept + size, has_lost_pages);
+    if (window->bytes().empty()) return nullptr;
+    position_ += size;
+    return window;
+}
+
 size_t Input::read(std::span<uint8_t> buffer) {
     const size_t size = std::min<uint64_t>(buffer.size(), end_ - position_);
     if (size == 0) return 0;

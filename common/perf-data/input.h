@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "common/base/bytes.h"
-#include "common/base/file.h"
+#include "common/perf-data/block-pool.h"
 
 namespace perfplug {
 
@@ -42,6 +42,9 @@ public:
 
     // At least one byte, or 0 at the end.
     size_t read(std::span<uint8_t> buffer);
+    // Takes the next `size` bytes without copying them, behind the last `kept` of those read
+    // before. Null if fewer are left, or if they can't be mapped.
+    std::unique_ptr<Block> map(size_t kept, size_t size, std::atomic<bool>& has_lost_pages);
 
 private:
     using Clock = std::chrono::steady_clock;

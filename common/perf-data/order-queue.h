@@ -62,7 +62,12 @@ private:
     static constexpr auto is_later = [](const Run& a, const Run& b) {
         return a.time != b.time ? a.time > b.time : a.arrival > b.arrival;
     };
-    Bytes head_of(const Run& run) const { return {run.at, record_size(run.at, order_)}; }
+    // A mapped file may have changed since push(), so the size is checked again.
+    Bytes head_of(const Run& run) const {
+        const size_t size = record_size(run.at, order_), left = run.end - run.at;
+        return {run.at,
+                size >= record_header_size && size + record_header_size <= left ? size : left};
+    }
 
     // Unlike std::pop_heap(), this is done at once if the same run still leads.
     [[gnu::always_inline]] void sink_front() {

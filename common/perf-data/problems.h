@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <string>
 #include <vector>
@@ -27,7 +28,8 @@ struct Problems {
     uint64_t samples_without_event = 0;
     uint64_t lost_chunks = 0;
     uint64_t garbage_bytes = 0;
-    std::vector<std::string> damage; // sentences; see add_damage()
+    std::atomic<bool> has_lost_pages = false; // set by whichever thread misses them
+    std::vector<std::string> damage;          // sentences; see add_damage()
 
     void add_damage(std::string sentence);
     bool is_damaged() const;

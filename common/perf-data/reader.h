@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/base/prefetch.h"
 #include "common/base/workers.h"
 #include "common/perf-data/format.h"
 #include "common/perf-data/records.h"
@@ -38,10 +39,14 @@ public:
         prefetch();
         return next_++;
     }
-    // A sample that next() will soon hand out, or null: for prefetching.
-    const Sample* upcoming(ptrdiff_t distance) const {
-        if (end_ - next_ <= distance || next_[distance].samples.empty()) return nullptr;
-        return next_[distance].samples.data();
+    // Like next(), but a sample comes with those that directly follow it, up to `most` in all.
+    std::span<const Record> next_run(ptrdiff_t most) {
+        const Record* first = next();
+        if (!first) return {};
+        const Record* last =
+            first->type == PERF_RECORD_SAMPLE ? first + std::min(most, end_ - first) : next_;
+        for (; next_ != last && next_->type == PERF_RECORD_SAMPLE; ++next_) prefetch();
+        return {first, next_};
     }
 
     // From 0 to 1; negative for a pipe.
@@ -55,13 +60,12 @@ private:
     struct State;
 
     // Another core wrote the batch, so each first look at it would wait for memory.
-    [[gnu::always_inline]] void prefetch() const {
-        constexpr ptrdiff_t sample_distance = 24, record_distance = 40, line = 64;
+    void prefetch() const {
+        constexpr ptrdiff_t sample_distance = 32, record_distance = 48;
         if (end_ - next_ <= record_distance) return;
-        __builtin_prefetch(next_ + record_distance);
-        const auto* sample = reinterpret_cast<const char*>(next_[sample_distance].samples.data());
-        for (size_t at = 0; sample && at < sizeof(Sample); at += line)
-            __builtin_prefetch(sample + at);
+        prefetch_line(next_ + record_distance);
+        if (const Sample* sample = next_[sample_distance].samples.data())
+            prefetch_lines(sample, sizeof *sample);
     }
     bool take_batch();
     void update_header(const Record& record);

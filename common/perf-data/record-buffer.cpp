@@ -88,9 +88,14 @@ void RecordBuffer::lose_step() {
     state_ = State::searching;
 }
 
+void RecordBuffer::move_to(std::unique_ptr<Block> window) {
+    block_ = pool_->put_to_use(std::move(window));
+    at_ = block_->bytes().data();
+    end_ = at_ + block_->bytes().size();
+}
+
 std::span<uint8_t> RecordBuffer::room() {
-    const size_t kept = end_ - at_;
-    const size_t needed = std::max(wanted_, kept + least_room);
+    const size_t needed = std::max(wanted_, kept() + least_room);
     if (!block_ || at_ - block_->bytes().data() + needed > block_->bytes().size()) {
         // The spare room keeps a search from moving to a new block at every step.
         const size_t spare = needed > BlockPool::block_size / 2 ? BlockPool::block_size : 0;

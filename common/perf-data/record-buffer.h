@@ -33,6 +33,9 @@ public:
     // Where to put more bytes, once next() has run dry; never empty.
     std::span<uint8_t> room();
     void added(size_t size) { end_ += size; }
+    // Instead of those two: a block that starts with the bytes that were not yet handed out.
+    size_t kept() const { return end_ - at_; }
+    void move_to(std::unique_ptr<Block> window);
 
     // No more bytes will come, so next() need not wait for any.
     void close() { is_closed_ = true; }

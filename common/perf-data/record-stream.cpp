@@ -4,12 +4,22 @@
 #include <zstd_errors.h>
 
 namespace perfplug {
+namespace {
 
-RecordStream::RecordStream(Input input, std::endian order, int window_bits, BlockPool& pool,
+// zstd's history: enough for perf's highest level, but 2 GiB for all files of a folder together.
+int history_bits_for(size_t file_count) {
+    constexpr int most_for_one = 27, most_for_all = 31;
+    return std::min(most_for_one, most_for_all - static_cast<int>(std::bit_width(file_count - 1)));
+}
+
+} // namespace
+
+RecordStream::RecordStream(Input input, std::endian order, size_t stream_count, BlockPool& pool,
                            Problems& problems)
     : input_(std::move(input)),
       order_(order),
-      window_bits_(window_bits),
+      history_bits_(history_bits_for(stream_count)),
+      is_alone_(stream_count == 1),
       problems_(&problems),
       stored_(order, pool, problems),
       unpacked_(order, pool, problems) {}
@@ -35,7 +45,7 @@ void RecordStream::start_chunk(Bytes record) {
     if (!zstd_) {
         zstd_.reset(ZSTD_createDCtx());
         if (!zstd_) throw std::bad_alloc();
-        ZSTD_DCtx_setParameter(zstd_.get(), ZSTD_d_windowLogMax, window_bits_);
+        ZSTD_DCtx_setParameter(zstd_.get(), ZSTD_d_windowLogMax, history_bits_);
     }
     Cursor body = record_body(record, order_);
     try {
@@ -66,10 +76,20 @@ void RecordStream::unpack() {
         problems_->add_damage(
             fmt::format("its compression needs a window above the limit of {} MiB for each file; "
                         "record with a lower --compression-level",
-                        (1 << window_bits_) >> 20));
+                        (1 << history_bits_) >> 20));
     if (ZSTD_isError(result)) return lose_chunk();
     unpacked_.added(output.pos);
     has_output_left_ = chunk_.pos < chunk_.size || output.pos == output.size;
+}
+
+// Most of a stack dump is never looked at, so copying it would take longer than unwinding it.
+bool RecordStream::move_window() {
+    if (!is_alone_ || problems_->has_lost_pages) return false;
+    std::unique_ptr<Block> window =
+        input_.map(stored_.kept(), BlockPool::window_size, problems_->has_lost_pages);
+    if (!window) return false;
+    stored_.move_to(std::move(window));
+    return true;
 }
 
 bool RecordStream::refill() {
@@ -81,6 +101,7 @@ bool RecordStream::refill() {
         note_the_end();
         return false;
     }
+    if (move_window()) return true;
     size_t size = 0;
     try {
         size = input_.read(stored_.room());

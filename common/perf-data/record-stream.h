@@ -12,8 +12,8 @@ namespace perfplug {
 // The records of one file or pipe as they are stored, but decompressed.
 class RecordStream {
 public:
-    // `window_bits` limits the history that zstd may keep.
-    RecordStream(Input input, std::endian order, int window_bits, BlockPool& pool,
+    // The streams of one recording, `stream_count` in all, share a budget of memory.
+    RecordStream(Input input, std::endian order, size_t stream_count, BlockPool& pool,
                  Problems& problems);
 
     // Nothing when it is time to refill().
@@ -41,11 +41,13 @@ private:
     void start_chunk(Bytes record);
     void unpack();
     void lose_chunk();
+    bool move_window();
     void note_the_end();
 
     Input input_;
     std::endian order_;
-    int window_bits_;
+    int history_bits_; // that zstd may keep
+    bool is_alone_;
     Problems* problems_;
     RecordBuffer stored_, unpacked_;
     Handle<ZSTD_DCtx, ZSTD_freeDCtx> zstd_;

@@ -4,12 +4,6 @@
 namespace perfplug {
 namespace {
 
-// zstd's history: enough for perf's highest level, but 2 GiB for all files of a folder together.
-int window_bits_for(size_t file_count) {
-    constexpr int most_for_one = 27, most_for_all = 31;
-    return std::min(most_for_one, most_for_all - static_cast<int>(std::bit_width(file_count - 1)));
-}
-
 // A batch keeps the blocks that retire while it is made.
 constexpr size_t most_bytes_retired = 1 << 20;
 
@@ -21,12 +15,12 @@ Sequencer::Sequencer(std::vector<Input> inputs, const Header& header)
       parser_(events_, header.order, problems_),
       deferred_(problems_),
       queue_(events_, header.order),
-      // Each source fills up to two blocks of its own.
-      queue_budget_(max_bytes_queued + inputs.size() * 2 * BlockPool::block_size) {
-    const int window_bits = window_bits_for(inputs.size());
+      // Each source fills up to two blocks of its own, and a single one has windows instead.
+      queue_budget_(max_bytes_queued +
+                    2 * std::max(inputs.size() * BlockPool::block_size, BlockPool::window_size)) {
     sources_.reserve(inputs.size());
     for (auto input = inputs.rbegin(); input != inputs.rend(); ++input)
-        sources_.push_back({{std::move(*input), header.order, window_bits, pool_, problems_}});
+        sources_.push_back({{std::move(*input), header.order, inputs.size(), pool_, problems_}});
 }
 
 void Sequencer::fill(Batch& batch, size_t most) {

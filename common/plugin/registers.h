@@ -9,6 +9,10 @@
 
 namespace perfplug {
 
+inline bool copies_stack(const perfplug_event* event) {
+    return event->sample_type & PERF_SAMPLE_STACK_USER;
+}
+
 // A user register of a sample, by its bit in sample_regs_user; nothing for -1.
 inline std::optional<uint64_t> sampled_register(const perfplug_sample& sample, int bit) {
     const uint64_t recorded = sample.event->sample_regs_user;

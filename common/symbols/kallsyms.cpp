@@ -28,7 +28,9 @@ SymbolTable table_of(std::vector<Symbol> symbols, NameStore names = {}) {
 Kallsyms parse_kallsyms(std::string text, std::string_view anchor_name) {
     Kallsyms result;
     NameStore names;
+    constexpr size_t short_line = 32;
     std::vector<Symbol> kernel;
+    kernel.reserve(text.size() / short_line);
     std::map<std::string_view, std::vector<Symbol>> modules;
     for (SymbolLines lines(names.keep(std::move(text))); lines.next();) {
         const auto address = lines.hex_number();

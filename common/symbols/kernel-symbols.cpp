@@ -23,7 +23,8 @@ std::optional<Symbol> find_shifted(const SymbolTable& table, uint64_t address, u
 
 Kallsyms parse_file(const std::string& path, const FileDescriptor& file,
                     std::string_view anchor_name) {
-    return parse_kallsyms(read_all(file, path, largest_symbol_file), anchor_name);
+    constexpr size_t likely_size = 16 << 20;
+    return parse_kallsyms(read_all(file, path, largest_symbol_file, likely_size), anchor_name);
 }
 
 std::optional<uint64_t> address_of(Binary& binary, std::string_view name) {

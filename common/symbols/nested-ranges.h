@@ -6,6 +6,8 @@
 #include <span>
 #include <vector>
 
+#include "common/base/address-index.h"
+
 namespace perfplug {
 
 // Ranges of addresses, [start, end), that may nest or overlap.
@@ -15,14 +17,14 @@ public:
     NestedRanges() = default;
     explicit NestedRanges(std::vector<Range> ranges) : ranges_(std::move(ranges)) {
         sort_by_start(ranges_);
+        index_ = Index(ranges_);
         outer_.reserve(ranges_.size());
         for (const Range& range : ranges_) outer_.push_back(last_beyond(range.end, outer_.size()));
     }
 
     // Of the ranges that hold `address`, the one that starts last; among equals, the last given.
     const Range* find(uint64_t address) const {
-        const auto after = std::ranges::upper_bound(ranges_, address, {}, &Range::start);
-        const size_t count = last_beyond(address, after - ranges_.begin());
+        const size_t count = last_beyond(address, index_.count_up_to(ranges_, address));
         return count ? &ranges_[count - 1] : nullptr;
     }
 
@@ -34,6 +36,8 @@ public:
     }
 
 private:
+    using Index = AddressIndex<Range, &Range::start>;
+
     // Shortens the first `count` ranges until the last of them ends after `address`.
     size_t last_beyond(uint64_t address, size_t count) const {
         while (count && ranges_[count - 1].end <= address) count = outer_[count - 1];
@@ -41,6 +45,7 @@ private:
     }
 
     std::vector<Range> ranges_;
+    Index index_;
     std::vector<uint32_t> outer_; // for each range, last_beyond() its end
 };
 

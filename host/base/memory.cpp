@@ -31,6 +31,14 @@ bool Memory::reserve(uint64_t size) {
     return true;
 }
 
+// The advice changes no byte, so it does no harm if it comes late, or after the block was freed.
+std::span<char> Memory::allocate_ahead(size_t size) {
+    constexpr int populate_write = 23; // MADV_POPULATE_WRITE, of Linux 5.14
+    char* block = static_cast<char*>(allocate(size));
+    if (workers_) workers_->post([=] { madvise(block, size, populate_write); });
+    return {block, size};
+}
+
 void Memory::charge(size_t size) {
     if (!reserve(size))
         fail(
@@ -52,18 +60,21 @@ void Memory::do_deallocate(void* block, size_t size, size_t alignment) {
 void Arena::clear() {
     for (const std::span<char> block : blocks_) memory_.deallocate(block.data(), block.size());
     blocks_.clear();
-    block_ = {};
+    block_ = next_block_ = {};
     used_ = 0;
 }
 
 // Blocks double, so that a small recording touches little.
 void Arena::grow(size_t least_size) {
-    constexpr size_t first_size = 4 << 10, last_size = 4 << 20;
+    constexpr size_t first_size = 4 << 10, last_size = huge_page_size;
     const size_t size = std::max(least_size, std::clamp(2 * block_.size(), first_size, last_size));
-    blocks_.reserve(blocks_.size() + 1);
-    block_ = {static_cast<char*>(memory_.allocate(size)), size};
-    blocks_.push_back(block_);
+    blocks_.reserve(blocks_.size() + 2);
+    block_ = next_block_.size() >= size
+                 ? std::exchange(next_block_, {})
+                 : blocks_.emplace_back(static_cast<char*>(memory_.allocate(size)), size);
     used_ = 0;
+    if (size == last_size && next_block_.empty())
+        next_block_ = blocks_.emplace_back(memory_.allocate_ahead(size));
 }
 
 } // namespace perfplug

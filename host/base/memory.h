@@ -10,18 +10,23 @@
 #include <utility>
 #include <vector>
 
+#include "common/base/workers.h"
+
 namespace perfplug {
 
 // Throws an Error past its limit: a small file can describe more stacks than any machine holds.
 class Memory : public std::pmr::memory_resource {
 public:
-    explicit Memory(uint64_t limit) : limit_(limit) {}
+    explicit Memory(uint64_t limit, Workers* workers = nullptr)
+        : limit_(limit), workers_(workers) {}
 
     uint64_t limit() const { return limit_; }
     uint64_t used() const { return used_; }
 
     // Counts what a library has allocated for us, for good. False if that would pass the limit.
     bool reserve(uint64_t size);
+    // For later use. Meanwhile a worker has the kernel clear its pages.
+    std::span<char> allocate_ahead(size_t size);
 
 private:
     void charge(size_t size);
@@ -32,6 +37,7 @@ private:
     }
 
     uint64_t limit_, used_ = 0;
+    Workers* workers_;
 };
 
 // Frees all or nothing, and never moves or destroys what it holds.
@@ -44,15 +50,20 @@ public:
     void clear();
 
     template <class T>
-    T& make(const T& value) {
+    T* room_for(size_t count) {
         static_assert(std::is_trivially_destructible_v<T>);
-        return *new (allocate(sizeof(T), alignof(T))) T(value);
+        return static_cast<T*>(allocate(count * sizeof(T), alignof(T)));
+    }
+
+    template <class T>
+    T& make(const T& value) {
+        return *new (room_for<T>(1)) T(value);
     }
 
     template <class T>
     const T* copy(std::span<const T> values) {
         if (values.empty()) return nullptr;
-        void* copy = allocate(values.size_bytes(), alignof(T));
+        T* copy = room_for<T>(values.size());
         return static_cast<const T*>(std::memcpy(copy, values.data(), values.size_bytes()));
     }
 
@@ -71,7 +82,7 @@ private:
 
     Memory& memory_;
     std::vector<std::span<char>> blocks_;
-    std::span<char> block_; // the last of them
+    std::span<char> block_, next_block_; // the one being filled, and one that is ready or empty
     size_t used_ = 0;
 };
 

@@ -53,7 +53,7 @@ Workspace::Workspace(const Options& options, Messages& messages)
     : options(options),
       messages(messages),
       workers(job_count(options) - 1),
-      memory(memory_limit(options)),
+      memory(memory_limit(options), &workers),
       search(search_options(options, messages, memory)) {}
 
 } // namespace perfplug

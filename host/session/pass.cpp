@@ -140,10 +140,22 @@ void Pass::take_record(const Record& record, bool takes_samples) {
         for (const Sample& member : record.samples.subspan(1)) take_sample(member);
 }
 
+void Pass::take_run(std::span<const Record> records) {
+    std::array<Stacks::Upcoming, Stacks::longest_run> upcoming;
+    size_t count = 0;
+    for (const Record& record : records)
+        if (!record.samples.empty())
+            upcoming[count++] = {record.samples.data(),
+                                 processes_.threads().find(record.pid, record.tid).space->id()};
+    stacks_.prefetch({upcoming.data(), count}, sharing_, !sample_plugins_.empty());
+    for (const Record& record : records) take_record(record, true);
+}
+
 void Pass::finish() {
     workspace_.messages.clear_progress();
     finder_.leave();
     views_.add_new_events();
+    stacks_.forget_keys();
     if (has_dropped_) stacks_.forget_empty_tallies();
     const auto tallies = stacks_.tallies();
     const std::string unit = weight_unit_.value_or("");

@@ -30,6 +30,8 @@ public:
     // Keeps threads and maps up to date, and gives the record to plugins. Its samples are counted
     // only if `takes_samples`.
     void take_record(const Record& record, bool takes_samples);
+    // The same with their samples, for one record or for some in a row that are all samples.
+    void take_run(std::span<const Record> records);
     // Null if it was dropped.
     const perfplug_stack* take_sample(const Sample& sample, FedAs fed = {});
     uint64_t sample_count() const { return summary_.seen; }

@@ -160,14 +160,14 @@ void Session::read(const std::string& path, Reader::Options options) {
                                perfplug_source{});
     pass.begin();
 
-    for (uint64_t count = 1; const Record* record = reader.next(); ++count) {
-        pass.stacks().prepare_for(reader.upcoming(Stacks::look_ahead));
-        pass.take_record(*record, true);
-        if (count % records_between_progress == 0) {
-            output_.check();
-            if (!output_.may_write_to_terminal())
-                messages_.show_progress(reader.progress(), pass.sample_count());
-        }
+    uint64_t unreported = 0;
+    for (std::span<const Record> run; !(run = reader.next_run(Stacks::longest_run)).empty();) {
+        pass.take_run(run);
+        if ((unreported += run.size()) < records_between_progress) continue;
+        unreported = 0;
+        output_.check();
+        if (!output_.may_write_to_terminal())
+            messages_.show_progress(reader.progress(), pass.sample_count());
     }
     for (const std::string& problem : reader.problems())
         messages_.say(PERFPLUG_WARNING,

@@ -5,6 +5,8 @@
 #include <memory_resource>
 #include <vector>
 
+#include "host/base/memory.h"
+
 namespace perfplug {
 
 // Chains are told apart by a 128-bit hash alone, so that they needn't be kept or compared.
@@ -13,37 +15,67 @@ struct ChainKey {
     bool operator==(const ChainKey&) const = default;
 };
 
-// Finds values by their member `key`. A slot holds half of the key, so that a look-up seldom
-// touches another value.
+// Values by their key, and by a number that counts up from 0. They never move.
 template <class Value>
 class ChainIndex {
 public:
-    explicit ChainIndex(std::pmr::memory_resource* memory) : slots_(size_t{1} << bits_, memory) {}
+    static constexpr uint32_t none = UINT32_MAX;
 
-    Value* find(ChainKey key) const {
-        for (size_t at = home_of(key.low); slots_[at].value; at = after(at))
-            if (slots_[at].low == key.low && slots_[at].value->key == key) return slots_[at].value;
-        return nullptr;
+    explicit ChainIndex(Memory& memory) : arena_(memory), slots_(&memory) { clear(); }
+
+    Value& operator[](uint32_t number) const { return keyed(number).value; }
+
+    uint32_t find(ChainKey key) const {
+        const uint32_t hash = hash_of(key);
+        for (size_t at = home_of(hash); slots_[at].number != none; at = after(at))
+            if (slots_[at].hash == hash && keyed(slots_[at].number).key == key)
+                return slots_[at].number;
+        return none;
     }
 
-    void add(Value& value) {
-        if (++count_ > slots_.size() / 4 * 3) grow();
-        place({value.key.low, &value});
+    // The new value is all zeros.
+    uint32_t add(ChainKey key) {
+        if (count_ % page_size == 0) pages_.push_back(arena_.room_for<Keyed>(page_size));
+        if (count_ >= slots_.size() / 4 * 3) grow();
+        new (&keyed(count_)) Keyed{key, {}};
+        place({hash_of(key), count_});
+        return count_++;
+    }
+
+    // Frees what only find() needs, which then finds nothing.
+    void forget_keys() {
+        bits_ = first_bits;
+        std::pmr::vector<Slot>(size_t{1} << bits_, slots_.get_allocator()).swap(slots_);
+    }
+    void clear() {
+        forget_keys();
+        pages_.clear();
+        arena_.clear();
+        count_ = 0;
     }
 
 private:
+    static constexpr uint32_t page_size = 64;
+    static constexpr unsigned first_bits = 10;
+
+    struct Keyed {
+        ChainKey key;
+        Value value;
+    };
+    // With a part of the key, so that a look-up seldom touches another value.
     struct Slot {
-        uint64_t low = 0;
-        Value* value = nullptr;
+        uint32_t hash = 0, number = none;
     };
 
+    Keyed& keyed(uint32_t number) const { return pages_[number / page_size][number % page_size]; }
+    static uint32_t hash_of(ChainKey key) { return key.low >> 32; }
     // By the high bits, so that growing reads and writes in order.
-    size_t home_of(uint64_t low) const { return low >> (64 - bits_); }
+    size_t home_of(uint32_t hash) const { return hash >> (32 - bits_); }
     size_t after(size_t at) const { return (at + 1) & (slots_.size() - 1); }
 
     void place(Slot slot) {
-        size_t at = home_of(slot.low);
-        while (slots_[at].value) at = after(at);
+        size_t at = home_of(slot.hash);
+        while (slots_[at].number != none) at = after(at);
         slots_[at] = slot;
     }
 
@@ -52,12 +84,14 @@ private:
         old.swap(slots_);
         ++bits_;
         for (const Slot& slot : old)
-            if (slot.value) place(slot);
+            if (slot.number != none) place(slot);
     }
 
-    unsigned bits_ = 10;
-    size_t count_ = 0;
+    Arena arena_;
+    std::vector<Keyed*> pages_;
     std::pmr::vector<Slot> slots_;
+    unsigned bits_ = first_bits;
+    uint32_t count_ = 0;
 };
 
 } // namespace perfplug

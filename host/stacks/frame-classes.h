@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/id-table.h"
+#include "common/base/prefetch.h"
 #include "host/loader/plugin.h"
 #include "host/stacks/frames.h"
 
@@ -27,6 +28,7 @@ public:
     }
     // 0 if the plugins have yet to be asked.
     FrameClass peek(FrameId frame) const { return by_frame_.peek(frame); }
+    void prefetch(FrameId frame) const { prefetch_line(&by_frame_.peek(frame)); }
     void forget_all() { by_frame_ = IdTable<FrameClass>(); }
 
 private:

@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "common/base/prefetch.h"
 #include "common/perf-data/header.h"
 #include "host/process/processes.h"
 #include "host/stacks/frames.h"
@@ -35,11 +36,13 @@ public:
 
     // All but the address, for a loop that needn't work it out each time.
     uint32_t tag_for(unsigned context, unsigned role) const {
-        const uint32_t space = context == PERFPLUG_USER ? user_->id() : kernel_.id();
+        return tag_for(context == PERFPLUG_USER ? user_->id() : kernel_.id(), context, role);
+    }
+    static uint32_t tag_for(uint32_t space, unsigned context, unsigned role) {
         return space << SpaceIds::spare_bits | context << 2 | role;
     }
     FrameId find(uint64_t address, uint32_t tag) {
-        const uint64_t hash = (address + tag) * golden_ratio;
+        const uint64_t hash = hash_of(address, tag);
         Remembered& near = near_cache_[hash >> (64 - near_cache_bits)];
         if (holds(near, address, tag)) [[likely]]
             return near.frame;
@@ -52,9 +55,10 @@ public:
 
     // Without side effects, and so only if it is at hand.
     FrameId peek(uint64_t address, uint32_t tag) const {
-        const Remembered& far = far_cache_[(address + tag) * golden_ratio >> (64 - far_cache_bits)];
+        const Remembered& far = far_slot(address, tag);
         return holds(far, address, tag) ? far.frame : PERFPLUG_NO_FRAME;
     }
+    void prefetch(uint64_t address, uint32_t tag) const { prefetch_line(&far_slot(address, tag)); }
 
     // In the current process, or null. It lasts until the next call.
     const perfplug_mapping* code_mapping_at(uint64_t address);
@@ -78,7 +82,6 @@ public:
     const GivenName* given_name(const perfplug_frame& frame) const;
 
 private:
-    static constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
     // Return addresses are few and recur, so they get a table that stays in the processor's cache.
     static constexpr unsigned near_cache_bits = 12, far_cache_bits = 16;
 
@@ -88,6 +91,13 @@ private:
         FrameId frame = PERFPLUG_NO_FRAME;
     };
 
+    static uint64_t hash_of(uint64_t address, uint32_t tag) {
+        constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
+        return (address + tag) * golden_ratio;
+    }
+    const Remembered& far_slot(uint64_t address, uint32_t tag) const {
+        return far_cache_[hash_of(address, tag) >> (64 - far_cache_bits)];
+    }
     bool holds(const Remembered& slot, uint64_t address, uint32_t tag) const {
         return slot.address == address && slot.tag == tag && remembers_;
     }

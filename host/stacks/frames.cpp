@@ -8,23 +8,46 @@ namespace perfplug {
 void Frames::forget_frames() {
     frames_.clear();
     places_.clear();
-    frame_index_.clear();
+    groups_.clear();
+    place_count_ = 0;
     arena_.clear();
 }
 
-FrameId Frames::intern(perfplug_frame frame) {
-    const Group group(frame.module, frame.address - frame.offset, frame.role, frame.context,
-                      frame.origin, frame.reason);
-    const auto [entry, is_new] = frame_index_[group].try_emplace(frame.offset, frames_.size());
-    if (is_new) {
+Frames::Group& Frames::group_of(const perfplug_frame& frame) {
+    const uint32_t kind = frame.role << 24 | frame.context << 16 | frame.origin << 8 | frame.reason;
+    Group& group = groups_[{frame.module, frame.address - frame.offset, kind}];
+    if (!group.places) {
         const uint8_t marker = is_marker(frame) ? frame.origin : 0;
-        const PlaceKey place(frame.module, frame.offset, frame.role, marker);
-        frame.place = places_.try_emplace(place, places_.size()).first->second;
-        frame.size = sizeof frame;
-        frame.id = entry->second;
-        frames_.push_back(&arena_.make(frame));
+        const auto [entry, is_new] = places_.try_emplace({frame.module, frame.role, marker});
+        group.places = &entry->second;
+        group.is_first = is_new;
     }
+    return group;
+}
+
+Frames::Place& Frames::place_in(Places& places, uint64_t offset) {
+    const auto [entry, is_new] = places.try_emplace(offset);
+    if (is_new) entry->second.id = place_count_++;
     return entry->second;
+}
+
+FrameId Frames::add(perfplug_frame frame, uint32_t place) {
+    frame.size = sizeof frame;
+    frame.id = frames_.size();
+    frame.place = place;
+    frames_.push_back(&arena_.make(frame));
+    return frame.id;
+}
+
+FrameId Frames::intern(const perfplug_frame& frame) {
+    Group& group = group_of(frame);
+    if (group.is_first) {
+        Place& place = place_in(*group.places, frame.offset);
+        FrameId& id = place.first_groups_frame;
+        return id != PERFPLUG_NO_FRAME ? id : id = add(frame, place.id);
+    }
+    FrameId& id = group.frames.try_emplace(frame.offset, PERFPLUG_NO_FRAME).first->second;
+    return id != PERFPLUG_NO_FRAME ? id : id = add(frame, place_in(*group.places, frame.offset).id);
 }
 
 FrameId Frames::recorded(uint64_t address, Location location, int context, int role) {

@@ -2,6 +2,8 @@
 // Places and frames, interned to the small ids that plugins see.
 #pragma once
 
+#include <absl/container/node_hash_map.h>
+
 #include "host/process/modules.h"
 
 namespace perfplug {
@@ -23,17 +25,30 @@ public:
     size_t size() const { return frames_.size(); }
 
 private:
-    FrameId intern(perfplug_frame frame);
-
-    using PlaceKey = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t>;
+    struct Place {
+        uint32_t id = 0;
+        FrameId first_groups_frame = PERFPLUG_NO_FRAME;
+    };
+    using Places = HashMap<uint64_t, Place>; // by offset
     // Frames that differ only in their offsets. Of a thousand processes few run at a time, and with
-    // a table for each group, theirs stay in the processor's cache.
-    using Group = std::tuple<const perfplug_module*, uint64_t, uint8_t, uint8_t, uint8_t, uint8_t>;
+    // a table for each group, theirs stay in the processor's cache. Most places have only one
+    // frame, so the first group to use them keeps its frames in their table.
+    struct Group {
+        Places* places = nullptr;
+        bool is_first = false;
+        HashMap<uint64_t, FrameId> frames; // by offset
+    };
+
+    Group& group_of(const perfplug_frame& frame);
+    Place& place_in(Places& places, uint64_t offset);
+    FrameId add(perfplug_frame frame, uint32_t place);
+    FrameId intern(const perfplug_frame& frame);
 
     Arena arena_;
     std::vector<const perfplug_frame*> frames_;
-    HashMap<PlaceKey, uint32_t> places_;
-    HashMap<Group, HashMap<uint64_t, FrameId>> frame_index_;
+    uint32_t place_count_ = 0;
+    absl::node_hash_map<std::tuple<const perfplug_module*, uint8_t, uint8_t>, Places> places_;
+    HashMap<std::tuple<const perfplug_module*, uint64_t, uint32_t>, Group> groups_;
 };
 
 } // namespace perfplug

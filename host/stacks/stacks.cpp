@@ -4,7 +4,19 @@
 #define XXH_INLINE_ALL
 #include <xxhash.h>
 
+#include "common/plugin/host.h"
+
 namespace perfplug {
+namespace {
+
+void prefetch_frames(const Sample& sample) {
+    constexpr size_t top_of_stack = 4 * cache_line;
+    prefetch_lines(sample.chain.data(), sample.chain.size_bytes());
+    prefetch_lines(sample.registers.data(), sample.registers.size_bytes());
+    prefetch_lines(sample.user_stack.data(), std::min(sample.user_stack.size(), top_of_stack));
+}
+
+} // namespace
 
 Stacks::Stacks(Workspace& workspace, Frames& frames, const Header& header, FrameFinder& finder,
                const std::vector<Plugin*>& plugins)
@@ -15,39 +27,57 @@ Stacks::Stacks(Workspace& workspace, Frames& frames, const Header& header, Frame
       is_repaired_(header.is_repaired),
       builder_(frames, finder, header.is_repaired) {}
 
-// It needs no frame but the leaf's, and holds for one address space.
-inline ChainKey Stacks::key_of_parts(const Sample& sample, uint64_t leaf) const {
-    constexpr uint64_t odd = 0x9e3779b97f4a7c15, other_odd = 0xbf58476d1ce4e5b9; // they lose no bit
+inline uint64_t Stacks::spaces_of(const Sample& sample, uint32_t user_space) const {
     const uint64_t kernel =
         context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
-    const uint64_t spaces = (kernel << 32 | finder_.user_space().id()) * odd;
+    return kernel << 32 | user_space;
+}
+
+// It needs no frame but the leaf's, and holds for one address space.
+inline ChainKey Stacks::key_of_parts(const Sample& sample, uint32_t space, uint64_t leaf,
+                                     Sharing sharing) const {
+    constexpr uint64_t odd = 0x9e3779b97f4a7c15, other_odd = 0xbf58476d1ce4e5b9; // they lose no bit
+    const uint64_t spaces = spaces_of(sample, space) * odd;
     const uint64_t rest =
-        (spaces ^ spaces >> 32) + (leaf ^ sample.event->index << 1 ^ int(sharing_)) * other_odd;
+        (spaces ^ spaces >> 32) + (leaf ^ sample.event->index << 1 ^ int(sharing)) * other_odd;
     return {sample.parts_hash[0] + rest * odd, sample.parts_hash[1] ^ rest};
 }
 
-inline ChainKey Stacks::guess_key_of_parts(const Sample& sample) const {
-    if (!keys_leaf_by_class()) return key_of_parts(sample, sample.user_leaf);
-    const uint32_t tag = finder_.tag_for(PERFPLUG_USER, PERFPLUG_INTERRUPTED);
-    return key_of_parts(sample, classes_.peek(finder_.peek(sample.user_leaf, tag)));
-}
-
-void Stacks::prepare_for(const Sample* upcoming) {
-    constexpr size_t words_per_line = 8;
-    Upcoming& slot = upcoming_[turn_++ % upcoming_.size()];
-    if (slot.sample && !(by_parts_.prefetch_value(slot.key) && own_frames_.empty())) {
-        const std::span<const uint64_t> chain = slot.sample->chain;
-        for (size_t at = 0; at < chain.size() + words_per_line - 1; at += words_per_line)
-            __builtin_prefetch(chain.data() + std::min(at, chain.size()));
+// Each loop reads what the one before it has asked for.
+void Stacks::prefetch(std::span<const Upcoming> run, Sharing sharing, bool wants_frames) const {
+    const auto leaf_tag = [](const Upcoming& upcoming) {
+        return FrameFinder::tag_for(upcoming.space, PERFPLUG_USER, PERFPLUG_INTERRUPTED);
+    };
+    const bool by_class = keys_leaf_by_class(sharing);
+    std::array<FrameId, longest_run> leaves;
+    std::array<ChainKey, longest_run> keys;
+    std::array<const Shortcut*, longest_run> shortcuts;
+    for (size_t i = 0; by_class && i < run.size(); ++i)
+        finder_.prefetch(run[i].sample->user_leaf, leaf_tag(run[i]));
+    for (size_t i = 0; by_class && i < run.size(); ++i)
+        classes_.prefetch(leaves[i] = finder_.peek(run[i].sample->user_leaf, leaf_tag(run[i])));
+    for (size_t i = 0; i < run.size(); ++i) {
+        const uint64_t leaf = by_class ? classes_.peek(leaves[i]) : run[i].sample->user_leaf;
+        shortcuts_.prefetch(keys[i] = key_of_parts(*run[i].sample, run[i].space, leaf, sharing));
     }
-    slot.sample = upcoming;
-    if (upcoming) by_parts_.prefetch_slot(slot.key = guess_key_of_parts(*upcoming));
+    for (size_t i = 0; i < run.size(); ++i) {
+        const Sample& sample = *run[i].sample;
+        if ((shortcuts[i] = shortcuts_.find(keys[i])))
+            prefetch_lines(&stacks_[shortcuts[i]->number], sizeof(TalliedStack));
+        else
+            prefetch_frames(sample);
+    }
+    for (size_t i = 0; wants_frames && i < run.size(); ++i) {
+        if (!shortcuts[i]) continue;
+        const perfplug_stack& stack = stacks_[shortcuts[i]->number].stack;
+        prefetch_lines(stack.frames, stack.count * sizeof(FrameId));
+    }
 }
 
 // It covers all that a `stack` hook can learn of the chain.
-ChainKey Stacks::key_of_chain(const Sample& sample) {
+ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
     const uint32_t count = chain_.count, space = chain_.space;
-    const bool by_classes = sharing_ == Sharing::by_classes;
+    const bool by_classes = sharing == Sharing::by_classes;
     const auto word_for = [&](FrameId frame) {
         return by_classes ? classes_.of(frame, space) : frame;
     };
@@ -62,9 +92,7 @@ ChainKey Stacks::key_of_chain(const Sample& sample) {
         *word++ =
             word_for(frame) + (std::exchange(previous, frame) == frame ? uint64_t{1} << 63 : 0);
     *word++ = chain_.link == PERFPLUG_NO_FRAME ? UINT64_MAX : word_for(chain_.link);
-    const uint64_t kernel =
-        context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
-    *word++ = by_classes ? finder_.user_space().files_key() : kernel << 32 | space;
+    *word++ = by_classes ? finder_.user_space().files_key() : spaces_of(sample, space);
     const RepairedChain& stated = builder_.repaired();
     *word++ = uint64_t{sample.event->index} << 32 | stated.verdict << 24 | stated.reason << 16 |
               chain_.method << 8 | chain_.at_depth_limit << 1 | int(by_classes);
@@ -112,17 +140,14 @@ void Stacks::judge_by_frames() {
     judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
 }
 
-Stacks::TalliedStack& Stacks::add(ChainKey key, const perfplug_sample& view) {
-    TalliedStack& tallied = stacks_.make(TalliedStack{});
-    tallied.key = key;
-    index_.add(tallied);
-    tallied.tally = {sizeof(perfplug_tally), &tallied.stack, view.thread, view.event, 0, 0};
-    tallies_.push_back(&tallied.tally);
+void Stacks::repair(TalliedStack& added, const perfplug_sample& view) {
+    added.tally = {sizeof(perfplug_tally), &added.stack, view.thread, view.event, 0, 0};
+    tallies_.push_back(&added.tally);
 
-    perfplug_stack& stack = tallied.stack;
+    perfplug_stack& stack = added.stack;
     stack.size = sizeof stack;
     stack.id = workspace_.next_stack_id++;
-    stack.recorded = frame_lists_.copy(builder_.frames());
+    stack.recorded = arena_.copy(builder_.frames());
     stack.recorded_count = chain_.count;
     stack.culprit = PERFPLUG_NO_FRAME;
     stack.verdict = PERFPLUG_UNCHECKED;
@@ -139,17 +164,22 @@ Stacks::TalliedStack& Stacks::add(ChainKey key, const perfplug_sample& view) {
 
     const bool is_prefix = chain_.count <= stack.recorded_count &&
                            std::equal(chain_.frames, chain_.frames + chain_.count, stack.recorded);
-    stack.frames = is_prefix ? stack.recorded : frame_lists_.copy(builder_.frames());
+    stack.frames = is_prefix ? stack.recorded : arena_.copy(builder_.frames());
     stack.count = chain_.count;
     stack.method = chain_.method;
-    return tallied;
 }
 
 std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
     const std::span frames(stack.frames, stack.count),
         recorded(stack.recorded, stack.recorded_count);
-    if (is_latest_new_ || sharing_ == Sharing::by_frames) return frames;
-    if (unbuilt_) builder_.build(*std::exchange(unbuilt_, nullptr), *event_);
+    if (latest_.owns_stack) return frames;
+    if (latest_.stacks_leaf != PERFPLUG_NO_FRAME) {
+        own_frames_.assign(frames.begin(), frames.end());
+        const auto leaf = std::ranges::find(own_frames_, latest_.stacks_leaf);
+        if (leaf != own_frames_.end()) *leaf = latest_.leaf;
+        return own_frames_;
+    }
+    if (latest_.unbuilt) builder_.build(*std::exchange(latest_.unbuilt, nullptr), *latest_.event);
     if (chain_.count != recorded.size()) return frames;
     own_frames_.resize(frames.size());
     FrameId* own = own_frames_.data();
@@ -166,53 +196,76 @@ std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
     return own_frames_;
 }
 
-Stacks::TalliedStack& Stacks::find_or_add(const Sample& sample, const perfplug_sample& view) {
+uint32_t Stacks::find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
     builder_.build(sample, *view.event);
-    unbuilt_ = nullptr;
+    latest_.unbuilt = nullptr;
     if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &view);
-    const ChainKey key = key_of_chain(sample);
-    TalliedStack* known = index_.find(key);
-    is_latest_new_ = !known;
-    return known ? *known : add(key, view);
+    const ChainKey key = key_of_chain(sample, sharing);
+    uint32_t number = stacks_.find(key);
+    if (number == stacks_.none) {
+        latest_.owns_stack = true;
+        repair(stacks_[number = stacks_.add(key)], view);
+    }
+    return number;
+}
+
+// The stack's leaf, if the chain that was just built has the stack's other frames.
+FrameId Stacks::leaf_that_alone_differs(const perfplug_stack& stack) const {
+    if (latest_.owns_stack) return latest_.leaf;
+    const std::span own = builder_.frames(), recorded = recorded_frames_of(stack);
+    const size_t at = std::ranges::find(own, latest_.leaf) - own.begin();
+    const bool are_alike = own.size() == recorded.size() && at < own.size() &&
+                           std::ranges::equal(own.first(at), recorded.first(at)) &&
+                           std::ranges::equal(own.subspan(at + 1), recorded.subspan(at + 1));
+    return are_alike ? recorded[at] : PERFPLUG_NO_FRAME;
+}
+
+inline uint32_t Stacks::find_by_parts(const Sample& sample, const perfplug_sample& view,
+                                      Sharing sharing) {
+    uint64_t leaf = sample.user_leaf;
+    if (keys_leaf_by_class(sharing)) {
+        latest_.leaf = finder_.find(leaf, PERFPLUG_USER, PERFPLUG_INTERRUPTED);
+        leaf = classes_.of(latest_.leaf, view.space);
+    }
+    const ChainKey key = key_of_parts(sample, view.space, leaf, sharing);
+    if (const Shortcut* known = shortcuts_.find(key)) {
+        latest_.stacks_leaf = known->leaf;
+        return known->number;
+    }
+    const uint32_t number = find_by_chain(sample, view, sharing);
+    shortcuts_.add(key, {number, leaf_that_alone_differs(stacks_[number].stack)});
+    return number;
 }
 
 perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
-    sharing_ = sharing;
-    unbuilt_ = &sample;
-    event_ = view.event;
-    is_latest_new_ = false;
-    TalliedStack* tallied = nullptr;
-    if (finder_.remembers() && is_all_in_chain(sample)) {
-        const uint64_t leaf =
-            !keys_leaf_by_class()
-                ? sample.user_leaf
-                : classes_.of(finder_.find(sample.user_leaf, PERFPLUG_USER, PERFPLUG_INTERRUPTED),
-                              view.space);
-        const ChainKey key = key_of_parts(sample, leaf);
-        tallied = by_parts_.find(key);
-        if (!tallied) by_parts_.add(key, *(tallied = &find_or_add(sample, view)));
-    } else {
-        tallied = &find_or_add(sample, view);
-    }
-    if (tallied->tally.thread == view.thread) return tallied->tally;
+    latest_ = {
+        .unbuilt = &sample, .event = view.event, .owns_stack = sharing == Sharing::by_frames};
+    TalliedStack& tallied = stacks_[finder_.remembers() && is_all_in_chain(sample)
+                                        ? find_by_parts(sample, view, sharing)
+                                        : find_by_chain(sample, view, sharing)];
+    if (tallied.tally.thread == view.thread) return tallied.tally;
 
-    perfplug_tally*& tally = further_tallies_[{tallied->stack.id, view.thread->id}];
+    perfplug_tally*& tally = further_tallies_[{tallied.stack.id, view.thread->id}];
     if (!tally) {
-        tally = &stacks_.make(
-            perfplug_tally{sizeof(perfplug_tally), &tallied->stack, view.thread, view.event, 0, 0});
+        tally = &arena_.make(
+            perfplug_tally{sizeof(perfplug_tally), &tallied.stack, view.thread, view.event, 0, 0});
         tallies_.push_back(tally);
     }
     return *tally;
 }
 
-void Stacks::forget_all() {
-    index_ = ChainIndex<TalliedStack>(&workspace_.memory);
+void Stacks::forget_keys() {
+    stacks_.forget_keys();
+    shortcuts_.clear();
     further_tallies_.clear();
+}
+
+void Stacks::forget_all() {
+    forget_keys();
     tallies_.clear();
     classes_.forget_all();
-    by_parts_.clear();
     stacks_.clear();
-    frame_lists_.clear();
+    arena_.clear();
     workspace_.next_stack_id = 0;
 }
 

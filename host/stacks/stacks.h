@@ -23,11 +23,13 @@ public:
 
     // Runs the `unwind` hooks, and the `stack` hooks if the chain is new.
     perfplug_tally& tally(const Sample& sample, const perfplug_sample& view, Sharing sharing);
-    // Call it for each record, with the sample that is `look_ahead` records later, or null. Its
-    // slot is fetched now, and its stack halfway there, on the guess that it is of the current
-    // process.
-    static constexpr ptrdiff_t look_ahead = 16;
-    void prepare_for(const Sample* upcoming);
+    // Fetches what tally() will need for some samples, so that they wait for memory together.
+    struct Upcoming {
+        const Sample* sample;
+        uint32_t space;
+    };
+    static constexpr size_t longest_run = 32;
+    void prefetch(std::span<const Upcoming> run, Sharing sharing, bool wants_frames) const;
     // The stack of the latest tally(), with that sample's own frames. It lasts until the next one.
     std::span<const FrameId> own_frames(const perfplug_stack& stack);
 
@@ -36,28 +38,42 @@ public:
 
     std::span<const perfplug_tally* const> tallies() const { return tallies_; }
     void forget_empty_tallies();
+    // Once no sample can follow.
+    void forget_keys();
     void forget_all();
 
 private:
     // Most stacks occur in one thread only, so a stack brings its first tally along.
     struct TalliedStack {
-        ChainKey key;
         perfplug_tally tally;
         perfplug_stack stack;
     };
-
-    struct Upcoming {
-        const Sample* sample = nullptr;
-        ChainKey key;
+    // The stack of the chains with one kernel part, one list of callers and one class of leaf.
+    struct Shortcut {
+        uint32_t number = 0; // in `stacks_`
+        // The stack's own leaf, if its other frames are those of these chains too.
+        FrameId leaf = PERFPLUG_NO_FRAME;
+    };
+    // What own_frames() needs to know of the latest tally().
+    struct LatestSample {
+        const Sample* unbuilt = nullptr; // null once its chain is built
+        const perfplug_event* event = nullptr;
+        bool owns_stack = false;
+        FrameId leaf = PERFPLUG_NO_FRAME, stacks_leaf = PERFPLUG_NO_FRAME;
     };
 
     // In a repaired file, the word may be a marker.
-    bool keys_leaf_by_class() const { return sharing_ == Sharing::by_classes && !is_repaired_; }
-    ChainKey key_of_parts(const Sample& sample, uint64_t leaf) const;
-    ChainKey guess_key_of_parts(const Sample& sample) const;
-    ChainKey key_of_chain(const Sample& sample);
-    TalliedStack& find_or_add(const Sample& sample, const perfplug_sample& view);
-    TalliedStack& add(ChainKey key, const perfplug_sample& view);
+    bool keys_leaf_by_class(Sharing sharing) const {
+        return sharing == Sharing::by_classes && !is_repaired_;
+    }
+    uint64_t spaces_of(const Sample& sample, uint32_t user_space) const;
+    ChainKey key_of_parts(const Sample& sample, uint32_t space, uint64_t leaf,
+                          Sharing sharing) const;
+    ChainKey key_of_chain(const Sample& sample, Sharing sharing);
+    uint32_t find_by_parts(const Sample& sample, const perfplug_sample& view, Sharing sharing);
+    uint32_t find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing);
+    FrameId leaf_that_alone_differs(const perfplug_stack& stack) const;
+    void repair(TalliedStack& added, const perfplug_sample& view);
     template <class Hook, class... Args>
     void edit_chain(Hook hook, Args... args);
     void judge_by_frames();
@@ -70,21 +86,16 @@ private:
     FrameClasses classes_{frames_, plugins_};
     ChainBuilder builder_;
     perfplug_chain& chain_ = builder_.chain();
-    Arena stacks_{workspace_.memory}, frame_lists_{workspace_.memory};
-    ChainIndex<TalliedStack> index_{&workspace_.memory};
-    RecentChains<TalliedStack> by_parts_{&workspace_.memory};
+    Arena arena_{workspace_.memory};
+    ChainIndex<TalliedStack> stacks_{workspace_.memory};
+    RecentChains<Shortcut> shortcuts_{&workspace_.memory};
     HashMap<std::pair<uint32_t, uint32_t>, perfplug_tally*> further_tallies_; // by stack and thread
     std::vector<const perfplug_tally*> tallies_;
-    std::array<Upcoming, look_ahead / 2> upcoming_;
-    size_t turn_ = 0;
     std::vector<uint64_t> key_words_;
     std::vector<FrameId> own_frames_;
-    // Of the latest tally(). The sample is null once its chain is built.
-    Sharing sharing_ = Sharing::by_frames;
-    const Sample* unbuilt_ = nullptr;
-    const perfplug_event* event_ = nullptr;
+    LatestSample latest_;
     perfplug_stack* judged_ = nullptr;
-    bool has_verdict_ = false, is_latest_new_ = false;
+    bool has_verdict_ = false;
 };
 
 } // namespace perfplug

@@ -35,9 +35,7 @@ public:
 
     perfplug_status begin(const perfplug_recording& recording) {
         entries_.begin(recording);
-        has_dumps_ = std::ranges::any_of(events_of(recording), [](const perfplug_event* event) {
-            return event->sample_type & PERF_SAMPLE_STACK_USER;
-        });
+        has_dumps_ = std::ranges::any_of(events_of(recording), copies_stack);
         recorded_arch_ = arch_for(recording.machine);
         if (recording.machine && !recorded_arch_)
             host_.say(PERFPLUG_NOTE,
@@ -68,20 +66,23 @@ public:
     }
 
     // The rules ask of a leaf only which function it is in, and in what state. Of an address that
-    // is no code they ask nothing.
+    // is no code they ask next to nothing.
     uint64_t classify(const perfplug_frame& frame, uint32_t space) {
         // The unwind plugin reads that code, so it is not read here a second time.
-        if (has_dumps_ && frame.context == PERFPLUG_USER) return uint64_t{frame.place} << 4 | 1;
+        if (has_dumps_ && frame.context == PERFPLUG_USER) return frame.place;
         const Entry& entry = *entries_.of(frame.id, space).entry;
-        if (is_marker(frame) || entry.backing == Entry::Backing::unmapped)
-            return entry.is_zero << 2 | bool(frame.module) << 1 | (frame.address % 4 == 0) << 3;
+        if (is_marker(frame) || entry.backing == Entry::Backing::unmapped) {
+            const Noise noise(entry.is_zero, frame.module != nullptr, frame.address % 4 == 0);
+            return noise_classes_.try_emplace(noise, past_places + noise_classes_.size())
+                .first->second;
+        }
         const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.routine &&
                                        entry.backing == Entry::Backing::binary;
-        if (!is_leaf_in_binary) return uint64_t{frame.place} << 4 | 1;
+        if (!is_leaf_in_binary) return frame.place;
         const LeafState state(entry.routine.function, frame.module, entry.rule.state,
                               entry.rule.return_address_is_saved, entry.role, entry.is_root,
                               entry.site.address == entry.routine.function->start);
-        return uint64_t{leaf_places_.try_emplace(state, frame.place).first->second} << 4 | 1;
+        return leaf_places_.try_emplace(state, frame.place).first->second;
     }
 
     void stack(perfplug_chain& chain) {
@@ -95,8 +96,8 @@ public:
                 break;
             }
             // The host's marker for a user part that never came.
-            if (const perfplug_frame& frame = host_.frame(chain.frames[first]); is_marker(frame)) {
-                mended_.push_back(frame.id);
+            if (entries_.of(chain.frames[first], chain.space).is_marker) {
+                mended_.push_back(chain.frames[first]);
                 break;
             }
             const unsigned context = read_part(chain, first);
@@ -111,7 +112,7 @@ public:
                 });
         }
         // perf keeps a copy of the stack to itself, so a dlfilter sees the kernel's part alone.
-        if (!host_.can(PERFPLUG_REGISTERS) && (chain.event->sample_type & PERF_SAMPLE_STACK_USER) &&
+        if (!host_.can(PERFPLUG_REGISTERS) && copies_stack(chain.event) &&
             host_.frame(chain.frames[chain.count - 1]).context != PERFPLUG_USER)
             host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
         chain.count = std::min<size_t>(mended_.size(), chain.capacity);
@@ -122,6 +123,8 @@ private:
     using Kind = Part::Edit::Kind;
     using LeafState = std::tuple<const Function*, const perfplug_module*, FrameState, bool,
                                  FunctionRole, bool, bool>;
+    using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
+    static constexpr uint64_t past_places = uint64_t{1} << 32;
 
     // The processor's own record of calls is exact, but holds only the latest ones.
     void check_root(const perfplug_chain& chain) {
@@ -221,6 +224,7 @@ private:
     std::vector<const Entry*> read_; // by index in the chain
     std::vector<FrameId> mended_;
     HashMap<uint64_t, FrameId> derived_;
+    HashMap<Noise, uint64_t> noise_classes_;
     HashMap<LeafState, uint32_t> leaf_places_; // the first of each
 };
 

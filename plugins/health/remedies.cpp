@@ -147,7 +147,7 @@ std::string runtimes_wording(const Advice& advice, const Setup& setup) {
     if (advice.remedy == Remedy::rebuild)
         return fmt::format("{}{}.", advice.words,
                            setup.switches_stacks ? "" : ", or record with `perfplug record`");
-    const std::string how =
+    std::string how =
         advice.words.empty()
             ? ""
             : fmt::format("{}; `perfplug record -- COMMAND` sees to that.", advice.words);

@@ -60,7 +60,6 @@ SampleText::SampleText(Host host, const perfplug_recording& recording, const per
 
 void SampleText::add(TextBuffer& out, const perfplug_sample& sample) {
     if (!fields_) return;
-    __builtin_prefetch(sample.stack->frames); // they arrive while the heading is made
     add_heading(out, sample);
     if (has(FIELD_TRACE) && sample.raw) add_trace(out, sample);
     add_memory_access(out, sample);

@@ -23,7 +23,7 @@ constexpr perfplug_option options[] = {
 };
 
 // Large enough to make system calls rare, and small enough to stay in the processor's cache.
-constexpr size_t batch_size = 256 << 10;
+constexpr size_t batch_size = 64 << 10;
 
 TextStyle style_from(const Host& host) {
     TextStyle style;

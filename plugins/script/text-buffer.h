@@ -2,7 +2,7 @@
 #pragma once
 
 #include <algorithm>
-#include <charconv>
+#include <array>
 #include <cstdint>
 #include <cstring>
 #include <string_view>
@@ -18,7 +18,7 @@ public:
     void clear() { size_ = 0; }
 
     template <class... Pieces>
-    void add(const Pieces&... pieces) {
+    [[gnu::always_inline]] void add(const Pieces&... pieces) {
         (add_piece(pieces), ...);
     }
     // Widths are as in printf(): at least that many bytes, to the right.
@@ -38,6 +38,8 @@ public:
     }
 
 private:
+    static constexpr size_t widest_number = 32;
+
     [[gnu::always_inline]] char* extend(size_t count) {
         if (size_ + count > storage_.size()) [[unlikely]]
             storage_.resize(2 * (size_ + count));
@@ -48,14 +50,21 @@ private:
     void add_piece(char c) { *extend(1) = c; }
     // std::ranges::copy() would go byte by byte.
     [[gnu::always_inline]] void add_piece(std::string_view text) {
-        text.copy(extend(text.size()), text.size());
+        std::copy_n(text.data(), text.size(), extend(text.size()));
     }
 
-    template <int Base>
+    // Filling and copying a constant size takes no call.
+    template <unsigned Base>
     void add_number(uint64_t number, size_t width, char filler) {
-        char digits[sizeof "18446744073709551615"];
-        add_padded({digits, std::to_chars(digits, std::end(digits), number, Base).ptr}, width,
-                   filler);
+        std::array<char, 2 * widest_number> padded{};
+        padded.fill(filler);
+        size_t count = 0;
+        do {
+            padded[widest_number - ++count] = "0123456789abcdef"[number % Base];
+        } while (number /= Base);
+        count = std::clamp(width, count, widest_number);
+        std::memcpy(extend(widest_number), &padded[widest_number - count], widest_number);
+        size_ -= widest_number - count;
     }
 
     std::vector<char> storage_;

@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "common/base/bytes.h"
+#include "common/base/prefetch.h"
 
 namespace perfplug {
 
@@ -23,6 +24,7 @@ public:
         order_ = order;
         word_size_ = word_size;
         known_ = 0;
+        prefetched_ = 0;
         ran_off_stack_ = false;
     }
 
@@ -44,6 +46,16 @@ public:
         return std::nullopt;
     }
 
+    // Nobody has read the copy yet, and each frame tells where the next one is.
+    void prefetch_above(uint64_t address) {
+        constexpr uint64_t distance = 12 * cache_line;
+        const uint64_t at = address - stack_start_;
+        if (at >= stack_.size()) return;
+        const uint64_t end = std::min<uint64_t>(at + distance, stack_.size());
+        for (prefetched_ = std::max(prefetched_, at); prefetched_ < end; prefetched_ += cache_line)
+            prefetch_line(&stack_[prefetched_]);
+    }
+
     unsigned word_size() const { return word_size_; }
     bool is_below_stack(uint64_t address) const { return address < stack_start_; }
     // Whether a longer copy would have held something that was asked for.
@@ -53,7 +65,7 @@ private:
     std::array<uint64_t, register_count> values_{};
     uint64_t known_ = 0;
     Bytes stack_;
-    uint64_t stack_start_ = 0;
+    uint64_t stack_start_ = 0, prefetched_ = 0;
     std::endian order_ = std::endian::little;
     unsigned word_size_ = 8;
     bool ran_off_stack_ = false;

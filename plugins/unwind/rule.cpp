@@ -28,7 +28,10 @@ Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arc
     // A register without a rule counts as kept: libdw calls some undefined that the ABI preserves.
     const auto add = [&](unsigned number) {
         const Move move = compile(number, row.rule(number));
-        if (move.target >= 0 && move.kind != Kind::same && move.kind != Kind::undefined)
+        const bool restates_cfa = move.target == stack_pointer_ && move.kind == Kind::is_offset &&
+                                  move.operand == -int64_t(registers.cfa_bias);
+        if (move.target >= 0 && move.kind != Kind::same && move.kind != Kind::undefined &&
+            !restates_cfa)
             moves_.push_back(move);
     };
     for (unsigned number = 0; number < integer_registers; ++number)
@@ -36,6 +39,13 @@ Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arc
     // After a signal the link register has a value of its own.
     if (registers.return_address >= integer_registers && row.is_signal_frame())
         add(registers.return_address);
+    const auto is_pushed = [&](const Move& move) {
+        return move.kind == Kind::at_offset && move.target != stack_pointer_ &&
+               move.target != return_address_.target;
+    };
+    only_pushes_ = cfa_.expression.empty() && !cfa_is_back_chain_ &&
+                   return_address_.kind == Kind::at_offset &&
+                   std::ranges::all_of(moves_, is_pushed);
 }
 
 Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exact)
@@ -119,7 +129,20 @@ Word Rule::value_of(const Move& move, uint64_t cfa, Machine& machine) const {
     return machine.read(*value);
 }
 
+// No rule reads a register, so each can be carried out at once.
+Word Rule::restore_pushed(Machine& machine, uint64_t cfa) const {
+    machine.set(stack_pointer_, cfa - registers_->cfa_bias);
+    machine.set(return_address_.target, std::nullopt);
+    for (const Move& move : moves_)
+        if (const uint64_t slot = cfa + move.operand; !machine.is_below_stack(slot))
+            machine.set(move.target, machine.read(slot));
+    return machine.read(cfa + return_address_.operand);
+}
+
 Word Rule::apply(Machine& machine) const {
+    if (only_pushes_)
+        if (const Word base = machine.get(cfa_base_))
+            return restore_pushed(machine, *base + cfa_.offset);
     const Word cfa = frame_address(machine);
     if (!cfa) return std::nullopt;
     const Word return_address = value_of(return_address_, *cfa, machine);

@@ -36,12 +36,14 @@ private:
     Move compile(unsigned number, RegisterRule rule) const;
     Word frame_address(Machine& machine) const;
     Word frame_address_without_base(Machine& machine) const;
+    Word restore_pushed(Machine& machine, uint64_t cfa) const;
     Word value_of(const Move& move, uint64_t cfa, Machine& machine) const;
 
     const Registers* registers_;
     int stack_pointer_, frame_pointer_, cfa_base_;
     CfaRule cfa_;
     bool cfa_is_back_chain_ = false, has_fixed_frame_ = false;
+    bool only_pushes_ = false; // as in nearly every frame
     Move return_address_;
     std::vector<Move> moves_;
 };

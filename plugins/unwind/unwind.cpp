@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 // Gives the samples of `perf record --call-graph dwarf` their user frames.
-#include <linux/perf_event.h>
-
 #include "arch/arch-list.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/registers.h"
@@ -9,10 +7,6 @@
 
 namespace perfplug {
 namespace {
-
-bool copies_stack(const perfplug_event* event) {
-    return event->sample_type & PERF_SAMPLE_STACK_USER;
-}
 
 class Unwind {
 public:

@@ -199,6 +199,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
             add(place.frame);
         if (place.has_no_caller) return;
         const Word stack = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
+        machine_.prefetch_above(stack.value_or(0));
         const Caller caller = step(place, callee);
         std::optional<Place> next = place_of(caller, stack);
         if (!next) [[unlikely]] {

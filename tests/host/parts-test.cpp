@@ -69,16 +69,13 @@ TEST(frames_at_one_offset_of_a_file_have_one_place) {
 }
 
 TEST(a_chain_index_tells_keys_apart_by_both_halves_as_it_grows) {
-    struct Value {
-        ChainKey key;
-    };
-    std::deque<Value> values;
-    ChainIndex<Value> index(std::pmr::get_default_resource());
-    for (uint64_t i = 0; i < 5000; ++i)
-        index.add(values.emplace_back(Value{{i / 2 * 0x9e3779b97f4a7c15, i % 2}}));
-    for (Value& value : values) {
-        ck_assert(index.find(value.key) == &value);
-        ck_assert(!index.find({value.key.low, 2}));
+    Memory memory(UINT32_MAX);
+    ChainIndex<uint64_t> index(memory);
+    const auto key_of = [](uint64_t i) { return ChainKey{i / 2 * 0x9e3779b97f4a7c15, i % 2}; };
+    for (uint64_t i = 0; i < 5000; ++i) index[index.add(key_of(i))] = i;
+    for (uint64_t i = 0; i < 5000; ++i) {
+        ck_assert(index.find(key_of(i)) == i && index[i] == i);
+        ck_assert(index.find({key_of(i).low, 2}) == index.none);
     }
 }
 

@@ -7,8 +7,8 @@
 namespace perfplug::arm64 {
 
 // CFI says when x29 is saved, but not when it is pointed at the new record: the code does.
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
-    const RegisterRule return_address = row.return_address(), frame_pointer = row.rule(x29);
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
+    const RegisterRule return_address = row.return_address, frame_pointer = row.frame_pointer;
     if (return_address.kind == RegisterRule::Kind::undefined) return {FrameState::outermost};
     uint8_t holds = code.frame_pointer_at(address);
     const bool saves_record =

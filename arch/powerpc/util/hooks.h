@@ -15,7 +15,7 @@ extern const Arch hooks, hooks32;
 void check_frames(CheckJob& job); // only `check` links it
 
 // skip-callchain-idx.cpp
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address);
 void repair_user_part(Part& part);
 void repair_kernel_part(Part& part);
 std::string_view describe(FrameRule rule);

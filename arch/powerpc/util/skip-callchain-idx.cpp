@@ -86,16 +86,16 @@ Top repair_top(Part& part) {
 
 } // namespace
 
-FrameRule frame_rule(Code&, const CfiRow& row, uint64_t) {
+FrameRule frame_rule(Code&, const FrameRow& row, uint64_t) {
     using Kind = RegisterRule::Kind;
-    const RegisterRule return_address = row.return_address();
+    const RegisterRule return_address = row.return_address;
     if (return_address.kind == Kind::undefined) return {FrameState::outermost};
     // r0 is a stop on the way to the stack. Any other register is a place to keep it, as glibc
     // does around scv, which overwrites LR.
     const bool is_in_link = return_address.kind == Kind::same ||
                             (return_address.kind == Kind::in_register &&
                              (return_address.operand == r0 || return_address.operand == lr));
-    return {row.cfa().is(r1, 0) ? FrameState::frameless : FrameState::framed, !is_in_link};
+    return {row.cfa.is(r1, 0) ? FrameState::frameless : FrameState::framed, !is_in_link};
 }
 
 // The ABI makes every function keep the back chain, so past the top only signals and the end

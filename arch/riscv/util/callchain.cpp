@@ -24,15 +24,15 @@ void infer_after(Part& part, uint32_t callee) {
 
 } // namespace
 
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
     constexpr int64_t record_size = 16;
-    const RegisterRule return_address = row.return_address(), saved = row.rule(s0);
+    const RegisterRule return_address = row.return_address, saved = row.frame_pointer;
     if (return_address.kind == Kind::undefined) return {FrameState::outermost};
     const uint8_t holds = code.frame_pointer_at(address);
     FrameState state = frame_state(saved.is_saved(), holds);
     // gcc's leaves save s0 alone, where ra belongs, and the kernel follows whatever lies below it.
-    if (row.cfa().is(s0, 0) && holds != callers_frame)
+    if (row.cfa.is(s0, 0) && holds != callers_frame)
         state = saved.operand == -record_size ? FrameState::framed : FrameState::overwritten;
     return {state, return_address.kind != Kind::same};
 }

@@ -11,7 +11,7 @@ extern const Arch hooks;
 constexpr unsigned x0 = 0, ra = 1, sp = 2, s0 = 8, x31 = 31;
 
 // callchain.cpp
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address);
 void repair_user_part(Part& part);
 std::string_view describe(FrameRule rule);
 

@@ -49,11 +49,11 @@ uint32_t repair_top(Part& part) {
 
 } // namespace
 
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
     if (code.elf().word_size() != hooks.word_size) return {}; // 31-bit code has other frames
-    const RegisterRule return_address = row.return_address();
+    const RegisterRule return_address = row.return_address;
     if (return_address.kind == RegisterRule::Kind::undefined) return {FrameState::outermost};
-    const CfaRule cfa = row.cfa();
+    const CfaRule cfa = row.cfa;
     if (cfa.is(r15, hooks.cfa_on_entry()))
         return {FrameState::frameless, return_address.is_saved()};
     // CFI has no word for the back chain. A leaf may set a frame pointer and make no frame.

@@ -11,7 +11,7 @@ extern const Arch hooks;
 constexpr unsigned r11 = 11, r14 = 14, r15 = 15;
 
 // callchain.cpp
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address);
 void repair_user_part(Part& part);
 std::string_view describe(FrameRule rule);
 

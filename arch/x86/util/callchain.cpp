@@ -21,13 +21,13 @@ Certainty has_probes_caller(const Part& part) {
 
 } // namespace
 
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address) {
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
     const Registers& registers = code.arch().registers;
     const int64_t record_size = int64_t{2} * code.arch().word_size;
-    if (row.return_address().kind == Kind::undefined) return {FrameState::outermost};
-    const RegisterRule saved = row.rule(registers.frame_pointer);
-    const CfaRule cfa = row.cfa();
+    if (row.return_address.kind == Kind::undefined) return {FrameState::outermost};
+    const RegisterRule saved = row.frame_pointer;
+    const CfaRule cfa = row.cfa;
     if (cfa.is(registers.frame_pointer, record_size) && saved.kind == Kind::at_offset &&
         saved.operand == -record_size)
         return {FrameState::framed, true};

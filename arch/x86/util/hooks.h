@@ -15,7 +15,7 @@ extern const Arch hooks;
 void check_frames(CheckJob& job); // only `check` links it
 
 // callchain.cpp
-FrameRule frame_rule(Code& code, const CfiRow& row, uint64_t address);
+FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address);
 void repair_user_part(Part& part);
 void repair_kernel_part(Part& part);
 

@@ -24,13 +24,45 @@ size_t length_with_modrm(uint8_t modrm, uint8_t sib) {
     return 2 + has_sib + (mod == 1 ? 1 : mod == 2 || has_no_base ? 4 : 0);
 }
 
-constexpr auto starts_reference = [] {
-    std::array<bool, 256> table{};
-    for (const uint8_t opcode : {call_rel32, jmp_rel32, jmp_rel8, two_byte_escape, lea, group5})
-        table[opcode] = true;
-    std::fill_n(&table[jcc_rel8], 16, true);
-    return table;
+// Two bytes can start a reference if their entries here have a bit in common.
+struct ReferenceBits {
+    std::array<uint8_t, 256> first{}, second{};
+};
+constexpr ReferenceBits reference_bits = [] {
+    enum : uint8_t { any = 1, long_branch = 2, address = 4, slot = 8 };
+    ReferenceBits bits;
+    for (const uint8_t opcode : {call_rel32, jmp_rel32, jmp_rel8}) bits.first[opcode] = any;
+    std::fill_n(&bits.first[jcc_rel8], 16, any);
+    bits.first[two_byte_escape] = long_branch;
+    bits.first[lea] = address;
+    bits.first[group5] = slot;
+    for (unsigned byte = 0; byte < bits.second.size(); ++byte) {
+        const unsigned operation = bit_field(byte, 3, 3);
+        const bool leaves = operation == group5_call || operation == group5_jmp;
+        bits.second[byte] = any | ((byte & 0xf0) == jcc_rel32 ? long_branch : 0) |
+                            (is_rip_relative(byte) ? address | (leaves ? slot : 0) : 0);
+    }
+    return bits;
 }();
+
+// Missing bytes at the end of the text count as zeros.
+uint32_t number_at(const Text& text, size_t at) {
+    uint8_t padded[sizeof(uint32_t)]{};
+    if (at + sizeof padded <= text.bytes.size())
+        return load<uint32_t>(&text.bytes[at], std::endian::little);
+    std::ranges::copy(text.bytes.subspan(std::min(at, text.bytes.size())), padded);
+    return load<uint32_t>(padded, std::endian::little);
+}
+
+Reference reference_at(const Text& text, size_t at) {
+    const uint8_t opcode = text.bytes[at];
+    const uint64_t here = text.address + at;
+    if (opcode == jmp_rel8 || (opcode & 0xf0) == jcc_rel8)
+        return {here + 2 + int8_t(text.bytes[at + 1]), here};
+    const size_t field = opcode == call_rel32 || opcode == jmp_rel32 ? 1 : 2;
+    return {here + field + sizeof(int32_t) + int32_t(number_at(text, at + field)), here,
+            opcode == lea};
+}
 
 } // namespace
 
@@ -50,34 +82,22 @@ bool follows_call(const ElfView& elf, uint64_t address) {
 // Tries every byte as an opcode, which is many times faster than finding the real ones.
 void scan_references(const Text& text, bool is_position_independent,
                      const std::function<void(const Reference&)>& report) {
-    constexpr size_t longest = 6;
-    for (size_t at = 0; at < text.bytes.size(); ++at) {
-        if (is_position_independent && !starts_reference[text.bytes[at]]) continue;
-        uint8_t padded[longest]{};
-        const uint8_t* byte = &text.bytes[at];
-        if (const size_t left = text.bytes.size() - at; left < longest)
-            byte = static_cast<uint8_t*>(std::memcpy(padded, byte, left));
-        const uint64_t here = text.address + at;
-        const auto relative_at = [&](size_t field) {
-            return here + field + 4 + load<int32_t>(byte + field, std::endian::little);
-        };
-        const unsigned operation = bit_field(byte[1], 3, 3);
-
-        if (byte[0] == call_rel32 || byte[0] == jmp_rel32)
-            report({relative_at(1), here});
-        else if (byte[0] == jmp_rel8 || (byte[0] & 0xf0) == jcc_rel8)
-            report({here + 2 + int8_t(byte[1]), here});
-        else if (byte[0] == two_byte_escape && (byte[1] & 0xf0) == jcc_rel32)
-            report({relative_at(2), here});
-        else if (byte[0] == lea && is_rip_relative(byte[1]))
-            report({relative_at(2), here, true});
-        else if (byte[0] == group5 && is_rip_relative(byte[1]) &&
-                 (operation == group5_call || operation == group5_jmp))
-            report({relative_at(2), here});
-        if (const uint32_t number = load<uint32_t>(byte, std::endian::little);
-            !is_position_independent && number - text.address < text.bytes.size())
-            report({number, here, true});
+    // Candidates are listed first, since a branch on each byte would often be mispredicted.
+    std::array<size_t, 1024> candidates{};
+    for (size_t at = 0; at + 1 < text.bytes.size();) {
+        size_t count = 0;
+        for (const size_t end = std::min(at + candidates.size(), text.bytes.size() - 1); at < end;
+             ++at) {
+            candidates[count] = at;
+            count += bool(reference_bits.first[text.bytes[at]] &
+                          reference_bits.second[text.bytes[at + 1]]);
+        }
+        for (const size_t start : std::span(candidates).first(count))
+            report(reference_at(text, start));
     }
+    for (size_t at = 0; !is_position_independent && at < text.bytes.size(); ++at)
+        if (const uint32_t number = number_at(text, at); number - text.address < text.bytes.size())
+            report({number, text.address + at, true});
 }
 
 } // namespace perfplug::x86
