@@ -27,3 +27,12 @@ check_LTLIBRARIES += tests/libunit-test.la
 tests_libunit_test_la_SOURCES = tests/support/unit-test.cpp tests/support/unit-test.h
 tests_libunit_test_la_LIBADD = $(CHECK_LIBS)
 endif
+
+# These record live programs, start browsers or run perfplug hundreds of times. Under a sanitizer
+# they would take longer than all others together.
+slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
+	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
+	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/report-terminal plugins/roots)
+check-quick:
+	$(MAKE) check TESTS='$(filter-out $(slow_tests),$(TESTS))'
+.PHONY: check-quick

@@ -83,7 +83,7 @@ public:
     // Whether makecontext() or its kin can have put it on a new stack, as if a call had.
     bool is_planted_return_address(uint64_t address);
     bool is_in_signal_trampoline(uint64_t address, bool is_return_address);
-    bool is_c_library() { return !links().exported("__libc_start_main").empty(); }
+    bool is_c_library();
 
 private:
     struct Known {
@@ -111,7 +111,7 @@ private:
     std::unique_ptr<FunctionTable> table_;
     Functions functions_;
     uint64_t global_pointer_;
-    std::optional<bool> is_unsearchable_, omits_frame_pointers_;
+    std::optional<bool> is_unsearchable_, omits_frame_pointers_, is_c_library_;
     std::optional<const Runtime*> runtime_;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;

@@ -3,6 +3,19 @@
 #include "common/code/code.h"
 
 namespace perfplug {
+namespace {
+
+constexpr std::string_view start_main_name = "__libc_start_main";
+
+} // namespace
+
+// The first test spares other files the reading of their links.
+bool Code::is_c_library() {
+    if (!is_c_library_)
+        is_c_library_ =
+            defines_symbol(elf_, start_main_name) && !links().exported(start_main_name).empty();
+    return *is_c_library_;
+}
 
 // A program has a fixed address or names its loader. The loader, like a static PIE, needs nothing.
 bool Code::has_entry_point() const {
@@ -35,9 +48,10 @@ bool Code::is_near_entry_point(uint64_t address) const {
 const Function* Code::start_main() {
     if (start_main_) return *start_main_;
     start_main_ = nullptr;
-    if (const auto exported = links().exported("__libc_start_main"); !exported.empty())
-        return start_main_.emplace(functions_.at(exported[0].definition.address));
-    if (elf_.section(".interp") || links().exports_any() || !has_entry_point()) return nullptr;
+    if (is_c_library())
+        return start_main_.emplace(
+            functions_.at(links().exported(start_main_name)[0].definition.address));
+    if (elf_.section(".interp") || !has_entry_point() || links().exports_any()) return nullptr;
     const Function* entry = functions_.at(entry_point(arch_, elf_, elf_.entry()));
     if (entry && !exits(*entry).empty()) start_main_ = functions_.at(exits(*entry).back().target);
     return *start_main_;

@@ -27,6 +27,7 @@ ElfView::ElfView(Elf* elf) : elf_(elf) {
 
     size_t count = 0, names = 0;
     if (elf_getshdrnum(elf, &count) != 0 || elf_getshdrstrndx(elf, &names) != 0) count = 0;
+    sections_.reserve(std::min(count, image_.size() / sizeof(Elf32_Shdr)));
     for (size_t index = 0; index < count; ++index) {
         Section section{.name = "", .index = index, .handle = elf_getscn(elf, index)};
         if (!gelf_getshdr(section.handle, &section.header)) break;
@@ -84,6 +85,7 @@ std::vector<ElfSymbol> ElfView::symbols(const Section& table) const {
             large_indexes = elf_getdata(section.handle, nullptr);
 
     std::vector<ElfSymbol> result;
+    result.reserve(data->d_size / gelf_fsize(elf_, ELF_T_SYM, 1, EV_CURRENT));
     GElf_Sym symbol;
     Elf32_Word large_index = 0;
     for (int i = 0; gelf_getsymshndx(data, large_indexes, i, &symbol, &large_index); ++i) {
@@ -103,6 +105,7 @@ std::vector<Relocation> ElfView::relocations(const Section& table) const {
     Elf_Data* data = elf_getdata(table.handle, nullptr);
     if (!data || !data->d_buf) return {};
     std::vector<Relocation> result;
+    result.reserve(data->d_size / gelf_fsize(elf_, ELF_T_RELA, 1, EV_CURRENT));
     const auto add = [&](uint64_t offset, uint64_t info, int64_t addend) {
         result.push_back({offset, addend, uint32_t(GELF_R_TYPE(info)), uint32_t(GELF_R_SYM(info))});
     };

@@ -2,8 +2,9 @@
 // The Code of the host's binaries.
 #pragma once
 
-#include <map>
+#include <deque>
 
+#include "common/base/id-table.h"
 #include "common/code/code.h"
 #include "common/plugin/host.h"
 
@@ -17,20 +18,31 @@ public:
     // Null without a binary, or for an architecture that we don't know.
     Code* of(const perfplug_binary* binary) {
         if (!binary) return nullptr;
-        const auto [entry, is_new] = codes_.try_emplace(binary->id);
-        if (const Arch* arch = is_new ? arch_for_(ElfView(binary->elf).machine()) : nullptr) {
-            const Cfi cfi([host = host_, binary](CfiSection section, uint64_t address) {
-                return host.cfi(*binary, int(section), address);
-            });
-            entry->second.emplace(*arch, binary->elf, binary->debug_elf, cfi);
-        }
-        return entry->second ? &*entry->second : nullptr;
+        std::optional<Code*>& known = by_binary_[binary->id];
+        return known ? *known : known.emplace(read(binary));
+    }
+    // Of a module's file, also null if that is absent.
+    Code* of(const perfplug_module& module) {
+        std::optional<Code*>& known = by_module_[module.id];
+        return known ? *known : known.emplace(of(host_.binary(module)));
     }
 
 private:
+    Code* read(const perfplug_binary* binary) {
+        GElf_Ehdr header;
+        const Arch* arch =
+            gelf_getehdr(binary->elf, &header) ? arch_for_(header.e_machine) : nullptr;
+        if (!arch) return nullptr;
+        const Cfi cfi([host = host_, binary](CfiSection section, uint64_t address) {
+            return host.cfi(*binary, int(section), address);
+        });
+        return &codes_.emplace_back(*arch, binary->elf, binary->debug_elf, cfi);
+    }
+
     Host host_;
     const Arch* (*arch_for_)(uint16_t);
-    std::map<uint32_t, std::optional<Code>> codes_;
+    std::deque<Code> codes_;
+    IdTable<std::optional<Code*>> by_binary_, by_module_;
 };
 
 } // namespace perfplug

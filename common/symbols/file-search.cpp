@@ -286,15 +286,16 @@ ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
     const std::string& id = wanted.build_id;
     const std::string name = without_deleted_suffix(wanted.name);
     std::string problem = fmt::format("{} is not in the build-id cache", wanted.name);
-    Paths others = {cached(id, "elf"), cached(id, "vdso")};
+    Paths others;
     if (name.starts_with('/')) {
         const std::string in_place = places().in_symfs(name);
         // A header lists one build id for a path, where each container may have its own file. So
         // the very inode that a process has mapped needs no other proof.
-        if (wanted.stamp.inode && may_be_elsewhere(in_place, wanted))
-            if (const std::string path = in_running_process(wanted); !are_one_file(path, in_place))
-                if (auto file = first_match({path}, {name, "", wanted.machine}))
-                    return std::move(*file);
+        const std::string mapped = wanted.stamp.inode ? in_running_process(wanted) : "";
+        if (!mapped.empty() && !are_one_file(mapped, in_place) &&
+            may_be_elsewhere(in_place, wanted))
+            if (auto file = first_match({mapped}, {name, "", wanted.machine}))
+                return std::move(*file);
         try {
             ElfFile file = open(in_place);
             problem = mismatch(file, wanted);
@@ -306,7 +307,10 @@ ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
             for (const int32_t pid : wanted.pids)
                 if (auto file = first_match({path_in_process(pid, name)}, wanted))
                     return std::move(*file);
-        if (!wanted.stamp.inode) others.insert(others.begin(), in_running_process(wanted));
+        if (!wanted.stamp.inode) others.push_back(in_running_process(wanted));
+    }
+    append(others, {cached(id, "elf"), cached(id, "vdso")});
+    if (name.starts_with('/')) {
         if (name != wanted.name) others.push_back(places().in_symfs(wanted.name));
         append(others, places().in_added_folders(name));
     }

@@ -42,6 +42,7 @@ std::string path_in_process(int32_t pid, const std::string& path) {
 }
 
 std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp stamp) {
+    if (access(fmt::format("/proc/{}", pid).c_str(), F_OK) != 0) return "";
     const std::string path = without_deleted_suffix(name);
     // This one has its debug files beside it, and spares reading thousands of mappings.
     std::string in_root = path_in_process(pid, path);

@@ -86,6 +86,7 @@ const perfplug_host* perfplug_services(perfplug_session* session) {
 
 int perfplug_finish(perfplug_session* session) {
     session->guarded([&] { session->finish(); });
+    session->close_plugins();
     session->output().discard();
     return session->exit_status();
 }

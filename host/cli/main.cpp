@@ -53,6 +53,7 @@ int main(int argc, char** argv) {
 
     running = session;
     const int status = perfplug_finish(session);
-    perfplug_close(running.exchange(nullptr));
+    // After a success nothing is left to undo, and the kernel frees memory faster than we could.
+    if (status != PERFPLUG_OK) perfplug_close(running.exchange(nullptr));
     return has_words ? status : PERFPLUG_USAGE;
 }

@@ -38,10 +38,11 @@ const char* describe_lack(uint32_t capabilities) {
 } // namespace
 
 Session::~Session() {
-    if (line_) close_plugins();
+    close_plugins();
 }
 
 void Session::close_plugins() {
+    if (!line_) return;
     for (const auto& plugin : line_->plugins()) plugin->close();
 }
 

@@ -2,6 +2,7 @@
 // A run of perfplug, from its command line to its exit status.
 #pragma once
 
+#include <absl/container/node_hash_map.h>
 #include <perfplug/host.h>
 
 #include <deque>
@@ -58,6 +59,7 @@ public:
     const char* option(const Plugin* plugin, const char* name, std::optional<size_t> index) const;
     void queue(const char* path);
     void queue(const perfplug_pipe& pipe);
+    void close_plugins();
     const perfplug_binary& view_of(const Binary& binary);
 
     bool is_reading_pipe() const { return is_reading_pipe_; }
@@ -71,7 +73,6 @@ private:
 
     void keep_exception() noexcept;
     void open_plugins(uint32_t capabilities);
-    void close_plugins();
     void redirect_output(const std::string& path);
     void start_command();
     std::string input_path() const;
@@ -87,7 +88,7 @@ private:
     std::deque<QueuedInput> queued_;
     std::optional<Feed> feed_;
     std::optional<Pass> pass_;
-    std::map<uint32_t, perfplug_binary> binary_views_; // by id
+    absl::node_hash_map<uint32_t, perfplug_binary> binary_views_; // by id
     int given_status_ = 0;
     bool has_findings_ = false, has_stopped_ = false;
     std::atomic<bool> is_reading_pipe_ = false, is_interrupted_ = false;

@@ -17,7 +17,7 @@ void keep_each_file_once(std::vector<const perfplug_module*>& modules) {
 ProcessCode::Files Spaces::files_of(const Modules& modules, bool are_all) {
     ProcessCode::Files files{{}, are_all};
     for (const perfplug_module* module : modules) {
-        Code* code = codes_.of(host_.binary(*module));
+        Code* code = codes_.of(*module);
         if (code) files.codes.push_back(code);
         files.are_all = files.are_all && code;
     }
@@ -64,8 +64,7 @@ std::optional<uint64_t> Spaces::address_of(Site site, const perfplug_chain& chai
     if (!offset) return std::nullopt;
     const auto holds_site = [&](const perfplug_mapping* mapping) {
         return mapping && *offset - mapping->offset < mapping->end - mapping->start &&
-               is_linked_file(mapping->module) &&
-               codes_.of(host_.binary(*mapping->module)) == site.code;
+               is_linked_file(mapping->module) && codes_.of(*mapping->module) == site.code;
     };
     // A JIT makes a new space with each mapping, while its libraries stay where they were.
     uint64_t& start = last_mapping_starts_[site.code];

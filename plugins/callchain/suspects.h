@@ -16,11 +16,15 @@ public:
     FrameId in(const perfplug_chain& chain, FrameId leaf);
 
 private:
+    enum class Kind : uint8_t { program, c_library, library, absent };
+
+    Kind kind_of(const perfplug_module& module);
     FrameId among_mapped(uint32_t space);
     FrameId stand_in(FrameId frame) const;
 
     Host host_;
     CodeCache& codes_;
+    IdTable<std::optional<Kind>> kinds_; // by module
     HashMap<uint32_t, FrameId> by_leaf_module_;
     HashMap<uint64_t, FrameId> by_files_key_;
 };

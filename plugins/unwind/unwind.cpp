@@ -57,7 +57,7 @@ private:
     // A recorder that was killed left no word of its architecture.
     const Arch* arch_of_binaries(uint32_t space) {
         for (const perfplug_mapping* mapping : host_.mappings(space))
-            if (const Code* code = codes_.of(host_.binary(*mapping->module))) return &code->arch();
+            if (const Code* code = codes_.of(*mapping->module)) return &code->arch();
         return nullptr;
     }
 

@@ -134,7 +134,9 @@ class Accidents(Mocked):
         self.assertEqual(self.stored(), 250)
 
     def test_the_command_outlives_a_dead_perf(self):
-        self.assertEqual(self.record("sh", "-c", "sleep 0.3; echo done; exit 7", then="die", status=7).stdout, "done\n")
+        done = self.record("sh", "-c", f"kill -9 $(cat {self.tools}/pid); sleep 0.3; echo done; exit 7", then="wait", status=7)
+        self.assertEqual(done.stdout, "done\n")
+        self.assertIn("perf died of signal 9", done.stderr)
 
     def test_a_full_disk_leaves_a_whole_file(self):
         done = self.record("-a", stream=samples(5000), then="wait", status=1,
