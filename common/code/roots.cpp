@@ -60,18 +60,18 @@ const Function* Code::start_main() {
 // glibc's __libc_start_call_main and start_thread have no names once it is stripped. Both run a
 // pointer and never return, and no function but __libc_start_main calls them.
 bool Code::is_root(const Function& function) {
+    if (function.contains(entry_point(arch_, elf_, elf_.entry())) && has_entry_point()) return true;
+    if (table_ && table_->function_at(function.start))
+        return role_at(function.start) == FunctionRole::root;
+    if (!start_main()) return false;
+    if (&function == start_main()) return true;
     std::optional<bool>& known = known_[&function].is_root;
     if (known) return *known;
-    if (function.contains(entry_point(arch_, elf_, elf_.entry())) && has_entry_point())
-        return known.emplace(true);
-    if (table_ && table_->function_at(function.start))
-        return known.emplace(role_at(function.start) == FunctionRole::root);
-    if (&function == start_main()) return known.emplace(true);
 
     const auto runs_pointer = [](const Exit& exit) {
         return exit.return_address && exit.via == Instruction::Via::pointer;
     };
-    if (!start_main() || is_unsearchable() || returns(function) ||
+    if (is_unsearchable() || returns(function) ||
         std::ranges::none_of(exits(function), runs_pointer))
         return known.emplace(false);
     const auto calls_it = [&](const Function* caller) {
