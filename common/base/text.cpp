@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/base/text.h"
 
+#include <absl/strings/escaping.h>
 #include <cmath>
 
 namespace perfplug {
@@ -77,9 +78,7 @@ std::string_view base_name(std::string_view path) {
 }
 
 std::string to_hex(Bytes bytes) {
-    std::string text;
-    for (const uint8_t byte : bytes) text += fmt::format("{:02x}", byte);
-    return text;
+    return absl::BytesToHexString({text_of(bytes).data(), bytes.size()});
 }
 
 std::optional<double> parse_decimal(std::string_view text) {

@@ -45,8 +45,7 @@ perfplug_sample& AbiViews::set_sample(const Sample& sample, const Task& task,
     view.thread = task.thread;
     view.stack = nullptr;
     view.tally = nullptr;
-    // An event that doesn't count, such as an old tracepoint, still happened once.
-    view.weight = weighs_by_period && sample.period ? sample.period : 1;
+    view.weight = weight_of(sample, weighs_by_period);
     view.time = sample.time;
     view.period = sample.period;
     view.ip = sample.ip;

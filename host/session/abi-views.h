@@ -6,6 +6,11 @@
 
 namespace perfplug {
 
+// An event that doesn't count, such as an old tracepoint, still happened once.
+inline uint64_t weight_of(const Sample& sample, bool weighs_by_period) {
+    return weighs_by_period && sample.period ? sample.period : 1;
+}
+
 class AbiViews {
 public:
     // `header` must outlive it.
@@ -15,7 +20,7 @@ public:
     // A pipe may announce an event at any time.
     void add_new_events();
 
-    // As yet without a stack. Its weight is 1 unless `weighs_by_period`.
+    // As yet without a stack.
     perfplug_sample& set_sample(const Sample& sample, const Task& task, bool weighs_by_period);
     perfplug_record record(const Record& record) const;
 

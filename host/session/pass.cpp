@@ -47,6 +47,8 @@ void Pass::begin() {
     // --focus and --ignore look at more of a frame than a plugin may.
     if (stacks_.can_share_by_classes() && !stack_filter_.any()) sharing_ = Sharing::by_classes;
     if (may_forget_stacks()) set_forgetting_point();
+    only_counts_ = sample_plugins_.empty() && record_plugins_.empty() && !sample_filter_.any() &&
+                   !stack_filter_.any() && !may_forget_stacks();
 }
 
 // The default plugins have no result of their own, so they can be opened afresh. Filters and
@@ -91,6 +93,12 @@ void Pass::read_kernel_symbols_ahead(const Sample& first) {
         symbolizer_.kernel_symbols().read_ahead(workspace_.workers);
 }
 
+void Pass::keep(perfplug_tally& tally, uint64_t weight) {
+    summary_.keep(*tally.stack);
+    ++tally.samples;
+    tally.weight += weight;
+}
+
 const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
     if (summary_.seen++ == 0 && !may_forget_stacks()) read_kernel_symbols_ahead(sample);
     const Task& task = processes_.task_of(sample);
@@ -106,9 +114,7 @@ const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
     view.stack = tally.stack;
     view.tally = &tally;
     if (stack_filter_.accept(*tally.stack) && passes_plugins(view)) {
-        summary_.keep(*tally.stack);
-        ++tally.samples;
-        tally.weight += view.weight;
+        keep(tally, view.weight);
     } else {
         view.stack = nullptr;
         has_dropped_ = true;
@@ -142,13 +148,28 @@ void Pass::take_record(const Record& record, bool takes_samples) {
 
 void Pass::take_run(std::span<const Record> records) {
     std::array<Stacks::Upcoming, Stacks::longest_run> upcoming;
+    std::array<const perfplug_thread*, Stacks::longest_run> threads;
     size_t count = 0;
-    for (const Record& record : records)
-        if (!record.samples.empty())
-            upcoming[count++] = {record.samples.data(),
-                                 processes_.threads().find(record.pid, record.tid).space->id()};
-    stacks_.prefetch({upcoming.data(), count}, sharing_, !sample_plugins_.empty());
-    for (const Record& record : records) take_record(record, true);
+    bool only_counts = only_counts_;
+    for (const Record& record : records) {
+        only_counts = only_counts && record.samples.size() == 1;
+        if (record.samples.empty()) continue;
+        const Task& task = processes_.threads().find(record.pid, record.tid);
+        only_counts = only_counts && !task.space->is_in_exec(); // which a sample may end
+        threads[count] = task.thread;
+        upcoming[count++] = {record.samples.data(), task.space->id(), nullptr};
+    }
+    stacks_.find_known({upcoming.data(), count}, sharing_, !sample_plugins_.empty());
+
+    for (size_t i = 0; i < records.size(); ++i) {
+        if (only_counts && upcoming[i].first_tally) {
+            ++summary_.seen;
+            keep(stacks_.tally(*upcoming[i].first_tally, threads[i]),
+                 weight_of(*upcoming[i].sample, weighs_by_period_));
+        } else {
+            take_record(records[i], true);
+        }
+    }
 }
 
 void Pass::finish() {

@@ -52,6 +52,7 @@ public:
 private:
     void read_kernel_symbols_ahead(const Sample& first);
     bool passes_plugins(perfplug_sample& view);
+    void keep(perfplug_tally& tally, uint64_t weight);
     bool may_forget_stacks() const;
     void forget_stacks();
     void set_forgetting_point();
@@ -76,6 +77,7 @@ private:
     std::optional<std::string> weight_unit_; // once someone has offered the chosen weight
     bool weighs_by_period_;
     uint64_t forgets_at_ = UINT64_MAX; // bytes of memory
+    bool only_counts_ = false;         // nothing looks at a sample whose stack is known
     bool has_dropped_ = false;         // a sample, once its tally was made
 };
 

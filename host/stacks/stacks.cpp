@@ -44,14 +44,13 @@ inline ChainKey Stacks::key_of_parts(const Sample& sample, uint32_t space, uint6
 }
 
 // Each loop reads what the one before it has asked for.
-void Stacks::prefetch(std::span<const Upcoming> run, Sharing sharing, bool wants_frames) const {
+void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const {
     const auto leaf_tag = [](const Upcoming& upcoming) {
         return FrameFinder::tag_for(upcoming.space, PERFPLUG_USER, PERFPLUG_INTERRUPTED);
     };
     const bool by_class = keys_leaf_by_class(sharing);
     std::array<FrameId, longest_run> leaves;
     std::array<ChainKey, longest_run> keys;
-    std::array<const Shortcut*, longest_run> shortcuts;
     for (size_t i = 0; by_class && i < run.size(); ++i)
         finder_.prefetch(run[i].sample->user_leaf, leaf_tag(run[i]));
     for (size_t i = 0; by_class && i < run.size(); ++i)
@@ -61,17 +60,17 @@ void Stacks::prefetch(std::span<const Upcoming> run, Sharing sharing, bool wants
         shortcuts_.prefetch(keys[i] = key_of_parts(*run[i].sample, run[i].space, leaf, sharing));
     }
     for (size_t i = 0; i < run.size(); ++i) {
-        const Sample& sample = *run[i].sample;
-        if ((shortcuts[i] = shortcuts_.find(keys[i])))
-            prefetch_lines(&stacks_[shortcuts[i]->number], sizeof(TalliedStack));
+        const Shortcut* known =
+            is_all_in_chain(*run[i].sample) ? shortcuts_.find(keys[i]) : nullptr;
+        run[i].first_tally = known ? &stacks_[known->number].tally : nullptr;
+        if (known)
+            prefetch_lines(run[i].first_tally, sizeof(TalliedStack));
         else
-            prefetch_frames(sample);
+            prefetch_frames(*run[i].sample);
     }
-    for (size_t i = 0; wants_frames && i < run.size(); ++i) {
-        if (!shortcuts[i]) continue;
-        const perfplug_stack& stack = stacks_[shortcuts[i]->number].stack;
-        prefetch_lines(stack.frames, stack.count * sizeof(FrameId));
-    }
+    for (size_t i = 0; wants_frames && i < run.size(); ++i)
+        if (const perfplug_tally* tally = run[i].first_tally)
+            prefetch_lines(tally->stack->frames, tally->stack->count * sizeof(FrameId));
 }
 
 // It covers all that a `stack` hook can learn of the chain.
@@ -243,12 +242,13 @@ perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& view,
     TalliedStack& tallied = stacks_[finder_.remembers() && is_all_in_chain(sample)
                                         ? find_by_parts(sample, view, sharing)
                                         : find_by_chain(sample, view, sharing)];
-    if (tallied.tally.thread == view.thread) return tallied.tally;
+    return tally(tallied.tally, view.thread);
+}
 
-    perfplug_tally*& tally = further_tallies_[{tallied.stack.id, view.thread->id}];
+perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplug_thread* thread) {
+    perfplug_tally*& tally = further_tallies_[{first.stack->id, thread->id}];
     if (!tally) {
-        tally = &arena_.make(
-            perfplug_tally{sizeof(perfplug_tally), &tallied.stack, view.thread, view.event, 0, 0});
+        tally = &arena_.make(perfplug_tally{sizeof first, first.stack, thread, first.event, 0, 0});
         tallies_.push_back(tally);
     }
     return *tally;

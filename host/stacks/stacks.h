@@ -23,13 +23,19 @@ public:
 
     // Runs the `unwind` hooks, and the `stack` hooks if the chain is new.
     perfplug_tally& tally(const Sample& sample, const perfplug_sample& view, Sharing sharing);
-    // Fetches what tally() will need for some samples, so that they wait for memory together.
+    // For a stack whose first tally is known.
+    perfplug_tally& tally(perfplug_tally& first, const perfplug_thread* thread) {
+        return first.thread == thread ? first : further_tally(first, thread);
+    }
+    // Finds the stacks of some samples if no hook is needed for that. They wait for memory
+    // together, and what the others will need is fetched too.
     struct Upcoming {
         const Sample* sample;
         uint32_t space;
+        perfplug_tally* first_tally; // of its stack, or null
     };
     static constexpr size_t longest_run = 32;
-    void prefetch(std::span<const Upcoming> run, Sharing sharing, bool wants_frames) const;
+    void find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const;
     // The stack of the latest tally(), with that sample's own frames. It lasts until the next one.
     std::span<const FrameId> own_frames(const perfplug_stack& stack);
 
@@ -73,6 +79,7 @@ private:
     uint32_t find_by_parts(const Sample& sample, const perfplug_sample& view, Sharing sharing);
     uint32_t find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing);
     FrameId leaf_that_alone_differs(const perfplug_stack& stack) const;
+    perfplug_tally& further_tally(const perfplug_tally& first, const perfplug_thread* thread);
     void repair(TalliedStack& added, const perfplug_sample& view);
     template <class Hook, class... Args>
     void edit_chain(Hook hook, Args... args);
