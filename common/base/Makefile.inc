@@ -13,6 +13,6 @@ common_libbase_la_LIBADD = $(FMT_LIBS) $(ABSL_LIBS) $(XXHASH_LIBS)
 if HAVE_CHECK
 check_PROGRAMS += tests/base-test
 TESTS += tests/base-test
-tests_base_test_SOURCES = tests/common/base/text-test.cpp
+tests_base_test_SOURCES = tests/common/base/address-index-test.cpp tests/common/base/text-test.cpp
 tests_base_test_LDADD = tests/libunit-test.la common/libbase.la
 endif

@@ -10,6 +10,7 @@
 #include "host/process/address-space.h"
 #include "host/stacks/chain-index.h"
 #include "host/stacks/frames.h"
+#include "host/stacks/recent-chains.h"
 #include "tests/support/unit-test.h"
 
 namespace perfplug {
@@ -76,6 +77,18 @@ TEST(a_chain_index_tells_keys_apart_by_both_halves_as_it_grows) {
     for (uint64_t i = 0; i < 5000; ++i) {
         ck_assert(index.find(key_of(i)) == i && index[i] == i);
         ck_assert(index.find({key_of(i).low, 2}) == index.none);
+    }
+}
+
+TEST(recent_chains_give_the_latest_keys_and_never_anothers_value) {
+    RecentChains<uint64_t> recent(std::pmr::get_default_resource());
+    const auto key_of = [](uint64_t i) { return ChainKey{i * 0x9e3779b97f4a7c15, i}; };
+    ck_assert(!recent.find({}));
+    for (uint64_t i = 0; i < 5000; ++i) {
+        recent.add(key_of(i), i);
+        ck_assert(recent.find(key_of(i)) && *recent.find(key_of(i)) == i);
+        const uint64_t* earlier = recent.find(key_of(i / 2));
+        ck_assert((!earlier || *earlier == i / 2) && !recent.find(key_of(i + 1)));
     }
 }
 

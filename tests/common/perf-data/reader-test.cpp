@@ -5,6 +5,7 @@
 #include <array>
 #include <thread>
 
+#include "common/perf-data/block-pool.h"
 #include "tests/common/perf-data/random-recording.h"
 #include "tests/support/unit-test.h"
 
@@ -74,6 +75,28 @@ TEST(what_is_written_is_read_in_perfs_order) {
             }
         }
     }
+}
+
+TEST(records_that_straddle_the_windows_on_a_large_file_are_whole) {
+    const RandomRecording recording(5, 10000);
+    for (const Writer::Format format : formats) {
+        const std::vector<uint8_t> whole = recording.stored_as(format);
+        ck_assert_uint_gt(whole.size(), 3 * BlockPool::window_size);
+        const MemoryFile file(whole);
+        Reader reader(file.path(), {&one_worker});
+        ck_assert(read_records(reader) == in_perfs_order(recording.records));
+        ck_assert(!reader.is_damaged());
+    }
+}
+
+TEST(a_file_that_is_emptied_while_it_is_read_is_said_to_be) {
+    const MemoryFile file(RandomRecording(6, 10000).stored_as(Writer::Format::file));
+    Reader reader(file.path(), {});
+    ck_assert_int_eq(truncate(file.path().c_str(), 0), 0);
+    while (reader.next()) continue;
+    ck_assert(std::ranges::any_of(reader.problems(), [](const std::string& sentence) {
+        return sentence.find("while it was read") != sentence.npos;
+    }));
 }
 
 TEST(every_prefix_gives_the_records_before_the_cut) {
