@@ -65,7 +65,9 @@ def record_programs():
     yield trusted_row("python3", program("python3"), "-c", PYTHON)
     yield trusted_row("perl", program("perl"), "-e", PERL)
     for compiler in "g++", "clang++":
-        yield trusted_row(compiler, program(compiler), "-std=c++20", "-O2", "-c", HERE / "workload.cpp", "-o", os.devnull)
+        for source in HERE / "workload.cpp", HERE.parents[1] / "plugins/folded/line-tree.cpp":
+            yield trusted_row(f"{compiler} on {source.name}", program(compiler), "-std=c++20", "-O2", "-I", HERE.parents[1],
+                              "-c", source, "-o", os.devnull)
 
 
 def under_load(what, pid, *client):
@@ -148,6 +150,24 @@ def whole_share_of_samply(path):
     return whole / samples
 
 
+def describe_recording(path):
+    """perf's time is only that of the first step towards a flame graph."""
+    if path.suffix == ".json":
+        share, reading = whole_share_of_samply(path), "named later, in the browser"
+    elif path.name == RECORDING:
+        share, reading = trusted_share(path)[0], f"flame graph in {cost_of(perfplug('flamegraph', '-o', 'recorded.html', '-i', path))}"
+    else:
+        share, reading = trusted_share(path)[0], f"`perf script` in {cost_of(['perf', 'script', '-f', '--no-inline', '-i', path])}"
+    return f"{path.stat().st_size / 1e6:.1f} MB, {reading}, {share:.1%} whole"
+
+
+def lost_row(path):
+    problems = subprocess.run(perfplug("folded", "-i", path), capture_output=True, text=True).stderr
+    lost, kept = sum(map(int, re.findall(r"kernel lost (\d+)", problems))), trusted_share(path)[1]
+    return Row("samples lost by `perfplug record` there", f"{lost:,} of {lost + kept:,}", "", f"{lost / (lost + kept):.2%}",
+               "< 1%", lost < 0.01 * (lost + kept))
+
+
 @case
 def record_build():
     need_peer("perf")
@@ -167,24 +187,12 @@ def record_build():
                       for file, command in recorders.values()))
 
     for (name, (file, _)), cost in zip(recorders.items(), costs):
-        if file == "samply.json":
-            share, reading = whole_share_of_samply(FOLDER / file), "named later, in the browser"
-        else:
-            reader = perfplug("flamegraph", "-o", "recorded.html") if file == RECORDING else ["perf", "script", "--no-inline"]
-            share = trusted_share(file)[0]
-            reading = f"{'flame graph' if file == RECORDING else '`perf script`'} in {cost_of([*reader, '-i', file])}"
         slowdown = cost.seconds / costs[1].seconds - 1
         yield Row(f"`make -j2` under {name}, {rate} Hz", str(cost),
-                  f"{(FOLDER / file).stat().st_size / 1e6:.1f} MB, {reading}, {share:.1%} whole",
+                  describe_recording(FOLDER / file),
                   f"{slowdown:+.1%}; the recorder's CPU is {cost.cpu_seconds / build_cpu_seconds(file) - 1:.1%} of the build's",
                   *(("≤ +10%", slowdown <= 0.1) if file == RECORDING else ()))
-
-    problems = subprocess.run(perfplug("folded", "-i", RECORDING), capture_output=True, text=True, cwd=FOLDER).stderr
-    lost, kept = sum(map(int, re.findall(r"kernel lost (\d+)", problems))), trusted_share(RECORDING)[1]
-    yield Row("samples lost by `perfplug record` there", f"{lost:,} of {lost + kept:,}", "", f"{lost / (lost + kept):.2%}",
-              "< 1%", lost < 0.01 * (lost + kept))
-    if "`samply record`" not in recorders:
-        raise Skip("only its row for samply, which must be installed, and needs kernel.perf_event_paranoid at 1 or less")
+    yield lost_row(FOLDER / RECORDING)
 
 
 @case
