@@ -28,7 +28,8 @@ public:
     const FrameRow* at(uint64_t address);
 
 private:
-    // libdw's start of a row is wrong after DW_CFA_restore_state.
+    // libdw's start of a row is wrong after DW_CFA_restore_state, so a row is taken to start at the
+    // lowest address that was asked for.
     struct Known {
         uint64_t lowest_asked;
         FrameRow row;

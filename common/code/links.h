@@ -31,7 +31,7 @@ public:
     struct Export {
         std::string_view name;
         Definition definition;
-        size_t name_hash = 0; // a compiler's names are too many and too alike to be sorted
+        size_t name_hash = 0; // sorting by it avoids comparing long, similar names
     };
     bool exports_any() const { return !by_name_.empty(); }
     std::span<const Export> exported(std::string_view name) const;

@@ -21,7 +21,8 @@ public:
 
     void push(Bytes record, uint64_t time, const std::shared_ptr<Block>& block) {
         latest_ = empty() ? time : std::max(latest_, time);
-        if (record.data() != open_.end || time < last_pushed_) {
+        // Two windows may lie side by side, but a run keeps only one of them mapped.
+        if (record.data() != open_.end || time < last_pushed_ || block != open_.block) {
             close_run();
             open_ = {time, ++runs_opened_, record.data(), nullptr, block};
         }
@@ -65,8 +66,8 @@ private:
     // A mapped file may have changed since push(), so the size is checked again.
     Bytes head_of(const Run& run) const {
         const size_t size = record_size(run.at, order_), left = run.end - run.at;
-        return {run.at,
-                size >= record_header_size && size + record_header_size <= left ? size : left};
+        if (size >= record_header_size && size + record_header_size <= left) return {run.at, size};
+        return {run.at, left <= max_record_size ? left : record_header_size};
     }
 
     // Unlike std::pop_heap(), this is done at once if the same run still leads.

@@ -13,7 +13,7 @@ void Problems::add_damage(std::string sentence) {
 
 bool Problems::is_damaged() const {
     return !damage.empty() || malformed_records || samples_without_event || lost_chunks ||
-           garbage_bytes || has_lost_pages;
+           garbage_bytes;
 }
 
 std::vector<std::string> Problems::sentences() const {
@@ -22,8 +22,6 @@ std::vector<std::string> Problems::sentences() const {
         const std::string amount = counted(count, noun);
         if (count) all.push_back(fmt::vformat(format, fmt::make_format_args(amount)));
     };
-    if (has_lost_pages)
-        all.emplace_back("it was cut short, or its disk failed, while it was read; run again");
     tell(garbage_bytes, "byte", "skipped {} of damaged data in which no record could be found");
     tell(lost_chunks, "compressed chunk", "lost the records of {} to damage");
     tell(malformed_records, "malformed record", "skipped {}");

@@ -25,6 +25,7 @@ struct Reader::State {
     explicit State(const std::string& path, Options given);
     void read_prologue();
     std::span<const Record> next_records();
+    void fail_if_cut_short() const;
 
     Options options;
     StopRequests stop;
@@ -106,13 +107,21 @@ const Header& Reader::header() const {
     return state_->header;
 }
 
+// Records that were handed out may have turned into zeros, so no result can be trusted.
+void Reader::State::fail_if_cut_short() const {
+    if (sequencer->problems().has_lost_pages)
+        fail("{}: it was cut short, or its disk failed, while it was read; run again", header.path);
+}
+
 bool Reader::take_batch() {
     while (state_->stage < State::Stage::last_batch) {
         const std::span<const Record> records = state_->next_records();
+        state_->fail_if_cut_short();
         next_ = records.data();
         end_ = next_ + records.size();
         if (!records.empty()) return true;
     }
+    state_->fail_if_cut_short();
     state_->stage = State::Stage::end;
     return false;
 }

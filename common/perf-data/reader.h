@@ -31,7 +31,8 @@ public:
 
     const Header& header() const;
 
-    // Null at the end of what can be read. The record lasts until the next call.
+    // Null at the end of what can be read. The record lasts until the next call. Throws an Error if
+    // the file shrinks meanwhile.
     const Record* next() {
         if (next_ == end_ && !take_batch()) return nullptr;
         if (!is_kernel_record(next_->type)) [[unlikely]]

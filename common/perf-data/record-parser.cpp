@@ -153,6 +153,7 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
         } else if (user_chain) {
             sample.chain = join(chain, *user_chain, batch);
         } else {
+            awaited_ = {sample.tid, load<uint64_t>(chain.last(word_size).data(), order), {}};
             batch.samples.shrink_to(first);
             return false;
         }
@@ -231,15 +232,6 @@ bool RecordParser::add_sample(Bytes data, Batch& batch, const Bytes* user_chain)
         ++problems_->malformed_records;
     }
     return true;
-}
-
-RecordParser::Deferral RecordParser::awaited_by(Bytes sample) const {
-    const Layout& layout = *events_->layout_of(sample);
-    const perf_event_attr& attr = layout.event->attr;
-    Cursor cursor(sample.subspan(layout.fixed_size), order_);
-    if (attr.sample_type & PERF_SAMPLE_READ) take_counts(cursor, attr.read_format);
-    const auto cookie = load<uint64_t>(take_chain(cursor).last(word_size).data(), order_);
-    return {layout.tid ? thread_at(&sample[layout.tid], order_).second : -1, cookie, {}};
 }
 
 RecordParser::Deferral RecordParser::brought_by(const Record& record) const {

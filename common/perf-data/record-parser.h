@@ -24,8 +24,8 @@ public:
         uint64_t cookie = 0;
         Bytes user_chain;
     };
-    // Of a sample that add_sample() refused.
-    Deferral awaited_by(Bytes sample) const;
+    // Of the last sample that add_sample() refused.
+    const Deferral& awaited() const { return awaited_; }
     // Of a DEFERRED_CHAIN record that add_other() accepted.
     Deferral brought_by(const Record& record) const;
 
@@ -45,6 +45,7 @@ private:
     EventTable* events_;
     std::endian order_;
     Problems* problems_;
+    Deferral awaited_;
 };
 
 } // namespace perfplug

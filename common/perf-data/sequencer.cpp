@@ -52,7 +52,7 @@ inline bool Sequencer::has_room(const Batch& batch) const {
 
 inline void Sequencer::deliver(Bytes record, Batch& batch) {
     if (record_type(record.data(), header_->order) == PERF_RECORD_SAMPLE) {
-        if (!parser_.add_sample(record, batch)) deferred_.hold(record, parser_.awaited_by(record));
+        if (!parser_.add_sample(record, batch)) deferred_.hold(record, parser_.awaited());
     } else if (const Record* added = parser_.add_other(record, batch)) {
         if (added->type == RECORD_DEFERRED_CHAIN) deferred_.resolve(parser_.brought_by(*added));
         batch.adds_event = added->type == RECORD_ATTR;

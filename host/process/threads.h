@@ -23,8 +23,14 @@ public:
 
     // Lasts until the next call of any method.
     Task& find(int32_t pid, int32_t tid) {
-        if (last_ && last_->thread->tid == tid && last_->thread->pid == pid) return *last_;
-        return *(last_ = &find_or_add(pid, tid));
+        return is_last(pid, tid) ? *last_ : *(last_ = &find_or_add(pid, tid));
+    }
+    // Null unless the task is known, so it adds and replaces none.
+    const Task* peek(int32_t pid, int32_t tid) {
+        if (is_last(pid, tid)) return last_;
+        const auto known = by_tid_.find(tid);
+        if (known == by_tid_.end() || known->second.thread->pid != pid) return nullptr;
+        return last_ = &known->second;
     }
 
     void on_comm(const CommRecord& record);
@@ -38,6 +44,9 @@ private:
         uint64_t number;
     };
 
+    bool is_last(int32_t pid, int32_t tid) const {
+        return last_ && last_->thread->tid == tid && last_->thread->pid == pid;
+    }
     bool is_jit_memory(const MapRecord& record, const AddressSpace& space);
     Mapping mapping_for(const MapRecord& record, const AddressSpace& space);
     void forget_oldest_exit();

@@ -150,19 +150,18 @@ void Pass::take_run(std::span<const Record> records) {
     std::array<Stacks::Upcoming, Stacks::longest_run> upcoming;
     std::array<const perfplug_thread*, Stacks::longest_run> threads;
     size_t count = 0;
-    bool only_counts = only_counts_;
     for (const Record& record : records) {
-        only_counts = only_counts && record.samples.size() == 1;
-        if (record.samples.empty()) continue;
-        const Task& task = processes_.threads().find(record.pid, record.tid);
-        only_counts = only_counts && !task.space->is_in_exec(); // which a sample may end
-        threads[count] = task.thread;
-        upcoming[count++] = {record.samples.data(), task.space->id(), nullptr};
+        if (record.samples.size() != 1) break;
+        // A sample that adds a task or ends an exec changes what the later ones find.
+        const Task* task = processes_.threads().peek(record.pid, record.tid);
+        if (!task || task->space->is_in_exec()) break;
+        threads[count] = task->thread;
+        upcoming[count++] = {record.samples.data(), task->space->id(), nullptr};
     }
     stacks_.find_known({upcoming.data(), count}, sharing_, !sample_plugins_.empty());
 
     for (size_t i = 0; i < records.size(); ++i) {
-        if (only_counts && upcoming[i].first_tally) {
+        if (only_counts_ && i < count && upcoming[i].first_tally) {
             ++summary_.seen;
             keep(stacks_.tally(*upcoming[i].first_tally, threads[i]),
                  weight_of(*upcoming[i].sample, weighs_by_period_));

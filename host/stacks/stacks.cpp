@@ -38,12 +38,13 @@ inline ChainKey Stacks::key_of_parts(const Sample& sample, uint32_t space, uint6
                                      Sharing sharing) const {
     constexpr uint64_t odd = 0x9e3779b97f4a7c15, other_odd = 0xbf58476d1ce4e5b9; // they lose no bit
     const uint64_t spaces = spaces_of(sample, space) * odd;
-    const uint64_t rest =
-        (spaces ^ spaces >> 32) + (leaf ^ sample.event->index << 1 ^ int(sharing)) * other_odd;
-    return {sample.parts_hash[0] + rest * odd, sample.parts_hash[1] ^ rest};
+    const uint64_t rest = (spaces ^ spaces >> 32) + leaf * other_odd;
+    // Only one half takes the event, so that no other leaf can make up for it.
+    const uint64_t event = uint64_t{sample.event->index} << 1 | int(sharing);
+    return {sample.parts_hash[0] + rest * odd, (sample.parts_hash[1] ^ rest) + event * odd};
 }
 
-// Each loop reads what the one before it has asked for.
+// Each loop prefetches what the next one reads.
 void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const {
     const auto leaf_tag = [](const Upcoming& upcoming) {
         return FrameFinder::tag_for(upcoming.space, PERFPLUG_USER, PERFPLUG_INTERRUPTED);
@@ -172,9 +173,9 @@ std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
     const std::span frames(stack.frames, stack.count),
         recorded(stack.recorded, stack.recorded_count);
     if (latest_.owns_stack) return frames;
-    if (latest_.stacks_leaf != PERFPLUG_NO_FRAME) {
+    if (latest_.replaceable_leaf != PERFPLUG_NO_FRAME) {
         own_frames_.assign(frames.begin(), frames.end());
-        const auto leaf = std::ranges::find(own_frames_, latest_.stacks_leaf);
+        const auto leaf = std::ranges::find(own_frames_, latest_.replaceable_leaf);
         if (leaf != own_frames_.end()) *leaf = latest_.leaf;
         return own_frames_;
     }
@@ -209,7 +210,7 @@ uint32_t Stacks::find_by_chain(const Sample& sample, const perfplug_sample& view
 }
 
 // The stack's leaf, if the chain that was just built has the stack's other frames.
-FrameId Stacks::leaf_that_alone_differs(const perfplug_stack& stack) const {
+FrameId Stacks::replaceable_leaf(const perfplug_stack& stack) const {
     if (latest_.owns_stack) return latest_.leaf;
     const std::span own = builder_.frames(), recorded = recorded_frames_of(stack);
     const size_t at = std::ranges::find(own, latest_.leaf) - own.begin();
@@ -228,11 +229,11 @@ inline uint32_t Stacks::find_by_parts(const Sample& sample, const perfplug_sampl
     }
     const ChainKey key = key_of_parts(sample, view.space, leaf, sharing);
     if (const Shortcut* known = shortcuts_.find(key)) {
-        latest_.stacks_leaf = known->leaf;
+        latest_.replaceable_leaf = known->leaf;
         return known->number;
     }
     const uint32_t number = find_by_chain(sample, view, sharing);
-    shortcuts_.add(key, {number, leaf_that_alone_differs(stacks_[number].stack)});
+    shortcuts_.add(key, {number, replaceable_leaf(stacks_[number].stack)});
     return number;
 }
 

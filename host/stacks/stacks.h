@@ -65,7 +65,7 @@ private:
         const Sample* unbuilt = nullptr; // null once its chain is built
         const perfplug_event* event = nullptr;
         bool owns_stack = false;
-        FrameId leaf = PERFPLUG_NO_FRAME, stacks_leaf = PERFPLUG_NO_FRAME;
+        FrameId leaf = PERFPLUG_NO_FRAME, replaceable_leaf = PERFPLUG_NO_FRAME;
     };
 
     // In a repaired file, the word may be a marker.
@@ -78,7 +78,7 @@ private:
     ChainKey key_of_chain(const Sample& sample, Sharing sharing);
     uint32_t find_by_parts(const Sample& sample, const perfplug_sample& view, Sharing sharing);
     uint32_t find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing);
-    FrameId leaf_that_alone_differs(const perfplug_stack& stack) const;
+    FrameId replaceable_leaf(const perfplug_stack& stack) const;
     perfplug_tally& further_tally(const perfplug_tally& first, const perfplug_thread* thread);
     void repair(TalliedStack& added, const perfplug_sample& view);
     template <class Hook, class... Args>

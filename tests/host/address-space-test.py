@@ -5,8 +5,8 @@ import re
 import unittest
 
 from code_samples import perf_script, saved, script
-from harness import scratch
-from perf_data import KERNEL, MODE_KERNEL, USER, Recording
+from harness import perfplug, scratch
+from perf_data import IDENTIFIER, KERNEL, MODE_KERNEL, USER, USUAL, Event, Recording
 
 LOW, HIGH, TEXT, MODULES = 0x400000, 0x7f0000000000, 0xffffffff81000000, 0xffffffffc0000000
 
@@ -80,6 +80,22 @@ class Processes(Case):
         made.fork(2, 1)
         made.sample(2, [USER, HIGH, LOW])
         self.expect(made, ["old 0 (/old)", f"parent {HIGH:x} ([unknown]) 0 (/parent)"])
+
+    def test_a_tid_that_moves_to_another_process_leaves_earlier_samples_alone(self):
+        made = started()
+        for pid in 1, 1, 1, 2:
+            made.sample(pid, [USER, LOW], tid=1)
+        self.expect(made, ["0 (/parent)"] * 3 + [f"{LOW:x} ([unknown])"], "ip,dso", as_perf=False)  # perf keeps the old process
+
+    def test_events_with_the_same_callers_keep_their_own_leaves(self):
+        made = Recording(*(Event(name, USUAL | IDENTIFIER) for name in ("a", "b", "c")))
+        made.mmap(1, LOW, 0x4000, "/parent")
+        leaves = [(event, leaf) for event in range(3) for leaf in range(8)]
+        for event, leaf in leaves:
+            made.sample(1, [USER, LOW + leaf, LOW + 0x100], event=event)
+        perfplug("repair", "-i", saved(made), "-o", repaired := scratch() / "repaired.data")
+        for done in perf_script(repaired, "-F", "event,ip"), script(saved(made), "-F", "event,ip", "--ignore", "nothing"):
+            self.assertEqual(re.findall(r"(\w): +\n\s+(\w+)", done.stdout), [("abc"[event], str(leaf)) for event, leaf in leaves])
 
     def test_a_thread_is_known_after_its_exit(self):
         made = started()

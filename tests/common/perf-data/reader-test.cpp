@@ -5,7 +5,7 @@
 #include <array>
 #include <thread>
 
-#include "common/perf-data/block-pool.h"
+#include "common/perf-data/order-queue.h"
 #include "tests/common/perf-data/random-recording.h"
 #include "tests/support/unit-test.h"
 
@@ -89,14 +89,31 @@ TEST(records_that_straddle_the_windows_on_a_large_file_are_whole) {
     }
 }
 
-TEST(a_file_that_is_emptied_while_it_is_read_is_said_to_be) {
+TEST(a_file_that_is_emptied_while_it_is_read_is_an_error) {
     const MemoryFile file(RandomRecording(6, 10000).stored_as(Writer::Format::file));
     Reader reader(file.path(), {});
     ck_assert_int_eq(truncate(file.path().c_str(), 0), 0);
-    while (reader.next()) continue;
-    ck_assert(std::ranges::any_of(reader.problems(), [](const std::string& sentence) {
-        return sentence.find("while it was read") != sentence.npos;
-    }));
+    std::string message;
+    try {
+        while (reader.next()) continue;
+    } catch (const Error& error) {
+        message = error.what();
+    }
+    ck_assert(message.find("while it was read") != message.npos);
+}
+
+TEST(the_order_queue_keeps_both_of_two_blocks_that_lie_side_by_side) {
+    const Header header;
+    const EventTable events(header);
+    OrderQueue queue(events, std::endian::native);
+    const std::array<perf_event_header, 2> records = {{{0, 0, 8}, {0, 0, 8}}};
+    std::vector<std::weak_ptr<Block>> blocks;
+    for (const perf_event_header& record : records) {
+        const auto block = std::make_shared<Block>(sizeof record);
+        queue.push(bytes_of(&record, sizeof record), 1, block);
+        blocks.push_back(block);
+    }
+    ck_assert(!blocks[0].expired() && !blocks[1].expired());
 }
 
 TEST(every_prefix_gives_the_records_before_the_cut) {
