@@ -71,6 +71,7 @@ ReasonWords reason_words(int reason) {
     case PERFPLUG_STACK_SWITCH: return {"stack_switch", "the callers are on another stack"};
     case PERFPLUG_RETURN_PROBE: return {"return_probe", "a uretprobe replaced a return address"};
     case PERFPLUG_NOT_JOINED: return {"not_joined", "the deferred user part never came"};
+    case PERFPLUG_ABSENT_PAGE: return {"absent_page", "the copy stopped at an untouched page"};
     default: return {"none", "no plugin gave a reason"};
     }
 }

@@ -118,7 +118,8 @@ enum perfplug_reason {
     PERFPLUG_NO_CHAIN,     /* recorded without -g */
     PERFPLUG_STACK_SWITCH, /* the callers are on another stack */
     PERFPLUG_RETURN_PROBE, /* a uretprobe replaced a return address */
-    PERFPLUG_NOT_JOINED    /* the kernel deferred the user part, and it never came */
+    PERFPLUG_NOT_JOINED,   /* the kernel deferred the user part, and it never came */
+    PERFPLUG_ABSENT_PAGE   /* the kernel's copy of the stack stopped at a page not in memory */
 };
 
 struct perfplug_frame {
@@ -375,7 +376,7 @@ struct perfplug_host {
      * space; these two don't. mapping_at() gives one entry of that list, or NULL, which lasts until
      * the next call; during execve() it knows the old program too. files_key() is the same for all
      * spaces that map code of the same programs and libraries, leaving out those that `perf inject
-     * --jit` made; 0 if the host knows of none. It stays as it is while a space has 500 such
+     * --jit` made; 0 if the host knows of none. It stays as it is while a space has 1000 such
      * files or more. */
     const struct perfplug_mapping* (*mapping_at)(const struct perfplug_host*, uint32_t space,
                                                  uint64_t address);

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
 // `perfplug health`: can this profile be trusted, and if not, what would help?
-#include <linux/perf_event.h>
-
 #include "arch/arch-list.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
+#include "common/plugin/dump-size.h"
 #include "common/profile/labels.h"
 #include "plugins/health/diagnosis.h"
 
@@ -28,13 +27,6 @@ double parse_percent(std::string_view given) {
     fail_usage("--min-whole takes a percentage from 0 to 100, not '{}'", given);
 }
 
-uint32_t dump_size(const perfplug_recording& recording, const perfplug_event& event) {
-    constexpr size_t offset = offsetof(perf_event_attr, sample_stack_user);
-    if (event.attr_size < offset + sizeof(uint32_t)) return 0;
-    return load<uint32_t>(static_cast<const uint8_t*>(event.attr) + offset,
-                          byte_order(recording.big_endian));
-}
-
 // A repaired file has no copies of stacks, but perf's command line still tells of them.
 void read_command_line(const Host& host, Setup& setup) {
     constexpr uint32_t header_cmdline = 11, perfs_dump_size = 8192;
@@ -55,12 +47,13 @@ Setup setup_of(const Host& host, const perfplug_recording& recording,
     Setup setup{.arch = arch_for(recording.machine),
                 .is_repaired = recording.is_repaired != 0,
                 .host_has_dumps = host.can(PERFPLUG_REGISTERS)};
+    const std::endian order = byte_order(recording.big_endian);
     for (const perfplug_event* event : events_of(recording))
-        setup.dump_size = std::max(setup.dump_size, dump_size(recording, *event));
+        setup.dump_size = std::max(setup.dump_size, dump_size(*event, order));
     if (setup.is_repaired) read_command_line(host, setup);
     for (const perfplug_tally* tally : tallies_of(profile)) {
         setup.deepest = std::max(setup.deepest, tally->stack->recorded_count);
-        if (tally->stack->reason == PERFPLUG_NO_CHAIN && dump_size(recording, *tally->event))
+        if (tally->stack->reason == PERFPLUG_NO_CHAIN && dump_size(*tally->event, order))
             setup.has_unused_dumps = true;
     }
     return setup;

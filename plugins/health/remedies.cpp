@@ -28,6 +28,7 @@ enum class Remedy {
     record_dwarf,
     record_frame_pointers,
     rebuild_for_depth,
+    pass_absent_page,
     lengthen_trace,
     mend_cfi,
     remove_return_probe,
@@ -93,6 +94,7 @@ Remedy remedy_for(const Cause& cause, const Setup& setup) {
                                                         : Remedy::raise_max_stack;
     case PERFPLUG_SHORT_DUMP:
         return setup.dump_size < largest_dump ? Remedy::enlarge_dump : for_walk(cause, setup);
+    case PERFPLUG_ABSENT_PAGE: return Remedy::pass_absent_page;
     case PERFPLUG_NO_BINARY:
         return is_final ? Remedy::repair_again : way_to_get(cause.module, cause.module_kind);
     case PERFPLUG_NO_CFI:
@@ -178,11 +180,14 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
                "dwarf`.";
     case Remedy::record_frame_pointers:
         return "A copy holds one stack alone. Frame pointers lead on to the next, through code "
-               "that "
-               "keeps them: `perf record --call-graph fp`.";
+               "that keeps them: `perf record --call-graph fp`.";
     case Remedy::rebuild_for_depth:
         return "No copy can hold these stacks. Rebuild with frame pointers, and use `perf record "
                "--call-graph fp`.";
+    case Remedy::pass_absent_page:
+        return "The kernel can't copy past a page that a large local buffer leaves untouched. Use "
+               "`perf record --call-graph fp` on code with frame pointers, or rebuild with "
+               "`-ftrivial-auto-var-init=zero`.";
     case Remedy::lengthen_trace: return "Have perf make longer chains: `--itrace=g1024`.";
     case Remedy::mend_cfi:
         return fmt::format("Correct the CFI of {}; `perfplug explain` shows it.", modules);
@@ -197,7 +202,8 @@ std::string wording(Remedy remedy, const std::string& modules, const Setup& setu
                      deepest_chain));
     case Remedy::enlarge_dump:
         return fmt::format(
-            "Copy more of each stack: `perf record --call-graph dwarf,{}`.",
+            "Copy more of each stack: {} --call-graph dwarf,{}`.",
+            setup.is_repaired ? "`perfplug record" : "`perfplug record`, or `perf record",
             setup.dump_size ? std::min(setup.dump_size * growth, largest_dump) : largest_dump);
     case Remedy::give_binaries:
         return fmt::format(
@@ -235,7 +241,8 @@ bool matters(uint64_t samples, const StackHealth& stacks) {
 
 // Frame pointers would break many stacks that a copy gets right, which a few can't be worth.
 bool gives_up_copies(Remedy remedy) {
-    return remedy == Remedy::record_frame_pointers || remedy == Remedy::rebuild_for_depth;
+    return remedy == Remedy::record_frame_pointers || remedy == Remedy::rebuild_for_depth ||
+           remedy == Remedy::pass_absent_page;
 }
 
 // The samples whose stacks a remedy would mend, and those in which it would name frames.

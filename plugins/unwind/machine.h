@@ -58,6 +58,12 @@ public:
 
     unsigned word_size() const { return word_size_; }
     bool is_below_stack(uint64_t address) const { return address < stack_start_; }
+    // The kernel can't fault a page in while it samples, so its copy stops at the first absent one.
+    bool stops_at_absent_page(uint32_t wanted_size) const {
+        constexpr uint64_t smallest_page = 4096;
+        return (stack_start_ + stack_.size()) % smallest_page == 0 &&
+               stack_.size() + smallest_page <= wanted_size;
+    }
     // Whether a longer copy would have held something that was asked for.
     bool ran_off_stack() const { return ran_off_stack_; }
 

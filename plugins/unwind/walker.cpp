@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/unwind/walker.h"
 
+#include "common/plugin/dump-size.h"
+
 #include "common/code/jit-links.h"
 #include "common/plugin/registers.h"
 
@@ -209,6 +211,9 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                 !has_switched_stack_)
                 return; // how coroutines mark their bottom
             reason = why_lost(place, caller, stack, record);
+            if (reason == PERFPLUG_SHORT_DUMP &&
+                machine_.stops_at_absent_page(dump_size(*sample.event, order)))
+                reason = PERFPLUG_ABSENT_PAGE;
             if (const Rule* traced =
                     place.is_plain && !is_cut ? traced_rule(*place.entry) : nullptr) {
                 machine_.set(stack_pointer_, stack);

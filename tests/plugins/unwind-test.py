@@ -54,6 +54,18 @@ class Unwind(unittest.TestCase):
         self.assertIn("program;[truncated];deflate_body;find_match", "".join(verdicts["marked"]))
         self.assertEqual(health_of(data)["causes"][0]["reason"], "short_dump")
 
+    def test_an_untouched_page_is_told_from_a_short_copy_and_its_remedy_works(self):
+        (source := scratch() / "buffer.c").write_text("""
+            __attribute__((noipa)) void spin(char* buffer) { for (volatile int i = 0; i < 1e8; ++i) {} }
+            __attribute__((noipa)) void large(void) { char buffer[40000]; spin(buffer); }
+            int main(void) { large(); }""")
+        flags = "-fno-stack-clash-protection", "-static"  # the loader would touch those pages
+        health = health_of(recorded(source, *flags, size=65528))
+        self.assertEqual(health["causes"][0]["reason"], "absent_page")
+        self.assertIn(remedy := "-ftrivial-auto-var-init=zero", health["remedies"][0])
+        health = health_of(recorded(source, *flags, remedy, size=65528))
+        self.assertGreater(health["whole"], 0.9 * health["samples"])
+
     def test_expressions_signals_and_the_vdso(self):
         stacks = folded_stacks(perfplug(*FOLDED, "-i", recorded(DATA / "callchain/awkward.c")).stdout)
         inside = [stack for stack in stacks if "read_clock" in stack]
