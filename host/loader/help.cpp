@@ -54,7 +54,8 @@ std::string help_text(const CommandLine& line, Messages& messages) {
         if (!is_command(plugin->entry()) && !plugin->options().declared().empty())
             text += fmt::format("\nOptions of the {} plugin:\n{}", printable(plugin->name()),
                                 plugin->options().describe());
-    return text + "\nCommon options:\n" + line.options().describe();
+    return text + "\nCommon options:\n" +
+           line.options().describe(line.command() ? &line.command()->options() : nullptr);
 }
 
 std::string plugin_listing(const CommandLine& line, Messages& messages) {

@@ -41,11 +41,15 @@ bool Options::overrides(std::string_view name, std::string_view opposite) const 
     return result;
 }
 
-std::string Options::describe() const {
+std::string Options::describe(const Options* hiding) const {
     constexpr size_t column = 24;
     std::string text;
     for (const perfplug_option* option : declared_) {
-        std::string form = option->letter ? fmt::format("-{}, ", option->letter) : "    ";
+        if (hiding && hiding->find(option->name)) continue;
+        const bool has_letter =
+            option->letter && !(hiding && std::ranges::count(hiding->declared_, option->letter,
+                                                             &perfplug_option::letter));
+        std::string form = has_letter ? fmt::format("-{}, ", option->letter) : "    ";
         form += fmt::format("--{} {}", option->name, option->value ? option->value : "");
         if (trim(form).size() > column) form += '\n' + std::string(column + 2, ' ');
         text += fmt::format("  {:{}} {}\n", form, column, option->help ? option->help : "");

@@ -28,8 +28,8 @@ public:
     // Of two flags that undo each other, whether the last one given is `name`.
     bool overrides(std::string_view name, std::string_view opposite) const;
 
-    // For --help.
-    std::string describe() const;
+    // For --help. It leaves out the spellings that `hiding` takes first.
+    std::string describe(const Options* hiding = nullptr) const;
 
 private:
     struct Given {

@@ -80,6 +80,7 @@ ChildProcess::ChildProcess(const std::vector<std::string>& words,
     // The kernel keeps no exit status for a parent that ignores SIGCHLD.
     if (struct sigaction action{}; sigaction(SIGCHLD, nullptr, &action) == 0)
         if (action.sa_handler == SIG_IGN) std::signal(SIGCHLD, SIG_DFL);
+    const std::string name = printable(words[0]);
     pid_ = fork();
     if (pid_ < 0) fail("cannot start {}: {}", words[0], std::strerror(errno));
     if (pid_ > 0) return;
@@ -87,7 +88,9 @@ ChildProcess::ChildProcess(const std::vector<std::string>& words,
     prepare();
     execvpe(arguments[0], arguments.data(), settings.data());
     const int error = errno;
-    dprintf(STDERR_FILENO, "perfplug: cannot run the program: %s\n", std::strerror(error));
+    dprintf(STDERR_FILENO, "perfplug: cannot run %s: %s\n", name.c_str(),
+            error == ENOENT ? "it, or the interpreter that it names, is missing"
+                            : std::strerror(error));
     _exit(error == ENOENT ? not_found : not_runnable);
 }
 

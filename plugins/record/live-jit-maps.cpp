@@ -34,7 +34,9 @@ void LiveJitMaps::on_map(const MapRecord& map) {
 }
 
 void LiveJitMaps::on_fork(const TaskRecord& fork) {
-    if (fork.pid != fork.parent_pid && processes_.contains(fork.parent_pid)) watch(fork.pid);
+    if (fork.pid == fork.parent_pid) return;
+    note_working_folder(fork.parent_pid);
+    if (processes_.contains(fork.parent_pid)) watch(fork.pid);
 }
 
 void LiveJitMaps::on_frame(const perfplug_frame& frame, int32_t pid) {
@@ -53,9 +55,13 @@ void LiveJitMaps::watch(int32_t pid) {
     if (has_own_mounts(pid))
         process.own_tmp = FileDescriptor(
             open(fmt::format("/proc/{}/root/tmp", pid).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+    note_working_folder(pid);
+}
+
+void LiveJitMaps::note_working_folder(int32_t pid) {
     std::error_code is_gone;
-    process.working_folder =
-        std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", pid), is_gone);
+    const auto folder = std::filesystem::read_symlink(fmt::format("/proc/{}/cwd", pid), is_gone);
+    if (!is_gone) working_folders_.insert(folder);
 }
 
 std::string LiveJitMaps::read_map(const JitProcess& process) const {
@@ -94,10 +100,10 @@ JitMapTexts LiveJitMaps::read_sampled_names() const {
 }
 
 void LiveJitMaps::remove_logs() const {
-    for (const auto& [pid, process] : processes_) {
-        remove_node_logs(process.working_folder, process.inner_pid);
-        remove_node_logs(".", process.inner_pid); // it may have moved since it started, or ended
-    }
+    std::set<int32_t> pids;
+    for (const auto& [pid, process] : processes_) pids.insert(process.inner_pid);
+    if (pids.empty()) return;
+    for (const std::string& folder : working_folders_) remove_node_logs(folder, pids);
 }
 
 } // namespace perfplug::record

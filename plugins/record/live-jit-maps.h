@@ -33,16 +33,18 @@ private:
         int32_t inner_pid = 0; // as it knows itself
         // A container's /tmp, which stays readable through this when the container has gone.
         FileDescriptor own_tmp;
-        std::string working_folder;
     };
 
     void watch(int32_t pid);
+    void note_working_folder(int32_t pid);
     std::string read_map(const JitProcess& process) const;
     std::string sampled_lines(std::string_view text) const;
 
     time_t oldest_;
     std::map<int32_t, JitProcess> processes_;
     std::set<int32_t> sampled_;
+    // Of parents too, since a short-lived process is gone before we can look.
+    std::set<std::string> working_folders_ = {"."};
     std::set<uint64_t> addresses_; // of all processes, because a fork inherits code
 };
 

@@ -141,24 +141,44 @@ std::string Recorder::describe_write_failure() {
 }
 
 void Recorder::report() {
-    host_.set_exit_status(supervisor_->wait_for_command());
+    const int status = supervisor_->wait_for_command();
+    host_.set_exit_status(status);
     if (!settings_.empty()) capture_->jit_maps().remove_logs();
-    if (capture_->write_failure().empty()) sum_up();
+    if (capture_->write_failure().empty()) sum_up(status);
     if (!failure_.empty()) throw Error(failure_);
+    if (!supervisor_->was_interrupted()) return;
+    // A shell leaves its loop only if we die of the Ctrl-C that it got too.
+    supervisor_.reset();
+    (void)std::raise(SIGINT);
 }
 
-void Recorder::sum_up() {
+// Nothing where another message has given the cause.
+void Recorder::explain_lack_of_samples(int status) const {
+    if (capture_->counts().lost() || status == ChildProcess::not_found ||
+        status == ChildProcess::not_runnable)
+        return;
+    const bool is_filtered =
+        std::ranges::any_of(std::array{"comms", "dsos", "symbols", "focus", "ignore"},
+                            [&](const char* option) { return host_.flag(option); });
+    if (is_filtered)
+        host_.say(PERFPLUG_NOTE, "no sample passed the filters; record without, and filter later");
+    else if (request_.is_off_cpu)
+        host_.say(PERFPLUG_NOTE,
+                  "no thread went to sleep in that time, and a sleep that began earlier is not "
+                  "seen; a debugger shows where a stuck process waits");
+    else
+        host_.say(PERFPLUG_NOTE,
+                  "nothing ran for long enough to be sampled; record for longer, raise -F, or see "
+                  "where it waits with --off-cpu");
+}
+
+void Recorder::sum_up(int status) {
     constexpr uint64_t percent_to_trust = 97;
     const SampleCounts& counts = capture_->counts();
     host_.say(PERFPLUG_NOTE, "wrote {} ({}): {}",
               output_.is_standard_output() ? "the recording" : request_.output,
               describe_size(capture_->size()), describe(counts));
-    if (counts.written == 0)
-        return host_.say(PERFPLUG_NOTE, "{}",
-                         request_.is_off_cpu
-                             ? "no thread went to sleep in that time; record for longer"
-                             : "nothing ran for long enough to be sampled; record for longer, "
-                               "raise -F, or see where it waits with --off-cpu");
+    if (counts.written == 0) return explain_lack_of_samples(status);
     if (!output_.is_regular()) return;
     const std::string input =
         request_.output == default_output ? "" : " -i " + shell_words({request_.output});

@@ -29,7 +29,8 @@ private:
     void read_from_perf() const;
     void show_progress();
     std::string describe_write_failure();
-    void sum_up();
+    void explain_lack_of_samples(int status) const;
+    void sum_up(int status);
 
     Host host_;
     Request request_;

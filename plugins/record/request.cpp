@@ -65,6 +65,8 @@ WordList words_for(const Host& host, std::initializer_list<std::string_view> nam
 std::vector<int32_t> attached_ids(const Host& host) {
     std::vector<int32_t> ids;
     for (const char* option : {"pid", "tid"}) {
+        if (host.options(option).size() > 1) // perf would take only the last
+            fail_usage("--{} is given twice; give one list, such as 123,456", option);
         const std::string_view list = host.flag(option) ? host.option(option) : "";
         for (const std::string_view word : split(list, ',')) {
             ids.push_back(parse_number<int32_t>(word).value_or(0));
@@ -101,6 +103,7 @@ Request::Request(const Host& host, Operands operands)
             "what shall be recorded? Give a command, as in `perfplug record -- ./app`, "
             "or -p PID, or -a");
     if (host.flag("input")) fail_usage("--input has no use here; -o names the recording to write");
+    if (host.flag("time")) fail_usage("--time has no use here; --duration says how long to record");
     if (const char* text = host.option("duration")) duration = parse_duration(text);
     if (output.empty()) fail_usage("-o needs a file's name");
     attached = attached_ids(host);

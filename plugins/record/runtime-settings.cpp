@@ -73,7 +73,7 @@ void tell_of_settings(const Host& host, const std::vector<RuntimeSetting>& setti
         host.say(PERFPLUG_DEBUG, "adding {} to {}", setting.added, setting.variable);
         variables.push_back(setting.variable);
     }
-    host.say(PERFPLUG_NOTE, "added profiling flags to {}; --no-runtime-flags doesn't",
+    host.say(PERFPLUG_NOTE, "added profiling flags to {} (--no-runtime-flags leaves them alone)",
              fmt::join(variables, ", "));
 }
 
@@ -91,12 +91,13 @@ std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& set
     return environment;
 }
 
-void remove_node_logs(const std::string& folder, int pid) {
-    const std::string ending = fmt::format("-{}-v8.log", pid);
+void remove_node_logs(const std::string& folder, const std::set<int32_t>& pids) {
     std::error_code ignored;
     for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
         const std::string name = file.path().filename();
-        if (name.starts_with("isolate-0x") && name.ends_with(ending) &&
+        const std::vector<std::string_view> parts = split(name, '-');
+        if (parts.size() == 4 && name.starts_with("isolate-0x") && parts[3] == "v8.log" &&
+            pids.contains(parse_number<int32_t>(parts[2]).value_or(0)) &&
             holds_only_housekeeping(text_of_file(file.path())))
             std::filesystem::remove(file.path(), ignored);
     }

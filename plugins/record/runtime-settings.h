@@ -2,6 +2,7 @@
 // What Java, Node and Python need so that their functions have frames and names.
 #pragma once
 
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,6 @@ std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& set
 
 // Node's flag also has it start a log, isolate-ADDRESS-PID-v8.log. Removes those that are in this
 // folder, unless the user's own flags have put more in them.
-void remove_node_logs(const std::string& folder, int pid);
+void remove_node_logs(const std::string& folder, const std::set<int32_t>& pids);
 
 } // namespace perfplug::record

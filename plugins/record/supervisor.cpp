@@ -82,6 +82,7 @@ void Supervisor::stop_perf() {
 void Supervisor::end_command(std::optional<StopSignal> signal) {
     if (!command_) return;
     has_asked_command_to_end_ = true;
+    has_had_sigint_ = signal && signal->number == SIGINT;
     if (signal && !signal->is_from_terminal) command_->send(signal->number);
     if (signal && signal->number == SIGTERM) return;
     if (signal) wait_until([&] { return !command_runs(); }, patience);

@@ -34,6 +34,8 @@ public:
     Ending wait_for_ending() { return ending_.get_future().get(); }
     // The command's exit status, or 0 without one.
     int wait_for_command() { return exit_status_.get(); }
+    // After that: whether we got a SIGINT, and the command died of one.
+    bool was_interrupted() const { return has_had_sigint_ && command_->signal() == SIGINT; }
 
 private:
     int run();
@@ -50,7 +52,7 @@ private:
     const Request& request_;
     StopSignals signals_;
     std::atomic<bool> is_stop_wanted_ = false, is_abandoned_ = false;
-    bool has_asked_command_to_end_ = false;
+    bool has_asked_command_to_end_ = false, has_had_sigint_ = false;
     std::promise<Ending> ending_;
     std::future<int> exit_status_;
 };

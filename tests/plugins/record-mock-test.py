@@ -2,6 +2,7 @@
 """`perfplug record` over a mock perf: its words to perf, and what a real one can't be made to do."""
 import json
 import os
+import re
 import shutil
 import unittest
 
@@ -81,6 +82,7 @@ class Options(Mocked):
     def test_mistakes_are_refused_before_perf_runs(self):
         for words, status, message in (([], 2, "Give a command"), (["--duration", "soon", "-a"], 2, "such as 10"),
                                        (["-p", "x"], 2, "process ids"), (["-p", ""], 2, "process ids"),
+                                       (["-p", "1", "-p", "2"], 2, "one list"), (["--time", "1,2", "-a"], 2, "--duration"),
                                        (["-p", PID], 1, "no such process"),
                                        (["absent-program"], 127, "no such program"), (["/"], 126, "no program"),
                                        (["-a", "-o", "absent/file"], 1, "cannot write absent/file"),
@@ -149,6 +151,18 @@ class Accidents(Mocked):
         stream.add_timed(pd.LOST, stream.words([100, 41]))
         self.assertIn("lost 41 samples", self.record("-qa", stream=stream).stderr)
         self.assertIn("3 samples, 41 lost", self.record("-a", stream=stream).stderr)
+
+    def test_a_recording_without_samples_gives_its_true_cause(self):
+        self.assertIn("raise -F", self.record("-a", stream=samples(0)).stderr)
+        self.assertIn("passed the filters", self.record("-a", "--comms", "none", stream=samples(3)).stderr)
+        (stream := samples(0)).add_timed(pd.LOST, stream.words([100, 41]))
+        self.assertNotIn("raise -F", self.record("-a", stream=stream).stderr)
+
+    def test_help_gives_each_spelling_one_meaning(self):
+        spellings = re.findall(r"(?m)^ +(?:(-\w), )?(--[\w-]+)", self.record("--help").stdout)
+        words = [word for pair in spellings for word in pair if word]
+        self.assertIn("--vmlinux", words)
+        self.assertEqual(len(words), len(set(words)))
 
     def test_memory_does_not_grow_with_the_stacks(self):
         stream = samples(100_000)

@@ -242,7 +242,7 @@ class Manners(Recorded):
         with contextlib.suppress(OSError):  # once all have closed the terminal
             while text := os.read(ours, 4096):
                 shown += text
-        self.assertEqual(recorder.wait(), 128 + signal.SIGINT)
+        self.assertEqual(recorder.wait(), -signal.SIGINT)  # or else a shell's loop would go on
         self.assertIn(b"next: perfplug flamegraph", shown)
         self.assert_mostly(CHAIN)
 
@@ -317,6 +317,12 @@ class Runtimes(Recorded):
         self.remove_perf_maps()
         self.assert_mostly("outer .*middle .*leaf ", 0.4)
         self.assertEqual(list(self.folder.glob("*.log")), [])
+
+    def test_short_runs_of_node_leave_no_log_in_another_folder(self):
+        harness.need("node")
+        self.perfplug("record", "sh", "-c", "mkdir sub; cd sub; node -e 1; node -e 1; node -e 1; sleep 2")
+        self.remove_perf_maps()
+        self.assertEqual(list(self.folder.glob("**/*.log")), [])
 
     def test_java_names_its_methods(self):
         self.perfplug("record", "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 1000)
