@@ -77,8 +77,9 @@ class RealRecordings(unittest.TestCase):
             self.check_whole_in_perf(path)
             self.assertEqual(harness.perfplug("folded", "-i", path).stdout,
                              harness.perfplug("folded", "-i", source).stdout)
-            report = harness.run("perf", "report", "--force", "--stdio", "--no-inline", "-i", path)
-            self.assertRegex(report.stdout, r"outer\s+middle\s+leaf")
+            report = harness.run("perf", "report", "--force", "--stdio", "--no-inline", "-g", "folded,caller",
+                                 "-i", path)
+            self.assertIn("main;outer;middle;leaf", report.stdout)
 
     def test_dwarf_samples_become_small_plain_chains(self):
         harness.need_plugin("unwind")
