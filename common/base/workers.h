@@ -19,6 +19,9 @@ public:
     ~Workers();
 
     bool any() const { return most_ > 0; }
+    void allow_one() {
+        if (!any()) most_ = 1;
+    }
 
     // The task may never run, and may not throw.
     void post(std::function<void()> task);
@@ -34,7 +37,7 @@ public:
 private:
     void serve();
 
-    const unsigned most_;
+    unsigned most_;
     std::mutex mutex_;
     std::condition_variable has_news_;
     std::deque<std::function<void()>> tasks_;

@@ -154,6 +154,8 @@ void Session::read(const std::string& path, Reader::Options options) {
     options.interrupted = &is_interrupted_;
     Reader reader(path, std::move(options));
     is_reading_pipe_ = reader.progress() < 0;
+    // A live recorder loses samples unless a thread keeps reading it, even on one CPU.
+    if (is_reading_pipe_ && !workspace().options.has("jobs")) workspace().workers.allow_one();
     // The pass refers to the reader's header, so it must go first, also after a failure.
     const std::unique_ptr<Session, void (*)(Session*)> ender(
         this, [](Session* session) { session->pass_.reset(); });

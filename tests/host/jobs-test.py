@@ -5,7 +5,7 @@ import random
 import unittest
 
 import perf_data as pd
-from harness import PERFPLUG, PLUGINS, folded_stacks, need, perfplug, run, scratch
+from harness import PERFPLUG, PLUGINS, build, folded_stacks, need, perfplug, run, scratch
 from perf_oracle import record_spin
 
 START, COUNT = 0x400000, 12000
@@ -53,6 +53,17 @@ class SameOutput(unittest.TestCase):
             for jobs in 1, 2:
                 run("strace", "-f", "-e", "trace=clone,clone3", "-o", log, PERFPLUG, command, "-i", data, f"-j{jobs}")
                 self.assertEqual(log.read_text().count("CLONE_THREAD"), jobs - 1, command)
+
+    @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
+    def test_on_one_cpu_only_a_pipe_gets_a_thread_to_read_it(self):
+        need("strace")
+        (source := scratch() / "one-cpu.c").write_text("int get_nprocs(void) { return 1; }")
+        one_cpu = {"LD_PRELOAD": build(source.with_suffix(".so"), "-shared", "-fPIC", source)}
+        made, log = busy_recording(), scratch() / "log"
+        for words, threads in (["-i", made.write(scratch() / "perf.data")], 0), (["-i", "-"], 1), (["-i", "-", "-j1"], 0):
+            run("strace", "-f", "-e", "trace=clone,clone3", "-o", log, PERFPLUG, "folded", *words,
+                input=made.as_pipe(), text=False, env=one_cpu)
+            self.assertEqual(log.read_text().count("CLONE_THREAD"), threads, words)
 
     def test_a_bad_count(self):
         self.assertIn("1 or more", perfplug("folded", "-j0", status=2).stderr)
