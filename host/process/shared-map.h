@@ -52,9 +52,14 @@ private:
         Value value;
     };
 
-    // Abseil seeds the hash anew in each run, so no recording can choose keys that make a list.
+    // Abseil seeds the hash anew in each run, so no recording can choose keys that make a list. One
+    // round leaves runs in evenly spaced keys, and a tree of pages seven times too deep.
+    static uint64_t priority(uint64_t key) {
+        const absl::Hash<uint64_t> hash;
+        return hash(hash(key));
+    }
     static bool belongs_above(uint64_t key, uint64_t other) {
-        return absl::Hash<uint64_t>()(key) > absl::Hash<uint64_t>()(other);
+        return priority(key) > priority(other);
     }
 
     Tree make(uint64_t key, const Value& value, Tree left, Tree right) const {

@@ -153,7 +153,7 @@ class Sizes(unittest.TestCase):
         for pid in range(2, 3002):
             made.mmap(pid, START + (pid - 2) * 0x1000, 0x1000, "/own")
             made.sample(pid, [pd.USER, START + (pid - 2) * 0x1000, START + (pid - 1) % 3000 * 0x1000])
-        lines = capped("script", saved(made), "-F", "ip,dso", "--max-memory", "32").stdout
+        lines = capped("script", saved(made), "-F", "ip,dso", "--max-memory", "16").stdout
         self.assertEqual((lines.count("(/own)"), lines.count("(/absent)")), (3000, 3000))
 
     def test_maps_count_against_the_limit(self):
