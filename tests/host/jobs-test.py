@@ -24,6 +24,13 @@ def busy_recording():
     return made
 
 
+def threads_started(*arguments, **options):
+    need("strace")
+    log = scratch() / "log"
+    run("strace", "-f", "-e", "trace=clone,clone3", "-o", log, PERFPLUG, *arguments, **options)
+    return log.read_text().count("CLONE_THREAD")
+
+
 class SameOutput(unittest.TestCase):
     def check(self, path, **how):
         for command in ("script", "folded", "health", "repair", "flamegraph", "pprof", "report"):
@@ -47,23 +54,18 @@ class SameOutput(unittest.TestCase):
 
     @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_no_more_threads_than_were_given(self):
-        need("strace")
-        data, log = record_spin("-g", event="cpu-clock"), scratch() / "log"
+        data = record_spin("-g", event="cpu-clock")
         for command in "folded", "script", "flamegraph":
             for jobs in 1, 2:
-                run("strace", "-f", "-e", "trace=clone,clone3", "-o", log, PERFPLUG, command, "-i", data, f"-j{jobs}")
-                self.assertEqual(log.read_text().count("CLONE_THREAD"), jobs - 1, command)
+                self.assertEqual(threads_started(command, "-i", data, f"-j{jobs}"), jobs - 1, command)
 
     @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_on_one_cpu_only_a_pipe_gets_a_thread_to_read_it(self):
-        need("strace")
         (source := scratch() / "one-cpu.c").write_text("int get_nprocs(void) { return 1; }")
         one_cpu = {"LD_PRELOAD": build(source.with_suffix(".so"), "-shared", "-fPIC", source)}
-        made, log = busy_recording(), scratch() / "log"
+        made = busy_recording()
         for words, threads in (["-i", made.write(scratch() / "perf.data")], 0), (["-i", "-"], 1), (["-i", "-", "-j1"], 0):
-            run("strace", "-f", "-e", "trace=clone,clone3", "-o", log, PERFPLUG, "folded", *words,
-                input=made.as_pipe(), text=False, env=one_cpu)
-            self.assertEqual(log.read_text().count("CLONE_THREAD"), threads, words)
+            self.assertEqual(threads_started("folded", *words, input=made.as_pipe(), text=False, env=one_cpu), threads, words)
 
     def test_a_bad_count(self):
         self.assertIn("1 or more", perfplug("folded", "-j0", status=2).stderr)
