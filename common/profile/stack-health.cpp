@@ -72,6 +72,7 @@ ReasonWords reason_words(int reason) {
     case PERFPLUG_RETURN_PROBE: return {"return_probe", "a uretprobe replaced a return address"};
     case PERFPLUG_NOT_JOINED: return {"not_joined", "the deferred user part never came"};
     case PERFPLUG_ABSENT_PAGE: return {"absent_page", "the copy stopped at an untouched page"};
+    case PERFPLUG_UNSAMPLED: return {"unsampled", "no sample covers this time"};
     default: return {"none", "no plugin gave a reason"};
     }
 }

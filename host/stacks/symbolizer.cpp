@@ -141,8 +141,9 @@ const perfplug_symbol& Symbolizer::name(const perfplug_frame& frame) {
     symbol.size = sizeof symbol;
     named_[frame.place] = &symbol; // before the hooks, which may ask for it
     if (frame.origin == PERFPLUG_MISSING || frame.origin == PERFPLUG_TRUNCATED) {
-        symbol.name = symbol.linkage_name =
-            frame.origin == PERFPLUG_MISSING ? "[missing]" : "[truncated]";
+        symbol.name = symbol.linkage_name = frame.reason == PERFPLUG_UNSAMPLED ? "[unsampled]"
+                                            : frame.origin == PERFPLUG_MISSING ? "[missing]"
+                                                                               : "[truncated]";
         return symbol;
     }
     if (frame.module) look_up_name(frame, symbol);

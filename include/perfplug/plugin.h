@@ -119,7 +119,8 @@ enum perfplug_reason {
     PERFPLUG_STACK_SWITCH, /* the callers are on another stack */
     PERFPLUG_RETURN_PROBE, /* a uretprobe replaced a return address */
     PERFPLUG_NOT_JOINED,   /* the kernel deferred the user part, and it never came */
-    PERFPLUG_ABSENT_PAGE   /* the kernel's copy of the stack stopped at a page not in memory */
+    PERFPLUG_ABSENT_PAGE,  /* the kernel's copy of the stack stopped at a page not in memory */
+    PERFPLUG_UNSAMPLED     /* no stack: the sample stands for time that no real one covers */
 };
 
 struct perfplug_frame {
