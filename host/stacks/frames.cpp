@@ -17,7 +17,10 @@ Frames::Group& Frames::group_of(const perfplug_frame& frame) {
     const uint32_t kind = frame.role << 24 | frame.context << 16 | frame.origin << 8 | frame.reason;
     Group& group = groups_[{frame.module, frame.address - frame.offset, kind}];
     if (!group.places) {
-        const uint8_t marker = is_marker(frame) ? frame.origin : 0;
+        // Markers share a place if they share a name.
+        const uint8_t marker = !is_marker(frame)                    ? 0
+                               : frame.reason == PERFPLUG_UNSAMPLED ? frame.reason
+                                                                    : frame.origin;
         const auto [entry, is_new] = places_.try_emplace({frame.module, frame.role, marker});
         group.places = &entry->second;
         group.is_first = is_new;
