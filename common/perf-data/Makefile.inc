@@ -14,6 +14,7 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/header.h \
 	common/perf-data/input.cpp common/perf-data/input.h \
 	common/perf-data/jit-names.cpp common/perf-data/jit-names.h \
+	common/perf-data/losses.cpp common/perf-data/losses.h \
 	common/perf-data/off-cpu-event.h \
 	common/perf-data/order-queue.h \
 	common/perf-data/problems.cpp common/perf-data/problems.h \

@@ -154,6 +154,8 @@ FeatureSet read_file_header(Input& input, uint64_t size, Header& header, HeaderB
     const uint64_t present = input.file_size() - std::min(input.file_size(), data.offset);
     const bool is_whole = data.size > 0 && data.size <= present;
     input.select(data.offset, is_whole ? data.offset + data.size : input.file_size());
+    problems.ends_early = data.size == 0;
+    problems.cut_bytes = data.size - std::min(data.size, present);
     if (is_whole)
         read_features(input, features, input.end(), header.order, builder, problems);
     else if (data.size == 0)

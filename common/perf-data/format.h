@@ -84,6 +84,7 @@ enum Feature : uint32_t {
     FEATURE_PMU_CAPS,
     FEATURE_END,             // as perf 6.1 to 6.12 know them
     FEATURE_JIT_NAMES = 250, // our own, far from perf's; see jit-names.h
+    FEATURE_LOSSES,          // likewise; see losses.h
 };
 
 // These say all by being there. In a pipe, any other that is empty marks the end of the list.

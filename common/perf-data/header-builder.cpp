@@ -56,6 +56,7 @@ void HeaderBuilder::interpret_feature(uint32_t number, Bytes bytes) {
         if (settled_count_ == 0) share_branch_counters(bytes, *header_);
         break;
     case FEATURE_JIT_NAMES: header_->jit_maps = decode_jit_names(cursor); break;
+    case FEATURE_LOSSES: header_->original = decode_losses(cursor); break;
     default: break;
     }
 }

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "common/base/bytes.h"
+#include "common/perf-data/losses.h"
 
 namespace perfplug {
 
@@ -38,6 +39,7 @@ struct Header {
     std::string kernel_release;
     std::string kcore_folder; // a --kcore recording's copies of kallsyms and modules
     bool is_repaired = false;
+    Losses original; // what the recording lacked from which this one was repaired
 };
 
 } // namespace perfplug

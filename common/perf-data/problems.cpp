@@ -16,22 +16,24 @@ bool Problems::is_damaged() const {
            garbage_bytes;
 }
 
-std::vector<std::string> Problems::sentences() const {
+std::vector<std::string> Problems::sentences(const Pace& pace) const {
     std::vector<std::string> all = damage;
-    const auto tell = [&](uint64_t count, std::string_view noun, fmt::string_view format) {
+    const auto tell = [&](uint64_t count, std::string_view noun, fmt::string_view format,
+                          const std::string& how = "") {
         const std::string amount = counted(count, noun);
-        if (count) all.push_back(fmt::vformat(format, fmt::make_format_args(amount)));
+        if (count) all.push_back(fmt::vformat(format, fmt::make_format_args(amount, how)));
     };
     tell(garbage_bytes, "byte", "skipped {} of damaged data in which no record could be found");
     tell(lost_chunks, "compressed chunk", "lost the records of {} to damage");
     tell(malformed_records, "malformed record", "skipped {}");
     tell(samples_without_event, "sample", "skipped {} of events that the header doesn't list");
     tell(std::max(lost_records, lost_in_total), "sample",
-         "the kernel lost {} to full buffers; record with a larger -m or a lower -F");
-    tell(lost_by_hardware, "sample", "the hardware lost {}; record with a lower -F");
+         "the kernel lost {} to full buffers; record {}", pace.without_overflow());
+    tell(lost_by_hardware, "sample", "the hardware lost {}; record {}", pace.slower());
     tell(throttles, "time",
-         "the kernel throttled sampling {}; record with a lower -F, or raise "
-         "kernel.perf_event_max_sample_rate");
+         "the kernel throttled sampling {}; record {}, or raise "
+         "kernel.perf_event_max_sample_rate",
+         pace.slower());
     tell(cut_map_lists, "task",
          "perf gave up listing the maps of {}; record with a larger --proc-map-timeout");
     tell(trace_bytes, "byte",

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/reader.h"
 
+#include <cmath>
+
 #include "common/perf-data/features.h"
 #include "common/perf-data/file-header.h"
 #include "common/perf-data/read-ahead.h"
@@ -19,6 +21,13 @@ bool ends_prologue(const Record& record) {
            record.type == RECORD_FINISHED_INIT;
 }
 
+// How many samples `lost_bytes` held, if `samples` were found in `good_bytes`.
+uint64_t samples_in(double lost_bytes, uint64_t samples, uint64_t good_bytes) {
+    if (lost_bytes == 0) return 0;
+    const double estimate = lost_bytes * double(samples) / std::max(double(good_bytes), 1.0);
+    return uint64_t(std::clamp(std::round(estimate), 1.0, double(most_lost_samples)));
+}
+
 } // namespace
 
 struct Reader::State {
@@ -33,6 +42,7 @@ struct Reader::State {
     Problems header_problems;
     HeaderBuilder builder{header, header_problems};
     uint64_t total_bytes = 0, bytes_read = 0; // the total of a pipe is 0
+    bool has_several_files = false;
     std::optional<Sequencer> sequencer;
 
     // Copies of the records that were read to complete the header. They are handed out first,
@@ -55,6 +65,7 @@ Reader::State::State(const std::string& path, Options given) : options(std::move
     const std::string name = inputs.front().name();
     for (const Input& input : inputs)
         if (input.is_seekable()) total_bytes += input.end() - input.position();
+    has_several_files = inputs.size() > 1;
     sequencer.emplace(std::move(inputs), header);
     read_prologue();
     if (header.events.empty())
@@ -139,15 +150,42 @@ double Reader::progress() const {
 
 // Until the end, the other thread may be adding to the sequencer's problems.
 std::vector<std::string> Reader::problems() const {
-    std::vector<std::string> all = state_->header_problems.sentences();
+    Pace pace;
+    for (const Event& event : header().events) pace.add_event(event.attr, event.name);
+    std::vector<std::string> all = state_->header_problems.sentences(pace);
+    if (const Losses& original = header().original; original.damaged || original.is_cut_off)
+        all.emplace_back("it was repaired from a damaged recording, and lacks what that had lost");
     if (state_->stage == State::Stage::end)
-        std::ranges::move(state_->sequencer->problems().sentences(), std::back_inserter(all));
+        std::ranges::move(state_->sequencer->problems().sentences(pace), std::back_inserter(all));
     return all;
 }
 
 bool Reader::is_damaged() const {
     return state_->header_problems.is_damaged() ||
            (state_->stage == State::Stage::end && state_->sequencer->problems().is_damaged());
+}
+
+Losses Reader::losses() const {
+    if (state_->stage != State::Stage::end) return {};
+    const Problems &of_header = state_->header_problems, &seen = state_->sequencer->problems();
+    const auto bounded = [](uint64_t count) { return std::min(count, most_lost_samples); };
+    const uint64_t good_bytes =
+        state_->bytes_read - std::min(state_->bytes_read, seen.lost_chunk_bytes);
+    // Only the header of a single file tells how long the data is.
+    const bool has_size = !header().is_pipe && !state_->has_several_files;
+
+    Losses losses = header().original;
+    losses.recorded = std::max(losses.recorded, seen.samples);
+    losses.dropped =
+        bounded(std::max(seen.lost_records, seen.lost_in_total)) + bounded(seen.lost_by_hardware);
+    losses.damaged += seen.malformed_records + seen.samples_without_event +
+                      (seen.ends_in_a_record && has_size && !of_header.ends_early) +
+                      samples_in(double(seen.garbage_bytes), seen.samples, seen.sample_bytes) +
+                      samples_in(double(of_header.cut_bytes) + double(seen.lost_chunk_bytes),
+                                 seen.samples, good_bytes);
+    losses.is_cut_off = losses.is_cut_off || of_header.ends_early || seen.ends_early ||
+                        (seen.ends_in_a_record && !has_size);
+    return losses;
 }
 
 } // namespace perfplug

@@ -56,6 +56,8 @@ public:
     std::vector<std::string> problems() const;
     // Whether some of those are damage to the file, not just what the kernel or we left out.
     bool is_damaged() const;
+    // After the last record.
+    Losses losses() const;
 
 private:
     struct State;

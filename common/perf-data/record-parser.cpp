@@ -6,6 +6,7 @@
 #include "common/perf-data/attr.h"
 #include "common/perf-data/chain-hash.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "common/perf-data/repaired-chain.h"
 
 namespace perfplug {
 namespace {
@@ -163,6 +164,10 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
         parse_rare_fields(rest, sample, batch);
     }
     hash_parts(sample);
+    if (!stands_for_unsampled_time(sample.chain)) {
+        ++problems_->samples;
+        problems_->sample_bytes += data.size();
+    }
 
     Record& record = batch.records.add(1).front();
     record = {PERF_RECORD_SAMPLE, sample.misc, data,        sample.time,

@@ -54,6 +54,7 @@ void RecordStream::start_chunk(Bytes record) {
         chunk_ = {data.data(), data.size(), 0};
         is_unpacking_ = has_output_left_ = !data.empty();
     } catch (const OutOfBounds&) {
+        chunk_ = {record.data(), record.size(), 0};
         lose_chunk();
     }
 }
@@ -61,6 +62,7 @@ void RecordStream::start_chunk(Bytes record) {
 // Later chunks build on this one, so they fail too, until one begins a new frame.
 void RecordStream::lose_chunk() {
     ++problems_->lost_chunks;
+    problems_->lost_chunk_bytes += chunk_.size - chunk_.pos;
     ZSTD_DCtx_reset(zstd_.get(), ZSTD_reset_session_only);
     unpacked_.lose_step();
     has_output_left_ = false;
@@ -107,6 +109,7 @@ bool RecordStream::refill() {
         size = input_.read(stored_.room());
     } catch (const Error& error) {
         problems_->add_damage(fmt::format("could not read to the end of {}", error.what()));
+        problems_->ends_early = true;
     }
     stored_.added(size);
     is_closed_ = size == 0;
@@ -115,10 +118,12 @@ bool RecordStream::refill() {
 }
 
 void RecordStream::note_the_end() {
-    if (input_.was_interrupted())
+    if (input_.was_interrupted()) {
         problems_->was_interrupted = true;
-    else if (stored_.holds_part_of_a_record() || unpacked_.holds_part_of_a_record())
+    } else if (stored_.holds_part_of_a_record() || unpacked_.holds_part_of_a_record()) {
         problems_->add_damage("the data is cut off in the middle of a record, which is lost");
+        problems_->ends_in_a_record = true;
+    }
 }
 
 } // namespace perfplug

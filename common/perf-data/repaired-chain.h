@@ -2,6 +2,7 @@
 // How a repaired stack is stored as a sample's chain. docs/repaired-files.md is the specification.
 #pragma once
 
+#include <linux/perf_event.h>
 #include <perfplug/plugin.h>
 
 #include <cstdint>
@@ -13,6 +14,12 @@ namespace perfplug {
 // A marker is stored as one of these addresses plus its reason.
 constexpr uint64_t missing_marker_base = 0xe00;
 constexpr uint64_t truncated_marker_base = 0xf00;
+
+// Whether a stored chain is that one marker, after its context.
+inline bool stands_for_unsampled_time(std::span<const uint64_t> words) {
+    return words.size() >= 2 && words.back() == missing_marker_base + PERFPLUG_UNSAMPLED &&
+           words[words.size() - 2] >= PERF_CONTEXT_MAX;
+}
 
 // The members are those of perfplug_frame. A marker's address is 0. The reason of an inferred
 // frame isn't stored, and reads back as PERFPLUG_FRAMELESS.

@@ -40,6 +40,11 @@ inline bool is_marker(const perfplug_frame& frame) {
     return frame.origin == PERFPLUG_MISSING || frame.origin == PERFPLUG_TRUNCATED;
 }
 
+// It stands for time that no sample covers, and so has a weight but is no call stack.
+inline bool is_unsampled(const perfplug_stack& stack) {
+    return stack.reason == PERFPLUG_UNSAMPLED;
+}
+
 class Host {
 public:
     explicit Host(const perfplug_host* table) : table_(table) {}

@@ -9,6 +9,7 @@ common_libprofile_la_SOURCES = \
 # What commands need that print no shares.
 noinst_LTLIBRARIES += common/libreport.la
 common_libreport_la_SOURCES = \
+	common/profile/coverage.cpp common/profile/coverage.h \
 	common/profile/labels.cpp common/profile/labels.h \
 	common/profile/stack-health.cpp common/profile/stack-health.h
 

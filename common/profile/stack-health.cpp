@@ -77,11 +77,16 @@ ReasonWords reason_words(int reason) {
     }
 }
 
+std::string_view verdict_key(int verdict, int reason) {
+    return reason == PERFPLUG_UNSAMPLED ? reason_words(reason).key : verdict_words(verdict).key;
+}
+
 StackHealth assess_stacks(const Host& host, const perfplug_profile& profile) {
     StackHealth health;
     HashMap<Fault<FrameId>, uint64_t> faults;
     for (const perfplug_tally* tally : tallies_of(profile)) {
         const perfplug_stack& stack = *tally->stack;
+        if (is_unsampled(stack)) continue;
         const perfplug_verdict verdict = verdict_words(stack.verdict).verdict;
         health.samples += tally->samples;
         health.by_verdict[verdict] += tally->samples;

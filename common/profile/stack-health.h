@@ -33,6 +33,8 @@ struct ReasonWords {
 // A value from a later ABI reads as "not checkable", or as no reason.
 const VerdictWords& verdict_words(int verdict);
 ReasonWords reason_words(int reason);
+// The verdict's key, or "unsampled" for what is no stack.
+std::string_view verdict_key(int verdict, int reason);
 
 constexpr const char* unnamed_culprit = "[unknown]";
 
@@ -58,7 +60,7 @@ struct Cause {
 };
 
 struct StackHealth {
-    uint64_t samples = 0;
+    uint64_t samples = 0; // without those that stand for unsampled time
     std::array<uint64_t, std::size(all_verdicts)> by_verdict{};
     std::vector<Cause>
         causes; // most samples first, but the mended after the rest, and trifles last

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/profile/summary.h"
 
+#include <fmt/ranges.h>
+
 #include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/profile/stack-health.h"
@@ -20,6 +22,23 @@ std::string weight_text(const Summary& summary) {
     return weight == summary.all.samples ? "" : fmt::format("{} in all", weight);
 }
 
+void print_samples(Screen& screen, const Summary& summary, std::string_view label) {
+    const uint64_t samples = summary.samples(), trusted = summary.trusted_samples;
+    if (summary.all.samples == 0)
+        return screen.add_text("There are no samples; check the recording and the filters.");
+    const bool is_sound = trusted >= samples - samples / 20;
+    const std::string weight = weight_text(summary);
+    const std::string trust = samples == 0 ? "no stacks"
+                              : !summary.has_chains
+                                  ? "no call chains (record with -g)"
+                                  : fmt::format("{} of stacks trusted{}", percent(trusted, samples),
+                                                is_sound ? "" : " (see perfplug health)");
+    std::string what = fmt::format("{}{} of {}", label, counted(samples, "sample"), summary.event);
+    const bool has_room = what.size() + weight.size() + trust.size() + 4 <= screen.width();
+    if (!weight.empty() && has_room) what += ", " + weight;
+    screen.add_text(what + "; " + trust, is_sound ? Ink::plain : Ink::yellow);
+}
+
 } // namespace
 
 std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
@@ -33,6 +52,7 @@ std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
 Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tallies) {
     Summary summary;
     summary.weight_name = profile.weight_name;
+    summary.coverage = assess_coverage(profile, tallies);
     if (tallies.empty()) return summary;
     summary.event = tallies[0]->event->name;
     summary.unit = weight_unit(profile, *tallies[0]->event);
@@ -41,7 +61,8 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
     for (const perfplug_tally* tally : tallies) {
         const double weight = double(tally->weight);
         summary.all += amount_of(*tally);
-        summary.has_chains = summary.has_chains || tally->stack->reason != PERFPLUG_NO_CHAIN;
+        summary.has_chains = summary.has_chains || (tally->stack->reason != PERFPLUG_NO_CHAIN &&
+                                                    !is_unsampled(*tally->stack));
         squares += weight * weight / double(std::max<uint64_t>(tally->samples, 1));
     }
     const double weight = double(summary.all.weight);
@@ -55,26 +76,24 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
 }
 
 void print(Screen& screen, const Summary& summary, std::string_view label) {
-    const uint64_t samples = summary.all.samples, trusted = summary.trusted_samples;
-    if (samples == 0)
-        return screen.add_text("There are no samples; check the recording and the filters.");
-    const bool is_sound = trusted >= samples - samples / 20;
-    const std::string weight = weight_text(summary);
-    const std::string trust = !summary.has_chains
-                                  ? "no call chains (record with -g)"
-                                  : fmt::format("{} of stacks trusted{}", percent(trusted, samples),
-                                                is_sound ? "" : " (see perfplug health)");
-    std::string what = fmt::format("{}{} of {}", label, counted(samples, "sample"), summary.event);
-    const bool has_room = what.size() + weight.size() + trust.size() + 4 <= screen.width();
-    if (!weight.empty() && has_room) what += ", " + weight;
-    screen.add_text(what + "; " + trust, is_sound ? Ink::plain : Ink::yellow);
+    constexpr double slight = 0.05;
+    print_samples(screen, summary, label);
+    const Coverage& coverage = summary.coverage;
+    const std::vector<std::string> gaps = describe_gaps(coverage);
+    const bool is_slight = coverage.lost_share() < slight && coverage.unsampled_share() < slight &&
+                           !coverage.losses.is_cut_off;
+    if (!gaps.empty())
+        screen.add_text(fmt::format("{}{}{}", label, fmt::join(gaps, "; "),
+                                    is_slight ? "" : " (see perfplug health)"),
+                        is_slight ? Ink::plain : Ink::yellow);
 }
 
 std::string json_members(const Summary& summary) {
     return fmt::format(
-        R"("event":{},"weight_name":{},"unit":{},"weight":{},"samples":{},"trusted_samples":{})",
+        R"("event":{},"weight_name":{},"unit":{},"weight":{},"samples":{},"trusted_samples":{},{})",
         json_string(summary.event), json_string(summary.weight_name), json_string(summary.unit),
-        summary.all.weight, summary.all.samples, summary.trusted_samples);
+        summary.all.weight, summary.samples(), summary.trusted_samples,
+        json_members(summary.coverage));
 }
 
 } // namespace perfplug

@@ -2,18 +2,21 @@
 // What shares are shares of, and how far they can be trusted.
 #pragma once
 
-#include "common/profile/cost.h"
+#include "common/profile/coverage.h"
 #include "common/terminal/screen.h"
 
 namespace perfplug {
 
 struct Summary {
     std::string event, weight_name, unit;
-    Amount all;
+    Amount all; // with the unsampled time
+    Coverage coverage;
     uint64_t trusted_samples = 0;
     bool has_chains = false;
     // How many samples of equal weight would be as precise as these (Kish, 1965).
     double effective_samples = 0;
+
+    uint64_t samples() const { return all.samples - coverage.unsampled.samples; }
 };
 
 std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
@@ -22,7 +25,7 @@ std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
 // Of one event's tallies.
 Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tallies);
 
-// One line, after `label`.
+// One line after `label`, and one more if some samples are lacking.
 void print(Screen& screen, const Summary& summary, std::string_view label = "");
 std::string json_members(const Summary& summary);
 

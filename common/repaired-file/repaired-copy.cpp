@@ -54,6 +54,11 @@ void RepairedCopy::fill_in_sample_times() {
     headers_.add_feature(FEATURE_SAMPLE_TIME, {times.bytes().begin(), times.bytes().end()});
 }
 
+void RepairedCopy::keep_losses(const Losses& losses) {
+    if (!losses.damaged && !losses.is_cut_off && !(losses.dropped && has_dropped_)) return;
+    headers_.add_feature(FEATURE_LOSSES, encode_losses(losses, headers_.repaired().order));
+}
+
 void RepairedCopy::finish() {
     fill_in_sample_times();
     writer_.finish();
@@ -77,6 +82,7 @@ Bytes RepairedCopy::repaired_sample(const perfplug_record& record) {
     const Layout& layout = layout_of(data);
     const uint64_t fields = headers_.repaired().events[layout.event->index].attr.sample_type;
     if (sample && !sample->stack) {
+        has_dropped_ = true;
         if (fields & PERF_SAMPLE_READ) has_dropped_counts_ = true;
         return {};
     }

@@ -16,6 +16,8 @@ public:
     RepairedCopy(Host host, const perfplug_recording& recording, ArchFor arch_for, FILE* output);
 
     void add(const perfplug_record& record);
+    // Before finish(): keeps what the copy's own records would not tell of the lost samples.
+    void keep_losses(const Losses& losses);
     // Also says what was left out.
     void finish();
 
@@ -39,7 +41,7 @@ private:
     Writer writer_;
     RepairedChain chain_;
     uint64_t first_time_ = UINT64_MAX, last_time_ = 0;
-    bool has_dropped_counts_ = false;
+    bool has_dropped_ = false, has_dropped_counts_ = false;
 };
 
 } // namespace perfplug

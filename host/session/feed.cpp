@@ -107,7 +107,7 @@ const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed, bool read
 
 void Feed::finish() {
     replay_until(UINT64_MAX);
-    started().finish();
+    started().finish(reader_ ? reader_->losses() : Losses());
 }
 
 } // namespace perfplug

@@ -171,7 +171,7 @@ void Pass::take_run(std::span<const Record> records) {
     }
 }
 
-void Pass::finish() {
+void Pass::finish(const Losses& losses) {
     workspace_.messages.clear_progress();
     finder_.leave();
     views_.add_new_events();
@@ -179,8 +179,9 @@ void Pass::finish() {
     if (has_dropped_) stacks_.forget_empty_tallies();
     const auto tallies = stacks_.tallies();
     const std::string unit = weight_unit_.value_or("");
-    const perfplug_profile profile{sizeof profile, tallies.data(), tallies.size(),
-                                   weight_name_.c_str(), unit.c_str()};
+    const perfplug_profile profile{sizeof profile,       tallies.data(), tallies.size(),
+                                   weight_name_.c_str(), unit.c_str(),   losses.recorded,
+                                   losses.dropped,       losses.damaged, losses.is_cut_off};
     for (Plugin* plugin : plugins_) plugin->run(&perfplug_plugin::finish, &profile);
     output_.flush();
     workspace_.binaries.warn_of_changes();

@@ -25,7 +25,7 @@ public:
          const Header& header, const perfplug_source& source);
 
     void begin();
-    void finish();
+    void finish(const Losses& losses);
 
     // Keeps threads and maps up to date, and gives the record to plugins. Its samples are counted
     // only if `takes_samples`.

@@ -175,7 +175,7 @@ void Session::read(const std::string& path, Reader::Options options) {
     for (const std::string& problem : reader.problems())
         messages_.say(PERFPLUG_WARNING,
                       fmt::format("{}: {}", path == "-" ? "standard input" : path, problem));
-    pass.finish();
+    pass.finish(reader.losses());
     is_reading_pipe_ = false;
 }
 

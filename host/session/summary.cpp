@@ -20,7 +20,7 @@ void Summary::say(Messages& messages, const std::string& path, const Plugin* com
         return;
     messages.say(PERFPLUG_NOTE, fmt::format("of {}, {} marked [missing] or [truncated] and {} not "
                                             "checkable; `perfplug health` says why",
-                                            counted(kept, "stack"), marked, unchecked));
+                                            counted(kept - unsampled, "stack"), marked, unchecked));
 }
 
 } // namespace perfplug

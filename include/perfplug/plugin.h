@@ -232,6 +232,14 @@ struct perfplug_profile {
     size_t tally_count;
     const char* weight_name; /* "period", "samples" or a plugin's */
     const char* weight_unit; /* "count", "nanoseconds", "bytes"; "" if it depends on the event */
+
+    /* Newer than ABI 1. What the whole recording lacks, over all events and whatever the filters
+     * kept: the lost share is (dropped + damaged) / (recorded + dropped + damaged). All are 0 if
+     * another program feeds the samples and there is no file. */
+    uint64_t recorded_samples; /* that could be read, but for those of PERFPLUG_UNSAMPLED */
+    uint64_t dropped_samples;  /* by the kernel, the hardware or the recorder */
+    uint64_t damaged_samples;  /* estimated from the bytes that were cut off or spoiled */
+    uint8_t is_cut_off;        /* it ends early, and nothing tells how much more there was */
 };
 
 /* Lifetime: call. A member is 0 unless event->sample_type has its bit. */

@@ -46,7 +46,8 @@ time_t changed_at(const char* path) {
     return stat(path, &status) == 0 ? status.st_mtime : 0;
 }
 
-std::string hottest_function(const Host& host, Tallies tallies) {
+std::string hottest_function(const Host& host, std::vector<const perfplug_tally*> tallies) {
+    std::erase_if(tallies, [](const perfplug_tally* tally) { return is_unsampled(*tally->stack); });
     const Grouping grouping{{Key::function}};
     Subjects subjects(host, grouping);
     std::vector<Share> shares = break_down(tallies, grouping, subjects);
@@ -73,8 +74,8 @@ public:
 
     void finish(const perfplug_profile& profile) {
         const auto tallies = tallies_of(profile, first_event(host_, profile));
-        if (tallies.empty()) fail("there are no samples; check the recording and the filters");
         summary_ = summarize(host_, profile, tallies);
+        if (!summary_.samples()) fail("there are no samples; check the recording and the filters");
 
         const Grouping grouping{{Key::function}, true};
         Subjects subjects(host_, grouping);

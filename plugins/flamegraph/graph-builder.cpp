@@ -21,6 +21,7 @@ uint32_t intern(Ids& ids, const typename Ids::key_type& key, std::vector<Item>& 
 }
 
 Kind kind_of(const perfplug_frame& frame) {
+    if (frame.reason == PERFPLUG_UNSAMPLED) return Kind::unsampled;
     if (frame.origin == PERFPLUG_MISSING) return Kind::missing;
     if (frame.origin == PERFPLUG_TRUNCATED) return Kind::truncated;
     if (!frame.module) return frame.context == PERFPLUG_KERNEL ? Kind::kernel : Kind::unknown;
@@ -74,7 +75,8 @@ void GraphBuilder::add(std::string name, const perfplug_profile& profile, const 
     if (profile.tally_count == 0)
         fail("{}: there are no samples to draw; check the recording and the filters", name);
     side_ = graph_.recordings.empty() ? new_side : base_side;
-    graph_.recordings.push_back({std::move(name), assess_stacks(host_, profile)});
+    graph_.recordings.push_back({std::move(name), assess_stacks(host_, profile),
+                                 assess_coverage(profile, tallies_of(profile))});
     graph_.weighs_samples = std::string_view(profile.weight_name) == "samples";
     const auto sampled = sampled_events(profile);
     if (side_ == new_side)

@@ -2,18 +2,19 @@
 // All that a flame graph shows, of one recording or of two. It outlives the host's frames.
 #pragma once
 
+#include "common/profile/coverage.h"
 #include "common/profile/stack-health.h"
 
 namespace perfplug {
 
-enum class Kind { thread, user, kernel, jit, bpf, unknown, missing, truncated };
+enum class Kind { thread, user, kernel, jit, bpf, unknown, missing, truncated, unsampled };
 
 struct FrameLabel {
     std::string name, module;
     Kind kind = Kind::thread;
     bool inlined = false;
 
-    bool is_marker() const { return kind == Kind::missing || kind == Kind::truncated; }
+    bool is_marker() const { return kind >= Kind::missing; }
 };
 
 struct SourceLine {
@@ -77,6 +78,7 @@ struct Thread {
 struct Recording {
     std::string name;
     StackHealth health;
+    Coverage coverage;
 };
 
 struct Graph {

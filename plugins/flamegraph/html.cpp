@@ -16,8 +16,8 @@ constexpr std::string_view placeholder = "@PROFILE@";
 // Up to this size the names stay readable, so that grep finds them in the page.
 constexpr size_t most_plain_bytes = 128 << 10;
 
-constexpr std::string_view kind_names[] = {"thread", "user",    "kernel",  "jit",
-                                           "bpf",    "unknown", "missing", "truncated"};
+constexpr std::string_view kind_names[] = {"thread",  "user",    "kernel",    "jit",      "bpf",
+                                           "unknown", "missing", "truncated", "unsampled"};
 
 std::string verdict_json(const VerdictWords& words) {
     return fmt::format(R"({{"key":"{}","label":"{}","meaning":"{}"}})", words.key, words.label,
@@ -26,9 +26,14 @@ std::string verdict_json(const VerdictWords& words) {
 
 std::string finding_json(const Finding& finding) {
     return fmt::format(R"({{"verdict":"{}","why":{},"module":{},"culprit":{}}})",
-                       verdict_words(finding.verdict).key,
+                       verdict_key(finding.verdict, finding.reason),
                        json_string(reason_words(finding.reason).why), json_string(finding.module),
                        json_string(finding.function));
+}
+
+std::string recording_json(const Recording& recording) {
+    return fmt::format(R"({{"losses":{}}})",
+                       json_array(describe_losses(recording.coverage.losses), json_string));
 }
 
 std::string note_json(const Note& note) {
@@ -64,10 +69,10 @@ std::string names_json(const Graph& graph) {
 }
 
 std::string graph_json(const Graph& graph) {
-    return fmt::format(R"({{"title":{},"notices":{},"recordingCount":{},"weighsSamples":{},)"
+    return fmt::format(R"({{"title":{},"notices":{},"recordings":{},"weighsSamples":{},)"
                        R"("events":{},"verdicts":{},"notes":{},"names":{},{}}})",
                        json_string(graph.title), json_array(graph.notices, json_string),
-                       graph.recordings.size(), graph.weighs_samples,
+                       json_array(graph.recordings, recording_json), graph.weighs_samples,
                        json_array(graph.events, event_json), json_array(all_verdicts, verdict_json),
                        json_array(graph.notes, note_json), names_json(graph),
                        packed_members(graph));

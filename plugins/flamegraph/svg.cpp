@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The static picture: the page's flame view in its light theme, with no script.
+#include <fmt/ranges.h>
+
 #include <cmath>
 #include <numeric>
 #include <tuple>
@@ -35,7 +37,8 @@ constexpr Look looks[] = {{"#dedad1", ""},
                           {"#b899f5", "BPF"},
                           {"#cdc5b6", "unmapped"},
                           {"#434a57", "frames missing"},
-                          {"#c22f3d", "stack cut off"}};
+                          {"#c22f3d", "stack cut off"},
+                          {"#6f6a60", "not sampled"}};
 
 // The nodes that have one path of functions: they differ only in which frames repair added.
 struct Box {
@@ -145,8 +148,8 @@ public:
     explicit Picture(const Graph& graph)
         : graph_(graph),
           boxes_(Layout(graph).boxes()),
-          bottom_(title_height +
-                  row_height * double(graph.recordings.size() + boxes_.back().row + 2)) {}
+          heading_(heading_rows()),
+          bottom_(title_height + row_height * double(heading_.size() + boxes_.back().row + 2)) {}
 
     std::string svg() const {
         std::string text = fmt::format(
@@ -158,7 +161,7 @@ public:
 )svg",
             picture_width, bottom_ + row_height + 2 * margin, margin, ink, xml_text(graph_.title),
             xml_text(graph_.events[0].name));
-        for (size_t side = 0; side < graph_.recordings.size(); ++side) text += health_row(side);
+        for (const KeyRow& row : heading_) text += row.svg();
         for (const Box& box : boxes_) text += draw(box);
         return text + legend() + "</svg>\n";
     }
@@ -168,18 +171,27 @@ private:
         return double(weight) / double(std::max<uint64_t>(boxes_[0].weights[side], 1));
     }
 
-    std::string health_row(size_t side) const {
-        const StackHealth& health = graph_.recordings[side].health;
-        KeyRow row(title_height + row_height * double(side));
-        const char* which = !graph_.is_diff() ? "" : side == new_side ? "new: " : "base: ";
-        row.add({}, fmt::format("{}{} of {} can be trusted", which,
-                                percent(health.trusted(), health.samples),
-                                counted(health.samples, "sample")));
-        for (const VerdictWords& words : all_verdicts)
-            row.add({verdict_colours[words.verdict]},
+    // For each recording its verdicts, and below them what it lacks.
+    std::vector<KeyRow> heading_rows() const {
+        std::vector<KeyRow> rows;
+        const auto new_row = [&]() -> KeyRow& {
+            return rows.emplace_back(title_height + row_height * double(rows.size()));
+        };
+        for (size_t side = 0; side < graph_.recordings.size(); ++side) {
+            const StackHealth& health = graph_.recordings[side].health;
+            const char* which = !graph_.is_diff() ? "" : side == new_side ? "new: " : "base: ";
+            new_row().add({}, fmt::format("{}{} of {} can be trusted", which,
+                                          percent(health.trusted(), health.samples),
+                                          counted(health.samples, "sample")));
+            for (const VerdictWords& words : all_verdicts)
+                rows.back().add(
+                    {verdict_colours[words.verdict]},
                     fmt::format("{} {}", percent(health.by_verdict[words.verdict], health.samples),
                                 words.label));
-        return row.svg();
+            if (const auto gaps = describe_gaps(graph_.recordings[side].coverage); !gaps.empty())
+                new_row().add({}, fmt::format("{}{}", which, fmt::join(gaps, "; ")));
+        }
+        return rows;
     }
 
     std::string describe(const Box& box) const {
@@ -257,6 +269,7 @@ private:
 
     const Graph& graph_;
     std::vector<Box> boxes_;
+    std::vector<KeyRow> heading_;
     double bottom_; // of the graph
 };
 

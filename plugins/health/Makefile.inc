@@ -6,4 +6,4 @@ plugins_health_health_la_SOURCES = \
 	plugins/health/runtime-shares.cpp plugins/health/unnamed.cpp
 plugins_health_health_la_LDFLAGS = $(plugin_ldflags)
 plugins_health_health_la_LIBADD = common/libreport.la common/libentries.la $(arch_libraries)
-TESTS += tests/plugins/health-test.py
+TESTS += tests/plugins/health-test.py tests/plugins/coverage-test.py

@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "common/profile/coverage.h"
 #include "common/profile/stack-health.h"
 #include "common/runtimes/runtime.h"
 
@@ -49,6 +50,7 @@ struct Setup {
 
 struct Diagnosis {
     StackHealth stacks;
+    Coverage coverage;
     Runtimes runtimes;
     std::vector<Unnamed> unnamed; // most samples first
     std::vector<std::string> remedies;

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 // `perfplug health`: can this profile be trusted, and if not, what would help?
+#include <cmath>
+
 #include "arch/arch-list.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
@@ -12,8 +14,9 @@ namespace {
 
 constexpr perfplug_option options[] = {
     PERFPLUG_OPTION(0, "json", nullptr, "print every cause and function, as JSON"),
-    PERFPLUG_OPTION(0, "min-whole", "PERCENT",
-                    "exit with 1 if fewer samples are whole after repair"),
+    PERFPLUG_OPTION(
+        0, "min-whole", "PERCENT",
+        "exit with 1 if fewer samples are whole after repair; lost ones count as broken"),
     PERFPLUG_END_OF_OPTIONS,
 };
 
@@ -74,6 +77,7 @@ public:
 
     void finish(const perfplug_profile& profile) {
         diagnosis_.stacks = assess_stacks(host_, profile);
+        diagnosis_.coverage = assess_coverage(profile, tallies_of(profile));
         diagnosis_.runtimes = find_runtimes(host_, profile);
         diagnosis_.unnamed = find_unnamed(host_, profile);
         Setup setup = setup_of(host_, *recording_, profile);
@@ -85,16 +89,37 @@ public:
 
     int report() const {
         host_.write(host_.flag("json") ? as_json(diagnosis_) : as_screen(diagnosis_));
-        const uint64_t trusted = diagnosis_.stacks.trusted(), samples = diagnosis_.stacks.samples;
-        if (!least_ || (samples && 100.0 * double(trusted) / double(samples) >= *least_))
-            return PERFPLUG_OK;
-        host_.say(PERFPLUG_WARNING,
-                  "{} of {} ({}) are whole after repair; --min-whole asks for {}%", trusted,
-                  counted(samples, "sample"), percent(trusted, samples), *least_);
-        return PERFPLUG_FINDINGS;
+        return least_ ? hold_to(*least_) : PERFPLUG_OK;
     }
 
 private:
+    // A lost sample has no whole stack. The filters' choice is taken to have lost its share.
+    int hold_to(double least) const {
+        constexpr int cannot_tell = 3;
+        const uint64_t trusted = diagnosis_.stacks.trusted(), samples = diagnosis_.stacks.samples;
+        const Losses& losses = diagnosis_.coverage.losses;
+        const double lost = double(losses.lost()) * double(samples) /
+                            double(std::max<uint64_t>(losses.recorded, 1));
+        const double share = samples ? 100 * double(trusted) / (double(samples) + lost) : -1;
+        if (share < least) {
+            const std::string with_loss =
+                lost > 0 ? fmt::format(", but {}, which leaves {:.1f}%", describe_losses(losses)[0],
+                                       std::floor(10 * share) / 10)
+                         : "";
+            host_.say(PERFPLUG_WARNING,
+                      "{} of {} ({}) are whole after repair{}; --min-whole asks for {}%", trusted,
+                      counted(samples, "sample"), percent(trusted, samples), with_loss, least);
+            return PERFPLUG_FINDINGS;
+        }
+        if (losses.is_cut_off && least > 0) {
+            host_.say(PERFPLUG_WARNING,
+                      "--min-whole can't tell: the recording breaks off, and nothing says how many "
+                      "samples that lost; record again");
+            host_.set_exit_status(cannot_tell);
+        }
+        return PERFPLUG_OK;
+    }
+
     Host host_;
     std::optional<double> least_;
     const perfplug_recording* recording_ = nullptr;

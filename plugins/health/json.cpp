@@ -42,6 +42,7 @@ std::string as_json(const Diagnosis& diagnosis) {
     std::string text = fmt::format(R"({{"samples":{},)", stacks.samples);
     for (const VerdictWords& words : all_verdicts)
         text += fmt::format(R"("{}":{},)", words.key, stacks.by_verdict[words.verdict]);
+    text += json_members(diagnosis.coverage) + ',';
     text += fmt::format(R"("runtimes":{},)", json_array(diagnosis.runtimes.shares, runtime_json));
     return text + fmt::format(R"("causes":{},"no_symbols":{},"remedies":{}}})"
                               "\n",

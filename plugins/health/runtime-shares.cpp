@@ -116,7 +116,8 @@ private:
 Runtimes find_runtimes(const Host& host, const perfplug_profile& profile) {
     Runtimes runtimes;
     RuntimeCensus census(host, runtimes);
-    for (const perfplug_tally* tally : tallies_of(profile)) census.add(*tally);
+    for (const perfplug_tally* tally : tallies_of(profile))
+        if (!is_unsampled(*tally->stack)) census.add(*tally);
     census.finish();
     return runtimes;
 }

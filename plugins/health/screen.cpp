@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The diagnosis on one screen. Causes get the rows that the rest leaves.
+#include <cctype>
 #include <utility>
 
 #include "common/base/text.h"
@@ -63,6 +64,15 @@ std::string describe_verdicts(const StackHealth& stacks) {
     return text;
 }
 
+std::string describe_coverage(const Coverage& coverage) {
+    std::string text;
+    for (std::string gap : describe_gaps(coverage)) {
+        gap[0] = char(std::toupper(gap[0]));
+        text += gap + ".\n";
+    }
+    return text;
+}
+
 std::string describe_roots(const Runtimes& runtimes) {
     return fill_row("Stacks that reach a root: ", runtimes.shares, [](const RuntimeShare& share) {
         return fmt::format("{} {}", share.runtime ? share.runtime->name : "native code",
@@ -123,9 +133,12 @@ std::string module_label(std::string_view module) {
 }
 
 std::string as_screen(const Diagnosis& diagnosis) {
-    if (diagnosis.stacks.samples == 0) return "There are no samples to judge.\n";
-    const std::string top =
-        describe_verdicts(diagnosis.stacks) + describe_roots(diagnosis.runtimes);
+    if (diagnosis.stacks.samples == 0)
+        return "There are no samples to judge.\n" + describe_coverage(diagnosis.coverage) +
+               describe_remedies(diagnosis.remedies);
+    const std::string top = describe_verdicts(diagnosis.stacks) +
+                            describe_roots(diagnosis.runtimes) +
+                            describe_coverage(diagnosis.coverage);
     const std::string bottom = describe_unnamed(diagnosis) + describe_remedies(diagnosis.remedies);
     return top + describe_causes(diagnosis.stacks, rows_of(top + bottom)) + bottom;
 }

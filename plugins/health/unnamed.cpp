@@ -57,7 +57,8 @@ private:
 
 std::vector<Unnamed> find_unnamed(const Host& host, const perfplug_profile& profile) {
     Census census(host);
-    for (const perfplug_tally* tally : tallies_of(profile)) census.add(*tally);
+    for (const perfplug_tally* tally : tallies_of(profile))
+        if (!is_unsampled(*tally->stack)) census.add(*tally);
     return census.result();
 }
 

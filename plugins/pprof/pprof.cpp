@@ -80,12 +80,14 @@ private:
             numbers_.push_back(event == tally.event ? tally.weight : 0);
         sample.add_packed_uint64(proto::Sample::value, numbers_.begin(), numbers_.end());
 
-        sample_ += labels_of(*tally.thread, verdict_words(tally.stack->verdict));
+        sample_ += labels_of(*tally.thread, *tally.stack);
         message_.add_message(proto::Profile::sample, sample_);
     }
 
-    const std::string& labels_of(const perfplug_thread& thread, const VerdictWords& verdict) {
-        std::string& labels = labels_[thread.id][verdict.verdict];
+    const std::string& labels_of(const perfplug_thread& thread, const perfplug_stack& stack) {
+        const VerdictWords& verdict = verdict_words(stack.verdict);
+        std::string& labels = labels_[thread.id][is_unsampled(stack) ? std::size(all_verdicts)
+                                                                     : size_t(verdict.verdict)];
         if (!labels.empty()) return labels;
         proto::Builder<proto::Sample> sample(labels);
         const auto add = [&](const char* key, proto::Label field, int64_t value) {
@@ -96,7 +98,8 @@ private:
         add("comm", proto::Label::str, int64_t(strings_.index(thread.comm)));
         add("pid", proto::Label::num, thread.pid);
         add("tid", proto::Label::num, thread.tid);
-        add("verdict", proto::Label::str, int64_t(strings_.index(verdict.key)));
+        add("verdict", proto::Label::str,
+            int64_t(strings_.index(verdict_key(stack.verdict, stack.reason))));
         return labels;
     }
 
@@ -105,7 +108,7 @@ private:
     StringTable strings_;
     Locations locations_;
     Gzip gzip_;
-    IdTable<std::array<std::string, std::size(all_verdicts)>> labels_; // encoded, by thread
+    IdTable<std::array<std::string, std::size(all_verdicts) + 1>> labels_; // encoded, by thread
     std::vector<uint64_t> numbers_;
     std::string sample_, batch_;
     proto::Builder<proto::Profile> message_{batch_};

@@ -7,6 +7,7 @@
 
 #include "arch/arch-list.h"
 #include "common/plugin/define-plugin.h"
+#include "common/plugin/losses.h"
 #include "common/repaired-file/repaired-copy.h"
 
 namespace perfplug {
@@ -52,7 +53,8 @@ public:
 
     void record(const perfplug_record& record) { copy_->add(record); }
 
-    void finish(const perfplug_profile&) {
+    void finish(const perfplug_profile& profile) {
+        copy_->keep_losses(losses_of(profile));
         copy_->finish();
         copy_.reset();
     }

@@ -21,7 +21,7 @@ std::string_view event_kind(std::string_view name) {
 }
 
 double trusted_share(const Summary& summary) {
-    return double(summary.trusted_samples) / double(summary.all.samples);
+    return double(summary.trusted_samples) / double(std::max<uint64_t>(summary.samples(), 1));
 }
 
 class Report {

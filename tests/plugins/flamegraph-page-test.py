@@ -4,10 +4,21 @@ import functools
 import itertools
 
 import harness
+import perf_data
 from flame_page import HOSTILE, LONG_NAME, USUAL_STACKS, FlamePage, PageTest, in_each_browser, page_of, scene, usual_page
 from scene import Code, Scene, Stack, two_events
 
 load_tests = in_each_browser
+
+
+class Gaps(PageTest):
+    def test_lost_samples_and_unsampled_time_have_shares_of_their_own(self):
+        stacks = [Stack("main", 27), Stack("main malloc", 3), Stack("[unsampled]", 10, period=2000)]
+        self.page.open(page_of(scene().record(stacks, perf_data.Event(is_repaired=True), lost=10)))
+        self.assertEqual(self.page.words("#health summary"),
+                         "90.0% of the stacks can be trusted 90.0% whole 0% mended 10.0% marked 0% not checkable "
+                         "25.0% of the samples were lost 40.0% of the time is [unsampled]")
+        self.assertRegex(self.page.tooltip_at(30, 2), r"^\[unsampled\] Not sampled Total 40.0%")
 
 
 class UsualPage(PageTest):

@@ -42,6 +42,7 @@ ATTR_FLAGS = {"inherit": (1, 1), "exclude_user": (4, 1), "exclude_kernel": (5, 1
               "defer_output": (39, 1)}
 BRANCH_FLAGS = {"mispred": (0, 1), "predicted": (1, 1), "in_tx": (2, 1), "abort": (3, 1), "cycles": (4, 16)}
 MAGIC, FILE_HEADER_SIZE = 0x32454C4946524550, 104
+REPAIRED_MARK, UNSAMPLED = 0x70667231, 0xe10
 
 
 def padded(data, unit=8):
@@ -66,6 +67,7 @@ class Event:
     sample_stack_user: int = 0
     sample_max_stack: int = 0
     flags: dict = dataclasses.field(default_factory=dict)  # see ATTR_FLAGS
+    is_repaired: bool = False
     size: int = 128
     ids: list | None = None  # by default one: 100 plus the event's index
 
@@ -99,9 +101,9 @@ class Recording:
 
     def attr(self, event):
         flags = self.bit_fields(ATTR_FLAGS, {"sample_id_all": 1, **event.flags})
-        whole = self.pack("IIQQQQQ24xQQI16xH", event.type, event.size, event.config, event.period,
-                          event.sample_type, event.read_format, flags, event.branch_sample_type,
-                          event.sample_regs_user, event.sample_stack_user, event.sample_max_stack)
+        whole = self.pack("IIQQQQQI20xQQI16xH", event.type, event.size, event.config, event.period,
+                          event.sample_type, event.read_format, flags, REPAIRED_MARK * event.is_repaired,
+                          event.branch_sample_type, event.sample_regs_user, event.sample_stack_user, event.sample_max_stack)
         return whole.ljust(event.size, b"\0")[:event.size]
 
     def record(self, kind, body=b"", misc=0):
@@ -199,6 +201,9 @@ class Recording:
 
     def deferred_chain(self, pid, cookie, chain, **when):
         self.add_timed(DEFERRED_CHAIN, self.words([cookie, len(chain), *chain]), MODE_USER, pid, **when)
+
+    def lost(self, count, **when):
+        self.add_timed(LOST, self.words([self.events[0].ids[0], count]), **when)
 
     def finish_round(self):
         self.add(FINISHED_ROUND)

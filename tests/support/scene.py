@@ -30,7 +30,7 @@ class Code:
 
 @dataclasses.dataclass
 class Stack:
-    keys: str  # from the root to the leaf
+    keys: str  # from the root to the leaf, or "[unsampled]" if the event is a repaired one
     samples: int = 1
     period: int = 1000
     comm: str = "app"
@@ -60,11 +60,13 @@ class Scene:
                       "-I", harness.SOURCE / "include", harness.SOURCE / "tests/support/scene.c")
 
     def chain(self, stack):
+        if stack.keys == "[unsampled]":
+            return [perf_data.USER, perf_data.USER, perf_data.UNSAMPLED]
         addresses = [self.addresses[key] for key in reversed(stack.keys.split())]
         kernel = [address for address in addresses if address >= KERNEL_STARTS[KERNEL]]
         return [*([perf_data.KERNEL] if kernel else []), *kernel, perf_data.USER, *addresses[len(kernel):]]
 
-    def record(self, stacks, *events, name="perf.data", command_line=(), **options):
+    def record(self, stacks, *events, name="perf.data", command_line=(), lost=0, **options):
         """All threads belong to process 7."""
         recording = perf_data.Recording(*events, **options)
         if command_line:
@@ -80,6 +82,8 @@ class Scene:
             time = None if stack.second is None else round((2 + stack.second) * 1e9)
             recording.sample(7, self.chain(stack), tid=stack.tid, period=stack.period, event=stack.event, time=time)
             recording.records += recording.records[-1:] * (stack.samples - 1)
+        if lost:
+            recording.lost(lost)
         return recording.write(harness.scratch() / name)
 
     def perfplug(self, *arguments, **options):

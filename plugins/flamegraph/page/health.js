@@ -28,7 +28,7 @@ function causesOf({ counts }, recording) {
     /** @type {Map<string, Cause>} */
     const causes = new Map();
     findings.forEach((finding, id) => {
-        if (!byFinding[id]) return;
+        if (!byFinding[id] || finding.verdict === "unsampled") return;
         const { verdict, why, module, culprit } = finding;
         const key = JSON.stringify([verdict, why, module]);
         const cause = causes.get(key) ?? { finding, samples: 0, culprits: new Map() };
@@ -37,6 +37,20 @@ function causesOf({ counts }, recording) {
         causes.set(key, cause);
     });
     return [...causes.values()].sort((a, b) => b.samples - a.samples);
+}
+
+/**
+ * The weight of the time that no sample covers.
+ * @param {Samples} samples
+ * @param {number} recording
+ */
+function unsampledWeight({ weights }, recording) {
+    const { tallies, findings } = profile;
+    const isUnsampled = findings.map(({ verdict }) => verdict === "unsampled");
+    let sum = 0;
+    for (let tally = 0; tally < tallies.count; tally++)
+        if (tallies.recording[tally] === recording && isUnsampled[tallies.finding[tally]]) sum += weights[tally];
+    return sum;
 }
 
 class HealthCard {
@@ -83,7 +97,7 @@ class HealthCard {
         const which = IS_DIFF ? (this.recording === BASE ? "Base: " : "New: ") : "";
         const trusted = percent(isRepaired ? count("whole", "mended") : count("whole"), this.total);
         const verdict = `${trusted} of the ${isRepaired ? "" : "recorded "}stacks can be trusted`;
-        this.summary.replaceChildren(element("b", which + (this.total ? verdict : "No samples")), meter, ...shares);
+        this.summary.replaceChildren(element("b", which + (this.total ? verdict : "No samples")), meter, ...shares, ...this.gaps(samples));
 
         const faults = causes.filter(({ finding }) => finding.verdict !== "whole");
         const advice = faults.length
@@ -91,6 +105,17 @@ class HealthCard {
             : ["Nothing is at fault."];
         const table = element("table", ...faults.map((cause) => this.row(cause)));
         this.causes.replaceChildren(element("div.list", table), element("p.faint", ...advice));
+    }
+
+    /**
+     * What has no stack at all, and so no part in the shares of the verdicts.
+     * @param {Samples} samples
+     */
+    gaps(samples) {
+        const gaps = [...header.recordings[this.recording].losses];
+        const unsampled = unsampledWeight(samples, this.recording);
+        if (unsampled) gaps.push(`${percent(unsampled, samples.totals[this.recording])} of the time is [unsampled]`);
+        return gaps.map((gap) => element("b.gap", gap));
     }
 
     /** @param {Cause} cause */

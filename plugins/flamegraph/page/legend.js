@@ -39,5 +39,6 @@ function showLegend({ isRepaired }) {
     } else {
         addStripes(true, "strike", "Dropped by repair");
     }
+    addKinds("unsampled");
     byId("legend").replaceChildren(...items);
 }

@@ -12,6 +12,7 @@ const KIND_LABELS = {
     jit: "JIT",
     bpf: "BPF",
     unknown: "Unmapped",
+    unsampled: "Not sampled",
     missing: "Frames missing",
     truncated: "Stack cut off",
 };

@@ -6,7 +6,7 @@
  * @typedef {object} Header
  * @property {string} title
  * @property {string[]} notices
- * @property {number} recordingCount the second is the base of a diff
+ * @property {{losses: string[]}[]} recordings the second is the base of a diff
  * @property {boolean} weighsSamples
  * @property {{name: string, unit: string}[]} events
  * @property {Verdict[]} verdicts
@@ -34,7 +34,7 @@ const BASE = 1;
 
 /** @type {Header} */
 const header = JSON.parse(byId("profile").textContent ?? "");
-const IS_DIFF = header.recordingCount > BASE;
+const IS_DIFF = header.recordings.length > BASE;
 const RECORDINGS = IS_DIFF ? [NEW, BASE] : [NEW];
 const SLICE_COUNT = Math.floor(header.slices.duration / header.slices.length) + 1;
 
@@ -43,7 +43,7 @@ let profile;
 
 /** @param {Func} func */
 function isMarker(func) {
-    return func.kind === "missing" || func.kind === "truncated";
+    return func.kind === "missing" || func.kind === "truncated" || func.kind === "unsampled";
 }
 
 async function readNames() {
