@@ -61,6 +61,8 @@ struct FrameLayout {
     // The stack's top holds the caller's stack pointer, and words count from that.
     bool is_back_chain = false;
     bool is_required = false; // by the ABI, of every function that has a frame
+    // How many entries the kernel's chain has before the return address of the first record.
+    unsigned entries_before_records = 1;
     // In bytes from the stack pointer at a signal trampoline; 0 if only CFI can tell.
     unsigned signal_registers = 0;
     std::optional<OtherSignalFrame> other_signal_frame = std::nullopt;

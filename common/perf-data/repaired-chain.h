@@ -15,9 +15,12 @@ namespace perfplug {
 constexpr uint64_t missing_marker_base = 0xe00;
 constexpr uint64_t truncated_marker_base = 0xf00;
 
-// Whether a stored chain is that one marker, after its context.
+// The chain of a sample that stands for time which no real one covers, in any recording.
+constexpr uint64_t unsampled_chain[] = {PERF_CONTEXT_USER, PERF_CONTEXT_USER,
+                                        missing_marker_base + PERFPLUG_UNSAMPLED};
+
 inline bool stands_for_unsampled_time(std::span<const uint64_t> words) {
-    return words.size() >= 2 && words.back() == missing_marker_base + PERFPLUG_UNSAMPLED &&
+    return words.size() >= 2 && words.back() == std::span(unsampled_chain).back() &&
            words[words.size() - 2] >= PERF_CONTEXT_MAX;
 }
 

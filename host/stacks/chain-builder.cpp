@@ -101,8 +101,9 @@ void ChainBuilder::build(const Sample& sample, const perfplug_event& event) {
               .may_skid = sample.event->attr.type != PERF_TYPE_SOFTWARE &&
                           sample.event->attr.type != PERF_TYPE_TRACEPOINT,
               .at_depth_limit = false,
-              .event = &event};
-    if (is_repaired_) {
+              .event = &event,
+              .joined_at = 0};
+    if (is_repaired_ || std::ranges::equal(sample.chain, unsampled_chain)) {
         add_repaired(sample);
     } else {
         add_walked(sample);

@@ -81,7 +81,7 @@ ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
     const auto word_for = [&](FrameId frame) {
         return by_classes ? classes_.of(frame, space) : frame;
     };
-    constexpr size_t other_words = 3;
+    constexpr size_t other_words = 4;
     if (key_words_.size() < count + other_words) key_words_.resize(count + other_words);
     uint64_t* word = key_words_.data();
 
@@ -92,6 +92,7 @@ ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
         *word++ =
             word_for(frame) + (std::exchange(previous, frame) == frame ? uint64_t{1} << 63 : 0);
     *word++ = chain_.link == PERFPLUG_NO_FRAME ? UINT64_MAX : word_for(chain_.link);
+    *word++ = chain_.joined_at;
     *word++ = by_classes ? finder_.user_space().files_key() : spaces_of(sample, space);
     const RepairedChain& stated = builder_.repaired();
     *word++ = uint64_t{sample.event->index} << 32 | stated.verdict << 24 | stated.reason << 16 |

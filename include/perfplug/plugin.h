@@ -177,6 +177,9 @@ struct perfplug_chain {
     uint8_t may_skid;       /* a hardware event: the ip may be out of step with the registers */
     uint8_t at_depth_limit; /* the kernel stopped walking because the chain was full */
     const struct perfplug_event* event; /* newer than ABI 1 */
+    /* Unless it is 0: the index of the last frame that CFI found, after which an `unwind` hook has
+     * put the rest of the kernel's walk. */
+    uint32_t joined_at;
 };
 
 /* A distinct chain, once all `stack` hooks have run. */

@@ -88,12 +88,16 @@ public:
     void stack(perfplug_chain& chain) {
         if (chain.method == PERFPLUG_NOT_WALKED || chain.count == 0) return;
         mended_.clear();
+        const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
         for (uint32_t first = 0; first < chain.count; first += part_.size()) {
             if (chain.method != PERFPLUG_BY_FRAME_POINTER &&
-                host_.frame(chain.frames[first]).context == PERFPLUG_USER) {
-                mended_.insert(mended_.end(), chain.frames + first, chain.frames + chain.count);
+                host_.frame(chain.frames[first]).context == PERFPLUG_USER &&
+                !(is_joined && first >= chain.joined_at)) {
+                const uint32_t end = is_joined ? chain.joined_at : chain.count;
+                mended_.insert(mended_.end(), chain.frames + first, chain.frames + end);
                 if (chain.method != PERFPLUG_BY_CFI) check_root(chain);
-                break;
+                if (!is_joined) break;
+                first = end;
             }
             // The host's marker for a user part that never came.
             if (entries_.of(chain.frames[first], chain.space).is_marker) {
@@ -152,6 +156,7 @@ private:
         part_.link = has_link ? entries_.of(chain.link, chain.space).entry : nullptr;
         part_.is_last = end == chain.count;
         part_.is_at_depth_limit = part_.is_last && chain.at_depth_limit;
+        part_.starts_at_call = first > 0 && first == chain.joined_at;
         part_.may_skid = first == 0 && chain.may_skid;
         part_.is_probe_hit = first == 0 && chain.event->type == PERF_TYPE_TRACEPOINT;
         if (part_.is_probe_hit) part_.kernel_version = recorded_kernel_version(host_);

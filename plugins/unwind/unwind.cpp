@@ -3,6 +3,7 @@
 #include "arch/arch-list.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/registers.h"
+#include "plugins/unwind/chain-join.h"
 #include "plugins/unwind/walker.h"
 
 namespace perfplug {
@@ -31,6 +32,7 @@ public:
 
     void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
         if (!copies_stack(sample.event) || chain.method == PERFPLUG_BY_REPAIR) return;
+        if (!sample.user_stack_size && has_user_callers(chain)) return;
         if (!arch_ && !(arch_ = arch_of_binaries(chain.space))) return;
         const Arch& arch = arch_->for_word_size(word_size_of(sample));
         const Registers& registers = arch.registers;
@@ -38,10 +40,10 @@ public:
             !sampled_register(sample, registers.sampled(registers.stack_pointer)))
             return;
 
-        while (chain.count && host_.frame(chain.frames[chain.count - 1]).context == PERFPLUG_USER)
-            --chain.count;
+        join_.take_recorded_part(chain);
         chain.method = PERFPLUG_BY_CFI;
         walker_.walk(arch, order_, sample, chain);
+        join_.extend(arch, order_, sample, walker_.frame_pointers(), chain);
     }
 
     static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
@@ -54,6 +56,11 @@ public:
     }
 
 private:
+    bool has_user_callers(const perfplug_chain& chain) const {
+        return chain.count > 1 &&
+               host_.frame(chain.frames[chain.count - 2]).context == PERFPLUG_USER;
+    }
+
     // A recorder that was killed left no word of its architecture.
     const Arch* arch_of_binaries(uint32_t space) {
         for (const perfplug_mapping* mapping : host_.mappings(space))
@@ -65,6 +72,7 @@ private:
     CodeCache codes_{host_, arch_for};
     Entries entries_{host_, codes_};
     Walker walker_{host_, entries_};
+    ChainJoin join_{host_, entries_};
     const Arch* arch_ = nullptr;
     std::endian order_ = std::endian::little;
 };

@@ -69,7 +69,9 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
 }
 
 void Walker::add(FrameId frame) {
-    if (chain_->count < chain_->capacity) chain_->frames[chain_->count++] = frame;
+    if (chain_->count == chain_->capacity) return;
+    frame_pointers_[chain_->count] = machine_.get(frame_pointer_);
+    chain_->frames[chain_->count++] = frame;
 }
 
 // Where the interrupted registers are, for a trampoline without CFI.
@@ -182,6 +184,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                   perfplug_chain& chain) {
     arch_ = &arch;
     chain_ = &chain;
+    frame_pointers_.resize(chain.capacity);
     stack_pointer_ = sampled(arch.registers.stack_pointer);
     frame_pointer_ = sampled(arch.registers.frame_pointer);
     machine_.start(bytes_of(sample.user_stack, sample.user_stack_size),
@@ -231,7 +234,9 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
 }
 
 FrameId Walker::first_guess(const perfplug_chain& chain) {
-    const std::span frames(chain.frames, chain.count);
+    const std::span all(chain.frames, chain.count);
+    const auto frames =
+        all.first(chain.joined_at ? std::min(chain.joined_at, chain.count) : all.size());
     const auto has_no_guide = [&](FrameId frame) {
         const Place& place = places_[frame];
         return place.entry && !place.rule && place.entry->rule.state == FrameState::unknown &&
@@ -246,6 +251,8 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
             walked.push_back(frame);
             entries.push_back(entry);
         }
+    for (const FrameId frame : all.subspan(frames.size()))
+        entries.push_back(entries_.of(frame, chain.space).entry);
     JitLinks links(entries);
     const auto was_left_as_gate = [&](size_t i) {
         return entries[i]->is_in_vdso && i + 1 < entries.size() &&

@@ -16,6 +16,8 @@ public:
     // Appends the user frames. The sample has at least its pc and stack pointer.
     void walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
               perfplug_chain& chain);
+    // That register in each frame of the latest walk, by the frame's index in the chain.
+    std::span<const Word> frame_pointers() const { return frame_pointers_; }
     // The first of a walked chain's frames that was left by a frame pointer that it may not keep,
     // or PERFPLUG_NO_FRAME.
     FrameId first_guess(const perfplug_chain& chain);
@@ -78,6 +80,7 @@ private:
     int stack_pointer_ = -1, frame_pointer_ = -1;
     perfplug_chain* chain_ = nullptr;
     Machine machine_;
+    std::vector<Word> frame_pointers_;
     bool was_interrupted_ = false; // the current frame is not at a call
     bool has_switched_stack_ = false;
 };

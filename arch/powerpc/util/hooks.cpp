@@ -46,6 +46,7 @@ constexpr Arch hooks = {
     .frame_layout = {.saved_return_address = 2,
                      .is_back_chain = true,
                      .is_required = true,
+                     .entries_before_records = 2,
                      .signal_registers = gp_regs},
     .ifunc_relocation = R_PPC64_IRELATIVE, // R_PPC_IRELATIVE is the same number
     .local_entry_offset = 8,               // past the two instructions that set r2 up
@@ -66,7 +67,10 @@ constexpr Arch hooks32 = [] {
     Arch arch = hooks;
     arch.word_size = 4;
     arch.sibling = &hooks;
-    arch.frame_layout = {.saved_return_address = 1, .is_back_chain = true, .is_required = true};
+    arch.frame_layout = {.saved_return_address = 1,
+                         .is_back_chain = true,
+                         .is_required = true,
+                         .entries_before_records = 2};
     arch.local_entry_offset = 0;
     arch.descriptor_section = {};
     return arch;
