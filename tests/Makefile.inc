@@ -9,9 +9,9 @@ AM_TESTS_ENVIRONMENT = export PERFPLUG_SOURCE_DIR=$(abs_srcdir) PERFPLUG_BUILD_D
 if !RPATH
 AM_TESTS_ENVIRONMENT += export LD_LIBRARY_PATH=$(abs_builddir)/host/.libs$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH};
 endif
-EXTRA_DIST += $(filter %.py,$(TESTS)) tests/support/harness.py tests/support/no_harm.py tests/support/tap.py
+EXTRA_DIST += $(filter %.py,$(TESTS)) $(patsubst %,tests/support/%.py,damage frame_rules harness no_harm tap true_stacks)
 
-TESTS += tests/packaging-test.py
+TESTS += tests/packaging-test.py tests/support/scorers-test.py
 
 # The tarball holds no compiled program. `make check` builds those of the stored recordings.
 dist-hook:
@@ -32,7 +32,8 @@ endif
 # they would take longer than all others together.
 slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
-	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/report-terminal plugins/roots)
+	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/report-terminal plugins/roots \
+	support/scorers)
 check-quick:
 	$(MAKE) check TESTS='$(filter-out $(slow_tests),$(TESTS))'
 .PHONY: check-quick

@@ -56,9 +56,9 @@ class Samply(unittest.TestCase):
         return [(time, stacks[stack]) for time, stack in zip(thread["samples"]["time"], thread["samples"]["stack"])]
 
     @staticmethod
-    def percent_right(timeline):
+    def percent_right(timeline, data):
         counts = collections.Counter(stack for _, stack in timeline)
-        return percent_right(judge("".join(f"{stack} {count}\n" for stack, count in counts.items())))
+        return percent_right(judge("".join(f"{stack} {count}\n" for stack, count in counts.items()), "-i", data))
 
     def test_repaired_file_has_the_known_call_graph_and_perfs_times(self):
         for options in RECORDING_OPTIONS:
@@ -66,13 +66,13 @@ class Samply(unittest.TestCase):
                 data, mended = recording(*options), harness.scratch() / "mended.data"
                 harness.perfplug("repair", "-i", data, "-o", mended)
                 timeline = self.timeline(mended)
-                self.assertGreater(self.percent_right(timeline), 85)
+                self.assertGreater(self.percent_right(timeline, data), 85)
                 times = [float(time.strip(":")) for time in harness.run("perf", "script", "-F", "time", "-i", data).stdout.split()]
                 self.assertEqual(len(timeline), len(times))
                 self.assertAlmostEqual(timeline[-1][0] - timeline[0][0], 1000 * (times[-1] - times[0]), delta=0.01)
 
     def test_repair_is_what_makes_them_right(self):
-        self.assertLess(self.percent_right(self.timeline(recording("-g"))), 70)
+        self.assertLess(self.percent_right(self.timeline(recording("-g")), recording("-g")), 70)
 
 
 class Speedscope(unittest.TestCase):

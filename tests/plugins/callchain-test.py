@@ -4,7 +4,7 @@ import json
 import unittest
 
 import call_graph
-from call_graph import SERVER, judge, percent_right
+from call_graph import SERVER, judge, percent_right, wrong_outside_vdso
 from code_samples import build_id, saved, symbols
 from harness import DATA, build, folded_stacks, in_perf, need, perfplug, record, run, scratch
 from perf_data import KERNEL, USER, Recording
@@ -14,9 +14,9 @@ WITH_KERNEL_MARKED = *FOLDED, "--mark", "kernel"
 
 
 class RecordedInGuests(unittest.TestCase):
-    def assert_right_but_for_signals(self, folded):
-        verdicts = judge(folded)
-        self.assertEqual(verdicts["wrong"], {})
+    def assert_right_but_for_signals(self, folded, arguments):
+        verdicts = judge(folded, *arguments)
+        self.assertEqual(wrong_outside_vdso(verdicts), [])
         self.assertGreater(percent_right(verdicts), 96)
         self.assertTrue(verdicts["marked"])
         for stack in verdicts["marked"]:
@@ -24,17 +24,17 @@ class RecordedInGuests(unittest.TestCase):
 
     def test_powerpc_stacks_are_wrong_as_recorded(self):
         folded = perfplug(*FOLDED, *call_graph.recording("ppc64le"), "--no-plugin", "callchain").stdout
-        self.assertLess(percent_right(judge(folded)), 60)
+        self.assertLess(percent_right(judge(folded, *call_graph.recording("ppc64le"))), 60)
 
     def test_powerpc_stacks_are_right_in_both_hosts(self):
         arguments = call_graph.recording("ppc64le")
         for folded in perfplug(*FOLDED, *arguments).stdout, in_perf(arguments, *FOLDED).stdout:
-            self.assert_right_but_for_signals(folded)
+            self.assert_right_but_for_signals(folded, arguments)
 
     def test_arm64_stacks_are_right_with_and_without_the_link_register(self):
         arguments = call_graph.recording("arm64")
         for folded in perfplug(*FOLDED, *arguments).stdout, in_perf(arguments, *FOLDED).stdout:
-            self.assert_right_but_for_signals(folded)
+            self.assert_right_but_for_signals(folded, arguments)
 
     def test_stock_perf_reads_right_stacks_from_a_repaired_file(self):
         need("perf")
@@ -43,10 +43,10 @@ class RecordedInGuests(unittest.TestCase):
         perfplug("repair", "-i", data, *names, "-o", repaired)
         text = run("perf", "script", "--force", "-i", repaired, *names, "--no-inline", "-F", "ip,sym").stdout
         stacks = [[line.split()[1] for line in block.strip().splitlines()] for block in text.strip().split("\n\n")]
-        verdicts = judge("".join(f"server;{';'.join(reversed(stack))} 1\n" for stack in stacks))
+        verdicts = judge("".join(f"server;{';'.join(reversed(stack))} 1\n" for stack in stacks), "-i", data, *names)
         self.assertGreater(percent_right(verdicts), 96)
         # perf has no name for a marker.
-        self.assertEqual([stack for stack in verdicts["wrong"] if "serve;[unknown];" not in stack], [])
+        self.assertEqual([stack for stack in wrong_outside_vdso(verdicts) if "serve;[unknown];" not in stack], [])
 
     def test_without_the_binary_chains_stay_and_are_counted(self):
         _, data, *_ = call_graph.recording("ppc64le")
@@ -62,7 +62,7 @@ class RecordedHere(unittest.TestCase):
             folder = scratch()
             server = build(folder / "server", SERVER / "server.c", *flags)
             data = record(folder / "perf.data", "-g", "-F", "20000", server)
-            verdicts = judge(perfplug(*WITH_KERNEL_MARKED, "-i", data).stdout)
+            verdicts = judge(perfplug(*WITH_KERNEL_MARKED, "-i", data).stdout, "-i", data)
             self.assertEqual(verdicts["wrong"], {})
             self.assertGreater(percent_right(verdicts), 85)
 

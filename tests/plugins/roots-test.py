@@ -94,13 +94,4 @@ class MadeUp(unittest.TestCase):
 class Invariant(unittest.TestCase):
     def test_stored_recordings(self):
         for path in call_graph.SERVER.glob("*/perf.data.xz"):
-            no_harm.check(perfplug, *call_graph.recording(path.parent.name))
-
-    def test_it_sees_harm(self):
-        program = str(roots("-O0"))
-        data = record(scratch() / "perf.data", "-N", "-g", program, event="cpu-clock:u")
-        chains = no_harm.user_chains(perfplug("script", "--no-inline", "-F", "ip,sym,dso", "-i", data).stdout)
-        chain = max(set(chains), key=chains.count)[:3]
-        self.assertEqual([name for _, name, _ in chain], ["spin", "outer", "main"])
-        self.assertIn("lost outer", no_harm.harm_in(chain, (chain[0], chain[2])))
-        self.assertIn("root", no_harm.harm_in((*chain, (1, "_start", program)), chain))
+            self.assertGreater(no_harm.check(perfplug, *call_graph.recording(path.parent.name)), 2000)

@@ -7,9 +7,10 @@ import lzma
 import re
 import unittest
 
-from harness import BUILD, DATA, folded_stacks, scratch
+from harness import BUILD, DATA, folded_stacks, need, run, scratch
 
 MARKERS = {"[missing]", "[truncated]"}
+GAP = ...
 
 
 @dataclasses.dataclass
@@ -22,12 +23,15 @@ class Graph:
         return {name for edge in self.edges for name in edge}
 
     def allows(self, path):
-        """Whether calls can lead down `path` from the top. None in it is any one function, ours or not."""
+        """Whether calls can lead down `path` from the top. None in it is any one function, ours or not, and GAP any."""
         states = {(None, 0)}  # the function, and how deep in its recursion
         for name in path:
             after = {state for caller, depth in states for state in self.callees(caller, depth)
-                     if name in (None, state[0])}
-            states = after | states if name is None else after
+                     if name in (None, GAP, state[0])}
+            while name is GAP and not after <= states:
+                states |= after
+                after = {state for caller, depth in states for state in self.callees(caller, depth)}
+            states = after | states if name in (None, GAP) else after
         return bool(states)
 
     def callees(self, caller, depth):
@@ -97,20 +101,71 @@ def is_true(frames):
     return bool(START.fullmatch(";".join(frames[:start]))) and GRAPH.allows(path)
 
 
-def judge(folded):
-    """{"right", "marked" or "wrong": {stack: samples}}, of the stacks that hold a function of the server.
+def has_no_false_frame(frames):
+    """Whether a marked stack is true, if its markers and foreign names stand for any frames."""
+    return GRAPH.allows([name if name in FUNCTIONS else GAP for name in frames])
 
-    Kernel frames must be those of a stored recording, or be marked as by `folded --mark kernel`.
+
+def leaves_by_perf(*arguments):
+    """The function of each sample in the order of time, as stock perf names it. The kernel's have no name."""
+    need("perf")
+    text = run("perf", "script", "--force", "-G", "--no-inline", "-F", "ip,sym,dso", *arguments).stdout
+    return ["" if binary.startswith("[kernel") else name for name, binary in re.findall(r"(?m)^ *\w+ (.*) \((.*)\)$", text)]
+
+
+def sort_stacks(folded, leaves, function_of, verdict_of):
+    """{verdict: {stack: samples}}, with each of the samples whose `leaves` perf has named.
+
+    Any start of a true stack is a path of the graph too, so a stack is also "wrong" if perf has no sample left with
+    its leaf. Samples that `folded` lacks are "lost". `function_of` gives a frame's name in the graph, or None.
     """
     verdicts = collections.defaultdict(collections.Counter)
-    for stack, samples in folded_stacks(folded).items():
-        frames = user_frames(stack.split(";")[1:])
-        # Without the vDSO's file, a sample in its signal trampoline can't be checked.
-        if FUNCTIONS & set(frames) and frames[-1] != "[unknown]":
-            verdict = "marked" if MARKERS & set(frames) else "right" if is_true(frames) else "wrong"
-            verdicts[verdict][stack] += samples
+    left, stacks = collections.Counter(map(function_of, leaves)), folded_stacks(folded)
+    for stack, samples in stacks.items():
+        frames, unmatched = stack.split(";")[1:] or ["[unknown]"], samples
+        for leaf in function_of(frames[-1]), None:  # we name some that perf can't
+            matched = min(unmatched, left[leaf])
+            left[leaf] -= matched
+            unmatched -= matched
+        verdicts[verdict_of(frames)][stack] += samples - unmatched
+        verdicts["wrong"][stack] += unmatched
+    verdicts["lost"][""] = len(leaves) - sum(stacks.values())
+    return collections.defaultdict(collections.Counter, {verdict: +each for verdict, each in verdicts.items()})
+
+
+def verdict_of(frames):
+    frames = user_frames(frames)
+    if FUNCTIONS.isdisjoint(frames):
+        return "foreign"
+    if MARKERS & set(frames):
+        return "marked" if has_no_false_frame(frames) else "wrong"
+    return "right" if is_true(frames) else "wrong"
+
+
+def judge(folded, *arguments):
+    """{"right", "marked", "wrong", "foreign" or "lost": {stack: samples}}, for the recording that `arguments` name.
+
+    A foreign stack holds no function of the server. They are left out only up to the number of samples that perf finds
+    before the server's first and after its last, while the process starts and ends.
+    Kernel frames must be those of a stored recording, or be marked as by `folded --mark kernel`.
+    """
+    leaves = leaves_by_perf(*arguments)
+    verdicts = sort_stacks(folded, leaves, lambda name: name if name in FUNCTIONS else None, verdict_of)
+    inside = [index for index, leaf in enumerate(leaves) if leaf in FUNCTIONS]
+    assert inside, "perf finds no sample in the server"
+    outside = inside[0] + len(leaves) - 1 - inside[-1]
+    verdicts["foreign"] = collections.Counter(list(verdicts["foreign"].elements())[outside:])
     return verdicts
 
 
+def total(verdicts):
+    return sum(stacks.total() for stacks in verdicts.values())
+
+
 def percent_right(verdicts):
-    return 100 * verdicts["right"].total() / sum(stacks.total() for stacks in verdicts.values())
+    return 100 * verdicts["right"].total() / total(verdicts)
+
+
+def wrong_outside_vdso(verdicts):
+    """The stored recordings lack their vDSO, so a chain that starts in its signal trampoline stays as it was."""
+    return [stack for stack in verdicts["wrong"] if user_frames(stack.split(";"))[-1] != "[unknown]"]

@@ -25,6 +25,7 @@ DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
 SCRATCH = pathlib.Path(tempfile.mkdtemp(prefix="perfplug-test-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # where rustup's rustc finds itself
+USERS_HOME = os.path.expanduser("~")
 os.environ["HOME"] = str(SCRATCH)
 os.environ.pop("DEBUGINFOD_URLS", None)
 for name in "MAKEFLAGS", "MFLAGS":  # their jobserver is closed to us, of which rustc warns
@@ -134,10 +135,13 @@ def record(output, *arguments, event="cpu-clock", **options):
     run("perf", "record", "-q", *recording_options(), *(["-e", event] if event else []), "-o", output, *arguments,
         **options)
     if "-g" in arguments and os.path.isfile(output) and not os.environ.get("PERFPLUG_SANITIZED"):
-        no_harm.check(perfplug, "-i", output)
+        no_harm.check(perfplug, "-i", output, needs_proof=False)
     return output
 
 
 def folded_stacks(text):
-    """{stack: weight} from the output of `folded`."""
-    return {stack: int(weight) for stack, _, weight in (line.rpartition(" ") for line in text.splitlines())}
+    """{stack: weight} from the output of `folded`. Lines with the same stack add up, as in any viewer."""
+    stacks = {}
+    for stack, _, weight in (line.rpartition(" ") for line in text.splitlines()):
+        stacks[stack] = stacks.get(stack, 0) + int(weight)
+    return stacks

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
 """Builds and records the programs of tests/data/runtimes, and judges their stacks by edges.txt."""
-import collections
 import dataclasses
 import functools
 import json
@@ -94,15 +93,20 @@ def forget_maps(data):
         pathlib.Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
 
 
+def function_of(program, frame):
+    """Its name in edges.txt, or None."""
+    match = re.fullmatch(program.own_name, frame)
+    return match[1] if match and match[1] in GRAPH.functions else None
+
+
 def is_right(program, frames):
     """Whether a stack starts at a root, and has all the program's functions that lead to its last."""
     if not re.fullmatch(program.root, frames[0]):
         return False
     path, last = [], None
     for index, frame in enumerate(frames):
-        match = re.fullmatch(program.own_name, frame)
-        if match and match[1] in GRAPH.functions:
-            path.append(match[1])
+        if name := function_of(program, frame):
+            path.append(name)
             last = index
         elif re.fullmatch(program.unnamed, frame):
             path.append(None)
@@ -113,29 +117,43 @@ def is_right(program, frames):
     return GRAPH.allows(path) and (calls_others or not follows or bool(re.fullmatch(program.interruption, follows[0])))
 
 
+def verdict_of(program, frames):
+    if not call_graph.MARKERS & set(frames):
+        return "right" if is_right(program, frames) else "wrong"
+    path = [step for frame in frames if (name := function_of(program, frame)) for step in (call_graph.GAP, name)]
+    return "marked" if GRAPH.allows(path) else "wrong"
+
+
+def judge(program, folded, data):
+    """{"right", "marked", "wrong" or "lost": {stack: samples}}"""
+    return call_graph.sort_stacks(folded, call_graph.leaves_by_perf("-i", data), functools.partial(function_of, program),
+                                  functools.partial(verdict_of, program))
+
+
 @dataclasses.dataclass
 class Score:
-    stacks: dict  # {"right", "marked" or "wrong": {stack: samples}}
+    stacks: dict  # from judge()
     health: dict
     in_program: int  # samples with a function of edges.txt
 
     def percent(self, verdict):
-        return 100 * self.stacks[verdict].total() / self.health["samples"]
+        return 100 * self.stacks[verdict].total() / call_graph.total(self.stacks)
 
     @property
     def trusted(self):
-        return 100 * (self.health["whole"] + self.health["mended"]) / self.health["samples"]
+        return 100 * (self.health["whole"] + self.health["mended"]) / call_graph.total(self.stacks)
+
+
+def folded_of(data, *arguments):
+    return perfplug("folded", "-i", data, "--no-inline", "--name-binaries", "--weight", "samples", *arguments).stdout
 
 
 def score(program, data, *arguments):
-    folded = perfplug("folded", "-i", data, "--no-inline", "--name-binaries", "--weight", "samples", *arguments).stdout
-    stacks, in_program = collections.defaultdict(collections.Counter), 0
-    for stack, samples in folded_stacks(folded).items():
-        frames = stack.split(";")[1:]
-        verdict = "marked" if call_graph.MARKERS & set(frames) else "right" if is_right(program, frames) else "wrong"
-        stacks[verdict][stack] += samples
-        in_program += samples * any(re.fullmatch(program.own_name, frame) for frame in frames)
-    return Score(stacks, json.loads(perfplug("health", "-i", data, "--json", *arguments).stdout), in_program)
+    folded = folded_of(data, *arguments)
+    in_program = sum(samples for stack, samples in folded_stacks(folded).items()
+                     if any(re.fullmatch(program.own_name, frame) for frame in stack.split(";")[1:]))
+    health = json.loads(perfplug("health", "-i", data, "--json", *arguments).stdout)
+    return Score(judge(program, folded, data), health, in_program)
 
 
 # Each is a name, what makes the program, how it is recorded, and whether `perf inject --jit` follows.
