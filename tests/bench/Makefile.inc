@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/bench/*.,py c cpp)))
+# Not tests/data/workload: the tarball holds no compiled program.
 
 # make bench [CASES='folded script'] [RUNS=3] [BENCH_DIR=bench-data]
 .PHONY: bench
