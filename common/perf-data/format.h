@@ -82,7 +82,9 @@ enum Feature : uint32_t {
     FEATURE_CLOCK_DATA,
     FEATURE_HYBRID_TOPOLOGY,
     FEATURE_PMU_CAPS,
-    FEATURE_END,             // as perf 6.1 to 6.12 know them
+    FEATURE_CPU_DOMAIN_INFO, // the first that perf 6.1 to 6.12 don't know
+    FEATURE_E_MACHINE,       // of some process, so FEATURE_ARCH says more of the kernel
+    FEATURE_CLN_SIZE,        // of a cache line
     FEATURE_JIT_NAMES = 250, // our own, far from perf's; see jit-names.h
     FEATURE_LOSSES,          // likewise; see losses.h
 };

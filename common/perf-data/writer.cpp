@@ -25,6 +25,11 @@ bool describes_storage(uint32_t feature) {
     return feature == FEATURE_COMPRESSED || feature == FEATURE_DIR_FORMAT;
 }
 
+// Without these, perf goes by the recorded binaries and by its own machine.
+bool is_only_a_hint(uint32_t feature) {
+    return feature == FEATURE_E_MACHINE || feature == FEATURE_CLN_SIZE;
+}
+
 // Each perf ends a pipe's sections with the first number that it doesn't know. perf 7.0 takes an
 // older one's for a damaged section and gives up, so we pass the input's on and make up none.
 bool ends_features(Bytes record, std::endian order) {
@@ -146,9 +151,12 @@ void Writer::send_feature(uint32_t number, Bytes section) {
         return put(data.bytes());
     }
     record_.begin_record(RECORD_FEATURE).u64(number).append(section).pad();
-    if (number < FEATURE_END && record_.fits_a_record())
+    // `perf report` gives up on a pipe with a section that is newer than itself. What was a pipe
+    // already has such a one in its end mark.
+    const uint32_t first_unsafe = header_->is_pipe ? FEATURE_JIT_NAMES : FEATURE_CPU_DOMAIN_INFO;
+    if (number < first_unsafe && record_.fits_a_record())
         put(record_.end_record());
-    else
+    else if (!is_only_a_hint(number))
         omitted_features_.push_back(number);
 }
 

@@ -21,7 +21,7 @@ constexpr std::string_view feature_names =
     "EVENT_DESC CPU_TOPOLOGY NUMA_TOPOLOGY BRANCH_STACK PMU_MAPPINGS GROUP_DESC AUXTRACE STAT "
     "CACHE "
     "SAMPLE_TIME MEM_TOPOLOGY CLOCKID DIR_FORMAT BPF_PROG_INFO BPF_BTF COMPRESSED CPU_PMU_CAPS "
-    "CLOCK_DATA HYBRID_TOPOLOGY PMU_CAPS";
+    "CLOCK_DATA HYBRID_TOPOLOGY PMU_CAPS CPU_DOMAIN_INFO E_MACHINE CLN_SIZE";
 constexpr std::string_view rule = "# ========\n";
 constexpr uint64_t second = 1'000'000'000, microsecond = 1000;
 
@@ -78,7 +78,7 @@ public:
             try {
                 if (section.data())
                     add_section(number, name, Cursor(section, order_));
-                else
+                else if (number < FEATURE_CPU_DOMAIN_INFO) // as perf 6.1 has it
                     missing.append(name).append(" ");
             } catch (const OutOfBounds&) {
                 line("{}: unable to read", name);
@@ -139,6 +139,11 @@ private:
             return line("cpu pmu capabilities: {}", read_capabilities(cursor));
         case FEATURE_CLOCK_DATA: return add_reference_time(cursor);
         case FEATURE_PMU_CAPS: return add_pmu_capabilities(cursor);
+        case FEATURE_E_MACHINE:
+            line("e_machine : {}", cursor.u32());
+            return line("  e_flags : {}", cursor.u32());
+        case FEATURE_CLN_SIZE: return line("cacheline size: {}", cursor.u32());
+        case FEATURE_CPU_DOMAIN_INFO:
         case FEATURE_CPU_TOPOLOGY:
         case FEATURE_NUMA_TOPOLOGY:
         case FEATURE_MEM_TOPOLOGY: return add_mention(name);

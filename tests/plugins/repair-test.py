@@ -181,6 +181,30 @@ class BuiltRecordings(unittest.TestCase):
             self.assertEqual([number for number in range(256) if recording.record(pd.FEATURE, recording.words([number])) in piped],
                              numbers)
 
+    def test_the_sections_of_perf_7_2_cause_no_warning(self):
+        recording = Recording()
+        newer = {pd.FEATURE_E_MACHINE: recording.pack("II", 62, 5), pd.FEATURE_CLN_SIZE: recording.pack("I4x", 128)}
+        recording.features.update(newer)
+        recording.sample(7, [USER, 0x400010])
+        for pipe in False, True:
+            path = saved(recording, pipe)
+            self.assertIn("# e_machine : 62\n#   e_flags : 5\n# cacheline size: 128\n",
+                          harness.perfplug("script", "--header", "-i", path).stdout)
+            self.assertLessEqual(newer.items(), contents(repaired(path)).sections.items())
+            done = harness.perfplug("repair", "-i", path, text=False)
+            self.assertNotIn(b"section", done.stderr)
+            for number, section in newer.items():
+                self.assertEqual(recording.record(pd.FEATURE, recording.words([number]) + section) in done.stdout, pipe)
+
+    def test_an_older_perf_reports_on_the_pipe_made_of_a_newer_perfs_file(self):
+        recording = Recording()
+        recording.features.update({pd.FEATURE_E_MACHINE: recording.pack("II", 62, 0), 40: b"whatever"})
+        recording.sample(7, [USER, 0x400010])
+        done = harness.perfplug("repair", "-i", saved(recording), text=False)
+        self.assertIn(b"left out header section 40", done.stderr)
+        harness.need("perf")
+        self.assertIn(b"100.00%", harness.run("perf", "report", "--stdio", "-i", "-", input=done.stdout, text=False).stdout)
+
     def test_the_longer_attrs_of_a_newer_perf_are_trimmed_for_an_older(self):
         recording = Recording(Event(size=144))
         recording.sample(7, [USER, 0x400010])
