@@ -9,7 +9,8 @@ AM_TESTS_ENVIRONMENT = export PERFPLUG_SOURCE_DIR=$(abs_srcdir) PERFPLUG_BUILD_D
 if !RPATH
 AM_TESTS_ENVIRONMENT += export LD_LIBRARY_PATH=$(abs_builddir)/host/.libs$${LD_LIBRARY_PATH:+:$$LD_LIBRARY_PATH};
 endif
-EXTRA_DIST += $(filter %.py,$(TESTS)) $(patsubst %,tests/support/%.py,damage frame_rules harness no_harm tap true_stacks)
+EXTRA_DIST += $(filter %.py,$(TESTS)) tests/allowed-skips tests/data \
+	$(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/support/*.,py c)))
 
 TESTS += tests/packaging-test.py tests/support/scorers-test.py
 

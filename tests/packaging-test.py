@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 """What a distribution relies on: the tarball, configure's checks and the installed layout."""
+import functools
 import re
 import shutil
 import unittest
@@ -9,10 +10,29 @@ from harness import BUILD, DATA, SOURCE, need, run, scratch
 from probe import probe
 
 
+# What only the repository needs, and the programs that `make check` builds again.
+NOT_SHIPPED = re.compile(r"\.ci/.*|\.gitignore|tests/data/server/\w+/opt/.*")
+
+
+@functools.cache
+def distributed():
+    tree = scratch() / "tree"
+    run("make", "-C", BUILD, "distdir", f"distdir={tree}", env={"MAKEFLAGS": ""})
+    return tree
+
+
 class Tarball(unittest.TestCase):
+    def test_it_holds_every_file_of_the_repository(self):
+        if not (SOURCE / ".git").exists():
+            self.skipTest("only the repository knows its files")
+        need("git")
+        tracked = run("git", "-c", "safe.directory=*", "-C", SOURCE, "ls-files", "-z").stdout.split("\0")[:-1]
+        self.assertIn("configure.ac", tracked)
+        self.assertEqual([name for name in tracked if not NOT_SHIPPED.fullmatch(name) and not (distributed() / name).exists()],
+                         [], "list these in a Makefile.inc")
+
     def test_it_holds_no_compiled_program(self):
-        tree = scratch() / "tree"
-        run("make", "-C", BUILD, "distdir", f"distdir={tree}", env={"MAKEFLAGS": ""})
+        tree = distributed()
         self.assertTrue((tree / "tests/data/server/s390x/perf.data.xz").exists())
         self.assertEqual([path for path in tree.rglob("*")
                           if path.is_file() and path.read_bytes().startswith(b"\x7fELF")], [])
