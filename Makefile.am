@@ -27,7 +27,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE plugins/exports.map
+EXTRA_DIST = LICENSE NEWS plugins/exports.map
 
 include common/base/Makefile.inc
 include common/elf/Makefile.inc
@@ -40,6 +40,7 @@ include common/repaired-file/Makefile.inc
 include common/symbols/Makefile.inc
 include common/runtimes/Makefile.inc
 include common/code/Makefile.inc
+include common/disassembly/Makefile.inc
 include common/check/Makefile.inc
 include common/bpf-utils/Makefile.inc
 include arch/Makefile.inc

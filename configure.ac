@@ -40,6 +40,10 @@ PERFPLUG_REQUIRE_CODE([Zydis], [4.0], [
 #include <Zydis/Zydis.h>
 static_assert(ZYDIS_VERSION_MAJOR(ZYDIS_VERSION) >= 4);], [libzydis-dev])
 PERFPLUG_REQUIRE_LIBRARY([ZYDIS], [Zydis], [ZydisDecoderDecodeFull], [libzydis-dev])
+dnl It is not linked, but opened when it is needed.
+PERFPLUG_REQUIRE_CODE([Capstone], [4.0], [
+#include <capstone/capstone.h>
+static_assert(CS_API_MAJOR >= 4);], [libcapstone-dev])
 AC_DEFINE([HAVE_DECL_BASENAME], [1], [Keeps libiberty from declaring basename() against libc.])
 AC_CHECK_HEADERS([libiberty/demangle.h])
 PERFPLUG_REQUIRE_CODE([libiberty of binutils], [2.34], [

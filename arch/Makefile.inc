@@ -4,6 +4,8 @@ arch_libraries = arch/libarch.la common/libcode.la \
 	common/libruntimes.la common/libelf-reader.la common/libbase.la
 # And whoever calls frame_check_for().
 check_libraries = arch/libchecks.la common/libcheck-job.la $(arch_libraries)
+# And whoever calls disassemble().
+disassembler_libraries = arch/libdisassemblers.la common/libdisassembly.la $(arch_libraries)
 
 noinst_LTLIBRARIES += arch/libarch.la
 arch_libarch_la_SOURCES = arch/arch-list.cpp arch/arch-list.h
@@ -12,6 +14,9 @@ arch_libarch_la_LIBADD =
 noinst_LTLIBRARIES += arch/libchecks.la
 arch_libchecks_la_SOURCES = arch/check-list.cpp arch/check-list.h
 arch_libchecks_la_LIBADD =
+
+noinst_LTLIBRARIES += arch/libdisassemblers.la
+arch_libdisassemblers_la_SOURCES = arch/disassembler-list.cpp arch/disassembler-list.h
 
 include tests/arch/Makefile.inc
 include arch/arm/Makefile.inc

@@ -15,6 +15,7 @@ BuildRequires:  kernel-headers >= 6.0
 BuildRequires:  make
 BuildRequires:  perf >= 6.0
 BuildRequires:  pkgconfig(absl_strings) >= 20220623
+BuildRequires:  pkgconfig(capstone) >= 4.0
 BuildRequires:  pkgconfig(fmt) >= 9.1
 BuildRequires:  pkgconfig(libbpf) >= 1.1
 BuildRequires:  pkgconfig(libdebuginfod) >= 0.188
@@ -49,6 +50,8 @@ Summary:        The library and plugins of perfplug
 # libiberty's demanglers are linked in.
 License:        MIT AND LGPL-2.1-or-later AND GPL-2.0-or-later WITH GCC-exception-2.0 AND BSD-2-Clause
 Provides:       bundled(libiberty)
+# It is opened at run time, so rpm does not see it.
+Recommends:     capstone%{?_isa}
 
 %description libs
 The library that loads perfplug's plugins into a profiler, and the plugins.

@@ -13,7 +13,7 @@ function allowed(file,    part, everywhere, layers) {
     if (file ~ /^arch\/arm64\//) return everywhere "|arch/arm(64)?/)"
     if (part[1] == "arch") return everywhere "|arch/" part[2] "/)"
     if (file ~ /^plugins\/check\//) return everywhere "|arch/(arch|check)-list\\.h|plugins/check/)"
-    if (part[1] == "plugins") return everywhere "|arch/arch-list\\.h|plugins/" part[2] "/)"
+    if (part[1] == "plugins") return everywhere "|arch/(arch|disassembler)-list\\.h|plugins/" part[2] "/)"
     # The front ends are built on libperfplug's public header, like anyone's host.
     if (file ~ /^host\/(cli|dlfilter)\//) return everywhere "|perfplug/|host/" part[2] "/)"
     # Each of libperfplug's folders may include itself and those after it.

@@ -10,6 +10,7 @@ arch_libarch_la_SOURCES += \
 	arch/arm64/util/stack-effects.cpp \
 	arch/arm64/util/stubs.cpp
 arch_libchecks_la_SOURCES += arch/arm64/util/check-frames.cpp
+arch_libdisassemblers_la_SOURCES += arch/arm64/util/disassemble.cpp arch/arm64/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/arm64-test

@@ -9,6 +9,7 @@ arch_libarch_la_SOURCES += \
 	arch/powerpc/util/relocations.h \
 	arch/powerpc/util/stubs.cpp
 arch_libchecks_la_SOURCES += arch/powerpc/util/check-frames.cpp
+arch_libdisassemblers_la_SOURCES += arch/powerpc/util/disassemble.cpp arch/powerpc/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/powerpc-test

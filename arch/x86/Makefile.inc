@@ -32,6 +32,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/stubs.cpp
 arch_libarch_la_LIBADD += $(ZYDIS_LIBS)
 arch_libchecks_la_LIBADD += arch/x86/libvalidator.la
+arch_libdisassemblers_la_SOURCES += arch/x86/util/disassemble.cpp arch/x86/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/x86-test

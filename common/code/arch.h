@@ -95,8 +95,6 @@ struct Arch {
     void (*decode)(const Text& text, std::vector<Instruction>& instructions) = nullptr;
     // Whether the bytes before `address` read as a call.
     bool (*follows_call)(const ElfView& elf, uint64_t address) = nullptr;
-    // Optional: the text of the first instruction of `code`, and its length, which is never 0.
-    std::string (*disassemble)(Bytes code, uint64_t address, size_t& length) = nullptr;
     // Optional: what one instruction that goes on does to registers and the stack. With it, code
     // without CFI can be judged and unwound.
     void (*stack_effects)(Bytes code, std::vector<StackEffect>& effects) = nullptr;

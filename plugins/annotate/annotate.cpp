@@ -5,6 +5,7 @@
 #include <cerrno>
 
 #include "common/base/text.h"
+#include "common/disassembly/disassembly.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
 #include "plugins/annotate/machine-code.h"
@@ -120,21 +121,16 @@ private:
         // A function may be inlined in thousands of places, and the hottest show all its lines.
         constexpr size_t most_searched = 16;
         std::map<uint32_t, MachineCode> readers;
-        size_t searched = 0;
+        size_t searched = 0, encodings = 0;
         for (ListedCode& code : listing_.code) {
             if (!code.binary) continue;
             MachineCode& reader =
                 readers.try_emplace(code.binary->id, host_, *code.binary).first->second;
             if (!listing_.files.empty() && searched++ < most_searched)
                 reader.mark_lines(code, listing_.files);
-            if (shows_code_ && reader.can_disassemble())
-                reader.disassemble(code);
-            else if (shows_code_)
-                host_.say(PERFPLUG_WARNING,
-                          "{}: its architecture has no disassembler here; `objdump -d` shows the "
-                          "code at these addresses",
-                          code.module);
+            if (shows_code_) encodings += reader.disassemble(code);
         }
+        if (encodings) host_.say(PERFPLUG_NOTE, "{}", explain_encodings(encodings));
     }
 
     void read_source(const std::string& path, ListedFile& file, std::string_view function) const {

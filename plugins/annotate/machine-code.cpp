@@ -2,6 +2,7 @@
 #include "plugins/annotate/machine-code.h"
 
 #include "arch/arch-list.h"
+#include "arch/disassembler-list.h"
 #include "common/base/text.h"
 #include "common/symbols/elf-symbols.h"
 
@@ -11,14 +12,15 @@ namespace {
 // A damaged symbol may claim any size. Past this, only the sampled addresses are listed.
 constexpr uint64_t largest_function = 1 << 20;
 
-SymbolTable symbols_of(const perfplug_binary& binary, const ElfView& elf, const Arch* arch) {
-    const ElfView debug(binary.debug_elf ? binary.debug_elf : binary.elf);
+SymbolTable symbols_of(const ElfView& elf, const ElfView& debug, const Arch* arch,
+                       const FunctionTable* table) {
     std::vector<Stub> stubs;
     if (arch && arch->find_stubs) stubs = arch->find_stubs(elf);
     const ElfView* symtab = debug.section_of_type(SHT_SYMTAB) ? &debug
                             : elf.section_of_type(SHT_SYMTAB) ? &elf
                                                               : nullptr;
-    return read_elf_symbols({.loaded = elf, .symtab = symtab, .stubs = stubs});
+    return read_elf_symbols(
+        {.loaded = elf, .symtab = symtab, .runtime_table = table, .arch = arch, .stubs = stubs});
 }
 
 } // namespace
@@ -26,9 +28,10 @@ SymbolTable symbols_of(const perfplug_binary& binary, const ElfView& elf, const 
 MachineCode::MachineCode(const Host& host, const perfplug_binary& binary)
     : host_(host),
       elf_(binary.elf),
+      debug_(binary.debug_elf ? binary.debug_elf : binary.elf),
       arch_(arch_for(elf_.machine())),
       table_(read_function_table(elf_)),
-      symbols_(symbols_of(binary, elf_, arch_)) {
+      symbols_(symbols_of(elf_, debug_, arch_, table_.get())) {
     if (arch_) functions_.emplace(*arch_, elf_, nullptr, table_.get());
 }
 
@@ -72,13 +75,9 @@ void MachineCode::mark_lines(const ListedCode& code, std::map<std::string, Liste
     }
 }
 
-// Names the address that is an instruction's one operand, if it lies in another function.
-std::string MachineCode::describe_target(std::string_view instruction,
+// Its name, if it lies in another function.
+std::string MachineCode::describe_target(std::optional<uint64_t> target,
                                          const Function& range) const {
-    constexpr std::string_view lead = " 0x";
-    const size_t at = instruction.find(lead);
-    if (at == instruction.npos) return "";
-    const auto target = parse_number<uint64_t>(instruction.substr(at + lead.size()), 16);
     const Symbol* symbol = target && !range.contains(*target) ? symbols_.find(*target) : nullptr;
     if (!symbol) return "";
     const uint64_t offset = *target - symbol->start;
@@ -86,29 +85,35 @@ std::string MachineCode::describe_target(std::string_view instruction,
                        offset ? fmt::format("+{:#x}", offset) : "");
 }
 
-void MachineCode::disassemble(ListedCode& code) {
+size_t MachineCode::disassemble(ListedCode& code) {
+    if (!raw_symbols_) raw_symbols_ = fullest_symbols(elf_, &debug_);
     std::map<uint64_t, ListedInstruction> read;
+    size_t encodings = 0;
     for (const Function& range : ranges_of(code)) {
-        const Bytes bytes = elf_.bytes_at(range.start).first(range.end - range.start);
-        for (size_t offset = 0, length = 0; offset < bytes.size(); offset += length) {
-            const uint64_t address = range.start + offset;
+        const Text text{elf_.bytes_at(range.start).first(range.end - range.start), range.start,
+                        elf_.order()};
+        for (const InstructionText& shown :
+             perfplug::disassemble(elf_.machine(), text, *raw_symbols_)) {
+            const uint64_t address = shown.address;
             ListedInstruction instruction;
-            instruction.text = arch_->disassemble(bytes.subspan(offset), address, length);
-            instruction.text += describe_target(instruction.text, range);
+            instruction.text = shown.text + describe_target(shown.target, range);
             const perfplug_symbol* source = source_at(code, address);
             if (source && source->file) {
                 instruction.file = source->file;
                 instruction.line = source->line;
             }
             const auto first = code.instructions.lower_bound(address);
-            const auto end = code.instructions.lower_bound(address + length);
+            const auto end = code.instructions.lower_bound(address + shown.bytes.size());
             for (auto sampled = first; sampled != end; ++sampled)
                 instruction.cost += sampled->second.cost;
-            if (source || first != end) read.emplace(address, std::move(instruction));
+            if (!source && first == end) continue;
+            read.emplace(address, std::move(instruction));
+            encodings += !shown.is_known;
             code.instructions.erase(first, end);
         }
     }
     code.instructions.merge(read);
+    return encodings;
 }
 
 } // namespace perfplug

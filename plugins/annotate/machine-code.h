@@ -17,20 +17,21 @@ public:
     // Adds the lines that have code to those of the files that have samples.
     void mark_lines(const ListedCode& code, std::map<std::string, ListedFile>& files);
 
-    bool can_disassemble() const { return arch_ && arch_->disassemble; }
-    // Adds all instructions of the function, and moves each cost to its instruction's start.
-    void disassemble(ListedCode& code);
+    // Adds all instructions of the function, and moves each cost to its instruction's start. Gives
+    // how many of them are only encodings.
+    size_t disassemble(ListedCode& code);
 
 private:
     std::vector<Function> ranges_of(const ListedCode& code);
     const perfplug_symbol* source_at(const ListedCode& code, uint64_t address) const;
-    std::string describe_target(std::string_view instruction, const Function& range) const;
+    std::string describe_target(std::optional<uint64_t> target, const Function& range) const;
 
     Host host_;
-    ElfView elf_;
+    ElfView elf_, debug_;
     const Arch* arch_;
     std::unique_ptr<FunctionTable> table_;
     SymbolTable symbols_;
+    std::optional<std::vector<ElfSymbol>> raw_symbols_; // with those that mark ARM's Thumb code
     std::optional<Functions> functions_;
 };
 

@@ -62,6 +62,7 @@ public:
                 fail_usage("--{} is not an option of this command; see --help", option->name);
         if (is_command_ && !host_.can(PERFPLUG_RECORDS)) fail("{}", pipe_in_perf);
         machine_ = recording.machine;
+        order_ = byte_order(recording.big_endian);
         catalog_.emplace(host_, recording);
         return is_command_ || catalog_->may_know_programs() ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
@@ -104,6 +105,7 @@ public:
         if (!is_command_) return;
         Listing listing = list_recording(host_, *catalog_, profile);
         listing.machine = machine_;
+        listing.order = order_;
         print(listing);
     }
 
@@ -138,6 +140,7 @@ private:
     Host host_;
     bool is_command_ = false;
     uint16_t machine_ = 0;
+    std::endian order_ = std::endian::native;
     std::optional<Catalog> catalog_;
     std::string name_; // until the host has copied it
 };

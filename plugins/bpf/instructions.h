@@ -13,7 +13,8 @@ struct ListedInstruction {
     Count count;
 };
 
-// None if the function's code is not known. Without a disassembler it is cut into words.
-std::vector<ListedInstruction> instructions_of(const ListedFunction& function, uint16_t machine);
+// None if the function's code is not known.
+std::vector<ListedInstruction> instructions_of(const ListedFunction& function,
+                                               const Listing& listing);
 
 } // namespace perfplug::bpf

@@ -67,9 +67,8 @@ public:
     std::string operator()(const ListedFunction& function) const {
         std::string instructions;
         if (with_instructions_)
-            instructions =
-                R"(, "instructions": )" + array_of(instructions_of(function, listing_.machine),
-                                                   "      ", describe_instruction);
+            instructions = R"(, "instructions": )" + array_of(instructions_of(function, listing_),
+                                                              "      ", describe_instruction);
         return fmt::format(R"({{"name": {}, "address": "{:#x}", "size": {}, {}{}}})",
                            json_string(function.name), function.address, function.size,
                            count_members(function.count()), instructions);

@@ -54,6 +54,7 @@ struct ListedLine {
 struct Listing {
     bool is_live = false;
     uint16_t machine = 0;
+    std::endian order = std::endian::native;
     const char* event = nullptr;
     uint64_t samples = 0, samples_in_bpf = 0;
     std::vector<ListedProgram> programs; // the most sampled first

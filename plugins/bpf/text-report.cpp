@@ -121,8 +121,8 @@ void print_loaded(const Host& host, const ListedProgram& program) {
     table.print(host);
 }
 
-void print_instructions(const Host& host, const ListedFunction& function, uint16_t machine) {
-    const std::vector<ListedInstruction> instructions = instructions_of(function, machine);
+void print_instructions(const Host& host, const ListedFunction& function, const Listing& listing) {
+    const std::vector<ListedInstruction> instructions = instructions_of(function, listing);
     if (instructions.empty()) return host.print("  Its code is not known.\n");
     Table table(">><");
     table.add({"total", "self"});
@@ -156,7 +156,7 @@ void print_annotated_text(const Host& host, const Listing& listing) {
             host.print("{}{} in {}: {} bytes{}\n", std::exchange(gap, "\n"),
                        printable(function.name), title_of(program), function.size,
                        listing.is_live ? "" : ", " + counted(function.count().total, "sample"));
-            print_instructions(host, function, listing.machine);
+            print_instructions(host, function, listing);
         }
     }
 }

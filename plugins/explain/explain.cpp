@@ -6,12 +6,25 @@
 
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
+#include "plugins/explain/instructions.h"
 #include "plugins/explain/lookup.h"
 
 namespace perfplug {
 namespace {
 
-using Row = std::array<std::string, 6>; // of the table
+constexpr perfplug_option options[] = {
+    PERFPLUG_OPTION(0, "disassemble", nullptr, "show the instructions under each rule (default)"),
+    PERFPLUG_OPTION(0, "no-disassemble", nullptr, "show only the rules"),
+    PERFPLUG_END_OF_OPTIONS,
+};
+
+using Row = std::array<std::string, 6>;
+
+// The first row is the heading.
+struct RuleTable {
+    std::vector<Row> rows;
+    std::vector<uint64_t> ends; // of each row's range
+};
 
 constexpr std::string_view traced_mark = "*";
 
@@ -86,11 +99,12 @@ Row row_at(Code& code, uint64_t address) {
     return row;
 }
 
-std::vector<Row> table_of(Code& code, const Function& function, std::optional<uint64_t> asked) {
+RuleTable table_of(Code& code, const Function& function, std::optional<uint64_t> asked) {
     const Registers& registers = code.arch().registers;
     std::vector<Row> table{{"range", "CFA", "return address",
                             "caller's " + registers.name(registers.frame_pointer), "frame",
                             "repair"}};
+    std::vector<uint64_t> ends{function.start};
     uint64_t start = 0;
     size_t asked_row = 0;
     for (const Instruction& instruction : code.body(function).instructions()) {
@@ -104,13 +118,15 @@ std::vector<Row> table_of(Code& code, const Function& function, std::optional<ui
             start = instruction.address;
             table.push_back(row);
         }
+        ends.resize(table.size());
+        ends.back() = instruction.end();
         table.back()[0] = fmt::format("+{:#x}..{:#x}", start - function.start,
                                       instruction.end() - function.start);
         if (asked >= instruction.address) asked_row = table.size() - 1;
     }
     if (asked && asked_row != 0)
         table[asked_row].back() += fmt::format("  <- +{:#x}", *asked - function.start);
-    return table;
+    return {std::move(table), std::move(ends)};
 }
 
 std::string place_in(ExplainedFile& file, uint64_t address) {
@@ -131,33 +147,45 @@ public:
         ExplainedFile file(host_, path);
         Code& code = file.code();
 
+        std::optional<NamingDisassembler> disassembler;
+        if (!host_.flag("no-disassemble")) disassembler.emplace(file);
+
+        size_t encodings = 0;
         const char* separator = "";
         for (const auto& [name, function, asked] : find_functions(file, trim(operands[1]), path)) {
             host_.print("{}{} at {} in {} ({})\n\n", std::exchange(separator, "\n"),
                         printable(name), printable(place_in(file, function->start)),
                         printable(path), code.arch().name);
-            const std::vector<Row> table = table_of(code, *function, asked);
-            if (table.size() == 1)
+            const RuleTable table = table_of(code, *function, asked);
+            if (table.rows.size() == 1)
                 fail("{} doesn't hold the code of {}; give the binary, not its debug file", path,
                      name);
-            print(table);
-            if (std::ranges::any_of(table,
+            const Disassembly shown = disassembler ? disassembler->of(*function) : Disassembly();
+            encodings += std::ranges::count(shown, false, &InstructionText::is_known);
+            print(table, shown, function->start);
+            if (std::ranges::any_of(table.rows,
                                     [](const Row& row) { return row[1].ends_with(traced_mark); }))
                 host_.print("\n{} by the instructions, since CFI is absent or says too little\n",
                             traced_mark);
         }
+        if (encodings) host_.say(PERFPLUG_NOTE, "{}", explain_encodings(encodings));
     }
 
 private:
-    void print(const std::vector<Row>& table) const {
+    void print(const RuleTable& table, const Disassembly& instructions, uint64_t start) const {
         std::array<size_t, std::tuple_size_v<Row>> widths{};
-        for (const Row& row : table)
+        for (const Row& row : table.rows)
             for (size_t column = 0; column < row.size(); ++column)
                 widths[column] = std::max(widths[column], row[column].size());
-        for (const Row& row : table) {
+        auto next = instructions.begin();
+        for (size_t at = 0; at < table.rows.size(); ++at) {
+            const Row& row = table.rows[at];
             for (size_t column = 0; column + 1 < row.size(); ++column)
                 host_.print("{:{}}  ", row[column], widths[column]);
             host_.print("{}\n", row.back());
+            for (; next != instructions.end() && next->address < table.ends[at]; ++next)
+                host_.print("  {:{}}  {}\n", fmt::format("+{:#x}", next->address - start),
+                            widths[0], printable(next->text));
         }
     }
 
@@ -171,4 +199,5 @@ const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Explain
     .name = "explain",
     .summary = "show a function's CFI, and what repair does at each instruction",
     .operands = "FILE FUNCTION",
+    .options = perfplug::options,
 });

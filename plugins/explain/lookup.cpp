@@ -30,9 +30,8 @@ std::vector<NamedFunction> all_named(Code& code) {
         if (all.back().name != symbol.name) all.push_back({std::string(symbol.name), function});
     }
     for (const Function& stub : code.functions().stubs())
-        if (const auto slot = code.links().slots().find(stub.slot);
-            slot != code.links().slots().end() && !slot->second.name.empty())
-            all.push_back({demangle(slot->second.name.data()).append(plt_suffix), &stub});
+        if (std::string name = stub_name(code, stub); !name.empty())
+            all.push_back({std::move(name), &stub});
     return all;
 }
 
@@ -83,6 +82,12 @@ std::vector<NamedFunction> find_by_name(std::span<const NamedFunction> all, std:
 }
 
 } // namespace
+
+std::string stub_name(Code& code, const Function& stub) {
+    const auto slot = code.links().slots().find(stub.slot);
+    if (slot == code.links().slots().end() || slot->second.name.empty()) return "";
+    return demangle(slot->second.name.data()).append(plt_suffix);
+}
 
 std::vector<NamedFunction> find_functions(ExplainedFile& file, std::string_view wanted,
                                           std::string_view path) {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-TESTS += tests/arch/architectures-test.py
+TESTS += tests/arch/architectures-test.py tests/arch/disassemblers-test.py
 
 if HAVE_CHECK
 check_LTLIBRARIES += tests/arch/libassembled.la

@@ -1,13 +1,11 @@
 # SPDX-License-Identifier: MIT
 """`perfplug annotate`, against perf, addr2line and objdump."""
 import collections
-import lzma
 import os
 import re
 import shutil
 import unittest
 
-import call_graph
 import harness
 import hot_program
 from code_samples import recording_in, symbols
@@ -139,10 +137,3 @@ class Placed(unittest.TestCase):
         self.assertIn("no samples", self.annotate("--comms", "absent", status=1).stderr)
         for words in (("a", "b"), ("",), ("--context", "x"), ("--percent-type", "x")):
             self.annotate(*words, status=2)
-
-    def test_an_architecture_without_a_disassembler(self):
-        recorded, data = call_graph.program("ppc64le").parents[2], self.folder / "perf.data"
-        data.write_bytes(lzma.decompress((recorded / "perf.data.xz").read_bytes()))
-        done = perfplug("annotate", "hash_header", "--disassemble", "-i", data, "--symfs", recorded)
-        self.assertIn("has no disassembler", done.stderr)
-        self.assertRegex(done.stdout, r"% +\w+ +\+0x")

@@ -190,10 +190,11 @@ class Command(unittest.TestCase):
         self.assertIn(f"there are {NAME}, plain", done.stderr)
         harness.in_perf(["-i", saved(usual())], "bpf", "--annotate", "nothing", status=1)
 
-    def test_other_architectures_show_words(self):
+    def test_other_architectures_are_disassembled_or_show_words(self):
         program = Program(5, [Function("f", MAIN, bytes.fromhex("1f2003d5c0035fd6"), [(0, 1, "f();")])])
-        self.assertEqual(self.words(one_sample(program, MAIN + 4, arch="aarch64"), "--annotate", "f")[-2:],
-                         [[f"{MAIN:x}", "+0x0", "1f2003d5"], ["1", "1", f"{MAIN + 4:x}", "+0x4", "c0035fd6"]])
+        for arch, texts in ("aarch64", ("nop", "ret")), ("mips64", ("1f2003d5", "c0035fd6")):
+            self.assertEqual(self.words(one_sample(program, MAIN + 4, arch=arch), "--annotate", "f")[-2:],
+                             [[f"{MAIN:x}", "+0x0", texts[0]], ["1", "1", f"{MAIN + 4:x}", "+0x4", texts[1]]])
 
     def test_source_text_stays_text(self):
         program = Program(5, [Function("f", MAIN, bytes(8), [(0, 1, '\x1b[2J"\n\udcff')])], file="a\x07.c")

@@ -58,10 +58,6 @@ void decode(const Text& text, std::vector<Instruction>& instructions) {
     x86::decode_in(Mode::bits32, text, instructions);
 }
 
-std::string disassemble(Bytes code, uint64_t address, size_t& length) {
-    return x86::disassemble_in(Mode::bits32, code, address, length);
-}
-
 void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
     x86::stack_effects_in(Mode::bits32, code, effects);
 }
@@ -93,7 +89,6 @@ constexpr Arch hooks = {
     .global_pointer = global_pointer,
     .decode = decode,
     .follows_call = x86::follows_call,
-    .disassemble = disassemble,
     .stack_effects = stack_effects,
     .find_stubs = find_stubs,
     .scan_references = scan_references,

@@ -203,10 +203,6 @@ std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& leng
     return is_valid ? decoded.text(address) : "(bad)";
 }
 
-std::string disassemble(Bytes code, uint64_t address, size_t& length) {
-    return disassemble_in(Mode::bits64, code, address, length);
-}
-
 std::string disassemble_with_name(Bytes bytes, std::string_view target) {
     ZydisInstruction decoded;
     if (!decoded.read(Mode::bits64, bytes)) return "(bad)";

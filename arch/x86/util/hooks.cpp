@@ -59,7 +59,6 @@ constexpr Arch hooks = {
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,
-    .disassemble = disassemble,
     .stack_effects = stack_effects,
     .find_stubs = find_stubs,
     .scan_references = scan_references,

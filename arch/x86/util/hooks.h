@@ -27,9 +27,6 @@ bool follows_call(const ElfView& elf, uint64_t address);
 void scan_references(const Text& text, bool is_position_independent,
                      const std::function<void(const Reference&)>& report);
 
-// form-decoder.cpp
-std::string disassemble(Bytes code, uint64_t address, size_t& length);
-
 // stack-effects.cpp
 void stack_effects(Bytes code, std::vector<StackEffect>& effects);
 

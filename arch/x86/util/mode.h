@@ -9,7 +9,9 @@ namespace perfplug::x86 {
 
 // The hooks of the same names, for either mode.
 void decode_in(Mode mode, const Text& text, std::vector<Instruction>& instructions);
-std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& length);
 void stack_effects_in(Mode mode, Bytes code, std::vector<StackEffect>& effects);
+
+// The text of the first instruction of `code`, and its length, which is never 0.
+std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& length);
 
 } // namespace perfplug::x86

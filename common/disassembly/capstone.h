@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+// Capstone takes milliseconds to load, and every run loads every plugin. So it is not linked, but
+// opened when first needed.
+#pragma once
+
+#include <capstone/capstone.h>
+
+#include "common/disassembly/disassembly.h"
+
+namespace perfplug {
+
+struct InstructionSet {
+    std::optional<cs_arch> arch{}; // empty if this Capstone lacks it
+    int mode = 0;                  // CS_MODE_*, but for the byte order
+    size_t unit = 4;               // of an encoding, in bytes
+    // Of the instruction that starts with that unit, even if Capstone doesn't know it.
+    size_t (*size_of)(uint32_t first_unit) = [](uint32_t) -> size_t { return 4; };
+    // Whether Capstone would take the instruction that starts with that unit for another.
+    bool (*is_misread)(uint32_t first_unit) = [](uint32_t) { return false; };
+};
+
+// What Capstone can't read is given as its encoding.
+Disassembly disassemble_as(const InstructionSet& set, const Text& text);
+
+// The library's name if it can't be loaded, else empty.
+std::string missing_capstone();
+
+} // namespace perfplug

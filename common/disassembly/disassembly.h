@@ -1,0 +1,35 @@
+// SPDX-License-Identifier: MIT
+// Machine code as people read it.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "common/code/instruction.h"
+
+namespace perfplug {
+
+struct InstructionText {
+    uint64_t address = 0;
+    Bytes bytes; // never empty
+    std::string text;
+    bool is_known = true;             // else the text is only its encoding
+    std::optional<uint64_t> target{}; // of a direct call, jump or branch
+
+    bool is_data() const { return text.starts_with(".word"); }
+};
+
+// It covers each byte of the code once, in order.
+using Disassembly = std::vector<InstructionText>;
+
+// One that nothing decodes, as ".inst 0x...". Each `unit` of bytes is a number in that order.
+InstructionText encoding_of(uint64_t address, Bytes bytes, std::endian order, size_t unit);
+
+// Constants between instructions, as ".word 0x...".
+Disassembly data_words(const Text& text);
+
+// Why some instructions are only encodings, and what shows them.
+std::string explain_encodings(size_t count);
+
+} // namespace perfplug
