@@ -27,7 +27,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE NEWS plugins/exports.map
+EXTRA_DIST = LICENSE plugins/exports.map
 
 include common/base/Makefile.inc
 include common/elf/Makefile.inc

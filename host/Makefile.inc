@@ -47,7 +47,8 @@ host_libperfplug_la_SOURCES = \
 	host/stacks/stack-filter.cpp host/stacks/stack-filter.h \
 	host/stacks/stacks.cpp host/stacks/stacks.h \
 	host/stacks/symbolizer.cpp host/stacks/symbolizer.h
-host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 \
+# musl gives a thread 128 KiB of stack, unless the program or one of its libraries asks for more.
+host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -Wl,-z,stack-size=8388608 \
 	-Wl,--version-script=$(srcdir)/host/api/exports.map
 host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl \
 	$(RE2_LIBS)
