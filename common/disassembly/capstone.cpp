@@ -33,8 +33,9 @@ const Capstone& capstone() {
 class CapstoneReader {
 public:
     CapstoneReader(const InstructionSet& set, std::endian order) {
-        const int mode = set.mode | (order == std::endian::big ? CS_MODE_BIG_ENDIAN : 0);
-        if (set.arch && capstone().is_loaded) capstone().open(*set.arch, cs_mode(mode), &handle_);
+        const cs_mode mode =
+            order == std::endian::big ? cs_mode(set.mode | CS_MODE_BIG_ENDIAN) : set.mode;
+        if (set.arch && capstone().is_loaded) capstone().open(*set.arch, mode, &handle_);
     }
     CapstoneReader(const CapstoneReader&) = delete;
     ~CapstoneReader() {

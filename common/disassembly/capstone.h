@@ -10,9 +10,9 @@
 namespace perfplug {
 
 struct InstructionSet {
-    std::optional<cs_arch> arch{}; // empty if this Capstone lacks it
-    int mode = 0;                  // CS_MODE_*, but for the byte order
-    size_t unit = 4;               // of an encoding, in bytes
+    std::optional<cs_arch> arch{};        // empty if this Capstone lacks it
+    cs_mode mode = CS_MODE_LITTLE_ENDIAN; // without the byte order
+    size_t unit = 4;                      // of an encoding, in bytes
     // Of the instruction that starts with that unit, even if Capstone doesn't know it.
     size_t (*size_of)(uint32_t first_unit) = [](uint32_t) -> size_t { return 4; };
     // Whether Capstone would take the instruction that starts with that unit for another.

@@ -27,8 +27,9 @@ EMULATIONS = {"powerpc64": ("-m", "elf64ppc"), "powerpc": ("-m", "elf32ppclinux"
 ALIASES = [("mov", "movz", "movn"), ("b.cs", "b.hs"), ("b.cc", "b.lo"), ("bcs", "bhs"), ("bcc", "blo"),
            ("je", "jz"), ("jne", "jnz"), ("jge", "jnl"), ("jg", "jnle"), ("jae", "jnb"), ("cmovns", "cmovnl"),
            ("movsx", "movsb"), ("push", "stmdb"), ("pop", "ldmia"), ("isel", "isellt", "iselgt", "iseleq"),
-           ("rldicl", "srdi", "clrldi"), ("rldicr", "sldi"), ("add", "addi"), ("addw", "addiw"), ("sll", "slli"),
-           ("sllw", "slliw"), ("srl", "srli"), ("risbg", "risbgz"), ("crjle", "crjnh")]
+           ("rldicl", "srdi", "clrldi"), ("rldicr", "sldi"), ("risbg", "risbgz"), ("crjle", "crjnh"),
+           ("ld", "ldsp"), ("sd", "sdsp"), ("add", "addi", "addi16sp", "li"), ("addw", "addiw"), ("sll", "slli"),
+           ("sllw", "slliw"), ("srl", "srli"), ("ret", "jr")]
 
 
 @functools.cache

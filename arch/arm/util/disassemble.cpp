@@ -43,9 +43,11 @@ std::optional<uint64_t> target_in(std::string_view text) {
 }
 
 Disassembly disassemble_stretch(const Text& text, Content content) {
-    constexpr InstructionSet arm{.arch = CS_ARCH_ARM, .mode = CS_MODE_ARM | CS_MODE_V8};
-    constexpr InstructionSet thumb{
-        .arch = CS_ARCH_ARM, .mode = CS_MODE_THUMB | CS_MODE_V8, .unit = 2, .size_of = thumb_size};
+    constexpr InstructionSet arm{.arch = CS_ARCH_ARM, .mode = cs_mode(CS_MODE_ARM | CS_MODE_V8)};
+    constexpr InstructionSet thumb{.arch = CS_ARCH_ARM,
+                                   .mode = cs_mode(CS_MODE_THUMB | CS_MODE_V8),
+                                   .unit = 2,
+                                   .size_of = thumb_size};
     if (content == Content::data) return data_words(text);
     return disassemble_as(content == Content::arm ? arm : thumb, text);
 }

@@ -10,7 +10,7 @@ Disassembly disassemble(const Text& text) {
                        }};
 #if CS_API_MAJOR >= 5
     set.arch = CS_ARCH_RISCV;
-    set.mode = CS_MODE_RISCV64 | CS_MODE_RISCVC;
+    set.mode = cs_mode(CS_MODE_RISCV64 | CS_MODE_RISCVC);
 #endif
     Disassembly all = disassemble_as(set, {text.bytes, text.address, std::endian::little});
     // An encoding is written as one number, however many halves it has.
