@@ -12,7 +12,7 @@ endif
 EXTRA_DIST += $(filter %.py,$(TESTS)) tests/allowed-skips tests/data \
 	$(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/support/*.,py c)))
 
-TESTS += tests/packaging-test.py tests/support/scorers-test.py
+TESTS += tests/packaging-test.py tests/support/comparers-test.py tests/support/scorers-test.py
 
 # The tarball holds no compiled program. `make check` builds those of the stored recordings.
 dist-hook:
@@ -34,7 +34,7 @@ endif
 slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
 	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/report-terminal plugins/roots \
-	support/scorers)
+	support/comparers support/scorers)
 check-quick:
 	$(MAKE) check TESTS='$(filter-out $(slow_tests),$(TESTS))'
 .PHONY: check-quick

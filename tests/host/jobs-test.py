@@ -37,7 +37,7 @@ class SameOutput(unittest.TestCase):
             if (PLUGINS / f"{command}.so").exists():
                 alone, *others = (perfplug(command, "-i", path, "-o", "-", "-j", jobs, text=False, **how) for jobs in (1, 2, 7))
                 for done in others:
-                    self.assertTrue(done.stdout == alone.stdout, command)
+                    self.assertTrue(done.stdout and done.stdout == alone.stdout, command)
                     self.assertEqual(done.stderr, alone.stderr, command)
 
     def test_a_file(self):

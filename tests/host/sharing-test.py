@@ -58,7 +58,7 @@ class Sharing(unittest.TestCase):
     def assert_same_when_apart(self, *recording):
         for command in COMMANDS:
             shared, apart = (perfplug(*command, *recording, *plugin) for plugin in (counter("-DCLASSIFIES"), counter()))
-            self.assertTrue(shared.stdout == apart.stdout, command)
+            self.assertTrue(shared.stdout and shared.stdout == apart.stdout, command)
             self.assertLessEqual(chains_in(shared), chains_in(apart))
 
     def test_stored_recordings(self):

@@ -36,6 +36,7 @@ def lines_by_addr2line(data, function):
 
 
 def sampled(rows, key, measure):
+    assert len({row[key] for row in rows}) == len(rows), rows
     return {row[key]: row[measure] for row in rows if row[measure]}
 
 

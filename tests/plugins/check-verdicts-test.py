@@ -28,6 +28,7 @@ class Verdicts(unittest.TestCase):
     def assert_as_stated(self, source, *flags, compiler="gcc"):
         path = built(source, *flags, compiler=compiler)
         result = report(path)
+        self.assertEqual(len(set(map(str, result["findings"]))), len(result["findings"]))
         self.assertEqual({(finding["line"], finding["kind"]) for finding in result["findings"]
                           if finding["function"] != "__clang_call_terminate"},
                          stated_findings(source, "-DPLANT" in flags))

@@ -3,6 +3,7 @@
 import collections
 import json
 import lzma
+import os
 import re
 import unittest
 
@@ -28,6 +29,9 @@ class AgainstPerf(unittest.TestCase):
         rows = [row for row in ours["rows"] if re.fullmatch(r"\w+", row["function"]) and counts[row["function"]] == 1
                 and ".so" not in row["binary"]]
         self.assertGreater(sum(row["self"] for row in rows), 0.9 * ours["weight"])
+        binaries = ",".join({os.path.basename(row["binary"]) for row in rows})
+        named = {name for name in self.perf_rows(data, "sym", "--dsos", binaries, *options) if re.fullmatch(r"[a-z]\w*", name)}
+        self.assertLessEqual(named, counts.keys())
         for row in rows:
             samples, total = theirs[row["function"]]
             self.assertEqual(row["self_samples"], samples, row)

@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
-"""Ways to ruin right output. An oracle that lets one of them pass would let such a fault pass."""
-import collections
+"""Ways to ruin right output. An oracle that lets one of them pass would let such a fault pass.
 
-from harness import folded_stacks
+Usage: damage.py NAME <OUTPUT
+"""
+import json
+import sys
 
 # Each takes the frames of a stack, from its root to its leaf.
 TO_FRAMES = {
@@ -11,7 +13,7 @@ TO_FRAMES = {
     "drop the leaf": lambda frames: frames[:-1],
     "add a caller": lambda frames: frames[:-3] + frames[-1:] + frames[-3:],
     "swap two callers": lambda frames: frames[:-4] + frames[-4:-2][::-1] + frames[-2:],
-    "truncate": lambda frames: frames[-2:],
+    "drop the outer callers": lambda frames: frames[-2:],
 }
 
 
@@ -21,7 +23,9 @@ def marking(marker):
             "leave only a marker": lambda frames: [marker] + frames[-1:]}
 
 
-# Each takes the lines of any output.
+TO_STACKS = TO_FRAMES | marking("[missing]")
+
+# Each takes the lines of a text, or a list in a JSON document.
 TO_LINES = {
     "drop": lambda lines: lines[::2],
     "add": lambda lines: [line for line in lines for _ in range(2)],
@@ -31,13 +35,31 @@ TO_LINES = {
 }
 
 
-def as_folded(stacks):
-    return "".join(f"{stack} {samples}\n" for stack, samples in stacks.items())
+def to_folded_line(change, line):
+    stack, _, weight = line.rpartition(" ")
+    thread, *frames = stack.split(";")
+    return f"{';'.join([thread, *change(frames)])} {weight}"
 
 
-def to_folded(text, damage):
-    stacks = collections.Counter()
-    for stack, samples in folded_stacks(text).items():
-        thread, *frames = stack.split(";")
-        stacks[";".join([thread, *damage(frames)])] += samples
-    return as_folded(stacks)
+def to_records(change, value):
+    """Changes the innermost lists of objects."""
+    if isinstance(value, dict):
+        return {key: to_records(change, inner) for key, inner in value.items()}
+    if isinstance(value, list) and all(isinstance(inner, dict) for inner in value):
+        changed = [to_records(change, inner) for inner in value]
+        return change(value) if changed == value else changed
+    return value
+
+
+def apply(name, text):
+    """Those of TO_STACKS take folded lines."""
+    if name in TO_STACKS:
+        return "".join(to_folded_line(TO_STACKS[name], line) for line in text.splitlines(keepends=True))
+    if text.startswith("{"):
+        return json.dumps(to_records(TO_LINES[name], json.loads(text)))
+    return "".join(TO_LINES[name](text.splitlines(keepends=True)))
+
+
+if __name__ == "__main__":
+    sys.stdin.reconfigure(errors="replace")
+    sys.stdout.write(apply(sys.argv[1], sys.stdin.read()))

@@ -14,7 +14,10 @@ from no_harm import Frame
 
 ARCHITECTURES = sorted(path.parent.name for path in call_graph.SERVER.glob("*/perf.data.xz"))
 FOLDED = "folded", "--no-inline", "--weight", "samples", "--mark", "kernel"
-DAMAGES = damage.TO_FRAMES | damage.marking("[missing]")
+
+
+def as_folded(stacks):
+    return "".join(f"{stack} {samples}\n" for stack, samples in stacks.items())
 
 
 def leaf_first(change, frames):
@@ -54,18 +57,18 @@ class KnownCallGraph(unittest.TestCase):
         """`judged` gives the verdicts on a text."""
         right = percent_right(judged(folded))
         self.assertGreater(right, 90)
-        for name, change in DAMAGES.items():
-            self.assertLess(percent_right(judged(damage.to_folded(folded, change))), right - 30, name)
+        for name in damage.TO_STACKS:
+            self.assertLess(percent_right(judged(damage.apply(name, folded))), right - 30, name)
         stacks = folded_stacks(folded)
         for name, factor in ("drop samples", 0.5), ("add samples", 2):
             scaled = {stack: int(factor * samples) for stack, samples in stacks.items()}
-            self.assertLess(percent_right(judged(damage.as_folded(scaled))), right - 30, name)
+            self.assertLess(percent_right(judged(as_folded(scaled))), right - 30, name)
         best = max(stacks, key=stacks.get)
         for ruin in "[truncated];[unknown]", "[unknown]":
             ruined = {best: 13, f"app;{ruin}": sum(stacks.values()) - 13}
-            self.assertLess(percent_right(judged(damage.as_folded(ruined))), 35, ruin)
+            self.assertLess(percent_right(judged(as_folded(ruined))), 35, ruin)
         # A marker is no excuse for a false frame.
-        false = damage.to_folded(damage.to_folded(folded, DAMAGES["add a caller"]), DAMAGES["mark everything"])
+        false = damage.apply("mark everything", damage.apply("add a caller", folded))
         self.assertGreater(judged(false)["wrong"].total(), 0.5 * sum(stacks.values()))
 
     def test_server(self):

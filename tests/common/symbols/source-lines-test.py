@@ -19,7 +19,7 @@ def every_address(path, pattern="hidden|exported|main|_ZN(?!.*4sink)"):
 def ours(data, *arguments):
     """For each sample, innermost first: (function, file:line)."""
     text = script(data, "-F", "ip,sym,srcline", "--no-demangle", *arguments).stdout
-    return [re.findall(r"\t *\w+ (\S+)\n  (\S+)", sample) for sample in text.split("\n\n") if sample.strip()]
+    return [re.findall(r"\t *\w+ (\S+)\n(?:  (\S+))?", sample) for sample in text.split("\n\n") if sample.strip()]
 
 
 def expected(path, addresses):
