@@ -41,6 +41,7 @@ include common/symbols/Makefile.inc
 include common/runtimes/Makefile.inc
 include common/code/Makefile.inc
 include common/disassembly/Makefile.inc
+include common/advice/Makefile.inc
 include common/check/Makefile.inc
 include common/bpf-utils/Makefile.inc
 include arch/Makefile.inc

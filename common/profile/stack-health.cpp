@@ -16,6 +16,7 @@ struct Blame {
     uint32_t module_kind = PERFPLUG_MODULE_USER;
     uint64_t samples = 0;
     std::map<std::string, uint64_t> functions;
+    std::pair<uint64_t, FrameId> gravest{0, PERFPLUG_NO_FRAME}; // samples, and a culprit
 };
 
 std::map<Fault<std::string>, Blame> by_module(const Host& host,
@@ -29,6 +30,7 @@ std::map<Fault<std::string>, Blame> by_module(const Host& host,
         blame.samples += samples;
         if (!module) continue;
         blame.module_kind = module->kind;
+        blame.gravest = std::max(blame.gravest, {samples, culprit});
         // An inferred culprit stands for its whole binary.
         if (host.frame(culprit).origin == PERFPLUG_INFERRED) continue;
         const char* name = host.symbol(culprit, PERFPLUG_NAMES).name;
@@ -39,7 +41,8 @@ std::map<Fault<std::string>, Blame> by_module(const Host& host,
 
 Cause cause_of(const Fault<std::string>& fault, const Blame& blame) {
     const auto& [verdict, reason, method, module] = fault;
-    Cause cause{verdict, reason, method, module, blame.module_kind, blame.samples, {}};
+    Cause cause{verdict,           reason,        method, module,
+                blame.module_kind, blame.samples, {},     blame.gravest.second};
     for (const auto& [function, samples] : blame.functions)
         cause.culprits.push_back({function, samples});
     std::ranges::stable_sort(cause.culprits, std::greater(), &Culprit::samples);
@@ -81,7 +84,8 @@ std::string_view verdict_key(int verdict, int reason) {
     return reason == PERFPLUG_UNSAMPLED ? reason_words(reason).key : verdict_words(verdict).key;
 }
 
-StackHealth assess_stacks(const Host& host, const perfplug_profile& profile) {
+StackHealth assess_stacks(const Host& host, const perfplug_profile& profile,
+                          const std::function<FrameId(const perfplug_stack&)>& find_culprit) {
     StackHealth health;
     HashMap<Fault<FrameId>, uint64_t> faults;
     for (const perfplug_tally* tally : tallies_of(profile)) {
@@ -93,8 +97,11 @@ StackHealth assess_stacks(const Host& host, const perfplug_profile& profile) {
         // A kernel part alone is one cause with no chain at all.
         const uint8_t method =
             stack.reason == PERFPLUG_NO_CHAIN ? uint8_t{PERFPLUG_NOT_WALKED} : stack.method;
-        if (verdict != PERFPLUG_WHOLE)
-            faults[{verdict, stack.reason, method, stack.culprit}] += tally->samples;
+        if (verdict == PERFPLUG_WHOLE) continue;
+        const FrameId culprit = stack.culprit == PERFPLUG_NO_FRAME && find_culprit
+                                    ? find_culprit(stack)
+                                    : stack.culprit;
+        faults[{verdict, stack.reason, method, culprit}] += tally->samples;
     }
     for (const auto& [fault, blame] : by_module(host, faults))
         health.causes.push_back(cause_of(fault, blame));

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <array>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -51,7 +52,8 @@ struct Cause {
     std::string module; // "" if no code is to blame
     uint32_t module_kind = PERFPLUG_MODULE_USER;
     uint64_t samples = 0;
-    std::vector<Culprit> culprits; // most samples first
+    std::vector<Culprit> culprits;     // most samples first
+    FrameId frame = PERFPLUG_NO_FRAME; // the culprit with the most samples, if code is to blame
 
     bool names_functions() const {
         return culprits.size() > 1 ||
@@ -69,6 +71,8 @@ struct StackHealth {
     bool is_trifle(uint64_t count) const { return count * 1000 < samples; }
 };
 
-StackHealth assess_stacks(const Host& host, const perfplug_profile& profile);
+// `find_culprit`, if it is given, is asked about the stacks that name none.
+StackHealth assess_stacks(const Host& host, const perfplug_profile& profile,
+                          const std::function<FrameId(const perfplug_stack&)>& find_culprit = {});
 
 } // namespace perfplug

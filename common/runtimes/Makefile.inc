@@ -8,6 +8,7 @@ common_libruntimes_la_SOURCES = \
 	common/runtimes/hotspot.cpp \
 	common/runtimes/perl.cpp \
 	common/runtimes/rust.cpp \
+	common/runtimes/coreclr.cpp \
 	common/runtimes/v8.cpp
 
 TESTS += tests/common/runtimes/go-test.py tests/common/runtimes/programs-test.py

@@ -12,6 +12,10 @@ bool has_python(const ElfView& elf) {
     return defines_symbol(elf, python_interpreter);
 }
 
+bool has_trampolines(const ElfView& elf) {
+    return section_holds(elf, ".dynstr", "PyUnstable_WritePerfMapEntry");
+}
+
 bool is_python_name(std::string_view name) {
     return name.starts_with("py::");
 }
@@ -41,7 +45,12 @@ constexpr Runtime cpython = {
     .jit_frame = trampoline_frame,
     .to_name_jit_code = "Keep the /tmp/perf-PID.map that Python's `-X perf` writes",
     .interpreter = python_interpreter,
-    .to_see_interpreted = "Run Python 3.12 or later with `-X perf`",
+    .to_see_interpreted = "Run it with `-X perf`",
+    .map_flags = {" -X perf", " -Xperf", "PYTHONPERFSUPPORT=1"},
+    .writes_perf_map = has_trampolines,
+    .without_perf_map =
+        "This Python can't name its functions for perf. Use 3.12 or later, with `-X perf`",
+    .takes_record_flags = has_trampolines,
 };
 
 } // namespace perfplug

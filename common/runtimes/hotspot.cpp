@@ -10,6 +10,15 @@ bool has_jvm(const ElfView& elf) {
     return defines_symbol(elf, "JNI_CreateJavaVM") && defines_symbol(elf, "gHotSpotVMStructs");
 }
 
+bool has_perf_map_option(const ElfView& elf) {
+    return section_holds(elf, ".rodata", "DumpPerfMapAtExit");
+}
+
+// JDK_JAVA_OPTIONS came with modules, in Java 9.
+bool reads_jdk_java_options(const ElfView& elf) {
+    return section_holds(elf, ".rodata", "jdk.module.");
+}
+
 // "long Chain.leaf(long)" in a perf map, "LChain;leaf(J)J" or the former from a JVMTI agent.
 bool is_java_method(std::string_view name) {
     const size_t arguments = name.find('(');
@@ -68,6 +77,12 @@ constexpr Runtime hotspot = {
     .to_name_jit_code =
         "Run Java with `-XX:+UnlockDiagnosticVMOptions -XX:+DumpPerfMapAtExit`, or "
         "run `jcmd PID Compiler.perfmap` before it ends",
+    .map_flags = {"-XX:+DumpPerfMapAtExit"},
+    .writes_perf_map = has_perf_map_option,
+    .without_perf_map =
+        "This Java can't name its code for perf. Use Java 17 or later, or an agent that writes "
+        "/tmp/perf-PID.map, such as perf-map-agent",
+    .takes_record_flags = reads_jdk_java_options,
 };
 
 } // namespace perfplug

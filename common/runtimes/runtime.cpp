@@ -3,11 +3,11 @@
 
 namespace perfplug {
 
-extern const Runtime go, hotspot, v8, cpython, perl, rust;
+extern const Runtime go, hotspot, v8, cpython, coreclr, perl, rust;
 
 // Rust is last, since the others may have parts that are written in it.
 std::span<const Runtime* const> all_runtimes() {
-    static constexpr const Runtime* all[] = {&go, &hotspot, &v8, &cpython, &perl, &rust};
+    static constexpr const Runtime* all[] = {&go, &hotspot, &v8, &cpython, &coreclr, &perl, &rust};
     return all;
 }
 
@@ -27,6 +27,12 @@ std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf) {
     for (const Runtime* runtime : all_runtimes())
         if (runtime->read_table && runtime->is_in(elf)) return runtime->read_table(elf);
     return nullptr;
+}
+
+bool section_holds(const ElfView& elf, std::string_view name, std::string_view text) {
+    const Section* section = elf.section(name);
+    const Bytes bytes = section ? elf.contents(*section) : Bytes();
+    return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
 }
 
 bool defines_symbol(const ElfView& elf, std::string_view name) {

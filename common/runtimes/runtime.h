@@ -2,6 +2,7 @@
 // The one table that each runtime's file fills in. docs/runtimes.md walks through it.
 #pragma once
 
+#include <array>
 #include <memory>
 #include <span>
 
@@ -50,6 +51,15 @@ struct Runtime {
     std::string_view to_keep_frames{}, to_name_jit_code{};
     // The C function in which it interprets, and how to see the interpreted functions instead.
     std::string_view interpreter{}, to_see_interpreted{};
+    // Any of these on a command line asks it for a perf map.
+    std::array<std::string_view, 3> map_flags{};
+    // Optional: whether the version in this file can write one, and what to do if not.
+    bool (*writes_perf_map)(const ElfView& elf) = nullptr;
+    std::string_view without_perf_map{};
+    // Optional: whether that version takes what `perfplug record --runtime-flags` sets.
+    bool (*takes_record_flags)(const ElfView& elf) = nullptr;
+    // How the names end of files that have code in its own format, and how to do without them.
+    std::string_view precompiled_ending{}, to_avoid_precompiled{};
 };
 
 std::span<const Runtime* const> all_runtimes();
@@ -60,5 +70,6 @@ std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf);
 
 // For is_in().
 bool defines_symbol(const ElfView& elf, std::string_view name);
+bool section_holds(const ElfView& elf, std::string_view name, std::string_view text);
 
 } // namespace perfplug

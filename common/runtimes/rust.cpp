@@ -7,12 +7,8 @@ namespace {
 
 // Stripping may drop .comment, but the library's panic messages keep the paths of its source.
 bool has_rust(const ElfView& elf) {
-    const auto holds = [&](std::string_view name, std::string_view text) {
-        const Section* section = elf.section(name);
-        const Bytes bytes = section ? elf.contents(*section) : Bytes();
-        return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
-    };
-    return holds(".comment", "rustc version") || holds(".rodata", "library/core/src/");
+    return section_holds(elf, ".comment", "rustc version") ||
+           section_holds(elf, ".rodata", "library/core/src/");
 }
 
 } // namespace

@@ -10,6 +10,11 @@ bool has_v8(const ElfView& elf) {
     return defines_symbol(elf, "_ZN2v87Isolate10GetCurrentEv");
 }
 
+// Browsers have V8 too.
+bool is_node(const ElfView& elf) {
+    return section_holds(elf, ".dynstr", "node_module_register");
+}
+
 // A name is a kind, a colon, a mark for the compiler, and the function.
 std::string_view kind_in(std::string_view name) {
     return name.substr(0, name.find(':') + 1);
@@ -56,6 +61,8 @@ constexpr Runtime v8 = {
     .owns_jit_name = is_v8_name,
     .jit_frame = v8_frame,
     .to_name_jit_code = "Run Node.js with `--perf-basic-prof --interpreted-frames-native-stack`",
+    .map_flags = {"--perf-basic-prof", "--perf_basic_prof"},
+    .takes_record_flags = is_node,
 };
 
 } // namespace perfplug

@@ -36,8 +36,8 @@ std::string find_perf_map(int32_t pid, const SearchPlaces& places) {
 
 void PerfMaps::report_absence(std::string_view problem) {
     search_.warn_of_file(
-        fmt::format("{}; that process's JIT code stays unnamed. Have its runtime write the file, "
-                    "as `node --perf-basic-prof` does",
+        fmt::format("{}; that process's JIT code stays unnamed. `perfplug health` says how "
+                    "to have its runtime write the file",
                     problem));
 }
 

@@ -10,7 +10,7 @@ plugins_flamegraph_flamegraph_la_SOURCES = \
 	plugins/flamegraph/graph-builder.cpp plugins/flamegraph/graph-builder.h \
 	plugins/flamegraph/html.cpp plugins/flamegraph/svg.cpp
 plugins_flamegraph_flamegraph_la_LDFLAGS = $(plugin_ldflags)
-plugins_flamegraph_flamegraph_la_LIBADD = common/libreport.la common/libbase.la $(ZLIB_LIBS)
+plugins_flamegraph_flamegraph_la_LIBADD = $(advice_libraries) $(arch_libraries) $(ZLIB_LIBS)
 
 flamegraph_page = plugins/flamegraph/page/page.html \
 	$(addprefix plugins/flamegraph/page/,colours.css layout.css box.js column.js \

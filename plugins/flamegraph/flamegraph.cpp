@@ -6,6 +6,8 @@
 #include <cerrno>
 #include <utility>
 
+#include "arch/arch-list.h"
+#include "common/advice/diagnosis.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
@@ -57,9 +59,13 @@ public:
     void begin(const perfplug_recording& recording) {
         const bool is_file = recording.path && std::string_view(recording.path) != "-";
         name_ = is_file ? recording.path : "perf recording";
+        examiner_.begin(recording);
     }
 
-    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+    uint64_t classify(const perfplug_frame& frame, uint32_t space) {
+        if (!is_svg_) examiner_.classify(frame, space);
+        return frame.place;
+    }
 
     void sample(const perfplug_sample& sample) {
         if (!is_svg_) log_.add(sample);
@@ -69,6 +75,9 @@ public:
         // For its note: the picture has only that event.
         if (is_svg_ && graph_.recordings.empty()) first_event(host_, profile);
         builder_.add(name_, profile, std::exchange(log_, {}));
+        if (!is_svg_)
+            graph_.recordings.back().remedies =
+                examiner_.finish(profile, Examiner::Roots::skip).remedies;
     }
 
     void report() {
@@ -108,6 +117,7 @@ private:
     Graph graph_;
     GraphBuilder builder_;
     SampleLog log_;
+    Examiner examiner_{host_, arch_for};
     bool is_svg_ = false, has_default_file_ = false;
     std::string name_;
 };

@@ -79,6 +79,7 @@ struct Recording {
     std::string name;
     StackHealth health;
     Coverage coverage;
+    std::vector<std::string> remedies{}; // only a page has them
 };
 
 struct Graph {

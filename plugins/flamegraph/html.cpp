@@ -32,8 +32,9 @@ std::string finding_json(const Finding& finding) {
 }
 
 std::string recording_json(const Recording& recording) {
-    return fmt::format(R"({{"losses":{}}})",
-                       json_array(describe_losses(recording.coverage.losses), json_string));
+    return fmt::format(R"({{"losses":{},"remedies":{}}})",
+                       json_array(describe_losses(recording.coverage.losses), json_string),
+                       json_array(recording.remedies, json_string));
 }
 
 std::string note_json(const Note& note) {

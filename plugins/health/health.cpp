@@ -5,9 +5,8 @@
 #include "arch/arch-list.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/dump-size.h"
 #include "common/profile/labels.h"
-#include "plugins/health/diagnosis.h"
+#include "plugins/health/views.h"
 
 namespace perfplug {
 namespace {
@@ -30,38 +29,6 @@ double parse_percent(std::string_view given) {
     fail_usage("--min-whole takes a percentage from 0 to 100, not '{}'", given);
 }
 
-// A repaired file has no copies of stacks, but perf's command line still tells of them.
-void read_command_line(const Host& host, Setup& setup) {
-    constexpr uint32_t header_cmdline = 11, perfs_dump_size = 8192;
-    const std::string_view words = text_of(host.feature(header_cmdline));
-    const size_t option = words.find("--call-graph");
-    const size_t value = words.find_first_of("dfl", option + std::strlen("--call-graph"));
-    if (option == std::string_view::npos || value == std::string_view::npos) return;
-    const std::string_view mode = words.substr(value);
-    setup.was_unwound = mode.starts_with("dwarf");
-    if (setup.was_unwound) setup.dump_size = perfs_dump_size;
-    if (mode.starts_with("dwarf,"))
-        std::from_chars(mode.data() + std::strlen("dwarf,"), mode.data() + mode.size(),
-                        setup.dump_size);
-}
-
-Setup setup_of(const Host& host, const perfplug_recording& recording,
-               const perfplug_profile& profile) {
-    Setup setup{.arch = arch_for(recording.machine),
-                .is_repaired = recording.is_repaired != 0,
-                .host_has_dumps = host.can(PERFPLUG_REGISTERS)};
-    const std::endian order = byte_order(recording.big_endian);
-    for (const perfplug_event* event : events_of(recording))
-        setup.dump_size = std::max(setup.dump_size, dump_size(*event, order));
-    if (setup.is_repaired) read_command_line(host, setup);
-    for (const perfplug_tally* tally : tallies_of(profile)) {
-        setup.deepest = std::max(setup.deepest, tally->stack->recorded_count);
-        if (tally->stack->reason == PERFPLUG_NO_CHAIN && dump_size(*tally->event, order))
-            setup.has_unused_dumps = true;
-    }
-    return setup;
-}
-
 class Health {
 public:
     explicit Health(Host host) : host_(host) {}
@@ -71,20 +38,15 @@ public:
         host_.read();
     }
 
-    void begin(const perfplug_recording& recording) { recording_ = &recording; }
+    void begin(const perfplug_recording& recording) { examiner_.begin(recording); }
 
-    static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
+    uint64_t classify(const perfplug_frame& frame, uint32_t space) {
+        examiner_.classify(frame, space);
+        return frame.place;
+    }
 
     void finish(const perfplug_profile& profile) {
-        diagnosis_.stacks = assess_stacks(host_, profile);
-        diagnosis_.coverage = assess_coverage(profile, tallies_of(profile));
-        diagnosis_.runtimes = find_runtimes(host_, profile);
-        diagnosis_.unnamed = find_unnamed(host_, profile);
-        Setup setup = setup_of(host_, *recording_, profile);
-        // Advice is for the runtime with the most samples.
-        if (const auto& shares = diagnosis_.runtimes.shares; !shares.empty() && shares[0].runtime)
-            setup.switches_stacks = shares[0].runtime->switches_stacks;
-        diagnosis_.remedies = find_remedies(diagnosis_, setup);
+        diagnosis_ = examiner_.finish(profile, Examiner::Roots::count);
     }
 
     int report() const {
@@ -122,7 +84,7 @@ private:
 
     Host host_;
     std::optional<double> least_;
-    const perfplug_recording* recording_ = nullptr;
+    Examiner examiner_{host_, arch_for};
     Diagnosis diagnosis_;
 };
 

@@ -2,7 +2,7 @@
 // The diagnosis for programs; docs/health.md lists the keys.
 #include "common/base/json.h"
 
-#include "plugins/health/diagnosis.h"
+#include "plugins/health/views.h"
 
 namespace perfplug {
 namespace {

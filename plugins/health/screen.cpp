@@ -5,7 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/profile/labels.h"
-#include "plugins/health/diagnosis.h"
+#include "plugins/health/views.h"
 
 namespace perfplug {
 namespace {
@@ -13,7 +13,6 @@ namespace {
 constexpr size_t screen_columns = 80;
 constexpr size_t screen_rows = 24;
 constexpr size_t fewest_causes = 2;
-constexpr size_t longest_module = 28;
 constexpr size_t longest_function = 44;
 constexpr std::string_view indent = "          "; // of what follows a share
 
@@ -127,10 +126,6 @@ std::string describe_remedies(const std::vector<std::string>& remedies) {
 }
 
 } // namespace
-
-std::string module_label(std::string_view module) {
-    return shortened(printable(base_name(module)), longest_module);
-}
 
 std::string as_screen(const Diagnosis& diagnosis) {
     if (diagnosis.stacks.samples == 0)

@@ -2,6 +2,7 @@
 """What the flame graph's page draws and tells, and how it takes the mouse, a finger and the keys."""
 import functools
 import itertools
+import json
 
 import harness
 import perf_data
@@ -41,6 +42,13 @@ class UsualPage(PageTest):
         self.assertLess(page.place("#health")["bottom"], page.place("#graph")["top"])
         page.click_on("#health summary")
         self.assertIn("libc.so.6: the frame pointer was overwritten malloc", page.words("#health"))
+
+    def test_why_gives_the_remedies_of_health(self):
+        health = scene().perfplug("health", "--json", "-i", scene().record(USUAL_STACKS))
+        remedies = " ".join(json.loads(health.stdout)["remedies"])
+        self.page.click_on("#health summary")
+        self.assertEqual(self.page.words(".remedies"), remedies.replace("`", ""))
+        self.assertEqual(self.page.words(".remedies code"), "perfplug record")
 
     def test_boxes_are_as_wide_as_their_weight(self):
         names = [self.page.name_at(percent, 3) for percent in (9, 11, 39, 41, 79, 81, 89, 91)]

@@ -63,11 +63,10 @@ Causes:
 No symbols: libgone.so 10.0%
 
 What to do:
-  - Rebuild libc.so.6 with
-    `-fno-omit-frame-pointer -mno-omit-leaf-frame-pointer`, or use
-    `perfplug record` or `perf record --call-graph dwarf`.
-  - Get libgone.so from the recorded machine: unpack its `perf archive` in
-    ~/.debug, or pass `--symfs DIR` with a copy of its tree.
+  - Unwind from copies of the stack: `perfplug record`, or
+    `perf record --call-graph dwarf`.
+  - Put the recorded build of libgone.so below the folder of `--symfs`, at the
+    recorded path.
 """)
 
     def test_json(self):
@@ -100,23 +99,10 @@ What to do:
             self.assertIn(remedy, self.remedies(keys))
         self.assertEqual(self.remedies("main leaf"), "")
 
-    def test_flags_suit_the_architecture(self):
-        self.assertIn("-mno-omit-leaf-frame-pointer", self.remedies("malloc", arch="aarch64"))
-        self.assertIn("`-fno-omit-frame-pointer`", self.remedies("malloc", arch="riscv64"))
-        self.assertRegex(self.remedies("malloc", arch="ppc64le"), "^Unwind .* dwarf")
-
     def test_dump_grows_to_what_perf_accepts(self):
         for size, advised, big_endian in ((8192, 32768, False), (8192, 32768, True), (32768, 65528, False)):
             event = perf_data.Event(sample_stack_user=size)
             self.assertIn(f"dwarf,{advised}`", self.remedies("large", event, big_endian=big_endian))
-
-    def test_a_few_deep_stacks_are_no_reason_to_give_up_copies(self):
-        for count, advises in (5, False), (50, True):
-            data = self.scene.record([Stack("main", 1000), Stack("large", count)],
-                                     command_line=["perf", "record", "--call-graph", "dwarf,65528"])
-            self.scene.perfplug("repair", "-i", data, "-o", repaired := harness.scratch() / "repaired.data")
-            remedies = json.loads(self.health("--json", data=repaired).stdout)["remedies"]
-            self.assertEqual("--call-graph fp" in " ".join(remedies), advises)
 
     def test_rare_causes_get_no_remedy(self):
         self.assertEqual(len(self.report([Stack("main", 1000), Stack("malloc", 2), Stack("deep", 1)])["remedies"]), 1)
@@ -125,8 +111,10 @@ What to do:
         self.assertEqual([cause["verdict"] for cause in report["causes"]], ["mended", "marked"])
 
     def test_advice_names_only_what_matters_and_comes_once(self):
+        [remedy] = self.report([Stack("wordy", 200), Stack("absent")])["remedies"]
+        self.assertRegex(remedy, "of libstdc...so.6.0.30 below")
         [remedy] = self.report([Stack("malloc", 100), Stack("memcpy", 50), Stack("rare")])["remedies"]
-        self.assertRegex(remedy, "^Rebuild libc.so.6 with .* dwarf")
+        self.assertRegex(remedy, "^Unwind .* dwarf")
 
     def test_a_reason_is_never_cut(self):
         self.assertIn("libstdc++.so.6.0.30:\n          the recorded binary was not found\n",

@@ -59,7 +59,7 @@ class Unwind(unittest.TestCase):
             __attribute__((noipa)) void spin(char* buffer) { for (volatile int i = 0; i < 1e8; ++i) {} }
             __attribute__((noipa)) void large(void) { char buffer[40000]; spin(buffer); }
             int main(void) { large(); }""")
-        flags = "-fno-stack-clash-protection", "-static"  # the loader would touch those pages
+        flags = "-fomit-frame-pointer", "-fno-stack-clash-protection", "-static"  # the loader would touch those pages
         health = health_of(recorded(source, *flags, size=65528))
         self.assertEqual(health["causes"][0]["reason"], "absent_page")
         self.assertIn(remedy := "-ftrivial-auto-var-init=zero", health["remedies"][0])

@@ -97,14 +97,13 @@ class HealthCard {
         const which = IS_DIFF ? (this.recording === BASE ? "Base: " : "New: ") : "";
         const trusted = percent(isRepaired ? count("whole", "mended") : count("whole"), this.total);
         const verdict = `${trusted} of the ${isRepaired ? "" : "recorded "}stacks can be trusted`;
-        this.summary.replaceChildren(element("b", which + (this.total ? verdict : "No samples")), meter, ...shares, ...this.gaps(samples));
+        const gaps = this.gaps(samples);
+        this.summary.replaceChildren(element("b", which + (this.total ? verdict : "No samples")), meter, ...shares, ...gaps);
 
         const faults = causes.filter(({ finding }) => finding.verdict !== "whole");
-        const advice = faults.length
-            ? ["For the remedies, run ", element("code", "perfplug health"), "."]
-            : ["Nothing is at fault."];
         const table = element("table", ...faults.map((cause) => this.row(cause)));
-        this.causes.replaceChildren(element("div.list", table), element("p.faint", ...advice));
+        const advice = this.advice(faults.length > 0 || gaps.length > 0);
+        this.causes.replaceChildren(element("div.list", table), ...advice);
     }
 
     /**
@@ -116,6 +115,20 @@ class HealthCard {
         const unsampled = unsampledWeight(samples, this.recording);
         if (unsampled) gaps.push(`${percent(unsampled, samples.totals[this.recording])} of the time is [unsampled]`);
         return gaps.map((gap) => element("b.gap", gap));
+    }
+
+    /**
+     * The remedies of `perfplug health`, which are for the whole recording.
+     * @param {boolean} hasFaults
+     */
+    advice(hasFaults) {
+        const { remedies } = header.recordings[this.recording];
+        if (!remedies.length)
+            return [element("p.faint", hasFaults ? "No remedy would mend much of this." : "Nothing is at fault.")];
+        const withCode = (/** @type {string} */ remedy) =>
+            remedy.split("`").map((text, index) => (index % 2 ? element("code", text) : text));
+        const items = remedies.map((remedy) => element("li", ...withCode(remedy)));
+        return [element("p", element("b", "What to do")), element("ul.remedies", ...items)];
     }
 
     /** @param {Cause} cause */

@@ -6,7 +6,7 @@
  * @typedef {object} Header
  * @property {string} title
  * @property {string[]} notices
- * @property {{losses: string[]}[]} recordings the second is the base of a diff
+ * @property {{losses: string[], remedies: string[]}[]} recordings the second is the base of a diff
  * @property {boolean} weighsSamples
  * @property {{name: string, unit: string}[]} events
  * @property {Verdict[]} verdicts

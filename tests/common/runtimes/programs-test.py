@@ -29,7 +29,7 @@ class Runtimes(unittest.TestCase):
         # Its callbacks pass through a C library that has no frame pointers, and through two stacks.
         with_chains = self.assert_true_verdict(program, FRAME_POINTERS, "go", 50)
         with_dumps = self.assert_true_verdict(program, DUMPS, "go", 50)
-        self.assertIn("--call-graph fp", with_dumps)
+        self.assertRegex(with_dumps, "^Use `perfplug record`")
         self.assertNotIn("dwarf", with_chains)
 
     def test_current_go_as_a_stripped_pie(self):

@@ -4,8 +4,8 @@
 #include <optional>
 #include <utility>
 
+#include "common/advice/diagnosis.h"
 #include "common/base/id-table.h"
-#include "plugins/health/diagnosis.h"
 
 namespace perfplug {
 namespace {
@@ -43,8 +43,7 @@ private:
         if (host_.symbol(id, PERFPLUG_NAMES).name) return nullptr;
         const perfplug_module* module = host_.frame(id).module;
         const auto [entry, is_new] = by_module_.try_emplace(module ? module->name : "");
-        if (is_new && module)
-            entry->second.unnamed = {module->name, module->kind, host_.binary(*module) != nullptr};
+        if (is_new) entry->second.unnamed = {entry->first, id};
         return &entry->second;
     }
 

@@ -1,0 +1,96 @@
+// SPDX-License-Identifier: MIT
+#include "common/advice/diagnosis.h"
+
+#include "common/code/part.h"
+#include "common/plugin/linked-files.h"
+#include "common/profile/labels.h"
+
+namespace perfplug {
+namespace {
+
+// A repaired file says why a stack could not be checked, but not where. That is its first frame of
+// which the reason holds.
+class UncheckedFrames {
+public:
+    UncheckedFrames(const Host& host, CodeCache& codes) : host_(host), codes_(codes) {}
+
+    FrameId operator()(const perfplug_stack& stack) {
+        if (stack.method != PERFPLUG_BY_REPAIR || stack.verdict != PERFPLUG_UNCHECKED)
+            return PERFPLUG_NO_FRAME;
+        for (const FrameId id : frames_of(stack)) {
+            const perfplug_frame& frame = host_.frame(id);
+            if (!frame.module || frame.context != PERFPLUG_USER) continue;
+            const auto [known, is_new] = holds_.try_emplace({frame.place, stack.reason});
+            if (is_new) known->second = holds(stack.reason, frame);
+            if (known->second) return id;
+        }
+        return PERFPLUG_NO_FRAME;
+    }
+
+private:
+    bool holds(int reason, const perfplug_frame& frame) {
+        if (is_generated_code(*frame.module)) return reason == PERFPLUG_JIT_CODE;
+        uint64_t address = 0;
+        const perfplug_binary* binary = host_.binary(frame, address);
+        if (!binary) return reason == PERFPLUG_NO_BINARY;
+        Code* code = reason == PERFPLUG_NO_CFI ? codes_.of(binary) : nullptr;
+        return code &&
+               Entry::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS).rule.state ==
+                   FrameState::unknown;
+    }
+
+    Host host_;
+    CodeCache& codes_;
+    HashMap<std::pair<uint32_t, int>, bool> holds_; // by place and reason
+};
+
+uint64_t weigh_short_tasks(const perfplug_profile& profile) {
+    constexpr uint64_t few_samples = 2;
+    HashMap<int32_t, uint64_t> samples; // by thread
+    for (const perfplug_tally* tally : tallies_of(profile))
+        if (!is_unsampled(*tally->stack)) samples[tally->thread->tid] += tally->samples;
+    uint64_t weight = 0;
+    for (const perfplug_tally* tally : tallies_of(profile))
+        if (is_unsampled(*tally->stack) && samples[tally->thread->tid] <= few_samples)
+            weight += tally->weight;
+    return weight;
+}
+
+} // namespace
+
+void Examiner::begin(const perfplug_recording& recording) {
+    recording_ = &recording;
+    neighbours_.clear();
+}
+
+// Stacks that break in JIT code may never show the runtime's own file, and only now can the
+// process's maps be asked for.
+void Examiner::classify(const perfplug_frame& frame, uint32_t space) {
+    if (!frame.module || frame.module->kind != PERFPLUG_MODULE_JIT) return;
+    const auto [entry, is_new] = neighbours_.try_emplace(frame.module);
+    if (!is_new) return;
+    for (const perfplug_mapping* mapping : host_.mappings(space))
+        if (is_linked_file(mapping->module)) entry->second.push_back(mapping->module);
+}
+
+Diagnosis Examiner::finish(const perfplug_profile& profile, Roots roots) const {
+    CodeCache codes(host_, arch_for_);
+    Diagnosis diagnosis;
+    diagnosis.stacks = assess_stacks(host_, profile, UncheckedFrames(host_, codes));
+    diagnosis.coverage = assess_coverage(profile, tallies_of(profile));
+    diagnosis.runtimes =
+        find_runtimes(host_, profile, neighbours_, roots == Roots::count ? &codes : nullptr);
+    diagnosis.unnamed = find_unnamed(host_, profile);
+    if (diagnosis.coverage.unsampled.weight)
+        diagnosis.short_tasks_weight = weigh_short_tasks(profile);
+    diagnosis.remedies =
+        find_remedies(host_, codes, diagnosis, setup_of(host_, *recording_, profile, arch_for_));
+    return diagnosis;
+}
+
+std::string module_label(std::string_view module) {
+    constexpr size_t longest = 28;
+    return shortened(printable(base_name(module)), longest);
+}
+
+} // namespace perfplug

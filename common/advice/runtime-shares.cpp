@@ -1,0 +1,157 @@
+// SPDX-License-Identifier: MIT
+// Which runtimes the recorded processes ran, and how their stacks fared.
+#include <set>
+
+#include "common/advice/diagnosis.h"
+#include "common/code/part.h"
+#include "common/plugin/linked-files.h"
+
+namespace perfplug {
+namespace {
+
+struct FrameFacts {
+    RuntimeInUse use;
+    bool is_known = false, is_generated = false, is_interpreter = false;
+};
+
+bool generates_code(const Runtime* runtime) {
+    return runtime && (runtime->jit_frame || !runtime->to_name_jit_code.empty());
+}
+
+class RuntimeCensus {
+public:
+    RuntimeCensus(const Host& host, const Neighbours& neighbours, CodeCache* codes)
+        : host_(host), neighbours_(neighbours), codes_(codes) {}
+
+    void add(const perfplug_tally& tally) {
+        Process& process = processes_[tally.thread->pid];
+        const Runtime* interpreter = nullptr;
+        const perfplug_module* jit_module = nullptr;
+        for (const FrameId id : frames_of(*tally.stack)) {
+            const FrameFacts& facts = facts_of(id);
+            if (facts.use.runtime) process.add(facts.use);
+            if (facts.is_generated) process.jit_modules.insert(jit_module = host_.frame(id).module);
+            if (facts.is_interpreter) interpreter = facts.use.runtime;
+        }
+        if (interpreter) process.interpreted[interpreter] += tally.samples;
+        if (interpreter && jit_module) process.shows_interpreted = true;
+        const bool is_trusted = tally.stack->verdict <= PERFPLUG_MENDED;
+        process.share.samples += tally.samples;
+        if (is_trusted) process.share.trusted += tally.samples;
+        if (is_trusted || ends_at_root(*tally.stack)) process.share.rooted += tally.samples;
+    }
+
+    Runtimes finish() {
+        for (auto& [pid, process] : processes_) find_generator(process);
+        for (const Runtime* runtime : all_runtimes()) add_share(runtime);
+        add_share(nullptr);
+        std::ranges::stable_sort(result_.shares, std::greater(), &RuntimeShare::samples);
+        return std::move(result_);
+    }
+
+private:
+    struct Process {
+        RuntimeShare share;
+        std::map<const Runtime*, const perfplug_binary*> runtimes;
+        std::set<const perfplug_module*> jit_modules;
+        std::map<const Runtime*, uint64_t> interpreted; // samples
+        RuntimeInUse latest;
+        bool shows_interpreted = false; // if not yet while it starts
+
+        void add(const RuntimeInUse& use) {
+            if (use.runtime == latest.runtime && use.binary == latest.binary) return;
+            latest = use;
+            const perfplug_binary*& binary = runtimes[use.runtime];
+            if (!binary) binary = use.binary;
+        }
+    };
+
+    void find_generator(Process& process) {
+        const auto has_its_file = [](const auto& entry) {
+            return generates_code(entry.first) && entry.second;
+        };
+        for (const perfplug_module* module : process.jit_modules)
+            if (const auto files = neighbours_.find(module);
+                files != neighbours_.end() && std::ranges::none_of(process.runtimes, has_its_file))
+                for (const perfplug_module* file : files->second)
+                    if (const RuntimeInUse use = runtime_of(*file); generates_code(use.runtime))
+                        process.add(use);
+    }
+
+    void add_share(const Runtime* runtime) {
+        RuntimeShare sum{.runtime = runtime};
+        for (auto& [pid, process] : processes_) {
+            if (runtime ? !process.runtimes.contains(runtime) : !process.runtimes.empty()) continue;
+            sum.samples += process.share.samples;
+            sum.trusted += process.share.trusted;
+            sum.rooted += process.share.rooted;
+            if (!runtime) continue;
+            const perfplug_binary* binary = process.runtimes[runtime];
+            if (const uint64_t samples = process.interpreted[runtime];
+                samples && !process.shows_interpreted) {
+                sum.only_c_frames += samples;
+                result_.silent_interpreters.push_back({{runtime, binary}, samples});
+            }
+            for (const perfplug_module* module : process.jit_modules)
+                if (RuntimeInUse& use = result_.by_module[module->name];
+                    !use.runtime && generates_code(runtime))
+                    use = {runtime, binary, use.has_map};
+        }
+        if (sum.samples) result_.shares.push_back(sum);
+    }
+
+    RuntimeInUse runtime_of(const perfplug_module& module) {
+        const auto [known, is_new] = by_module_id_.try_emplace(module.id);
+        if (const perfplug_binary* binary = is_new ? host_.binary(module) : nullptr)
+            if (const Runtime* runtime = runtime_in(ElfView(binary->elf)))
+                result_.by_module[module.name] = known->second = {runtime, binary};
+        return known->second;
+    }
+
+    const FrameFacts& facts_of(FrameId id) {
+        FrameFacts& facts = by_frame_[id];
+        if (std::exchange(facts.is_known, true)) return facts;
+        const perfplug_frame& frame = host_.frame(id);
+        if (!frame.module || frame.context != PERFPLUG_USER) return facts;
+        const char* name = host_.symbol(id, PERFPLUG_NAMES).linkage_name;
+        facts.is_generated = is_generated_code(*frame.module);
+        facts.use = facts.is_generated ? RuntimeInUse{runtime_owning(name ? name : "")}
+                                       : runtime_of(*frame.module);
+        if (facts.is_generated && name) result_.by_module[frame.module->name].has_map = true;
+        facts.is_interpreter =
+            facts.use.runtime && name && *name && facts.use.runtime->interpreter == name;
+        return facts;
+    }
+
+    bool ends_at_root(const perfplug_stack& stack) {
+        if (!codes_ || stack.count == 0) return false;
+        const perfplug_frame& last = host_.frame(stack.frames[stack.count - 1]);
+        if (!last.module || is_generated_code(*last.module)) return false;
+        const auto [known, is_new] = is_root_.try_emplace(last.place);
+        uint64_t address = 0;
+        if (Code* code = is_new ? codes_->of(host_.binary(last, address)) : nullptr)
+            known->second = Entry::at(*code, address, last.role == PERFPLUG_RETURN_ADDRESS).is_root;
+        return known->second;
+    }
+
+    Host host_;
+    const Neighbours& neighbours_;
+    CodeCache* codes_;
+    Runtimes result_;
+    IdTable<FrameFacts> by_frame_;
+    HashMap<uint32_t, RuntimeInUse> by_module_id_;
+    HashMap<uint32_t, bool> is_root_; // by place
+    std::map<int32_t, Process> processes_;
+};
+
+} // namespace
+
+Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,
+                       const Neighbours& neighbours, CodeCache* codes) {
+    RuntimeCensus census(host, neighbours, codes);
+    for (const perfplug_tally* tally : tallies_of(profile))
+        if (!is_unsampled(*tally->stack)) census.add(*tally);
+    return census.finish();
+}
+
+} // namespace perfplug

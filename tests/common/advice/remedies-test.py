@@ -1,0 +1,267 @@
+# SPDX-License-Identifier: MIT
+"""Each remedy suits its recording, and where it can be followed here, its cause then goes."""
+import json
+import os
+import re
+import shlex
+import shutil
+import unittest
+
+import harness
+import perf_data
+from code_samples import symbols
+from harness import build, perfplug, run, scratch
+from scene import FEATURE_COMMAND_LINE
+
+SPIN = "__attribute__((noipa)) void spin(char* unused) { for (volatile int i = 0; i < 3e8; ++i) {} }\n"
+CALLS = SPIN + "int f0(void) { spin(0); return 1; }" + "".join(
+    f"__attribute__((noipa)) int f{n + 1}(void) {{ return f{n}() + 1; }}" for n in range(30)) + "int main(void) { return !f30(); }"
+DEEP = SPIN + """__attribute__((noipa)) int dive(int n) { char room[2000] = {0}; n ? dive(n - 1) : (spin(room), 0); return room[n]; }
+int main(void) { return dive(DEPTH); }"""
+# The frame's size shows neither in its CFI nor in its instructions.
+ASSEMBLY = """.globl middle; .type middle, @function; middle: CFI(.cfi_startproc)
+    push %rbx; CFI(.cfi_def_cfa_offset 16); push %rbp; CFI(.cfi_def_cfa_offset 24); CFI(.cfi_offset %rbp, -24)
+    mov $1, %ebp; mov $24, %ebx; sub %rbx, %rsp; CFI(.cfi_def_cfa_offset SIZE)
+    call spin; add %rbx, %rsp; pop %rbp; pop %rbx; ret; CFI(.cfi_endproc)
+    .size middle, . - middle; .section .note.GNU-stack, "", @progbits"""
+NO_FRAMES = "-fomit-frame-pointer"
+BASE = 0x100000
+
+
+def compiled(text, *flags, name="app"):
+    (source := scratch() / "app.c").write_text(text)
+    return build(source.with_name(name), source, *flags)
+
+
+def recorded(program, call_graph):
+    return harness.record(scratch() / "perf.data", "-N", "-F", "999", "--call-graph", call_graph, program, event="cpu-clock:u")
+
+
+def by_perfplug(program, *options):
+    harness.need_recording()
+    perfplug("record", "-N", "-e", "cpu-clock:u", "-o", data := scratch() / "perf.data", *options, "--", program)
+    return data
+
+
+def made_up(*files, leaf=None, host=os.uname().nodename, words=(), build_ids=(), depth=1):
+    """One sample at `leaf`, or else in the first file, in a process that has the files and JIT code."""
+    recording = perf_data.Recording(arch=os.uname().machine)
+    recording.features[perf_data.FEATURE_HOSTNAME] = recording.string(host)
+    recording.features[FEATURE_COMMAND_LINE] = recording.pack("I", len(words)) + b"".join(map(recording.string, words))
+    pid = 4_200_000  # above the kernel's limit, so that it has no perf map
+    for index, path in enumerate([*files, "//anon"], 1):
+        recording.mmap(pid, BASE * index, BASE, str(path))
+    for path, build_id in zip(files, build_ids):
+        recording.build_id(str(path), build_id)
+    recording.sample(pid, [perf_data.USER, *[leaf or BASE + 0x10] * depth])
+    return recording.write(scratch() / "perf.data")
+
+
+def build_id_of(path):
+    return re.search(r"Build ID: (\w+)", run("readelf", "-n", path).stdout)[1]
+
+
+class Health:
+    def __init__(self, data, *options, **how):
+        self.report = json.loads(perfplug("health", "--json", "-i", data, *options, **how).stdout)
+        self.text = "\n".join(self.report["remedies"])
+        self.trusted = 100 * (self.report["whole"] + self.report["mended"]) / self.report["samples"]
+        self.reasons = [cause["reason"] for cause in self.report["causes"]]
+
+    def typed(self, start):
+        """The words in the first backticks that start so."""
+        return shlex.split(re.search(f"`({start}[^`]*)`", self.text)[1])
+
+
+class RemedyTest(unittest.TestCase):
+    def broken(self, data, *options):
+        health = Health(data, *options)
+        self.assertLess(health.trusted, 20, health.report)
+        return health
+
+    def assert_mended(self, data, *options):
+        health = Health(data, *options)
+        self.assertGreater(health.trusted, 90, health.report)
+
+
+@unittest.skipUnless(os.uname().machine == "x86_64", "needs an x86-64 machine")
+class Stacks(RemedyTest):
+    def assembled(self, *definitions):
+        (source := scratch() / "middle.S").write_text(ASSEMBLY)
+        return compiled(SPIN + "void middle(void); int main(void) { middle(); return 0; }", source, *definitions)
+
+    def test_code_without_frame_pointers_is_rebuilt_or_unwound(self):
+        program = compiled(CALLS, NO_FRAMES)
+        health = self.broken(recorded(program, "fp"))
+        self.assertRegex(health.text, "^Unwind .* Or rebuild app with")
+        self.assert_mended(recorded(program, health.typed("perf record")[-1]))
+        self.assert_mended(recorded(compiled(CALLS, *health.typed("-fno-omit")), "fp"))
+
+    def test_a_binary_that_has_frame_pointers_is_not_rebuilt(self):
+        for linking in "-pie", "-static":
+            program = self.assembled("-DCFI(...)=__VA_ARGS__", "-DSIZE=48", linking)
+            health = self.broken(by_perfplug(program, "-g"))
+            self.assertEqual(health.text, "Unwind from copies of the stack: `perfplug record` without `-g` or `--call-graph`.")
+        self.assert_mended(by_perfplug(program))
+
+    def test_assembly_is_given_cfi_and_not_a_compilers_flag(self):
+        for data in recorded(program := self.assembled("-DCFI(...)="), "dwarf"), by_perfplug(program):
+            self.assertRegex(self.broken(data).text, r"^No CFI describes the frame of middle in app\. .*\.cfi")
+        self.assert_mended(recorded(self.assembled("-DCFI(...)=__VA_ARGS__", "-DSIZE=48"), "dwarf"))
+
+    def test_cfi_that_led_nowhere_is_not_called_wrong(self):
+        health = self.broken(recorded(self.assembled("-DCFI(...)=__VA_ARGS__", "-DSIZE=56"), "dwarf"))
+        self.assertRegex(health.text, "^The CFI of middle in app led nowhere.*gdb")
+
+    def test_a_short_copy_is_enlarged_by_the_recorder_that_made_it(self):
+        program = compiled(DEEP, "-DDEPTH=8", NO_FRAMES)
+        self.assert_mended(recorded(program, self.broken(recorded(program, "dwarf")).typed("perf record")[-1]))
+        health = self.broken(by_perfplug(program, "--call-graph", "dwarf,8192"))
+        self.assertNotIn("perf record", health.text)
+        self.assert_mended(by_perfplug(program, *health.typed("perfplug record")[2:]))
+
+
+class Files(RemedyTest):
+    def setUp(self):
+        self.program = compiled(SPIN + "int main(void) { spin(0); }")
+        self.leaf = BASE + symbols(self.program)["spin"][0]
+        self.build_id = build_id_of(self.program)
+
+    def data(self, path=None, **how):
+        return made_up(path or self.program, leaf=self.leaf, build_ids=[self.build_id], **how)
+
+    def assert_named(self, data, *options):
+        health = Health(data, *options)
+        self.assertEqual(health.report["no_symbols"], [])
+        self.assertNotIn("no_binary", health.reasons)
+
+    def test_a_local_file_is_not_fetched_from_the_recorded_machine(self):
+        data, kept = self.data(), scratch()
+        shutil.move(self.program, kept)
+        self.assertRegex(Health(data).text, "^The recorded path no longer has app.* `--search-path DIR`")
+        shutil.copy(compiled("int main(void) {}"), self.program)
+        self.assertRegex(Health(data).text, "^Another build has replaced app.* `--search-path DIR`")
+        self.assert_named(data, "--search-path", kept)
+
+    def test_a_foreign_file_is(self):
+        data, root = self.data("/opt/app", host="elsewhere"), scratch()
+        self.assertRegex(Health(data).text, "^Get app from the recorded machine.*`--symfs DIR`")
+        self.assertRegex(Health(data, "--symfs", root).text, "^Put the recorded build of app below the folder of `--symfs`")
+        (root / "opt").mkdir()
+        shutil.copy(self.program, root / "opt")
+        self.assert_named(data, "--symfs", root)
+
+    def test_a_file_that_is_no_binary_is_not_sent_for(self):
+        (path := scratch() / "code.cache").write_text("not ELF")
+        self.assertEqual(Health(made_up(path)).text, "")
+
+    def test_only_a_file_from_repair_has_an_original(self):
+        through_perf = "/usr/bin/perf", "record", "--control=fd:4,5", "-o", "-"
+        for words, advice in ((("perf", "record", "-g"), "Then repair the original, or record again."),
+                              (("perfplug", "record", "--call-graph", "fp"), "The recorder could not read app."),
+                              (through_perf, "The recorder could not read app.")):
+            perfplug("repair", "-i", self.data("/opt/app", words=words, depth=3), "-o", copy := scratch() / "copy.data")
+            self.assertIn(advice, Health(copy).text)
+            text = Health(copy, "--search-path", self.program.parent).text
+            self.assertRegex(text, "verdicts are final.*record again")
+            self.assertEqual("original" in text, "original" in advice)
+
+    def stripped(self, debug_name):
+        """Returns the debug file, which lies where nobody looks."""
+        run("objcopy", "--only-keep-debug", self.program, debug := scratch() / debug_name)
+        run("objcopy", "--strip-all", f"--add-gnu-debuglink={debug}", self.program)
+        return debug
+
+    def test_a_vendors_debug_file_is_named(self):
+        debug = self.stripped("app.dbg")
+        self.assertIn("Get app.dbg from whoever built app", Health(self.data()).text)
+        self.assert_named(self.data(), "--search-path", debug.parent)
+
+    def test_an_unstripped_copy_will_do(self):
+        shutil.copy(self.program, kept := scratch())
+        run("strip", self.program)
+        self.assertIn("folder of an unstripped app", Health(self.data()).text)
+        self.assert_named(self.data(), "--search-path", kept)
+
+    def installed(self, distribution, package):
+        root = scratch()
+        for path, text in (("etc/os-release", f'NAME="Some"\nID={distribution}\n'), ("var/lib/dpkg/info/app.list", "/.\n/bin/app.old\n"),
+                           (f"var/lib/dpkg/info/{package}:amd64.list", "/.\n/bin\n/bin/app\n"), ("usr/bin/app", "")):
+            (root / path).parent.mkdir(parents=True, exist_ok=True)
+            (root / path).write_text(text)
+        shutil.copy(self.program, root / "usr/bin/app")
+        return root
+
+    def test_a_distributions_package_and_server_are_named(self):
+        debug, data = self.stripped(f"{self.build_id[2:]}.debug"), self.data("/usr/bin/app", host="elsewhere")
+        has_debuginfod = "#define HAVE_LIBDEBUGINFOD" in (harness.BUILD / "config.h").read_text()
+        for distribution, package, advice, server in (("debian", "tools", " tools-dbgsym ", "debuginfod.debian.net"),
+                                                      ("ubuntu", "python3.12-minimal", " python3.12-dbg ", "debuginfod.ubuntu.com"),
+                                                      ("other", "$(reboot)", " the debug package ", "debuginfod.elfutils.org")):
+            text = Health(data, "--symfs", root := self.installed(distribution, package)).text
+            self.assertIn(advice, text)
+            self.assertEqual(f"`DEBUGINFOD_URLS=https://{server}`" in text, has_debuginfod)
+        (folder := root / "usr/lib/debug/.build-id" / self.build_id[:2]).mkdir(parents=True)
+        shutil.copy(debug, folder)
+        self.assert_named(data, "--symfs", root)
+
+    def test_this_machines_package_is_dpkgs(self):
+        harness.need("dpkg-query", "gzip")
+        program = os.path.realpath(shutil.which("gzip"))
+        package = run("dpkg-query", "--search", "*/bin/gzip").stdout.split(":")[0]
+        self.assertIn(f"install {package}-dbgsym", Health(made_up(program)).text)
+
+    def test_symbols_that_are_there_are_not_asked_for(self):
+        health = Health(made_up(self.program))
+        self.assertEqual(len(health.report["no_symbols"]), 1)
+        self.assertNotRegex(health.text, "symbols|unstripped")
+
+
+class Runtimes(unittest.TestCase):
+    """A stand-in has the symbols and texts by which the real runtime's version shows."""
+    JVM = "JNI_CreateJavaVM", "gHotSpotVMStructs"
+    RECORD_FLAGS = "`perfplug record --runtime-flags -- COMMAND`"
+
+    def advice(self, names, texts=(), **how):
+        """The only sample is in JIT code, so its stack doesn't show the runtime's file."""
+        source = "".join(f"void {name}(void) {{}}" for name in names) + f'const char texts[] = "{" ".join(texts)}";'
+        return Health(made_up(compiled(source, "-shared", "-fPIC", name="lib.so"), leaf=2 * BASE + 0x10, **how)).text
+
+    def test_java_is_given_the_flags_that_its_version_has(self):
+        for texts, has_map, takes_ours in ((), False, False), (["jdk.module.path"], False, True), (["jdk.module.path", "DumpPerfMapAtExit"], True, True):
+            text = self.advice(self.JVM, texts)
+            self.assertIn("-XX:+PreserveFramePointer", text)
+            self.assertEqual(("DumpPerfMapAtExit" in text, "jcmd" in text, "Use Java 17" not in text), (has_map,) * 3)
+            self.assertEqual(text.count(self.RECORD_FLAGS), has_map + takes_ours)
+
+    def test_a_flag_that_was_given_is_not_asked_for(self):
+        words = "perf", "record", "java", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer"
+        text = self.advice(self.JVM, ["DumpPerfMapAtExit"], words=words)
+        self.assertNotIn("-XX", text)
+        self.assertIn("Java was told to write perf-4200000.map", text)
+        self.assertIn("Copy perf-4200000.map", self.advice(self.JVM, ["DumpPerfMapAtExit"], words=words, host="elsewhere"))
+
+    def test_no_runtime_is_given_anothers_flags(self):
+        for names, own in (["coreclr_execute_assembly"], "DOTNET_PerfMapEnabled=1"), (["unknown_jit"], "If this JIT has an option"):
+            text = self.advice(names)
+            self.assertIn(own, text)
+            self.assertNotRegex(text, "Java|Node|-XX|perf-basic-prof|runtime-flags")
+
+
+class Gaps(unittest.TestCase):
+    def advice(self, samples, unsampled, lost=0, words=(), **flags):
+        recording = perf_data.Recording(perf_data.Event(is_repaired=True, flags={"freq": 1, **flags}))
+        recording.features[FEATURE_COMMAND_LINE] = recording.pack("I", len(words)) + b"".join(map(recording.string, words))
+        for tid in samples:
+            recording.sample(tid, [perf_data.USER, BASE])
+        for tid in unsampled:
+            recording.sample(tid, [perf_data.USER, perf_data.USER, perf_data.UNSAMPLED])
+        recording.lost(lost)
+        return Health(recording.write(scratch() / "perf.data")).text
+
+    def test_unsampled_time_is_explained_by_what_the_recording_shows(self):
+        busy = [7] * 10
+        self.assertRegex(self.advice(busy, range(10, 20)), r"^Tasks that end .* higher `-F`, or as root with `-a`\.$")
+        self.assertNotIn("-a", self.advice(busy, range(10, 20), words=["perfplug", "record", "-a"]))
+        self.assertRegex(self.advice(busy, busy, exclude_kernel=1), r"^Time in the kernel .*perf_event_paranoid.*\.$")
+        self.assertEqual(self.advice(busy, busy, lost=10, exclude_kernel=1), "Samples were lost: record with a larger -m or a lower -F.")
