@@ -21,7 +21,7 @@ check_DATA = tests/server/rebuild
 tests/server/rebuild: $(wildcard $(srcdir)/tests/data/server/*.[ch] $(srcdir)/tests/data/server/*/identity)
 	$(AM_V_GEN)$(srcdir)/tests/data/server/rebuild $(@D)
 mostlyclean-local:
-	rm -rf tests/server
+	rm -rf tests/server tests/go-cache
 
 if HAVE_CHECK
 check_LTLIBRARIES += tests/libunit-test.la

@@ -4,7 +4,7 @@ import re
 import unittest
 
 from check_cases import CASES, built, check, from_text, functions_in, report, stated_findings, stated_omissions
-from harness import SCRATCH, need, run, scratch
+from harness import need, run, scratch
 
 SHARED = ("-fPIC", "-shared")
 ARM64, POWERPC = "aarch64-linux-gnu-gcc", "powerpc64le-linux-gnu-gcc"
@@ -140,7 +140,7 @@ class Go(unittest.TestCase):
     def test_only_the_runtimes_assembly_lacks_frames_with_or_without_symbols(self):
         need("go")
         path = scratch() / "app"
-        run("go", "build", "-o", path, CASES / "program.go", env={"GOARCH": "amd64", "GOCACHE": SCRATCH / "go"})
+        run("go", "build", "-o", path, CASES / "program.go", env={"GOARCH": "amd64"})
         result = report(path)
         self.assertGreater(result["summary"]["functions_with_frames"], 500)
         self.assertEqual([finding for finding in result["findings"] if finding["source"].endswith(".go")], [])

@@ -20,13 +20,13 @@ DATA = SOURCE / "tests/data"
 PERFPLUG = BUILD / "perfplug"
 PLUGINS = BUILD / "host/.libs/perfplug/plugins"
 DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
-
 # Keeps the user's build-id cache, perf configuration and debuginfod servers out of the tests.
 SCRATCH = pathlib.Path(tempfile.mkdtemp(prefix="perfplug-test-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
 os.environ.setdefault("RUSTUP_HOME", os.path.expanduser("~/.rustup"))  # where rustup's rustc finds itself
 USERS_HOME = os.path.expanduser("~")
 os.environ["HOME"] = str(SCRATCH)
+os.environ.setdefault("GOCACHE", str(BUILD / "tests/go-cache"))  # one for all tests
 os.environ.pop("DEBUGINFOD_URLS", None)
 for name in "MAKEFLAGS", "MFLAGS":  # their jobserver is closed to us, of which rustc warns
     os.environ.pop(name, None)
@@ -72,8 +72,12 @@ def run(*command, status=0, text=True, env=None, **options):
     return done
 
 
-def perfplug(*arguments, **options):
-    return run(PERFPLUG, *arguments, **options)
+def perfplug(*arguments, env=None, **options):
+    """Does what libtool's script PERFPLUG does, which takes longer than most runs of the program itself."""
+    env = env or {}
+    others = env.get("LD_LIBRARY_PATH", os.environ.get("LD_LIBRARY_PATH"))
+    libraries = f"{BUILD}/host/.libs" + (f":{others}" if others else "")
+    return run(BUILD / ".libs/perfplug", *arguments, env={**env, "LD_LIBRARY_PATH": libraries}, **options)
 
 
 def in_perf(perf_arguments, *arguments, **options):

@@ -9,7 +9,7 @@ import re
 import shutil
 
 import call_graph
-from harness import DATA, SCRATCH, SOURCE, build, folded_stacks, need, perfplug, record, run, scratch
+from harness import DATA, SOURCE, build, folded_stacks, need, perfplug, record, run, scratch
 
 PROGRAMS = DATA / "runtimes"
 GRAPH = call_graph.read_graph(PROGRAMS / "edges.txt", "worker")
@@ -37,7 +37,7 @@ def go(compiler="go", *flags):
     need(compiler, "gcc")
     folder = scratch()
     shutil.copy(PROGRAMS / "shop.go", folder)
-    run(compiler, "build", *flags, "-o", "shop", "shop.go", cwd=folder, env={"CGO_ENABLED": 1, "CC": "gcc", "GOCACHE": SCRATCH / "go"})
+    run(compiler, "build", *flags, "-o", "shop", "shop.go", cwd=folder, env={"CGO_ENABLED": 1, "CC": "gcc"})
     return Program((folder / "shop",), r"main\.(\w+)", C_ROOT + r"|runtime\.(goexit|mstart|rt0_go|mcall)(\.abi0)?",
                    interruption=r"runtime\.(asyncPreempt|morestack|sigreturn).*|__restore_rt|\[libc.so.6\]")
 

@@ -6,7 +6,7 @@ import unittest
 
 import call_graph
 from code_samples import saved
-from harness import SCRATCH, folded_stacks, need, perfplug, record, run, scratch
+from harness import folded_stacks, need, perfplug, record, run, scratch
 from perf_data import USER, Recording
 from runtime_programs import NEW_GO, PROGRAMS
 
@@ -21,14 +21,13 @@ def built(compiler, arch="amd64"):
     path = scratch() / "switches"
     for output, flags in (path, ""), (path.with_name("stripped"), "-s -w"):
         run(compiler, "build", f"-ldflags={flags}", "-o", output, PROGRAMS / "switches.go",
-            env={"GOARCH": arch, "CGO_ENABLED": 0, "GOCACHE": SCRATCH / "go"})
+            env={"GOARCH": arch, "CGO_ENABLED": 0})
     return path, path.with_name("stripped")
 
 
 def instructions(compiler, path, function):
     """[(address, text)], by Go's disassembler."""
-    listing = run(compiler, "tool", "objdump", "-s", f"^{re.escape(function)}$", path,
-                  env={"GOCACHE": SCRATCH / "go"}).stdout
+    listing = run(compiler, "tool", "objdump", "-s", f"^{re.escape(function)}$", path).stdout
     return [(int(address, 16), text.strip()) for address, text in re.findall(r"\t(0x[0-9a-f]+)\t+\w+\t+(.*)", listing)]
 
 
