@@ -87,7 +87,7 @@ std::string dpkg_owner(const std::string& root, std::string_view path) {
     // Most packages are named after their files, which spares reading thousands of lists.
     const std::string_view name = base_name(path);
     const std::string_view stem = name.substr(0, name.find_first_of(".-"));
-    std::ranges::partition(lists, [&](const std::filesystem::path& list) {
+    std::partition(lists.begin(), lists.end(), [&](const std::filesystem::path& list) {
         return base_name(list.native()).starts_with(stem);
     });
     const std::string plain = fmt::format("\n{}\n", path), in_usr = fmt::format("\n/usr{}\n", path);

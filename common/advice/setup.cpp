@@ -28,8 +28,11 @@ auto read_feature(const Host& host, Feature number, std::endian order, Read read
 Setup::Recorder recorder_of(Words options) {
     if (options.size() > 1 && options[0] == "perfplug") return Setup::Recorder::perfplug;
     const auto is_control = [](std::string_view word) { return word.starts_with("--control=fd:"); };
-    const std::string_view to_pipe[] = {"-o", "-"};
-    return std::ranges::any_of(options, is_control) && std::ranges::search(options, to_pipe)
+    const auto is_to_pipe = [](std::string_view option, std::string_view value) {
+        return option == "-o" && value == "-";
+    };
+    return std::ranges::any_of(options, is_control) &&
+                   std::ranges::adjacent_find(options, is_to_pipe) != options.end()
                ? Setup::Recorder::perfplug_through_perf
                : Setup::Recorder::perf;
 }

@@ -326,7 +326,8 @@ private:
         if (!servers.empty()) ways.push_back(fmt::format("set `DEBUGINFOD_URLS={}`", servers[0]));
         const bool needs_archive = std::ranges::any_of(
             packages, [](const std::string& name) { return name.ends_with("-dbgsym"); });
-        ways.push_back(fmt::format("{} {}{}{}", setup_.symfs.empty() ? "install" : "unpack",
+        ways.push_back(fmt::format("{} {} of the same version{}{}",
+                                   setup_.symfs.empty() ? "install" : "unpack",
                                    packages.empty() ? "the debug package" : listed(packages),
                                    needs_archive ? " from the distribution's debug archive" : "",
                                    setup_.symfs.empty() ? "" : " in the folder of `--symfs`"));

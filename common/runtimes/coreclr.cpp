@@ -19,7 +19,7 @@ constexpr Runtime coreclr = {
     .key = "coreclr",
     .name = ".NET",
     .is_in = has_coreclr,
-    .to_name_jit_code = "Run .NET with `DOTNET_PerfMapEnabled=1` in its environment",
+    .to_name_jit_code = "Run .NET with `DOTNET_PerfMapEnabled=3` in its environment",
     .map_flags = {"_PerfMapEnabled=1", "_PerfMapEnabled=3"},
     .precompiled_ending = ".dll",
     .to_avoid_precompiled =

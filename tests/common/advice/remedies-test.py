@@ -121,6 +121,21 @@ class Stacks(RemedyTest):
         self.assert_mended(by_perfplug(program, *health.typed("perfplug record")[2:]))
 
 
+class Architectures(unittest.TestCase):
+    def advice(self, arch, compiler):
+        """For a chain that leads from a caller without a frame to nowhere."""
+        (source := scratch() / "app.c").write_text(CALLS)
+        program = build(source.with_name("app"), source, NO_FRAMES, "-fPIE", "-pie", "-nostdlib", "-Wl,-e,main", compiler=compiler)
+        recording = perf_data.Recording(arch=arch)
+        recording.mmap(7, BASE, BASE, str(program))
+        recording.sample(7, [perf_data.USER, BASE + symbols(program)["spin"][0] + 8, 0x1234, 0x5678])
+        return Health(recording.write(scratch() / "perf.data")).text
+
+    def test_flags_suit_the_architecture(self):
+        self.assertIn("-mno-omit-leaf-frame-pointer`", self.advice("aarch64", "aarch64-linux-gnu-gcc"))
+        self.assertRegex(self.advice("ppc64le", "powerpc64le-linux-gnu-gcc"), r"^Unwind .* dwarf`\.$")
+
+
 class Files(RemedyTest):
     def setUp(self):
         self.program = compiled(SPIN + "int main(void) { spin(0); }")
@@ -242,7 +257,7 @@ class Runtimes(unittest.TestCase):
         self.assertIn("Copy perf-4200000.map", self.advice(self.JVM, ["DumpPerfMapAtExit"], words=words, host="elsewhere"))
 
     def test_no_runtime_is_given_anothers_flags(self):
-        for names, own in (["coreclr_execute_assembly"], "DOTNET_PerfMapEnabled=1"), (["unknown_jit"], "If this JIT has an option"):
+        for names, own in (["coreclr_execute_assembly"], "DOTNET_PerfMapEnabled=3"), (["unknown_jit"], "If this JIT has an option"):
             text = self.advice(names)
             self.assertIn(own, text)
             self.assertNotRegex(text, "Java|Node|-XX|perf-basic-prof|runtime-flags")
