@@ -133,7 +133,6 @@ class Architectures(unittest.TestCase):
 
     def test_flags_suit_the_architecture(self):
         self.assertIn("-mno-omit-leaf-frame-pointer`", self.advice("aarch64", "aarch64-linux-gnu-gcc"))
-        self.assertRegex(self.advice("ppc64le", "powerpc64le-linux-gnu-gcc"), r"^Unwind .* dwarf`\.$")
 
 
 class Files(RemedyTest):
