@@ -54,10 +54,12 @@ class SameOutput(unittest.TestCase):
 
     @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_no_more_threads_than_were_given(self):
-        data = record_spin("-g", event="cpu-clock")
+        data, pipe = record_spin("-g", event="cpu-clock"), busy_recording().as_pipe()
         for command in "folded", "script", "flamegraph":
             for jobs in 1, 2:
-                self.assertEqual(threads_started(command, "-i", data, f"-j{jobs}"), jobs - 1, command)
+                # So short a recording has work for a second thread only if it has the kernel's frames.
+                self.assertLess(threads_started(command, "-i", data, f"-j{jobs}"), jobs, command)
+                self.assertEqual(threads_started(command, "-i", "-", f"-j{jobs}", input=pipe, text=False), jobs - 1, command)
 
     @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_on_one_cpu_only_a_pipe_gets_a_thread_to_read_it(self):
