@@ -139,7 +139,7 @@ Walker::Caller Walker::step_without_rule(const Entry& entry) {
     if (state == FrameState::frameless && !is_jit) {
         caller.gap = has_switched_stack_ ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS;
     } else if (state == FrameState::unknown && !caller.gap &&
-               (is_jit || entry.backing == Entry::Backing::binary)) {
+               (is_jit || entry.backing == Entry::Backing::binary || entry.is_in_vdso)) {
         const Entry* found = as_return_address(caller.address);
         if (found && must_skip_a_function(*found, entry)) caller.gap = entry.why_unknown();
     }

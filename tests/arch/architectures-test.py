@@ -26,6 +26,8 @@ class KnownCallGraph(unittest.TestCase):
     def assert_unwound(self, percent, *arguments):
         verdicts = self.assert_right(percent, *arguments)
         self.assertRegex("\n".join(verdicts["right"]), "ask_for_report;system_call;.*;on_signal;sum_counters")
+        # The frame pointer leads from the vDSO's trampoline straight to the root, if the program keeps none.
+        self.assertNotRegex("\n".join(verdicts["foreign"]), r";_start;\[unknown\]")
 
 
 class RecordedInGuests(KnownCallGraph):
