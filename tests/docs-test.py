@@ -52,7 +52,7 @@ def fixtures():
             (folder / path.relative_to(SOURCE)).symlink_to(call_graph.SERVER if path == DATA / "server" else path)
     for path in (*SOURCE.glob("examples/*.c"), *root.rglob("dlfilter/perfplug.so")):
         shutil.copy(path, folder)
-    shutil.copy(DATA / "perf-data/spin.c", folder / "app.c")
+    shutil.copyfile(DATA / "perf-data/spin.c", folder / "app.c")
     harness.build(folder / "app", folder / "app.c")
     for name in ("perf.data", "perf.data.old"):
         harness.record(folder / name, "-g", folder / "app")

@@ -80,7 +80,7 @@ class Placed(unittest.TestCase):
         self.folder = harness.scratch()
         self.source = self.folder / "src/hot.c"
         self.source.parent.mkdir()
-        shutil.copy(SOURCE, self.source)
+        shutil.copyfile(SOURCE, self.source)
 
     def annotate(self, *arguments, flags=(), places=("hash",), change=lambda: None, **options):
         program = harness.build(self.folder / "app", self.source, *flags)
