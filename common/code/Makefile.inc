@@ -9,6 +9,7 @@ common_libcode_la_SOURCES = \
 	common/code/frame-records.cpp common/code/frame-records.h \
 	common/code/part.cpp common/code/part.h \
 	common/code/process-code.cpp common/code/process-code.h \
+	common/code/closure-callers.cpp \
 	common/code/code.cpp common/code/code.h \
 	common/code/frame-rows.cpp common/code/frame-rows.h \
 	common/code/functions.cpp common/code/functions.h \

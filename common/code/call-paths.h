@@ -43,9 +43,13 @@ public:
     // Whether that call can have entered `routine` itself, perhaps through stubs and tail calls.
     Certainty enters(Site return_address, Routine routine);
 
+    // The one call of `runner` that passes it this closure, from a function with a frame.
+    const Gap& giver_of(Routine closure, Routine runner);
+
 private:
     ProcessCode process_;
     std::map<Routine, Entrances> entrances_;
+    std::map<std::pair<Routine, Routine>, Gap> givers_;
     // A function's place in memory tells its binary too.
     using Question = std::tuple<const Code*, uint64_t, const Function*>;
     HashMap<Question, std::unique_ptr<Gap>> gaps_;

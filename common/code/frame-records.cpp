@@ -44,7 +44,7 @@ private:
         const FrameState state = entry.rule.state;
         const bool is_last = index + 1 == part_.size() || !part_[index + 1].may_be_return_address;
         const uint32_t callee = &entry == part_.link ? 0 : index - 1;
-        if (is_trampoline(entry, callee < part_.size() ? &part_[callee] : nullptr))
+        if (is_trampoline(entry, callee < part_.size() ? &part_[callee] : part_.walked_callee))
             return cross_signal(index);
         if (entry.backing == Entry::Backing::return_probe) return cross_return_probe(index);
         if (entry.is_root && (is_last || !goes_on_past_root(entry, index))) {
@@ -148,6 +148,20 @@ private:
         return gap && gap->is_bridged;
     }
 
+    // The entry switched stacks to run the one before it.
+    const Gap& better_by_closure(const Gap& gap, uint32_t index) const {
+        const Entry* closure = index ? &part_[index - 1] : part_.walked_callee;
+        if (!closure || !closure->routine) return gap;
+        const Gap& given = part_.paths->giver_of(closure->routine, part_[index].routine);
+        if (!given.is_whole) return gap;
+        const Site site = given.frames[0].site;
+        const Entry giver = Entry::at(*site.code, site.address, true);
+        const Entry& next = part_[index + 1];
+        const bool fits =
+            next.rule.state == FrameState::outermost || part_.enters(next, giver) != Certainty::no;
+        return fits ? given : gap;
+    }
+
     // The entry has no record, so the next one is not its return address, unless the code shows so.
     uint32_t cross_gap(const Entry& entry, uint32_t index, FrameState state) {
         const uint32_t next = index + 1;
@@ -167,6 +181,8 @@ private:
                 return next;
             }
             const Gap* gap = may_be_added ? nullptr : part_.gap(caller, entry);
+            if (has_switched && gap && !gap->is_whole && state == FrameState::frameless)
+                gap = &better_by_closure(*gap, index);
             const bool is_proved =
                 gap && !gap->frames.empty() && (gap->is_traced || state == FrameState::frameless);
             const bool is_likely = state == FrameState::frameless ||

@@ -74,8 +74,9 @@ public:
     bool is_last = true;         // no other context follows
     bool is_at_depth_limit = false;
     bool may_skid = false;
-    bool starts_at_call = false; // a walk by CFI has dealt with the leaf, and got this far
-    bool is_probe_hit = false;   // the sample is of a uprobe at the leaf
+    // If a walk by CFI has dealt with the leaf, and got as far as the first entry: the one before.
+    const Entry* walked_callee = nullptr;
+    bool is_probe_hit = false;                   // the sample is of a uprobe at the leaf
     std::optional<KernelVersion> kernel_version; // with `is_probe_hit`
     CallPaths* paths = nullptr;
 

@@ -156,7 +156,9 @@ private:
         part_.link = has_link ? entries_.of(chain.link, chain.space).entry : nullptr;
         part_.is_last = end == chain.count;
         part_.is_at_depth_limit = part_.is_last && chain.at_depth_limit;
-        part_.starts_at_call = first > 0 && first == chain.joined_at;
+        const bool is_joined = first > 0 && first == chain.joined_at;
+        part_.walked_callee =
+            is_joined ? entries_.of(chain.frames[first - 1], chain.space).entry : nullptr;
         part_.may_skid = first == 0 && chain.may_skid;
         part_.is_probe_hit = first == 0 && chain.event->type == PERF_TYPE_TRACEPOINT;
         if (part_.is_probe_hit) part_.kernel_version = recorded_kernel_version(host_);

@@ -62,7 +62,7 @@ struct Top {
 };
 
 Top repair_top(Part& part) {
-    if (part.starts_at_call) return {};
+    if (part.walked_callee) return {};
     const FrameRule rule = part[nip].rule;
     const bool has_frame = rule.state == FrameState::framed;
     if (rule.state == FrameState::unknown) part.cannot_check(nip);

@@ -39,7 +39,7 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
 
 void repair_user_part(Part& part) {
     const FrameState state = part[pc].rule.state;
-    if (part.size() <= link || part.starts_at_call || state == FrameState::unknown ||
+    if (part.size() <= link || part.walked_callee || state == FrameState::unknown ||
         part[pc].is_root)
         return repair_frame_records(part, {});
 
