@@ -21,7 +21,6 @@ host_libperfplug_la_SOURCES = \
 	host/options/options.cpp host/options/options.h \
 	host/options/time-ranges.cpp host/options/time-ranges.h \
 	host/output/output.cpp host/output/output.h \
-	host/output/overwrite-guard.cpp host/output/overwrite-guard.h \
 	host/output/pending-file.cpp host/output/pending-file.h \
 	host/process/address-space.cpp host/process/address-space.h \
 	host/process/guest-kernel.cpp host/process/guest-kernel.h \
@@ -50,8 +49,8 @@ host_libperfplug_la_SOURCES = \
 # musl gives a thread 128 KiB of stack, unless the program or one of its libraries asks for more.
 host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -Wl,-z,stack-size=8388608 \
 	-Wl,--version-script=$(srcdir)/host/api/exports.map
-host_libperfplug_la_LIBADD = $(arch_libraries) common/libperf-data.la common/libsymbols.la -ldl \
-	$(RE2_LIBS)
+host_libperfplug_la_LIBADD = $(arch_libraries) common/liboutput.la common/libperf-data.la \
+	common/libsymbols.la -ldl $(RE2_LIBS)
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = perfplug.pc

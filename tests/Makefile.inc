@@ -33,8 +33,8 @@ endif
 # they would take longer than all others together.
 slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
-	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/report-terminal plugins/roots \
-	support/comparers support/scorers)
+	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/record-sampler \
+	plugins/report-terminal plugins/roots support/comparers support/scorers)
 check-quick:
 	$(MAKE) check TESTS='$(filter-out $(slow_tests),$(TESTS))'
 .PHONY: check-quick

@@ -17,12 +17,12 @@ Writer::Format format_for(FILE* output) {
 }
 
 RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, ArchFor arch_for,
-                           FILE* output)
+                           FILE* output, Writer::Format format)
     : host_(host),
       headers_(host, recording, arch_for),
       events_(headers_.recorded()),
       rewriter_(headers_.recorded().order),
-      writer_(output, format_for(output), headers_.repaired()) {
+      writer_(output, format, headers_.repaired()) {
     events_.update();
 }
 

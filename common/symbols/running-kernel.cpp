@@ -16,11 +16,8 @@ const ElfW(Ehdr) * vdso_header() {
     return reinterpret_cast<const ElfW(Ehdr)*>(getauxval(AT_SYSINFO_EHDR));
 }
 
-} // namespace
-
-std::string running_kernel_build_id() try {
+std::string build_id_in_notes(const std::string& path) try {
     constexpr uint64_t size_limit = 1 << 20;
-    const std::string path = "/sys/kernel/notes";
     const std::string notes = read_all(open_regular_file(path), path, size_limit);
     // Each note: the sizes of its owner's name and of its content, its type, then those two.
     for (Cursor cursor(bytes_of(notes.data(), notes.size()), std::endian::native);;) {
@@ -32,6 +29,16 @@ std::string running_kernel_build_id() try {
     }
 } catch (const Error&) {
     return "";
+}
+
+} // namespace
+
+std::string running_kernel_build_id() {
+    return build_id_in_notes("/sys/kernel/notes");
+}
+
+std::string loaded_module_build_id(std::string_view name) {
+    return build_id_in_notes(fmt::format("/sys/module/{}/notes/.note.gnu.build-id", name));
 }
 
 std::string running_kernel_release() {

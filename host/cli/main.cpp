@@ -39,9 +39,10 @@ void handle(int number, void (*handler)(int)) {
 
 int main(int argc, char** argv) {
     perfplug::occupy_standard_descriptors();
-    // Before a command starts, so that it can take signals over.
-    std::signal(SIGINT, on_interrupt);
-    std::signal(SIGXFSZ, SIG_IGN); // a write error, then, like a full disk
+    // Before a command starts, so that it can take signals over. A program that it runs would
+    // inherit a signal that we ignore, but no handler.
+    handle(SIGINT, on_interrupt);
+    handle(SIGXFSZ, [](int) {}); // a write error, then, like a full disk
     for (const int number : {SIGTERM, SIGHUP, SIGPIPE}) handle(number, die_of);
 
     const perfplug_setup setup{sizeof setup, PERFPLUG_RECORDS | PERFPLUG_REGISTERS, false};
@@ -51,6 +52,10 @@ int main(int argc, char** argv) {
         has_words ? perfplug_open(&setup, argc - 1, argv + 1) : perfplug_open(&setup, 1, help);
     if (!session) return EXIT_FAILURE;
 
+    // A script's background job ignores SIGINT, but that is still how its live recording is ended.
+    if (struct sigaction action{};
+        sigaction(SIGINT, nullptr, &action) == 0 && action.sa_handler == SIG_IGN)
+        std::signal(SIGINT, on_interrupt);
     running = session;
     const int status = perfplug_finish(session);
     // After a success nothing is left to undo, and the kernel frees memory faster than we could.

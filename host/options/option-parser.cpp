@@ -65,6 +65,16 @@ private:
         return found;
     }
 
+    // A plugin that runs another program may have an option that passes one on.
+    void complain_of_unknown(const std::string& option, const std::string& word) const {
+        const auto passers = matches([](const perfplug_option& each) {
+            return each.value && each.value == std::string_view("OPTION");
+        });
+        complain(passers.empty() ? fmt::format("unknown option {}", option)
+                                 : fmt::format("unknown option {}; --{}={} would pass it on",
+                                               option, passers[0].option->name, word));
+    }
+
     void set(Match match, std::optional<std::string_view> value) {
         const perfplug_option& option = *match.option;
         if (!option.value && value)
@@ -86,7 +96,8 @@ private:
 
         auto found = matches([&](const perfplug_option& option) { return option.name == name; });
         if (found.empty()) found = matches_of_prefix(name);
-        if (found.empty()) return complain(fmt::format("unknown option --{}", name));
+        if (found.empty())
+            return complain_of_unknown(fmt::format("--{}", name), fmt::format("--{}", word));
         const std::string_view full_name = found[0].option->name;
         std::string others;
         for (const Match& match : found)
@@ -112,7 +123,8 @@ private:
             const char letter = letters.front();
             letters.remove_prefix(1);
             const auto found = matches([&](const auto& option) { return option.letter == letter; });
-            if (found.empty()) return complain(fmt::format("unknown option -{}", letter));
+            if (found.empty())
+                return complain_of_unknown({'-', letter}, fmt::format("-{}{}", letter, letters));
             note_clashes(fmt::format("-{}", letter), found);
             if (found[0].option->value && !letters.empty()) return set(found[0], letters);
             set(found[0], std::nullopt);

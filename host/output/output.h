@@ -5,7 +5,7 @@
 #include <string>
 
 #include "common/base/handle.h"
-#include "host/output/overwrite-guard.h"
+#include "common/output/overwrite-guard.h"
 #include "host/output/pending-file.h"
 
 namespace perfplug {

@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/base/out-of-memory.h"
+#include "common/base/text.h"
 #include "config.h"
 #include "host/loader/help.h"
 
@@ -33,6 +34,20 @@ std::string recording_at(const std::string& path) {
 const char* describe_lack(uint32_t capabilities) {
     if (capabilities & PERFPLUG_REGISTERS) return "the registers and stack of each sample";
     return capabilities & PERFPLUG_RECORDS ? "the records of a perf.data file" : "something newer";
+}
+
+// Those that are called FILE, and file:// lists.
+void check_inputs_of(const Options& options, const OverwriteGuard& guard) {
+    constexpr std::string_view list_prefix = "file://";
+    for (const perfplug_option* option : options.declared()) {
+        if (!option->value || std::string_view(option->name) == "output") continue;
+        for (size_t i = 0; const char* value = options.at(option->name, i); ++i) {
+            if (std::string_view(option->value) == "FILE") guard.check_input(value);
+            for (const std::string_view item : split(value, ','))
+                if (item.starts_with(list_prefix))
+                    guard.check_input(std::string(item.substr(list_prefix.size())));
+        }
+    }
 }
 
 } // namespace
@@ -101,8 +116,8 @@ void Session::redirect_output(const std::string& path) {
     for (const std::string& operand : line_->operands()) guard.check_main_input(operand);
     if (line_->options().has("input")) guard.check_main_input(input_path());
     guard.check_kind();
-    guard.check_inputs_of(line_->options());
-    for (const auto& plugin : line_->plugins()) guard.check_inputs_of(plugin->options());
+    check_inputs_of(line_->options(), guard);
+    for (const auto& plugin : line_->plugins()) check_inputs_of(plugin->options(), guard);
 }
 
 bool Session::use_default_output(const char* path) {

@@ -3,6 +3,9 @@
 noinst_LTLIBRARIES += plugins/record/libsampling.la
 plugins_record_libsampling_la_SOURCES = \
 	plugins/record/proc-files.cpp plugins/record/proc-files.h \
+	plugins/record/sampler/cpus.cpp plugins/record/sampler/cpus.h \
+	plugins/record/sampler/generic-events.cpp plugins/record/sampler/generic-events.h \
+	plugins/record/sampler/time-ledger.cpp plugins/record/sampler/time-ledger.h \
 	plugins/record/sampling.cpp plugins/record/sampling.h
 
 plugin_LTLIBRARIES += plugins/record/record.la
@@ -10,7 +13,7 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/build-id-cache.cpp plugins/record/build-id-cache.h \
 	plugins/record/capture.cpp plugins/record/capture.h \
 	plugins/record/child-process.cpp plugins/record/child-process.h \
-	plugins/record/jvm.cpp plugins/record/jvm.h \
+	plugins/record/closing-words.cpp plugins/record/closing-words.h \
 	plugins/record/live-binaries.cpp plugins/record/live-binaries.h \
 	plugins/record/live-jit-maps.cpp plugins/record/live-jit-maps.h \
 	plugins/record/output-file.cpp plugins/record/output-file.h \
@@ -18,22 +21,44 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/perf-start.cpp plugins/record/perf-start.h \
 	plugins/record/record.cpp \
 	plugins/record/recorder.cpp plugins/record/recorder.h \
+	plugins/record/remedies.cpp plugins/record/remedies.h \
 	plugins/record/request.cpp plugins/record/request.h \
-	plugins/record/runtime-settings.cpp plugins/record/runtime-settings.h \
+	plugins/record/runtime-flags.cpp plugins/record/runtime-flags.h \
+	plugins/record/runtime-watch.cpp plugins/record/runtime-watch.h \
+	plugins/record/sampler/collector.cpp plugins/record/sampler/collector.h \
+	plugins/record/sampler/existing-kernel.cpp \
+	plugins/record/sampler/existing-tasks.cpp \
+	plugins/record/sampler/open-events.cpp plugins/record/sampler/open-events.h \
+	plugins/record/sampler/plan.cpp plugins/record/sampler/plan.h \
+	plugins/record/sampler/prologue.h \
+	plugins/record/sampler/record-maker.cpp plugins/record/sampler/record-maker.h \
+	plugins/record/sampler/record-queue.cpp plugins/record/sampler/record-queue.h \
+	plugins/record/sampler/ring.cpp plugins/record/sampler/ring.h \
+	plugins/record/sampler/sampler.cpp plugins/record/sampler/sampler.h \
+	plugins/record/sampler/settings.cpp plugins/record/sampler/settings.h \
+	plugins/record/sampler/stream-header.cpp \
+	plugins/record/sampler/tasks.cpp plugins/record/sampler/tasks.h \
 	plugins/record/sleeps.cpp plugins/record/sleeps.h \
+	plugins/record/source.cpp plugins/record/source.h \
 	plugins/record/stop-signals.cpp plugins/record/stop-signals.h \
 	plugins/record/supervisor.cpp plugins/record/supervisor.h \
 	plugins/record/workload.cpp plugins/record/workload.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
 plugins_record_record_la_LIBADD = plugins/record/libsampling.la common/librepaired-file.la \
-	common/libreport.la common/libperf-data.la common/libsymbols.la $(arch_libraries)
+	common/liboutput.la common/libreport.la common/libperf-data.la common/libsymbols.la \
+	$(arch_libraries)
+if HAVE_LIBBPF
+plugins_record_record_la_LIBADD += common/libbpf-utils.la
+endif
 
-TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py
-EXTRA_DIST += tests/data/record
+TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py \
+	tests/plugins/record-sampler-test.py
+EXTRA_DIST += tests/data/record tests/support/recorded.py
 
 if HAVE_CHECK
 check_PROGRAMS += tests/record-sampling-test
 TESTS += tests/record-sampling-test
-tests_record_sampling_test_SOURCES = tests/plugins/record-sampling-test.cpp
+tests_record_sampling_test_SOURCES = tests/plugins/record-sampling-test.cpp \
+	tests/plugins/record-ledger-test.cpp
 tests_record_sampling_test_LDADD = plugins/record/libsampling.la common/libbase.la tests/libunit-test.la
 endif

@@ -3,21 +3,25 @@
 
 #include "arch/arch-list.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "common/symbols/perf-maps.h"
+#include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {
 
-constexpr std::endian our_order = std::endian::native; // perf runs on this machine
+constexpr std::endian our_order = std::endian::native; // the source runs on this machine
 
 } // namespace
 
 Capture::Capture(Host host, const Request& request, const perfplug_recording& recording,
-                 FILE* output, std::optional<pid_t> workload)
+                 const OutputFile& output, std::optional<pid_t> workload)
     : host_(host),
       request_(request),
-      copy_(host, recording, arch_for, output),
+      copy_(host, recording, arch_for, output.stream(),
+            request.output == "-" ? Writer::Format::pipe : format_for(output.stream())),
       binaries_(host, request.fills_cache),
       jit_maps_(request.targets.empty() ? request.start_time : 0),
+      runtimes_(host),
       awaiting_exec_(workload) {}
 
 void Capture::add(const perfplug_record& record) try {
@@ -36,10 +40,15 @@ void Capture::add_sample(const perfplug_record& record) {
     if (repaired.empty()) return;
     const perfplug_sample* sample = record.sample;
     if (!sample) return copy_.writer().write(repaired);
+    if (sample->stack->reason == PERFPLUG_UNSAMPLED) {
+        ++counts_.unsampled;
+        return copy_.writer().write(repaired);
+    }
     for (const FrameId id : frames_of(*sample->stack)) {
         const perfplug_frame& frame = host_.frame(id);
         binaries_.on_frame(frame);
         jit_maps_.on_frame(frame, record.pid);
+        runtimes_.on_frame(frame, record.pid);
     }
     if (request_.is_off_cpu && sample->event->name == off_cpu_event_name)
         sleeps_.begin(*sample, repaired, copy_.layout_of(repaired));
@@ -72,11 +81,8 @@ bool Capture::take_note_of(const perfplug_record& view) try {
         if (const CommRecord comm = decode_comm(record, our_order); comm.is_exec)
             if (is_before_exec(comm.pid)) awaiting_exec_.reset();
         return true;
-    case PERF_RECORD_FORK:
-        binaries_.on_fork(decode_task(record, our_order));
-        jit_maps_.on_fork(decode_task(record, our_order));
-        return true;
-    case PERF_RECORD_EXIT: sleeps_.on_exit(decode_task(record, our_order).tid); return true;
+    case PERF_RECORD_FORK: take_note_of_fork(decode_task(record, our_order)); return true;
+    case PERF_RECORD_EXIT: take_note_of_exit(decode_task(record, our_order)); return true;
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
         if (const auto sleep = sleeps_.on_switch(view)) write_sleep(*sleep);
@@ -93,6 +99,32 @@ bool Capture::take_note_of(const perfplug_record& view) try {
     return false; // the host has counted it
 }
 
+void Capture::take_note_of_fork(const TaskRecord& fork) {
+    binaries_.on_fork(fork);
+    jit_maps_.on_fork(fork);
+    if (request_.targets.empty() && fork.pid != fork.parent_pid && fork.parent_pid != getpid())
+        children_.insert(fork.pid);
+}
+
+void Capture::take_note_of_exit(const TaskRecord& exit) {
+    sleeps_.on_exit(exit.tid);
+    if (exit.pid == exit.tid) children_.erase(exit.pid);
+}
+
+std::vector<int32_t> Capture::surviving_children() const {
+    std::vector<int32_t> pids(children_.begin(), children_.end());
+    std::erase_if(pids, has_exited);
+    return pids;
+}
+
+// An interpreter has no generated code until the flags give it some.
+std::vector<std::string_view> Capture::unnamed_runtimes() const {
+    return runtimes_.runtimes_with([&](const Runtime& runtime, int32_t pid) {
+        if (!jit_maps_.has_sampled_code_of(pid)) return !runtime.interpreter.empty();
+        return !jit_names_.contains(perf_map_name(pid));
+    });
+}
+
 // perf records the maps of data along with stack dumps, for its own unwinder.
 bool Capture::take_note_of_map(const Record& record) {
     if ((record.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) return true;
@@ -105,8 +137,9 @@ bool Capture::take_note_of_map(const Record& record) {
 }
 
 void Capture::finish(Clock::time_point end) {
-    if (const JitMapTexts names = jit_maps_.read_sampled_names(); !names.empty())
-        copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(names, our_order));
+    jit_names_ = jit_maps_.read_sampled_names();
+    if (!jit_names_.empty())
+        copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
     binaries_.finish();
     try {
         for (const std::vector<uint8_t>& record : binaries_.build_id_records())

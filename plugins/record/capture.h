@@ -5,25 +5,28 @@
 #include "plugins/record/child-process.h"
 #include "plugins/record/live-binaries.h"
 #include "plugins/record/live-jit-maps.h"
+#include "plugins/record/output-file.h"
 #include "plugins/record/request.h"
+#include "plugins/record/runtime-watch.h"
 #include "plugins/record/sleeps.h"
 
 namespace perfplug::record {
 
 struct SampleCounts {
     uint64_t written = 0, trusted = 0;
+    uint64_t unsampled = 0; // stand-ins for time that no sample covers; not among the written
     // The kernel tells of losses as they happen, and perf again at the end.
     uint64_t lost_so_far = 0, lost_at_end = 0;
 
     uint64_t lost() const { return std::max(lost_so_far, lost_at_end); }
 };
 
-// Turns perf's stream into the repaired file, and gathers what that will need to be named.
+// Turns the source's stream into the repaired file, and gathers what that will need to be named.
 class Capture {
 public:
     // `workload` is the process of the request's command, if it has one.
-    Capture(Host host, const Request& request, const perfplug_recording& recording, FILE* output,
-            std::optional<pid_t> workload);
+    Capture(Host host, const Request& request, const perfplug_recording& recording,
+            const OutputFile& output, std::optional<pid_t> workload);
 
     // Until its exec, the command's process runs our code.
     bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
@@ -34,6 +37,10 @@ public:
     const SampleCounts& counts() const { return counts_; }
     uint64_t size() { return copy_.writer().size(); }
     LiveJitMaps& jit_maps() { return jit_maps_; }
+    // After finish(): those with code that has no names, and would have with --runtime-flags.
+    std::vector<std::string_view> unnamed_runtimes() const;
+    // The processes below the command that have not exited.
+    std::vector<int32_t> surviving_children() const;
     // After a write failure: makes a complete file of what fitted. False if nothing did.
     bool salvage();
     // Empty while all is well. Afterwards, nothing more is written.
@@ -42,6 +49,8 @@ public:
 private:
     void add_sample(const perfplug_record& record);
     bool take_note_of(const perfplug_record& view);
+    void take_note_of_fork(const TaskRecord& fork);
+    void take_note_of_exit(const TaskRecord& exit);
     bool take_note_of_map(const Record& record);
     void write_sample(Bytes record, uint8_t verdict);
     void write_sleep(const Sleeps::Sleep& sleep);
@@ -52,7 +61,10 @@ private:
     RepairedCopy copy_;
     LiveBinaries binaries_;
     LiveJitMaps jit_maps_;
+    JitMapTexts jit_names_;
+    RuntimeWatch runtimes_;
     Sleeps sleeps_;
+    std::set<int32_t> children_;
     std::optional<pid_t> awaiting_exec_;
     SampleCounts counts_;
     uint64_t latest_time_ = 0;

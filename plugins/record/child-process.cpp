@@ -3,6 +3,7 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -22,11 +23,21 @@ std::vector<char*> pointers_to(const std::vector<std::string>& words) {
     return pointers;
 }
 
-// Our handlers must not run in the child. perfplug ignores SIGXFSZ, which exec would pass on.
+// Our handlers must not run in the child.
 void reset_signals() {
     for (int number = 1; number < NSIG; ++number)
-        if (std::signal(number, SIG_DFL) == SIG_IGN && number != SIGXFSZ)
-            std::signal(number, SIG_IGN);
+        if (std::signal(number, SIG_DFL) == SIG_IGN) std::signal(number, SIG_IGN);
+}
+
+// The kernel keeps no exit status for a parent that ignores SIGCHLD. True if we did.
+bool stop_ignoring_sigchld() {
+    struct sigaction action {};
+    sigaction(SIGCHLD, nullptr, &action);
+    return action.sa_handler == SIG_IGN && std::signal(SIGCHLD, SIG_DFL) == SIG_IGN;
+}
+
+std::chrono::nanoseconds duration_of(const timeval& time) {
+    return std::chrono::seconds(time.tv_sec) + std::chrono::microseconds(time.tv_usec);
 }
 
 // Where we were started with a standard stream closed, a child's would take the new file's place.
@@ -45,6 +56,11 @@ Pipe::Pipe() {
         fail("cannot make a pipe: {}", std::strerror(errno));
     reader = above_standard_streams(ends[0], "a pipe");
     writer = above_standard_streams(ends[1], "a pipe");
+}
+
+void Pipe::make_roomy() const {
+    constexpr int wanted_room = 2 << 20;
+    setsockopt(writer.get(), SOL_SOCKET, SO_SNDBUF, &wanted_room, sizeof wanted_room);
 }
 
 Transcript::Transcript()
@@ -75,22 +91,23 @@ std::vector<std::string> current_environment() {
 
 ChildProcess::ChildProcess(const std::vector<std::string>& words,
                            const std::vector<std::string>& environment,
-                           const std::function<void()>& prepare) {
+                           const std::function<void()>& prepare,
+                           const std::function<void()>& give_up) {
     const std::vector<char*> arguments = pointers_to(words), settings = pointers_to(environment);
-    // The kernel keeps no exit status for a parent that ignores SIGCHLD.
-    if (struct sigaction action{}; sigaction(SIGCHLD, nullptr, &action) == 0)
-        if (action.sa_handler == SIG_IGN) std::signal(SIGCHLD, SIG_DFL);
+    const bool ignored_sigchld = stop_ignoring_sigchld();
     const std::string name = printable(words[0]);
     pid_ = fork();
     if (pid_ < 0) fail("cannot start {}: {}", words[0], std::strerror(errno));
     if (pid_ > 0) return;
     reset_signals();
+    if (ignored_sigchld) std::signal(SIGCHLD, SIG_IGN);
     prepare();
     execvpe(arguments[0], arguments.data(), settings.data());
     const int error = errno;
     dprintf(STDERR_FILENO, "perfplug: cannot run %s: %s\n", name.c_str(),
             error == ENOENT ? "it, or the interpreter that it names, is missing"
                             : std::strerror(error));
+    give_up();
     _exit(error == ENOENT ? not_found : not_runnable);
 }
 
@@ -101,7 +118,9 @@ ChildProcess::~ChildProcess() {
 }
 
 bool ChildProcess::has_ended() {
-    if (int how = 0; !status_ && waitpid(pid_, &how, WNOHANG) != 0) {
+    rusage usage{};
+    if (int how = 0; !status_ && wait4(pid_, &how, WNOHANG, &usage) != 0) {
+        cpu_time_ = duration_of(usage.ru_utime) + duration_of(usage.ru_stime);
         signal_ = WIFSIGNALED(how) ? WTERMSIG(how) : 0;
         status_ = signal_ ? signalled + signal_ : WEXITSTATUS(how);
     }

@@ -32,6 +32,9 @@ bool wait_until(Predicate is_done, Seconds limit = Seconds::max()) {
 // less than half the CPU time. Both ends close at an exec.
 struct Pipe {
     Pipe();
+    // For records: the usual room holds three dumps.
+    void make_roomy() const;
+
     FileDescriptor reader, writer;
 };
 
@@ -57,9 +60,11 @@ class ChildProcess {
 public:
     static constexpr int not_runnable = 126, not_found = 127, signalled = 128; // as in a shell
 
-    // `prepare` runs between fork and exec, and so may only make system calls.
-    ChildProcess(const std::vector<std::string>& words, const std::vector<std::string>& environment,
-                 const std::function<void()>& prepare);
+    // `prepare` runs between fork and exec, and `give_up` after an exec that failed, so they may
+    // only make system calls.
+    ChildProcess(
+        const std::vector<std::string>& words, const std::vector<std::string>& environment,
+        const std::function<void()>& prepare, const std::function<void()>& give_up = [] {});
     ChildProcess(const ChildProcess&) = delete;
     ~ChildProcess();
 
@@ -69,6 +74,8 @@ public:
     std::optional<int> status() const { return status_; }
     // The one that ended it, or 0. A program may also exit with a status above `signalled`.
     int signal() const { return signal_; }
+    // Its own, and that of all the processes that it waited for.
+    std::chrono::nanoseconds cpu_time() const { return cpu_time_; }
     void send(int signal);
     void let_go() { is_let_go_ = true; }
 
@@ -76,6 +83,7 @@ private:
     pid_t pid_;
     std::optional<int> status_;
     int signal_ = 0;
+    std::chrono::nanoseconds cpu_time_{};
     bool is_let_go_ = false;
 };
 

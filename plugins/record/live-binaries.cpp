@@ -49,11 +49,13 @@ void LiveBinaries::on_fork(const TaskRecord& fork) {
 // second need a build id to vouch for them.
 std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
     constexpr int most_ancestors = 8;
+    // The main thread may have exited, and so may the one that made the map.
+    const int32_t task = map.tid != map.pid && !has_exited(map.tid) ? map.tid : map.pid;
     std::vector<std::string> places = {
-        fmt::format("/proc/{}/map_files/{:x}-{:x}", map.pid, map.start, map.start + map.size),
-        fmt::format("/proc/{}/root{}", map.pid, map.path)};
+        fmt::format("/proc/{}/map_files/{:x}-{:x}", task, map.start, map.start + map.size),
+        fmt::format("/proc/{}/root{}", task, map.path)};
     if (map.build_id.empty()) return places;
-    places.push_back(fmt::format("/proc/{}/exe", map.pid));
+    places.push_back(fmt::format("/proc/{}/exe", task));
     places.emplace_back(map.path);
     // A short process has ended by now, but what started it may still be in its container.
     auto parent = parents_.find(map.pid);

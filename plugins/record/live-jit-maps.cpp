@@ -8,7 +8,7 @@
 
 #include "common/base/text.h"
 #include "plugins/record/proc-files.h"
-#include "plugins/record/runtime-settings.h"
+#include "plugins/record/runtime-flags.h"
 
 namespace perfplug::record {
 namespace {
@@ -64,10 +64,14 @@ void LiveJitMaps::note_working_folder(int32_t pid) {
     if (!is_gone) working_folders_.insert(folder);
 }
 
+std::string LiveJitMaps::path_of_map(const JitProcess& process) {
+    return fmt::format("{}/perf-{}.map",
+                       process.own_tmp ? path_of_descriptor(process.own_tmp.get()) : "/tmp",
+                       process.inner_pid);
+}
+
 std::string LiveJitMaps::read_map(const JitProcess& process) const {
-    const std::string path = fmt::format(
-        "{}/perf-{}.map", process.own_tmp ? path_of_descriptor(process.own_tmp.get()) : "/tmp",
-        process.inner_pid);
+    const std::string path = path_of_map(process);
     // Anyone can put a link in /tmp, and we may be root.
     const FileDescriptor file(open(path.c_str(), O_PATH | O_NOFOLLOW | O_CLOEXEC));
     struct stat status {};
@@ -97,6 +101,20 @@ JitMapTexts LiveJitMaps::read_sampled_names() const {
         if (std::string lines = sampled_lines(read_map(process)); !lines.empty())
             maps[fmt::format("/tmp/perf-{}.map", pid)] = std::move(lines);
     return maps;
+}
+
+// Any other JIT has written its map for reasons of its own.
+void LiveJitMaps::remove_maps() const {
+    const auto is_from_flags = [](std::string_view line) {
+        const bool has_name = take_number(line) && take_number(line);
+        const Runtime* runtime = has_name ? runtime_owning(line) : nullptr;
+        return runtime && has_runtime_flags(*runtime);
+    };
+    for (const auto& [pid, process] : processes_) {
+        const std::string text = has_exited(pid) ? read_map(process) : "";
+        if (std::ranges::any_of(split(text, '\n'), is_from_flags))
+            unlink(path_of_map(process).c_str());
+    }
 }
 
 void LiveJitMaps::remove_logs() const {

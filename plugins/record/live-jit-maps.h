@@ -22,11 +22,14 @@ public:
     void on_fork(const TaskRecord& fork);
     void on_frame(const perfplug_frame& frame, int32_t pid);
 
-    // Those whose JIT code is in a stack.
-    const std::set<int32_t>& sampled_processes() const { return sampled_; }
+    bool has_sampled_code_of(int32_t pid) const { return sampled_.contains(pid); }
     // The lines that name sampled code.
     JitMapTexts read_sampled_names() const;
+
+    // These two remove what --runtime-flags had the processes write. A map stays if its process
+    // lives.
     void remove_logs() const;
+    void remove_maps() const;
 
 private:
     struct JitProcess {
@@ -37,6 +40,7 @@ private:
 
     void watch(int32_t pid);
     void note_working_folder(int32_t pid);
+    static std::string path_of_map(const JitProcess& process);
     std::string read_map(const JitProcess& process) const;
     std::string sampled_lines(std::string_view text) const;
 

@@ -4,32 +4,42 @@
 #include <cstdio>
 #include <string>
 
+#include "common/base/file.h"
 #include "common/base/handle.h"
+#include "plugins/record/request.h"
 
 namespace perfplug::record {
 
-// Where the recording goes. Unlike other commands' results it is of use unfinished, so it is
-// written under its own name.
+// Where the recording goes. Unlike other commands' results it is of use unfinished, so it gets its
+// name as soon as it has begun. It is locked for as long as it is written.
 class OutputFile {
 public:
-    // "-" is standard output. Throws an Error if the file couldn't be made, and changes nothing.
-    explicit OutputFile(const std::string& path);
+    // Throws an Error if the file couldn't or shouldn't be made, and changes nothing.
+    OutputFile(const Host& host, const Request& request);
+    OutputFile(const OutputFile&) = delete;
+    ~OutputFile() { discard(); }
 
     bool is_standard_output() const { return is_standard_output_; }
     bool is_regular() const { return !target_.empty(); }
 
-    // An earlier file becomes NAME.old.
-    void create();
+    // Makes the file, under a hidden name. Throws an Error if another run has it.
+    void claim();
     FILE* stream() const { return file_.get(); }
+    // Gives it its own name. An earlier file becomes NAME.old.
+    void publish();
+    // Leaves nothing behind of a file that was never published.
+    void discard();
 
 private:
     static void close_file(FILE* file) { std::fclose(file); }
 
-    void choose_target();
+    void choose_target(const Host& host, const Request& request);
     void adopt(int descriptor);
+    FileDescriptor lock(const std::string& path, int flags) const;
     [[noreturn]] void fail_to_write() const;
 
     std::string path_, target_; // as given, and with links followed
+    std::string hidden_;        // from claim() until publish()
     Handle<FILE, close_file> file_;
     bool is_standard_output_ = false;
 };

@@ -2,21 +2,21 @@
 #include "plugins/record/perf-process.h"
 
 #include <fcntl.h>
+#include <sys/ioctl.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 
-#include <csignal>
-
 #include "common/base/text.h"
+#include "common/profile/labels.h"
+#include "plugins/record/stop-signals.h"
 
 namespace perfplug::record {
 
 PerfProcess::PerfProcess(std::vector<std::string> words)
     : words_(completed(std::move(words))),
       process_(words_, current_environment(), [this] { prepare_child(); }) {
-    constexpr int wanted_room = 2 << 20; // the usual holds three samples
-    setsockopt(data_.writer.get(), SOL_SOCKET, SO_SNDBUF, &wanted_room, sizeof wanted_room);
+    data_.make_roomy();
     fcntl(answers_.reader.get(), F_SETFL, O_NONBLOCK);
     data_.writer = FileDescriptor();
     // We keep the reading end of `commands_`, so that writing to a dead perf raises no SIGPIPE.
@@ -42,37 +42,50 @@ void PerfProcess::prepare_child() const {
 }
 
 bool PerfProcess::wait_for_data() {
-    if (char first = 0; recv(data(), &first, 1, MSG_PEEK) > 0) return true;
-    wait_until([&] { return has_ended(); });
-    return false;
+    const auto has_data = [&] {
+        char first = 0;
+        return recv(data(), &first, 1, MSG_PEEK | MSG_DONTWAIT) > 0;
+    };
+    wait_until([&] { return has_data() || has_ended() || StopSignals::has_come(); });
+    return has_data();
 }
 
+// Any command has perf pass on what its buffers hold, and it reads none before it records. perf
+// 5.10 reads `ping` too, but never answers.
 bool PerfProcess::nudge() {
     constexpr std::string_view ping = "ping\n";
-    if (char answer[16]; read(answers_.reader.get(), answer, sizeof answer) > 0) {
-        has_answered_ = true;
-        awaits_answer_ = false;
+    for (char answer[16]; read(answers_.reader.get(), answer, sizeof answer) > 0;) continue;
+    if (int unread = 0; ioctl(commands_.reader.get(), FIONREAD, &unread) == 0 && unread == 0) {
+        has_listened_ = has_pinged_;
+        has_pinged_ = write(commands_.writer.get(), ping.data(), ping.size()) > 0;
     }
-    if (!awaits_answer_)
-        awaits_answer_ = write(commands_.writer.get(), ping.data(), ping.size()) > 0;
-    return has_answered_;
+    return has_listened_;
 }
 
-void PerfProcess::hang_up() const {
-    shutdown(data(), SHUT_RD);
-}
-
-void PerfProcess::stop() {
+void PerfProcess::stop(std::optional<std::chrono::nanoseconds>) {
     was_stopped_ = !has_ended();
     process_.send(SIGINT);
 }
 
-void PerfProcess::kill() {
-    process_.send(SIGKILL);
+std::string PerfProcess::failure() const {
+    const int status = process_.status().value_or(0);
+    if (status == 0 || (was_stopped_ && status == ChildProcess::signalled + SIGINT)) return "";
+    return describe_end() + "; record again, with -v to see perf's options";
 }
 
-bool PerfProcess::has_failed() const {
-    return status() != 0 && !(was_stopped_ && status() == ChildProcess::signalled + SIGINT);
+void PerfProcess::say_last_words(const Host& host) const {
+    if (const std::string said = messages(); !said.empty())
+        host.say(PERFPLUG_DEBUG, "perf said: {}", said);
+}
+
+std::string PerfProcess::describe_end() const {
+    constexpr size_t longest_quote = 400;
+    const int signal = process_.signal();
+    const std::string end =
+        signal ? fmt::format("perf died of signal {} ({})", signal, strsignal(signal))
+               : fmt::format("perf ended with status {}", process_.status().value_or(0));
+    const std::string said = shortened(messages(), longest_quote);
+    return said.empty() ? end : fmt::format("{} and said \"{}\"", end, said);
 }
 
 std::string PerfProcess::messages() const {

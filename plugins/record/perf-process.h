@@ -1,33 +1,32 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "plugins/record/child-process.h"
+#include <csignal>
+
+#include "plugins/record/source.h"
 
 namespace perfplug::record {
 
 // A `perf record` that writes to a pipe of ours.
-class PerfProcess {
+class PerfProcess final : public Source {
 public:
     // Adds the options for the pipe, and for talking to perf.
-    explicit PerfProcess(std::vector<std::string> words);
-
-    const std::vector<std::string>& words() const { return words_; }
-    int data() const { return data_.reader.get(); }
+    explicit PerfProcess(WordList words);
 
     // perf writes once it has opened its events. False if it ended instead.
     bool wait_for_data();
-    // Has perf pass on what its buffers hold. True once it has answered, and so is recording.
-    bool nudge();
-    // Makes its writes fail, which would otherwise wait for a reader that has left.
-    void hang_up() const;
-    void stop();
-    void kill();
 
-    bool has_ended() { return process_.has_ended(); }
-    // The rest are for when it has.
-    int status() const { return process_.status().value_or(0); }
-    int signal() const { return process_.signal(); }
-    bool has_failed() const;
+    WordList words() const override { return words_; }
+    int data() const override { return data_.reader.get(); }
+    bool nudge() override;
+    void stop(std::optional<std::chrono::nanoseconds>) override;
+    void kill() override { process_.send(SIGKILL); }
+    bool has_ended() override { return process_.has_ended(); }
+    std::string failure() const override;
+    void say_last_words(const Host& host) const override;
+
+    // How it ended, and what it said.
+    std::string describe_end() const;
     // Its complaints, on one line.
     std::string messages() const;
 
@@ -39,7 +38,7 @@ private:
     Transcript errors_;
     std::vector<std::string> words_;
     ChildProcess process_;
-    bool awaits_answer_ = false, has_answered_ = false, was_stopped_ = false;
+    bool has_pinged_ = false, has_listened_ = false, was_stopped_ = false;
 };
 
 } // namespace perfplug::record

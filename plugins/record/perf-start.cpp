@@ -1,46 +1,61 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/perf-start.h"
 
+#include <fmt/format.h>
+
 #include <csignal>
 
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
-#include "common/profile/labels.h"
 #include "plugins/record/proc-files.h"
+#include "plugins/record/remedies.h"
+#include "plugins/record/sampler/cpus.h"
+#include "plugins/record/stop-signals.h"
 
 namespace perfplug::record {
 namespace {
 
-constexpr const char* memory_remedy = "raise `ulimit -l` or kernel.perf_event_mlock_kb";
-
 // Why perf would not start. It has one exit status for all, so its words have to tell.
-enum class Refusal : uint8_t { locked_memory, permission, build_ids, other };
+enum class Complaint : uint8_t { locked_memory, permission, build_ids, other };
 
-Refusal refusal_in(std::string_view messages) {
+Complaint complaint_in(std::string_view messages) {
     const auto has = [&](std::string_view words) { return messages.find(words) != messages.npos; };
-    if (has("error mapping pages") || has("failed to mmap")) return Refusal::locked_memory;
+    if (has("error mapping pages") || has("failed to mmap")) return Complaint::locked_memory;
     if (has("perf_event_paranoid setting") || has("No permission to enable") ||
         has("Permission denied") || has("Operation not permitted"))
-        return has("tracing") ? Refusal::other : Refusal::permission;
-    return has("build id in mmap") || has("buildid-mmap") ? Refusal::build_ids : Refusal::other;
+        return has("tracing") ? Complaint::other : Complaint::permission;
+    return has("build id in mmap") || has("buildid-mmap") ? Complaint::build_ids : Complaint::other;
 }
 
-// One way to run perf. It begins with the best, and gives up what the machine refuses.
+// perf would leave out the children that exist already, and give up at one that is not ours.
+WordList targets_with_children(const Request& request) {
+    WordList words = request.targets;
+    if (request.processes.empty() || !request.inherits) return words;
+    std::vector<int32_t> pids = with_descendants(request.processes);
+    pids.erase(std::remove_if(pids.begin() + ptrdiff_t(request.processes.size()), pids.end(),
+                              [](int32_t pid) { return has_exited(pid) || kill(pid, 0) != 0; }),
+               pids.end());
+    std::ranges::find(words, "-p")[1] = fmt::to_string(fmt::join(pids, ","));
+    return words;
+}
+
+// One way to run perf. It begins with the best, and gives up what the machine refuses. With two
+// kinds of core, perf would record `cycles` as two events, each with a part of the profile.
 class PerfSettings {
 public:
     PerfSettings(const Request& request, std::optional<pid_t> workload)
         : request_(request),
           workload_(workload),
-          uses_counters_(request.events.empty() && !request.is_off_cpu && has_uniform_counters()) {}
+          uses_counters_(request.events.empty() && !request.is_off_cpu &&
+                         hybrid_pmu_types().empty()) {}
 
     WordList words() const;
     // False if there is nothing left to give up.
-    bool concede(Refusal refusal);
+    bool concede(Complaint complaint);
     void tell_concessions(const Host& host) const;
 
 private:
     Sampling sampling() const { return choose_sampling(limits_, request_.wishes); }
-    uint64_t buffer_size() const { return uint64_t{sampling().buffer_pages} * limits_.page_size; }
 
     const Request& request_;
     std::optional<pid_t> workload_;
@@ -72,62 +87,39 @@ WordList PerfSettings::words() const {
     // perf takes up to a second to stop the thread that watches for BPF programs.
     if (!wishes.is_system_wide) add({"--no-bpf-event"});
     add(request_.passed_on);
-    add(request_.targets);
+    add(targets_with_children(request_));
     if (request_.targets.empty() && workload_) add({"-p", std::to_string(*workload_)});
     return words;
 }
 
-bool PerfSettings::concede(Refusal refusal) {
-    constexpr uint64_t smallest_buffer = 128 << 10; // for a sample with the largest dump
-    if (refusal == Refusal::locked_memory) {
-        if (request_.wishes.sizes_buffers || buffer_size() <= smallest_buffer) return false;
-        limits_.lockable_bytes = buffer_size() * limits_.cpus; // leaves no room for the header
-        return true;
-    }
-    if (refusal == Refusal::build_ids) return std::exchange(asks_for_build_ids_, false);
-    if (refusal == Refusal::permission && !request_.is_off_cpu && !is_user_only_)
+bool PerfSettings::concede(Complaint complaint) {
+    if (complaint == Complaint::locked_memory) return shrink_buffers(limits_, request_.wishes);
+    if (complaint == Complaint::build_ids) return std::exchange(asks_for_build_ids_, false);
+    if (complaint == Complaint::permission && !request_.is_off_cpu && !is_user_only_)
         return is_user_only_ = true;
     return std::exchange(uses_counters_, false);
 }
 
 void PerfSettings::tell_concessions(const Host& host) const {
-    const Sampling chosen = sampling();
-    if (chosen.is_cramped)
-        host.say(PERFPLUG_NOTE,
-                 "with buffers of {} KiB a CPU, sampling at {} Hz with {} bytes of stack; for "
-                 "more, {}",
-                 buffer_size() >> 10, chosen.rate, chosen.dump_size,
-                 limits_.lockable_bytes == UINT64_MAX ? "give a larger -m" : memory_remedy);
+    tell_if_cramped(host, limits_, sampling());
     if (is_user_only_) host.say(PERFPLUG_NOTE, "{}", kernel_is_left_out);
 }
 
-std::string explain_lack_of_permission(const Request& request) {
-    const bool is_cpu_wide =
-        request.wishes.is_system_wide || std::ranges::count(request.targets, "-C");
-    const int needed = is_cpu_wide ? 0 : request.is_off_cpu ? 1 : 2;
-    const char* what = is_cpu_wide ? "whole CPUs" : request.is_off_cpu ? "switches" : "a program";
-    const int64_t paranoid = kernel_setting("perf_event_paranoid").value_or(needed);
-    if (paranoid > needed)
-        return fmt::format(
-            "no permission to record {}: kernel.perf_event_paranoid is {}. Run as "
-            "root, or `sudo sysctl kernel.perf_event_paranoid={}`",
-            what, paranoid, needed);
-    return fmt::format(
-        "no permission to record this, with kernel.perf_event_paranoid at {}. The "
-        "kernel's events and other users' processes take root; a container also "
-        "needs CAP_PERFMON, and a seccomp profile that allows perf_event_open",
-        paranoid);
+Privilege privilege_for(const Request& request) {
+    if (request.wishes.is_system_wide || std::ranges::count(request.targets, "-C"))
+        return Privilege::whole_cpus;
+    return request.is_off_cpu ? Privilege::kernel : Privilege::own_tasks;
 }
 
 [[noreturn]] void fail_to_start(const PerfProcess& perf, const Request& request) {
-    switch (refusal_in(perf.messages())) {
-    case Refusal::locked_memory:
+    switch (complaint_in(perf.messages())) {
+    case Complaint::locked_memory:
         fail(
             "perf may not lock the memory for its buffers; {}, end your other recordings, or "
             "give a smaller -m",
-            memory_remedy);
-    case Refusal::permission: throw Error(explain_lack_of_permission(request));
-    default: fail("{}; nothing was recorded, and -v shows perf's options", describe_failure(perf));
+            locked_memory_remedy);
+    case Complaint::permission: throw Error(explain_lack_of_permission(privilege_for(request), 0));
+    default: fail("{}; nothing was recorded, and -v shows perf's options", perf.describe_end());
     }
 }
 
@@ -135,13 +127,6 @@ std::string explain_lack_of_permission(const Request& request) {
 
 std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request,
                                         std::optional<pid_t> workload) {
-    if (find_program("perf").empty())
-        fail(
-            "there is no perf in $PATH; install it: the package is linux-perf on Debian, "
-            "linux-tools-generic on Ubuntu, and perf on most others");
-    for (const int32_t pid : request.attached)
-        if (has_exited(pid)) fail("cannot record {}: there is no such process", pid);
-
     for (PerfSettings settings(request, workload);;) {
         auto perf = std::make_unique<PerfProcess>(settings.words());
         host.say(PERFPLUG_DEBUG, "running {}", shell_words(perf->words()));
@@ -149,37 +134,10 @@ std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request
             settings.tell_concessions(host);
             return perf;
         }
+        if (StopSignals::has_come()) fail("interrupted; nothing was recorded");
         host.say(PERFPLUG_DEBUG, "perf said: {}", perf->messages());
-        if (!settings.concede(refusal_in(perf->messages()))) fail_to_start(*perf, request);
+        if (!settings.concede(complaint_in(perf->messages()))) fail_to_start(*perf, request);
     }
-}
-
-std::string describe_failure(const PerfProcess& perf) {
-    constexpr size_t longest_quote = 400;
-    const int signal = perf.signal();
-    const std::string end =
-        signal ? fmt::format("perf died of signal {} ({})", signal, strsignal(signal))
-               : fmt::format("perf ended with status {}", perf.status());
-    const std::string messages = shortened(perf.messages(), longest_quote);
-    return messages.empty() ? end : fmt::format("{} and said \"{}\"", end, messages);
-}
-
-std::string shell_words(const WordList& words) {
-    const auto is_plain = [](unsigned char c) {
-        return std::isalnum(c) || std::string_view("%+,-./:=@_").find(char(c)) != std::string::npos;
-    };
-    std::string line;
-    for (const std::string& word : words) {
-        if (!line.empty()) line += ' ';
-        if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-            line += word;
-            continue;
-        }
-        line += '\'';
-        for (const char c : word) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
-        line += '\'';
-    }
-    return line;
 }
 
 } // namespace perfplug::record

@@ -4,6 +4,8 @@
 #include <sys/stat.h>
 
 #include <csignal>
+#include <filesystem>
+#include <map>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
@@ -31,6 +33,30 @@ std::string status_field(int32_t pid, std::string_view name) {
 
 bool status_has_bit(int32_t pid, std::string_view name, unsigned bit) {
     return parse_number<uint64_t>(status_field(pid, name), 16).value_or(0) >> bit & 1;
+}
+
+std::vector<int32_t> ids_in(const std::string& folder) {
+    std::vector<int32_t> ids;
+    std::error_code is_gone;
+    for (std::filesystem::directory_iterator entry(folder, is_gone), end; entry != end;
+         entry.increment(is_gone))
+        if (const auto id = parse_number<int32_t>(entry->path().filename().native()))
+            ids.push_back(*id);
+    return ids;
+}
+
+int32_t status_number(int32_t pid, std::string_view name) {
+    const std::string field = status_field(pid, name);
+    return int32_t(parse_number<uint32_t>(field.substr(0, field.find('\t'))).value_or(UINT32_MAX));
+}
+
+std::vector<int32_t> with_descendants(std::vector<int32_t> family) {
+    std::multimap<int32_t, int32_t> children;
+    for (const int32_t pid : ids_in("/proc"))
+        if (pid != getpid()) children.emplace(status_number(pid, "PPid"), pid);
+    for (size_t i = 0; i < family.size(); ++i)
+        while (const auto child = children.extract(family[i])) family.push_back(child.mapped());
+    return family;
 }
 
 bool has_exited(int32_t pid) {

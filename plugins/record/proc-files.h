@@ -6,6 +6,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace perfplug::record {
 
@@ -19,6 +20,14 @@ std::optional<int64_t> kernel_setting(std::string_view name);
 std::string status_field(int32_t pid, std::string_view name);
 // Of a line such as CapEff or SigCgt.
 bool status_has_bit(int32_t pid, std::string_view name, unsigned bit);
+
+// The first number of a line such as Uid, or -1.
+int32_t status_number(int32_t pid, std::string_view name);
+
+// The numbers among the names in a folder, such as /proc.
+std::vector<int32_t> ids_in(const std::string& folder);
+// These processes and all below them, but not ourselves and what we have started.
+std::vector<int32_t> with_descendants(std::vector<int32_t> family);
 
 // Also of a thread, and of a process that waits for its parent to collect it.
 bool has_exited(int32_t pid);

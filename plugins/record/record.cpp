@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// `perfplug record`: runs stock perf, and repairs its stream as it comes.
+// `perfplug record`: samples a program, and unwinds and repairs its stacks as they come.
 #include "common/plugin/define-plugin.h"
 #include "plugins/record/recorder.h"
 
@@ -35,7 +35,7 @@ private:
 
 const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::record::RecordCommand>({
     .name = "record",
-    .summary = "record whole, named stacks of any program, through perf",
+    .summary = "record whole, named stacks of any program",
     .operands = "[[--] COMMAND...]",
     .options = perfplug::record::record_options,
     .needs = PERFPLUG_RECORDS | PERFPLUG_REGISTERS,

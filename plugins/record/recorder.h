@@ -3,15 +3,15 @@
 
 #include "plugins/record/capture.h"
 #include "plugins/record/output-file.h"
-#include "plugins/record/runtime-settings.h"
+#include "plugins/record/runtime-flags.h"
 #include "plugins/record/supervisor.h"
 
 namespace perfplug::record {
 
-// One run of `perfplug record`, from starting perf to the last words.
+// One run of `perfplug record`, from opening the events to the last words.
 class Recorder {
 public:
-    // Starts perf and the command, and has the host read perf's stream.
+    // Starts the source and the command, and has the host read the source's stream.
     Recorder(Host host, Request request);
 
     void begin(const perfplug_recording& recording);
@@ -25,23 +25,23 @@ public:
 private:
     void prepare_command();
     std::optional<pid_t> workload_pid();
-    void ask_jvms(const std::set<int32_t>& pids) const;
-    void read_from_perf() const;
+    void start();
+    void read_from_source() const;
     void show_progress();
     std::string describe_write_failure();
-    void explain_lack_of_samples(int status) const;
-    void sum_up(int status);
+    void remove_what_flags_left();
 
     Host host_;
     Request request_;
     OutputFile output_;
     std::vector<RuntimeSetting> settings_;
     std::optional<Workload> workload_;
-    std::unique_ptr<PerfProcess> perf_;
+    std::optional<StopSignals> signals_;
+    std::unique_ptr<Source> source_;
     std::optional<Supervisor> supervisor_;
     std::optional<Capture> capture_;
     Clock::time_point next_progress_;
-    std::string failure_;
+    Supervisor::Ending ending_;
 };
 
 } // namespace perfplug::record

@@ -62,21 +62,17 @@ WordList words_for(const Host& host, std::initializer_list<std::string_view> nam
     return words;
 }
 
-std::vector<int32_t> attached_ids(const Host& host) {
+std::vector<int32_t> ids_of(const Host& host, const char* option) {
+    if (!host.flag(option)) return {};
+    if (host.options(option).size() > 1) // perf would take only the last
+        fail_usage("--{} is given twice; give one list, such as 123,456", option);
     std::vector<int32_t> ids;
-    for (const char* option : {"pid", "tid"}) {
-        if (host.options(option).size() > 1) // perf would take only the last
-            fail_usage("--{} is given twice; give one list, such as 123,456", option);
-        const std::string_view list = host.flag(option) ? host.option(option) : "";
-        for (const std::string_view word : split(list, ',')) {
-            ids.push_back(parse_number<int32_t>(word).value_or(0));
-            if (ids.back() <= 0)
-                fail_usage("--{} {}: give process ids, such as 123 or 123,456", option, list);
-        }
-    }
-    // As from `-p "$(pgrep app)"` when there is none, for which perf would record nothing for ever.
-    if (ids.empty() && (host.flag("pid") || host.flag("tid")))
-        fail_usage("-p and -t need process ids, such as 123 or 123,456");
+    for (const std::string_view word : split(host.option(option), ','))
+        ids.push_back(parse_number<int32_t>(word).value_or(0));
+    // There is none after `-p "$(pgrep app)"` if the app doesn't run.
+    if (ids.empty() || std::ranges::min(ids) <= 0)
+        fail_usage("--{} {}: give process ids, such as 123 or 123,456", option,
+                   host.option(option));
     return ids;
 }
 
@@ -87,13 +83,16 @@ Request::Request(const Host& host, Operands operands)
       output(host.flag("output") ? host.option("output") : default_output),
       is_off_cpu(host.flag("off-cpu")),
       fills_cache(!host.flag("no-buildid-cache")),
-      sets_runtime_flags(!host.flag("no-runtime-flags")),
+      sets_runtime_flags(host.flag("runtime-flags") && !host.flag("no-runtime-flags")),
       keeps_data_maps(host.flag("data")),
       names_clock(host.flag("clockid")),
+      inherits(!host.flag("no-inherit") && (host.flag("pid") || !host.flag("tid"))),
       events(words_for(host, {"event"})),
       targets(words_for(host, {"pid", "tid", "all-cpus", "cpu", "cgroup", "uid"})),
       passed_on(words_for(host, {"no-inherit", "freq", "count", "call-graph", "frame-pointers",
                                  "mmap-pages", "clockid", "data"})),
+      processes(ids_of(host, "pid")),
+      threads(ids_of(host, "tid")),
       wishes{.rate = wished_rate(host),
              .dump_size = wished_dump_size(host),
              .sizes_buffers = host.flag("mmap-pages"),
@@ -106,11 +105,36 @@ Request::Request(const Host& host, Operands operands)
     if (host.flag("time")) fail_usage("--time has no use here; --duration says how long to record");
     if (const char* text = host.option("duration")) duration = parse_duration(text);
     if (output.empty()) fail_usage("-o needs a file's name");
-    attached = attached_ids(host);
+    if (sets_runtime_flags && command.empty())
+        fail_usage("--runtime-flags needs a command to start; a process that runs is left alone");
     // perf would refuse a control group beside a command, without this.
     if (host.flag("cgroup") && !host.flag("all-cpus") && !host.flag("cpu"))
         targets.emplace_back("-a");
     for (const std::string_view word : host.options("perf-option")) passed_on.emplace_back(word);
+}
+
+std::vector<int32_t> Request::attached() const {
+    std::vector<int32_t> ids = processes;
+    ids.insert(ids.end(), threads.begin(), threads.end());
+    return ids;
+}
+
+std::string shell_words(const WordList& words) {
+    const auto is_plain = [](unsigned char c) {
+        return std::isalnum(c) || std::string_view("%+,-./:=@_").find(char(c)) != std::string::npos;
+    };
+    std::string line;
+    for (const std::string& word : words) {
+        if (!line.empty()) line += ' ';
+        if (!word.empty() && std::ranges::all_of(word, is_plain)) {
+            line += word;
+            continue;
+        }
+        line += '\'';
+        for (const char c : word) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
+        line += '\'';
+    }
+    return line;
 }
 
 } // namespace perfplug::record

@@ -21,7 +21,7 @@ inline constexpr perfplug_option record_options[] = {
     PERFPLUG_OPTION('C', "cpu", "CPU,...", "record these CPUs"),
     PERFPLUG_OPTION('G', "cgroup", "NAME", "record this control group"),
     PERFPLUG_OPTION('u', "uid", "USER", "record this user's processes"),
-    PERFPLUG_OPTION('i', "no-inherit", nullptr, "leave out new threads and child processes"),
+    PERFPLUG_OPTION('i', "no-inherit", nullptr, "leave out child processes and new threads"),
     PERFPLUG_OPTION(0, "duration", "TIME", "stop after this long, such as 10, 500ms or 2m"),
     PERFPLUG_OPTION(0, "off-cpu", nullptr, "record where threads sleep, and for how long"),
     PERFPLUG_OPTION('e', "event", "EVENT", "what to sample (default: cycles, or else cpu-clock)"),
@@ -33,8 +33,9 @@ inline constexpr perfplug_option record_options[] = {
     PERFPLUG_OPTION('k', "clockid", "CLOCK", "the clock of the samples' times"),
     PERFPLUG_OPTION('d', "data", nullptr, "keep the maps of data, for the samples' addresses"),
     PERFPLUG_OPTION('N', "no-buildid-cache", nullptr, "don't copy binaries to perf's cache"),
-    PERFPLUG_OPTION(0, "no-runtime-flags", nullptr, "set nothing for Java, Node and Python"),
-    PERFPLUG_OPTION(0, "perf-option", "WORD", "give this word to `perf record` too"),
+    PERFPLUG_OPTION(0, "runtime-flags", nullptr, "have Java, Node and Python name their code"),
+    PERFPLUG_OPTION(0, "no-runtime-flags", nullptr, "leave them as they are (default)"),
+    PERFPLUG_OPTION(0, "perf-option", "OPTION", "record through perf, and give it this word too"),
     PERFPLUG_END_OF_OPTIONS,
 };
 
@@ -46,15 +47,20 @@ struct Request {
     std::string output;
     time_t start_time = time(nullptr) - 1; // files' times lag the clock a little
     std::optional<std::chrono::duration<double>> duration;
-    bool is_off_cpu, fills_cache, sets_runtime_flags, keeps_data_maps, names_clock;
+    bool is_off_cpu, fills_cache, sets_runtime_flags, keeps_data_maps, names_clock, inherits;
 
     // These are perf's options, with their values.
     WordList events;
     WordList targets; // none if the command is the target
     WordList passed_on;
 
-    std::vector<int32_t> attached; // the ids of -p and -t
+    std::vector<int32_t> processes, threads; // of -p and -t
     SamplingWishes wishes;
+
+    std::vector<int32_t> attached() const;
 };
+
+// As they would be typed in a shell.
+std::string shell_words(const WordList& words);
 
 } // namespace perfplug::record

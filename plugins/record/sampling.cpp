@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <filesystem>
 
 #include "plugins/record/proc-files.h"
 
@@ -17,13 +16,14 @@ namespace {
 // Rates are odd, so that they don't keep step with a program's timers. The usual one costs
 // a busy CPU about a twentieth of its time.
 constexpr uint32_t usual_rate = 699, modest_rate = 249, lowest_rate = 49;
-// One perf and one pipe carry the dumps of all CPUs.
+// One thread unwinds the dumps of all CPUs.
 constexpr uint32_t most_samples_a_second = 8000;
-constexpr uint32_t full_dump = 65528, smallest_dump = 16384;
+constexpr uint32_t smallest_dump = 16384;
 // Counted events, such as switches, come in bursts.
 constexpr uint32_t dump_of_counted_events = 32768;
 constexpr uint64_t largest_buffer = 16 << 20, largest_buffers_together = 64 << 20;
-// On a busy machine, perf may wait this long for a CPU.
+constexpr uint64_t smallest_side_band = 16 << 10, largest_side_band = 1 << 20;
+// On a busy machine, the reader of the buffers may wait this long for a CPU.
 constexpr uint64_t milliseconds_to_buffer = 32;
 
 // A command rarely keeps all CPUs of a large machine busy.
@@ -34,11 +34,20 @@ uint32_t default_rate(const MachineLimits& limits, bool is_system_wide) {
 }
 
 // A buffer is a power of two of pages, and one more for its header.
+uint32_t pages_within(uint64_t wanted_bytes, uint64_t taken_pages, const MachineLimits& limits) {
+    const uint64_t allowed = limits.lockable_bytes / limits.cpus / limits.page_size;
+    const uint64_t left = allowed - std::min(allowed, taken_pages + 1);
+    return std::bit_floor(std::max<uint64_t>(std::min(wanted_bytes / limits.page_size, left), 1));
+}
+
+uint64_t least_side_band_pages(const MachineLimits& limits) {
+    return std::max<uint64_t>(smallest_side_band / limits.page_size, 1);
+}
+
 uint32_t buffer_pages(const MachineLimits& limits) {
     const uint64_t wanted =
         std::clamp<uint64_t>(largest_buffers_together / limits.cpus, 2 << 20, largest_buffer);
-    const uint64_t allowed = limits.lockable_bytes / limits.cpus / limits.page_size;
-    return std::bit_floor(std::min(wanted / limits.page_size, std::max<uint64_t>(allowed, 2) - 1));
+    return pages_within(wanted, least_side_band_pages(limits) + 1, limits);
 }
 
 } // namespace
@@ -57,16 +66,6 @@ MachineLimits limits_of_this_machine() {
     const uint64_t for_each_cpu = kernel_setting("perf_event_mlock_kb").value_or(usual_kibibytes);
     if (!is_unlimited) limits.lockable_bytes = (for_each_cpu << 10) * limits.cpus + locked.rlim_max;
     return limits;
-}
-
-// With two kinds of core, perf would record two events, each with a part of the profile.
-bool has_uniform_counters() {
-    namespace fs = std::filesystem;
-    std::error_code ignored;
-    unsigned kinds = 0;
-    for (const auto& source : fs::directory_iterator("/sys/bus/event_source/devices", ignored))
-        kinds += source.path().filename() == "cpu" || fs::exists(source.path() / "cpus", ignored);
-    return kinds == 1;
 }
 
 // Whole stacks matter more than many samples, so the rate gives way before the dump does.
@@ -89,6 +88,20 @@ Sampling choose_sampling(const MachineLimits& limits, const SamplingWishes& wish
          sampling.is_cramped = true)
         sampling.dump_size = std::bit_ceil(sampling.dump_size) / 2;
     return sampling;
+}
+
+uint32_t side_band_pages_beside(uint32_t buffer_pages, const MachineLimits& limits) {
+    const uint64_t wanted = std::min(uint64_t{buffer_pages} * limits.page_size, largest_side_band);
+    return std::max<uint64_t>(pages_within(wanted, buffer_pages + 1, limits),
+                              least_side_band_pages(limits));
+}
+
+bool shrink_buffers(MachineLimits& limits, const SamplingWishes& wishes) {
+    constexpr uint64_t smallest_buffer = 128 << 10; // for a sample with the largest dump
+    const uint64_t size = uint64_t{buffer_pages(limits)} * limits.page_size;
+    if (wishes.sizes_buffers || size <= smallest_buffer) return false;
+    limits.lockable_bytes = size * limits.cpus; // leaves no room for the header
+    return true;
 }
 
 } // namespace perfplug::record

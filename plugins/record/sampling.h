@@ -15,8 +15,7 @@ struct MachineLimits {
 };
 MachineLimits limits_of_this_machine();
 
-// Whether one kind of hardware counter serves all CPUs.
-bool has_uniform_counters();
+inline constexpr uint32_t full_dump = 65528; // the kernel's limit
 
 // What the user has settled.
 struct SamplingWishes {
@@ -32,5 +31,12 @@ struct Sampling {
     bool is_cramped = false;   // the rate or the dump gave way to the limit on locked memory
 };
 Sampling choose_sampling(const MachineLimits& limits, const SamplingWishes& wishes);
+
+// The size of each CPU's second buffer, which is for all but samples.
+uint32_t side_band_pages_beside(uint32_t buffer_pages, const MachineLimits& limits);
+
+// After the kernel has refused them: lowers the limit so that the buffers halve. False if they
+// can't.
+bool shrink_buffers(MachineLimits& limits, const SamplingWishes& wishes);
 
 } // namespace perfplug::record

@@ -3,6 +3,8 @@
 
 #include <atomic>
 
+#include "plugins/record/proc-files.h"
+
 namespace perfplug::record {
 namespace {
 
@@ -15,7 +17,15 @@ void keep_signal(int number, siginfo_t* info, void*) {
 
 } // namespace
 
-StopSignals::StopSignals() {
+// The witness is another program, or `pkill perfplug` would reach it too.
+StopSignals::StopSignals(bool tells_group) {
+    if (tells_group && !find_program("cat").empty())
+        witness_.emplace(std::vector<std::string>{"cat"}, current_environment(), [this] {
+            sigset_t all;
+            sigfillset(&all);
+            sigprocmask(SIG_BLOCK, &all, nullptr);
+            dup2(witness_input_.reader.get(), STDIN_FILENO);
+        });
     latest_signal = 0;
     for (const int number : {SIGINT, SIGTERM, SIGHUP}) replace(number, keep_signal);
     // Ctrl-\ is for the command: a JVM prints its threads and goes on.
@@ -30,21 +40,28 @@ StopSignals::~StopSignals() {
 void StopSignals::replace(int number, void (*handler)(int, siginfo_t*, void*)) {
     struct sigaction old {
     }, action{};
-    if (sigaction(number, nullptr, &old) != 0 || old.sa_handler == SIG_IGN) return;
+    sigaction(number, nullptr, &old);
+    if (old.sa_handler == SIG_IGN && number != SIGINT) return;
+    was_sigint_ignored_ |= old.sa_handler == SIG_IGN;
     action.sa_sigaction = handler;
     action.sa_flags = SA_SIGINFO | SA_RESTART;
     sigaction(number, &action, nullptr);
     replaced_.emplace_back(number, old);
 }
 
-bool StopSignals::has_come() const {
+bool StopSignals::has_come() {
     return latest_signal != 0;
 }
 
+// `timeout` sends each of its signals twice: to us, and to the group.
 std::optional<StopSignal> StopSignals::take() {
+    constexpr std::chrono::milliseconds quick_succession(50);
+    if (!has_come()) return std::nullopt;
+    std::this_thread::sleep_for(quick_succession);
     const int number = latest_signal.exchange(0);
-    if (number == 0) return std::nullopt;
-    return StopSignal{std::abs(number), number < 0};
+    return StopSignal{
+        std::abs(number),
+        number < 0 || (witness_ && status_has_bit(witness_->pid(), "ShdPnd", number - 1))};
 }
 
 } // namespace perfplug::record

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/supervisor.h"
 
-#include "plugins/record/perf-start.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
@@ -10,95 +9,102 @@ namespace {
 using namespace std::chrono_literals;
 
 constexpr Seconds longest_start_of_perf = 10s;
-constexpr Seconds patience = 2s;
 constexpr Seconds longest_wait_for_perf_maps = 5s;
 
 } // namespace
 
-Supervisor::Supervisor(PerfProcess& perf, Workload* workload, const Request& request)
-    : perf_(perf),
+Supervisor::Supervisor(Source& source, Workload* workload, OutputFile& output, StopSignals& signals,
+                       const Request& request)
+    : source_(source),
       workload_(workload),
+      output_(output),
+      signals_(signals),
       request_(request),
-      exit_status_(std::async(std::launch::async, [this] { return run(); })) {}
+      outcome_(std::async(std::launch::async, [this] { return run(); })) {}
 
 Supervisor::~Supervisor() {
     is_stop_wanted_ = is_abandoned_ = true;
-    if (exit_status_.valid()) exit_status_.wait();
+    if (outcome_.valid()) outcome_.wait();
 }
 
-int Supervisor::run() {
-    const auto must_stop = [&] {
-        return signals_.has_come() || is_stop_wanted_ || perf_.has_ended();
-    };
-    wait_until([&] { return perf_.nudge() || must_stop(); }, longest_start_of_perf);
-    start_command();
-    // perf would keep records until its buffers fill, when their processes may be gone.
-    const bool is_time_up = !wait_until(
+Supervisor::Outcome Supervisor::run() {
+    const bool has_started = start();
+    const bool is_time_up = has_started && record_until_time_is_up();
+    const Clock::time_point stop_time = Clock::now();
+    source_.stop(command_ && !command_runs() ? std::optional(command_->cpu_time()) : std::nullopt);
+    if (is_time_up && command_) command_->send(SIGTERM); // as under perf
+
+    wait_until([&] { return has_user_given_up() || source_.has_ended() || is_abandoned_; });
+    source_.kill();
+    wait_until([&] { return source_.has_ended(); });
+    if (failure_.empty() && !second_signal_) failure_ = source_.failure();
+    if (failure_.empty() && !is_stop_wanted_)
+        wait_until([&] { return has_user_given_up() || !command_runs(); },
+                   longest_wait_for_perf_maps);
+    ending_.set_value({stop_time, has_started, failure_, command_runs() && !second_signal_});
+
+    wait_until([&] { return has_user_given_up() || !command_runs(); });
+    return outcome(has_started, is_time_up);
+}
+
+bool Supervisor::must_stop() {
+    return StopSignals::has_come() || is_stop_wanted_ || source_.has_ended();
+}
+
+// An earlier recording gives way only to one that has begun.
+bool Supervisor::start() {
+    wait_until([&] { return source_.nudge() || must_stop(); }, longest_start_of_perf);
+    if (StopSignals::has_come() || is_abandoned_) return false;
+    if (workload_) {
+        if (is_stop_wanted_ || (source_.has_ended() && !source_.failure().empty())) return false;
+        command_ = &workload_->process();
+        if (!workload_->release()) return false;
+    }
+    try {
+        output_.publish();
+    } catch (const Error& error) {
+        failure_ = error.what();
+    }
+    return true;
+}
+
+// The events would go on for as long as any child of an attached process lives.
+bool Supervisor::record_until_time_is_up() {
+    const std::vector<int32_t> attached = request_.attached();
+    return !wait_until(
         [&] {
-            perf_.nudge();
-            return must_stop() || is_target_gone();
+            source_.nudge();
+            if (must_stop()) return true;
+            if (command_) return !command_runs();
+            return !attached.empty() && std::ranges::all_of(attached, has_exited);
         },
         request_.duration.value_or(Seconds::max()));
-
-    const Clock::time_point stop_time = Clock::now();
-    std::optional<StopSignal> signal = signals_.take();
-    stop_perf();
-    if (const std::optional<StopSignal> later = signals_.take(); !signal) signal = later;
-    if (signal || is_time_up) end_command(signal);
-    if (!perf_.has_failed() && !is_stop_wanted_)
-        wait_until([&] { return !command_runs() || signals_.has_come(); },
-                   longest_wait_for_perf_maps);
-    ending_.set_value(
-        {stop_time, perf_.has_failed() ? describe_failure(perf_) : "", command_runs()});
-
-    const int status = await_command();
-    return is_time_up && status == ChildProcess::signalled + SIGTERM ? 0 : status;
 }
 
-// perf would go on for as long as any child of an attached process lives.
-bool Supervisor::is_target_gone() {
-    if (command_) return !command_runs();
-    return !request_.attached.empty() && std::ranges::all_of(request_.attached, has_exited);
-}
-
-void Supervisor::start_command() {
-    if (!workload_ || signals_.has_come() || is_stop_wanted_ || perf_.has_failed()) return;
-    workload_->release();
-    command_ = &workload_->process();
-}
-
-// perf has its buffers to empty. A further signal means that the user has waited enough, but only
-// after a while: `timeout` sends each of its signals twice.
-void Supervisor::stop_perf() {
-    const auto is_over = [&] { return perf_.has_ended() || is_abandoned_; };
-    perf_.stop();
-    if (!wait_until(is_over, patience))
-        wait_until([&] { return is_over() || signals_.has_come(); });
-    perf_.kill();
-    wait_until([&] { return perf_.has_ended(); });
-}
-
-// As under perf, the command ends with the recording. It has the first say on a Ctrl-C.
-void Supervisor::end_command(std::optional<StopSignal> signal) {
-    if (!command_) return;
-    has_asked_command_to_end_ = true;
-    has_had_sigint_ = signal && signal->number == SIGINT;
-    if (signal && !signal->is_from_terminal) command_->send(signal->number);
-    if (signal && signal->number == SIGTERM) return;
-    if (signal) wait_until([&] { return !command_runs(); }, patience);
-    command_->send(SIGTERM);
-}
-
-// A signal ends the wait if the command has been asked to end already.
-int Supervisor::await_command() {
-    if (!command_) return 0;
-    for (;;) {
-        wait_until([&] { return !command_runs() || signals_.has_come(); });
-        const std::optional<StopSignal> signal = signals_.take();
-        if (!signal || !command_runs()) return command_->status().value_or(0);
-        if (has_asked_command_to_end_) return ChildProcess::signalled + signal->number;
-        end_command(signal);
+// The first signal is for the command, which may take its time. The second ends all waiting.
+bool Supervisor::has_user_given_up() {
+    if (const std::optional<StopSignal> signal = signals_.take()) {
+        if (!first_signal_) pass_on(*signal);
+        (first_signal_ ? second_signal_ : first_signal_) = signal->number;
     }
+    return second_signal_ != 0;
+}
+
+// A script ends its background job with `kill -INT`, which the job was made to ignore.
+void Supervisor::pass_on(StopSignal signal) {
+    if (!command_runs() || (signal.is_for_group && getpgid(command_->pid()) == getpgrp())) return;
+    const bool is_deaf = signal.number == SIGINT && signals_.was_sigint_ignored() &&
+                         status_has_bit(command_->pid(), "SigIgn", SIGINT - 1);
+    command_->send(is_deaf ? SIGTERM : signal.number);
+}
+
+Supervisor::Outcome Supervisor::outcome(bool has_started, bool is_time_up) {
+    const int ended_us = !has_started ? first_signal_ : command_runs() ? second_signal_ : 0;
+    if (ended_us) return {ChildProcess::signalled + ended_us, ended_us == SIGINT, command_runs()};
+    if (!command_) return {};
+    const int status = command_->status().value_or(0);
+    return {is_time_up && status == ChildProcess::signalled + SIGTERM ? 0 : status,
+            first_signal_ == SIGINT && command_->signal() == SIGINT};
 }
 
 } // namespace perfplug::record

@@ -4,57 +4,65 @@
 #include <atomic>
 #include <future>
 
-#include "plugins/record/perf-process.h"
-#include "plugins/record/request.h"
+#include "plugins/record/output-file.h"
+#include "plugins/record/source.h"
 #include "plugins/record/stop-signals.h"
 #include "plugins/record/workload.h"
 
 namespace perfplug::record {
 
-// Lets the command run once perf records, and stops both when it is time. It has a thread of its
-// own, because the host's may wait for samples that never come. Until that has ended, perf and the
-// workload are its alone.
+// Lets the command run once the source records, and stops both when it is time. It has a thread of
+// its own, because the host's may wait for samples that never come. Until that has ended, the
+// source and the workload are its alone.
 class Supervisor {
 public:
     struct Ending {
         Clock::time_point time;   // when the recording stopped
-        std::string perf_failure; // empty if perf did well
+        bool has_started = false; // if not, no earlier file was touched
+        std::string failure;      // empty if all went well
         bool command_still_runs = false;
+    };
+    struct Outcome {
+        int status = 0;               // the command's, or that of a signal that ended our wait
+        bool was_interrupted = false; // we should die of SIGINT, as the command did or would have
+        bool has_left_command = false;
     };
 
     // `workload` may be null.
-    Supervisor(PerfProcess& perf, Workload* workload, const Request& request);
+    Supervisor(Source& source, Workload* workload, OutputFile& output, StopSignals& signals,
+               const Request& request);
     Supervisor(const Supervisor&) = delete;
-    // Kills perf, and waits for the command.
+    // Kills the source, and waits for the command.
     ~Supervisor();
 
-    // Stops perf, and leaves the command alone.
+    // Stops the source, and leaves the command alone.
     void stop_recording() { is_stop_wanted_ = true; }
-    // Waits for perf to end, and gives a command that is ending the time to write its perf map.
+    // Waits for the source to end, and gives a command that is ending the time to write its perf
+    // map.
     Ending wait_for_ending() { return ending_.get_future().get(); }
-    // The command's exit status, or 0 without one.
-    int wait_for_command() { return exit_status_.get(); }
-    // After that: whether we got a SIGINT, and the command died of one.
-    bool was_interrupted() const { return has_had_sigint_ && command_->signal() == SIGINT; }
+    Outcome wait_for_command() { return outcome_.get(); }
 
 private:
-    int run();
-    void start_command();
-    void stop_perf();
-    void end_command(std::optional<StopSignal> signal);
-    int await_command();
-    bool is_target_gone();
+    Outcome run();
+    bool must_stop();
+    bool start();
+    bool record_until_time_is_up();
+    bool has_user_given_up();
+    void pass_on(StopSignal signal);
+    Outcome outcome(bool has_started, bool is_time_up);
     bool command_runs() { return command_ && !command_->has_ended(); }
 
-    PerfProcess& perf_;
+    Source& source_;
     Workload* workload_;
     ChildProcess* command_ = nullptr; // once it was released
+    OutputFile& output_;
+    StopSignals& signals_;
     const Request& request_;
-    StopSignals signals_;
     std::atomic<bool> is_stop_wanted_ = false, is_abandoned_ = false;
-    bool has_asked_command_to_end_ = false, has_had_sigint_ = false;
+    int first_signal_ = 0, second_signal_ = 0;
+    std::string failure_;
     std::promise<Ending> ending_;
-    std::future<int> exit_status_;
+    std::future<Outcome> outcome_;
 };
 
 } // namespace perfplug::record

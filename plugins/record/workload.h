@@ -6,7 +6,7 @@
 namespace perfplug::record {
 
 // The user's command. It is our child and not perf's, so that its streams, its signals and its exit
-// status are untouched by perf. It waits before its exec until perf has attached.
+// status are untouched by perf. It waits before its exec until the events are open.
 class Workload {
 public:
     // If the recording goes to our standard output, the command's goes to standard error.
@@ -14,7 +14,8 @@ public:
              bool yields_stdout);
 
     ChildProcess& process() { return process_; }
-    void release();
+    // Lets it exec. False if that failed, which it has said itself.
+    bool release();
 
 private:
     Pipe gate_;

@@ -47,7 +47,7 @@ public:
                       "the kernel's symbols stay in the folder: read the repaired file with "
                       "--kallsyms {}/kcore_dir/kallsyms",
                       path);
-        copy_.emplace(host_, recording, arch_for, host_.output());
+        copy_.emplace(host_, recording, arch_for, host_.output(), format_for(host_.output()));
         return PERFPLUG_OK;
     }
 

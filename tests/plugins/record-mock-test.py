@@ -1,5 +1,7 @@
 # SPDX-License-Identifier: MIT
-"""`perfplug record` over a mock perf: its words to perf, and what a real one can't be made to do."""
+"""`perfplug record` over a mock perf: its words to perf, and what a real one can't be made to do.
+
+Each run has a --perf-option, so that our own sampler never records the whole machine."""
 import json
 import os
 import re
@@ -34,7 +36,7 @@ class Mocked(unittest.TestCase):
         (stream or samples(3)).write(self.tools / "stream", pipe=True)
         (self.tools / "plan.json").write_text(json.dumps({"refusals": refusals, "stream": "stream", "then": then}))
         (self.tools / "log").write_text("")
-        done = harness.perfplug("record", *words, cwd=self.folder,
+        done = harness.perfplug("record", "--perf-option=--mock", *words, cwd=self.folder,
                                 env={"PATH": f"{self.tools}:{os.environ['PATH']}", **(env or {})}, **how)
         self.tries = (self.tools / "log").read_text().splitlines()
         return done
@@ -74,6 +76,16 @@ class Options(Mocked):
     def test_any_other_word_can_be_passed_on(self):
         self.record("-a", "--perf-option=--sample-cpu")
         self.assertIn(" --sample-cpu ", self.tries[-1])
+
+    def test_a_perf_that_never_answers_holds_nothing_up(self):
+        self.assertEqual(self.record("echo", "ran", then="ignore").stdout, "ran\n")
+        self.assertLess(int((self.tools / "pings").read_text()), 250)  # waiting for an answer would make it 500
+
+    def test_an_interrupted_start_is_no_success_and_changes_nothing(self):
+        (self.folder / "perf.data").write_text("earlier")
+        for then, status in ("interrupt", -2), ("interrupt at once", 130):
+            self.record("touch", "ran", then=then, status=status)
+            self.assertEqual([path.read_text() for path in self.folder.iterdir()], ["earlier"])
 
     def test_the_command_s_options_are_not_ours(self):
         for words in (["echo"], ["--", "echo"], ["-F", "99", "echo"]):

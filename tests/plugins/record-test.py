@@ -1,25 +1,18 @@
 # SPDX-License-Identifier: MIT
-"""`perfplug record` over the real perf, on programs whose call graphs are known."""
+"""`perfplug record` on programs whose call graphs are known."""
 import contextlib
 import functools
-import json
 import os
-import pathlib
 import pty
 import re
 import shutil
 import signal
 import subprocess
+import sys
 import time
-import unittest
 
 import harness
-import perf_data as pd
-
-DATA = harness.DATA / "record"
-CHAIN = "main;outer;middle;leaf"
-FOREVER = 100_000
-FEATURE_COMMAND_LINE = 11
+from recorded import CHAIN, DATA, FOREVER, THROUGH_PERF, Recorded, busy, wait_for
 
 
 def setUpModule():
@@ -27,87 +20,17 @@ def setUpModule():
 
 
 @functools.cache
-def busy(*flags):
-    return harness.build(harness.scratch() / "busy", DATA / "busy.c", "-fomit-frame-pointer", *flags)
-
-
-@functools.cache
 def java_classes():
-    harness.need("java", "javac", "jcmd")
+    harness.need("java", "javac")
     harness.run("javac", "-d", folder := harness.scratch(), DATA / "Chain.java")
     return folder
-
-
-def wait_for(condition):
-    deadline = time.monotonic() + 120
-    while not condition():
-        if time.monotonic() > deadline:
-            raise AssertionError("it never happened")
-        time.sleep(0.02)
-
-
-class Recorded(unittest.TestCase):
-    def setUp(self):
-        self.folder = harness.scratch()
-        self.file = self.folder / "perf.data"
-        self.home = {"HOME": str(self.folder)}
-
-    def perfplug(self, *words, env=None, **how):
-        return harness.perfplug(*words, cwd=self.folder, env={**self.home, **(env or {})}, **how)
-
-    def perf(self, command, *words):
-        return harness.run("perf", command, "-i", self.file, *words, env=self.home).stdout
-
-    def start(self, *words, **how):
-        how = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, **how}
-        process = subprocess.Popen(list(map(str, words)), cwd=self.folder, env={**os.environ, **self.home},
-                                   start_new_session=True, text=True, **how)
-        self.addCleanup(process.communicate)
-        self.addCleanup(self.end, process)
-        return process
-
-    @staticmethod
-    def end(process):
-        if process.poll() is None:
-            os.killpg(process.pid, signal.SIGKILL)
-
-    def start_target(self, *words):
-        process = self.start(*words)
-        wait_for((self.folder / "ready").exists)
-        return process
-
-    def wait_for_samples(self):
-        wait_for(lambda: self.file.exists() and self.file.stat().st_size > 40_000)
-
-    def record_until_sampled(self, *words):
-        recorder = self.start(harness.PERFPLUG, "record", *words)
-        self.wait_for_samples()
-        recorder.send_signal(signal.SIGINT)
-        errors = recorder.communicate(timeout=120)[1]
-        self.assertEqual(recorder.returncode, 0, errors)
-        return errors
-
-    def stacks(self, weight="samples"):
-        return harness.folded_stacks(self.perfplug("folded", "--weight", weight).stdout)
-
-    def assert_mostly(self, pattern, share=0.8):
-        stacks = self.stacks()
-        matching = sum(count for stack, count in stacks.items() if re.search(pattern, stack))
-        self.assertGreater(matching, share * sum(stacks.values()), str(stacks)[:3000])
-
-    def remove_perf_maps(self):
-        for pid in set(self.perf("script", "-G", "-F", "pid").split()):
-            pathlib.Path(f"/tmp/perf-{pid}.map").unlink(missing_ok=True)
-
-    def command_line(self):
-        return pd.take_apart(self.file.read_bytes()).sections[FEATURE_COMMAND_LINE]
 
 
 class Stacks(Recorded):
     def test_a_program_without_frame_pointers_has_whole_stacks_in_a_small_file(self):
         errors = self.perfplug("record", busy(), 400).stderr
         self.assert_mostly(f"^busy;_start;.*{CHAIN}")
-        health = json.loads(self.perfplug("health", "--json").stdout)
+        health = self.health()
         self.assertGreater(health["whole"] + health["mended"], 0.97 * health["samples"])
         self.assertRegex(errors, rf"wrote perf.data .*: {health['samples']} samples, \d+ lost, .*% trusted\n"
                                  r".*perfplug flamegraph\n$")
@@ -133,6 +56,18 @@ class Stacks(Recorded):
         done = self.perfplug("record", "-o", "-", "sh", "-c", f"echo chatter; exec {busy()} 200", text=False)
         self.assertIn(b"chatter\n", done.stderr)
         self.assertIn(CHAIN.encode(), self.perfplug("folded", input=done.stdout, text=False).stdout)
+
+    def test_standard_output_gets_the_pipe_format_even_if_it_is_a_file(self):
+        with open(self.file, "wb") as output:
+            self.perfplug("record", "-o", "-", busy(), 200, stdout=output)
+        self.assertEqual(self.file.read_bytes()[:16], b"PERFILE2" + (16).to_bytes(8, sys.byteorder))
+        with open(self.file, "rb") as stream:
+            self.assertIn("middle", harness.run("perf", "script", "-i", "-", stdin=stream).stdout)
+
+    def test_what_only_perf_knows_goes_through_perf(self):
+        self.assertIn("running perf record", self.perfplug("record", "-v", THROUGH_PERF, busy(), 300).stderr)
+        self.assert_mostly(f"^busy;_start;.*{CHAIN}")
+        self.assertRegex(self.perf("script", "-G", "-F", "cpu"), r"\[\d+\]")
 
     def test_a_descriptor_is_appended_to(self):
         (log := self.folder / "log").write_bytes(b"earlier\n")
@@ -164,18 +99,33 @@ class Manners(Recorded):
         self.perfplug("record", "sh", "-c", "kill -USR1 $$", status=128 + signal.SIGUSR1)
 
     def test_the_command_inherits_nothing_of_ours(self):
-        command = "sh", "-c", "ls /proc/self/fd; grep -E '^Sig(Ign|Blk)' /proc/self/status; ulimit -n; ulimit -l"
-        self.assertEqual(self.perfplug("record", *command).stdout, harness.run(*command).stdout)
+        def as_in_the_background():
+            for number in signal.SIGINT, signal.SIGQUIT, signal.SIGXFSZ, signal.SIGCHLD, signal.SIGPIPE:
+                signal.signal(number, signal.SIG_IGN)
+            signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGUSR1])
+            os.close(0)
+
+        commands = (("grep", "-E", "^(Sig(Ign|Blk)|Umask|Cpus_allowed|NoNewPrivs)", "/proc/self/status"),
+                    ("cat", "/proc/self/limits", "/proc/self/environ"), ("ls", "/proc/self/fd"), ("nice",))
+        for start in None, as_in_the_background:
+            for command in commands:
+                how = {"preexec_fn": start, "env": {**self.home, **harness.installed_environment()}}
+                with self.subTest(command=command, start=start):
+                    self.assertEqual(harness.run("perfplug", "record", "-o", os.devnull, *command, **how).stdout,
+                                     harness.run(*command, **how).stdout)
+
+    def test_an_unknown_option_names_the_way_to_perf(self):
+        self.assertIn("--perf-option=--sample-cpu", self.perfplug("record", "--sample-cpu", "true", status=2).stderr)
+        self.assertIn("--perf-option=-z3", self.perfplug("record", "-z3", "true", status=2).stderr)
+
+    def test_children_that_outlive_the_command_are_named(self):
+        done = self.perfplug("record", "sh", "-c", "/bin/true; sleep 100 >&- 2>&- & echo $!; sleep 0.2")
+        os.kill(pid := int(done.stdout), signal.SIGKILL)
+        self.assertRegex(done.stderr, rf"still running.*: sleep \({pid}\);")
 
     def test_a_mistake_that_perf_refuses_is_no_signal(self):
         errors = self.perfplug("record", "-e", "no-such-event", "true", status=1).stderr
         self.assertRegex(errors, "perf ended with status .*no-such-event")
-
-    def test_an_earlier_file_becomes_old(self):
-        self.file.write_text("earlier")
-        self.perfplug("record", "true")
-        self.assertEqual((self.folder / "perf.data.old").read_text(), "earlier")
-        self.assertEqual({path.name for path in self.folder.iterdir()} - {".debug"}, {"perf.data", "perf.data.old"})
 
     def test_a_signal_leaves_a_whole_file_and_an_attached_process_running(self):
         target = self.start_target(busy(), FOREVER)
@@ -196,10 +146,45 @@ class Manners(Recorded):
         self.assertEqual(recorder.wait(), 128 + signal.SIGTERM)
         self.assert_mostly(CHAIN)
 
-    def test_a_command_that_ignores_the_signal_gets_sigterm(self):
-        recorder = self.start(harness.PERFPLUG, "record", "sh", "-c", f"trap '' HUP; exec {busy()} {FOREVER}")
+    def start_counting_signals(self):
+        """The command notes each signal, and ends when the file `end` appears."""
+        program = ("import os, signal, time\n"
+                   "for number in signal.SIGINT, signal.SIGTERM, signal.SIGHUP:\n"
+                   "    signal.signal(number, lambda number, _: print(number, file=open('signals', 'a'), flush=True))\n"
+                   "open('ready', 'w')\n"
+                   "while not os.path.exists('end'): time.sleep(0.01)")
+        for name in "ready", "end", "signals":
+            (self.folder / name).unlink(missing_ok=True)
+        return self.start_target(harness.PERFPLUG, "record", sys.executable, "-c", program)
+
+    def test_a_signal_reaches_the_command_once_and_is_waited_for(self):
+        for send, number in (os.kill, signal.SIGINT), (os.killpg, signal.SIGINT), (os.killpg, signal.SIGHUP):
+            with self.subTest(send=send, number=number):
+                recorder = self.start_counting_signals()
+                send(recorder.pid, number)
+                if send is os.kill:
+                    self.assertTrue(any("waiting for" in line for line in recorder.stderr))
+                else:
+                    time.sleep(0.5)
+                (self.folder / "end").touch()
+                self.assertEqual(recorder.wait(), 0)
+                self.assertEqual((self.folder / "signals").read_text(), f"{number:d}\n")
+
+    def test_a_second_signal_ends_the_wait_and_not_the_command(self):
+        recorder = self.start_counting_signals()
+        recorder.send_signal(signal.SIGINT)
+        wait_for((self.folder / "signals").exists)
+        recorder.send_signal(signal.SIGINT)
+        self.assertEqual(recorder.wait(), -signal.SIGINT)
+        (self.folder / "end").touch()
+        self.assertRegex(recorder.communicate(timeout=120)[1], "(?s)still running.*: python.*wrote perf.data")
+        self.assertEqual((self.folder / "signals").read_text(), f"{signal.SIGINT:d}\n")
+
+    def test_a_background_job_can_be_ended_with_sigint(self):
+        recorder = self.start("perfplug", "record", busy(), FOREVER, env=harness.installed_environment(),
+                              preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_IGN))
         self.wait_for_samples()
-        recorder.send_signal(signal.SIGHUP)
+        recorder.send_signal(signal.SIGINT)
         self.assertEqual(recorder.wait(), 128 + signal.SIGTERM)
 
     def test_sigkill_leaves_a_readable_file_and_the_command_running(self):
@@ -247,6 +232,55 @@ class Manners(Recorded):
         self.assert_mostly(CHAIN)
 
 
+class EarlierFiles(Recorded):
+    def files(self):
+        return {path.name: path.read_bytes() for path in self.folder.iterdir() if path.is_file()}
+
+    def test_a_recording_becomes_old(self):
+        self.perfplug("record", "true")
+        earlier = self.file.read_bytes()
+        self.perfplug("record", "true")
+        self.assertEqual(self.files(), {"perf.data": self.file.read_bytes(), "perf.data.old": earlier})
+
+    def test_what_the_user_would_miss_is_refused(self):
+        (self.folder / "app.c").write_text("int main;")
+        (self.folder / "notes.old").write_text("to do")
+        for name in "kept", "notes":
+            self.perfplug("record", "-o", name, "true")
+        (self.folder / "kept").chmod(0o400)
+        before = self.files()
+        for words, cause in (("-o app.c true", "no recording"), ("-o notes true", "notes.old is no recording"),
+                             ("-f -o app.c cat app.c", "an input"), ("-o kept true", "read-only")):
+            done = harness.run(*harness.WITHOUT_PRIVILEGES, harness.PERFPLUG, "record", *words.split(), cwd=self.folder, status=2)
+            self.assertIn(cause, done.stderr)
+        self.assertEqual(self.files(), before)
+        self.perfplug("record", "-f", "-o", "app.c", "true")
+        self.assertEqual(self.files()["app.c.old"], b"int main;")
+
+    def test_a_command_that_never_started_rotates_nothing(self):
+        self.perfplug("record", "true")
+        (script := self.folder / "saved-on-windows").write_bytes(b"#!/bin/sh\r\ntrue\r\n")
+        script.chmod(0o755)
+        before = self.files()
+        for options in [], [THROUGH_PERF]:
+            self.assertIn("interpreter", self.perfplug("record", *options, script, status=127).stderr)
+            self.assertEqual(self.files(), before)
+
+    def test_two_runs_cannot_claim_one_file(self):
+        command = "sh", "-c", "touch ran-$$; until test -e end; do sleep 0.02; done"
+        runs = [self.start(harness.PERFPLUG, "record", *command) for _ in range(4)]
+        wait_for(lambda: [run.poll() for run in runs].count(1) >= 3 and any(self.folder.glob("ran-*")))
+        self.assertIn("another recording", self.perfplug("record", "true", status=1).stderr)
+        (self.folder / "end").touch()
+        self.assertEqual(sorted(run.wait() for run in runs), [0, 1, 1, 1])
+        self.assertEqual([name[:4] for name in sorted(self.files())], ["end", "perf", "ran-"])
+
+    def test_what_a_killed_start_left_is_no_obstacle(self):
+        (self.folder / ".perf.data.new").touch()
+        self.perfplug("record", "true")
+        self.assertEqual(list(self.files()), ["perf.data"])
+
+
 class Binaries(Recorded):
     def test_names_outlive_a_rebuild_and_a_deletion(self):
         self.perfplug("record", "sh", "-c", f"for app in {busy()} {busy('-DLEAF=other')}; do "
@@ -284,13 +318,24 @@ class Binaries(Recorded):
 
 
 class Runtimes(Recorded):
+    HINT = "have no names; .*--runtime-flags"
+
     def environment(self, *options, **variables):
-        text = self.perfplug("record", *options, "env", env=variables).stdout
+        text = self.perfplug("record", "--runtime-flags", *options, "env", env=variables).stdout
         return dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
 
+    def perf_maps(self):
+        return [pid for pid in set(self.perf("script", "-G", "-F", "pid").split()) if os.path.exists(f"/tmp/perf-{pid}.map")]
+
+    def assert_named_only_with_flags(self, runtime, pattern, *command):
+        self.assertRegex(self.perfplug("record", *command).stderr, f"{runtime} {self.HINT}")
+        self.assertNotRegex(self.perfplug("record", "--runtime-flags", *command).stderr, self.HINT)
+        self.assertEqual(self.perf_maps() + list(self.folder.glob("*.log")), [])
+        self.assert_mostly(pattern, 0.4)
+
     def test_flags_are_added_to_the_user_s_own(self):
-        got = self.environment(JAVA_TOOL_OPTIONS="-Dpassword=secret", NODE_OPTIONS="--no-warnings")
-        self.assertRegex(got["JAVA_TOOL_OPTIONS"], r"-XX:\+PreserveFramePointer.* -Dpassword=secret$")
+        got = self.environment(JDK_JAVA_OPTIONS="-Dpassword=secret", NODE_OPTIONS="--no-warnings")
+        self.assertRegex(got["JDK_JAVA_OPTIONS"], r"-XX:\+PreserveFramePointer.* -Dpassword=secret$")
         self.assertRegex(got["NODE_OPTIONS"], "--perf-basic-prof .* --no-warnings$")
         self.assertEqual(got["PYTHONPERFSUPPORT"], "1")
         self.assertIn(b"-XX:+PreserveFramePointer", self.command_line())
@@ -303,7 +348,8 @@ class Runtimes(Recorded):
         self.assertEqual(self.environment("--no-runtime-flags", NODE_OPTIONS="--no-warnings")["NODE_OPTIONS"], "--no-warnings")
 
     def test_sampled_jit_names_are_kept_in_the_file_and_in_its_copies(self):
-        self.perfplug("record", busy(), 300, "jit")
+        self.perfplug("record", "--runtime-flags", busy(), 300, "jit")
+        self.assertEqual(len(self.perf_maps()), 1)  # it was not written because of the flags
         self.remove_perf_maps()
         self.assert_mostly(";generated")
         self.assertNotIn(b"never_sampled", self.file.read_bytes())
@@ -311,27 +357,37 @@ class Runtimes(Recorded):
         (self.folder / "copy").rename(self.file)
         self.assert_mostly(";generated")
 
-    def test_node_names_its_functions_and_leaves_no_log(self):
+    def test_node(self):
         harness.need("node")
-        self.perfplug("record", "node", "--no-turbo-inlining", DATA / "chain.js")
-        self.remove_perf_maps()
-        self.assert_mostly("outer .*middle .*leaf ", 0.4)
-        self.assertEqual(list(self.folder.glob("*.log")), [])
+        self.assert_named_only_with_flags("Node.js", "outer .*middle .*leaf ", "node", "--no-turbo-inlining", DATA / "chain.js")
 
     def test_short_runs_of_node_leave_no_log_in_another_folder(self):
         harness.need("node")
-        self.perfplug("record", "sh", "-c", "mkdir sub; cd sub; node -e 1; node -e 1; node -e 1; sleep 2")
-        self.remove_perf_maps()
-        self.assertEqual(list(self.folder.glob("**/*.log")), [])
+        self.perfplug("record", "--runtime-flags", "sh", "-c", "mkdir sub; cd sub; node -e 1; node -e 1; node -e 1; sleep 2")
+        self.assertEqual(self.perf_maps() + list(self.folder.glob("**/*.log")), [])
 
-    def test_java_names_its_methods(self):
-        self.perfplug("record", "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 1000)
-        self.remove_perf_maps()
-        self.assert_mostly("Chain.outer.*Chain.middle.*Chain.leaf", 0.4)
+    def test_java(self):
+        self.assert_named_only_with_flags("Java", "Chain.outer.*Chain.middle.*Chain.leaf",
+                                          "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 1000)
 
-    def test_a_running_jvm_is_asked_for_its_names(self):
+    def test_python(self):
+        program = "def leaf(): sum(i for i in range(1000))\nfor _ in range(15000): leaf()"
+        self.assert_named_only_with_flags("Python", "py::leaf", harness.runtime("bin/python3"), "-c", program)
+
+    def test_java_8_starts_with_the_flags_and_is_not_promised_names(self):
+        java = harness.runtime("java8/bin/java")
+        self.perfplug("record", "--runtime-flags", java, "-version")
+        harness.run(java.with_name("javac"), "-d", self.folder, DATA / "Chain.java")
+        self.assertNotRegex(self.perfplug("record", java, "Chain", 300).stderr, self.HINT)
+
+    def test_a_running_jvm_is_left_alone_and_its_own_flags_are_heeded(self):
+        harness.need("jcmd")
         jvm = self.start_target("java", "-XX:-Inline", "-XX:+PreserveFramePointer", "-cp", java_classes(), "Chain", FOREVER)
-        self.assertIn("with jcmd", self.record_until_sampled("-p", jvm.pid))
+        self.assertRegex(self.record_until_sampled("-p", jvm.pid), f"Java {self.HINT}")
+        self.assertFalse(os.path.exists(f"/tmp/.java_pid{jvm.pid}"))  # its socket, had it been attached to
+        harness.run("jcmd", jvm.pid, "Compiler.perfmap")
+        self.file.unlink()
+        self.assertNotRegex(self.record_until_sampled("-p", jvm.pid), self.HINT)
         jvm.terminate()
         jvm.wait()
         self.remove_perf_maps()

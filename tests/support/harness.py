@@ -20,6 +20,10 @@ DATA = SOURCE / "tests/data"
 PERFPLUG = BUILD / "perfplug"
 PLUGINS = BUILD / "host/.libs/perfplug/plugins"
 DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
+RUNTIMES = pathlib.Path(os.environ.get("PERFPLUG_RUNTIMES", SOURCE / "build-runtimes"))
+# Before a command: makes root a plain user, but for the files that it owns.
+WITHOUT_PRIVILEGES = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.geteuid() == 0 else []
+
 # Keeps the user's build-id cache, perf configuration and debuginfod servers out of the tests.
 SCRATCH = pathlib.Path(tempfile.mkdtemp(prefix="perfplug-test-"))
 atexit.register(shutil.rmtree, SCRATCH, ignore_errors=True)
@@ -97,6 +101,12 @@ def need(*programs):
             raise unittest.SkipTest(f"{program} is not installed")
 
 
+def runtime(path):
+    """A program that scripts/install-runtimes has installed."""
+    need(RUNTIMES / path)
+    return RUNTIMES / path
+
+
 def need_plugin(name):
     if not (PLUGINS / f"{name}.so").exists():
         raise unittest.SkipTest(f"the {name} plugin is not built")
@@ -115,6 +125,12 @@ def installed():
     root = scratch()
     run("make", "-C", BUILD, "install", f"DESTDIR={root}", env={"MAKEFLAGS": ""})
     return root
+
+
+def installed_environment():
+    """In which `perfplug` is the installed one, and not libtool's script, whose shell changes what it passes on."""
+    return {"PATH": f"{next(installed().glob('**/bin/perfplug')).parent}:{os.environ['PATH']}",
+            "LD_LIBRARY_PATH": str(next(installed().glob("**/libperfplug.so")).parent)}
 
 
 @functools.cache

@@ -3,19 +3,17 @@
 import dataclasses
 import functools
 import json
-import os
 import pathlib
 import re
 import shutil
 
 import call_graph
-from harness import DATA, SOURCE, build, folded_stacks, need, perfplug, record, run, scratch
+from harness import DATA, RUNTIMES, build, folded_stacks, need, perfplug, record, run, scratch
 
 PROGRAMS = DATA / "runtimes"
 GRAPH = call_graph.read_graph(PROGRAMS / "edges.txt", "worker")
 # scripts/install-runtimes fills this with what Debian 12 lacks.
-NEWER = pathlib.Path(os.environ.get("PERFPLUG_RUNTIMES", SOURCE / "build-runtimes"))
-NEW_GO, NEW_PYTHON = NEWER / "bin/go", NEWER / "bin/python3"
+NEW_GO, NEW_PYTHON = RUNTIMES / "bin/go", RUNTIMES / "bin/python3"
 
 SECONDS = "SECONDS"  # in a command, where it is not the last word
 FRAME_POINTERS = "-g",

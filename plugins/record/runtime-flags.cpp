@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/record/runtime-settings.h"
+#include "plugins/record/runtime-flags.h"
 
 #include <fmt/format.h>
 
@@ -7,7 +7,6 @@
 
 #include "common/base/text.h"
 #include "plugins/record/child-process.h"
-#include "plugins/record/jvm.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
@@ -20,14 +19,25 @@ struct RuntimeFlag {
 };
 
 constexpr RuntimeFlag runtime_flags[] = {
-    // Before version 17, a JVM would refuse to start with DumpPerfMapAtExit.
-    {"JAVA_TOOL_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-IgnoreUnrecognizedVMOptions"},
-    {"JAVA_TOOL_OPTIONS", "-XX:+UnlockDiagnosticVMOptions", "-XX:-UnlockDiagnosticVMOptions"},
-    {"JAVA_TOOL_OPTIONS", "-XX:+DumpPerfMapAtExit", "-XX:-DumpPerfMapAtExit"},
-    {"JAVA_TOOL_OPTIONS", preserve_frame_pointer, "-XX:-PreserveFramePointer"},
+    // Before version 17, a JVM would refuse to start with DumpPerfMapAtExit. Java 8 would even with
+    // the first flag, but it doesn't read this variable.
+    {"JDK_JAVA_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-IgnoreUnrecognizedVMOptions"},
+    {"JDK_JAVA_OPTIONS", "-XX:+UnlockDiagnosticVMOptions", "-XX:-UnlockDiagnosticVMOptions"},
+    {"JDK_JAVA_OPTIONS", "-XX:+DumpPerfMapAtExit", "-XX:-DumpPerfMapAtExit"},
+    {"JDK_JAVA_OPTIONS", "-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer"},
     {"NODE_OPTIONS", "--perf-basic-prof", "--no-perf-basic-prof"},
     {"NODE_OPTIONS", "--interpreted-frames-native-stack", "--no-interpreted-frames-native-stack"},
 };
+
+struct NamedRuntime {
+    std::string_view key;
+    // A text that its file has from the version on that can write a perf map.
+    std::string_view section, sign;
+};
+
+constexpr NamedRuntime named_runtimes[] = {{"hotspot", ".rodata", "DumpPerfMapAtExit"},
+                                           {"v8", ".dynstr", "node_module_register"},
+                                           {"cpython", ".dynstr", "PyUnstable_WritePerfMapEntry"}};
 
 std::string_view value_of(const char* variable) {
     const char* value = std::getenv(variable);
@@ -57,7 +67,7 @@ std::vector<RuntimeSetting> runtime_settings(const std::vector<std::string>& com
     const std::string users_words = fmt::format(
         "{} {} {} {} {}", fmt::join(command, " "), value_of("JAVA_TOOL_OPTIONS"),
         value_of("JDK_JAVA_OPTIONS"), value_of("_JAVA_OPTIONS"), value_of("NODE_OPTIONS"));
-    std::vector<RuntimeSetting> settings = {flags_in("JAVA_TOOL_OPTIONS", users_words)};
+    std::vector<RuntimeSetting> settings = {flags_in("JDK_JAVA_OPTIONS", users_words)};
     if (access("/tmp", W_OK) == 0) { // Node aborts if it can't write its map
         settings.push_back(flags_in("NODE_OPTIONS", users_words));
         if (value_of("PYTHONPERFSUPPORT").empty() && value_of("PYTHON_PERF_JIT_SUPPORT").empty())
@@ -73,8 +83,7 @@ void tell_of_settings(const Host& host, const std::vector<RuntimeSetting>& setti
         host.say(PERFPLUG_DEBUG, "adding {} to {}", setting.added, setting.variable);
         variables.push_back(setting.variable);
     }
-    host.say(PERFPLUG_NOTE, "added profiling flags to {} (--no-runtime-flags leaves them alone)",
-             fmt::join(variables, ", "));
+    host.say(PERFPLUG_NOTE, "added profiling flags to {}", fmt::join(variables, ", "));
 }
 
 // Ours come first, because later flags win.
@@ -89,6 +98,21 @@ std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& set
             fmt::format("{}{}{}", setting.text(), users.empty() ? "" : " ", users));
     }
     return environment;
+}
+
+bool has_runtime_flags(const Runtime& runtime) {
+    return std::ranges::count(named_runtimes, runtime.key, &NamedRuntime::key) > 0;
+}
+
+const Runtime* runtime_that_flags_name(const ElfView& elf) {
+    const Runtime* runtime = runtime_in(elf);
+    if (!runtime || !has_runtime_flags(*runtime)) return nullptr;
+    const NamedRuntime& named =
+        *std::ranges::find(named_runtimes, runtime->key, &NamedRuntime::key);
+    const Section* section = elf.section(named.section);
+    return section && text_of(elf.contents(*section)).find(named.sign) != std::string_view::npos
+               ? runtime
+               : nullptr;
 }
 
 void remove_node_logs(const std::string& folder, const std::set<int32_t>& pids) {

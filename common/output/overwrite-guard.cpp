@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "host/output/overwrite-guard.h"
+#include "common/output/overwrite-guard.h"
 
 #include <ar.h>
 #include <elf.h>
@@ -11,7 +11,6 @@
 #include <fstream>
 
 #include "common/base/file.h"
-#include "common/base/text.h"
 #include "common/perf-data/reader.h"
 
 namespace perfplug {
@@ -55,10 +54,23 @@ OverwriteGuard::OverwriteGuard(std::string path, bool is_forced) : is_forced_(is
         fail_usage("{} is a program or library; give -o another name", path_);
 }
 
-void OverwriteGuard::check_kind() const {
-    if (path_.empty()) return;
+void OverwriteGuard::check_is_writable() const {
     if (faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0 && errno == EACCES)
         refuse_unless_forced("read-only");
+}
+
+// One that is damaged, or was cut short, goes by its name.
+void OverwriteGuard::check_is_old_recording() const {
+    if (path_.empty()) return;
+    check_is_writable();
+    if (std::filesystem::file_size(path_) > 0 && !is_recording_magic(magic_of(path_)) &&
+        !has_name_like(path_, {"perf.data", "perf.data.old"}))
+        refuse_unless_forced("no recording");
+}
+
+void OverwriteGuard::check_kind() const {
+    if (path_.empty()) return;
+    check_is_writable();
     if ((is_recording_magic(magic_of(path_)) && !is_repaired_recording(path_)) ||
         has_name_like(path_, {"*.data.gz", "*.data.xz", "*.data.zst", "*.data.bz2"}))
         refuse_unless_forced("a recording");
@@ -88,19 +100,6 @@ void OverwriteGuard::check_main_input(const std::string& input) const {
 
 void OverwriteGuard::check_input(const std::string& input) const {
     if (is(input)) refuse_unless_forced("an input too");
-}
-
-void OverwriteGuard::check_inputs_of(const Options& options) const {
-    constexpr std::string_view list_prefix = "file://";
-    for (const perfplug_option* option : options.declared()) {
-        if (!option->value || std::string_view(option->name) == "output") continue;
-        for (size_t i = 0; const char* value = options.at(option->name, i); ++i) {
-            if (std::string_view(option->value) == "FILE") check_input(value);
-            for (const std::string_view item : split(value, ','))
-                if (item.starts_with(list_prefix))
-                    check_input(std::string(item.substr(list_prefix.size())));
-        }
-    }
 }
 
 void OverwriteGuard::check_replacement(const std::string& new_file) const {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
-// What Java, Node and Python need so that their functions have frames and names.
+// What Java, Node and Python need so that their functions have frames and names. Each flag can
+// change what a program does, so they are set only with --runtime-flags.
 #pragma once
 
 #include <set>
@@ -7,6 +8,7 @@
 #include <vector>
 
 #include "common/plugin/host.h"
+#include "common/runtimes/runtime.h"
 
 namespace perfplug::record {
 
@@ -23,6 +25,10 @@ void tell_of_settings(const Host& host, const std::vector<RuntimeSetting>& setti
 
 // Our environment with those changes, as NAME=VALUE.
 std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& settings);
+
+bool has_runtime_flags(const Runtime& runtime);
+// The runtime in this file, if it is of a version whose code the flags would name.
+const Runtime* runtime_that_flags_name(const ElfView& elf);
 
 // Node's flag also has it start a log, isolate-ADDRESS-PID-v8.log. Removes those that are in this
 // folder, unless the user's own flags have put more in them.

@@ -1,0 +1,86 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/closing-words.h"
+
+#include <fmt/format.h>
+
+#include "common/base/text.h"
+#include "common/profile/labels.h"
+#include "plugins/record/proc-files.h"
+
+namespace perfplug::record {
+namespace {
+
+std::string describe_size(uint64_t bytes) {
+    constexpr double kilo = 1000;
+    return bytes < kilo * kilo ? fmt::format("{:.0f} kB", double(bytes) / kilo)
+                               : fmt::format("{:.1f} MB", double(bytes) / kilo / kilo);
+}
+
+void explain_lack_of_samples(const Host& host, const Request& request) {
+    const bool is_filtered =
+        std::ranges::any_of(std::array{"comms", "dsos", "symbols", "focus", "ignore"},
+                            [&](const char* option) { return host.flag(option); });
+    if (is_filtered)
+        host.say(PERFPLUG_NOTE, "no sample passed the filters; record without, and filter later");
+    else if (request.is_off_cpu)
+        host.say(PERFPLUG_NOTE,
+                 "no thread went to sleep in that time, and a sleep that began earlier is not "
+                 "seen; a debugger shows where a stuck process waits");
+    else
+        host.say(PERFPLUG_NOTE,
+                 "nothing ran for long enough to be sampled; record for longer, raise -F, or see "
+                 "where it waits with --off-cpu");
+}
+
+void tell_of_unnamed_code(const Host& host, const Request& request, const Capture& capture) {
+    const std::vector<std::string_view> runtimes = capture.unnamed_runtimes();
+    if (runtimes.empty() || request.sets_runtime_flags) return;
+    host.say(PERFPLUG_NOTE, "the functions of {} have no names; {}", fmt::join(runtimes, " and "),
+             request.targets.empty()
+                 ? "--runtime-flags gives them, but can change how the program runs"
+                 : "they get them if the program is started by `perfplug record --runtime-flags`");
+}
+
+} // namespace
+
+std::string describe_counts(const SampleCounts& counts) {
+    std::string text = fmt::format("{}, {} lost", counted(counts.written, "sample"), counts.lost());
+    if (counts.written)
+        text += fmt::format(", {} trusted", percent(counts.trusted, counts.written));
+    return text;
+}
+
+void name_survivors(const Host& host, const std::vector<int32_t>& pids) {
+    constexpr size_t most_named = 8;
+    if (pids.empty()) return;
+    std::vector<std::string> names;
+    for (const int32_t pid : std::span(pids).first(std::min(pids.size(), most_named)))
+        names.push_back(fmt::format("{} ({})", status_field(pid, "Name"), pid));
+    if (pids.size() > most_named) names.push_back(fmt::format("{} more", pids.size() - most_named));
+    host.say(PERFPLUG_NOTE, "still running, and no longer recorded: {}; -p attaches to a process",
+             fmt::join(names, ", "));
+}
+
+void sum_up(const Host& host, const Request& request, const OutputFile& output, Capture& capture) {
+    constexpr uint64_t percent_to_trust = 97, percent_to_cover = 97;
+    const SampleCounts& counts = capture.counts();
+    tell_of_unnamed_code(host, request, capture);
+    if (const uint64_t all = counts.written + counts.unsampled;
+        100 * counts.written < percent_to_cover * all && counts.unsampled > 2)
+        host.say(PERFPLUG_NOTE, "{} of the CPU time has no sample, and is shown as [unsampled]",
+                 percent(counts.unsampled, all));
+    host.say(PERFPLUG_NOTE, "wrote {} ({}): {}",
+             output.is_standard_output() ? "the recording" : request.output,
+             describe_size(capture.size()), describe_counts(counts));
+    // If all were lost, the host has said so.
+    if (counts.written == 0 && counts.lost() == 0) explain_lack_of_samples(host, request);
+    if (counts.written == 0 || !output.is_regular()) return;
+    const std::string input =
+        request.output == default_output ? "" : " -i " + shell_words({request.output});
+    if (100 * counts.trusted < percent_to_trust * counts.written)
+        host.say(PERFPLUG_NOTE, "`perfplug health{}` says what is wrong with the other stacks",
+                 input);
+    host.say(PERFPLUG_NOTE, "next: perfplug flamegraph{}", input);
+}
+
+} // namespace perfplug::record

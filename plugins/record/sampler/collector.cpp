@@ -1,0 +1,189 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/sampler/collector.h"
+
+namespace perfplug::record {
+namespace {
+
+constexpr std::endian native = std::endian::native;
+// If unwinding falls this far behind, dumps are dropped, which leaves what `-g` would give. Samples
+// go next, and the records that name them last.
+constexpr size_t queue_limit_for_dumps = 32 << 20, queue_limit_for_samples = 40 << 20,
+                 queue_limit = 48 << 20;
+
+// A reader sorts by time, and holds a record until the next round has ended too. By then the kernel
+// must have finished writing all earlier ones.
+constexpr unsigned rounds_to_release = 2;
+constexpr std::chrono::milliseconds shortest_round(10);
+
+// At most this much of the command's CPU time was spent as a copy of us.
+constexpr std::chrono::milliseconds time_before_exec(5);
+
+Occasion occasion_at(const uint8_t* thread, const uint8_t* time, uint32_t cpu) {
+    return {load<int32_t>(thread, native), load<int32_t>(thread + sizeof(int32_t), native),
+            load<uint64_t>(time, native), cpu};
+}
+
+} // namespace
+
+Collector::Collector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
+                     RecordQueue& queue)
+    : plan_(plan),
+      open_(open),
+      queue_(queue),
+      events_(settings.events()),
+      layouts_(events_.begin(), events_.end()),
+      time_event_(settings.time_event()),
+      maker_(events_.front()) {
+    if (const std::optional<uint64_t> interval = settings.time_interval()) {
+        time_maker_.emplace(events_[time_event_]);
+        ledger_.emplace(*interval, [this](const Occasion& when, uint64_t period) {
+            if (queue_.size() < queue_limit) queue_.append(time_maker_->unsampled(when, period));
+        });
+    }
+}
+
+// A task may have its own events and inherited ones. Those that were opened last are complete.
+bool Collector::is_repeat(int32_t tid, OpenEvents::Origin origin) {
+    if (!open_.may_repeat_records()) return false;
+    uint32_t& nearest = nearest_task_[tid];
+    nearest = std::max(nearest, origin.task);
+    return origin.task < nearest;
+}
+
+void Collector::take_sample(Bytes record, uint32_t cpu) {
+    const OpenEvents::Origin origin =
+        open_.origin_of(load<uint64_t>(&record[layouts_[0].id], native));
+    const Layout& layout = layouts_[origin.event];
+    const Occasion when = occasion_at(&record[layout.tid], &record[layout.time], cpu);
+    if (is_repeat(when.tid, origin)) return;
+    latest_time_ = std::max(latest_time_, when.time);
+    if (queue_.size() >= queue_limit_for_samples) return void(++lost_by_us_);
+    queue_sample(record, layout);
+    if (ledger_ && origin.event == time_event_)
+        ledger_->on_sample(when, layout.period ? load<uint64_t>(&record[layout.period], native)
+                                               : layout.event->attr.sample_period);
+}
+
+// The dump comes last: its size, its bytes and, unless it is empty, how many of them were filled.
+void Collector::queue_sample(Bytes record, const Layout& layout) {
+    const perf_event_attr& attr = layout.event->attr;
+    Cursor cursor(record, native);
+    cursor.skip(layout.fixed_size);
+    take_chain(cursor);
+    if (attr.sample_type & PERF_SAMPLE_REGS_USER) take_registers(cursor, attr.sample_regs_user);
+    const Bytes before_dump = record.first(cursor.position());
+    const bool has_dump = attr.sample_type & PERF_SAMPLE_STACK_USER;
+    Bytes dump = has_dump ? take_user_stack(cursor) : Bytes();
+    dump = dump.first(dump.size() - dump.size() % word_size);
+    if (!dump.empty() && queue_.size() >= queue_limit_for_dumps) {
+        dump = {};
+        ++shortfall_.dropped_dumps;
+    }
+
+    const std::span<uint8_t> copy =
+        queue_.extend(before_dump.size() + dump.size() + (has_dump + !dump.empty()) * word_size);
+    std::ranges::copy(before_dump, copy.begin());
+    store<uint16_t>(&copy[offsetof(perf_event_header, size)], copy.size(), native);
+    store(&copy[layout.id], layout.event->ids.front(), native);
+    if (!has_dump) return;
+    store<uint64_t>(&copy[before_dump.size()], dump.size(), native);
+    std::ranges::copy(dump, copy.subspan(before_dump.size() + word_size).begin());
+    store<uint64_t>(copy.last(word_size).data(), dump.size(), native);
+}
+
+// False if nobody else has a use for the record.
+bool Collector::tell_ledger(Bytes record, const Occasion& when) {
+    const uint16_t misc = record_misc(record.data(), native);
+    switch (record_type(record.data(), native)) {
+    case PERF_RECORD_SWITCH:
+        misc& PERF_RECORD_MISC_SWITCH_OUT ? ledger_->on_switch_out(when)
+                                          : ledger_->on_switch_in(when);
+        return plan_.is_off_cpu;
+    case PERF_RECORD_COMM:
+        if (misc & PERF_RECORD_MISC_COMM_EXEC) ledger_->on_exec(when);
+        return true;
+    case PERF_RECORD_EXIT: ledger_->on_exit(when); return true;
+    default: return true;
+    }
+}
+
+void Collector::take_other(Bytes record, uint32_t cpu, bool is_side_band) {
+    const Layout& layout = layouts_.front();
+    const uint8_t* end = record.data() + record.size();
+    const Occasion when = occasion_at(end - layout.trailing_tid, end - layout.trailing_time, cpu);
+    const uint32_t type = record_type(record.data(), native);
+    latest_time_ = std::max(latest_time_, when.time);
+    if (type == PERF_RECORD_LOST) {
+        const auto count = load<uint64_t>(&record[record_header_size + word_size], native);
+        (is_side_band ? shortfall_.lost_side_band : lost_by_kernel_) += count;
+        if (!is_side_band) queue_.append(maker_.lost(when, count));
+        if (is_side_band && ledger_) ledger_->on_loss(cpu);
+        return;
+    }
+    if (is_repeat(when.tid, open_.origin_of(load<uint64_t>(end - layout.trailing_id, native))))
+        return;
+    if (type == PERF_RECORD_EXIT) nearest_task_.erase(when.tid);
+    if (ledger_ && !tell_ledger(record, when)) return;
+    if (queue_.size() >= queue_limit) return void(++shortfall_.lost_side_band);
+    const std::span<uint8_t> copy = queue_.extend(record.size());
+    std::ranges::copy(record, copy.begin());
+    store(copy.last(layout.trailing_id).data(), layout.event->ids.front(), native);
+}
+
+// Samples first, so that the ledger has a task's last ones when it learns of its exit.
+void Collector::drain() {
+    const uint64_t before = latest_time_;
+    for (OpenEvents::Buffer& buffer : open_.sample_buffers())
+        buffer.ring.drain(scratch_, [&](Bytes record) {
+            if (record_type(record.data(), native) == PERF_RECORD_SAMPLE)
+                take_sample(record, buffer.cpu);
+            else
+                take_other(record, buffer.cpu, false);
+        });
+    for (OpenEvents::Buffer& buffer : open_.side_band_buffers())
+        buffer.ring.drain(scratch_, [&](Bytes record) { take_other(record, buffer.cpu, true); });
+    if (latest_time_ != before) latest_seen_ = std::chrono::steady_clock::now();
+}
+
+void Collector::tell_of_lost(uint64_t count) {
+    if (count) queue_.append(maker_.lost({.time = latest_time_}, count));
+}
+
+void Collector::collect() {
+    const size_t queued = queue_.size();
+    const uint64_t horizon = latest_time_;
+    drain();
+    if (ledger_) ledger_->settle(horizon);
+    if (queue_.size() < queue_limit_for_samples) tell_of_lost(std::exchange(lost_by_us_, 0));
+    if (queue_.size() > queued) rounds_owed_ = rounds_to_release;
+    const auto now = std::chrono::steady_clock::now();
+    if (rounds_owed_ == 0 || now < round_end_ + shortest_round) return;
+    queue_.append(maker_.marker(RECORD_FINISHED_ROUND));
+    round_end_ = now;
+    --rounds_owed_;
+}
+
+// The end is reckoned from the latest record, because in a time namespace our clock is not the
+// kernel's. A process's events are closed before the kernel takes it apart.
+void Collector::finish(std::optional<std::chrono::nanoseconds> command_time) {
+    const auto stop_time = std::chrono::steady_clock::now();
+    open_.disable();
+    drain();
+    const uint64_t lost_in_all = open_.lost_samples();
+    tell_of_lost(lost_by_us_ + lost_in_all - std::min(lost_in_all, lost_by_kernel_));
+    if (!ledger_ || latest_time_ == 0) return;
+    const std::chrono::nanoseconds silence = std::max(stop_time, latest_seen_) - latest_seen_;
+    const uint64_t end = latest_time_ + silence.count();
+    ledger_->close(end);
+
+    const bool has_all_tasks = plan_.command && plan_.inherits && command_time;
+    if (!has_all_tasks || *command_time < time_before_exec) return;
+    const uint64_t unseen = ledger_->intervals_beyond((*command_time - time_before_exec).count());
+    if (unseen == 0) return;
+    const Occasion last{*plan_.command, *plan_.command, end + 1};
+    queue_.append(maker_.comm(last, "[exiting]"));
+    for (uint64_t i = 0; i < unseen; ++i)
+        queue_.append(time_maker_->unsampled(last, ledger_->usual_period()));
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,82 @@
+// SPDX-License-Identifier: MIT
+#include <map>
+#include <set>
+
+#include "common/elf/elf-file.h"
+#include "common/symbols/running-process.h"
+#include "common/symbols/symbol-lines.h"
+#include "plugins/record/proc-files.h"
+#include "plugins/record/sampler/prologue.h"
+
+namespace perfplug::record {
+namespace {
+
+class TaskDescriber {
+public:
+    TaskDescriber(RecordMaker& maker, ByteBuilder& stream) : maker_(maker), stream_(stream) {}
+
+    // A main thread that has exited has no mappings, but any other thread has them all.
+    void describe(const Task& task) {
+        describe_thread(task.pid, task.pid);
+        describe_thread(task.pid, task.tid);
+        if (!mapped_.contains(task.pid) && describe_maps(task)) mapped_.insert(task.pid);
+    }
+
+private:
+    void describe_thread(int32_t pid, int32_t tid) {
+        if (!named_.insert(tid).second) return;
+        std::string name = text_of_file(fmt::format("/proc/{}/task/{}/comm", pid, tid));
+        if (name.empty()) return;
+        name.pop_back();
+        const int32_t parent = pid == tid ? std::max(status_number(pid, "PPid"), 0) : pid;
+        stream_.append(maker_.fork({pid, parent, tid, parent}));
+        stream_.append(maker_.comm({pid, tid}, name));
+    }
+
+    // Each line: range, permissions, offset, device, inode and path.
+    bool describe_maps(const Task& task) {
+        std::string maps = text_of_file(fmt::format("/proc/{}/task/{}/maps", task.pid, task.tid));
+        for (SymbolLines lines(maps); lines.next();) {
+            const std::vector<std::string_view> range = split(lines.word(), '-');
+            if (lines.word().find('x') == std::string_view::npos || range.size() != 2) continue;
+            MapRecord map;
+            map.pid = task.pid;
+            map.tid = task.tid;
+            map.start = parse_number<uint64_t>(range[0], 16).value_or(0);
+            map.size = parse_number<uint64_t>(range[1], 16).value_or(0) - map.start;
+            map.offset = lines.hex_number().value_or(0);
+            const std::string_view device = lines.word();
+            map.inode = parse_number<uint64_t>(lines.word()).value_or(0);
+            map.path = lines.rest().empty() ? "//anon" : lines.rest();
+            if (map.inode) map.build_id = build_id_of(map, device);
+            stream_.append(maker_.map(map, PERF_RECORD_MISC_USER));
+        }
+        return !maps.empty();
+    }
+
+    const std::string& build_id_of(const MapRecord& map, std::string_view device) {
+        const auto [known, is_new] = build_ids_.try_emplace({std::string(device), map.inode});
+        if (!is_new) return known->second;
+        try {
+            const std::string file = mapped_file_path(map.tid, std::string(map.path), {map.inode});
+            known->second = ElfFile::open(file)->build_id();
+        } catch (const Error&) {
+            // It is gone, not ours to read, or no ELF file.
+        }
+        return known->second;
+    }
+
+    RecordMaker& maker_;
+    ByteBuilder& stream_;
+    std::set<int32_t> named_, mapped_;
+    std::map<std::pair<std::string, uint64_t>, std::string> build_ids_; // by device and inode
+};
+
+} // namespace
+
+void describe_tasks(const std::vector<Task>& tasks, RecordMaker& maker, ByteBuilder& stream) {
+    TaskDescriber describer(maker, stream);
+    for (const Task& task : tasks) describer.describe(task);
+}
+
+} // namespace perfplug::record

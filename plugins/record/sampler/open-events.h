@@ -1,0 +1,64 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <deque>
+
+#include "common/base/hash-map.h"
+#include "plugins/record/sampler/ring.h"
+#include "plugins/record/sampler/settings.h"
+#include "plugins/record/sampler/tasks.h"
+
+namespace perfplug::record {
+
+// The events of a recording, one for each task and CPU, and the buffers that they write to.
+class OpenEvents {
+public:
+    struct Buffer {
+        Buffer(FileDescriptor owner, uint32_t pages, uint32_t cpu)
+            : ring(std::move(owner), pages), cpu(cpu) {}
+        Ring ring;
+        uint32_t cpu;
+    };
+    // What the id in a record stands for.
+    struct Origin {
+        uint32_t event = 0; // its index in the plan
+        uint32_t task = 0;  // the one that it was opened on, numbered in the order of opening
+    };
+
+    // They are disabled at first. Throws a Refusal, or an Error.
+    OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings);
+
+    void enable() const;
+    void disable() const;
+
+    std::deque<Buffer>& sample_buffers() { return sample_buffers_; }
+    std::deque<Buffer>& side_band_buffers() { return side_band_buffers_; }
+    Origin origin_of(uint64_t id) const;
+    // Tasks began while we attached, and so may have inherited events beside their own.
+    bool may_repeat_records() const { return has_latecomers_; }
+    // The tasks that we may not record, though their ancestor or user was asked for.
+    const std::vector<Task>& forbidden_tasks() const { return forbidden_; }
+    // All that the kernel has lost, even if it has had no room to say so; 0 before Linux 6.0.
+    uint64_t lost_samples() const;
+
+private:
+    void try_on_ourselves(const CpuList& cpus) const;
+    void add_buffer(std::deque<Buffer>& buffers, uint32_t pages, uint32_t cpu) const;
+    void open_cpus();
+    void open_tasks();
+    bool open_task(const Task& task);
+    void open_all(pid_t side_band_target, pid_t target, unsigned long flags);
+    FileDescriptor open_into(const Buffer& buffer, perf_event_attr attr, pid_t target,
+                             unsigned long flags, Refusal refusal);
+
+    const SamplerPlan& plan_;
+    const SamplerSettings& settings_;
+    std::deque<Buffer> sample_buffers_, side_band_buffers_;
+    std::vector<FileDescriptor> sampling_, side_band_;
+    HashMap<uint64_t, Origin> origins_;
+    uint32_t task_count_ = 0;
+    std::vector<Task> forbidden_;
+    bool has_latecomers_ = false;
+};
+
+} // namespace perfplug::record

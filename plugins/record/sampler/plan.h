@@ -1,0 +1,47 @@
+// SPDX-License-Identifier: MIT
+// A request in the terms of perf_event_open.
+#pragma once
+
+#include <ctime>
+
+#include "plugins/record/request.h"
+#include "plugins/record/sampler/cpus.h"
+#include "plugins/record/sampler/generic-events.h"
+
+namespace perfplug::record {
+
+// The request has something that only stock perf understands. what() is that, as it was given.
+struct NeedsPerf : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+struct SamplerPlan {
+    // Throws NeedsPerf, or an Error. `workload` is the process of the request's command.
+    SamplerPlan(const Host& host, const Request& request, std::optional<pid_t> workload);
+
+    bool is_cpu_wide() const { return !cpus.empty(); }
+
+    std::vector<GenericEvent> events; // with --off-cpu, the first is that of switches
+    bool is_off_cpu, has_default_event;
+    std::optional<uint64_t> period; // of -c
+    SamplingWishes wishes;
+    std::optional<uint32_t> buffer_pages;
+    uint16_t max_stack = 0; // 0 is the kernel's limit
+    clockid_t clock = CLOCK_MONOTONIC;
+
+    // What to record: one of these.
+    std::optional<pid_t> command; // it waits before its exec
+    std::vector<int32_t> processes, threads;
+    std::optional<uid_t> user;
+    CpuList cpus;
+
+    std::string cgroup; // a folder; only with `cpus`
+    bool inherits;
+
+private:
+    void choose_events(const Host& host);
+    void choose_amounts(const Host& host);
+    void choose_target(const Host& host, const Request& request);
+};
+
+} // namespace perfplug::record

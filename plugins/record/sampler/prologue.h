@@ -1,0 +1,21 @@
+// SPDX-License-Identifier: MIT
+// What a recording begins with, in perf's pipe format. The kernel tells only of what changes, so
+// all that exists already has to be described here.
+#pragma once
+
+#include "plugins/record/sampler/record-maker.h"
+#include "plugins/record/sampler/tasks.h"
+
+namespace perfplug::record {
+
+// stream-header.cpp: the events, and the sections that describe the machine.
+void describe_recording(const std::deque<Event>& events, ByteBuilder& stream);
+
+// existing-kernel.cpp
+void describe_kernel(RecordMaker& maker, ByteBuilder& stream);
+void describe_bpf_programs(RecordMaker& maker, ByteBuilder& stream);
+
+// existing-tasks.cpp: their names, and their processes' code.
+void describe_tasks(const std::vector<Task>& tasks, RecordMaker& maker, ByteBuilder& stream);
+
+} // namespace perfplug::record

@@ -1,0 +1,84 @@
+// SPDX-License-Identifier: MIT
+// The layouts are those of <linux/perf_event.h>.
+#include "plugins/record/sampler/record-maker.h"
+
+#include <sys/mman.h>
+
+#include "common/base/text.h"
+#include "common/perf-data/features.h"
+#include "common/perf-data/repaired-chain.h"
+
+namespace perfplug::record {
+
+void RecordMaker::add_text(std::string_view text) {
+    record_.append(bytes_of(text.data(), text.size())).zeros(1).pad();
+}
+
+// A time of 0 puts a record before all others.
+Bytes RecordMaker::end_with(const Occasion& when) {
+    record_.put(when.pid).put(when.tid).u64(when.time);
+    if (event_.attr.sample_type & PERF_SAMPLE_CPU) record_.put(when.cpu).pad();
+    return record_.u64(event_.ids.front()).end_record();
+}
+
+// With FORK_EXEC, a process doesn't get a copy of its parent's mappings.
+Bytes RecordMaker::fork(const TaskRecord& task) {
+    record_.begin_record(PERF_RECORD_FORK, PERF_RECORD_MISC_FORK_EXEC);
+    record_.put(task.pid).put(task.parent_pid).put(task.tid).put(task.parent_tid).u64(0);
+    return end_with({});
+}
+
+Bytes RecordMaker::comm(const Occasion& when, std::string_view name) {
+    record_.begin_record(PERF_RECORD_COMM).put(when.pid).put(when.tid);
+    add_text(name);
+    return end_with(when);
+}
+
+Bytes RecordMaker::map(const MapRecord& map, uint16_t mode) {
+    const size_t id_size = std::min(map.build_id.size() / 2, max_build_id_size);
+    record_.begin_record(PERF_RECORD_MMAP2, mode | (id_size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
+    record_.put(map.pid).put(map.tid).u64(map.start).u64(map.size).u64(map.offset);
+    if (id_size) {
+        record_.put<uint8_t>(id_size).zeros(3);
+        for (size_t i = 0; i < id_size; ++i)
+            record_.put(parse_number<uint8_t>(map.build_id.substr(2 * i, 2), 16).value_or(0));
+        record_.zeros(max_build_id_size - id_size);
+    } else {
+        record_.u64(0).u64(map.inode).u64(map.inode_generation); // after the device
+    }
+    record_.put<uint32_t>(PROT_READ | PROT_EXEC).put<uint32_t>(MAP_PRIVATE);
+    add_text(map.path.substr(0, PATH_MAX));
+    return end_with({});
+}
+
+Bytes RecordMaker::bpf_symbol(uint64_t address, uint32_t size, std::string_view name) {
+    record_.begin_record(PERF_RECORD_KSYMBOL).u64(address).put(size);
+    record_.put<uint16_t>(PERF_RECORD_KSYMBOL_TYPE_BPF).put<uint16_t>(0);
+    add_text(name);
+    return end_with({});
+}
+
+Bytes RecordMaker::bpf_load(uint32_t program_id, Bytes tag) {
+    record_.begin_record(PERF_RECORD_BPF_EVENT).put<uint16_t>(PERF_BPF_EVENT_PROG_LOAD);
+    record_.put<uint16_t>(0).put(program_id).append(tag);
+    return end_with({});
+}
+
+Bytes RecordMaker::lost(const Occasion& when, uint64_t count) {
+    record_.begin_record(PERF_RECORD_LOST).u64(event_.ids.front()).u64(count);
+    return end_with(when);
+}
+
+Bytes RecordMaker::unsampled(const Occasion& when, uint64_t period) {
+    const uint64_t fields = event_.attr.sample_type;
+    record_.begin_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER).u64(event_.ids.front());
+    record_.u64(std::span(unsampled_chain).back()).put(when.pid).put(when.tid).u64(when.time);
+    if (fields & PERF_SAMPLE_CPU) record_.put(when.cpu).pad();
+    if (fields & PERF_SAMPLE_PERIOD) record_.u64(period);
+    record_.u64(std::size(unsampled_chain)).words(unsampled_chain);
+    if (fields & PERF_SAMPLE_REGS_USER) record_.u64(PERF_SAMPLE_REGS_ABI_NONE);
+    if (fields & PERF_SAMPLE_STACK_USER) record_.u64(0);
+    return record_.end_record();
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,36 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <deque>
+#include <vector>
+
+#include "common/base/bytes.h"
+
+namespace perfplug::record {
+
+// Records on their way from the kernel's buffers to the host, which may be busy.
+class RecordQueue {
+public:
+    size_t size() const { return size_; }
+    bool empty() const { return size_ == 0; }
+
+    // Room for `size` more bytes, which the caller fills at once.
+    std::span<uint8_t> extend(size_t size);
+    void append(Bytes bytes) { std::ranges::copy(bytes, extend(bytes.size()).begin()); }
+    // Puts these before all others. Nothing has been sent yet.
+    void prepend(Bytes bytes);
+
+    // Sends what the socket takes without waiting. False if nobody reads it any more.
+    bool send_to(int socket);
+
+private:
+    struct Chunk {
+        std::vector<uint8_t> bytes;
+        size_t sent = 0, filled = 0;
+    };
+
+    std::deque<Chunk> chunks_;
+    size_t size_ = 0;
+};
+
+} // namespace perfplug::record

@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <linux/perf_event.h>
+
+#include <atomic>
+#include <vector>
+
+#include "common/base/file.h"
+#include "common/perf-data/format.h"
+
+namespace perfplug::record {
+
+// The buffer through which the kernel passes records, mapped from an event.
+class Ring {
+public:
+    // `pages` is a power of two. If that can't be mapped, errno says why and is_mapped() is false.
+    Ring(FileDescriptor event, uint32_t pages);
+    Ring(const Ring&) = delete;
+    ~Ring();
+
+    bool is_mapped() const { return header_ != nullptr; }
+    int descriptor() const { return event_.get(); }
+
+    // Gives each record to `take`, in place unless it wraps around the end.
+    template <class Take>
+    void drain(std::vector<uint8_t>& scratch, Take take) {
+        const uint64_t head = std::atomic_ref(header_->data_head).load(std::memory_order_acquire);
+        for (uint64_t tail = header_->data_tail; tail < head;) {
+            const Bytes record = record_at(tail, scratch);
+            if (record.size() >= record_header_size) take(record);
+            tail = record.size() >= record_header_size ? tail + record.size() : head;
+            std::atomic_ref(header_->data_tail).store(tail, std::memory_order_release);
+        }
+    }
+
+private:
+    Bytes record_at(uint64_t position, std::vector<uint8_t>& scratch) const;
+
+    FileDescriptor event_;
+    perf_event_mmap_page* header_ = nullptr;
+    Bytes data_;
+};
+
+} // namespace perfplug::record

@@ -1,0 +1,234 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/record/sampler/settings.h"
+
+#include "arch/arch-list.h"
+#include "common/perf-data/format.h"
+#include "common/symbols/running-kernel.h"
+#include "plugins/record/proc-files.h"
+#include "plugins/record/remedies.h"
+
+namespace perfplug::record {
+namespace {
+
+// Without a dump, only the link register can tell more than the chain does.
+uint64_t registers_to_sample(const Arch* arch, bool has_dump) {
+    constexpr unsigned dwarf_numbers = 128;
+    if (!arch) return 0;
+    const Registers& registers = arch->registers;
+    if (!has_dump)
+        return registers.perf_adds_link ? uint64_t{1} << registers.sampled(registers.return_address)
+                                        : 0;
+    uint64_t mask = uint64_t{1} << registers.sampled_pc;
+    for (unsigned number = 0; number < dwarf_numbers; ++number)
+        if (const int bit = registers.sampled(number); bit >= 0) mask |= uint64_t{1} << bit;
+    return mask;
+}
+
+bool means_no_such_counter(int error) {
+    return error == ENOENT || error == ENODEV || error == ENXIO || error == EOPNOTSUPP;
+}
+
+bool means_no_permission(int error) {
+    return error == EACCES || error == EPERM;
+}
+
+} // namespace
+
+SamplerSettings::SamplerSettings(const SamplerPlan& plan)
+    : plan_(plan), events_(plan.events), wishes_(plan.wishes) {
+    const Arch* arch = arch_for(running_machine());
+    if (!arch) wishes_.dump_size = 0; // we couldn't unwind it
+    if (wishes_.rate) wishes_.rate = std::min(*wishes_.rate, limits_.highest_rate);
+    registers_ = registers_to_sample(arch, wishes_.dump_size != 0U);
+}
+
+Sampling SamplerSettings::sampling() const {
+    return choose_sampling(limits_, wishes_);
+}
+
+// A buffer takes a sample only if it has room for the whole dump.
+uint32_t SamplerSettings::sample_pages() const {
+    if (!plan_.buffer_pages) return sampling().buffer_pages;
+    return std::max(*plan_.buffer_pages,
+                    std::bit_ceil(2 * sampling().dump_size / limits_.page_size));
+}
+
+uint32_t SamplerSettings::side_band_pages() const {
+    return side_band_pages_beside(sample_pages(), limits_);
+}
+
+bool SamplerSettings::excludes_kernel(const GenericEvent& event) const {
+    return event.is_user_only || (is_user_only_ && !event.is_kernel_only);
+}
+
+bool SamplerSettings::sees_kernel() const {
+    return !std::ranges::all_of(events_, [&](const auto& event) { return excludes_kernel(event); });
+}
+
+// Whole CPUs are sampled without a break, and so miss no task for being short.
+std::optional<uint64_t> SamplerSettings::time_interval() const {
+    constexpr uint64_t second = 1'000'000'000, shortest_timer = 10'000;
+    if (plan_.is_cpu_wide() || time_event() >= events_.size()) return std::nullopt;
+    const GenericEvent& event = events_[time_event()];
+    if (event.is_user_only || event.is_kernel_only) return std::nullopt;
+    if (plan_.period)
+        return event.is_clock() && *plan_.period >= shortest_timer ? plan_.period : std::nullopt;
+    if (!event.is_clock() && !event.is_cycles()) return std::nullopt;
+    return second / sampling().rate;
+}
+
+perf_event_attr SamplerSettings::common_attr() const {
+    perf_event_attr attr{};
+    attr.size = PERF_ATTR_SIZE_VER7;
+    attr.type = PERF_TYPE_SOFTWARE;
+    attr.config = PERF_COUNT_SW_DUMMY;
+    attr.sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME;
+    if (plan_.is_cpu_wide()) attr.sample_type |= PERF_SAMPLE_CPU;
+    attr.sample_id_all = attr.disabled = attr.exclude_kernel = attr.exclude_hv = true;
+    attr.inherit = plan_.inherits && !plan_.is_cpu_wide();
+    attr.enable_on_exec = plan_.command.has_value();
+    attr.use_clockid = true;
+    attr.clockid = plan_.clock;
+    return attr;
+}
+
+perf_event_attr SamplerSettings::buffer_attr(uint32_t pages) const {
+    perf_event_attr attr = common_attr();
+    attr.inherit = attr.enable_on_exec = false;
+    attr.watermark = true;
+    attr.wakeup_watermark = std::min<uint64_t>(uint64_t{pages} * limits_.page_size / 4, INT32_MAX);
+    return attr;
+}
+
+perf_event_attr SamplerSettings::side_band_attr() const {
+    perf_event_attr attr = common_attr();
+    attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = true;
+    attr.build_id = kernel_age_ <= KernelAge::gives_build_ids;
+    attr.ksymbol = attr.bpf_event = kernel_age_ <= KernelAge::tells_of_bpf && sees_kernel();
+    attr.context_switch = plan_.is_off_cpu || time_interval();
+    return attr;
+}
+
+perf_event_attr SamplerSettings::event_attr(size_t index, uint32_t cpu) const {
+    const GenericEvent& event = events_[index];
+    const Sampling chosen = sampling();
+    perf_event_attr attr = common_attr();
+    attr.type = event.type;
+    attr.config = event.config;
+    if (const auto pmu = pmu_types_.find(cpu);
+        pmu != pmu_types_.end() && event.type == PERF_TYPE_HARDWARE)
+        attr.config |= uint64_t{pmu->second} << PERF_PMU_TYPE_SHIFT;
+    attr.precise_ip = event.type == PERF_TYPE_HARDWARE ? event.precision : 0;
+    attr.exclude_user = event.is_kernel_only;
+    attr.exclude_kernel = attr.exclude_callchain_kernel = excludes_kernel(event);
+    attr.exclude_hv = attr.exclude_kernel || attr.exclude_user;
+    attr.exclude_guest = attr.precise_ip > 0; // AMD's precise events demand it
+    if (counts_lost()) attr.read_format = PERF_FORMAT_LOST;
+
+    const bool is_switch = plan_.is_off_cpu && index == 0;
+    attr.freq = !is_switch && !plan_.period;
+    attr.sample_period = is_switch ? 1 : plan_.period.value_or(chosen.rate);
+    attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
+    // A software event that is asked for its period takes a sample at every hit.
+    if (attr.freq || is_switch) attr.sample_type |= PERF_SAMPLE_PERIOD;
+    if (registers_) attr.sample_type |= PERF_SAMPLE_REGS_USER;
+    if (chosen.dump_size) attr.sample_type |= PERF_SAMPLE_STACK_USER;
+    attr.sample_regs_user = registers_;
+    attr.sample_stack_user = chosen.dump_size;
+    attr.sample_max_stack = plan_.max_stack;
+    return attr;
+}
+
+// All kinds of core make one event, so that they make one profile. The first event speaks for the
+// side band too.
+std::deque<Event> SamplerSettings::events() const {
+    constexpr uint32_t any_cpu = UINT32_MAX;
+    std::deque<Event> events(events_.size());
+    for (uint32_t index = 0; index < events.size(); ++index) {
+        Event& event = events[index];
+        event.index = index;
+        event.ids = {index + 1};
+        event.name = events_[index].name;
+        event.attr = event_attr(index, any_cpu);
+        event.attr.read_format = PERF_FORMAT_ID;
+        if (!event.attr.sample_max_stack)
+            event.attr.sample_max_stack = kernel_setting("perf_event_max_stack").value_or(0);
+        if (event.attr.exclude_kernel && !events_[index].is_user_only)
+            event.name += event.name.find(':') == std::string::npos ? ":u" : "u";
+    }
+    perf_event_attr& first = events.front().attr;
+    first.mmap = first.mmap2 = first.comm = first.comm_exec = first.task = true;
+    first.build_id = side_band_attr().build_id;
+    return events;
+}
+
+WordList SamplerSettings::words() const {
+    const Sampling chosen = sampling();
+    WordList words = {"perfplug", "record"};
+    if (plan_.is_off_cpu) words.emplace_back("--off-cpu");
+    for (const GenericEvent& event : std::span(events_).subspan(plan_.is_off_cpu))
+        words.insert(words.end(), {"-e", event.name});
+    if (plan_.period || chosen.rate)
+        words.insert(words.end(), {plan_.period ? "-c" : "-F",
+                                   std::to_string(plan_.period.value_or(chosen.rate))});
+    words.insert(words.end(), {"--call-graph",
+                               chosen.dump_size ? fmt::format("dwarf,{}", chosen.dump_size) : "fp",
+                               "-m", std::to_string(sample_pages())});
+    return words;
+}
+
+// Kernels that can't be told the kind of core pick it by the CPU.
+bool SamplerSettings::concede_event(const Refusal& refusal) {
+    GenericEvent& event = events_[refusal.event];
+    if (means_no_permission(refusal.error) && !event.is_kernel_only && !is_user_only_)
+        return is_user_only_ = true;
+    if (event.type != PERF_TYPE_HARDWARE) return false;
+    if (!pmu_types_.empty()) return pmu_types_.clear(), true;
+    const bool is_unusable = means_no_such_counter(refusal.error) || plan_.has_default_event;
+    if (event.config != PERF_COUNT_HW_CPU_CYCLES || !is_unusable) return false;
+    event = event.as("cpu-clock");
+    return has_replaced_cycles_ = true;
+}
+
+void SamplerSettings::concede(const Refusal& refusal) {
+    const bool is_dummy = refusal.what == Refusal::Of::side_band;
+    if (refusal.what == Refusal::Of::buffer) {
+        if (shrink_buffers(limits_, wishes_)) return;
+    } else if (is_dummy && refusal.error == EINVAL && kernel_age_ != KernelAge::oldest) {
+        kernel_age_ = KernelAge(int(kernel_age_) + 1);
+        return;
+    } else if (!is_dummy && !refusal.tid) {
+        if (refusal.error == EINVAL && counts_lost())
+            return void(kernel_age_ = KernelAge::gives_build_ids);
+        if (concede_event(refusal)) return;
+    }
+    throw Error(explain(refusal));
+}
+
+std::string SamplerSettings::explain(const Refusal& refusal) const {
+    if (refusal.what == Refusal::Of::buffer)
+        return fmt::format(
+            "the kernel refuses buffers of {} KiB a CPU ({}); {}, end your other "
+            "recordings, or give a smaller -m",
+            uint64_t{sample_pages()} * limits_.page_size >> 10, std::strerror(refusal.error),
+            locked_memory_remedy);
+    const GenericEvent& event = events_[refusal.event];
+    if (means_no_permission(refusal.error))
+        return explain_lack_of_permission(plan_.is_cpu_wide()    ? Privilege::whole_cpus
+                                          : event.is_kernel_only ? Privilege::kernel
+                                                                 : Privilege::own_tasks,
+                                          refusal.tid);
+    return explain_refusal(refusal.error, event.name);
+}
+
+void SamplerSettings::tell_concessions(const Host& host) const {
+    if (has_replaced_cycles_ && !plan_.has_default_event)
+        host.say(PERFPLUG_NOTE, "this machine can't sample cycles, so cpu-clock stands in");
+    if (wishes_.rate != plan_.wishes.rate)
+        host.say(PERFPLUG_NOTE, "sampling at {} Hz, which is kernel.perf_event_max_sample_rate",
+                 sampling().rate);
+    tell_if_cramped(host, limits_, sampling());
+    if (is_user_only_) host.say(PERFPLUG_NOTE, "{}", kernel_is_left_out);
+}
+
+} // namespace perfplug::record

@@ -1,0 +1,40 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <memory>
+
+#include "plugins/record/child-process.h"
+#include "plugins/record/request.h"
+
+namespace perfplug::record {
+
+// Where records come from: our own sampler, or stock perf. Either gives perf's pipe format.
+class Source {
+public:
+    virtual ~Source() = default;
+
+    // The command line that describes the recording, without the recorded command.
+    virtual WordList words() const = 0;
+    // A socket, from which the host reads.
+    virtual int data() const = 0;
+
+    // Is called every few milliseconds. True once the events run.
+    virtual bool nudge() = 0;
+    // It ends when it has passed on all that it holds. `command_time` is the CPU time that the
+    // command used, if that has ended.
+    virtual void stop(std::optional<std::chrono::nanoseconds> command_time) = 0;
+    // It ends at once.
+    virtual void kill() = 0;
+
+    virtual bool has_ended() = 0;
+    // These two are for when it has. The first is empty if all went well.
+    virtual std::string failure() const = 0;
+    virtual void say_last_words(const Host& host) const = 0;
+};
+
+// Stock perf only if the request needs it. Throws an Error with the cause and the remedy.
+// `workload` is the process of the request's command, if it has one.
+std::unique_ptr<Source> start_source(const Host& host, const Request& request,
+                                     std::optional<pid_t> workload);
+
+} // namespace perfplug::record
