@@ -39,3 +39,35 @@ configure_clone() {
     cd "$1/build"
     ../configure --quiet --enable-unity CXXFLAGS="${CXXFLAGS:--O2} -Werror" "${@:2}"
 }
+
+# Usage: unpack_libraries DEBIAN_ARCHITECTURE FOLDER
+unpack_libraries() {
+    local state=$2/apt libraries
+    mkdir -p "$state"/{lists,archives}/partial
+    local apt=(apt-get -qq -o APT::Architecture="$1" -o APT::Architectures="$1" -o APT::Sandbox::User=root
+        -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state")
+    mapfile -t libraries < <(sed -nE 's/^ ([a-z0-9]+-dev|check),$/\1/p' "$source/debian/control")
+    "${apt[@]}" update
+    "${apt[@]}" install --download-only --no-install-recommends --yes "${libraries[@]}"
+    (cd "$state/archives" && "${apt[@]}" download linux-perf) # for its header
+    for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$2"; done
+    find "$2" -type l -lname '/*' -printf '%l\0%p\0' | while IFS= read -rd '' target && IFS= read -rd '' link; do
+        ln -sfn "$2$target" "$link"
+    done
+    touch "$2/complete"
+}
+
+# Usage: configure_for ppc64el|arm64. Like configure_clone; sets `triplet`, `qemu` and the libraries' `root`.
+configure_for() {
+    # shellcheck disable=SC2034 # for the trials
+    case $1 in
+    ppc64el) triplet=powerpc64le-linux-gnu qemu=qemu-ppc64le ;;
+    arm64) triplet=aarch64-linux-gnu qemu=qemu-aarch64 ;;
+    *) echo "$0: there is no cross build for $1" >&2 && exit 2 ;;
+    esac
+    root=$work/root-$1
+    [[ -e $root/complete ]] || unpack_libraries "$1" "$root"
+    export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig:$root/usr/share/pkgconfig
+    configure_clone "$work/$1" --host="$triplet" PKG_CONFIG="$(command -v pkg-config)" \
+        CC="$triplet-gcc --sysroot=$root" CXX="$triplet-g++ --sysroot=$root"
+}

@@ -76,5 +76,5 @@ def record_guest():
     for name, (file, _) in RECORDERS.items():
         slowdown = seconds[name] / seconds["`perf record -g`"] - 1
         yield Row(f"`make -j2` in a guest under {name}, {RATE} Hz", f"{seconds[name]:.3g} s", describe_recording(results / file),
-                  f"{slowdown:+.1%}", *(("≤ +10%", slowdown <= 0.1) if file == RECORDING else ()))
-    yield lost_row(results / RECORDING)
+                  f"{slowdown:+.1%}", *(("≤ +3%", slowdown <= 0.03) if file == RECORDING else ()))
+    yield lost_row("there", results / RECORDING)

@@ -88,14 +88,22 @@ def cost_of(command, stdin=subprocess.DEVNULL, statuses=(0,)):
     return cost
 
 
-def medians(*commands, **options):
+def runs_of(*commands, **options):
     """The commands take turns, so that a slow spell of the machine hits them all."""
     runs: list[list[Cost]] = [[] for _ in commands]
     for _ in range(RUNS):
         for command, costs in zip(commands, runs):
             if sum(cost.seconds for cost in costs) < ENOUGH_SECONDS:
                 costs.append(cost_of(command, **options))
-    return [Cost(*map(statistics.median, zip(*map(dataclasses.astuple, costs)))) for costs in runs]
+    return runs
+
+
+def median_of(costs):
+    return Cost(*map(statistics.median, zip(*map(dataclasses.astuple, costs))))
+
+
+def medians(*commands, **options):
+    return list(map(median_of, runs_of(*commands, **options)))
 
 
 def speedup(what, ours, peer_name, peer, target=None):

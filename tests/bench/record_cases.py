@@ -13,12 +13,12 @@ import subprocess
 import tempfile
 import time
 
-from measure import FOLDER, HERE, Row, Skip, case, cost_of, medians, need_peer, output_of, perfplug
+from measure import FOLDER, HERE, Row, Skip, case, cost_of, median_of, need_peer, output_of, perfplug, runs_of
 
 RECORDING = "recorded.data"
-# Root may lock any amount of memory, so it gives up that right.
-AS_PLAIN_USER = ["setpriv", "--bounding-set=-ipc_lock", "--inh-caps=-ipc_lock"] if os.geteuid() == 0 else []
-RECORD = [*AS_PLAIN_USER, *perfplug("record", "-o", RECORDING)]
+# $RECORD_AS=user has root give up its privileges.
+AS_USER = ["setpriv", "--bounding-set=-all", "--inh-caps=-all"] if os.environ.get("RECORD_AS") == "user" else []
+RECORD = [*AS_USER, *perfplug("record", "-o", RECORDING)]
 PYTHON = "import json, re\nfor i in range(150000): re.sub(r'\\d', 'x', json.dumps(json.loads('{\"a\": [%d, 2.5]}' % i)))"
 PERL = 'my %h; $h{$_ % 50000} .= sprintf "%x", $_ for 1 .. 3e6; my @all = sort values %h'
 RUST = """use std::collections::BTreeMap;
@@ -42,9 +42,12 @@ def program(name, folders=""):
 
 
 def trusted_row(what, *words):
+    output_of(*RECORD, "-g", *words)
+    by_chains = trusted_share(RECORDING)[0]
     output_of(*RECORD, *words)
     share, samples = trusted_share(RECORDING)
-    return Row(f"`record`, {what}", f"{samples:,} samples", "", f"{share:.1%} trusted", "≥ 97%", share >= 0.97)
+    return Row(f"`record`, {what}", f"{samples:,} samples", f"`record -g`: {by_chains:.1%}", f"{share:.1%} trusted", "≥ 97%",
+               share >= 0.97)
 
 
 @contextlib.contextmanager
@@ -68,6 +71,19 @@ def record_programs():
         for source in HERE / "workload.cpp", HERE.parents[1] / "plugins/folded/line-tree.cpp":
             yield trusted_row(f"{compiler} on {source.name}", program(compiler), "-std=c++20", "-O2", "-I", HERE.parents[1],
                               "-c", source, "-o", os.devnull)
+
+
+@case
+def record_go():
+    need_peer(go := program("go"), output_of(go, "version").strip())
+    output_of(go, "build", "-o", "garbage", HERE.parent / "data/record/garbage.go")
+    yield trusted_row("Go, mostly collecting garbage", "./garbage")
+    (site := FOLDER / "site").joinpath("layouts/_default").mkdir(parents=True, exist_ok=True)
+    (site / "config.toml").write_text('baseURL = "/"\n')
+    (site / "layouts/_default/single.html").write_text("{{ .Content }}{{ .TableOfContents }}")
+    for copy in range(40):
+        shutil.copytree(HERE.parents[1] / "docs", site / f"content/{copy}", dirs_exist_ok=True)
+    yield trusted_row("hugo", program("hugo"), "--source", site, "--renderToMemory")
 
 
 def under_load(what, pid, *client):
@@ -120,11 +136,11 @@ def build():
     return ["make", "-s", "-B", "-j2", "-C", sources, "CXX=/usr/bin/g++", "CXXFLAGS=-std=c++20 -O2", "f0.o", "f1.o"]
 
 
-def build_cpu_seconds(recording):
-    """The median, from what bash's `times` printed: a line for itself and one for its children."""
-    lines = (FOLDER / f"{recording}.times").read_text().splitlines()[1::2]
-    return statistics.median(sum(60 * int(minutes) + float(seconds.replace(",", "."))
-                                 for minutes, seconds in re.findall(r"(\d+)m(\S+)s", line)) for line in lines)
+def workload_cpu_seconds(recording):
+    """Of each run."""
+    times = [60 * int(minutes) + float(seconds.replace(",", "."))
+             for minutes, seconds in re.findall(r"(\d+)m(\S+)s", (FOLDER / f"{recording}.times").read_text())]
+    return [sum(times[first:first + 4]) for first in range(0, len(times), 4)]
 
 
 def whole_share_of_samply(path):
@@ -161,19 +177,55 @@ def describe_recording(path):
     return f"{path.stat().st_size / 1e6:.1f} MB, {reading}, {share:.1%} whole"
 
 
-def lost_row(path):
+def lost_row(what, path):
     problems = subprocess.run(perfplug("folded", "-i", path), capture_output=True, text=True).stderr
-    lost, kept = sum(map(int, re.findall(r"kernel lost (\d+)", problems))), trusted_share(path)[1]
-    return Row("samples lost by `perfplug record` there", f"{lost:,} of {lost + kept:,}", "", f"{lost / (lost + kept):.2%}",
-               "< 1%", lost < 0.01 * (lost + kept))
+    lost, (share, kept) = sum(map(int, re.findall(r"kernel lost (\d+)", problems))), trusted_share(path)
+    return Row(f"samples lost by `perfplug record` {what}", f"{lost:,} of {lost + kept:,}; {share:.1%} trusted", "",
+               f"{lost / (lost + kept):.2%}", "< 1%", lost < 0.01 * (lost + kept))
+
+
+def perf_record():
+    """With the event and the rate that we choose."""
+    need_peer("perf")
+    line = subprocess.run([*RECORD, "-v", "true"], capture_output=True, text=True, cwd=FOLDER, check=True).stderr
+    event, rate = re.search(r"sampling as by perfplug record -e (\S+) -F (\d+)", line).groups()
+    return [*AS_USER, "perf", "record", "-q", "-e", event, "-F", rate, *(["--user-callchains"] if "left out" in line else [])], rate
+
+
+def costs_of_recording(recorders, *workload):
+    """The whole cost of each (file, command), and the CPU time of the recorder alone."""
+    for file, _ in recorders:
+        (FOLDER / f"{file}.times").write_text("")
+    # bash's `times` prints a line for itself and one for its children.
+    costs = runs_of(*([*command, "--", "bash", "-c", f'"$@"; times >>{file}.times', "bash", *workload]
+                      for file, command in recorders))
+    return [(median_of(runs), statistics.median(run.cpu_seconds - used for run, used in zip(runs, workload_cpu_seconds(file))))
+            for runs, (file, _) in zip(costs, recorders)]
+
+
+@case
+def record_cpu():
+    perf, rate = perf_record()
+    script = "import json, re, time\nwhile time.process_time() < 8: re.sub(r'\\d', 'x', json.dumps(json.loads('[%s]' % ('2.5,' * 99 + '1'))))"
+    (_, ours), (_, theirs) = costs_of_recording([(RECORDING, RECORD), ("g.data", [*perf, "-g", "-o", "g.data"])],
+                                                program("python3"), "-c", script)
+    yield Row(f"the recorder's CPU time beside 8 s of Python, {rate} Hz", f"{ours:.2f} s", f"`perf record -g`: {theirs:.2f} s",
+              f"{ours / theirs:.2f} of it", "≤ 1", ours <= theirs)
+
+
+@case
+def record_losses():
+    output_of(program("gcc"), "-O2", "-pthread", "-o", "service", HERE.parent / "data/record/service.c")
+    output_of(*RECORD, "--duration", "10", "./service", "crowd")
+    yield lost_row("beside 200 busy threads", FOLDER / RECORDING)
+    compile_one = f"{program('clang++')} -std=c++20 -O2 -c {HERE / 'workload.cpp'} -o /dev/null"
+    output_of(*RECORD, "sh", "-c", f"for _ in 1 2; do timeout 2 sh -c 'while :; do :; done' & done; {compile_one}; wait")
+    yield lost_row("at clang's start, beside two busy loops", FOLDER / RECORDING)
 
 
 @case
 def record_build():
-    need_peer("perf")
-    line = subprocess.run([*RECORD, "-v", "true"], capture_output=True, text=True, cwd=FOLDER, check=True).stderr
-    event, rate = re.findall(r"running perf record -e (\S+) -F (\d+)", line)[-1]
-    perf = [*AS_PLAIN_USER, "perf", "record", "-q", "-N", "-e", event, "-F", rate]
+    perf, rate = perf_record()
     recorders = {"`perfplug record`": (RECORDING, RECORD),
                  "`perf record -g`": ("g.data", [*perf, "-g", "-o", "g.data"]),
                  "`perf record --call-graph dwarf`": ("dumps.data", [*perf, "--call-graph", "dwarf", "-o", "dumps.data"])}
@@ -181,28 +233,22 @@ def record_build():
     if shutil.which("samply") and paranoid <= 1:
         need_peer("samply")
         recorders["`samply record`"] = "samply.json", ["samply", "record", "--save-only", "-r", rate, "-o", "samply.json"]
-    for file, _ in recorders.values():
-        (FOLDER / f"{file}.times").write_text("")
-    costs = medians(*([*command, "--", "bash", "-c", f'"$@"; times >>{file}.times', "bash", *build()]
-                      for file, command in recorders.values()))
+    costs = costs_of_recording(recorders.values(), *build())
 
-    for (name, (file, _)), cost in zip(recorders.items(), costs):
-        slowdown = cost.seconds / costs[1].seconds - 1
-        yield Row(f"`make -j2` under {name}, {rate} Hz", str(cost),
-                  describe_recording(FOLDER / file),
-                  f"{slowdown:+.1%}; the recorder's CPU is {cost.cpu_seconds / build_cpu_seconds(file) - 1:.1%} of the build's",
-                  *(("≤ +10%", slowdown <= 0.1) if file == RECORDING else ()))
-    yield lost_row(FOLDER / RECORDING)
+    for (name, (file, _)), (cost, own) in zip(recorders.items(), costs):
+        slowdown = cost.seconds / costs[1][0].seconds - 1
+        yield Row(f"`make -j2` under {name}, {rate} Hz", str(cost), describe_recording(FOLDER / file),
+                  f"{slowdown:+.1%}; the recorder's CPU is {own / (cost.cpu_seconds - own):.1%} of the build's",
+                  *(("≤ +3%", slowdown <= 0.03) if file == RECORDING else ()))
+    yield lost_row("there", FOLDER / RECORDING)
 
 
 @case
 def record_memory():
     """$RECORD_SECONDS=600 is the real thing. Memory goes by samples, so a shorter run takes them faster."""
     seconds = int(os.environ.get("RECORD_SECONDS") or 60)
-    script = (f'end=$((SECONDS + {seconds})); while ((SECONDS < end)); do "$@"; done; '
-              "for pid in $PPID $(pgrep -x -P $PPID perf); do grep VmHWM /proc/$pid/status; done")
-    peaks = output_of(*RECORD, *(["-F", "2999"] if seconds < 600 else []), "bash", "-c", script, "bash", *build())
-    ours, perf = (int(kibibytes) * 1024 / 1e6 for kibibytes in re.findall(r"\d+", peaks))
+    script = f'end=$((SECONDS + {seconds})); while ((SECONDS < end)); do "$@"; done; grep VmHWM /proc/$PPID/status'
+    peak = output_of(*RECORD, *(["-F", "2999"] if seconds < 600 else []), "bash", "-c", script, "bash", *build())
+    megabytes = int(re.search(r"\d+", peak)[0]) * 1024 / 1e6
     yield Row(f"peak memory of `record`, {seconds} s of `make -j2` ({trusted_share(RECORDING)[1]:,} samples, "
-              f"{(FOLDER / RECORDING).stat().st_size / 1e6:.0f} MB)", f"{ours:.0f} MB, and {perf:.0f} MB in perf", "",
-              f"{ours + perf:.0f} MB", "< 300 MB", ours + perf < 300)
+              f"{(FOLDER / RECORDING).stat().st_size / 1e6:.0f} MB)", "", "", f"{megabytes:.0f} MB", "< 200 MB", megabytes < 200)

@@ -3,6 +3,7 @@
  * workers  sleeps, while a child of its child is busy in serve
  * orphan   its main thread has exited, and another is busy in serve
  * relay    each thread starts the next before it ends, beside 200 that sleep
+ * crowd    200 threads are busy in serve
  * quick    starts 400 processes named "brief", one by one, and prints all their CPU time in ns */
 #define _GNU_SOURCE
 #include <pthread.h>
@@ -79,6 +80,7 @@ int main(int count, char** words) {
         start_thread(serve);
         pthread_exit(NULL);
     }
+    for (int i = 0; strcmp(kind, "crowd") == 0 && i < 200; ++i) start_thread(serve);
     if (strcmp(kind, "relay") == 0) {
         for (int i = 0; i < 200; ++i) start_thread(rest);
         start_thread(relay);
