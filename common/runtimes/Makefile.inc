@@ -5,6 +5,7 @@ common_libruntimes_la_SOURCES = \
 	common/runtimes/runtime.cpp common/runtimes/runtime.h \
 	common/runtimes/cpython.cpp \
 	common/runtimes/go.cpp common/runtimes/go-pclntab.cpp common/runtimes/go-pclntab.h \
+	common/runtimes/go-module.cpp common/runtimes/go-module.h \
 	common/runtimes/hotspot.cpp \
 	common/runtimes/perl.cpp \
 	common/runtimes/rust.cpp \

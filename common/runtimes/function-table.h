@@ -45,6 +45,8 @@ public:
     virtual std::optional<FrameShape> shape_at(uint64_t address) const = 0;
     // Innermost first; all but the last were inlined, and each later one has the line of the call.
     virtual std::vector<TabledSource> source_at(uint64_t address) const = 0;
+    // It has some, in a place or a form that we don't know.
+    virtual bool lacks_inlined_calls() const = 0;
 };
 
 } // namespace perfplug

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/runtimes/go-pclntab.h"
 
+#include "common/runtimes/go-module.h"
+
 namespace perfplug {
 namespace {
 
@@ -14,44 +16,11 @@ bool is_pclntab_header(Bytes bytes, std::endian order) {
            bytes[7] == go_word;
 }
 
-// A file's pointers. In a PIE some linkers leave them to relocations alone.
-class Pointers {
-public:
-    explicit Pointers(const ElfView& elf) : elf_(elf) {
-        for (const Section& section : elf.sections())
-            if (section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC))
-                for (const Relocation& relocation : elf.relocations(section))
-                    if (relocation.symbol == 0) relocations_.push_back(relocation);
-        std::ranges::sort(relocations_, {}, &Relocation::offset);
-    }
-
-    uint64_t at(uint64_t address) const {
-        const auto found = std::ranges::lower_bound(relocations_, address, {}, &Relocation::offset);
-        return found != relocations_.end() && found->offset == address
-                   ? found->addend
-                   : elf_.word_at(address).value_or(0);
-    }
-
-    // The first word of a struct that starts with these two pointers, or 0.
-    uint64_t find_pair(uint64_t first, uint64_t second) const {
-        for (const Relocation& relocation : relocations_)
-            if (uint64_t(relocation.addend) == first && at(relocation.offset + go_word) == second)
-                return relocation.offset;
-        for (const Section& section : elf_.sections()) {
-            if (!(section.header.sh_flags & SHF_WRITE)) continue;
-            const Bytes bytes = elf_.contents(section);
-            for (size_t offset = 0; offset + go_word <= bytes.size(); offset += go_word)
-                if (load<uint64_t>(&bytes[offset], elf_.order()) == first &&
-                    at(section.header.sh_addr + offset + go_word) == second)
-                    return section.header.sh_addr + offset;
-        }
-        return 0;
-    }
-
-private:
-    const ElfView& elf_;
-    std::vector<Relocation> relocations_;
-};
+// "path/to/pkg.T.M" or "pkg.(*T).M". Closures are named alike, and are called by pointer too.
+bool is_go_method(std::string_view name) {
+    const size_t folder_end = name.substr(0, name.find('[')).rfind('/');
+    return std::ranges::count(name.substr(folder_end + 1), '.') >= 2;
+}
 
 uint32_t read_varint(Cursor& cursor) {
     uint32_t value = 0;
@@ -73,16 +42,24 @@ struct Pclntab::Record {
 };
 
 // Linked with C as a PIE, the table has no section of its own.
-std::optional<Pclntab> Pclntab::find(const ElfView& elf) try {
-    for (const std::string_view suffix : {".gopclntab", ".data.rel.ro"})
+std::optional<Pclntab> Pclntab::find(const ElfView& elf) {
+    constexpr unsigned most_tries = 8; // a program may have another embedded in its data
+    unsigned tries = 0;
+    for (const bool is_its_own : {true, false})
         for (const Section& section : elf.sections()) {
-            const Bytes bytes = section.name.ends_with(suffix) ? elf.contents(section) : Bytes();
-            for (size_t offset = 0; offset + go_word <= bytes.size(); offset += go_word)
-                if (is_pclntab_header(bytes.subspan(offset), elf.order()))
+            if (section.name.ends_with(".gopclntab") != is_its_own || section.is_code() ||
+                !(section.header.sh_flags & SHF_ALLOC))
+                continue;
+            const Bytes bytes = elf.contents(section);
+            for (size_t offset = 0; offset + go_word <= bytes.size(); offset += go_word) {
+                if (!is_pclntab_header(bytes.subspan(offset), elf.order())) continue;
+                try {
                     return Pclntab(elf, section.header.sh_addr + offset);
+                } catch (const OutOfBounds&) {
+                    if (++tries == most_tries) return std::nullopt;
+                }
+            }
         }
-    return std::nullopt;
-} catch (const OutOfBounds&) {
     return std::nullopt;
 }
 
@@ -92,32 +69,90 @@ Pclntab::Pclntab(const ElfView& elf, uint64_t address) : order_(elf.order()) {
     is_before_1_20_ = header.u32() == magic_1_18;
     instruction_size_ = header.take(4)[2];
     const uint64_t count = header.u64();
-    header.skip(2 * go_word); // the number of files, and the code's address before 1.26
+    header.skip(go_word);                      // the number of files
+    const uint64_t stated_code = header.u64(); // 0 from 1.26 on
     for (Bytes* table : {&names_, &units_, &files_, &values_, &records_})
         *table = cursor(all, header.u64()).rest();
+    read_functions(count);
 
-    // The runtime's moduledata points to the table and to its names, and has the other addresses.
-    constexpr uint64_t text_word = 22, data_word_1_18 = 38, data_word_1_20 = 40;
-    const Pointers pointers(elf);
-    const uint64_t module = pointers.find_pair(address, address + (names_.data() - all.data()));
-    const uint64_t code =
-        pointers.at(module ? module + text_word * go_word : address + 3 * go_word);
-    if (!code) throw OutOfBounds();
-    if (module)
-        function_data_ = elf.bytes_at(
-            pointers.at(module + (is_before_1_20_ ? data_word_1_18 : data_word_1_20) * go_word));
+    // The module has the table's first and last address side by side.
+    const uint64_t first = functions_.front().start, size = functions_.back().end - first;
+    const auto bound_the_code = [&](uint64_t start, uint64_t end) {
+        return end - start == size && std::ranges::any_of(elf.sections(), [&](const Section& text) {
+                   return text.is_code() && text.contains(start);
+               });
+    };
+    const std::vector<std::vector<uint64_t>> modules = find_go_modules(elf, address);
+    uint64_t code = modules.empty() ? 0 : stated_code; // none points to an embedded program's table
+    for (const std::vector<uint64_t>& words : modules)
+        if (const auto bounds = std::ranges::adjacent_find(words, bound_the_code);
+            bounds != words.end())
+            code = *bounds - first;
+    if (!code || code + first + size < code) throw OutOfBounds();
+    for (TabledFunction& function : functions_) {
+        function.start += code;
+        function.end += code;
+    }
+    find_function_data(elf, modules);
+}
 
-    // Pairs of (offset in the code, offset of a record), and then the end of the last function.
+// Pairs of (offset in the code, offset of a record), and then the end of the last function. Each
+// record repeats its offset in the code.
+void Pclntab::read_functions(uint64_t count) {
     Cursor pairs(records_, order_);
     for (uint32_t start = pairs.u32(); functions_.size() < count;) {
-        const uint32_t name_offset = cursor(records_, uint64_t{pairs.u32()} + 4).u32();
-        const std::string_view name = text_at(names_, name_offset);
+        Cursor record = cursor(records_, pairs.u32());
         const uint32_t end = pairs.u32();
-        if (end < start || code + end < code) throw OutOfBounds();
-        functions_.push_back(
-            {name, code + start, code + end, name.find(".(*") != std::string_view::npos});
+        if (record.u32() != start || end < start) throw OutOfBounds();
+        const std::string_view name = text_at(names_, record.u32());
+        functions_.push_back({name, start, end, is_go_method(name)});
         start = end;
     }
+    if (functions_.empty()) throw OutOfBounds();
+}
+
+// The trees of inlined calls count from the address at which those of a few functions make sense.
+void Pclntab::find_function_data(const ElfView& elf,
+                                 std::span<const std::vector<uint64_t>> modules) {
+    constexpr size_t most_witnesses = 16;
+    std::vector<std::pair<const TabledFunction*, Record>> witnesses;
+    for (const TabledFunction& function : functions_) {
+        if (witnesses.size() == most_witnesses) break;
+        try {
+            if (const Record record = record_of(function); record.inline_tree)
+                witnesses.emplace_back(&function, record);
+        } catch (const OutOfBounds&) {
+            break;
+        }
+    }
+    for (const std::vector<uint64_t>& words : modules)
+        for (const uint64_t word : words) {
+            function_data_ = elf.bytes_at(word);
+            const size_t sound = std::ranges::count_if(witnesses, [&](const auto& witness) {
+                return has_sound_tree(*witness.first, witness.second);
+            });
+            if (4 * sound > 3 * witnesses.size()) return;
+        }
+    function_data_ = {};
+    lacks_inlined_calls_ = !witnesses.empty();
+}
+
+// A tree's first call is made by the function itself. Zeros would pass for a call too.
+bool Pclntab::has_sound_tree(const TabledFunction& function, const Record& record) const try {
+    const InlinedCall call = inlined_call(record, 0);
+    return call.name && cursor(names_, call.name - 1).u8() == 0 &&
+           !text_at(names_, call.name).empty() && call.distance < function.end - function.start &&
+           value_at(record.inlined_calls, call.distance) < 0;
+} catch (const OutOfBounds&) {
+    return false;
+}
+
+Pclntab::InlinedCall Pclntab::inlined_call(const Record& record, uint32_t index) const {
+    const uint64_t size = is_before_1_20_ ? 20 : 16, name_field = is_before_1_20_ ? 12 : 4;
+    Cursor call =
+        cursor(function_data_, record.inline_tree.value_or(0) + index * size + name_field);
+    const uint32_t name = call.u32();
+    return {name, call.u32()};
 }
 
 Cursor Pclntab::cursor(Bytes table, uint64_t offset) const {
@@ -190,11 +225,9 @@ TabledSource Pclntab::line_at(const Record& record, uint64_t distance) const {
     return {"", name == ~0U ? "" : text_at(files_, name), uint32_t(line)};
 }
 
-// Each inlined call names its function, and an instruction that has the line of the call.
 std::vector<TabledSource> Pclntab::source(const TabledFunction& function, uint64_t address) const
     try {
     constexpr size_t deepest = 1000;
-    const uint64_t call_size = is_before_1_20_ ? 20 : 16, name_field = is_before_1_20_ ? 12 : 4;
     const Record record = record_of(function);
     std::vector<TabledSource> sources;
     for (uint64_t distance = address - function.start; sources.size() < deepest;) {
@@ -204,9 +237,9 @@ std::vector<TabledSource> Pclntab::source(const TabledFunction& function, uint64
             source.function = function.name;
             return sources;
         }
-        Cursor call = cursor(function_data_, *record.inline_tree + index * call_size + name_field);
-        source.function = text_at(names_, call.u32());
-        distance = call.u32();
+        const InlinedCall call = inlined_call(record, index);
+        source.function = text_at(names_, call.name);
+        distance = call.distance;
     }
     return {};
 } catch (const OutOfBounds&) {

@@ -21,11 +21,20 @@ public:
     // In bytes since the function's entry, or -1.
     int32_t stack_depth(const TabledFunction& function, uint64_t address) const;
     std::vector<TabledSource> source(const TabledFunction& function, uint64_t address) const;
+    bool lacks_inlined_calls() const { return lacks_inlined_calls_; }
 
 private:
     struct Record;
+    struct InlinedCall {
+        uint32_t name;     // an offset in the names
+        uint32_t distance; // of an instruction that has the line of the call
+    };
 
     Pclntab(const ElfView& elf, uint64_t address);
+    void read_functions(uint64_t count);
+    void find_function_data(const ElfView& elf, std::span<const std::vector<uint64_t>> modules);
+    bool has_sound_tree(const TabledFunction& function, const Record& record) const;
+    InlinedCall inlined_call(const Record& record, uint32_t index) const;
     Cursor cursor(Bytes table, uint64_t offset) const;
     std::string_view text_at(Bytes table, uint64_t offset) const;
     Record record_of(const TabledFunction& function) const;
@@ -33,7 +42,7 @@ private:
     TabledSource line_at(const Record& record, uint64_t distance) const;
 
     std::endian order_;
-    bool is_before_1_20_ = false;
+    bool is_before_1_20_ = false, lacks_inlined_calls_ = false;
     uint8_t instruction_size_ = 1;
     Bytes names_, units_, files_, values_, records_, function_data_;
     std::vector<TabledFunction> functions_;

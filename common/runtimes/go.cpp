@@ -74,6 +74,8 @@ public:
         return function ? table_.source(*function, address) : std::vector<TabledSource>();
     }
 
+    bool lacks_inlined_calls() const override { return table_.lacks_inlined_calls(); }
+
 private:
     Pclntab table_;
     uint16_t machine_;

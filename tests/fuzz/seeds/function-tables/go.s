@@ -28,7 +28,7 @@ tree:	.long 0, inner - names, 1, 1
 
 	.data
 module:	.quad table, names
-	.fill 20, 8, 0
-	.quad _start
+	.fill 18, 8, 0
+	.quad _start, end, _start
 	.fill 17, 8, 0
 	.quad tree
