@@ -22,6 +22,12 @@ def up_to_main(frames):
     return next((frames[:index + 1] for index, frame in enumerate(frames) if frame.endswith(":main")), None)
 
 
+def without_start(frames):
+    """A marker may stand for main itself, whose caller the truth leaves out."""
+    is_above_main = len(frames) > 1 and frames[-2] in MARKERS and frames[-1].endswith(":__libc_start_call_main")
+    return frames[:-1] if is_above_main else frames
+
+
 def stacks_of(*script):
     """{thread and time: user frames from the leaf up to main}, by perf's `script` or ours."""
     stacks = {}
@@ -29,7 +35,7 @@ def stacks_of(*script):
     for block in filter(str.strip, text.split("\n\n")):
         header, *lines = block.strip("\n").split("\n")
         names = [name_of(frame[2], frame[3]) for frame in map(FRAME.match, lines) if int(frame[1], 16) < KERNEL]
-        stacks[" ".join(re.findall(r"[\d.]+", header))] = up_to_main(names) or names
+        stacks[" ".join(re.findall(r"[\d.]+", header))] = up_to_main(names) or without_start(names)
     return stacks
 
 
