@@ -18,6 +18,7 @@ arch_x86_libvalidator_la_SOURCES = \
 
 arch_libarch_la_SOURCES += \
 	arch/x86/util/callchain.cpp \
+	arch/x86/util/clone.cpp \
 	arch/x86/util/decode.cpp \
 	arch/x86/util/form.h \
 	arch/x86/util/form-decoder.cpp \

@@ -118,7 +118,10 @@ private:
         case PERFPLUG_DEPTH_LIMIT: return for_depth();
         case PERFPLUG_NO_BINARY: return for_absent_binary();
         case PERFPLUG_NO_CFI: return for_absent_cfi();
-        case PERFPLUG_JIT_CODE: return module_ ? to_keep_jit_frames(use_) : std::nullopt;
+        case PERFPLUG_JIT_CODE:
+            if (use_.runtime && !use_.runtime->calls_shared_frame.empty() && !was_unwound())
+                return Advice{Remedy::record_dumps};
+            return module_ ? to_keep_jit_frames(use_) : std::nullopt;
         case PERFPLUG_RETURN_PROBE: return Advice{Remedy::remove_return_probe};
         case PERFPLUG_NOT_JOINED: return Advice{Remedy::stop_deferring};
         default: break;

@@ -2,7 +2,7 @@
 noinst_LTLIBRARIES += common/libcode.la
 common_libcode_la_SOURCES = \
 	common/code/arch.h common/code/frame-rule.h common/code/frame-shape.h \
-	common/code/instruction.h \
+	common/code/given-up.h common/code/instruction.h \
 	common/code/body.cpp common/code/body.h \
 	common/code/call-paths.cpp common/code/call-paths.h \
 	common/code/entrances.cpp common/code/entrances.h \
@@ -18,4 +18,5 @@ common_libcode_la_SOURCES = \
 	common/code/jit-links.cpp common/code/jit-links.h \
 	common/code/shape-tracer.cpp common/code/shape-tracer.h \
 	common/code/traced-frame.cpp common/code/traced-frame.h \
-	common/code/references.cpp common/code/roots.cpp common/code/shapes.cpp
+	common/code/references.cpp common/code/roots.cpp common/code/shapes.cpp \
+	common/code/task-starts.cpp

@@ -31,6 +31,7 @@ struct SampledNames {
 // DWARF's numbers for the registers that unwinding needs.
 struct Registers {
     unsigned stack_pointer = 0, frame_pointer = 0, return_address = 0;
+    std::span<const uint8_t> preserved{}; // the others that a call keeps; only with stack_effects
     bool has_link_register = true;
     unsigned cfa_bias = 0; // how far the CFA is above the caller's stack pointer
     // Where a sample has them: enum perf_event_*_regs, in the kernel's asm/perf_regs.h.
@@ -53,6 +54,16 @@ struct SystemCallGate {
     std::span<const FrameShape> shapes{}; // all that its frame goes through, the likeliest first
 };
 
+// How code starts a task, in the bytes of its instructions.
+struct CloneCall {
+    std::string_view instruction; // of any system call
+    // Each of the ways to put the call's number in its register, and to pass it no stack.
+    std::span<const std::string_view> loads_clone{}, loads_clone3{}, clears_stack{};
+    unsigned result = 0; // DWARF's number of the register
+    // Where code that starts with tests of that result goes on, if it is zero or else positive.
+    uint64_t (*after_tests)(const Text& text, bool is_zero) = nullptr;
+};
+
 // For unwinding where CFI is lacking.
 struct FrameLayout {
     // In words from the frame pointer. Not every ABI puts the record at the frame's end.
@@ -71,6 +82,7 @@ struct FrameLayout {
     // The instructions of the signal trampolines that libraries bring without CFI.
     std::span<const std::string_view> signal_trampolines{};
     SystemCallGate gate{};
+    CloneCall clone{};
 };
 
 struct Arch {
@@ -87,7 +99,6 @@ struct Arch {
     unsigned local_entry_offset = 0; // how far into a function its own file may call it
     // A function's symbol, or a pointer to it, may lead to a word here that holds its address.
     std::string_view descriptor_section{};
-    std::string_view pointer_section{}; // holds addresses that code loads, as the GOT does
 
     // Reading code.
     // Optional: the address that a file's code keeps in a register to reach its GOT.
@@ -101,7 +112,7 @@ struct Arch {
     // All stubs of a linked file, by address.
     std::vector<Stub> (*find_stubs)(const ElfView& elf) = nullptr;
     // Optional, where decode() is too slow for a whole file. It may report too much.
-    void (*scan_references)(const Text& text, bool is_position_independent,
+    void (*scan_references)(const Text& text,
                             const std::function<void(const Reference&)>& report) = nullptr;
 
     // Repairing chains.

@@ -30,13 +30,21 @@ public:
         nodes_[gate].is_past_frame = true;
         link(origin, code, {0, call.target, call.via}, false);
         for (size_t node = first_routine; node < nodes_.size(); ++node) expand(node);
-        mark_live();
-        return nodes_[origin].is_live ? follow() : Gap();
+        for (const auto& [binary, what] : given_up_) binary->give_up(what);
+        std::vector<size_t> ends{anywhere};
+        for (size_t node = gate; node < nodes_.size(); ++node)
+            if (is_leaf(node)) ends.push_back(node);
+        const std::vector<std::vector<size_t>> sources = find_sources();
+        mark_live(ends, sources);
+        if (!nodes_[origin].is_live) return {};
+        mark_live({doubt}, sources);
+        return follow();
     }
 
 private:
-    // `anywhere` stands for code that can't be followed, and may lead to the leaf.
-    static constexpr size_t origin = 0, anywhere = 1, gate = 2, first_routine = 3;
+    // `anywhere` stands for code that can't be followed, and may lead to the leaf. So does
+    // `doubt`, which spoils a proof but is too far-fetched to explain a gap by itself.
+    static constexpr size_t origin = 0, anywhere = 1, doubt = 2, gate = 3, first_routine = 4;
 
     struct Edge {
         size_t to;
@@ -52,8 +60,14 @@ private:
         return nodes_[node].routine == leaf_ && nodes_[node].is_past_frame;
     }
 
+    size_t give_up(Code& code, GivenUp what) {
+        given_up_.emplace(&code, what);
+        return anywhere;
+    }
+
     size_t node_for(Routine routine, bool is_past_frame) {
-        if (nodes_.size() > most_nodes) return anywhere;
+        if (nodes_.size() > most_nodes)
+            return give_up(*nodes_[first_routine].routine.code, GivenUp::forward_search);
         const auto [entry, is_new] =
             index_.try_emplace({routine.function, is_past_frame}, nodes_.size());
         if (is_new) nodes_.push_back({routine, is_past_frame, false, {}});
@@ -66,7 +80,9 @@ private:
         };
         const auto enter = [&](Routine routine) {
             if (is_past_frame && routine != leaf_ && routine.code->is_unsearchable())
-                return add(anywhere);
+                return add(give_up(*routine.code, GivenUp::large_binary));
+            if (routine.code->is_unread(*routine.function))
+                return add(give_up(*routine.code, GivenUp::unread_code));
             if (reach_ == Reach::unusual || !is_past_frame || routine == leaf_ ||
                 routine.code->returns(*routine.function))
                 add(node_for(routine, is_past_frame));
@@ -74,16 +90,19 @@ private:
         if (exit.via == Instruction::Via::gate && is_past_frame) return add(gate);
         const ProcessCode::Targets& targets = process_.targets(code, exit);
         std::ranges::for_each(targets.routines, enter);
+        if (targets.is_unread) add(give_up(code, GivenUp::unread_code));
         if (!targets.by_pointer && !targets.is_elsewhere) return;
         if (!entrances_) return add(anywhere);
 
         if (targets.is_elsewhere && (!is_past_frame || entrances_->frameless().is_exported))
-            return add(anywhere);
+            return add(give_up(code, GivenUp::absent_binary));
         const bool follows_any = !is_past_frame || reach_ >= Reach::any_pointer;
         if (!follows_any && (reach_ == Reach::named || nodes_[from].is_past_frame)) return;
         const Entrances::Set& set =
-            is_past_frame ? entrances_->frameless() : (framed_ = entrances_->framed(code));
+            is_past_frame ? entrances_->frameless()
+                          : (framed_ = entrances_->framed(code, reach_ == Reach::unusual));
         if (set.is_too_large && follows_any) return add(anywhere);
+        if (set.is_too_large || set.may_lack_some) add(doubt);
         // The C library keeps pointers to its own functions to itself.
         const auto can_hand_over = [&](Code* taken_in) {
             return taken_in == &code || reach_ == Reach::unusual || !taken_in->is_c_library();
@@ -96,7 +115,7 @@ private:
         const Routine routine = nodes_[node].routine;
         const bool is_past_frame = nodes_[node].is_past_frame;
         if (is_past_frame && routine.code->is_unsearchable())
-            return nodes_[node].edges.push_back({anywhere, 0});
+            return nodes_[node].edges.push_back({give_up(*routine.code, GivenUp::large_binary), 0});
         for (const Exit& exit : routine.code->exits(*routine.function)) {
             if (!exit.return_address)
                 link(node, *routine.code, exit, is_past_frame);
@@ -105,13 +124,14 @@ private:
         }
     }
 
-    void mark_live() {
+    std::vector<std::vector<size_t>> find_sources() const {
         std::vector<std::vector<size_t>> sources(nodes_.size());
-        std::vector<size_t> pending{anywhere};
-        for (size_t node = 0; node < nodes_.size(); ++node) {
-            if (is_leaf(node)) pending.push_back(node);
+        for (size_t node = 0; node < nodes_.size(); ++node)
             for (const Edge& edge : nodes_[node].edges) sources[edge.to].push_back(node);
-        }
+        return sources;
+    }
+
+    void mark_live(std::vector<size_t> pending, const std::vector<std::vector<size_t>>& sources) {
         while (!pending.empty()) {
             const size_t node = pending.back();
             pending.pop_back();
@@ -133,7 +153,7 @@ private:
             const size_t node = pending.back();
             pending.pop_back();
             step.can_end = step.can_end || is_leaf(node);
-            step.can_be_lost = step.can_be_lost || node == anywhere;
+            step.can_be_lost = step.can_be_lost || node == anywhere || node == doubt;
             for (const Edge& edge : nodes_[node].edges) {
                 if (!nodes_[edge.to].is_live) continue;
                 if (edge.return_address) {
@@ -185,6 +205,7 @@ private:
     Routine leaf_;
     Reach reach_;
     Entrances::Set framed_;
+    std::set<std::pair<Code*, GivenUp>> given_up_;
     std::vector<Node> nodes_;
     HashMap<std::pair<const Function*, bool>, size_t> index_;
 };
@@ -234,7 +255,8 @@ Certainty CallPaths::enters(Site return_address, Routine routine) {
         const ProcessCode::Targets& targets =
             process_.targets(*pending.back().first, pending.back().second);
         pending.pop_back();
-        if (targets.by_pointer || targets.is_elsewhere || entered.size() > most_nodes)
+        if (targets.by_pointer || targets.is_elsewhere || targets.is_unread ||
+            entered.size() > most_nodes)
             answer = Certainty::maybe;
         for (const Routine target : targets.routines) {
             if (target == routine) return answer = Certainty::yes;
@@ -243,6 +265,7 @@ Certainty CallPaths::enters(Site return_address, Routine routine) {
                 if (!exit.return_address) pending.emplace_back(target.code, exit);
         }
     }
+    if (entered.size() > most_nodes) code.give_up(GivenUp::forward_search);
     return answer;
 }
 

@@ -23,7 +23,10 @@ Code::Code(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
       cfi_(std::move(cfi)),
       table_(read_function_table(elf_)),
       functions_(arch, elf_, debug_ ? &*debug_ : nullptr, table_.get()),
-      global_pointer_(arch.global_pointer ? arch.global_pointer(elf_) : 0) {}
+      global_pointer_(arch.global_pointer ? arch.global_pointer(elf_) : 0) {
+    if (!table_ && should_have_function_table(elf_)) give_up(GivenUp::runtime_table);
+    if (table_ && table_->lacks_inlined_calls()) give_up(GivenUp::inlined_calls);
+}
 
 const Links& Code::links() {
     if (!links_) links_.emplace(arch_, elf_);
@@ -72,15 +75,24 @@ FrameRule Code::rule_at(uint64_t address, At at) {
                     shape->return_address.kind != FrameShape::Location::Kind::in_register};
     const FrameRow* row = rows_.at(address);
     if (!row) return {};
-    if (row->is_signal_frame) return {FrameState::signal_return};
+    if (row->is_signal_frame && !is_mistaken_for_trampoline(*row, address))
+        return {FrameState::signal_return};
     return arch_.frame_rule(*this, *row, address);
 }
 
-std::vector<Instruction> Code::decode(const Function& function) const {
+bool Code::is_unread(const Function& function) const {
+    return function.end - function.start >
+           std::min<uint64_t>(elf_.bytes_at(function.start).size(), largest_function);
+}
+
+std::vector<Instruction> Code::decode(const Function& function) {
     const Bytes bytes = elf_.bytes_at(function.start);
     const uint64_t size = function.end - function.start;
     std::vector<Instruction> instructions;
-    if (size > std::min<uint64_t>(bytes.size(), largest_function)) return {};
+    if (is_unread(function)) {
+        give_up(GivenUp::long_function);
+        return {};
+    }
     instructions.reserve(size / 4 + 1); // right for most architectures, and near for x86
     arch_.decode({bytes.first(size), function.start, elf_.order(), global_pointer_}, instructions);
     return instructions;

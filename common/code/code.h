@@ -5,11 +5,13 @@
 
 #include <absl/container/node_hash_map.h>
 
+#include <array>
 #include <memory>
 
 #include "common/code/body.h"
 #include "common/code/frame-rows.h"
 #include "common/code/functions.h"
+#include "common/code/given-up.h"
 #include "common/code/links.h"
 #include "common/runtimes/runtime.h"
 
@@ -25,6 +27,9 @@ struct Exit {
 
 // Some runtimes promise more of a call than of any other instruction.
 enum class At : uint8_t { instruction, call };
+
+// Which task runs an instruction that follows a clone() onto a new stack.
+enum class AfterClone : uint8_t { neither, either, new_task };
 
 class Code {
 public:
@@ -45,6 +50,9 @@ public:
     // without a frame, so a search would take seconds and name nothing. Only its CFI is read.
     bool is_unsearchable();
 
+    void give_up(GivenUp what) { ++given_up_[size_t(what)]; }
+    uint64_t times_given_up(GivenUp what) const { return given_up_[size_t(what)]; }
+
     // Whether most of its calls are made without a frame.
     bool omits_frame_pointers();
 
@@ -53,6 +61,8 @@ public:
     std::optional<FrameShape> shape_at(uint64_t address, At at);
     // By the instructions alone.
     FrameShape traced_shape_at(uint64_t address);
+    // False if the bytes refute that a thread was there, as a JIT's own record of them may.
+    bool can_have_run(uint64_t address, bool is_return_address);
     FunctionRole role_at(uint64_t address) const {
         return table_ ? table_->role_at(address) : FunctionRole::ordinary;
     }
@@ -60,6 +70,8 @@ public:
     uint8_t frame_pointer_at(uint64_t address);
 
     Body& body(const Function& function);
+    // Whether its instructions are too many to be decoded, or not in the file.
+    bool is_unread(const Function& function) const;
     const std::vector<Exit>& exits(const Function& function);
     // The call that a return address follows.
     std::optional<Exit> call_before(uint64_t return_address);
@@ -71,11 +83,16 @@ public:
 
     // To a function or a slot. Some may be bytes that only look like an instruction.
     std::span<const Reference> references_to(uint64_t address);
-    // A few of the functions that a pointer can call, and that call one from a frame of their own.
-    std::span<const Function* const> some_taken_pointer_callers();
+    // The functions that a pointer can call, and that call one from a frame of their own.
+    struct PointerCallers {
+        std::vector<const Function*> functions;
+        bool are_all = true;
+    };
+    const PointerCallers& pointer_callers();
 
     // Whether it starts the program or a thread, so that a stack is whole once it gets there.
     bool is_root(const Function& function);
+    bool has_entry_point() const;
     // Whether the kernel starts a process there. A library's entry point is never run.
     bool is_near_entry_point(uint64_t address) const;
     // Whether only a few instructions follow, and none of them returns.
@@ -83,7 +100,13 @@ public:
     // Whether makecontext() or its kin can have put it on a new stack, as if a call had.
     bool is_planted_return_address(uint64_t address);
     bool is_in_signal_trampoline(uint64_t address, bool is_return_address);
+    // Whether CFI calls it a signal trampoline, though the instructions show a plain function.
+    bool is_mistaken_for_trampoline(const FrameRow& row, uint64_t address);
+    AfterClone after_clone(uint64_t address);
+    // The function whose frame the runtime's generated code runs in, or null.
+    const Function* frame_sharer();
     bool is_c_library();
+    bool is_loader();
 
 private:
     struct Known {
@@ -93,12 +116,11 @@ private:
         std::optional<bool> returns, is_cold_part, is_root;
     };
 
-    std::vector<Instruction> decode(const Function& function) const;
+    std::vector<Instruction> decode(const Function& function);
     bool has_entry_stack(uint64_t address);
     bool is_as_on_entry(const FrameRow& row) const;
     bool has_blank_cfi(const Function& function, const FrameRow& any_row);
     const std::vector<FrameShape>& shapes(const Function& function);
-    bool has_entry_point() const;
     std::optional<Exit> exit_of(const Function& function, const Instruction& instruction);
     std::vector<Reference> find_references();
     const Function* start_main();
@@ -115,8 +137,9 @@ private:
     std::optional<const Runtime*> runtime_;
     std::optional<Links> links_;
     std::optional<std::vector<Reference>> references_;
-    std::optional<std::vector<const Function*>> pointer_callers_;
-    std::optional<const Function*> start_main_;
+    std::optional<PointerCallers> pointer_callers_;
+    std::optional<const Function*> start_main_, frame_sharer_;
+    std::array<uint64_t, std::size(given_up_words)> given_up_{};
     absl::node_hash_map<const Function*, Known> known_; // its values never move
 };
 

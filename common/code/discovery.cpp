@@ -69,15 +69,15 @@ std::vector<Text> code_between(const Arch& arch, const ElfView& elf,
     return gaps;
 }
 
-std::vector<Function> discover_functions(const Arch& arch, const ElfView& elf,
-                                         std::span<const Function> known,
-                                         std::vector<uint64_t> starts) {
+std::optional<std::vector<Function>> discover_functions(const Arch& arch, const ElfView& elf,
+                                                        std::span<const Function> known,
+                                                        std::vector<uint64_t> starts) {
     // Decoding more would take seconds.
     constexpr uint64_t most_bytes = 16 << 20;
     const std::vector<Text> texts = code_between(arch, elf, known);
     uint64_t total = 0;
     for (const Text& text : texts) total += text.bytes.size();
-    if (total > most_bytes) return {};
+    if (total > most_bytes) return std::nullopt;
 
     std::vector<Body> gaps;
     for (const Text& text : texts) {

@@ -10,10 +10,11 @@ namespace perfplug {
 std::vector<Text> code_between(const Arch& arch, const ElfView& elf,
                                std::span<const Function> known);
 
-// Gives all such code to some function, at the risk of a false start.
+// Gives all such code to some function, at the risk of a false start; or nothing, if there is
+// too much of it.
 // Both lists are by address. `starts` are known to be entries of functions.
-std::vector<Function> discover_functions(const Arch& arch, const ElfView& elf,
-                                         std::span<const Function> known,
-                                         std::vector<uint64_t> starts);
+std::optional<std::vector<Function>> discover_functions(const Arch& arch, const ElfView& elf,
+                                                        std::span<const Function> known,
+                                                        std::vector<uint64_t> starts);
 
 } // namespace perfplug

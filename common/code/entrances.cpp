@@ -6,7 +6,8 @@
 namespace perfplug {
 namespace {
 
-// Past these, one answer is too unlikely to be worth the search.
+// Past these, one answer is too unlikely to be worth the search. They hold for each file, so that
+// the number of files changes no answer.
 constexpr size_t most_reached = 50, most_examined = 150;
 
 } // namespace
@@ -16,23 +17,30 @@ constexpr size_t most_reached = 50, most_examined = 150;
 bool Entrances::grow(std::vector<Routine>& reached, std::span<const Routine> callees,
                      bool (*admits_call)(FrameState)) {
     std::set<Routine> known(reached.begin(), reached.end());
-    size_t examined = 0;
+    struct Effort {
+        size_t examined = 0, reached = 0;
+    };
+    HashMap<const Code*, Effort> efforts;
     const auto add_callers = [&](Routine callee, bool by_call, bool by_jump) {
-        if (callee.code->is_unsearchable()) return false;
-        for (const Routine caller : process_.likely_callers(callee)) {
+        const std::optional<std::vector<Routine>> callers = process_.likely_callers(callee);
+        if (!callers) return false;
+        for (const Routine caller : *callers) {
             if (known.contains(caller)) continue;
-            if (++examined > most_examined || reached.size() > most_reached) return false;
+            Effort& effort = efforts[caller.code];
+            if (++effort.examined > most_examined || effort.reached == most_reached) {
+                caller.code->give_up(GivenUp::backward_search);
+                return false;
+            }
             const auto leads_there = [&](const Exit& exit) {
-                if (!(exit.return_address ? by_call && admits_call(exit.state) : by_jump))
-                    return false;
-                return std::ranges::count(process_.targets(*caller.code, exit).routines, callee) >
-                       0;
+                return (exit.return_address ? by_call && admits_call(exit.state) : by_jump) &&
+                       process_.leads_to(*caller.code, exit, callee);
             };
             if (std::ranges::none_of(caller.code->exits(*caller.function), leads_there)) continue;
             known.insert(caller);
             // Nearly everything leads to write() by way of abort(), and no sample was taken there.
             if (callees.empty() && !caller.code->returns(*caller.function)) continue;
             reached.push_back(caller);
+            ++effort.reached;
         }
         return true;
     };
@@ -43,12 +51,45 @@ bool Entrances::grow(std::vector<Routine>& reached, std::span<const Routine> cal
     return true;
 }
 
+bool Entrances::has_no_caller(Routine routine) {
+    const auto calls_it = [&](Routine caller) {
+        return caller != routine &&
+               std::ranges::any_of(caller.code->exits(*caller.function), [&](const Exit& exit) {
+                   return process_.leads_to(*caller.code, exit, routine);
+               });
+    };
+    const std::optional<std::vector<Routine>> callers = process_.likely_callers(routine);
+    return !callers || std::ranges::none_of(*callers, calls_it);
+}
+
+// A function that nothing calls or points to may be dead code. But it may as well be found through
+// a table in a form that we don't know. A library's exports are there for others to name.
+bool Entrances::may_have_unseen_pointer(Routine routine) {
+    Code& code = *routine.code;
+    const Function& function = *routine.function;
+    if (function.is_stub || code.is_c_library() || code.is_cold_part(function)) return false;
+    if (process_.is_exported(routine)) {
+        if (process_.looks_up_names()) return true;
+        if (!code.has_entry_point()) return false;
+    }
+    return !code.is_root(function) && has_no_caller(routine);
+}
+
 Entrances::Set Entrances::taken_among(const std::vector<Routine>& routines) {
     Set set;
     for (const Routine routine : routines) {
-        if (std::vector<Code*> taken_in = process_.files_taking_address(routine); !taken_in.empty())
-            set.taken.push_back({routine, std::move(taken_in)});
         set.is_exported = set.is_exported || process_.is_exported(routine);
+        if (std::vector<Code*> taken_in = process_.files_taking_address(routine);
+            !taken_in.empty()) {
+            set.taken.push_back({routine, std::move(taken_in)});
+        } else if (!set.may_lack_some && may_have_unseen_pointer(routine)) {
+            routine.code->give_up(GivenUp::unseen_pointer);
+            set.may_lack_some = true;
+        }
+    }
+    if (set.is_exported && !process_.files().are_all) {
+        leaf_.code->give_up(GivenUp::absent_binary);
+        set.may_lack_some = true;
     }
     return set;
 }
@@ -62,19 +103,38 @@ const Entrances::Set& Entrances::frameless() {
     return *frameless_;
 }
 
-Entrances::Set Entrances::framed(Code& caller) {
-    if (caller.is_unsearchable()) return {.taken = {}, .is_too_large = true};
+Entrances::Set Entrances::framed(Code& caller, bool c_library_counts) {
+    if (caller.is_unsearchable()) {
+        caller.give_up(GivenUp::large_binary);
+        return {.taken = {}, .is_too_large = true};
+    }
     if (!framed_) {
         std::vector<Routine> reached;
         const bool is_whole =
             !frameless().is_too_large && grow(reached, reached_frameless_, may_be_framed);
         framed_ = is_whole ? taken_among(reached) : Set{.taken = {}, .is_too_large = true};
+        framed_->may_lack_some |= frameless().may_lack_some;
     }
     Set set = *framed_;
-    if (set.is_too_large || frameless().taken.empty()) return set;
-    for (Code* code : {&caller, leaf_.code->is_c_library() ? &caller : leaf_.code})
-        for (const Function* function : code->some_taken_pointer_callers())
+    const auto counts = [&](const Entrance& entrance) {
+        return c_library_counts || caller.is_c_library() ||
+               !std::ranges::all_of(entrance.taken_in, &Code::is_c_library);
+    };
+    if (set.is_too_large || set.may_lack_some || std::ranges::none_of(frameless().taken, counts))
+        return set;
+
+    const auto add_pointer_callers = [&](Code* code) {
+        const Code::PointerCallers& callers = code->pointer_callers();
+        for (const Function* function : callers.functions)
             set.taken.push_back({{code, function}, {code}});
+        set.may_lack_some |= !callers.are_all && !code->is_c_library();
+    };
+    add_pointer_callers(&caller);
+    if (set.may_lack_some) return set;
+    for (Code* code : process_.files().all())
+        if (!set.may_lack_some && code != &caller && !code->is_c_library() && !code->is_loader() &&
+            (code == leaf_.code || !code->omits_frame_pointers()))
+            add_pointer_callers(code);
     return set;
 }
 

@@ -27,19 +27,22 @@ public:
     };
     struct Set {
         std::vector<Entrance> taken;
-        bool is_exported = false;  // some file that we lack could call into it by name
-        bool is_too_large = false; // the search gave up
+        bool is_exported = false;   // some file that we lack could call into it by name
+        bool is_too_large = false;  // the search gave up
+        bool may_lack_some = false; // that a pointer leads to, though none is seen to
     };
 
     // Those that can get to the leaf without making a frame.
     const Set& frameless();
     // Those that make one frame on the way. If a pointer can lead to the leaf, that takes in every
-    // one that calls a pointer: `caller`'s and the leaf's files are searched for such.
-    Set framed(Code& caller);
+    // one that calls a pointer. The C library's pointers to its own functions may not count.
+    Set framed(Code& caller, bool c_library_counts);
 
 private:
     bool grow(std::vector<Routine>& reached, std::span<const Routine> callees,
               bool (*admits_call)(FrameState));
+    bool has_no_caller(Routine routine);
+    bool may_have_unseen_pointer(Routine routine);
     Set taken_among(const std::vector<Routine>& routines);
 
     ProcessCode& process_;

@@ -2,6 +2,7 @@
 // What CFI would say of an instruction, for code whose CFI is absent or says too little.
 #pragma once
 
+#include <array>
 #include <optional>
 
 #include "common/code/frame-rule.h"
@@ -19,12 +20,24 @@ struct FrameShape {
         bool operator==(const Location&) const = default;
     };
 
+    // Code that realigns its stack keeps an address from before that in a register, or stores it.
+    struct Anchor {
+        uint8_t reg = 0;                    // by DWARF's number
+        std::optional<int32_t> stored_at{}; // from where that register points
+        int32_t offset = 0;                 // of the address that is kept
+    };
+    static constexpr int16_t kept = 0, lost = INT16_MIN;
+
     FrameState state = FrameState::unknown;
     std::optional<int32_t> stack_pointer{}, frame_pointer{};
     Location return_address{}, callers_frame_pointer{};
+    std::optional<Anchor> anchor{}; // only where both pointers are unknown
+    // For each of Registers::preserved: the offset at which it is saved, or `kept` or `lost`.
+    std::array<int16_t, 10> preserved{};
 
     bool leads_to_caller() const {
-        return (stack_pointer || frame_pointer) && return_address.kind != Location::Kind::lost;
+        return (stack_pointer || frame_pointer || anchor) &&
+               return_address.kind != Location::Kind::lost;
     }
 };
 

@@ -89,7 +89,14 @@ const std::vector<Function>& Functions::discovered() {
     std::vector<uint64_t> starts{elf_.entry()};
     for (const ElfSymbol& symbol : symbols())
         if (!symbol.size) starts.push_back(symbol.value);
-    return discovered_.emplace(discover_functions(arch_, elf_, known, std::move(starts)));
+    discovered_ = discover_functions(arch_, elf_, known, std::move(starts));
+    has_discovered_all_ = discovered_.has_value();
+    return discovered_ ? *discovered_ : discovered_.emplace();
+}
+
+bool Functions::are_all_known() {
+    discovered();
+    return has_discovered_all_;
 }
 
 const Function* Functions::at(uint64_t address) {

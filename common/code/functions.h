@@ -39,6 +39,8 @@ public:
     // stays where it is.
     const Function* at(uint64_t address);
     std::vector<const Function*> all();
+    // Whether all code but padding belongs to some function.
+    bool are_all_known();
     std::span<const Function> stubs() const { return stubs_; }
 
     // The symbols of functions, each with the address of its code as its value.
@@ -55,6 +57,7 @@ private:
     std::vector<Function> stubs_, described_;
     AddressIndex<Function, &Function::start> described_index_;
     std::optional<std::vector<Function>> named_, discovered_;
+    bool has_discovered_all_ = false;
     const Function* last_found_ = nullptr; // most look-ups follow one in the same function
     std::optional<std::vector<ElfSymbol>> symbols_;
 };

@@ -33,6 +33,7 @@ struct Instruction {
     Via via = Via::none;
     FramePointer frame_pointer = FramePointer::kept;
     bool is_padding = false; // of a kind that fills the space between functions
+    bool is_invalid = false; // no compiler would write these bytes as code
 
     uint64_t end() const { return address + size; }
     bool falls_through() const {

@@ -7,8 +7,6 @@
 namespace perfplug {
 namespace {
 
-constexpr std::hash<std::string_view> hash_of_name;
-
 std::pair<size_t, std::string_view> name_key(const Links::Export& exported) {
     return {exported.name_hash, exported.name};
 }
@@ -24,7 +22,7 @@ Links::Links(const Arch& arch, const ElfView& elf) {
             by_name_.push_back(
                 {symbol.name,
                  {entry_point(arch, elf, symbol.value), symbol.type == STT_GNU_IFUNC},
-                 hash_of_name(symbol.name)});
+                 hash_of(symbol.name)});
     by_definition_ = by_name_;
     std::ranges::stable_sort(by_name_, {}, name_key);
     std::ranges::stable_sort(by_definition_, {}, &Export::definition);
@@ -54,6 +52,7 @@ Links::Links(const Arch& arch, const ElfView& elf) {
         }
     }
     std::ranges::sort(stored_names_);
+    drop_repeats(stored_names_);
 }
 
 void Links::add(const Slot& content, uint64_t address, bool is_slot, bool is_only_called) {
@@ -69,11 +68,21 @@ void Links::add(const Slot& content, uint64_t address, bool is_slot, bool is_onl
 }
 
 std::span<const Links::Export> Links::exported(std::string_view name) const {
-    return all_with_key(by_name_, std::pair(hash_of_name(name), name), name_key);
+    return all_with_key(by_name_, std::pair(hash_of(name), name), name_key);
 }
 
 std::span<const Links::Export> Links::exported(Definition definition) const {
     return all_with_key(by_definition_, definition, &Export::definition);
+}
+
+std::vector<size_t> Links::name_hashes() const {
+    std::vector<size_t> hashes;
+    hashes.reserve(by_name_.size() + slots_.size() + stored_names_.size());
+    for (const Export& exported : by_name_) hashes.push_back(exported.name_hash);
+    for (const auto& [address, content] : slots_)
+        if (!content.name.empty()) hashes.push_back(hash_of(content.name));
+    for (const std::string_view name : stored_names_) hashes.push_back(hash_of(name));
+    return hashes;
 }
 
 bool Links::is_resolver(uint64_t address) const {

@@ -48,6 +48,10 @@ public:
         return std::ranges::binary_search(stored_names_, name);
     }
 
+    // A hash of each name that it exports or imports. Some come more than once.
+    std::vector<size_t> name_hashes() const;
+    static size_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name); }
+
 private:
     void add(const Slot& content, uint64_t address, bool is_slot, bool is_only_called);
 

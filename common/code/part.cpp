@@ -15,6 +15,8 @@ Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
     entry.rule = code.rule_at(inside, at);
     entry.shape = code.shape_at(inside, at);
 
+    const AfterClone task = code.after_clone(inside);
+    entry.may_start_task = task == AfterClone::either && !is_return_address;
     const bool is_planted = is_return_address && !entry.may_be_return_address;
     if (entry.rule.state == FrameState::signal_return) {
         entry.may_be_return_address = true;
@@ -22,17 +24,21 @@ Entry Entry::at(Code& code, uint64_t address, bool is_return_address) {
         entry.rule = {FrameState::signal_return};
         entry.shape = FrameShape{FrameState::signal_return};
         entry.may_be_return_address = true;
-    } else if (entry.role == FunctionRole::root ||
+    } else if (entry.role == FunctionRole::root || (task == AfterClone::new_task && !is_planted) ||
                (is_planted && code.is_planted_return_address(address))) {
-        entry.rule = {FrameState::outermost};
-        entry.shape = FrameShape{FrameState::outermost};
-        entry.may_be_return_address = true;
+        entry.make_outermost();
     }
     entry.is_root =
         entry.rule.state == FrameState::outermost ||
         (entry.role == FunctionRole::leaves_stack && is_return_address) ||
         (entry.routine ? code.is_root(*entry.routine.function) : code.is_near_entry_point(inside));
     return entry;
+}
+
+void Entry::make_outermost() {
+    rule = {FrameState::outermost};
+    shape = FrameShape{FrameState::outermost};
+    may_be_return_address = is_root = true;
 }
 
 perfplug_reason Entry::why_unknown() const {

@@ -14,6 +14,8 @@ struct Entry {
 
     // In a binary.
     static Entry at(Code& code, uint64_t address, bool is_return_address);
+    // It has no caller.
+    void make_outermost();
     // Why it may have no rule.
     perfplug_reason why_unknown() const;
     // Whether a return address of 0 above it marks the bottom of its stack, rather than a break.
@@ -24,12 +26,14 @@ struct Entry {
     bool is_zero = false;
     bool may_be_return_address = false; // false only if it provably is none
     bool is_in_vdso = false;
-    bool is_root = false; // in code that starts the program, a thread or a coroutine
+    bool is_root = false;        // in code that starts the program, a thread or a coroutine
+    bool may_start_task = false; // just after a clone(), where only its result tells
     FunctionRole role = FunctionRole::ordinary;
     bool may_be_in_prologue = false; // of generated code, whose bytes we lack
     bool needs_flag = false;         // generated code that keeps frames only on request
     bool is_named = false;           // generated code that a map or a file names
     const Runtime* jit_runtime = nullptr;
+    Code* frame_sharer = nullptr;    // of generated code that runs in its interpreter's frame
     std::optional<FrameShape> shape; // where it is a better guide than CFI
     Site site;                       // without a binary, the address as recorded
     Routine routine;

@@ -3,6 +3,10 @@
 
 namespace perfplug {
 
+ProcessCode::Files ProcessCode::Files::of(const std::vector<Code*>& codes, bool are_all) {
+    return {[codes] { return codes; }, [codes](std::string_view) { return codes; }, are_all};
+}
+
 const ProcessCode::Files& ProcessCode::files() {
     if (!files_) files_ = load_();
     return *files_;
@@ -11,7 +15,14 @@ const ProcessCode::Files& ProcessCode::files() {
 // An ifunc stands for every function whose address its resolver takes.
 void ProcessCode::add_defined(Code& code, Definition definition, Targets& targets) {
     const Function* function = code.functions().at(definition.address);
-    if (!function) return;
+    if (!function) {
+        // A call to a weak symbol that nothing defines leads outside the code.
+        targets.is_unread |=
+            std::ranges::any_of(code.elf().sections(), [&](const Section& section) {
+                return section.is_code() && section.contains(definition.address);
+            });
+        return;
+    }
     if (!definition.is_resolver) return targets.routines.push_back({&code, function});
     const size_t known = targets.routines.size();
     for (const Instruction& instruction : code.body(*function).instructions())
@@ -43,7 +54,7 @@ ProcessCode::Targets ProcessCode::find_targets(Code& from, const Exit& exit) {
         add_defined(from, slot->second.definition, targets);
     } else {
         // Whichever file the dynamic linker preferred, and whichever version of the symbol.
-        for (Code* code : files().codes)
+        for (Code* code : files().knowing(slot->second.name))
             for (const Links::Export& exported : code->links().exported(slot->second.name))
                 add_defined(*code, exported.definition, targets);
         targets.is_elsewhere = targets.routines.empty() && !files().are_all;
@@ -76,6 +87,14 @@ bool ProcessCode::is_exported(Routine routine) {
     return !names_of(routine).empty();
 }
 
+bool ProcessCode::looks_up_names() {
+    return std::ranges::any_of(std::array{"dlsym", "dlvsym"}, [&](std::string_view name) {
+        return std::ranges::any_of(files().knowing(name), [&](Code* code) {
+            return !code->links().slots_with({name, {}}).empty();
+        });
+    });
+}
+
 // Its own address, and each slot that may hold it.
 std::vector<ProcessCode::Alias> ProcessCode::aliases(Routine routine) {
     std::vector<Alias> aliases{{routine.code, routine.function->start}};
@@ -86,19 +105,33 @@ std::vector<ProcessCode::Alias> ProcessCode::aliases(Routine routine) {
     for (const Definition definition : definitions_of(routine))
         add_slots(routine.code, {"", definition});
     for (const std::string_view name : names_of(routine))
-        for (Code* code : files().codes) add_slots(code, {name, {}});
+        for (Code* code : files().knowing(name)) add_slots(code, {name, {}});
     return aliases;
 }
 
-std::vector<Routine> ProcessCode::likely_callers(Routine routine) {
+std::optional<std::vector<Routine>> ProcessCode::likely_callers(Routine routine) {
     std::vector<Routine> callers;
-    for (const Alias& alias : aliases(routine))
-        for (const Reference& reference : alias.code->references_to(alias.address))
-            if (const Routine caller{alias.code, reference.takes_address
-                                                     ? nullptr
-                                                     : alias.code->functions().at(reference.from)})
-                if (callers.empty() || callers.back() != caller) callers.push_back(caller);
+    for (const Alias& alias : aliases(routine)) {
+        if (alias.code->is_unsearchable()) {
+            alias.code->give_up(GivenUp::large_binary);
+            return std::nullopt;
+        }
+        for (const Reference& reference : alias.code->references_to(alias.address)) {
+            if (reference.takes_address) continue;
+            const Routine caller{alias.code, alias.code->functions().at(reference.from)};
+            if (caller ? alias.code->is_unread(*caller.function)
+                       : !alias.code->functions().are_all_known()) {
+                alias.code->give_up(GivenUp::unread_code);
+                return std::nullopt;
+            }
+            if (caller && (callers.empty() || callers.back() != caller)) callers.push_back(caller);
+        }
+    }
     return callers;
+}
+
+bool ProcessCode::leads_to(Code& from, const Exit& exit, Routine routine) {
+    return std::ranges::count(targets(from, exit).routines, routine) > 0;
 }
 
 std::vector<Code*> ProcessCode::files_taking_address(Routine routine) {
@@ -112,7 +145,7 @@ std::vector<Code*> ProcessCode::files_taking_address(Routine routine) {
     if (std::ranges::any_of(code.references_to(routine.function->start), hands_it_out))
         taken_in.push_back(&code);
     for (const std::string_view name : names_of(routine))
-        for (Code* other : files().codes)
+        for (Code* other : files().knowing(name))
             if (other->links().stores(name)) taken_in.push_back(other);
     return taken_in;
 }

@@ -21,7 +21,11 @@ struct Routine {
 class ProcessCode {
 public:
     struct Files {
-        std::vector<Code*> codes;
+        static Files of(const std::vector<Code*>& codes, bool are_all);
+
+        std::function<std::vector<Code*>()> all;
+        // At least those that export or import a name.
+        std::function<std::vector<Code*>(std::string_view name)> knowing;
         bool are_all = true; // no mapped binary is absent
     };
 
@@ -32,14 +36,20 @@ public:
         std::vector<Routine> routines;
         bool by_pointer = false;   // any function whose address is taken
         bool is_elsewhere = false; // in a binary that we lack
+        bool is_unread = false;    // in code that belongs to no known function
     };
     const Targets& targets(Code& from, const Exit& exit);
 
-    // Those that name it in a call or jump, or may: their exits() have the last word.
-    std::vector<Routine> likely_callers(Routine routine);
+    // Those that name it in a call or jump, or may: their exits() have the last word. Nothing if
+    // code that can't be searched may do so too.
+    std::optional<std::vector<Routine>> likely_callers(Routine routine);
+    bool leads_to(Code& from, const Exit& exit, Routine routine);
     // The files that take its address.
     std::vector<Code*> files_taking_address(Routine routine);
     bool is_exported(Routine routine);
+    // Whether any file calls dlsym(), which can make a pointer of every export.
+    bool looks_up_names();
+    const Files& files();
 
 private:
     struct Alias {
@@ -47,7 +57,6 @@ private:
         uint64_t address;
     };
 
-    const Files& files();
     Targets find_targets(Code& from, const Exit& exit);
     void add_defined(Code& code, Definition definition, Targets& targets);
     std::vector<Definition> definitions_of(Routine routine);

@@ -3,25 +3,94 @@
 #include "common/base/hash-map.h"
 #include "common/base/sorted.h"
 #include "common/code/code.h"
+#include "common/code/discovery.h"
 
 namespace perfplug {
 namespace {
 
-// Pointers that need no relocation record: in a file that isn't PIE, and with packed relocations.
-void scan_data(const Arch& arch, const ElfView& elf,
-               const std::function<void(const Reference&)>& report) {
-    for (const Section& section : elf.sections()) {
-        const bool holds_pointers =
-            section.name.starts_with(".data") || section.name.ends_with("_array") ||
-            (section.name == arch.pointer_section && !section.name.empty()) ||
-            section.name == ".got" ||
-            (elf.type() == ET_EXEC && section.name.starts_with(".rodata"));
-        if (!holds_pointers) continue;
-        Cursor words(elf.contents(section), elf.order());
-        while (words.remaining() >= elf.word_size())
-            report({entry_point(arch, elf, elf.word_size() == 8 ? words.u64() : words.u32()), 0,
-                    true});
+using Report = std::function<void(const Reference&)>;
+
+// The tables of the loader and of unwinders list functions that no pointer leads to. Every other
+// section may hold a pointer, whatever its name.
+bool may_hold_pointers(const Arch& arch, const Section& section) {
+    constexpr uint32_t loaders_tables[] = {SHT_DYNSYM, SHT_RELA,     SHT_REL,    SHT_DYNAMIC,
+                                           SHT_HASH,   SHT_GNU_HASH, SHT_STRTAB, SHT_NOTE};
+    constexpr std::string_view other_tables[] = {".eh_frame", ".eh_frame_hdr", ".sframe",
+                                                 ".got.plt", ".plt"};
+    return (section.header.sh_flags & SHF_ALLOC) &&
+           !std::ranges::count(loaders_tables, section.header.sh_type) &&
+           !std::ranges::count(other_tables, section.name) &&
+           (arch.descriptor_section.empty() || section.name != arch.descriptor_section);
+}
+
+// Finds the pointers that need no relocation record. It may report too much.
+class PointerScan {
+public:
+    PointerScan(const Arch& arch, const ElfView& elf, const Report& report)
+        : arch_(arch), elf_(elf), report_(report) {
+        uint64_t end = 0;
+        for (const Section& section : elf.sections())
+            if (section.is_code() ||
+                (!section.name.empty() && section.name == arch.descriptor_section)) {
+                lowest_ = std::min(lowest_, section.header.sh_addr);
+                end = std::max(end, section.header.sh_addr + section.header.sh_size);
+            }
+        span_ = end > lowest_ ? end - lowest_ : 0;
     }
+
+    void run() const {
+        for (const Section& section : elf_.sections()) {
+            if (!may_hold_pointers(arch_, section)) continue;
+            if (elf_.type() == ET_EXEC)
+                scan_for_addresses(section);
+            else if (section.header.sh_flags & SHF_WRITE)
+                scan_for_packed_relocations(section);
+            if (!section.is_code()) scan_for_distances(section);
+        }
+    }
+
+private:
+    void consider(uint64_t pointer, uint64_t from) const {
+        if (pointer - lowest_ < span_) report_({entry_point(arch_, elf_, pointer), from, true});
+    }
+
+    // A fixed address may be unaligned, or cut to its low half, or part of an instruction.
+    void scan_for_addresses(const Section& section) const {
+        const Bytes bytes = elf_.contents(section);
+        const size_t step = section.is_code() && !arch_.scan_references ? sizeof(uint32_t) : 1;
+        for (size_t at = 0; at + sizeof(uint32_t) <= bytes.size(); at += step)
+            consider(lowest_ + uint32_t(load<uint32_t>(&bytes[at], elf_.order()) - lowest_),
+                     section.is_code() ? section.header.sh_addr + at : 0);
+    }
+
+    void scan_for_packed_relocations(const Section& section) const {
+        for (Cursor words(elf_.contents(section), elf_.order());
+             words.remaining() >= elf_.word_size();)
+            consider(elf_.word_size() == sizeof(uint64_t) ? words.u64() : words.u32(), 0);
+    }
+
+    // A pointer that counts from its own place.
+    void scan_for_distances(const Section& section) const {
+        const Bytes bytes = elf_.contents(section);
+        for (size_t at = 0; at + sizeof(int32_t) <= bytes.size(); at += sizeof(int32_t))
+            if (const int64_t distance = load<int32_t>(&bytes[at], elf_.order()))
+                consider(section.header.sh_addr + at + distance, 0);
+    }
+
+    const Arch& arch_;
+    const ElfView& elf_;
+    const Report& report_;
+    uint64_t lowest_ = UINT64_MAX, span_ = 0; // of all that a pointer to a function can hold
+};
+
+// Its instructions are decoded too, so that a search knows of what it can't follow.
+std::vector<Text> code_outside(const Arch& arch, const ElfView& elf,
+                               std::span<const Function* const> functions) {
+    std::vector<Function> known;
+    known.reserve(functions.size());
+    for (const Function* function : functions) known.push_back(*function);
+    std::ranges::sort(known, {}, &Function::start);
+    return code_between(arch, elf, known);
 }
 
 } // namespace
@@ -37,11 +106,11 @@ std::vector<Reference> Code::find_references() {
     for (const auto& [address, slot] : links().slots()) targets[address] = address;
 
     std::vector<Reference> found;
-    const std::function report = [&](const Reference& reference) {
+    const Report report = [&](const Reference& reference) {
         if (const auto target = targets.find(reference.to); target != targets.end())
             found.push_back({target->second, reference.from, reference.takes_address});
     };
-    scan_data(arch_, elf_, report);
+    PointerScan(arch_, elf_, report).run();
     for (const uint64_t address : links().stored_addresses()) report({address, 0, true});
 
     if (table_)
@@ -50,15 +119,21 @@ std::vector<Reference> Code::find_references() {
 
     if (arch_.scan_references) {
         for (const Section& section : elf_.sections())
-            if (section.is_code())
-                arch_.scan_references(code_of(arch_, elf_, section), elf_.type() != ET_EXEC,
-                                      report);
+            if (section.is_code()) arch_.scan_references(code_of(arch_, elf_, section), report);
     } else {
-        for (const Function* function : functions)
-            for (const Instruction& instruction : decode(*function))
-                if (instruction.target && !function->is_stub)
+        const auto report_all = [&](const std::vector<Instruction>& instructions) {
+            for (const Instruction& instruction : instructions)
+                if (instruction.target)
                     report({instruction.target, instruction.address,
                             instruction.via == Instruction::Via::none});
+        };
+        for (const Function* function : functions)
+            if (!function->is_stub) report_all(decode(*function));
+        for (const Text& text : code_outside(arch_, elf_, functions)) {
+            std::vector<Instruction> instructions;
+            arch_.decode(text, instructions);
+            report_all(instructions);
+        }
     }
     for (const Function& stub : functions_.stubs()) report({stub.slot, stub.start, false});
     std::ranges::sort(found);
@@ -82,12 +157,11 @@ bool Code::resumes_its_caller(const Function& function) {
     return next && next->flow == Instruction::Flow::returns && has_entry_stack(call->address);
 }
 
-std::span<const Function* const> Code::some_taken_pointer_callers() {
+const Code::PointerCallers& Code::pointer_callers() {
     if (pointer_callers_) return *pointer_callers_;
-    // Where functions have frames, such ones are too common to be missed in this many.
-    constexpr size_t enough_to_be_ambiguous = 3, most_examined = 150;
+    constexpr size_t most_found = 3, most_examined = 150;
     size_t examined = 0;
-    std::vector<const Function*>& found = pointer_callers_.emplace();
+    PointerCallers& found = pointer_callers_.emplace();
     const auto calls_pointer = [&](const Exit& exit) {
         const bool is_pointer =
             exit.via == Instruction::Via::pointer ||
@@ -95,13 +169,17 @@ std::span<const Function* const> Code::some_taken_pointer_callers() {
         return is_pointer && exit.state == FrameState::framed;
     };
     for (const Function* function : functions_.all()) {
-        if (found.size() == enough_to_be_ambiguous || examined == most_examined) break;
         const bool is_taken =
             std::ranges::any_of(references_to(function->start), &Reference::takes_address) ||
             !links().exported(Definition{function->start}).empty();
-        examined += is_taken;
-        if (is_taken && std::ranges::any_of(exits(*function), calls_pointer))
-            found.push_back(function);
+        if (!is_taken) continue;
+        if (found.functions.size() == most_found || ++examined > most_examined) {
+            give_up(GivenUp::pointer_callers);
+            found.are_all = false;
+            break;
+        }
+        if (std::ranges::any_of(exits(*function), calls_pointer))
+            found.functions.push_back(function);
     }
     return found;
 }

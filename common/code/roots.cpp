@@ -17,6 +17,10 @@ bool Code::is_c_library() {
     return *is_c_library_;
 }
 
+bool Code::is_loader() {
+    return !links().exported("_dl_debug_state").empty();
+}
+
 // A program has a fixed address or names its loader. The loader, like a static PIE, needs nothing.
 bool Code::has_entry_point() const {
     const auto has_segment = [&](uint32_t type) {
@@ -124,6 +128,21 @@ bool Code::is_planted_return_address(uint64_t address) {
     if (row && row->return_address.kind == RegisterRule::Kind::undefined) return true;
     // A compiled function, such as abort(), may be on the stack as a mere pointer.
     return (!row || has_blank_cfi(*function, *row)) && is_dead_end(address);
+}
+
+// Runtimes flag the stubs that switch stacks, so that gdb lets the stack pointer move either way.
+// A real trampoline never returns, and finds the interrupted address in the kernel's signal frame.
+bool Code::is_mistaken_for_trampoline(const FrameRow& row, uint64_t address) {
+    using Flow = Instruction::Flow;
+    const Function* function = row.is_signal_frame ? functions_.at(address) : nullptr;
+    if (!function) return false;
+    const FrameRow* first = rows_.at(function->start);
+    const bool starts_as_called = first && is_as_on_entry(*first);
+    return std::ranges::any_of(body(*function).instructions(), [&](const Instruction& instruction) {
+        return instruction.flow == Flow::returns ||
+               (starts_as_called &&
+                (instruction.flow == Flow::call || instruction.flow == Flow::jump));
+    });
 }
 
 bool Code::is_in_signal_trampoline(uint64_t address, bool is_return_address) {

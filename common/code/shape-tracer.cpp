@@ -89,6 +89,9 @@ private:
             shapes_[index] = frame.shape();
             trail_.push_back(index);
             run(instruction, frame);
+            // A call's shape is also asked for while its callee runs.
+            if (instruction.flow == Flow::call && shapes_[index].anchor)
+                shapes_[index].anchor = frame.shape().anchor;
             follows_call =
                 instruction.flow == Flow::call || (follows_call && instruction.is_padding);
             if (!instruction.falls_through() || ++index == code_.size()) return;
@@ -145,9 +148,7 @@ private:
 } // namespace
 
 std::vector<FrameShape> trace_shapes(const Arch& arch, const Text& text, const Body& body) {
-    constexpr size_t most_instructions = 200'000;
-    const size_t count = body.instructions().size();
-    if (!arch.stack_effects || count == 0 || count > most_instructions) return {};
+    if (!arch.stack_effects || body.instructions().empty()) return {};
     return ShapeTracer(arch, text, body).run();
 }
 

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Code's answers for functions whose CFI is absent or says too little.
+#include "common/base/hash-map.h"
 #include "common/code/code.h"
 #include "common/code/shape-tracer.h"
 
@@ -10,8 +11,14 @@ const std::vector<FrameShape>& Code::shapes(const Function& function) {
     if (known) return *known;
     if (!arch_.stack_effects) return known.emplace();
 
-    // A .cold part starts with its function's frame, and shows by the way that it goes back.
+    constexpr size_t most_instructions = 200'000;
     const Body& code = body(function);
+    if (code.instructions().size() > most_instructions) {
+        give_up(GivenUp::long_function);
+        return known.emplace();
+    }
+
+    // A .cold part starts with its function's frame, and shows by the way that it goes back.
     const auto goes_back = [&](const Instruction& instruction) {
         if (instruction.flow == Instruction::Flow::call ||
             instruction.via != Instruction::Via::direct)
@@ -30,13 +37,66 @@ const std::vector<FrameShape>& Code::shapes(const Function& function) {
 FrameShape Code::traced_shape_at(uint64_t address) {
     const Function* function = arch_.stack_effects ? functions_.at(address) : nullptr;
     const Instruction* instruction = function ? body(*function).at(address) : nullptr;
+    if (!function && arch_.stack_effects && !functions_.are_all_known())
+        give_up(GivenUp::unread_code);
     if (!instruction || shapes(*function).empty()) return {};
     FrameShape shape = shapes(*function)[instruction - body(*function).instructions().data()];
     // A cleared frame pointer marks a thread's start only if nothing goes back from there.
     if (shape.state == FrameState::outermost &&
         (role_at(address) == FunctionRole::switches_stack || !is_dead_end(instruction->address)))
         shape.state = FrameState::overwritten;
+    // A runtime's own calls need not keep any register.
+    if (table_ && table_->function_at(address)) shape.anchor.reset();
     return shape;
+}
+
+// A JIT may write its record before the code is there, or from memory that it has freed. Data may
+// follow a call that never returns, so paths are followed only up to their first call.
+bool Code::can_have_run(uint64_t address, bool is_return_address) {
+    using Flow = Instruction::Flow;
+    const Function* function = functions_.at(address - is_return_address);
+    if (!function) return false;
+    const Body& code = body(*function);
+    const auto starting_at = [&](uint64_t start) {
+        const Instruction* instruction = code.at(start);
+        return instruction && instruction->address == start && !instruction->is_invalid
+                   ? instruction
+                   : nullptr;
+    };
+    if (is_return_address ? !call_before(address) : !starting_at(address)) return false;
+
+    bool goes_anywhere = false;
+    HashSet<uint64_t> reached;
+    for (std::vector<uint64_t> pending{function->start}; !pending.empty();) {
+        const Instruction* instruction = starting_at(pending.back());
+        pending.pop_back();
+        if (!instruction) return false;
+        if (!reached.insert(instruction->address).second) continue;
+        goes_anywhere |= instruction->flow != Flow::goes_on && instruction->flow != Flow::stops;
+        if (instruction->flow == Flow::call) continue;
+        if (instruction->falls_through()) pending.push_back(instruction->end());
+        if (instruction->via == Instruction::Via::direct && function->contains(instruction->target))
+            pending.push_back(instruction->target);
+    }
+    return goes_anywhere;
+}
+
+// Its CFI describes the whole of it by the frame that its entry points make.
+const Function* Code::frame_sharer() {
+    if (frame_sharer_) return *frame_sharer_;
+    const std::string_view name = runtime() ? runtime()->calls_shared_frame : "";
+    if (name.empty()) return frame_sharer_.emplace(nullptr);
+    const auto symbol = std::ranges::find(functions_.symbols(), name, &ElfSymbol::name);
+    const Function* caller =
+        symbol == functions_.symbols().end() ? nullptr : functions_.at(symbol->value);
+    if (!caller) return frame_sharer_.emplace(nullptr);
+    for (const Exit& exit : exits(*caller))
+        if (const Function* callee = exit.return_address && exit.via == Instruction::Via::direct
+                                         ? functions_.at(exit.target)
+                                         : nullptr;
+            callee && is_cold_part(*callee))
+            return frame_sharer_.emplace(callee);
+    return frame_sharer_.emplace(nullptr);
 }
 
 // Assembly often has .cfi_startproc and .cfi_endproc, and nothing between them.

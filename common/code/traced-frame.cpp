@@ -7,57 +7,85 @@ TracedFrame::TracedFrame(const Arch& arch) : arch_(&arch) {
     const Registers& numbers = arch.registers;
     registers_[numbers.stack_pointer] = {Value::Kind::stack};
     registers_[numbers.frame_pointer] = {Value::Kind::callers_frame_pointer};
+    for (const uint8_t reg : numbers.preserved) registers_[reg] = {Value::Kind::preserved, reg};
     if (numbers.has_link_register)
         registers_[numbers.return_address] = {Value::Kind::return_address};
     else
-        slots_.push_back({0, {Value::Kind::return_address}});
+        slots_.push_back({{Value::Kind::stack}, {Value::Kind::return_address}});
 }
 
-std::optional<int32_t> TracedFrame::offset_in(unsigned reg, int32_t plus) const {
-    int32_t sum = 0;
-    if (registers_[reg].kind != Value::Kind::stack ||
-        __builtin_add_overflow(registers_[reg].offset, plus, &sum))
-        return std::nullopt;
-    return sum;
+TracedFrame::Value TracedFrame::address_in(unsigned reg, int32_t plus) const {
+    Value sum = registers_[reg];
+    return sum.is_address() && !__builtin_add_overflow(sum.offset, plus, &sum.offset) ? sum
+                                                                                      : Value();
 }
 
-TracedFrame::Value TracedFrame::stored_at(std::optional<int32_t> offset) const {
+std::optional<int32_t> TracedFrame::offset_in(unsigned reg) const {
+    return registers_[reg].kind == Value::Kind::stack ? std::optional(registers_[reg].offset)
+                                                      : std::nullopt;
+}
+
+TracedFrame::Value TracedFrame::stored_at(Value address) const {
     for (const Slot& slot : slots_)
-        if (slot.offset == offset) return slot.value;
+        if (slot.address == address) return slot.value;
     return {};
+}
+
+template <class Predicate>
+bool TracedFrame::drop_slots(Predicate is_lost) {
+    const auto lost = std::remove_if(slots_.begin(), slots_.end(), is_lost);
+    const bool has_changed = lost != slots_.end();
+    slots_.erase(lost, slots_.end());
+    return has_changed;
+}
+
+void TracedFrame::store(Value address, unsigned reg) {
+    drop_slots([&](const Slot& slot) { return slot.address == address; });
+    // Of addresses on the stack, only a saved frame pointer and the way back from a moved stack are
+    // ever needed again.
+    const Value value = registers_[reg];
+    const bool is_needed =
+        value.kind == Value::Kind::stack
+            ? reg == arch_->registers.frame_pointer || address.kind == Value::Kind::moved_stack
+            : value.kind >= Value::Kind::return_address;
+    if (is_needed && slots_.size() < most_slots) slots_.push_back({address, value});
+}
+
+void TracedFrame::forget_moved_stack() {
+    for (Value& value : registers_)
+        if (value.kind == Value::Kind::moved_stack) value = {};
+    drop_slots([](const Slot& slot) { return slot.address.kind == Value::Kind::moved_stack; });
 }
 
 void TracedFrame::apply(const StackEffect& effect) {
     using Kind = StackEffect::Kind;
-    const std::optional<int32_t> address = offset_in(effect.base, effect.offset);
+    const Value address = address_in(effect.base, effect.offset);
     Value& value = registers_[effect.reg];
     switch (effect.kind) {
-    case Kind::copy:
-        value = address         ? Value{Value::Kind::stack, *address}
-                : effect.offset ? Value()
-                                : registers_[effect.base];
-        break;
+    case Kind::copy: value = effect.offset ? address : registers_[effect.base]; break;
     case Kind::load: value = stored_at(address); break;
     case Kind::clear: value = {Value::Kind::zero}; break;
     case Kind::clobber: value = {}; break;
     case Kind::store:
-        if (!address) break;
-        slots_.erase(std::remove_if(slots_.begin(), slots_.end(),
-                                    [&](const Slot& slot) { return slot.offset == *address; }),
-                     slots_.end());
-        // Of addresses on the stack, only a saved frame pointer is ever needed again.
-        if (value.kind > Value::Kind::stack ||
-            (value.kind == Value::Kind::stack && effect.reg == arch_->registers.frame_pointer))
-            if (slots_.size() < most_slots) slots_.push_back({*address, value});
-        break;
+        if (address.is_address()) store(address, effect.reg);
+        return;
+    }
+    if (effect.reg == arch_->registers.stack_pointer && !value.is_address()) {
+        forget_moved_stack();
+        value = {Value::Kind::moved_stack};
     }
     registers_[StackEffect::other] = {};
 }
 
+bool TracedFrame::survives_call(unsigned reg) const {
+    const Registers& numbers = arch_->registers;
+    return reg == numbers.stack_pointer || reg == numbers.frame_pointer ||
+           std::ranges::count(numbers.preserved, reg) > 0;
+}
+
 void TracedFrame::call() {
     for (unsigned reg = 0; reg < registers_.size(); ++reg)
-        if (reg != arch_->registers.stack_pointer && reg != arch_->registers.frame_pointer)
-            registers_[reg] = {};
+        if (registers_[reg] != Value() && !survives_call(reg)) registers_[reg] = {};
 }
 
 bool TracedFrame::meet(const TracedFrame& other) {
@@ -67,17 +95,16 @@ bool TracedFrame::meet(const TracedFrame& other) {
         registers_[reg] = {};
         has_changed = true;
     }
-    const auto lost = std::remove_if(slots_.begin(), slots_.end(), [&](const Slot& slot) {
-        return other.stored_at(slot.offset) != slot.value;
-    });
-    has_changed = has_changed || lost != slots_.end();
-    slots_.erase(lost, slots_.end());
-    return has_changed;
+    const auto differs = [&](const Slot& slot) {
+        return other.stored_at(slot.address) != slot.value;
+    };
+    return drop_slots(differs) || has_changed;
 }
 
 bool TracedFrame::can_return() const {
+    const Value top = registers_[arch_->registers.stack_pointer];
     return depth().value_or(0) == 0 || (!arch_->registers.has_link_register &&
-                                        stored_at(depth()).kind == Value::Kind::return_address);
+                                        stored_at(top).kind == Value::Kind::return_address);
 }
 
 bool TracedFrame::leaves_foreign_frame(const StackEffect& effect) const {
@@ -90,7 +117,8 @@ FrameShape::Location TracedFrame::find(Value::Kind kind, unsigned home) const {
     using Where = FrameShape::Location::Kind;
     if (registers_[home].kind == kind) return {Where::in_register, int32_t(home)};
     for (const Slot& slot : slots_)
-        if (slot.value.kind == kind) return {Where::on_stack, slot.offset};
+        if (slot.value.kind == kind && slot.address.kind == Value::Kind::stack)
+            return {Where::on_stack, slot.address.offset};
     for (int32_t reg = 0; reg < StackEffect::other; ++reg)
         if (registers_[reg].kind == kind) return {Where::in_register, reg};
     return {};
@@ -99,7 +127,8 @@ FrameShape::Location TracedFrame::find(Value::Kind kind, unsigned home) const {
 FrameState TracedFrame::state(const FrameShape& shape) const {
     const unsigned frame_pointer = arch_->registers.frame_pointer;
     const auto record_holds = [&](int words, Value::Kind kind) {
-        return stored_at(offset_in(frame_pointer, words * int(arch_->word_size))).kind == kind;
+        return shape.frame_pointer &&
+               stored_at(address_in(frame_pointer, words * int(arch_->word_size))).kind == kind;
     };
     const FrameLayout& layout = arch_->frame_layout;
     if (record_holds(layout.saved_frame_pointer, Value::Kind::callers_frame_pointer) &&
@@ -112,6 +141,37 @@ FrameState TracedFrame::state(const FrameShape& shape) const {
                                                     : FrameState::overwritten;
 }
 
+// The registers that a call keeps come first: only they are known once a callee is unwound.
+std::optional<FrameShape::Anchor> TracedFrame::anchor() const {
+    const Registers& numbers = arch_->registers;
+    for (const uint8_t reg : numbers.preserved)
+        if (const std::optional<int32_t> offset = offset_in(reg))
+            return FrameShape::Anchor{.reg = reg, .offset = *offset};
+    for (const Slot& slot : slots_) {
+        if (slot.address.kind != Value::Kind::moved_stack || slot.value.kind != Value::Kind::stack)
+            continue;
+        for (const unsigned reg : {numbers.stack_pointer, numbers.frame_pointer})
+            if (int32_t at = 0;
+                registers_[reg].kind == Value::Kind::moved_stack &&
+                !__builtin_sub_overflow(slot.address.offset, registers_[reg].offset, &at))
+                return FrameShape::Anchor{uint8_t(reg), at, slot.value.offset};
+    }
+    for (uint8_t reg = 0; reg < StackEffect::other; ++reg)
+        if (const std::optional<int32_t> offset = offset_in(reg))
+            return FrameShape::Anchor{.reg = reg, .offset = *offset};
+    return std::nullopt;
+}
+
+// A saved copy comes first, since 32-bit x86 code has a callee overwrite %ebx with its address.
+int16_t TracedFrame::where_preserved(uint8_t reg) const {
+    const Value callers{Value::Kind::preserved, reg};
+    for (const auto& [address, value] : slots_)
+        if (value == callers && address.kind == Value::Kind::stack && address.offset < 0 &&
+            address.offset > FrameShape::lost)
+            return int16_t(address.offset);
+    return registers_[reg] == callers ? FrameShape::kept : FrameShape::lost;
+}
+
 FrameShape TracedFrame::shape() const {
     const Registers& numbers = arch_->registers;
     FrameShape shape{
@@ -120,6 +180,9 @@ FrameShape TracedFrame::shape() const {
         .return_address = find(Value::Kind::return_address, numbers.return_address),
         .callers_frame_pointer = find(Value::Kind::callers_frame_pointer, numbers.frame_pointer)};
     shape.state = state(shape);
+    if (!shape.stack_pointer && !shape.frame_pointer) shape.anchor = anchor();
+    for (size_t i = 0; i < numbers.preserved.size(); ++i)
+        shape.preserved[i] = where_preserved(numbers.preserved[i]);
     return shape;
 }
 

@@ -30,27 +30,43 @@ public:
 
 private:
     struct Value {
-        enum class Kind : uint8_t { unknown, zero, stack, return_address, callers_frame_pointer };
+        enum class Kind : uint8_t {
+            unknown,
+            zero,
+            stack,       // an address, `offset` from the stack pointer on entry
+            moved_stack, // likewise, from where it was last moved by an unknown distance
+            return_address,
+            callers_frame_pointer,
+            preserved, // the caller's value of the register `offset`
+        };
 
         Kind kind = Kind::unknown;
-        int32_t offset = 0; // of an address on the stack
+        int32_t offset = 0;
 
+        bool is_address() const { return kind == Kind::stack || kind == Kind::moved_stack; }
         bool operator==(const Value&) const = default;
     };
     struct Slot {
-        int32_t offset;
-        Value value;
+        Value address, value;
     };
-    static constexpr size_t most_slots = 8;
+    static constexpr size_t usual_slots = 8, most_slots = 24;
 
-    std::optional<int32_t> offset_in(unsigned reg, int32_t plus = 0) const;
-    Value stored_at(std::optional<int32_t> offset) const;
+    Value address_in(unsigned reg, int32_t plus) const;
+    std::optional<int32_t> offset_in(unsigned reg) const;
+    Value stored_at(Value address) const;
+    void store(Value address, unsigned reg);
+    void forget_moved_stack();
+    template <class Predicate>
+    bool drop_slots(Predicate is_lost);
+    bool survives_call(unsigned reg) const;
+    std::optional<FrameShape::Anchor> anchor() const;
+    int16_t where_preserved(uint8_t reg) const;
     FrameShape::Location find(Value::Kind kind, unsigned home) const;
     FrameState state(const FrameShape& shape) const;
 
     const Arch* arch_;
     std::array<Value, StackEffect::other + 1> registers_{};
-    absl::InlinedVector<Slot, most_slots> slots_;
+    absl::InlinedVector<Slot, usual_slots> slots_;
 };
 
 } // namespace perfplug

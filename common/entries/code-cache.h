@@ -27,6 +27,9 @@ public:
         return known ? *known : known.emplace(of(host_.binary(module)));
     }
 
+    // With -v: a line for each way in which a search gave up, and the files in which it did.
+    void say_what_was_given_up() const;
+
 private:
     Code* read(const perfplug_binary* binary) {
         GElf_Ehdr header;
@@ -36,12 +39,15 @@ private:
         const Cfi cfi([host = host_, binary](CfiSection section, uint64_t address) {
             return host.cfi(*binary, int(section), address);
         });
-        return &codes_.emplace_back(*arch, binary->elf, binary->debug_elf, cfi);
+        Code& code = codes_.emplace_back(*arch, binary->elf, binary->debug_elf, cfi);
+        paths_.push_back(binary->path);
+        return &code;
     }
 
     Host host_;
     const Arch* (*arch_for_)(uint16_t);
     std::deque<Code> codes_;
+    std::vector<const char*> paths_; // of those
     IdTable<std::optional<Code*>> by_binary_, by_module_;
 };
 

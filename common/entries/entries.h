@@ -35,7 +35,7 @@ private:
 
     Host host_;
     CodeCache& codes_;
-    JitEntries jit_{host_};
+    JitEntries jit_{host_, codes_};
     std::deque<Entry> entries_;
     Entry in_data_;
     // Of such noise, rules ask only whether it is zero, and whether it could be an instruction's

@@ -4,6 +4,22 @@
 #include "common/plugin/linked-files.h"
 
 namespace perfplug {
+namespace {
+
+std::optional<FrameShape> shape_by_bytes(Code& code, uint64_t address, bool is_return_address) {
+    if (!code.can_have_run(address, is_return_address)) {
+        code.give_up(GivenUp::jit_bytes);
+        return std::nullopt;
+    }
+    FrameShape shape = code.traced_shape_at(address - is_return_address);
+    if (shape.state == FrameState::unknown || shape.state == FrameState::outermost)
+        return std::nullopt;
+    // A JIT's own calls need not keep any register.
+    if (is_return_address) shape.anchor.reset();
+    return shape;
+}
+
+} // namespace
 
 void JitEntries::begin(const perfplug_recording& recording) {
     machine_ = recording.machine;
@@ -11,22 +27,22 @@ void JitEntries::begin(const perfplug_recording& recording) {
     maps_are_written_ = !recording.is_pipe;
 }
 
-// The one runtime with a JIT among the files of a process, or null.
-const Runtime* JitEntries::mapped_runtime(uint32_t space) {
+// The one runtime with a JIT among the files of a process, or none.
+JitEntries::Mapped JitEntries::mapped_runtime(uint32_t space) {
     const auto [known, is_new] = by_files_key_.try_emplace(host_.files_key(space));
     if (!is_new) return known->second;
     std::vector<const perfplug_module*> modules;
     for (const perfplug_mapping* mapping : host_.mappings(space))
         if (is_linked_file(mapping->module)) modules.push_back(mapping->module);
-    const Runtime* found = nullptr;
+    Mapped found;
     for (const perfplug_module* module : modules) {
         const auto [entry, is_unread] = by_module_.try_emplace(module->id);
         if (const perfplug_binary* binary = is_unread ? host_.binary(*module) : nullptr)
             entry->second = runtime_in(ElfView(binary->elf));
         const Runtime* runtime = entry->second;
-        if (!runtime || !runtime->jit_frame || runtime == found) continue;
-        if (found) return nullptr;
-        found = runtime;
+        if (!runtime || !runtime->jit_frame || runtime == found.runtime) continue;
+        if (found.runtime) return {};
+        found = {runtime, module};
     }
     return known->second = found;
 }
@@ -51,7 +67,7 @@ Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* cod
         }
     const Runtime* runtime = runtime_owning(place.name);
     // A Python process may hold another JIT's code too, which a map would not name as Python's.
-    if (!runtime) runtime = mapped_runtime(space);
+    if (!runtime) runtime = mapped_runtime(space).runtime;
     if (runtime && runtime->owns_all_its_names && !place.name.empty() &&
         !runtime->owns_jit_name(place.name))
         runtime = nullptr;
@@ -62,10 +78,10 @@ Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* cod
                 : JitFrame{.may_be_in_prologue = !place.is_return_address && !place.name.empty() &&
                                                  place.offset < shortest_prologue};
     if (known.needs_flag && ran_with_frame_flag(*runtime)) known.shape.state = FrameState::framed;
-    if (code && !known.is_entered_midway)
-        if (const FrameShape traced = code->traced_shape_at(address - place.is_return_address);
-            traced.state != FrameState::unknown && traced.state != FrameState::outermost)
-            known = {.shape = traced, .needs_flag = known.needs_flag};
+    if (const auto traced = code && !known.is_entered_midway
+                                ? shape_by_bytes(*code, address, place.is_return_address)
+                                : std::nullopt)
+        known = {.shape = *traced, .needs_flag = known.needs_flag};
 
     // Its calls lead to other files, by distances that mean nothing in this one: it has no routine.
     Entry entry;
@@ -78,6 +94,11 @@ Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* cod
     entry.needs_flag = known.needs_flag;
     entry.is_named = !place.name.empty();
     entry.jit_runtime = runtime;
+    if (known.is_root) entry.make_outermost();
+    if (runtime && !runtime->calls_shared_frame.empty())
+        if (const perfplug_module* module = mapped_runtime(space).module)
+            if (Code* interpreter = codes_.of(*module); interpreter && interpreter->frame_sharer())
+                entry.frame_sharer = interpreter;
     return entry;
 }
 

@@ -4,26 +4,32 @@
 
 #include "common/base/hash-map.h"
 #include "common/code/part.h"
-#include "common/plugin/host.h"
+#include "common/entries/code-cache.h"
 
 namespace perfplug {
 
 class JitEntries {
 public:
-    explicit JitEntries(Host host) : host_(host) {}
+    JitEntries(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
 
     void begin(const perfplug_recording& recording);
     // `code` is the file that `perf inject --jit` made of it, or null.
     Entry examine(const perfplug_frame& frame, uint32_t space, Code* code, uint64_t address);
 
 private:
-    const Runtime* mapped_runtime(uint32_t space);
+    struct Mapped {
+        const Runtime* runtime = nullptr;
+        const perfplug_module* module = nullptr; // that holds it
+    };
+
+    Mapped mapped_runtime(uint32_t space);
     bool ran_with_frame_flag(const Runtime& runtime) const;
 
     Host host_;
+    CodeCache& codes_;
     uint16_t machine_ = 0;
     bool maps_are_written_ = true;
-    HashMap<uint64_t, const Runtime*> by_files_key_;
+    HashMap<uint64_t, Mapped> by_files_key_;
     HashMap<uint32_t, const Runtime*> by_module_;
 };
 

@@ -7,9 +7,6 @@
 
 namespace perfplug {
 
-// Work for each new set of files grows with the square of their number, so files_key() stops here.
-constexpr size_t most_keyed_files = 1000;
-
 // One of the thousands that `perf inject --jit` makes, each of one function.
 inline bool is_jitted_file(std::string_view path) {
     return base_name(path).starts_with("jitted-") && path.ends_with(".so");

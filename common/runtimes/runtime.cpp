@@ -3,11 +3,12 @@
 
 namespace perfplug {
 
-extern const Runtime go, hotspot, v8, cpython, coreclr, perl, rust;
+extern const Runtime go, hotspot, v8, cpython, coreclr, beam, luajit, perl, rust;
 
 // Rust is last, since the others may have parts that are written in it.
 std::span<const Runtime* const> all_runtimes() {
-    static constexpr const Runtime* all[] = {&go, &hotspot, &v8, &cpython, &coreclr, &perl, &rust};
+    static constexpr const Runtime* all[] = {&go,   &hotspot, &v8,   &cpython, &coreclr,
+                                             &beam, &luajit,  &perl, &rust};
     return all;
 }
 
@@ -33,6 +34,12 @@ bool section_holds(const ElfView& elf, std::string_view name, std::string_view t
     const Section* section = elf.section(name);
     const Bytes bytes = section ? elf.contents(*section) : Bytes();
     return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
+}
+
+bool should_have_function_table(const ElfView& elf) {
+    return std::ranges::any_of(all_runtimes(), [&](const Runtime* runtime) {
+        return runtime->read_table && runtime->is_in(elf);
+    });
 }
 
 bool defines_symbol(const ElfView& elf, std::string_view name) {

@@ -24,6 +24,7 @@ struct JitFrame {
     bool may_be_in_prologue = false; // and so not have its frame yet
     bool is_entered_midway = false;  // or its frame is made elsewhere: its own bytes would mislead
     bool needs_flag = false;         // it is framed only if the runtime ran with `frame_flag`
+    bool is_root = false;            // the stack of one of the runtime's own tasks starts there
 };
 
 struct Runtime {
@@ -45,6 +46,10 @@ struct Runtime {
     JitFrame (*jit_frame)(const JitPlace& place) = nullptr;
     // Its generated code keeps the stack pointer aligned to this, once it has made its frame.
     unsigned jit_stack_alignment = 0;
+    // Its generated code runs in the C frame of the interpreter, which this function calls, and
+    // adds at most so many bytes to that frame.
+    std::string_view calls_shared_frame{};
+    unsigned most_added_to_frame = 0;
 
     // What `health` advises. Each is empty if the runtime has no need of it.
     std::string_view frame_flag{}, frame_flag_off{}; // as words of its command line
@@ -67,6 +72,7 @@ std::span<const Runtime* const> all_runtimes();
 const Runtime* runtime_in(const ElfView& elf);
 const Runtime* runtime_owning(std::string_view jit_name);
 std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf);
+bool should_have_function_table(const ElfView& elf);
 
 // For is_in().
 bool defines_symbol(const ElfView& elf, std::string_view name);

@@ -46,10 +46,7 @@ void AddressSpace::count(const Mapping& mapping, int change) {
     const uint32_t before = known ? *known : 0, after = before + change;
     mappings_of_file_.set(module.id, after);
     if (before != 0 && after != 0) return;
-    const bool was_keyed = file_count_ < most_keyed_files;
-    files_hash_ ^= XXH3_64bits(&module.id, sizeof module.id);
-    file_count_ += change;
-    if (was_keyed || file_count_ < most_keyed_files) files_key_ = files_hash_;
+    files_key_ ^= XXH3_64bits(&module.id, sizeof module.id);
 }
 
 void AddressSpace::add(const Mapping& mapping) {
@@ -83,7 +80,7 @@ void AddressSpace::begin_exec(SpaceIds& ids) {
     mappings_of_file_.clear();
     lineage_.resize(std::min<size_t>(lineage_.size(), 1));
     program_ = nullptr;
-    files_key_ = files_hash_ = file_count_ = 0;
+    files_key_ = 0;
     has_jit_code_ = false;
     id_ = ids.next();
 }

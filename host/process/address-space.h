@@ -85,8 +85,7 @@ private:
     SharedMap<uint32_t> mappings_of_file_; // by module id
     std::vector<int32_t> lineage_;
     const Module* program_ = nullptr;
-    uint64_t files_key_ = 0, files_hash_ = 0; // they differ past most_keyed_files
-    uint32_t file_count_ = 0;
+    uint64_t files_key_ = 0;
     uint32_t id_ = SpaceIds::empty;
     bool has_jit_code_ = false;
 };

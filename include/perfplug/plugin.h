@@ -388,8 +388,7 @@ struct perfplug_host {
      * space; these two don't. mapping_at() gives one entry of that list, or NULL, which lasts until
      * the next call; during execve() it knows the old program too. files_key() is the same for all
      * spaces that map code of the same programs and libraries, leaving out those that `perf inject
-     * --jit` made; 0 if the host knows of none. It stays as it is while a space has 1000 such
-     * files or more. */
+     * --jit` made; 0 if the host knows of none. */
     const struct perfplug_mapping* (*mapping_at)(const struct perfplug_host*, uint32_t space,
                                                  uint64_t address);
     uint64_t (*files_key)(const struct perfplug_host*, uint32_t space);

@@ -81,6 +81,7 @@ public:
         if (!is_leaf_in_binary) return frame.place;
         const LeafState state(entry.routine.function, frame.module, entry.rule.state,
                               entry.rule.return_address_is_saved, entry.role, entry.is_root,
+                              entry.may_start_task,
                               entry.site.address == entry.routine.function->start);
         return leaf_places_.try_emplace(state, frame.place).first->second;
     }
@@ -123,10 +124,12 @@ public:
         std::copy_n(mended_.begin(), chain.count, chain.frames);
     }
 
+    void finish(const perfplug_profile&) const { codes_.say_what_was_given_up(); }
+
 private:
     using Kind = Part::Edit::Kind;
     using LeafState = std::tuple<const Function*, const perfplug_module*, FrameState, bool,
-                                 FunctionRole, bool, bool>;
+                                 FunctionRole, bool, bool, bool>;
     using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
     static constexpr uint64_t past_places = uint64_t{1} << 32;
 
@@ -178,6 +181,14 @@ private:
         return recorded_arch_;
     }
 
+    // A new task still has its parent's frame pointer. Only the kernel's part tells the two apart.
+    bool is_in_new_task(const perfplug_chain& chain, uint32_t kernel_frames) const {
+        return std::any_of(chain.frames, chain.frames + kernel_frames, [&](FrameId frame) {
+            const char* name = host_.symbol(frame, PERFPLUG_NAMES).name;
+            return name && std::string_view(name).starts_with("ret_from_fork");
+        });
+    }
+
     void repair_part(const perfplug_chain& chain, uint32_t first, unsigned context) {
         const bool is_user = context == PERFPLUG_USER;
         if (chain.method == PERFPLUG_BY_TRACE) return;
@@ -185,7 +196,9 @@ private:
         const auto repair = !arch     ? nullptr
                             : is_user ? arch->repair_user_part
                                       : arch->repair_kernel_part;
-        if (repair && (is_user || context == PERFPLUG_KERNEL)) {
+        if (part_[0].may_start_task && is_in_new_task(chain, first)) {
+            part_.end_after(0);
+        } else if (repair && (is_user || context == PERFPLUG_KERNEL)) {
             part_.paths = is_user ? &spaces_.user_paths(chain) : &spaces_.kernel_paths();
             repair(part_);
         } else if (is_user) {

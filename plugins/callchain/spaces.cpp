@@ -14,29 +14,21 @@ void keep_each_file_once(std::vector<const perfplug_module*>& modules) {
 
 } // namespace
 
-ProcessCode::Files Spaces::files_of(const Modules& modules, bool are_all) {
-    ProcessCode::Files files{{}, are_all};
-    for (const perfplug_module* module : modules) {
-        Code* code = codes_.of(*module);
-        if (code) files.codes.push_back(code);
-        files.are_all = files.are_all && code;
-    }
-    return files;
+ProcessCode::Files Spaces::files_of_current_space() {
+    const std::span<const perfplug_mapping* const> mappings = host_.mappings(space_);
+    Modules modules(mappings.size());
+    std::ranges::transform(mappings, modules.begin(), &perfplug_mapping::module);
+    return index_.files_of(modules, true);
 }
 
-// Null if the host can't list the space's files, or if they are too many to be searched.
+// Null if the host can't list the space's files. They are listed only once a question leads out of
+// a file, and whichever space is current then has the same key.
 CallPaths* Spaces::paths_of_space(uint32_t space) {
     const uint64_t key = host_.files_key(space);
-    const auto [entry, is_new] = by_files_key_.try_emplace(key);
-    if (!is_new || !key) return entry->second.get();
-    Modules modules;
-    for (const perfplug_mapping* mapping : host_.mappings(space))
-        modules.push_back(mapping->module);
-    keep_each_file_once(modules);
-    if (modules.size() < most_keyed_files)
-        entry->second =
-            std::make_unique<CallPaths>([this, modules] { return files_of(modules, true); });
-    return entry->second.get();
+    std::unique_ptr<CallPaths>& paths = by_files_key_[key];
+    if (!paths && key)
+        paths = std::make_unique<CallPaths>([this] { return files_of_current_space(); });
+    return paths.get();
 }
 
 CallPaths& Spaces::user_paths(const perfplug_chain& chain) {
@@ -50,7 +42,8 @@ CallPaths& Spaces::user_paths(const perfplug_chain& chain) {
     keep_each_file_once(modules);
     std::unique_ptr<CallPaths>& paths = by_modules_[modules];
     if (!paths)
-        paths = std::make_unique<CallPaths>([this, modules] { return files_of(modules, false); });
+        paths = std::make_unique<CallPaths>(
+            [this, modules] { return index_.files_of(modules, false); });
     return *paths;
 }
 

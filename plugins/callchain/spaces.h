@@ -7,7 +7,7 @@
 
 #include "common/base/hash-map.h"
 #include "common/code/call-paths.h"
-#include "common/entries/code-cache.h"
+#include "plugins/callchain/file-index.h"
 
 namespace perfplug {
 
@@ -25,13 +25,14 @@ public:
 private:
     using Modules = std::vector<const perfplug_module*>;
 
-    ProcessCode::Files files_of(const Modules& modules, bool are_all);
+    ProcessCode::Files files_of_current_space();
     CallPaths* paths_of_space(uint32_t space);
     std::optional<uint64_t> address_of(Site site, const perfplug_chain& chain);
 
     Host host_;
     CodeCache& codes_;
-    CallPaths kernel_paths_{[] { return ProcessCode::Files(); }};
+    FileIndex index_{codes_};
+    CallPaths kernel_paths_{[] { return ProcessCode::Files::of({}, true); }};
     HashMap<uint64_t, std::unique_ptr<CallPaths>> by_files_key_;
     HashMap<Modules, std::unique_ptr<CallPaths>> by_modules_;
     HashMap<const Code*, uint64_t> last_mapping_starts_;

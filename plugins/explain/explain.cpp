@@ -74,8 +74,15 @@ std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
     const CfaRule cfa{shape.stack_pointer ? registers.stack_pointer : registers.frame_pointer,
                       pushed - base.value_or(0),
                       {}};
-    return {(base ? describe(registers, cfa) : "lost") + std::string(traced_mark),
-            where(shape.return_address), where(shape.callers_frame_pointer)};
+    std::string found = base ? describe(registers, cfa) : "lost";
+    if (const std::optional<FrameShape::Anchor>& anchor = shape.anchor) {
+        const std::string name = registers.name(anchor->reg);
+        found = fmt::format(
+            "{}{:+}", anchor->stored_at ? fmt::format("[{}{:+}]", name, *anchor->stored_at) : name,
+            pushed - anchor->offset);
+    }
+    return {found + std::string(traced_mark), where(shape.return_address),
+            where(shape.callers_frame_pointer)};
 }
 
 // All but the range.

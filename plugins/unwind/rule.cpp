@@ -57,6 +57,12 @@ Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exac
         (!shape.stack_pointer || (shape.state == FrameState::framed && !is_stack_pointer_exact));
     cfa_base_ = by_record ? frame_pointer_ : stack_pointer_;
     cfa_.offset = pushed - (by_record ? shape.frame_pointer : shape.stack_pointer).value_or(0);
+    if (shape.anchor) {
+        is_anchored_ = true;
+        cfa_base_ = registers.sampled(shape.anchor->reg);
+        base_stored_at_ = shape.anchor->stored_at;
+        cfa_.offset = pushed - shape.anchor->offset;
+    }
 
     const auto move_to = [&](unsigned number, FrameShape::Location from) {
         switch (from.kind) {
@@ -69,6 +75,12 @@ Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exac
     };
     return_address_ = move_to(registers.return_address, shape.return_address);
     moves_.push_back(move_to(registers.frame_pointer, shape.callers_frame_pointer));
+    for (size_t i = 0; i < registers.preserved.size(); ++i) {
+        using Where = FrameShape::Location::Kind;
+        if (const int16_t at = shape.preserved[i]; at != FrameShape::kept)
+            moves_.push_back(move_to(registers.preserved[i],
+                                     {at == FrameShape::lost ? Where::lost : Where::on_stack, at}));
+    }
 }
 
 Rule Rule::at_entry(const Arch& arch) {
@@ -101,7 +113,10 @@ Word Rule::frame_address(Machine& machine) const {
     if (!cfa_.expression.empty()) return evaluate(cfa_.expression, *registers_, machine, {});
     if (const Word top = machine.get(stack_pointer_); top && cfa_is_back_chain_)
         return machine.read(*top);
-    if (const Word base = machine.get(cfa_base_)) return *base + cfa_.offset;
+    Word base = machine.get(cfa_base_);
+    if (base && base_stored_at_) base = machine.read(*base + *base_stored_at_);
+    if (base) return *base + cfa_.offset;
+    if (is_anchored_) return std::nullopt;
     if (frame_pointer_ == stack_pointer_) return frame_address_without_base(machine);
 
     // A walk by frame pointer has lost the stack pointer, but knows where this frame's record is.

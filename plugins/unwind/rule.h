@@ -20,6 +20,12 @@ public:
 
     bool is_outermost() const { return return_address_.kind == Kind::undefined; }
     bool saves_return_address() const { return return_address_.is_saved(); }
+    bool has_computed_cfa() const { return !cfa_.expression.empty(); }
+    // How far above the stack pointer the return address is saved, if that is all there is to it.
+    std::optional<int64_t> return_address_height() const {
+        if (!only_pushes_ || cfa_base_ != stack_pointer_) return std::nullopt;
+        return cfa_.offset + return_address_.operand;
+    }
 
     // Turns the machine's registers into the caller's, and gives the address to go on at.
     Word apply(Machine& machine) const;
@@ -42,8 +48,9 @@ private:
     const Registers* registers_;
     int stack_pointer_, frame_pointer_, cfa_base_;
     CfaRule cfa_;
-    bool cfa_is_back_chain_ = false, has_fixed_frame_ = false;
-    bool only_pushes_ = false; // as in nearly every frame
+    bool cfa_is_back_chain_ = false, has_fixed_frame_ = false, is_anchored_ = false;
+    std::optional<int32_t> base_stored_at_; // from `cfa_base_`
+    bool only_pushes_ = false;              // as in nearly every frame
     Move return_address_;
     std::vector<Move> moves_;
 };

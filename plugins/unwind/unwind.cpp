@@ -55,6 +55,8 @@ public:
                         guess);
     }
 
+    void finish(const perfplug_profile&) const { codes_.say_what_was_given_up(); }
+
 private:
     bool has_user_callers(const perfplug_chain& chain) const {
         return chain.count > 1 &&

@@ -35,7 +35,6 @@ const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
     return row ? &rules_.emplace_back(*arch_, *row, has_fixed_frame(entry, *row)) : nullptr;
 }
 
-// The second opinion, for where CFI has led nowhere.
 const Rule* Walker::traced_rule(const Entry& entry) {
     if (entry.shape || !entry.site.code) return nullptr;
     const auto [known, is_new] = traced_rule_of_.try_emplace(&entry);
@@ -44,6 +43,14 @@ const Rule* Walker::traced_rule(const Entry& entry) {
         entry.site.code->traced_shape_at(entry.site.address - !was_interrupted_);
     if (shape.leads_to_caller()) known->second = &rules_.emplace_back(*arch_, shape, false);
     return known->second;
+}
+
+// For where CFI has led nowhere.
+Word Walker::second_opinion(const Entry& entry) {
+    if (entry.routine && entry.routine.function == entry.site.code->frame_sharer())
+        return leave_interpreters_helper(entry);
+    const Rule* traced = traced_rule(entry);
+    return traced ? traced->apply(machine_) : Word();
 }
 
 Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
@@ -140,6 +147,8 @@ Walker::Caller Walker::step(const Place& place, const Place& callee) {
     }
     if (entry.role == FunctionRole::switches_stack && !(entry.shape && entry.shape->stack_pointer))
         has_switched_stack_ = true;
+    if (entry.frame_sharer && shared_frame_rule(*entry.frame_sharer))
+        return {leave_shared_frame(*entry.frame_sharer)};
     if (!place.rule) return step_without_rule(entry);
     if (entry.role == FunctionRole::injected) return leave_injected(place);
     // A later version of a runtime may make a record where the one that we know makes none.
@@ -170,7 +179,11 @@ perfplug_reason Walker::why_lost(const Place& place, const Caller& caller, Word 
                                  Word record) const {
     const Entry& entry = *place.entry;
     if (entry.backing == Entry::Backing::return_probe) return PERFPLUG_RETURN_PROBE;
-    if (has_switched_stack_) return PERFPLUG_STACK_SWITCH;
+    const Word callers_stack = machine_.get(stack_pointer_);
+    const bool has_led_elsewhere = place.rule && place.rule->has_computed_cfa() && stack &&
+                                   callers_stack &&
+                                   *callers_stack - *stack >= Machine::largest_stack;
+    if (has_switched_stack_ || has_led_elsewhere) return PERFPLUG_STACK_SWITCH;
     if (!place.rule && entry.rule.state != FrameState::framed && entry.needs_flag)
         return PERFPLUG_JIT_CODE;
     if (machine_.ran_off_stack() && !caller.address) return PERFPLUG_SHORT_DUMP;
@@ -198,6 +211,8 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     Place place = place_at(pc.value_or(0), PERFPLUG_INTERRUPTED), callee = place;
     was_interrupted_ = true;
     has_switched_stack_ = false;
+    if (place.entry->may_start_task && machine_.get(sampled(arch.frame_layout.clone.result)) == 0)
+        return add(place.frame);
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
     while (chain.count + 2 < chain.capacity) {
         if (was_interrupted_ || place.entry->backing != Entry::Backing::return_probe)
@@ -217,11 +232,10 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
             if (reason == PERFPLUG_SHORT_DUMP &&
                 machine_.stops_at_absent_page(dump_size(*sample.event, order)))
                 reason = PERFPLUG_ABSENT_PAGE;
-            if (const Rule* traced =
-                    place.is_plain && !is_cut ? traced_rule(*place.entry) : nullptr) {
+            if (place.is_plain && !is_cut) {
                 machine_.set(stack_pointer_, stack);
                 machine_.set(frame_pointer_, record);
-                next = place_of({traced->apply(machine_)}, stack);
+                next = place_of({second_opinion(*place.entry)}, stack);
             }
             if (!next) break;
             reason = PERFPLUG_DEPTH_LIMIT;
@@ -240,7 +254,7 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
     const auto has_no_guide = [&](FrameId frame) {
         const Place& place = places_[frame];
         return place.entry && !place.rule && place.entry->rule.state == FrameState::unknown &&
-               !place.entry->is_root;
+               !place.entry->is_root && !place.entry->frame_sharer;
     };
     if (std::ranges::none_of(frames, has_no_guide)) return PERFPLUG_NO_FRAME;
 

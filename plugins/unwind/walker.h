@@ -39,6 +39,7 @@ private:
     Place place_at(uint64_t address, perfplug_role role);
     const Rule* compile(const Entry& entry, perfplug_role role);
     const Rule* traced_rule(const Entry& entry);
+    Word second_opinion(const Entry& entry);
     void add(FrameId frame);
 
     Caller step(const Place& place, const Place& callee);
@@ -64,6 +65,13 @@ private:
     Word follow_frame_pointer();
     Word in_record(int words);
 
+    // shared-frame-steps.cpp
+    const Rule* shared_frame_rule(Code& runtime);
+    Word leave_shared_frame(Code& runtime);
+    Word leave_interpreters_helper(const Entry& entry);
+    bool leads_on(Routine callee, Word return_address, uint64_t far_enough);
+    bool can_enter(const Entry& caller, Routine callee);
+
     int sampled(unsigned number) const { return arch_->registers.sampled(number); }
     uint64_t address_in(uint64_t word) const {
         return code_address(*arch_, host_, chain_->space, word);
@@ -73,6 +81,8 @@ private:
     Entries& entries_;
     std::deque<Rule> rules_;
     HashMap<const Entry*, const Rule*> rule_of_, traced_rule_of_;
+    HashMap<const Code*, const Rule*> shared_frame_rules_;
+    std::map<std::pair<Code*, Code*>, CallPaths> paths_; // within a caller's and a callee's file
     IdTable<Place> places_;
 
     // Of the current sample.

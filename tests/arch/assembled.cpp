@@ -50,7 +50,7 @@ Assembled::Assembled(const Target& target, std::string_view source)
                 return section == CfiSection::eh_frame ? eh_frame_.get()
                                                        : dwarf_getcfi(dwarf_.get());
             })),
-      paths_([this] { return ProcessCode::Files{{&code_}}; }),
+      paths_([this] { return ProcessCode::Files::of({&code_}, true); }),
       labels_(file_->symbols(*file_->section(".symtab"))) {
     std::erase_if(labels_, [](const ElfSymbol& label) {
         return label.name.empty() || label.name.starts_with('$') || label.section == SHN_UNDEF;

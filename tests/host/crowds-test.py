@@ -56,7 +56,14 @@ class Crowds(unittest.TestCase):
         self.made.sample(PID, self.chain)
         self.assertEqual(self.stacks_from_outer(), {"middle;leaf": 2})
 
-    def test_from_the_thousandth_library_a_caller_outside_the_chain_is_only_marked(self):
-        self.sample_after_each(f"/absent/{number}.so" for number in range(3000))
-        found = 999 - len(SOURCES)
-        self.assertEqual(self.stacks_from_outer(), {"middle;leaf": found, "[missing];leaf": 3000 - found})
+    def test_the_number_of_libraries_changes_no_answer(self):
+        self.sample_after_each(f"/absent/{number}.so" for number in range(1500))
+        self.assertEqual(self.stacks_from_outer(), {"middle;leaf": 1500})
+
+    def test_a_library_is_seen_to_go_however_many_there_are(self):
+        self.sample_after_each(f"/absent/{number}.so" for number in range(1500))
+        self.made.mmap(PID, self.starts["middle"], SPACING, "/absent")
+        self.made.sample(PID, self.chain)
+        self.assertEqual(self.stacks_from_outer(), {"middle;leaf": 1500, "[missing];leaf": 1})
+        self.assertRegex(perfplug("health", "-v", "-i", saved(self.made)).stderr,
+                         r"gave up: absent_binary [1-9]\d*: .* in \S*/outer.so\n")

@@ -26,8 +26,10 @@ FramePointer effect_on_x29(uint32_t word) {
 class Arm64Decoder {
 public:
     Instruction next(uint32_t word, uint64_t address) {
-        Instruction result{
-            .address = address, .size = 4, .is_padding = word == 0 || nop.matches(word)};
+        Instruction result{.address = address,
+                           .size = 4,
+                           .is_padding = word == 0 || nop.matches(word),
+                           .is_invalid = word == 0};
         const auto go = [&](Flow flow, unsigned lowest, unsigned bits) {
             result.flow = flow;
             result.via = Via::direct;
@@ -73,6 +75,27 @@ void decode(const Text& text, std::vector<Instruction>& instructions) {
     for_each_word({text.bytes, text.address}, [&](uint32_t word, uint64_t address) {
         instructions.push_back(decoder.next(word, address));
     });
+}
+
+uint64_t after_tests(const Text& text, bool is_zero) {
+    constexpr Opcode cmp_x0_with_zero{0x7100001f, 0x7fffffff};
+    // A bit for each condition code that holds after that.
+    constexpr uint16_t hold_for_zero = 0b1110'0110'1010'0101,
+                       hold_for_positive = 0b1101'0101'1010'0110;
+    bool is_compared = false;
+    for (uint64_t address = text.address;; address += 4) {
+        const uint32_t word = word_in({text.bytes, text.address}, address);
+        bool is_taken = false;
+        if (cmp_x0_with_zero.matches(word))
+            is_compared = true;
+        else if (is_compared && b_cond.matches(word))
+            is_taken = (is_zero ? hold_for_zero : hold_for_positive) >> bit_field(word, 0, 4) & 1;
+        else if (cbz.matches(word) && destination(word) == 0)
+            is_taken = is_zero != bool(bit_field(word, 24, 1));
+        else
+            return address;
+        if (is_taken) return Arm64Decoder().next(word, address).target;
+    }
 }
 
 bool follows_call(const ElfView& elf, uint64_t address) {

@@ -21,6 +21,7 @@ std::string_view describe(FrameRule rule);
 
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
+uint64_t after_tests(const Text& text, bool is_zero);
 bool follows_call(const ElfView& elf, uint64_t address);
 
 // stack-effects.cpp

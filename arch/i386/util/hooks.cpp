@@ -30,6 +30,15 @@ constexpr int sigcontext_order[] = {15, 14, 13, 12, 5, 4, 6, 7, 1, 3, 2, 0, -1, 
 // pop %eax; mov $__NR_sigreturn, %eax; int $0x80. Or __NR_rt_sigreturn, without the pop.
 constexpr std::string_view trampolines[] = {{"\x58\xb8\x77\0\0\0\xcd\x80", 8},
                                             {"\xb8\xad\0\0\0\xcd\x80", 7}};
+// mov $__NR_clone to %eax or %al, and $__NR_clone3; then two ways to clear %ecx.
+constexpr std::string_view loads_clone[] = {{"\xb8\x78\0\0\0", 5}, "\xb0\x78"};
+constexpr std::string_view loads_clone3[] = {{"\xb8\xb3\x01\0\0", 5}};
+constexpr std::string_view clears_stack[] = {"\x31\xc9", {"\xb9\0\0\0\0", 5}};
+constexpr uint8_t preserved[] = {3, 6, 7};
+
+uint64_t after_tests(const Text& text, bool is_zero) {
+    return x86::after_tests_in(x86::Mode::bits32, text, is_zero);
+}
 
 // __kernel_vsyscall pushes ecx, edx and ebp, and then may use ebp.
 constexpr FrameShape after_pushes(int32_t count) {
@@ -72,6 +81,7 @@ constexpr Arch hooks = {
     .registers = {.stack_pointer = esp,
                   .frame_pointer = ebp,
                   .return_address = eip,
+                  .preserved = preserved,
                   .has_link_register = false,
                   .sampled_pc = registers[eip].sampled,
                   .sampled = sampled,
@@ -84,7 +94,9 @@ constexpr Arch hooks = {
                      .other_signal_frame = with_siginfo,
                      .signal_order = sigcontext_order,
                      .signal_trampolines = trampolines,
-                     .gate = {gate_call, gate_shapes}},
+                     .gate = {gate_call, gate_shapes},
+                     .clone = {"\xcd\x80", loads_clone, loads_clone3, clears_stack, 0,
+                               after_tests}},
     .ifunc_relocation = R_386_IRELATIVE,
     .global_pointer = global_pointer,
     .decode = decode,

@@ -12,8 +12,7 @@ extern const Arch hooks;
 void repair_user_part(Part& part);
 
 // scan.cpp
-void scan_references(const Text& text, bool is_position_independent,
-                     const std::function<void(const Reference&)>& report);
+void scan_references(const Text& text, const std::function<void(const Reference&)>& report);
 
 // stubs.cpp
 uint64_t global_pointer(const ElfView& elf);

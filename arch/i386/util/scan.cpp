@@ -6,11 +6,10 @@ namespace perfplug::ia32 {
 
 // Direct calls and jumps are x86-64's. Where that counts from %rip, this has an absolute address,
 // or counts from a register that points at the GOT.
-void scan_references(const Text& text, bool is_position_independent,
-                     const std::function<void(const Reference&)>& report) {
+void scan_references(const Text& text, const std::function<void(const Reference&)>& report) {
     constexpr uint8_t lea = 0x8d, group5 = 0xff, group5_call = 2, group5_jmp = 4;
     constexpr size_t length = 6;
-    x86::scan_references(text, is_position_independent, report);
+    x86::scan_references(text, report);
     for (size_t at = 0; at + length <= text.bytes.size(); ++at) {
         const uint8_t opcode = text.bytes[at], modrm = text.bytes[at + 1];
         if (opcode != lea && opcode != group5) continue;

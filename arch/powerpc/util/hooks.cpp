@@ -51,7 +51,6 @@ constexpr Arch hooks = {
     .ifunc_relocation = R_PPC64_IRELATIVE, // R_PPC_IRELATIVE is the same number
     .local_entry_offset = 8,               // past the two instructions that set r2 up
     .descriptor_section = ".opd",          // ELFv1
-    .pointer_section = ".toc",
     .global_pointer = global_pointer,
     .decode = decode,
     .follows_call = follows_call,

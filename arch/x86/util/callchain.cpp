@@ -19,6 +19,15 @@ Certainty has_probes_caller(const Part& part) {
     return *part.kernel_version >= first_to_add ? Certainty::yes : Certainty::no;
 }
 
+// push %rbp; mov %rsp, %rbp, perhaps after endbr64, or the same in 32 bits.
+bool starts_with_prologue(Code& code, uint64_t address) {
+    const Function* function = code.functions().at(address);
+    if (!function) return false;
+    std::string_view start = text_of(code.elf().bytes_at(function->start)).substr(0, 8);
+    if (start.size() == 8 && start.starts_with("\xf3\x0f\x1e")) start.remove_prefix(4);
+    return start.starts_with("\x55\x48\x89\xe5") || start.starts_with("\x55\x89\xe5");
+}
+
 } // namespace
 
 FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
@@ -40,7 +49,15 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
     // A function that realigns its stack builds a record from a copy of its return address.
     if (saved.kind == Kind::at_expression && holds != callers_frame)
         return {FrameState::framed, true};
-    return {frame_state(saved.kind != Kind::same && saved.kind != Kind::undefined, holds), true};
+    const FrameState state =
+        frame_state(saved.kind != Kind::same && saved.kind != Kind::undefined, holds);
+    // CFI that counts from the stack pointer need not mention a frame that the code links in.
+    const bool may_be_framed =
+        state == FrameState::unknown ||
+        (state != FrameState::frameless && holds && starts_with_prologue(code, address));
+    if (may_be_framed && code.traced_shape_at(address).state == FrameState::framed)
+        return {FrameState::framed, true};
+    return {state, true};
 }
 
 void repair_user_part(Part& part) {

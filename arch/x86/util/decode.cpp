@@ -95,6 +95,8 @@ void decode_in(Mode mode, const Text& text, std::vector<Instruction>& instructio
             next.flow = decoded.flow;
             next.frame_pointer = effect_on_rbp(decoded);
             next.is_padding = op == Op::nop || decoded.is_int3();
+            next.is_invalid = op == Op::invalid ||
+                              (decoded.length == 2 && !decoded.bytes[0] && !decoded.bytes[1]);
             if (op == Op::lea || op == Op::call || op == Op::jump || is_branch(op))
                 find_target(mode, decoded, text.global_pointer, since_sum <= most_after_sum, next);
             since_sum = adds_registers(mode, decoded) ? 0 : since_sum + 1;

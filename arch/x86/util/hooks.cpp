@@ -26,6 +26,12 @@ constexpr int sigcontext_order[] = {16, 17, 18, 19, 20, 21, 22, 23, 5, 4, 6, 1, 
 // mov $__NR_rt_sigreturn to %rax or %eax; syscall
 constexpr std::string_view trampolines[] = {{"\x48\xc7\xc0\x0f\0\0\0\x0f\x05", 9},
                                             {"\xb8\x0f\0\0\0\x0f\x05", 7}};
+// mov $__NR_clone to %eax, %rax or %al, and likewise $__NR_clone3; then two ways to clear %esi.
+constexpr std::string_view loads_clone[] = {
+    {"\xb8\x38\0\0\0", 5}, {"\xc7\xc0\x38\0\0\0", 6}, "\x31\xc0\xb0\x38"};
+constexpr std::string_view loads_clone3[] = {{"\xb8\xb3\x01\0\0", 5}, {"\xc7\xc0\xb3\x01\0\0", 6}};
+constexpr std::string_view clears_stack[] = {"\x31\xf6", {"\xbe\0\0\0\0", 5}};
+constexpr uint8_t preserved[] = {3, 12, 13, 14, 15};
 
 int sampled(unsigned number) {
     return number < std::size(registers) ? registers[number].sampled : -1;
@@ -45,6 +51,7 @@ constexpr Arch hooks = {
     .registers = {.stack_pointer = rsp,
                   .frame_pointer = rbp,
                   .return_address = rip,
+                  .preserved = preserved,
                   .has_link_register = false,
                   .sampled_pc = registers[rip].sampled,
                   .sampled = sampled,
@@ -55,7 +62,9 @@ constexpr Arch hooks = {
                      .frame_end = 2,
                      .signal_registers = ucontext_gregs,
                      .signal_order = sigcontext_order,
-                     .signal_trampolines = trampolines},
+                     .signal_trampolines = trampolines,
+                     .clone = {"\x0f\x05", loads_clone, loads_clone3, clears_stack, 0,
+                               after_tests}},
     .ifunc_relocation = R_X86_64_IRELATIVE,
     .decode = decode,
     .follows_call = follows_call,

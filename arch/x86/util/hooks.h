@@ -19,13 +19,15 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address);
 void repair_user_part(Part& part);
 void repair_kernel_part(Part& part);
 
+// clone.cpp
+uint64_t after_tests(const Text& text, bool is_zero);
+
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
 
 // scan.cpp
 bool follows_call(const ElfView& elf, uint64_t address);
-void scan_references(const Text& text, bool is_position_independent,
-                     const std::function<void(const Reference&)>& report);
+void scan_references(const Text& text, const std::function<void(const Reference&)>& report);
 
 // stack-effects.cpp
 void stack_effects(Bytes code, std::vector<StackEffect>& effects);

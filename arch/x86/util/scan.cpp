@@ -80,8 +80,7 @@ bool follows_call(const ElfView& elf, uint64_t address) {
 }
 
 // Tries every byte as an opcode, which is many times faster than finding the real ones.
-void scan_references(const Text& text, bool is_position_independent,
-                     const std::function<void(const Reference&)>& report) {
+void scan_references(const Text& text, const std::function<void(const Reference&)>& report) {
     // Candidates are listed first, since a branch on each byte would often be mispredicted.
     std::array<size_t, 1024> candidates{};
     for (size_t at = 0; at + 1 < text.bytes.size();) {
@@ -95,9 +94,6 @@ void scan_references(const Text& text, bool is_position_independent,
         for (const size_t start : std::span(candidates).first(count))
             report(reference_at(text, start));
     }
-    for (size_t at = 0; !is_position_independent && at < text.bytes.size(); ++at)
-        if (const uint32_t number = number_at(text, at); number - text.address < text.bytes.size())
-            report({number, text.address + at, true});
 }
 
 } // namespace perfplug::x86

@@ -125,3 +125,32 @@ TEST(prologue_that_starts_over_after_a_call_keeps_its_return_address) {
                 "framed in_caller in_main in_start");
     ck_assert(program.code().traced_shape_at(program.address_of("framed")).leads_to_caller());
 }
+
+TEST(task_with_a_stack_of_its_own_starts_at_its_clone) {
+    for (const char* test : {"cmp x0, 0; b.eq 1f; b.lt 2f", "cbz x0, 1f"}) {
+        Assembled program(arm64, fmt::format(R"(
+            FUNCTION leaf
+                mov x8, 220; svc 0
+            either: {}
+            parent:
+            2:  ret
+            1:  blr x10
+            in_child: brk 0
+            END leaf
+            FUNCTION task; PROLOGUE; sample: RESTORE; ret; END task)",
+                                             test));
+        ASSERT_TEXT(program.repair("sample in_child in_main in_start"), "sample in_child");
+        ck_assert(program.code().after_clone(program.address_of("either")) == AfterClone::either);
+        ck_assert(program.code().after_clone(program.address_of("parent")) == AfterClone::neither);
+    }
+}
+
+TEST(realigned_stack_is_left_by_the_register_that_keeps_the_old_one) {
+    Assembled program(arm64, R"(
+        .type leaf, @function
+        leaf: sub sp, sp, 16; str x20, [sp]; mov x20, sp; sub x9, sp, 4096; and sp, x9, -64
+        sample: mov sp, x20; ldr x20, [sp], 16; ret
+        .size leaf, . - leaf)");
+    const FrameShape shape = program.code().traced_shape_at(program.address_of("sample"));
+    ck_assert(shape.anchor && shape.anchor->reg == 20 && shape.anchor->offset == -16);
+}

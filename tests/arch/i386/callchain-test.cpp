@@ -84,8 +84,8 @@ TEST(pointer_leads_to_the_function_whose_address_is_taken) {
           {"", "push $handler"}}) {
         Assembled program(ia32.linked(linker), bare_leaf + R"(
             FUNCTION handler; PROLOGUE; call leaf; in_handler: EPILOGUE; END handler
-            FUNCTION unused;  PROLOGUE; call leaf; EPILOGUE; END unused
-            FUNCTION caller; )" + taking + "; ret; END caller");
+            FUNCTION other;   PROLOGUE; call leaf; EPILOGUE; END other
+            FUNCTION caller; )" + taking + "; call other; ret; END caller");
         ASSERT_TEXT(program.repair("sample by_pointer in_start"),
                     "sample (in_handler) by_pointer in_start");
     }
@@ -115,4 +115,15 @@ TEST(two_ways_to_the_gate_are_marked) {
 TEST(sixth_argument_of_a_system_call_breaks_the_chain) {
     ASSERT_TEXT(Assembled(ia32, calls_leaf + system_call).repair("[vdso] noise"),
                 "[vdso] [truncated]");
+}
+
+TEST(task_with_a_stack_of_its_own_starts_at_its_clone) {
+    Assembled program(ia32, R"(
+        FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf
+        FUNCTION caller
+            PROLOGUE; mov $120, %eax; int $0x80; pop %ebx; test %eax, %eax; jl 1f; jnz 1f; call *%ebx
+        in_child: ud2
+        1:  EPILOGUE
+        END caller)");
+    ASSERT_TEXT(program.repair("sample in_child in_main in_start"), "sample in_child");
 }

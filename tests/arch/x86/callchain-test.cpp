@@ -22,6 +22,11 @@ const Target x86{"x86_64-linux-gnu-", "", "-shared", R"(
 const std::string calls_leaf =
     "FUNCTION caller; PROLOGUE; call leaf; in_caller: EPILOGUE; END caller\n";
 const std::string bare_leaf = "FUNCTION leaf; sample: ret; END leaf\n";
+const std::string two_callers = bare_leaf + calls_leaf + R"(
+    FUNCTION unrelated; PROLOGUE; EPILOGUE; END unrelated
+    FUNCTION rival; PROLOGUE; call leaf; EPILOGUE; END rival
+)";
+const std::string calls_rival = "FUNCTION user; PROLOGUE; call rival; EPILOGUE; END user\n";
 
 // Of a chain whose first record is caller's.
 std::string repaired(const std::string& source) {
@@ -104,14 +109,65 @@ TEST(cold_part_makes_calls_in_its_functions_frame) {
 }
 
 TEST(pointer_is_followed_only_to_the_one_function_that_fits) {
-    const std::string source = bare_leaf + calls_leaf + R"(
-        FUNCTION unrelated; PROLOGUE; EPILOGUE; END unrelated
-        FUNCTION rival; PROLOGUE; call leaf; EPILOGUE; END rival
-        .data; .quad caller, unrelated)";
+    const std::string source = two_callers + calls_rival + ".data; .quad caller, unrelated";
     ASSERT_TEXT(Assembled(x86, source).repair("sample by_pointer in_start"),
                 "sample (in_caller) by_pointer in_start");
     ASSERT_TEXT(Assembled(x86, source + ", rival").repair("sample by_pointer in_start"),
                 "sample [missing] by_pointer in_start");
+}
+
+TEST(pointer_counts_in_any_section_and_form) {
+    const Target fixed{x86.prefix, "", "", x86.preamble};
+    const std::string source = two_callers + calls_rival + ".data; .quad caller\n";
+    const auto with = [&](const Target& target, const std::string& pointer) {
+        return Assembled(target, source + pointer).repair("sample by_pointer in_start");
+    };
+    ASSERT_TEXT(with(fixed, ""), "sample (in_caller) by_pointer in_start");
+    for (const char* pointer :
+         {R"(.section .go.func, "a"; .quad rival)", R"(.section packed, "a"; .byte 1; .long rival)",
+          R"(.section other.text, "ax"; mov $rival, %edi)",
+          R"(.section near, "a"; .p2align 2; .long rival - .)"})
+        ASSERT_TEXT(with(fixed, pointer), "sample [missing] by_pointer in_start");
+    ASSERT_TEXT(with(x86.linked("-z pack-relative-relocs"),
+                     R"(.section hooks, "aw"; .p2align 3; .quad rival)"),
+                "sample [missing] by_pointer in_start");
+}
+
+TEST(function_that_nothing_calls_may_have_a_pointer_of_unknown_form) {
+    Assembled program(x86, two_callers + ".data; .quad caller; .short rival - main");
+    ASSERT_TEXT(program.repair("sample by_pointer in_start"),
+                "sample [missing] by_pointer in_start");
+    ck_assert_uint_eq(program.code().times_given_up(GivenUp::unseen_pointer), 1);
+}
+
+TEST(dlsym_can_point_to_any_export) {
+    const std::string source =
+        two_callers + calls_rival + ".globl rival; .protected rival; .data; .quad caller\n";
+    ASSERT_TEXT(Assembled(x86, source).repair("sample by_pointer in_start"),
+                "sample (in_caller) by_pointer in_start");
+    ASSERT_TEXT(Assembled(x86, source + "FUNCTION find; jmp dlsym@PLT; END find")
+                    .repair("sample by_pointer in_start"),
+                "sample [missing] by_pointer in_start");
+}
+
+TEST(search_that_gives_up_proves_nothing) {
+    const auto with_wrappers = [](int count) {
+        std::string source =
+            bare_leaf +
+            "FUNCTION caller; PROLOGUE; call leaf; in_caller: call *%rax; EPILOGUE; END caller\n";
+        for (int i = 0; i < count; ++i)
+            source += fmt::format(
+                "FUNCTION f{0}; jmp leaf; END f{0}\n"
+                "FUNCTION g{0}; PROLOGUE; call f{0}; EPILOGUE; END g{0}\n",
+                i);
+        return source;
+    };
+    ASSERT_TEXT(Assembled(x86, with_wrappers(10)).repair("sample in_main in_start"),
+                "sample (in_caller) in_main in_start");
+    Assembled crowded(x86, with_wrappers(100));
+    ASSERT_TEXT(crowded.repair("sample in_main in_start"),
+                "sample [missing] (in caller) in_main in_start");
+    ck_assert_uint_eq(crowded.code().times_given_up(GivenUp::backward_search), 1);
 }
 
 TEST(noise_after_an_overwritten_frame_pointer_is_dropped) {
@@ -138,6 +194,54 @@ TEST(signal_hides_the_function_that_it_interrupted) {
         FUNCTION restorer; .cfi_signal_frame; nop; trampoline: syscall; END restorer)");
     ASSERT_TEXT(program.repair("sample trampoline in_main in_start"),
                 "sample trampoline [missing] in_main in_start");
+}
+
+TEST(stub_that_was_called_is_no_signal_trampoline) {
+    // As OCaml has them: its CFI may leave out the frame pointer, or the stub may make no frame.
+    const std::string around = R"(
+        FUNCTION caller; PROLOGUE; call stub; in_caller: EPILOGUE; END caller
+        FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf
+        FUNCTION stub; .cfi_signal_frame;)";
+    const std::string whole = "sample in_stub in_caller in_main in_start";
+    for (const char* push : {"SAVE %rbp", "push %rbp; .cfi_adjust_cfa_offset 8"})
+        for (const char* end : {"pop %rbp; ret", "ud2"}) {
+            Assembled program(
+                x86, fmt::format("{}{}; mov %rsp, %rbp; call *%rdi; in_stub: {}; END stub", around,
+                                 push, end));
+            ASSERT_TEXT(program.repair(whole), whole);
+            ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+        }
+    ASSERT_TEXT(
+        Assembled(x86, around + "SAVE %rbx; call *%rdi; in_stub: RESTORE %rbx; ret; END stub")
+            .repair("sample in_stub in_main in_start"),
+        "sample in_stub (in_caller) in_main in_start");
+}
+
+TEST(task_with_a_stack_of_its_own_starts_at_its_clone) {
+    const auto cloning = [](const char* arguments, const char* call) {
+        return fmt::format(R"(
+            FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf
+            FUNCTION caller
+                PROLOGUE; {}; syscall; test %eax, %eax; jnz 1f; call {}
+            in_child: ud2
+            1:  call leaf
+            in_parent: EPILOGUE
+            END caller)",
+                           arguments, call);
+    };
+    const std::string in_child = "sample in_child in_main in_start",
+                      in_parent = "sample in_parent in_main in_start";
+    for (const std::string& source :
+         {cloning("mov $56, %eax", "leaf"), cloning("mov $435, %rax", "*%rbx")}) {
+        Assembled program(x86, source);
+        ASSERT_TEXT(program.repair(in_child), "sample in_child");
+        ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
+        ASSERT_TEXT(program.repair(in_parent), in_parent);
+    }
+    // These children have a copy of their parent's stack.
+    for (const char* arguments :
+         {"xor %esi, %esi; mov $56, %eax", "mov $435, %eax", "mov $57, %eax"})
+        ASSERT_TEXT(Assembled(x86, cloning(arguments, "leaf")).repair(in_child), in_child);
 }
 
 TEST(chain_at_the_depth_limit_is_marked) {

@@ -2,6 +2,7 @@
 """Go's own table, against the symbols and DWARF of the same program."""
 import functools
 import re
+import struct
 import unittest
 
 import call_graph
@@ -77,6 +78,45 @@ class Table(unittest.TestCase):
             stacks = folded_stacks(perfplug("folded", "--no-inline", "-i", saved(recording)).stdout)
             callers = "app;runtime.goexit;main.main.func1;main.grow;main.middle"
             self.assertEqual(stacks, {callers + ";main.leaf": len(leaf), callers: 1})
+
+
+class OtherVersions(unittest.TestCase):
+    """The stripped program, changed as later versions of Go have changed theirs."""
+
+    def inlined_in(self, change_module):
+        whole, stripped = built(NEW_GO)
+        image = bytearray(stripped.read_bytes())
+        table = int(re.search(r"\.gopclntab +\w+ +(\w+)", run("readelf", "-SW", stripped).stdout)[1], 16)
+        start, count = image.rindex(struct.pack("<Q", table)), 64
+        words = change_module(list(struct.unpack_from(f"<{count}Q", image, start)))
+        struct.pack_into(f"<{count}Q", image, start, *words[:count])
+        (changed := scratch() / "changed").write_bytes(image)
+        recording = mapped(changed, "amd64")
+        for address, _ in instructions(NEW_GO, whole, "main.leaf"):
+            recording.sample(7, [USER, address])
+        done = perfplug("folded", "-v", "-i", saved(recording))
+        return set(re.findall(r"main\.\w+", done.stdout)), re.findall(r"gave up: (\w+)", done.stderr)
+
+    def test_members_of_the_module_may_move(self):
+        # Go 1.27 has three more words before gofunc, which is the 41st.
+        for place in 39, 1:
+            self.assertEqual(self.inlined_in(lambda words: words[:place] + [7, 0, 7] + words[place:]),
+                             ({"main.leaf", "main.twice", "main.mix"}, []))
+
+    def test_what_does_not_verify_is_not_used(self):
+        self.assertEqual(self.inlined_in(lambda words: words[:40] + [words[40] + 4] + words[41:]),
+                         ({"main.leaf"}, ["inlined_calls"]))
+        self.assertEqual(self.inlined_in(lambda words: words[:1] + [0] * len(words)), (set(), ["runtime_table"]))
+
+    def test_function_values_may_be_in_a_section_of_any_name(self):
+        need(NEW_GO)
+        program = scratch() / "values"
+        run(NEW_GO, "build", "-o", program, PROGRAMS / "values.go", env={"CGO_ENABLED": 0})
+        program.write_bytes(program.read_bytes().replace(b"\0.rodata\0", b"\0.go.fun\0"))
+        self.assertNotIn(" .rodata ", run("readelf", "-SW", program).stdout)
+        data = record(scratch() / "perf.data", "-N", "-g", "-F", "1999", program, event="cpu-clock:u")
+        stacks = folded_stacks(perfplug("folded", "--no-inline", "-S", "main.leaf", "-i", data).stdout)
+        self.assertEqual({stack.partition("main.repeat;")[2] for stack in stacks}, {"[missing];main.leaf"})
 
 
 class StackSwitches(unittest.TestCase):

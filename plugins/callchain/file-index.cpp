@@ -1,0 +1,52 @@
+// SPDX-License-Identifier: MIT
+#include "plugins/callchain/file-index.h"
+
+#include "common/plugin/linked-files.h"
+
+namespace perfplug {
+
+const FileIndex::File& FileIndex::file_of(const perfplug_module& module) {
+    File& file = files_[module.id];
+    if (std::exchange(file.is_known, true) || !is_linked_file(&module)) return file;
+    file.code = codes_.of(module);
+    file.is_absent = !file.code;
+    if (file.is_absent) return file;
+    const std::vector<size_t> hashes = file.code->links().name_hashes();
+    by_name_hash_.reserve(by_name_hash_.size() + hashes.size());
+    for (const size_t hash : hashes) {
+        auto& modules = by_name_hash_[hash];
+        const auto* place = std::ranges::lower_bound(modules, module.id);
+        if (place == modules.end() || *place != module.id) modules.insert(place, module.id);
+    }
+    return file;
+}
+
+ProcessCode::Files FileIndex::files_of(std::span<const perfplug_module* const> modules,
+                                       bool are_all) {
+    const auto is_member = std::make_shared<std::vector<bool>>();
+    for (const perfplug_module* module : modules) {
+        const File& file = file_of(*module);
+        are_all = are_all && !file.is_absent;
+        if (!file.code) continue;
+        if (module->id >= is_member->size()) is_member->resize(2 * size_t{module->id} + 1);
+        (*is_member)[module->id] = true;
+    }
+    const auto all = [this, is_member] {
+        std::vector<Code*> codes;
+        for (uint32_t id = 0; id < is_member->size(); ++id)
+            if ((*is_member)[id]) codes.push_back(files_.peek(id).code);
+        return codes;
+    };
+    const auto knowing = [this, is_member](std::string_view name) {
+        std::vector<Code*> codes;
+        if (const auto found = by_name_hash_.find(Links::hash_of(name));
+            found != by_name_hash_.end())
+            for (const uint32_t id : found->second)
+                if (id < is_member->size() && (*is_member)[id])
+                    codes.push_back(files_.peek(id).code);
+        return codes;
+    };
+    return {all, knowing, are_all};
+}
+
+} // namespace perfplug

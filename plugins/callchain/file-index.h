@@ -1,0 +1,33 @@
+// SPDX-License-Identifier: MIT
+// Which files know each name. All address spaces share it, so that a process that loads one more
+// library pays for that library alone.
+#pragma once
+
+#include <absl/container/inlined_vector.h>
+
+#include "common/code/process-code.h"
+#include "common/entries/code-cache.h"
+
+namespace perfplug {
+
+class FileIndex {
+public:
+    explicit FileIndex(CodeCache& codes) : codes_(codes) {}
+
+    // Opens those that are new. The result must not outlive this.
+    ProcessCode::Files files_of(std::span<const perfplug_module* const> modules, bool are_all);
+
+private:
+    struct File {
+        bool is_known = false, is_absent = false;
+        Code* code = nullptr; // null unless it is a program or a library
+    };
+
+    const File& file_of(const perfplug_module& module);
+
+    CodeCache& codes_;
+    IdTable<File> files_;                                            // by module
+    HashMap<size_t, absl::InlinedVector<uint32_t, 4>> by_name_hash_; // modules, in rising order
+};
+
+} // namespace perfplug
