@@ -93,6 +93,11 @@ Rule Rule::at_entry(const Arch& arch) {
     return rule;
 }
 
+void Rule::lose_frame_pointer() {
+    moves_.push_back(compile(registers_->frame_pointer, {}));
+    only_pushes_ = false;
+}
+
 Rule::Move Rule::compile(unsigned number, RegisterRule rule) const {
     if (rule.kind == Kind::in_register) rule.operand = registers_->sampled(rule.operand);
     return {rule, registers_->sampled(number)};

@@ -18,6 +18,9 @@ public:
     // A linker's stub, which has touched neither the stack nor the return address.
     static Rule at_entry(const Arch& arch);
 
+    // For CFI that wrongly says that the caller's is still in its register.
+    void lose_frame_pointer();
+
     bool is_outermost() const { return return_address_.kind == Kind::undefined; }
     bool saves_return_address() const { return return_address_.is_saved(); }
     bool has_computed_cfa() const { return !cfa_.expression.empty(); }

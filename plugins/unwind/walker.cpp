@@ -19,6 +19,16 @@ bool has_fixed_frame(const Entry& entry, const CfiRow& row) {
                               &Instruction::frame_pointer) == 1;
 }
 
+// Whether the code has changed the frame pointer and its CFI doesn't say so, as OCaml's.
+bool hides_frame_pointer(const Entry& entry, const CfiRow& row) {
+    const Arch& arch = entry.site.code->arch();
+    if (!arch.stack_effects ||
+        (entry.rule.state != FrameState::framed && entry.rule.state != FrameState::unknown))
+        return false;
+    const RegisterRule::Kind kind = row.rule(arch.registers.frame_pointer).kind;
+    return kind == RegisterRule::Kind::same || kind == RegisterRule::Kind::undefined;
+}
+
 } // namespace
 
 const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
@@ -32,7 +42,15 @@ const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
         return &rules_.emplace_back(Rule::at_entry(*arch_));
     const std::optional<CfiRow> row =
         code->cfi().row_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
-    return row ? &rules_.emplace_back(*arch_, *row, has_fixed_frame(entry, *row)) : nullptr;
+    if (!row) return nullptr;
+    if (!hides_frame_pointer(entry, *row))
+        return &rules_.emplace_back(*arch_, *row, has_fixed_frame(entry, *row));
+    const FrameShape traced =
+        code->traced_shape_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
+    if (traced.state == FrameState::framed) return &rules_.emplace_back(*arch_, traced, false);
+    Rule& rule = rules_.emplace_back(*arch_, *row);
+    rule.lose_frame_pointer();
+    return &rule;
 }
 
 const Rule* Walker::traced_rule(const Entry& entry) {

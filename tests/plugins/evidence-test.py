@@ -47,6 +47,11 @@ class Recorded(OnX86):
         self.assertIn(" rbx+32* ", perfplug("explain", program, "in_register").stdout)
         self.assertIn(" [rsp+96]+16* ", perfplug("explain", program, "above_buffer").stdout)
 
+    def test_cfi_that_leaves_out_the_frame_pointer(self):
+        program = build(scratch() / "app", SOURCES / "silent-cfi.s", "-g0")
+        stacks = stacks_in(dumps_of(program), "-S", "leaf")
+        self.assertEqual({re.sub(f"^{START};", "", stack) for stack in stacks}, {"leaf"})
+
     def test_luajit_traces(self):
         need("luajit")
         stacks = stacks_in(dumps_of("luajit", SOURCES / "traces.lua"))
