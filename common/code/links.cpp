@@ -75,10 +75,15 @@ std::span<const Links::Export> Links::exported(Definition definition) const {
     return all_with_key(by_definition_, definition, &Export::definition);
 }
 
-std::vector<size_t> Links::name_hashes() const {
+std::vector<size_t> Links::hashes_of_exports() const {
+    std::vector<size_t> hashes(by_name_.size());
+    std::ranges::transform(by_name_, hashes.begin(), &Export::name_hash);
+    return hashes;
+}
+
+std::vector<size_t> Links::hashes_of_imports() const {
     std::vector<size_t> hashes;
-    hashes.reserve(by_name_.size() + slots_.size() + stored_names_.size());
-    for (const Export& exported : by_name_) hashes.push_back(exported.name_hash);
+    hashes.reserve(slots_.size() + stored_names_.size());
     for (const auto& [address, content] : slots_)
         if (!content.name.empty()) hashes.push_back(hash_of(content.name));
     for (const std::string_view name : stored_names_) hashes.push_back(hash_of(name));

@@ -48,8 +48,9 @@ public:
         return std::ranges::binary_search(stored_names_, name);
     }
 
-    // A hash of each name that it exports or imports. Some come more than once.
-    std::vector<size_t> name_hashes() const;
+    // A hash of each name, some more than once.
+    std::vector<size_t> hashes_of_exports() const;
+    std::vector<size_t> hashes_of_imports() const;
     static size_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name); }
 
 private:

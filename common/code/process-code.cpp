@@ -4,7 +4,8 @@
 namespace perfplug {
 
 ProcessCode::Files ProcessCode::Files::of(const std::vector<Code*>& codes, bool are_all) {
-    return {[codes] { return codes; }, [codes](std::string_view) { return codes; }, are_all};
+    const auto all = [codes](auto...) { return codes; };
+    return {all, all, all, are_all};
 }
 
 const ProcessCode::Files& ProcessCode::files() {
@@ -54,7 +55,7 @@ ProcessCode::Targets ProcessCode::find_targets(Code& from, const Exit& exit) {
         add_defined(from, slot->second.definition, targets);
     } else {
         // Whichever file the dynamic linker preferred, and whichever version of the symbol.
-        for (Code* code : files().knowing(slot->second.name))
+        for (Code* code : files().exporting(slot->second.name))
             for (const Links::Export& exported : code->links().exported(slot->second.name))
                 add_defined(*code, exported.definition, targets);
         targets.is_elsewhere = targets.routines.empty() && !files().are_all;
@@ -89,14 +90,16 @@ bool ProcessCode::is_exported(Routine routine) {
 
 bool ProcessCode::looks_up_names() {
     return std::ranges::any_of(std::array{"dlsym", "dlvsym"}, [&](std::string_view name) {
-        return std::ranges::any_of(files().knowing(name), [&](Code* code) {
+        return std::ranges::any_of(files().importing(name), [&](Code* code) {
             return !code->links().slots_with({name, {}}).empty();
         });
     });
 }
 
-// Its own address, and each slot that may hold it.
-std::vector<ProcessCode::Alias> ProcessCode::aliases(Routine routine) {
+// Its own address, and each slot that may hold it. Nothing if too many files call it for any one
+// caller to be singled out.
+std::optional<std::vector<ProcessCode::Alias>> ProcessCode::aliases(Routine routine) {
+    constexpr size_t most_importers = 150;
     std::vector<Alias> aliases{{routine.code, routine.function->start}};
     const auto add_slots = [&](Code* code, const Slot& content) {
         for (const uint64_t slot : code->links().slots_with(content))
@@ -104,14 +107,22 @@ std::vector<ProcessCode::Alias> ProcessCode::aliases(Routine routine) {
     };
     for (const Definition definition : definitions_of(routine))
         add_slots(routine.code, {"", definition});
-    for (const std::string_view name : names_of(routine))
-        for (Code* code : files().knowing(name)) add_slots(code, {name, {}});
+    for (const std::string_view name : names_of(routine)) {
+        const std::vector<Code*> importers = files().importing(name);
+        if (importers.size() > most_importers) return std::nullopt;
+        for (Code* code : importers) add_slots(code, {name, {}});
+    }
     return aliases;
 }
 
 std::optional<std::vector<Routine>> ProcessCode::likely_callers(Routine routine) {
+    const std::optional<std::vector<Alias>> places = aliases(routine);
+    if (!places) {
+        routine.code->give_up(GivenUp::backward_search);
+        return std::nullopt;
+    }
     std::vector<Routine> callers;
-    for (const Alias& alias : aliases(routine)) {
+    for (const Alias& alias : *places) {
         if (alias.code->is_unsearchable()) {
             alias.code->give_up(GivenUp::large_binary);
             return std::nullopt;
@@ -145,7 +156,7 @@ std::vector<Code*> ProcessCode::files_taking_address(Routine routine) {
     if (std::ranges::any_of(code.references_to(routine.function->start), hands_it_out))
         taken_in.push_back(&code);
     for (const std::string_view name : names_of(routine))
-        for (Code* other : files().knowing(name))
+        for (Code* other : files().importing(name))
             if (other->links().stores(name)) taken_in.push_back(other);
     return taken_in;
 }

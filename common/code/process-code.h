@@ -24,8 +24,8 @@ public:
         static Files of(const std::vector<Code*>& codes, bool are_all);
 
         std::function<std::vector<Code*>()> all;
-        // At least those that export or import a name.
-        std::function<std::vector<Code*>(std::string_view name)> knowing;
+        // At least those that do so with a name.
+        std::function<std::vector<Code*>(std::string_view name)> exporting, importing;
         bool are_all = true; // no mapped binary is absent
     };
 
@@ -61,7 +61,7 @@ private:
     void add_defined(Code& code, Definition definition, Targets& targets);
     std::vector<Definition> definitions_of(Routine routine);
     std::vector<std::string_view> names_of(Routine routine);
-    std::vector<Alias> aliases(Routine routine);
+    std::optional<std::vector<Alias>> aliases(Routine routine);
 
     std::function<Files()> load_;
     std::optional<Files> files_;

@@ -161,7 +161,7 @@ const Code::PointerCallers& Code::pointer_callers() {
     if (pointer_callers_) return *pointer_callers_;
     constexpr size_t most_found = 3, most_examined = 150;
     size_t examined = 0;
-    PointerCallers& found = pointer_callers_.emplace();
+    PointerCallers& found = pointer_callers_.emplace(PointerCallers{});
     const auto calls_pointer = [&](const Exit& exit) {
         const bool is_pointer =
             exit.via == Instruction::Via::pointer ||

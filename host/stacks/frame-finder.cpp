@@ -34,6 +34,9 @@ FrameFinder::FrameFinder(Frames& frames, Modules& modules, const Header& header,
 
 void FrameFinder::complete_build_id(Module& module) {
     if (*module.build_id) return;
+    // A pipe may list more later.
+    const size_t count = header_.build_ids.size();
+    if (std::exchange(build_ids_searched_[module.id], count) == count) return;
     const auto listed = header_.build_ids.find(module.path);
     if (listed == header_.build_ids.end()) return;
     modules_.set_build_id(module, listed->second);

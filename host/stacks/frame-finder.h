@@ -6,6 +6,7 @@
 
 #include <array>
 
+#include "common/base/id-table.h"
 #include "common/base/prefetch.h"
 #include "common/perf-data/header.h"
 #include "host/process/processes.h"
@@ -123,6 +124,7 @@ private:
     std::string key_;
     perfplug_mapping last_mapping_{};
     uint32_t mapped_space_ = SpaceIds::empty;
+    IdTable<size_t> build_ids_searched_; // how many the header had then, by module
     std::vector<perfplug_mapping> mappings_;
     std::vector<const perfplug_mapping*> mapping_pointers_;
 };

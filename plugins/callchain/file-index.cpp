@@ -5,19 +5,23 @@
 
 namespace perfplug {
 
+void FileIndex::add(ByName& table, const std::vector<size_t>& hashes, uint32_t module) {
+    table.reserve(table.size() + hashes.size());
+    for (const size_t hash : hashes) {
+        auto& modules = table[hash];
+        const auto* place = std::ranges::lower_bound(modules, module);
+        if (place == modules.end() || *place != module) modules.insert(place, module);
+    }
+}
+
 const FileIndex::File& FileIndex::file_of(const perfplug_module& module) {
     File& file = files_[module.id];
     if (std::exchange(file.is_known, true) || !is_linked_file(&module)) return file;
     file.code = codes_.of(module);
     file.is_absent = !file.code;
     if (file.is_absent) return file;
-    const std::vector<size_t> hashes = file.code->links().name_hashes();
-    by_name_hash_.reserve(by_name_hash_.size() + hashes.size());
-    for (const size_t hash : hashes) {
-        auto& modules = by_name_hash_[hash];
-        const auto* place = std::ranges::lower_bound(modules, module.id);
-        if (place == modules.end() || *place != module.id) modules.insert(place, module.id);
-    }
+    add(exporters_, file.code->links().hashes_of_exports(), module.id);
+    add(importers_, file.code->links().hashes_of_imports(), module.id);
     return file;
 }
 
@@ -37,16 +41,17 @@ ProcessCode::Files FileIndex::files_of(std::span<const perfplug_module* const> m
             if ((*is_member)[id]) codes.push_back(files_.peek(id).code);
         return codes;
     };
-    const auto knowing = [this, is_member](std::string_view name) {
-        std::vector<Code*> codes;
-        if (const auto found = by_name_hash_.find(Links::hash_of(name));
-            found != by_name_hash_.end())
-            for (const uint32_t id : found->second)
-                if (id < is_member->size() && (*is_member)[id])
-                    codes.push_back(files_.peek(id).code);
-        return codes;
+    const auto members_in = [&](const ByName& table) {
+        return [this, is_member, &table](std::string_view name) {
+            std::vector<Code*> codes;
+            if (const auto found = table.find(Links::hash_of(name)); found != table.end())
+                for (const uint32_t id : found->second)
+                    if (id < is_member->size() && (*is_member)[id])
+                        codes.push_back(files_.peek(id).code);
+            return codes;
+        };
     };
-    return {all, knowing, are_all};
+    return {all, members_in(exporters_), members_in(importers_), are_all};
 }
 
 } // namespace perfplug

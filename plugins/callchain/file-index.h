@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Which files know each name. All address spaces share it, so that a process that loads one more
-// library pays for that library alone.
+// Which files export and import each name. All address spaces share it, so that a process that
+// loads one more library pays for that library alone.
 #pragma once
 
 #include <absl/container/inlined_vector.h>
@@ -23,11 +23,15 @@ private:
         Code* code = nullptr; // null unless it is a program or a library
     };
 
+    // Modules in rising order, by the hash of a name.
+    using ByName = HashMap<size_t, absl::InlinedVector<uint32_t, 4>>;
+
+    static void add(ByName& table, const std::vector<size_t>& hashes, uint32_t module);
     const File& file_of(const perfplug_module& module);
 
     CodeCache& codes_;
-    IdTable<File> files_;                                            // by module
-    HashMap<size_t, absl::InlinedVector<uint32_t, 4>> by_name_hash_; // modules, in rising order
+    IdTable<File> files_; // by module
+    ByName exporters_, importers_;
 };
 
 } // namespace perfplug
