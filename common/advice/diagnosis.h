@@ -39,6 +39,11 @@ struct Runtimes {
     std::map<std::string, RuntimeInUse, std::less<>> by_module;
     std::vector<std::pair<RuntimeInUse, uint64_t>> silent_interpreters; // with their samples
 
+    bool switch_stacks() const {
+        return std::ranges::any_of(shares, [](const RuntimeShare& share) {
+            return share.runtime && share.runtime->switches_stacks;
+        });
+    }
     RuntimeInUse of(std::string_view module) const {
         const auto found = by_module.find(module);
         return found == by_module.end() ? RuntimeInUse() : found->second;

@@ -130,11 +130,12 @@ DebugSource debug_source_of(const ElfView& elf, std::string_view path,
     DebugSource source;
     const std::string distribution = distribution_of(elf, root);
     const bool is_deb = is_from_deb(elf);
-    // Someone else's package has neither a -dbgsym there nor a place on the server.
-    if (!is_deb && (distribution == "debian" || distribution == "ubuntu")) return source;
-    if (is_deb && root)
-        if (const std::string owner = dpkg_owner(*root, path); is_package_name(owner))
-            source.package = deb_with_symbols_of(owner);
+    const bool uses_dpkg = is_deb || distribution == "debian" || distribution == "ubuntu";
+    if (const std::string owner = uses_dpkg && root ? dpkg_owner(*root, path) : "";
+        is_package_name(owner))
+        source.package = deb_with_symbols_of(owner);
+    // Without dh_strip's mark there is no -dbgsym: it is someone else's package.
+    if (uses_dpkg && !is_deb && !source.package.ends_with("-dbg")) return {};
     source.server = federating_server;
     for (const auto& [id, server] : debuginfod_servers)
         if (id == distribution) source.server = server;

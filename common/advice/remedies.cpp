@@ -72,7 +72,9 @@ void add_gaps(const Diagnosis& diagnosis, const Setup& setup, std::map<Advice, N
     add(Remedy::lose_fewer, dropped);
     add(Remedy::replace_damaged, double(losses.damaged) / taken);
     add(Remedy::end_cleanly, losses.is_cut_off);
-    if (!coverage.weight) return;
+    // Every program has some: the end of each thread, and its calls of the kernel.
+    constexpr double usual = 0.05;
+    if (coverage.unsampled_share() < usual) return;
 
     // The time of the lost samples is among it, and has its remedy already.
     const double unexplained = coverage.unsampled_share() - dropped;
@@ -113,8 +115,9 @@ std::vector<std::string> find_remedies(const Host& host, CodeCache& codes,
             remedies.empty() && need.gain.broken && !stacks.is_trifle(need.gain.broken);
         if (!is_largest_fault && !matters(need.gain, stacks)) continue;
         std::string text = wording(advice, modules_of(need, stacks), evidence);
-        // The two mend the same stacks, and the first always mends at least as many.
-        if (advice.remedy == Remedy::rebuild && to_record_dumps) {
+        // Either mends the same stacks, unless the code is on a stack that no copy holds.
+        if (advice.remedy == Remedy::rebuild && to_record_dumps &&
+            !diagnosis.runtimes.switch_stacks()) {
             text[0] = char(std::tolower(text[0]));
             remedies[*to_record_dumps] += " Or " + text;
             continue;

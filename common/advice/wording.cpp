@@ -222,11 +222,7 @@ private:
 
     // perf's dumps come without frame pointers, which alone lead from one stack to the next.
     bool may_use_perfs_dumps() const {
-        const auto switches_stacks = [](const RuntimeShare& share) {
-            return share.runtime && share.runtime->switches_stacks;
-        };
-        return !setup_.is_by_perfplug() &&
-               std::ranges::none_of(evidence_.diagnosis.runtimes.shares, switches_stacks);
+        return !setup_.is_by_perfplug() && !evidence_.diagnosis.runtimes.switch_stacks();
     }
 
     std::string record_dumps() const {

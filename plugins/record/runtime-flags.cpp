@@ -29,16 +29,6 @@ constexpr RuntimeFlag runtime_flags[] = {
     {"NODE_OPTIONS", "--interpreted-frames-native-stack", "--no-interpreted-frames-native-stack"},
 };
 
-struct NamedRuntime {
-    std::string_view key;
-    // A text that its file has from the version on that can write a perf map.
-    std::string_view section, sign;
-};
-
-constexpr NamedRuntime named_runtimes[] = {{"hotspot", ".rodata", "DumpPerfMapAtExit"},
-                                           {"v8", ".dynstr", "node_module_register"},
-                                           {"cpython", ".dynstr", "PyUnstable_WritePerfMapEntry"}};
-
 std::string_view value_of(const char* variable) {
     const char* value = std::getenv(variable);
     return trim(value ? value : "");
@@ -101,18 +91,14 @@ std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& set
 }
 
 bool has_runtime_flags(const Runtime& runtime) {
-    return std::ranges::count(named_runtimes, runtime.key, &NamedRuntime::key) > 0;
+    return runtime.takes_record_flags != nullptr;
 }
 
 const Runtime* runtime_that_flags_name(const ElfView& elf) {
     const Runtime* runtime = runtime_in(elf);
-    if (!runtime || !has_runtime_flags(*runtime)) return nullptr;
-    const NamedRuntime& named =
-        *std::ranges::find(named_runtimes, runtime->key, &NamedRuntime::key);
-    const Section* section = elf.section(named.section);
-    return section && text_of(elf.contents(*section)).find(named.sign) != std::string_view::npos
-               ? runtime
-               : nullptr;
+    if (!runtime || !has_runtime_flags(*runtime) || !runtime->takes_record_flags(elf))
+        return nullptr;
+    return !runtime->writes_perf_map || runtime->writes_perf_map(elf) ? runtime : nullptr;
 }
 
 void remove_node_logs(const std::string& folder, const std::set<int32_t>& pids) {

@@ -120,6 +120,13 @@ class Stacks(RemedyTest):
         self.assertNotIn("perf record", health.text)
         self.assert_mended(by_perfplug(program, *health.typed("perfplug record")[2:]))
 
+    def test_frame_pointers_lead_on_where_no_copy_can(self):
+        program = compiled(DEEP, "-DDEPTH=50")
+        self.assertRegex(self.broken(recorded(program, "dwarf,65528")).text, "^Use `perfplug record`")
+        self.assert_mended(by_perfplug(program))
+        health = self.broken(by_perfplug(compiled(DEEP, "-DDEPTH=50", NO_FRAMES)))
+        self.assertRegex(health.text, "^Rebuild app with `-fno-omit-frame-pointer[^`]*`: frame pointers lead on")
+
 
 class Architectures(unittest.TestCase):
     def advice(self, arch, compiler):
