@@ -22,6 +22,7 @@ bool can_write_map(const RuntimeInUse& use) {
 }
 
 bool was_asked_for_map(const RuntimeInUse& use, const Setup& setup) {
+    if (use.lacks_launcher && setup.mentions(use.runtime->launcher_variable)) return false;
     return std::ranges::any_of(use.runtime->map_flags,
                                [&](std::string_view flag) { return setup.mentions(flag); });
 }
@@ -29,14 +30,16 @@ bool was_asked_for_map(const RuntimeInUse& use, const Setup& setup) {
 Advice run_with(std::string_view words, const RuntimeInUse& use) {
     return {Remedy::run_with,
             fmt::format("{}{}.", words,
-                        passes(use.runtime->takes_record_flags, use)
+                        passes(use.runtime->takes_record_flags, use) && !use.lacks_launcher
                             ? "; `perfplug record --runtime-flags -- COMMAND` sees to that"
                             : "")};
 }
 
-Choice to_keep_jit_frames(const RuntimeInUse& use) {
+Choice to_keep_jit_frames(const RuntimeInUse& use, const Setup& setup) {
     if (!use.runtime) return Advice{Remedy::keep_jit_frames};
     const std::string_view words = use.runtime->to_keep_frames;
+    if (has_roots_in_map(use.runtime) && setup.is_by_perfplug())
+        return Advice{Remedy::judge_with_map, std::string(use.runtime->name)};
     // Where one flag does both, a map shows that it was given.
     if (words.empty() || (use.has_map && words == use.runtime->to_name_jit_code))
         return std::nullopt;
@@ -121,7 +124,7 @@ private:
         case PERFPLUG_JIT_CODE:
             if (use_.runtime && !use_.runtime->calls_shared_frame.empty() && !was_unwound())
                 return Advice{Remedy::record_dumps};
-            return module_ ? to_keep_jit_frames(use_) : std::nullopt;
+            return module_ ? to_keep_jit_frames(use_, setup_) : std::nullopt;
         case PERFPLUG_RETURN_PROBE: return Advice{Remedy::remove_return_probe};
         case PERFPLUG_NOT_JOINED: return Advice{Remedy::stop_deferring};
         default: break;

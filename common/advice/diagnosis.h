@@ -23,7 +23,8 @@ struct Unnamed {
 struct RuntimeInUse {
     const Runtime* runtime = nullptr;
     const perfplug_binary* binary = nullptr;
-    bool has_map = false; // some of the module's generated code has a name
+    bool has_map = false;        // some of the module's generated code has a name
+    bool lacks_launcher = false; // another program than the runtime's usual one has loaded it
 };
 
 // The samples of the processes in whose stacks a runtime shows.

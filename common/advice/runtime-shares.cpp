@@ -78,6 +78,14 @@ private:
                         process.add(use);
     }
 
+    bool lacks_launcher(const Runtime& runtime, const perfplug_module* jit_module) const {
+        const auto files = neighbours_.find(jit_module);
+        return !runtime.launcher.empty() && files != neighbours_.end() &&
+               std::ranges::none_of(files->second, [&](const perfplug_module* file) {
+                   return base_name(file->name) == runtime.launcher;
+               });
+    }
+
     void add_share(const Runtime* runtime) {
         RuntimeShare sum{.runtime = runtime};
         for (auto& [pid, process] : processes_) {
@@ -95,7 +103,7 @@ private:
             for (const perfplug_module* module : process.jit_modules)
                 if (RuntimeInUse& use = result_.by_module[module->name];
                     !use.runtime && generates_code(runtime))
-                    use = {runtime, binary, use.has_map};
+                    use = {runtime, binary, use.has_map, lacks_launcher(*runtime, module)};
         }
         if (sum.samples) result_.shares.push_back(sum);
     }

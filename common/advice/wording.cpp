@@ -118,6 +118,11 @@ public:
         case Remedy::keep_jit_frames:
             return "This JIT is not one that perfplug knows. If it has an option to keep frame "
                    "pointers, or to write a jitdump for `perf inject --jit`, set that.";
+        case Remedy::judge_with_map:
+            return fmt::format(
+                "The stacks of {} are checked by its perf map, which `perfplug record` reads too "
+                "late. Use `perf record --call-graph dwarf`.",
+                advice_.words);
         case Remedy::write_jit_map:
             return "If this JIT has an option to write /tmp/perf-PID.map, set it to name its code.";
         case Remedy::give_jit_map: return give_jit_map();
@@ -226,6 +231,9 @@ private:
     }
 
     std::string record_dumps() const {
+        if (std::ranges::any_of(evidence_.diagnosis.runtimes.shares, has_roots_in_map,
+                                &RuntimeShare::runtime))
+            return "Unwind from copies of the stack: `perf record --call-graph dwarf`.";
         return fmt::format("Unwind from copies of the stack: `perfplug record`{}.",
                            may_use_perfs_dumps()     ? ", or `perf record --call-graph dwarf`"
                            : setup_.is_by_perfplug() ? " without `-g` or `--call-graph`"

@@ -47,12 +47,28 @@ JitEntries::Mapped JitEntries::mapped_runtime(uint32_t space) {
     return known->second = found;
 }
 
-bool JitEntries::ran_with_frame_flag(const Runtime& runtime) const {
+bool JitEntries::reads_launcher_variable(const Runtime& runtime, uint32_t space) {
+    const auto [known, is_new] = reads_variable_.try_emplace(host_.files_key(space));
+    if (!is_new) return known->second;
+    const perfplug_module* module = mapped_runtime(space).module;
+    const perfplug_binary* binary = module ? host_.binary(*module) : nullptr;
+    const auto is_launcher = [&](const perfplug_mapping* mapping) {
+        return base_name(mapping->module->name) == runtime.launcher;
+    };
+    return known->second = binary && runtime.takes_record_flags(ElfView(binary->elf)) &&
+                           std::ranges::any_of(host_.mappings(space), is_launcher);
+}
+
+bool JitEntries::ran_with_frame_flag(const Runtime& runtime, uint32_t space) {
     constexpr uint32_t header_cmdline = 11;
     const std::string_view words = text_of(host_.feature(header_cmdline));
     const size_t on = words.rfind(runtime.frame_flag);
-    return on != std::string_view::npos &&
-           words.find(runtime.frame_flag_off, on) == std::string_view::npos;
+    if (on == words.npos || words.find(runtime.frame_flag_off, on) != words.npos) return false;
+    const std::string_view before = words.substr(0, on);
+    const bool is_in_variable =
+        !runtime.launcher.empty() &&
+        before.find(runtime.launcher_variable, before.rfind('\0') + 1) != before.npos;
+    return !is_in_variable || reads_launcher_variable(runtime, space);
 }
 
 Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* code,
@@ -77,7 +93,8 @@ Entry JitEntries::examine(const perfplug_frame& frame, uint32_t space, Code* cod
         runtime ? runtime->jit_frame(place)
                 : JitFrame{.may_be_in_prologue = !place.is_return_address && !place.name.empty() &&
                                                  place.offset < shortest_prologue};
-    if (known.needs_flag && ran_with_frame_flag(*runtime)) known.shape.state = FrameState::framed;
+    if (known.needs_flag && ran_with_frame_flag(*runtime, space))
+        known.shape.state = FrameState::framed;
     if (const auto traced = code && !known.is_entered_midway
                                 ? shape_by_bytes(*code, address, place.is_return_address)
                                 : std::nullopt)

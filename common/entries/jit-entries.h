@@ -23,13 +23,15 @@ private:
     };
 
     Mapped mapped_runtime(uint32_t space);
-    bool ran_with_frame_flag(const Runtime& runtime) const;
+    bool reads_launcher_variable(const Runtime& runtime, uint32_t space);
+    bool ran_with_frame_flag(const Runtime& runtime, uint32_t space);
 
     Host host_;
     CodeCache& codes_;
     uint16_t machine_ = 0;
     bool maps_are_written_ = true;
     HashMap<uint64_t, Mapped> by_files_key_;
+    HashMap<uint64_t, bool> reads_variable_; // by files_key
     HashMap<uint32_t, const Runtime*> by_module_;
 };
 

@@ -83,6 +83,8 @@ constexpr Runtime hotspot = {
         "This Java can't name its code for perf. Use Java 17 or later, or an agent that writes "
         "/tmp/perf-PID.map, such as perf-map-agent",
     .takes_record_flags = reads_jdk_java_options,
+    .launcher = "java",
+    .launcher_variable = "JDK_JAVA_OPTIONS=",
 };
 
 } // namespace perfplug

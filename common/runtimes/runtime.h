@@ -63,6 +63,8 @@ struct Runtime {
     std::string_view without_perf_map{};
     // Optional: whether that version takes what `perfplug record --runtime-flags` sets.
     bool (*takes_record_flags)(const ElfView& elf) = nullptr;
+    // If only one program reads those flags: its name, and the variable from which it does.
+    std::string_view launcher{}, launcher_variable{};
     // How the names end of files that have code in its own format, and how to do without them.
     std::string_view precompiled_ending{}, to_avoid_precompiled{};
 };

@@ -243,10 +243,11 @@ class Runtimes(unittest.TestCase):
     JVM = "JNI_CreateJavaVM", "gHotSpotVMStructs"
     RECORD_FLAGS = "`perfplug record --runtime-flags -- COMMAND`"
 
-    def advice(self, names, texts=(), **how):
+    def advice(self, names, texts=(), program="/opt/bin/java", **how):
         """The only sample is in JIT code, so its stack doesn't show the runtime's file."""
         source = "".join(f"void {name}(void) {{}}" for name in names) + f'const char texts[] = "{" ".join(texts)}";'
-        return Health(made_up(compiled(source, "-shared", "-fPIC", name="lib.so"), leaf=2 * BASE + 0x10, **how)).text
+        library = compiled(source, "-shared", "-fPIC", name="lib.so")
+        return Health(made_up(library, program, leaf=3 * BASE + 0x10, **how)).text
 
     def test_java_is_given_the_flags_that_its_version_has(self):
         for texts, has_map, takes_ours in ((), False, False), (["jdk.module.path"], False, True), (["jdk.module.path", "DumpPerfMapAtExit"], True, True):
@@ -262,11 +263,30 @@ class Runtimes(unittest.TestCase):
         self.assertIn("Java was told to write perf-4200000.map", text)
         self.assertIn("Copy perf-4200000.map", self.advice(self.JVM, ["DumpPerfMapAtExit"], words=words, host="elsewhere"))
 
+    def test_flags_in_a_variable_count_only_where_it_is_read(self):
+        words = "perf", "record", "env", "JDK_JAVA_OPTIONS=-XX:+DumpPerfMapAtExit -XX:+PreserveFramePointer", "start.sh"
+        new = "jdk.module.path", "DumpPerfMapAtExit"
+        self.assertNotIn("-XX", self.advice(self.JVM, new, words=words))
+        self.assertIn("Run Java with `-XX:+PreserveFramePointer`.", self.advice(self.JVM, words=words))
+        text = self.advice(self.JVM, new, "/opt/bin/javac", words=words)
+        self.assertRegex(text, "(?s)PreserveFramePointer.*DumpPerfMapAtExit")
+        self.assertNotIn(self.RECORD_FLAGS, text)
+
     def test_no_runtime_is_given_anothers_flags(self):
-        for names, own in (["coreclr_execute_assembly"], "DOTNET_PerfMapEnabled=3"), (["unknown_jit"], "If this JIT has an option"):
+        for names, own in (["coreclr_execute_assembly"], "DOTNET_PerfMapEnabled=3"), (["unknown_jit"], "If this JIT has an option"), \
+                (["enif_make_atom", "erts_schedule"], "`+JPperf true`"), (["luaJIT_setmode"], "LUAJIT_USE_PERFTOOLS"):
             text = self.advice(names)
             self.assertIn(own, text)
             self.assertNotRegex(text, "Java|Node|-XX|perf-basic-prof|runtime-flags")
+
+
+class Erlang(unittest.TestCase):
+    def test_it_is_not_sent_to_the_recorder_that_lacks_its_map(self):
+        beam = compiled("void enif_make_atom(void) {} void erts_schedule(void) {}", "-shared", "-fPIC")
+        data = made_up(beam, leaf=2 * BASE + 0x10, words=["perfplug", "record", "--call-graph", "fp"], depth=3)
+        perfplug("repair", "-i", data, "-o", copy := scratch() / "copy.data")
+        self.assertIn("Use `perf record --call-graph dwarf`", Health(copy).text)
+        self.assertEqual(Health(data).text, "Run Erlang with `+JPperf true`.")
 
 
 class Gaps(unittest.TestCase):
