@@ -46,9 +46,9 @@ private:
 
 uint64_t weigh_short_tasks(const perfplug_profile& profile) {
     constexpr uint64_t few_samples = 2;
-    HashMap<int32_t, uint64_t> samples; // by thread
+    HashMap<int32_t, uint64_t> samples; // by thread, real or not: each stands for a period
     for (const perfplug_tally* tally : tallies_of(profile))
-        if (!is_unsampled(*tally->stack)) samples[tally->thread->tid] += tally->samples;
+        samples[tally->thread->tid] += tally->samples;
     uint64_t weight = 0;
     for (const perfplug_tally* tally : tallies_of(profile))
         if (is_unsampled(*tally->stack) && samples[tally->thread->tid] <= few_samples)

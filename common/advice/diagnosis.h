@@ -57,7 +57,7 @@ struct Diagnosis {
     Coverage coverage;
     Runtimes runtimes;
     std::vector<Unnamed> unnamed;    // most samples first
-    uint64_t short_tasks_weight = 0; // unsampled, in threads that have hardly any sample
+    uint64_t short_tasks_weight = 0; // unsampled, in threads that ran for hardly a period
     std::vector<std::string> remedies;
 };
 

@@ -304,5 +304,5 @@ class Gaps(unittest.TestCase):
         busy = [7] * 10
         self.assertRegex(self.advice(busy, range(10, 20)), r"^Tasks that end .* higher `-F`, or as root with `-a`\.$")
         self.assertNotIn("-a", self.advice(busy, range(10, 20), words=["perfplug", "record", "-a"]))
-        self.assertRegex(self.advice(busy, busy, exclude_kernel=1), r"^Time in the kernel .*perf_event_paranoid.*\.$")
+        self.assertRegex(self.advice([7], busy, exclude_kernel=1), r"^Time in the kernel .*perf_event_paranoid.*\.$")
         self.assertEqual(self.advice(busy, busy, lost=10, exclude_kernel=1), "Samples were lost: record with a larger -m or a lower -F.")
