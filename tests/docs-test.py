@@ -72,7 +72,7 @@ class Docs(unittest.TestCase):
         for path in re.findall(r"(?:scripts|\.ci)/[\w/-]+", command.text):
             self.assertTrue(path.startswith(".ci") or (SOURCE / path).exists(), f"no {path}")
         if found := re.match(r"(?:sudo )?(perfplug (?:'[^']*'|[^|<>#'])*)", command.text):
-            done = self.shell(f"{found[1]} --help")
+            done = self.shell(f"{found[1].partition(' -- ')[0]} --help")
             self.assertEqual(done.returncode, 0, done.stdout)
 
     def check_run(self, command, compares):
