@@ -9,6 +9,7 @@
 #include "common/symbols/file-search.h"
 #include "common/symbols/perf-config.h"
 #include "common/symbols/running-kernel.h"
+#include "common/symbols/running-process.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
@@ -45,8 +46,8 @@ void LiveBinaries::on_fork(const TaskRecord& fork) {
     if (fork.pid != fork.parent_pid) parents_[fork.pid] = fork.parent_pid;
 }
 
-// Only the first is sure to be the mapped file, and it takes privileges. The others after the
-// second need a build id to vouch for them.
+// Only the first is sure to be the mapped file, and it takes privileges. Those outside the
+// process's own root need a build id or an inode to vouch for them.
 std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
     constexpr int most_ancestors = 8;
     // The main thread may have exited, and so may the one that made the map.
@@ -54,6 +55,10 @@ std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
     std::vector<std::string> places = {
         fmt::format("/proc/{}/map_files/{:x}-{:x}", task, map.start, map.start + map.size),
         fmt::format("/proc/{}/root{}", task, map.path)};
+    // A deleted program is within reach without privileges too.
+    if (map.inode && without_deleted_suffix(map.path) != map.path)
+        places.push_back(
+            mapped_file_path(task, std::string(map.path), {map.inode, map.inode_generation}));
     if (map.build_id.empty()) return places;
     places.push_back(fmt::format("/proc/{}/exe", task));
     places.emplace_back(map.path);
