@@ -44,6 +44,7 @@ The stacks of "perf record -g" are often wrong, and nothing says so. perfplug
 repairs what can be proved from the binaries, marks what cannot, and names the
 code at fault. It writes perf script's text, folded stacks, flame graphs, pprof
 profiles and mended perf.data files, and validates frame pointers in binaries.
+It also records, and then needs perf only for tracepoints and special events.
 
 %package libs
 Summary:        The library and plugins of perfplug
