@@ -21,7 +21,6 @@ host_libperfplug_la_SOURCES = \
 	host/options/options.cpp host/options/options.h \
 	host/options/time-ranges.cpp host/options/time-ranges.h \
 	host/output/output.cpp host/output/output.h \
-	host/output/pending-file.cpp host/output/pending-file.h \
 	host/process/address-space.cpp host/process/address-space.h \
 	host/process/guest-kernel.cpp host/process/guest-kernel.h \
 	host/process/kernel-maps.cpp host/process/kernel-maps.h \

@@ -6,7 +6,7 @@
 
 #include "common/base/handle.h"
 #include "common/output/overwrite-guard.h"
-#include "host/output/pending-file.h"
+#include "common/output/pending-file.h"
 
 namespace perfplug {
 

@@ -37,6 +37,7 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/sampler/sampler.cpp plugins/record/sampler/sampler.h \
 	plugins/record/sampler/settings.cpp plugins/record/sampler/settings.h \
 	plugins/record/sampler/stream-header.cpp \
+	plugins/record/sampler/switch-watch.cpp plugins/record/sampler/switch-watch.h \
 	plugins/record/sampler/tasks.cpp plugins/record/sampler/tasks.h \
 	plugins/record/sleeps.cpp plugins/record/sleeps.h \
 	plugins/record/source.cpp plugins/record/source.h \

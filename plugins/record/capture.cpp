@@ -48,7 +48,7 @@ void Capture::add_sample(const perfplug_record& record) {
         const perfplug_frame& frame = host_.frame(id);
         binaries_.on_frame(frame);
         jit_maps_.on_frame(frame, record.pid);
-        runtimes_.on_frame(frame, record.pid);
+        runtimes_.on_frame(frame, *sample);
     }
     if (request_.is_off_cpu && sample->event->name == off_cpu_event_name)
         sleeps_.begin(*sample, repaired, copy_.layout_of(repaired));
@@ -77,10 +77,7 @@ bool Capture::take_note_of(const perfplug_record& view) try {
     switch (record.type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2: return take_note_of_map(record);
-    case PERF_RECORD_COMM:
-        if (const CommRecord comm = decode_comm(record, our_order); comm.is_exec)
-            if (is_before_exec(comm.pid)) awaiting_exec_.reset();
-        return true;
+    case PERF_RECORD_COMM: take_note_of_comm(decode_comm(record, our_order)); return true;
     case PERF_RECORD_FORK: take_note_of_fork(decode_task(record, our_order)); return true;
     case PERF_RECORD_EXIT: take_note_of_exit(decode_task(record, our_order)); return true;
     case PERF_RECORD_SWITCH:
@@ -99,6 +96,12 @@ bool Capture::take_note_of(const perfplug_record& view) try {
     return false; // the host has counted it
 }
 
+void Capture::take_note_of_comm(const CommRecord& comm) {
+    if (!comm.is_exec) return;
+    if (is_before_exec(comm.pid)) awaiting_exec_.reset();
+    awaiting_maps_[comm.pid] = comm.name;
+}
+
 void Capture::take_note_of_fork(const TaskRecord& fork) {
     binaries_.on_fork(fork);
     jit_maps_.on_fork(fork);
@@ -106,9 +109,13 @@ void Capture::take_note_of_fork(const TaskRecord& fork) {
         children_.insert(fork.pid);
 }
 
+// The kernel tells of an exit when it closes a task's events, which it also does at the exec of a
+// privileged program. A process may outlive its main thread.
 void Capture::take_note_of_exit(const TaskRecord& exit) {
     sleeps_.on_exit(exit.tid);
-    if (exit.pid == exit.tid) children_.erase(exit.pid);
+    if (auto program = awaiting_maps_.extract(exit.tid))
+        closed_programs_.insert(std::move(program.mapped()));
+    if (children_.contains(exit.tid) && has_exited(exit.pid)) children_.erase(exit.pid);
 }
 
 std::vector<int32_t> Capture::surviving_children() const {
@@ -130,13 +137,14 @@ bool Capture::take_note_of_map(const Record& record) {
     if ((record.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_USER) return true;
     const MapRecord map = decode_map(record, our_order);
     if (is_before_exec(map.pid)) return false;
+    awaiting_maps_.erase(map.pid);
     if (!map.is_executable) return request_.keeps_data_maps;
     binaries_.on_map(map);
     jit_maps_.on_map(map);
     return true;
 }
 
-void Capture::finish(Clock::time_point end) {
+void Capture::finish(uint64_t end_time) {
     jit_names_ = jit_maps_.read_sampled_names();
     if (!jit_names_.empty())
         copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
@@ -144,18 +152,14 @@ void Capture::finish(Clock::time_point end) {
     try {
         for (const std::vector<uint8_t>& record : binaries_.build_id_records())
             copy_.writer().write(record);
-        if (write_failure_.empty()) write_ending(end);
+        if (write_failure_.empty()) write_ending(end_time);
     } catch (const WriteFailed& failure) {
         write_failure_ = failure.what();
     }
 }
 
-// Unless the user chose another clock, the samples' is the steady one.
-void Capture::write_ending(Clock::time_point end) {
-    const uint64_t now = std::chrono::nanoseconds(end.time_since_epoch()).count();
-    for (const auto& sleep :
-         sleeps_.end_all(std::max(latest_time_, request_.names_clock ? 0 : now)))
-        write_sleep(sleep);
+void Capture::write_ending(uint64_t end_time) {
+    for (const auto& sleep : sleeps_.end_all(std::max(latest_time_, end_time))) write_sleep(sleep);
     copy_.finish();
 }
 

@@ -31,8 +31,8 @@ public:
     // Until its exec, the command's process runs our code.
     bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
     void add(const perfplug_record& record);
-    // `end` is when the recording stopped.
-    void finish(Clock::time_point end);
+    // `end_time` is when the recording stopped, or 0.
+    void finish(uint64_t end_time);
 
     const SampleCounts& counts() const { return counts_; }
     uint64_t size() { return copy_.writer().size(); }
@@ -41,6 +41,8 @@ public:
     std::vector<std::string_view> unnamed_runtimes() const;
     // The processes below the command that have not exited.
     std::vector<int32_t> surviving_children() const;
+    // The names of those that the kernel didn't let us follow into.
+    const std::set<std::string>& closed_programs() const { return closed_programs_; }
     // After a write failure: makes a complete file of what fitted. False if nothing did.
     bool salvage();
     // Empty while all is well. Afterwards, nothing more is written.
@@ -49,12 +51,13 @@ public:
 private:
     void add_sample(const perfplug_record& record);
     bool take_note_of(const perfplug_record& view);
+    void take_note_of_comm(const CommRecord& comm);
     void take_note_of_fork(const TaskRecord& fork);
     void take_note_of_exit(const TaskRecord& exit);
     bool take_note_of_map(const Record& record);
     void write_sample(Bytes record, uint8_t verdict);
     void write_sleep(const Sleeps::Sleep& sleep);
-    void write_ending(Clock::time_point end);
+    void write_ending(uint64_t end_time);
 
     Host host_;
     const Request& request_;
@@ -65,6 +68,8 @@ private:
     RuntimeWatch runtimes_;
     Sleeps sleeps_;
     std::set<int32_t> children_;
+    std::map<int32_t, std::string> awaiting_maps_; // the programs in an exec, by process
+    std::set<std::string> closed_programs_;
     std::optional<pid_t> awaiting_exec_;
     SampleCounts counts_;
     uint64_t latest_time_ = 0;

@@ -34,11 +34,26 @@ void explain_lack_of_samples(const Host& host, const Request& request) {
 
 void tell_of_unnamed_code(const Host& host, const Request& request, const Capture& capture) {
     const std::vector<std::string_view> runtimes = capture.unnamed_runtimes();
-    if (runtimes.empty() || request.sets_runtime_flags) return;
+    if (runtimes.empty()) return;
+    const char* remedy =
+        !request.targets.empty()
+            ? "they get them if the program is started by `perfplug record --runtime-flags`"
+        : request.sets_runtime_flags
+            ? "the flags did not reach it, or it did not end in time to write them. Give them to "
+              "it yourself"
+            : "--runtime-flags gives them, but can change how the program runs";
     host.say(PERFPLUG_NOTE, "the functions of {} have no names; {}", fmt::join(runtimes, " and "),
-             request.targets.empty()
-                 ? "--runtime-flags gives them, but can change how the program runs"
-                 : "they get them if the program is started by `perfplug record --runtime-flags`");
+             remedy);
+}
+
+void tell_of_closed_programs(const Host& host, const std::set<std::string>& names) {
+    if (names.empty()) return;
+    host.say(PERFPLUG_WARNING,
+             "the kernel stops recording at a program that is set-user-id or unreadable, so there "
+             "are no "
+             "stacks of {}, nor of what that started; record from inside, as in `sudo perfplug "
+             "record ./app`",
+             fmt::join(names, ", "));
 }
 
 } // namespace
@@ -65,18 +80,20 @@ void sum_up(const Host& host, const Request& request, const OutputFile& output, 
     constexpr uint64_t percent_to_trust = 97, percent_to_cover = 97;
     const SampleCounts& counts = capture.counts();
     tell_of_unnamed_code(host, request, capture);
+    tell_of_closed_programs(host, capture.closed_programs());
     if (const uint64_t all = counts.written + counts.unsampled;
         100 * counts.written < percent_to_cover * all && counts.unsampled > 2)
         host.say(PERFPLUG_NOTE, "{} of the CPU time has no sample, and is shown as [unsampled]",
                  percent(counts.unsampled, all));
     host.say(PERFPLUG_NOTE, "wrote {} ({}): {}",
-             output.is_standard_output() ? "the recording" : request.output,
+             output.is_standard_output() ? "the recording" : output.path(),
              describe_size(capture.size()), describe_counts(counts));
     // If all were lost, the host has said so.
-    if (counts.written == 0 && counts.lost() == 0) explain_lack_of_samples(host, request);
+    if (counts.written == 0 && counts.lost() == 0 && capture.closed_programs().empty())
+        explain_lack_of_samples(host, request);
     if (counts.written == 0 || !output.is_regular()) return;
     const std::string input =
-        request.output == default_output ? "" : " -i " + shell_words({request.output});
+        output.path() == default_output ? "" : " -i " + shell_words({output.path()});
     if (100 * counts.trusted < percent_to_trust * counts.written)
         host.say(PERFPLUG_NOTE, "`perfplug health{}` says what is wrong with the other stacks",
                  input);

@@ -19,6 +19,14 @@ bool is_open_as(int descriptor, const struct stat& file) {
            ours.st_ino == file.st_ino;
 }
 
+std::filesystem::path folder_of(const std::string& path) {
+    return std::filesystem::absolute(path).parent_path();
+}
+
+bool is_locked_by_another(const FileDescriptor& file, int kind) {
+    return flock(file.get(), kind | LOCK_NB) != 0 && errno == EWOULDBLOCK;
+}
+
 } // namespace
 
 OutputFile::OutputFile(const Host& host, const Request& request) : path_(request.output) {
@@ -36,15 +44,9 @@ OutputFile::OutputFile(const Host& host, const Request& request) : path_(request
         choose_target(host, request);
 }
 
-void OutputFile::discard() {
-    if (!hidden_.empty()) unlink(std::exchange(hidden_, "").c_str());
-}
-
 // NAME.old is replaced only if there is a NAME.
 void OutputFile::choose_target(const Host& host, const Request& request) {
-    std::error_code problem;
-    const std::filesystem::path real = std::filesystem::weakly_canonical(path_, problem);
-    target_ = problem ? path_ : real.string();
+    target_ = end_of_links(path_);
     for (const std::string& replaced : {path_, target_ + ".old"}) {
         if (!is_regular_file(target_)) break;
         const OverwriteGuard guard(replaced, host.flag("force"));
@@ -52,9 +54,22 @@ void OutputFile::choose_target(const Host& host, const Request& request) {
             if (word != "-") guard.check_main_input(word);
         if (!request.command.empty()) guard.check_main_input(find_program(request.command[0]));
         guard.check_is_old_recording();
+        check_it_can_be_replaced(end_of_links(replaced));
     }
-    if (access(std::filesystem::absolute(target_).parent_path().c_str(), W_OK | X_OK) != 0)
-        fail_to_write();
+    if (access(folder_of(target_).c_str(), W_OK | X_OK) != 0) fail_to_write();
+}
+
+// In a sticky folder, such as /tmp, only its owner may rename a file.
+void OutputFile::check_it_can_be_replaced(const std::string& path) const {
+    struct stat file {
+    }, folder{};
+    if (stat(path.c_str(), &file) != 0 || stat(folder_of(path).c_str(), &folder) != 0) return;
+    const uid_t user = geteuid();
+    const bool is_anothers =
+        (folder.st_mode & S_ISVTX) && user != 0 && user != file.st_uid && user != folder.st_uid;
+    if (is_anothers || S_ISDIR(file.st_mode))
+        fail("cannot keep the earlier {}, because {} is {}; give -o another name", path_, path,
+             is_anothers ? "another user's" : "a folder");
 }
 
 void OutputFile::adopt(int descriptor) {
@@ -63,44 +78,42 @@ void OutputFile::adopt(int descriptor) {
     if (isatty(descriptor)) fail_usage("-o {} is a terminal; name a file, or use a pipe", path_);
 }
 
-// Only its owner may read it, as with perf: a recording tells where the kernel lies.
-FileDescriptor OutputFile::lock(const std::string& path, int flags) const {
-    FileDescriptor file(
-        open(path.c_str(), flags | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, S_IRUSR | S_IWUSR));
-    const int kind = flags == O_RDONLY ? LOCK_SH : LOCK_EX; // NFS allows no other
-    struct stat named {};
-    const bool is_taken = file ? (flock(file.get(), kind | LOCK_NB) != 0 && errno == EWOULDBLOCK) ||
-                                     lstat(path.c_str(), &named) != 0 ||
-                                     !is_open_as(file.get(), named)
-                               : errno == EEXIST;
-    if (is_taken) fail("another recording is being written to {}; give -o another name", path_);
-    return file;
-}
-
-// The hidden name is the same for all runs, so that only one can have it. That one then looks for a
-// run that has published already.
+// The runs in one folder start in turn, so each finds the other's file locked. Any other program
+// that has locked the folder is not waited for.
 void OutputFile::claim() {
+    constexpr Seconds longest_start(3);
+    constexpr off_t least_room = 16 << 10;
     if (!is_regular()) return;
-    const std::filesystem::path target(target_);
-    const std::string hidden =
-        target.parent_path() / fmt::format(".{}.new", target.filename().native());
-    if (const FileDescriptor left_by_killed_run = lock(hidden, O_RDWR)) unlink(hidden.c_str());
-    const FileDescriptor file = lock(hidden, O_WRONLY | O_CREAT | O_EXCL);
-    if (!file) fail_to_write();
-    hidden_ = hidden;
-    adopt(fcntl(file.get(), F_DUPFD_CLOEXEC, 0));
-    lock(target_, O_RDONLY);
+    locked_folder_ =
+        FileDescriptor(open(folder_of(target_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+    wait_until([&] { return !is_locked_by_another(locked_folder_, LOCK_EX); }, longest_start);
+    if (is_locked_by_another(FileDescriptor(open(target_.c_str(), O_RDONLY | O_CLOEXEC)), LOCK_SH))
+        fail("another recording is being written to {}; give -o another name", path_);
+
+    if (!pending_.create(target_)) fail_to_write();
+    const int file = pending_.descriptor();
+    flock(file, LOCK_EX);
+    fchmod(file, S_IRUSR | S_IWUSR); // as with perf: a recording tells where the kernel lies
+    if (fallocate(file, FALLOC_FL_KEEP_SIZE, 0, least_room) != 0 &&
+        (errno == ENOSPC || errno == EDQUOT))
+        fail("cannot write {}: {}; make room, or give -o another place", path_,
+             std::strerror(errno));
+    adopt(fcntl(file, F_DUPFD_CLOEXEC, 0));
 }
 
 void OutputFile::publish() {
-    const std::string hidden = std::exchange(hidden_, ""), backup = target_ + ".old";
-    if (hidden.empty()) return;
+    const FileDescriptor until_the_end = std::move(locked_folder_);
+    if (!pending_.is_pending()) return;
     struct stat old {};
     const bool has_old = stat(target_.c_str(), &old) == 0 && old.st_size > 0;
-    if ((has_old && std::rename(target_.c_str(), backup.c_str()) != 0) ||
-        std::rename(hidden.c_str(), target_.c_str()) != 0)
-        fail("cannot keep the earlier {} as {}: {}. The new recording is {}; rename it", path_,
-             backup, std::strerror(errno), hidden);
+    if (has_old && std::rename(target_.c_str(), (target_ + ".old").c_str()) != 0) {
+        const std::string cause = std::strerror(errno), wanted = path_;
+        pending_.set_target(path_ = fmt::format("{}.{}", target_, getpid()));
+        if (!pending_.publish()) fail_to_write();
+        fail("cannot keep the earlier {0} as {0}.old: {1}. So the new one is {2}", wanted, cause,
+             path_);
+    }
+    if (!pending_.publish()) fail_to_write();
 }
 
 void OutputFile::fail_to_write() const {

@@ -6,6 +6,7 @@
 
 #include "common/base/file.h"
 #include "common/base/handle.h"
+#include "common/output/pending-file.h"
 #include "plugins/record/request.h"
 
 namespace perfplug::record {
@@ -16,30 +17,30 @@ class OutputFile {
 public:
     // Throws an Error if the file couldn't or shouldn't be made, and changes nothing.
     OutputFile(const Host& host, const Request& request);
-    OutputFile(const OutputFile&) = delete;
-    ~OutputFile() { discard(); }
 
+    const std::string& path() const { return path_; }
     bool is_standard_output() const { return is_standard_output_; }
     bool is_regular() const { return !target_.empty(); }
 
-    // Makes the file, under a hidden name. Throws an Error if another run has it.
+    // Makes the file, as yet without a name. Throws an Error if another run is writing to that.
     void claim();
     FILE* stream() const { return file_.get(); }
     // Gives it its own name. An earlier file becomes NAME.old.
     void publish();
     // Leaves nothing behind of a file that was never published.
-    void discard();
+    void discard() { pending_.discard(); }
 
 private:
     static void close_file(FILE* file) { std::fclose(file); }
 
     void choose_target(const Host& host, const Request& request);
     void adopt(int descriptor);
-    FileDescriptor lock(const std::string& path, int flags) const;
+    void check_it_can_be_replaced(const std::string& path) const;
     [[noreturn]] void fail_to_write() const;
 
     std::string path_, target_; // as given, and with links followed
-    std::string hidden_;        // from claim() until publish()
+    PendingFile pending_;
+    FileDescriptor locked_folder_; // from claim() until publish()
     Handle<FILE, close_file> file_;
     bool is_standard_output_ = false;
 };

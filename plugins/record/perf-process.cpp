@@ -13,9 +13,10 @@
 
 namespace perfplug::record {
 
-PerfProcess::PerfProcess(std::vector<std::string> words)
+PerfProcess::PerfProcess(WordList words, bool has_steady_clock)
     : words_(completed(std::move(words))),
-      process_(words_, current_environment(), [this] { prepare_child(); }) {
+      process_(words_, current_environment(), [this] { prepare_child(); }),
+      has_steady_clock_(has_steady_clock) {
     data_.make_roomy();
     fcntl(answers_.reader.get(), F_SETFL, O_NONBLOCK);
     data_.writer = FileDescriptor();
@@ -63,6 +64,8 @@ bool PerfProcess::nudge() {
 }
 
 void PerfProcess::stop(std::optional<std::chrono::nanoseconds>) {
+    if (has_steady_clock_)
+        end_time_ = std::chrono::nanoseconds(Clock::now().time_since_epoch()).count();
     was_stopped_ = !has_ended();
     process_.send(SIGINT);
 }
@@ -70,7 +73,8 @@ void PerfProcess::stop(std::optional<std::chrono::nanoseconds>) {
 std::string PerfProcess::failure() const {
     const int status = process_.status().value_or(0);
     if (status == 0 || (was_stopped_ && status == ChildProcess::signalled + SIGINT)) return "";
-    return describe_end() + "; record again, with -v to see perf's options";
+    return describe_end() +
+           ". What it had recorded is kept; record again for the rest, with -v to see its options";
 }
 
 void PerfProcess::say_last_words(const Host& host) const {
@@ -96,6 +100,7 @@ std::string PerfProcess::messages() const {
         if (line == "Error:" || line.starts_with("[ perf record:")) continue;
         joined.append(joined.empty() ? "" : " ").append(line);
     }
+    std::ranges::replace(joined, '\t', ' ');
     return joined;
 }
 

@@ -11,7 +11,7 @@ namespace perfplug::record {
 class PerfProcess final : public Source {
 public:
     // Adds the options for the pipe, and for talking to perf.
-    explicit PerfProcess(WordList words);
+    PerfProcess(WordList words, bool has_steady_clock);
 
     // perf writes once it has opened its events. False if it ended instead.
     bool wait_for_data();
@@ -23,6 +23,7 @@ public:
     void kill() override { process_.send(SIGKILL); }
     bool has_ended() override { return process_.has_ended(); }
     std::string failure() const override;
+    uint64_t end_time() const override { return end_time_; }
     void say_last_words(const Host& host) const override;
 
     // How it ended, and what it said.
@@ -38,6 +39,8 @@ private:
     Transcript errors_;
     std::vector<std::string> words_;
     ChildProcess process_;
+    bool has_steady_clock_;
+    uint64_t end_time_ = 0;
     bool has_pinged_ = false, has_listened_ = false, was_stopped_ = false;
 };
 

@@ -128,7 +128,8 @@ Privilege privilege_for(const Request& request) {
 std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request,
                                         std::optional<pid_t> workload) {
     for (PerfSettings settings(request, workload);;) {
-        auto perf = std::make_unique<PerfProcess>(settings.words());
+        auto perf = std::make_unique<PerfProcess>(settings.words(),
+                                                  request.is_off_cpu && !request.names_clock);
         host.say(PERFPLUG_DEBUG, "running {}", shell_words(perf->words()));
         if (perf->wait_for_data()) {
             settings.tell_concessions(host);

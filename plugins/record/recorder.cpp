@@ -4,6 +4,7 @@
 #include <sys/socket.h>
 
 #include "common/perf-data/attr.h"
+#include "common/plugin/live-recording.h"
 #include "plugins/record/closing-words.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/remedies.h"
@@ -81,7 +82,7 @@ void Recorder::read_from_source() const {
     std::vector<const char*> line;
     for (const std::string& word : words) line.push_back(word.c_str());
     line.push_back(nullptr);
-    host_.read_pipe({sizeof(perfplug_pipe), source_->data(), "record", line.data()});
+    host_.read_pipe({sizeof(perfplug_pipe), source_->data(), live_recording_name, line.data()});
 }
 
 void Recorder::begin(const perfplug_recording& recording) try {
@@ -116,17 +117,15 @@ void Recorder::finish() {
     shutdown(source_->data(), SHUT_RD); // or it might wait for a reader that has left
     ending_ = supervisor_->wait_for_ending();
     if (!ending_.has_started) return;
-    capture_->finish(ending_.time);
+    capture_->finish(source_->end_time());
     source_->say_last_words(host_);
-    if (!capture_->write_failure().empty())
-        ending_.failure = describe_write_failure();
-    else if (!ending_.failure.empty())
-        ending_.failure += ". What was recorded is kept";
+    if (!capture_->write_failure().empty()) ending_.failure = describe_write_failure();
     if (!ending_.command_still_runs) return;
     if (!ending_.failure.empty()) host_.say(PERFPLUG_WARNING, "{}", ending_.failure);
-    host_.say(PERFPLUG_NOTE,
-              "the recording has ended; waiting for {} to end too, unless Ctrl-C comes again",
-              request_.command.front());
+    host_.say(
+        PERFPLUG_NOTE,
+        "the recording has ended; waiting for {} to end too. A second Ctrl-C leaves it running",
+        request_.command.front());
 }
 
 std::string Recorder::describe_write_failure() {
@@ -139,7 +138,8 @@ std::string Recorder::describe_write_failure() {
 // A pipe has no place for JIT names, so its reader needs the maps.
 void Recorder::remove_what_flags_left() {
     capture_->jit_maps().remove_logs();
-    if (output_.is_regular()) capture_->jit_maps().remove_maps();
+    if (output_.is_regular() && !user_wants_perf_maps(request_.command))
+        capture_->jit_maps().remove_maps();
 }
 
 void Recorder::report() {

@@ -54,7 +54,7 @@ std::string explain_refusal(int error, std::string_view event) {
         rlimit files{};
         getrlimit(RLIMIT_NOFILE, &files);
         return fmt::format(
-            "each thread takes two descriptors for each CPU, and only {} are "
+            "each thread takes three descriptors for each CPU, and only {} are "
             "allowed; raise `ulimit -Hn`, or record fewer threads with -t or -i",
             files.rlim_max);
     }

@@ -24,7 +24,8 @@ constexpr RuntimeFlag runtime_flags[] = {
     {"JDK_JAVA_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions", "-XX:-IgnoreUnrecognizedVMOptions"},
     {"JDK_JAVA_OPTIONS", "-XX:+UnlockDiagnosticVMOptions", "-XX:-UnlockDiagnosticVMOptions"},
     {"JDK_JAVA_OPTIONS", "-XX:+DumpPerfMapAtExit", "-XX:-DumpPerfMapAtExit"},
-    {"JDK_JAVA_OPTIONS", "-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer"},
+    // This one reaches every JVM, as the recording's command line will claim.
+    {"JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer", "-XX:-PreserveFramePointer"},
     {"NODE_OPTIONS", "--perf-basic-prof", "--no-perf-basic-prof"},
     {"NODE_OPTIONS", "--interpreted-frames-native-stack", "--no-interpreted-frames-native-stack"},
 };
@@ -32,6 +33,12 @@ constexpr RuntimeFlag runtime_flags[] = {
 std::string_view value_of(const char* variable) {
     const char* value = std::getenv(variable);
     return trim(value ? value : "");
+}
+
+std::string words_of_user(const std::vector<std::string>& command) {
+    return fmt::format("{} {} {} {} {}", fmt::join(command, " "), value_of("JAVA_TOOL_OPTIONS"),
+                       value_of("JDK_JAVA_OPTIONS"), value_of("_JAVA_OPTIONS"),
+                       value_of("NODE_OPTIONS"));
 }
 
 RuntimeSetting flags_in(const char* variable, std::string_view users_words) {
@@ -54,10 +61,9 @@ bool holds_only_housekeeping(const std::string& log) {
 } // namespace
 
 std::vector<RuntimeSetting> runtime_settings(const std::vector<std::string>& command) {
-    const std::string users_words = fmt::format(
-        "{} {} {} {} {}", fmt::join(command, " "), value_of("JAVA_TOOL_OPTIONS"),
-        value_of("JDK_JAVA_OPTIONS"), value_of("_JAVA_OPTIONS"), value_of("NODE_OPTIONS"));
-    std::vector<RuntimeSetting> settings = {flags_in("JDK_JAVA_OPTIONS", users_words)};
+    const std::string users_words = words_of_user(command);
+    std::vector<RuntimeSetting> settings = {flags_in("JAVA_TOOL_OPTIONS", users_words),
+                                            flags_in("JDK_JAVA_OPTIONS", users_words)};
     if (access("/tmp", W_OK) == 0) { // Node aborts if it can't write its map
         settings.push_back(flags_in("NODE_OPTIONS", users_words));
         if (value_of("PYTHONPERFSUPPORT").empty() && value_of("PYTHON_PERF_JIT_SUPPORT").empty())
@@ -88,6 +94,14 @@ std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& set
             fmt::format("{}{}{}", setting.text(), users.empty() ? "" : " ", users));
     }
     return environment;
+}
+
+bool user_wants_perf_maps(const std::vector<std::string>& command) {
+    constexpr std::string_view flags[] = {"+DumpPerfMapAtExit", " --perf-basic-prof", "-X perf",
+                                          "-Xperf"};
+    const std::string words = words_of_user(command);
+    return value_of("PYTHONPERFSUPPORT") == "1" ||
+           std::ranges::any_of(flags, [&](auto flag) { return words.find(flag) != words.npos; });
 }
 
 bool has_runtime_flags(const Runtime& runtime) {

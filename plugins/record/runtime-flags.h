@@ -26,6 +26,9 @@ void tell_of_settings(const Host& host, const std::vector<RuntimeSetting>& setti
 // Our environment with those changes, as NAME=VALUE.
 std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& settings);
 
+// The user has asked a runtime for its map as well, and so will expect to find it.
+bool user_wants_perf_maps(const std::vector<std::string>& command);
+
 bool has_runtime_flags(const Runtime& runtime);
 // The runtime in this file, if it is of a version whose code the flags would name.
 const Runtime* runtime_that_flags_name(const ElfView& elf);

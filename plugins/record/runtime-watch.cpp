@@ -5,11 +5,21 @@
 
 namespace perfplug::record {
 
-void RuntimeWatch::on_frame(const perfplug_frame& frame, int32_t pid) {
-    if (!frame.module || frame.module->kind != PERFPLUG_MODULE_USER) return;
-    Module& module = modules_[frame.module->id];
+// A stack in generated code may have no frame of the runtime that made it.
+void RuntimeWatch::on_frame(const perfplug_frame& frame, const perfplug_sample& sample) {
+    if (!frame.module) return;
+    const int32_t pid = sample.thread->pid;
+    note(*frame.module, pid);
+    if (frame.module->kind == PERFPLUG_MODULE_JIT && with_jit_code_.insert(pid).second)
+        for (const perfplug_mapping* mapping : host_.mappings(sample.space))
+            note(*mapping->module, pid);
+}
+
+void RuntimeWatch::note(const perfplug_module& file, int32_t pid) {
+    if (file.kind != PERFPLUG_MODULE_USER) return;
+    Module& module = modules_[file.id];
     if (!std::exchange(module.is_known, true)) {
-        const perfplug_binary* binary = host_.binary(*frame.module);
+        const perfplug_binary* binary = host_.binary(file);
         if (const Runtime* runtime =
                 binary ? runtime_that_flags_name(ElfView(binary->elf)) : nullptr) {
             module.processes = &processes_[runtime->name];

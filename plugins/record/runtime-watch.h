@@ -15,7 +15,7 @@ class RuntimeWatch {
 public:
     explicit RuntimeWatch(Host host) : host_(host) {}
 
-    void on_frame(const perfplug_frame& frame, int32_t pid);
+    void on_frame(const perfplug_frame& frame, const perfplug_sample& sample);
     // The names of the runtimes that have a process for which `is_unnamed` holds.
     template <class Predicate>
     std::vector<std::string_view> runtimes_with(Predicate is_unnamed) const {
@@ -38,7 +38,10 @@ private:
         int32_t latest_pid = 0;
     };
 
+    void note(const perfplug_module& file, int32_t pid);
+
     Host host_;
+    std::set<int32_t> with_jit_code_;
     IdTable<Module> modules_;
     std::map<std::string_view, Processes> processes_;
 };

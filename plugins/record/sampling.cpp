@@ -44,10 +44,14 @@ uint64_t least_side_band_pages(const MachineLimits& limits) {
     return std::max<uint64_t>(smallest_side_band / limits.page_size, 1);
 }
 
+uint64_t side_band_cost(uint64_t pages) {
+    return pages + 1 + switch_pages_beside(pages) + 1;
+}
+
 uint32_t buffer_pages(const MachineLimits& limits) {
     const uint64_t wanted =
         std::clamp<uint64_t>(largest_buffers_together / limits.cpus, 2 << 20, largest_buffer);
-    return pages_within(wanted, least_side_band_pages(limits) + 1, limits);
+    return pages_within(wanted, side_band_cost(least_side_band_pages(limits)), limits);
 }
 
 } // namespace
@@ -91,9 +95,10 @@ Sampling choose_sampling(const MachineLimits& limits, const SamplingWishes& wish
 }
 
 uint32_t side_band_pages_beside(uint32_t buffer_pages, const MachineLimits& limits) {
-    const uint64_t wanted = std::min(uint64_t{buffer_pages} * limits.page_size, largest_side_band);
-    return std::max<uint64_t>(pages_within(wanted, buffer_pages + 1, limits),
-                              least_side_band_pages(limits));
+    const uint64_t allowed = limits.lockable_bytes / limits.cpus / limits.page_size;
+    uint64_t pages = std::min<uint64_t>(buffer_pages, largest_side_band / limits.page_size);
+    while (pages > 0 && buffer_pages + 1 + side_band_cost(pages) > allowed) pages /= 2;
+    return std::max(pages, least_side_band_pages(limits));
 }
 
 bool shrink_buffers(MachineLimits& limits, const SamplingWishes& wishes) {

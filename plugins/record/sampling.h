@@ -32,8 +32,11 @@ struct Sampling {
 };
 Sampling choose_sampling(const MachineLimits& limits, const SamplingWishes& wishes);
 
-// The size of each CPU's second buffer, which is for all but samples.
+// The size of each CPU's buffer for mappings and tasks.
 uint32_t side_band_pages_beside(uint32_t buffer_pages, const MachineLimits& limits);
+constexpr uint32_t switch_pages_beside(uint32_t side_band_pages) {
+    return (side_band_pages + 1) / 2;
+}
 
 // After the kernel has refused them: lowers the limit so that the buffers halve. False if they
 // can't.

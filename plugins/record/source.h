@@ -27,8 +27,10 @@ public:
     virtual void kill() = 0;
 
     virtual bool has_ended() = 0;
-    // These two are for when it has. The first is empty if all went well.
+    // The rest are for when it has. This is empty if all went well.
     virtual std::string failure() const = 0;
+    // When it stopped, by the samples' clock; 0 if it can't tell.
+    virtual uint64_t end_time() const = 0;
     virtual void say_last_words(const Host& host) const = 0;
 };
 

@@ -8,11 +8,11 @@
 namespace perfplug::record {
 namespace {
 
-// A handler has no other way to us. The number is negative if the terminal sent the signal.
+// A handler has no other way to us. The number is negative for a Ctrl-C.
 std::atomic<int> latest_signal;
 
 void keep_signal(int number, siginfo_t* info, void*) {
-    latest_signal = info->si_code == SI_KERNEL ? -number : number;
+    latest_signal = number == SIGINT && info->si_code == SI_KERNEL ? -number : number;
 }
 
 } // namespace

@@ -18,7 +18,7 @@ struct StopSignal {
 // While one lives, the signals that would end us are kept for it instead.
 class StopSignals {
 public:
-    // `tells_group` is needed for is_for_group, unless the terminal sends the signal.
+    // `tells_group` is needed for is_for_group, but not for a Ctrl-C.
     explicit StopSignals(bool tells_group);
     StopSignals(const StopSignals&) = delete;
     ~StopSignals();

@@ -27,23 +27,32 @@ Supervisor::~Supervisor() {
     if (outcome_.valid()) outcome_.wait();
 }
 
+// Or until a signal comes a second time.
+template <class Predicate>
+void Supervisor::wait_for(Predicate is_done, Seconds limit) {
+    wait_until(
+        [&] {
+            heed_signal();
+            return repeated_signal_ || is_done();
+        },
+        limit);
+}
+
 Supervisor::Outcome Supervisor::run() {
     const bool has_started = start();
     const bool is_time_up = has_started && record_until_time_is_up();
-    const Clock::time_point stop_time = Clock::now();
     source_.stop(command_ && !command_runs() ? std::optional(command_->cpu_time()) : std::nullopt);
     if (is_time_up && command_) command_->send(SIGTERM); // as under perf
 
-    wait_until([&] { return has_user_given_up() || source_.has_ended() || is_abandoned_; });
+    wait_for([&] { return source_.has_ended() || is_abandoned_; });
     source_.kill();
     wait_until([&] { return source_.has_ended(); });
-    if (failure_.empty() && !second_signal_) failure_ = source_.failure();
+    if (failure_.empty() && !repeated_signal_) failure_ = source_.failure();
     if (failure_.empty() && !is_stop_wanted_)
-        wait_until([&] { return has_user_given_up() || !command_runs(); },
-                   longest_wait_for_perf_maps);
-    ending_.set_value({stop_time, has_started, failure_, command_runs() && !second_signal_});
+        wait_for([&] { return !command_runs(); }, longest_wait_for_perf_maps);
+    ending_.set_value({has_started, failure_, command_runs() && !repeated_signal_});
 
-    wait_until([&] { return has_user_given_up() || !command_runs(); });
+    wait_for([&] { return !command_runs(); });
     return outcome(has_started, is_time_up);
 }
 
@@ -81,13 +90,16 @@ bool Supervisor::record_until_time_is_up() {
         request_.duration.value_or(Seconds::max()));
 }
 
-// The first signal is for the command, which may take its time. The second ends all waiting.
-bool Supervisor::has_user_given_up() {
-    if (const std::optional<StopSignal> signal = signals_.take()) {
-        if (!first_signal_) pass_on(*signal);
-        (first_signal_ ? second_signal_ : first_signal_) = signal->number;
+// The first signal of each kind is for the command, which may take its time.
+void Supervisor::heed_signal() {
+    const std::optional<StopSignal> signal = signals_.take();
+    if (!signal) return;
+    if (std::ranges::count(heeded_signals_, signal->number)) {
+        repeated_signal_ = signal->number;
+    } else {
+        heeded_signals_.push_back(signal->number);
+        pass_on(*signal);
     }
-    return second_signal_ != 0;
 }
 
 // A script ends its background job with `kill -INT`, which the job was made to ignore.
@@ -99,12 +111,14 @@ void Supervisor::pass_on(StopSignal signal) {
 }
 
 Supervisor::Outcome Supervisor::outcome(bool has_started, bool is_time_up) {
-    const int ended_us = !has_started ? first_signal_ : command_runs() ? second_signal_ : 0;
-    if (ended_us) return {ChildProcess::signalled + ended_us, ended_us == SIGINT, command_runs()};
-    if (!command_) return {};
-    const int status = command_->status().value_or(0);
-    return {is_time_up && status == ChildProcess::signalled + SIGTERM ? 0 : status,
-            first_signal_ == SIGINT && command_->signal() == SIGINT};
+    const auto ended_by = [&](int signal) {
+        return Outcome{ChildProcess::signalled + signal, signal == SIGINT, command_runs()};
+    };
+    if (!has_started && !heeded_signals_.empty()) return ended_by(heeded_signals_.front());
+    if (command_runs()) return ended_by(repeated_signal_);
+    const int status = command_ ? command_->status().value_or(0) : 0;
+    if (!command_ || (is_time_up && status == ChildProcess::signalled + SIGTERM)) return {};
+    return {status, command_->signal() == SIGINT && std::ranges::count(heeded_signals_, SIGINT)};
 }
 
 } // namespace perfplug::record

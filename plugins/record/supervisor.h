@@ -17,7 +17,6 @@ namespace perfplug::record {
 class Supervisor {
 public:
     struct Ending {
-        Clock::time_point time;   // when the recording stopped
         bool has_started = false; // if not, no earlier file was touched
         std::string failure;      // empty if all went well
         bool command_still_runs = false;
@@ -47,7 +46,9 @@ private:
     bool must_stop();
     bool start();
     bool record_until_time_is_up();
-    bool has_user_given_up();
+    void heed_signal();
+    template <class Predicate>
+    void wait_for(Predicate is_done, Seconds limit = Seconds::max());
     void pass_on(StopSignal signal);
     Outcome outcome(bool has_started, bool is_time_up);
     bool command_runs() { return command_ && !command_->has_ended(); }
@@ -59,7 +60,8 @@ private:
     StopSignals& signals_;
     const Request& request_;
     std::atomic<bool> is_stop_wanted_ = false, is_abandoned_ = false;
-    int first_signal_ = 0, second_signal_ = 0;
+    std::vector<int> heeded_signals_;
+    int repeated_signal_ = 0;
     std::string failure_;
     std::promise<Ending> ending_;
     std::future<Outcome> outcome_;

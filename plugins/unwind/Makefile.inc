@@ -7,6 +7,7 @@ plugins_unwind_librules_la_SOURCES = plugins/unwind/machine.h \
 plugin_LTLIBRARIES += plugins/unwind/unwind.la
 plugins_unwind_unwind_la_SOURCES = plugins/unwind/unwind.cpp \
 	plugins/unwind/chain-join.cpp plugins/unwind/chain-join.h \
+	plugins/unwind/live-code.cpp plugins/unwind/live-code.h \
 	plugins/unwind/walker.cpp plugins/unwind/walker.h plugins/unwind/frame-pointer-steps.cpp \
 	plugins/unwind/shared-frame-steps.cpp
 plugins_unwind_unwind_la_LDFLAGS = $(plugin_ldflags)

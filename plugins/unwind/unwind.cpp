@@ -2,6 +2,7 @@
 // Gives the samples of `perf record --call-graph dwarf` their user frames.
 #include "arch/arch-list.h"
 #include "common/plugin/define-plugin.h"
+#include "common/plugin/live-recording.h"
 #include "common/plugin/registers.h"
 #include "plugins/unwind/chain-join.h"
 #include "plugins/unwind/walker.h"
@@ -15,6 +16,7 @@ public:
 
     perfplug_status begin(const perfplug_recording& recording) {
         entries_.begin(recording);
+        if (is_live(recording)) walker_.read_live_code();
         arch_ = arch_for(recording.machine);
         order_ = byte_order(recording.big_endian);
         const bool has_stacks = std::ranges::any_of(events_of(recording), copies_stack);

@@ -215,6 +215,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                   perfplug_chain& chain) {
     arch_ = &arch;
     chain_ = &chain;
+    pid_ = sample.thread->pid;
     frame_pointers_.resize(chain.capacity);
     stack_pointer_ = sampled(arch.registers.stack_pointer);
     frame_pointer_ = sampled(arch.registers.frame_pointer);

@@ -5,6 +5,7 @@
 #include "common/base/hash-map.h"
 #include "common/entries/code-address.h"
 #include "common/entries/entries.h"
+#include "plugins/unwind/live-code.h"
 #include "plugins/unwind/rule.h"
 
 namespace perfplug {
@@ -13,6 +14,8 @@ class Walker {
 public:
     Walker(Host host, Entries& entries) : host_(host), entries_(entries) {}
 
+    // The samples are of processes that run now.
+    void read_live_code() { live_code_.emplace(); }
     // Appends the user frames. The sample has at least its pc and stack pointer.
     void walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
               perfplug_chain& chain);
@@ -84,9 +87,11 @@ private:
     HashMap<const Code*, const Rule*> shared_frame_rules_;
     std::map<std::pair<Code*, Code*>, CallPaths> paths_; // within a caller's and a callee's file
     IdTable<Place> places_;
+    std::optional<LiveCode> live_code_;
 
     // Of the current sample.
     const Arch* arch_ = nullptr;
+    int32_t pid_ = 0;
     int stack_pointer_ = -1, frame_pointer_ = -1;
     perfplug_chain* chain_ = nullptr;
     Machine machine_;

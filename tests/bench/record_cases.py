@@ -213,10 +213,24 @@ def record_cpu():
               f"{ours / theirs:.2f} of it", "≤ 1", ours <= theirs)
 
 
+def service(kind):
+    output_of(program("gcc"), "-O2", "-pthread", "-o", "service", HERE.parent / "data/record/service.c")
+    return "./service", kind
+
+
+@case
+def record_switches():
+    perf, _ = perf_record()
+    (ours, our_own), (theirs, their_own) = costs_of_recording([(RECORDING, RECORD), ("g.data", [*perf, "-g", "-o", "g.data"])],
+                                                              "sh", "-c", 'for _ in 1 2 3 4 5; do "$@"; done', "sh", *service("rally"))
+    ours, theirs = ours.cpu_seconds - our_own, theirs.cpu_seconds - their_own
+    yield Row("the CPU time of a program that only switches", f"{ours:.2f} s", f"under `perf record -g`: {theirs:.2f} s",
+              f"{ours / theirs - 1:+.1%}")
+
+
 @case
 def record_losses():
-    output_of(program("gcc"), "-O2", "-pthread", "-o", "service", HERE.parent / "data/record/service.c")
-    output_of(*RECORD, "--duration", "10", "./service", "crowd")
+    output_of(*RECORD, "--duration", "10", *service("crowd"))
     yield lost_row("beside 200 busy threads", FOLDER / RECORDING)
     compile_one = f"{program('clang++')} -std=c++20 -O2 -c {HERE / 'workload.cpp'} -o /dev/null"
     output_of(*RECORD, "sh", "-c", f"for _ in 1 2; do timeout 2 sh -c 'while :; do :; done' & done; {compile_one}; wait")

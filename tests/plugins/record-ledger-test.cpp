@@ -87,9 +87,22 @@ TEST(time_without_samples_goes_to_its_task_in_the_event_s_unit) {
 TEST(a_lost_switch_makes_up_no_time) {
     Schedule schedule;
     schedule.ledger.on_switch_in({1, 1, 0, 0});
-    schedule.ledger.on_loss(0);
+    schedule.ledger.lose_sight(0);
     schedule.ledger.on_switch_out({2, 2, 500 * interval, 0});
     schedule.ledger.close(1000 * interval);
     ck_assert_uint_eq(schedule.reports, 0);
-    ck_assert_uint_eq(schedule.ledger.intervals_beyond(1000 * interval), 0);
+    ck_assert_uint_eq(schedule.ledger.intervals_beyond(1000 * interval), 1000);
+}
+
+TEST(samples_out_of_sight_cover_their_time_and_no_other) {
+    Schedule schedule;
+    schedule.ledger.lose_sight(0);
+    for (int i = 0; i < 30; ++i)
+        schedule.ledger.on_sample({1, 1, schedule.now += interval, 0}, interval);
+    schedule.ledger.regain_sight(0);
+    uint64_t never = UINT32_MAX;
+    schedule.run(1, 5 * interval, never);
+    schedule.ledger.close(schedule.now);
+    ck_assert_uint_eq(schedule.reports, 5);
+    ck_assert_uint_eq(schedule.ledger.intervals_beyond(37 * interval), 2);
 }

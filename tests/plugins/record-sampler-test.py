@@ -127,11 +127,16 @@ class Attaching(Sampled):
 
 
 class Accounting(Sampled):
+    def assert_all_time_once(self, record, command):
+        times = record("sh", "-c", f"{command}; times").stdout
+        used = sum(60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m(\S+)s", times))
+        self.assertAlmostEqual(sum(self.stacks("period").values()) / 1e9, used, delta=0.05 + 0.15 * used)
+
     def test_processes_shorter_than_a_period_are_there_under_their_name(self):
         for record in self.as_each_user():
             done = record(program("service"), "quick")
             weights = self.stacks("period")
-            brief = sum(weight for stack, weight in weights.items() if stack.startswith(("brief;", "[exiting];")))
+            brief = sum(weight for stack, weight in weights.items() if stack.startswith(("brief;", "[unattributed];")))
             self.assertAlmostEqual(brief / int(done.stdout), 1, delta=0.35)
             self.assertGreater(weights["brief;[unsampled]"], 0.2 * brief)
             self.assertIn("is shown as [unsampled]", done.stderr)
@@ -144,9 +149,20 @@ class Accounting(Sampled):
 
     def test_the_kernel_s_time_is_there_even_if_it_may_not_be_sampled(self):
         for record in self.as_each_user():
-            done = record("sh", "-c", "dd if=/dev/zero of=/dev/null bs=1M count=10000 2>&-; times")
-            used = sum(60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m(\S+)s", done.stdout))
-            self.assertAlmostEqual(sum(self.stacks("period").values()) / 1e9, used, delta=0.05 + 0.2 * used)
+            self.assert_all_time_once(record, "dd if=/dev/zero of=/dev/null bs=1M count=10000 2>&-")
+            self.assert_mostly("^dd;")
+
+    def test_very_many_switches_count_once(self):
+        for record in self.as_each_user():
+            self.assert_all_time_once(record, f"{program('service')} rally")
+
+    def test_switches_do_not_crowd_out_mappings(self):
+        script = f"kill -STOP $PPID; {program('service')} rally; {busy()} 100; touch done"
+        recorder = self.start(harness.PERFPLUG, "record", "-g", "-m", "256K", "sh", "-c", script)
+        wait_for((self.folder / "done").exists)
+        recorder.send_signal(signal.SIGCONT)
+        self.assertEqual(recorder.wait(), 0)
+        self.assertTrue(any(re.match("busy;.*leaf$", stack) for stack in self.stacks()))
 
     def test_samples_that_are_lost_at_the_very_end_are_counted(self):
         recorder = self.start(harness.PERFPLUG, "record", "-m", "256K", "sh", "-c", f"kill -STOP $PPID; {busy()} 300; touch done")
@@ -197,6 +213,6 @@ class Refusals(Sampled):
     def test_mistakes_are_named_without_perf_s_help(self):
         target = self.start_target(busy(), FOREVER)
         for words, status, message in (("-C 60000 true", 2, "give online CPUs"), ("-u no-such-user", 2, "no such user"),
-                                       ("-G no-such-group", 1, "cgroup"), ("-F 9 -c 9 true", 2, "give one of them"),
+                                       ("-F 0 true", 2, "such as 999"), ("-G no-such-group", 1, "cgroup"), ("-F 9 -c 9 true", 2, "give one of them"),
                                        (f"--runtime-flags -p {target.pid}", 2, "needs a command")):
             self.assertIn(message, self.perfplug("record", *words.split(), status=status).stderr)

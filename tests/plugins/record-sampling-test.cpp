@@ -30,7 +30,9 @@ TEST(the_buffers_fit_what_may_be_locked) {
                 ck_assert_uint_eq(pages & (pages - 1), 0);
                 const uint64_t others = side_band_pages_beside(pages, limits);
                 ck_assert_uint_eq(others & (others - 1), 0);
-                ck_assert_uint_le((pages + others + 2) * page_size * cpus, limits.lockable_bytes);
+                ck_assert_uint_le(
+                    (pages + others + switch_pages_beside(others) + 3) * page_size * cpus,
+                    limits.lockable_bytes);
                 ck_assert_uint_ge(pages * page_size, 256 * kibibyte);
             }
 }

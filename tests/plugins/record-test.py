@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: MIT
 """`perfplug record` on programs whose call graphs are known."""
+import collections
 import contextlib
 import functools
 import os
+import pathlib
 import pty
 import re
 import shutil
@@ -90,6 +92,14 @@ class Stacks(Recorded):
         self.assertEqual(sum(map(int, self.perf("script", "-G", "-F", "period").split())), sum(stacks.values()))
         self.assertEqual(sum(map(int, self.perf("script", "-G", "-F", "period", "--time", "0%-100%").split())),
                          sum(stacks.values()))
+
+    def test_a_sleep_that_outlasts_the_recording_counts_to_its_end_by_any_clock(self):
+        for clock in "monotonic", "realtime":
+            start = time.monotonic_ns()
+            done = self.perfplug("record", "--off-cpu", "-k", clock, "--duration", "0.6", "sleep", FOREVER, status=None)
+            if "no permission" in done.stderr:
+                self.skipTest("switches can be recorded only with kernel.perf_event_paranoid at 1 or less")
+            self.assertTrue(0.2e9 < sum(self.stacks("period").values()) < time.monotonic_ns() - start)
 
 
 class Manners(Recorded):
@@ -179,6 +189,25 @@ class Manners(Recorded):
         (self.folder / "end").touch()
         self.assertRegex(recorder.communicate(timeout=120)[1], "(?s)still running.*: python.*wrote perf.data")
         self.assertEqual((self.folder / "signals").read_text(), f"{signal.SIGINT:d}\n")
+
+    def test_a_signal_of_another_kind_is_passed_on_too(self):
+        recorder = self.start_counting_signals()
+        for count, number in enumerate((signal.SIGINT, signal.SIGTERM), 1):
+            recorder.send_signal(number)
+            wait_for(lambda: (path := self.folder / "signals").exists() and len(path.read_text().split()) == count)
+        (self.folder / "end").touch()
+        self.assertEqual(recorder.wait(), 0)
+
+    def test_a_terminal_s_hang_up_reaches_the_command(self):
+        harness.need("setsid")
+        ours, theirs = pty.openpty()
+        recorder = subprocess.Popen(["setsid", "--ctty", harness.PERFPLUG, "record", "-q", busy(), str(FOREVER)],
+                                    cwd=self.folder, stdin=theirs)
+        self.addCleanup(self.end, recorder)
+        os.close(theirs)
+        self.wait_for_samples()
+        os.close(ours)
+        self.assertEqual(recorder.wait(timeout=60), 128 + signal.SIGHUP)
 
     def test_a_background_job_can_be_ended_with_sigint(self):
         recorder = self.start("perfplug", "record", busy(), FOREVER, env=harness.installed_environment(),
@@ -275,10 +304,17 @@ class EarlierFiles(Recorded):
         self.assertEqual(sorted(run.wait() for run in runs), [0, 1, 1, 1])
         self.assertEqual([name[:4] for name in sorted(self.files())], ["end", "perf", "ran-"])
 
-    def test_what_a_killed_start_left_is_no_obstacle(self):
-        (self.folder / ".perf.data.new").touch()
+    def test_a_rotation_that_cannot_work_is_refused_at_once(self):
         self.perfplug("record", "true")
-        self.assertEqual(list(self.files()), ["perf.data"])
+        (self.folder / "perf.data.old").mkdir()
+        before = self.files()
+        self.assertIn("is a folder", self.perfplug("record", "touch", "ran", status=1).stderr)
+        self.assertEqual(self.files(), before)
+
+    def test_a_link_is_written_through(self):
+        (self.folder / "latest").symlink_to("perf.data")
+        self.perfplug("record", "-o", "latest", "true")
+        self.assertTrue((self.folder / "latest").is_symlink() and self.file.exists())
 
 
 class Binaries(Recorded):
@@ -307,6 +343,15 @@ class Binaries(Recorded):
         self.assertIn("could not add to perf's build-id cache", self.perfplug("record", busy(), 100).stderr)
         self.assert_mostly(CHAIN, 0.5)
 
+    def test_a_program_that_the_kernel_hides_is_named(self):
+        (secret := pathlib.Path(shutil.copy(busy(), self.folder / "secret"))).chmod(0o111)
+        done = harness.run(*harness.WITHOUT_PRIVILEGES, harness.PERFPLUG, "record", secret, 100, cwd=self.folder, status=None)
+        if "no permission" in done.stderr:
+            self.skipTest("a plain user may not record here")
+        self.assertIn("no stacks of secret", done.stderr)
+        self.assertNotIn("raise -F", done.stderr)
+        self.assertAlmostEqual(self.stacks("period")["[unattributed];[unsampled]"] / 100e6, 1, delta=0.2)
+
     def test_a_container_s_program_and_perf_map_outlive_it(self):
         container = "unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork"
         harness.need("unshare")
@@ -334,8 +379,8 @@ class Runtimes(Recorded):
         self.assert_mostly(pattern, 0.4)
 
     def test_flags_are_added_to_the_user_s_own(self):
-        got = self.environment(JDK_JAVA_OPTIONS="-Dpassword=secret", NODE_OPTIONS="--no-warnings")
-        self.assertRegex(got["JDK_JAVA_OPTIONS"], r"-XX:\+PreserveFramePointer.* -Dpassword=secret$")
+        got = self.environment(JAVA_TOOL_OPTIONS="-Dpassword=secret", NODE_OPTIONS="--no-warnings")
+        self.assertRegex(got["JAVA_TOOL_OPTIONS"], r"-XX:\+PreserveFramePointer -Dpassword=secret$")
         self.assertRegex(got["NODE_OPTIONS"], "--perf-basic-prof .* --no-warnings$")
         self.assertEqual(got["PYTHONPERFSUPPORT"], "1")
         self.assertIn(b"-XX:+PreserveFramePointer", self.command_line())
@@ -360,6 +405,19 @@ class Runtimes(Recorded):
     def test_node(self):
         harness.need("node")
         self.assert_named_only_with_flags("Node.js", "outer .*middle .*leaf ", "node", "--no-turbo-inlining", DATA / "chain.js")
+
+    def test_a_javascript_leaf_in_its_prologue_has_its_true_caller(self):
+        harness.need("node")
+        program = ("function leaf(x) { return x + 1; } function middle(x) { return leaf(x) ^ leaf(x + 1); }"
+                   "function outer() { let sum = 0; for (let i = 0; i < 1e4; i++) sum ^= middle(i); return sum; }"
+                   "for (let i = 0; i < 20000; i++) outer();")
+        self.perfplug("record", "--runtime-flags", "node", "--no-turbo-inlining", "-e", program)
+        callers = collections.Counter()
+        for stack, count in self.stacks().items():
+            if len(frames := stack.split(";")) > 2 and "*leaf " in frames[-1]:
+                callers[re.search(r"\[missing\]|middle|$", frames[-2])[0]] += count
+        self.assertGreater(callers["middle"], 0.9 * callers.total())
+        self.assertLessEqual(callers[""], 0.01 * callers.total())
 
     def test_short_runs_of_node_leave_no_log_in_another_folder(self):
         harness.need("node")

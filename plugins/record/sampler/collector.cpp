@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/collector.h"
 
+#include "plugins/record/sampler/prologue.h"
+
 namespace perfplug::record {
 namespace {
 
@@ -16,7 +18,7 @@ constexpr unsigned rounds_to_release = 2;
 constexpr std::chrono::milliseconds shortest_round(10);
 
 // At most this much of the command's CPU time was spent as a copy of us.
-constexpr std::chrono::milliseconds time_before_exec(5);
+constexpr uint64_t time_before_exec = 5'000'000; // nanoseconds
 
 Occasion occasion_at(const uint8_t* thread, const uint8_t* time, uint32_t cpu) {
     return {load<int32_t>(thread, native), load<int32_t>(thread + sizeof(int32_t), native),
@@ -39,6 +41,7 @@ Collector::Collector(const SamplerPlan& plan, const SamplerSettings& settings, O
         ledger_.emplace(*interval, [this](const Occasion& when, uint64_t period) {
             if (queue_.size() < queue_limit) queue_.append(time_maker_->unsampled(when, period));
         });
+        switches_.emplace(open, *ledger_, !plan.is_off_cpu);
     }
 }
 
@@ -57,7 +60,10 @@ void Collector::take_sample(Bytes record, uint32_t cpu) {
     const Occasion when = occasion_at(&record[layout.tid], &record[layout.time], cpu);
     if (is_repeat(when.tid, origin)) return;
     latest_time_ = std::max(latest_time_, when.time);
-    if (queue_.size() >= queue_limit_for_samples) return void(++lost_by_us_);
+    if (queue_.size() >= queue_limit_for_samples) {
+        ++lost_by_us_;
+        return;
+    }
     queue_sample(record, layout);
     if (ledger_ && origin.event == time_event_)
         ledger_->on_sample(when, layout.period ? load<uint64_t>(&record[layout.period], native)
@@ -91,57 +97,54 @@ void Collector::queue_sample(Bytes record, const Layout& layout) {
     store<uint64_t>(copy.last(word_size).data(), dump.size(), native);
 }
 
-// False if nobody else has a use for the record.
-bool Collector::tell_ledger(Bytes record, const Occasion& when) {
-    const uint16_t misc = record_misc(record.data(), native);
-    switch (record_type(record.data(), native)) {
-    case PERF_RECORD_SWITCH:
-        misc& PERF_RECORD_MISC_SWITCH_OUT ? ledger_->on_switch_out(when)
-                                          : ledger_->on_switch_in(when);
-        return plan_.is_off_cpu;
-    case PERF_RECORD_COMM:
-        if (misc & PERF_RECORD_MISC_COMM_EXEC) ledger_->on_exec(when);
-        return true;
-    case PERF_RECORD_EXIT: ledger_->on_exit(when); return true;
-    default: return true;
-    }
+void Collector::take_loss(const Occasion& when, uint64_t count, Channel channel) {
+    if (channel == Channel::side_band) shortfall_.lost_side_band += count;
+    if (channel == Channel::switches && plan_.is_off_cpu) shortfall_.lost_switches += count;
+    if (channel == Channel::switches && ledger_) ledger_->lose_sight(when.cpu);
+    if (channel != Channel::samples) return;
+    lost_by_kernel_ += count;
+    queue_.append(maker_.lost(when, count));
 }
 
-void Collector::take_other(Bytes record, uint32_t cpu, bool is_side_band) {
+void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
     const Layout& layout = layouts_.front();
     const uint8_t* end = record.data() + record.size();
     const Occasion when = occasion_at(end - layout.trailing_tid, end - layout.trailing_time, cpu);
     const uint32_t type = record_type(record.data(), native);
     latest_time_ = std::max(latest_time_, when.time);
-    if (type == PERF_RECORD_LOST) {
-        const auto count = load<uint64_t>(&record[record_header_size + word_size], native);
-        (is_side_band ? shortfall_.lost_side_band : lost_by_kernel_) += count;
-        if (!is_side_band) queue_.append(maker_.lost(when, count));
-        if (is_side_band && ledger_) ledger_->on_loss(cpu);
-        return;
-    }
+    if (type == PERF_RECORD_LOST)
+        return take_loss(when, load<uint64_t>(&record[record_header_size + word_size], native),
+                         channel);
     if (is_repeat(when.tid, open_.origin_of(load<uint64_t>(end - layout.trailing_id, native))))
         return;
-    if (type == PERF_RECORD_EXIT) nearest_task_.erase(when.tid);
-    if (ledger_ && !tell_ledger(record, when)) return;
-    if (queue_.size() >= queue_limit) return void(++shortfall_.lost_side_band);
+    if (type == PERF_RECORD_EXIT) exited_.push_back(when.tid);
+    if (channel == Channel::switches) {
+        if (switches_) switches_->take(record, when);
+        const bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
+        if (!is_switch || !plan_.is_off_cpu) return;
+    }
+    if (queue_.size() >= queue_limit) return take_loss(when, 1, channel);
     const std::span<uint8_t> copy = queue_.extend(record.size());
     std::ranges::copy(record, copy.begin());
     store(copy.last(layout.trailing_id).data(), layout.event->ids.front(), native);
 }
 
-// Samples first, so that the ledger has a task's last ones when it learns of its exit.
+// Samples first, so that the ledger has a task's last ones when it learns of its exit. The kernel
+// tells of a loss only with its next record, and by then the ledger would have counted on.
 void Collector::drain() {
     const uint64_t before = latest_time_;
-    for (OpenEvents::Buffer& buffer : open_.sample_buffers())
-        buffer.ring.drain(scratch_, [&](Bytes record) {
-            if (record_type(record.data(), native) == PERF_RECORD_SAMPLE)
-                take_sample(record, buffer.cpu);
-            else
-                take_other(record, buffer.cpu, false);
-        });
-    for (OpenEvents::Buffer& buffer : open_.side_band_buffers())
-        buffer.ring.drain(scratch_, [&](Bytes record) { take_other(record, buffer.cpu, true); });
+    for (const Channel channel : all_channels)
+        for (OpenEvents::Buffer& buffer : open_.buffers(channel)) {
+            const bool had_room = buffer.ring.drain(scratch_, [&](Bytes record) {
+                if (record_type(record.data(), native) == PERF_RECORD_SAMPLE)
+                    take_sample(record, buffer.cpu);
+                else
+                    take_other(record, buffer.cpu, channel);
+            });
+            if (!had_room && channel == Channel::switches && ledger_)
+                ledger_->lose_sight(buffer.cpu);
+        }
+    for (const int32_t tid : std::exchange(exited_, {})) nearest_task_.erase(tid);
     if (latest_time_ != before) latest_seen_ = std::chrono::steady_clock::now();
 }
 
@@ -154,6 +157,7 @@ void Collector::collect() {
     const uint64_t horizon = latest_time_;
     drain();
     if (ledger_) ledger_->settle(horizon);
+    if (switches_) switches_->review();
     if (queue_.size() < queue_limit_for_samples) tell_of_lost(std::exchange(lost_by_us_, 0));
     if (queue_.size() > queued) rounds_owed_ = rounds_to_release;
     const auto now = std::chrono::steady_clock::now();
@@ -163,27 +167,41 @@ void Collector::collect() {
     --rounds_owed_;
 }
 
-// The end is reckoned from the latest record, because in a time namespace our clock is not the
-// kernel's. A process's events are closed before the kernel takes it apart.
+// In a time namespace our clocks are not the kernel's, and the latest record has to do.
+uint64_t Collector::time_now() const {
+    constexpr uint64_t largest_error = 1'000'000'000;
+    const std::chrono::nanoseconds silence = std::chrono::steady_clock::now() - latest_seen_;
+    const uint64_t reckoned = latest_time_ + silence.count(), read = time_by(plan_.clock);
+    return read - latest_time_ < silence.count() + largest_error ? read : reckoned;
+}
+
+// Only as a sum does the kernel tell of the time that it spends on taking processes apart, of
+// privileged programs, and of what ran while we saw no switches. We stand in for their tasks.
+void Collector::add_unattributed(std::optional<std::chrono::nanoseconds> command_time) {
+    uint64_t total = open_.totals(Channel::side_band).nanoseconds_on_cpu;
+    if (plan_.command && plan_.inherits && command_time)
+        total = std::max<uint64_t>(total, command_time->count());
+    const uint64_t count = ledger_->intervals_beyond(total - std::min(total, time_before_exec));
+    if (count == 0) return;
+    const Occasion last{getpid(), getpid(), end_time_};
+    queue_.append(maker_.comm(last, "[unattributed]"));
+    for (uint64_t i = 0; i < count; ++i)
+        queue_.append(time_maker_->unsampled(last, ledger_->usual_period()));
+}
+
 void Collector::finish(std::optional<std::chrono::nanoseconds> command_time) {
-    const auto stop_time = std::chrono::steady_clock::now();
+    drain();
+    const uint64_t stop_time = time_now();
     open_.disable();
     drain();
-    const uint64_t lost_in_all = open_.lost_samples();
+    end_time_ = std::max(stop_time, latest_time_);
+    const uint64_t lost_in_all = open_.totals(Channel::samples).lost;
     tell_of_lost(lost_by_us_ + lost_in_all - std::min(lost_in_all, lost_by_kernel_));
+    shortfall_.lost_side_band =
+        std::max(shortfall_.lost_side_band, open_.totals(Channel::side_band).lost);
     if (!ledger_ || latest_time_ == 0) return;
-    const std::chrono::nanoseconds silence = std::max(stop_time, latest_seen_) - latest_seen_;
-    const uint64_t end = latest_time_ + silence.count();
-    ledger_->close(end);
-
-    const bool has_all_tasks = plan_.command && plan_.inherits && command_time;
-    if (!has_all_tasks || *command_time < time_before_exec) return;
-    const uint64_t unseen = ledger_->intervals_beyond((*command_time - time_before_exec).count());
-    if (unseen == 0) return;
-    const Occasion last{*plan_.command, *plan_.command, end + 1};
-    queue_.append(maker_.comm(last, "[exiting]"));
-    for (uint64_t i = 0; i < unseen; ++i)
-        queue_.append(time_maker_->unsampled(last, ledger_->usual_period()));
+    ledger_->close(end_time_);
+    add_unattributed(command_time);
 }
 
 } // namespace perfplug::record

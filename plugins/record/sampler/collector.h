@@ -5,6 +5,7 @@
 #include "plugins/record/sampler/open-events.h"
 #include "plugins/record/sampler/record-maker.h"
 #include "plugins/record/sampler/record-queue.h"
+#include "plugins/record/sampler/switch-watch.h"
 
 namespace perfplug::record {
 
@@ -12,8 +13,8 @@ namespace perfplug::record {
 class Collector {
 public:
     struct Shortfall {
-        uint64_t dropped_dumps = 0;  // of samples that were kept with their chains alone
-        uint64_t lost_side_band = 0; // records
+        uint64_t dropped_dumps = 0; // of samples that were kept with their chains alone
+        uint64_t lost_side_band = 0, lost_switches = 0; // records
     };
 
     Collector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
@@ -25,14 +26,18 @@ public:
     // command and of all that it waited for, if it has ended.
     void finish(std::optional<std::chrono::nanoseconds> command_time);
 
+    // These two are for after that. The first is by the samples' clock.
+    uint64_t end_time() const { return end_time_; }
     const Shortfall& shortfall() const { return shortfall_; }
 
 private:
     void drain();
     void take_sample(Bytes record, uint32_t cpu);
     void queue_sample(Bytes record, const Layout& layout);
-    void take_other(Bytes record, uint32_t cpu, bool is_side_band);
-    bool tell_ledger(Bytes record, const Occasion& when);
+    void take_other(Bytes record, uint32_t cpu, Channel channel);
+    void take_loss(const Occasion& when, uint64_t count, Channel channel);
+    uint64_t time_now() const;
+    void add_unattributed(std::optional<std::chrono::nanoseconds> command_time);
     bool is_repeat(int32_t tid, OpenEvents::Origin origin);
     void tell_of_lost(uint64_t count);
 
@@ -45,9 +50,11 @@ private:
     RecordMaker maker_;
     std::optional<RecordMaker> time_maker_;
     std::optional<TimeLedger> ledger_;
+    std::optional<SwitchWatch> switches_;
     HashMap<int32_t, uint32_t> nearest_task_; // by thread; see is_repeat()
+    std::vector<int32_t> exited_;
     std::vector<uint8_t> scratch_;
-    uint64_t latest_time_ = 0;
+    uint64_t latest_time_ = 0, end_time_ = 0;
     std::chrono::steady_clock::time_point latest_seen_, round_end_;
     uint64_t lost_by_kernel_ = 0, lost_by_us_ = 0; // the second since the last round
     unsigned rounds_owed_ = 0;

@@ -11,7 +11,7 @@ namespace perfplug::record {
 namespace {
 
 constexpr pid_t ourselves = 0, every_task = -1;
-constexpr Refusal of_side_band{.what = Refusal::Of::side_band};
+constexpr Refusal of_dummy{.what = Refusal::Of::dummy_event};
 
 // Throws `refusal`, with the kernel's error.
 FileDescriptor open_event(perf_event_attr attr, pid_t target, uint32_t cpu, unsigned long flags,
@@ -31,16 +31,15 @@ OpenEvents::OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings)
     : plan_(plan), settings_(settings) {
     const CpuList online = online_cpus(), &sampled = plan.is_cpu_wide() ? plan.cpus : online;
     try_on_ourselves(sampled);
-    for (const uint32_t cpu : sampled) add_buffer(sample_buffers_, settings.sample_pages(), cpu);
-    for (const uint32_t cpu : online)
-        add_buffer(side_band_buffers_, settings.side_band_pages(), cpu);
+    for (const Channel channel : all_channels)
+        add_buffers(channel, channel == Channel::samples ? sampled : online);
     plan.is_cpu_wide() ? open_cpus() : open_tasks();
 }
 
 // This tells what the machine refuses from what one task does. Kinds of core come in runs.
 void OpenEvents::try_on_ourselves(const CpuList& cpus) const {
     const FileDescriptor side_band =
-        open_event(settings_.side_band_attr(), ourselves, cpus.front(), 0, of_side_band);
+        open_event(settings_.side_band_attr(), ourselves, cpus.front(), 0, of_dummy);
     for (size_t event = 0; event < plan_.events.size(); ++event)
         for (const uint32_t cpu : {cpus.front(), cpus.back()})
             open_event(settings_.event_attr(event, cpu), ourselves, cpu, 0, {.event = event});
@@ -48,15 +47,19 @@ void OpenEvents::try_on_ourselves(const CpuList& cpus) const {
 
 // The buffer's owner is an event of our own task. One of a task that has exited would make poll()
 // return at once, for ever.
-void OpenEvents::add_buffer(std::deque<Buffer>& buffers, uint32_t pages, uint32_t cpu) const {
-    FileDescriptor owner =
-        open_event(settings_.buffer_attr(pages), ourselves, cpu, 0, of_side_band);
-    if (!buffers.emplace_back(std::move(owner), pages, cpu).ring.is_mapped())
-        throw Refusal{errno, Refusal::Of::buffer};
+void OpenEvents::add_buffers(Channel channel, const CpuList& cpus) {
+    const uint32_t pages = settings_.pages_for(channel);
+    if (pages == 0) return;
+    for (const uint32_t cpu : cpus) {
+        FileDescriptor owner =
+            open_event(settings_.buffer_attr(pages), ourselves, cpu, 0, of_dummy);
+        if (!buffers(channel).emplace_back(std::move(owner), pages, cpu).ring.is_mapped())
+            throw Refusal{errno, Refusal::Of::buffer};
+    }
 }
 
-FileDescriptor OpenEvents::open_into(const Buffer& buffer, perf_event_attr attr, pid_t target,
-                                     unsigned long flags, Refusal refusal) {
+void OpenEvents::open_into(Channel channel, const Buffer& buffer, perf_event_attr attr,
+                           pid_t target, unsigned long flags, Refusal refusal) {
     if (!plan_.is_cpu_wide()) refusal.tid = target;
     FileDescriptor event = open_event(attr, target, buffer.cpu, flags, refusal);
     uint64_t id = 0;
@@ -64,18 +67,21 @@ FileDescriptor OpenEvents::open_into(const Buffer& buffer, perf_event_attr attr,
         ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0)
         fail("cannot direct an event to its buffer: {}", std::strerror(errno));
     origins_[id] = {uint32_t(refusal.event), task_count_};
-    return event;
+    events_[size_t(channel)].push_back({std::move(event), has_latecomers_});
 }
 
 void OpenEvents::open_all(pid_t side_band_target, pid_t target, unsigned long flags) {
     ++task_count_;
-    const perf_event_attr side_band = settings_.side_band_attr();
-    for (const Buffer& buffer : side_band_buffers_)
-        side_band_.push_back(open_into(buffer, side_band, side_band_target, 0, of_side_band));
+    for (const Buffer& buffer : buffers(Channel::side_band))
+        open_into(Channel::side_band, buffer, settings_.side_band_attr(), side_band_target, 0,
+                  of_dummy);
+    for (const Buffer& buffer : buffers(Channel::switches))
+        open_into(Channel::switches, buffer, settings_.switches_attr(), side_band_target, 0,
+                  of_dummy);
     for (size_t event = 0; event < plan_.events.size(); ++event)
-        for (const Buffer& buffer : sample_buffers_)
-            sampling_.push_back(open_into(buffer, settings_.event_attr(event, buffer.cpu), target,
-                                          flags, {.event = event}));
+        for (const Buffer& buffer : buffers(Channel::samples))
+            open_into(Channel::samples, buffer, settings_.event_attr(event, buffer.cpu), target,
+                      flags, {.event = event});
 }
 
 // A process may join a control group after it has mapped its code, so the side band is of all.
@@ -107,10 +113,12 @@ void OpenEvents::open_tasks() {
     size_t opened = 0;
     for (int look = 0; look < most_looks; ++look) {
         const size_t known = tried.size();
-        for (const Task& task : tasks_of(plan_))
-            if (tried.insert(task.tid).second) opened += open_task(task);
+        for (const Task& task : tasks_of(plan_)) {
+            if (!tried.insert(task.tid).second) continue;
+            has_latecomers_ = look > 0;
+            opened += open_task(task);
+        }
         if (tried.size() == known) break;
-        has_latecomers_ = look > 0;
     }
     if (opened > 0) return;
     if (!forbidden_.empty()) throw Refusal{.error = EACCES, .tid = forbidden_.front().tid};
@@ -118,14 +126,21 @@ void OpenEvents::open_tasks() {
          plan_.user ? " of that user" : "");
 }
 
+void OpenEvents::control(Channel channel, int request) const {
+    for (const Opened& opened : events_[size_t(channel)]) ioctl(opened.event.get(), request, 0);
+}
+
 void OpenEvents::enable() const {
-    for (const auto* events : {&side_band_, &sampling_})
-        for (const FileDescriptor& event : *events) ioctl(event.get(), PERF_EVENT_IOC_ENABLE, 0);
+    for (const Channel channel : {Channel::side_band, Channel::switches, Channel::samples})
+        control(channel, PERF_EVENT_IOC_ENABLE);
 }
 
 void OpenEvents::disable() const {
-    for (const auto* events : {&sampling_, &side_band_})
-        for (const FileDescriptor& event : *events) ioctl(event.get(), PERF_EVENT_IOC_DISABLE, 0);
+    for (const Channel channel : all_channels) control(channel, PERF_EVENT_IOC_DISABLE);
+}
+
+void OpenEvents::enable_switches(bool is_wanted) const {
+    control(Channel::switches, is_wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
 }
 
 OpenEvents::Origin OpenEvents::origin_of(uint64_t id) const {
@@ -133,15 +148,19 @@ OpenEvents::Origin OpenEvents::origin_of(uint64_t id) const {
     return found == origins_.end() ? Origin() : found->second;
 }
 
-uint64_t OpenEvents::lost_samples() const {
-    uint64_t total = 0;
-    for (const FileDescriptor& event : sampling_) {
+// An event's values include those of all that inherited it.
+OpenEvents::Totals OpenEvents::totals(Channel channel) const {
+    Totals totals;
+    for (const Opened& opened : events_[size_t(channel)]) {
         struct {
-            uint64_t count, lost;
+            uint64_t count, time_running, lost;
         } values{};
-        if (read(event.get(), &values, sizeof values) == sizeof values) total += values.lost;
+        if (read(opened.event.get(), &values, sizeof values) < 0 || opened.may_repeat_another)
+            continue;
+        totals.lost += values.lost;
+        totals.nanoseconds_on_cpu += values.time_running;
     }
-    return total;
+    return totals;
 }
 
 } // namespace perfplug::record

@@ -28,33 +28,43 @@ public:
     // They are disabled at first. Throws a Refusal, or an Error.
     OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings);
 
+    // Sums over events, which hold even if the kernel had no room for a record to say so.
+    struct Totals {
+        uint64_t lost = 0; // records; 0 before Linux 6.0
+        uint64_t nanoseconds_on_cpu = 0;
+    };
+
     void enable() const;
     void disable() const;
+    void enable_switches(bool is_wanted) const;
 
-    std::deque<Buffer>& sample_buffers() { return sample_buffers_; }
-    std::deque<Buffer>& side_band_buffers() { return side_band_buffers_; }
+    std::deque<Buffer>& buffers(Channel channel) { return buffers_[size_t(channel)]; }
     Origin origin_of(uint64_t id) const;
     // Tasks began while we attached, and so may have inherited events beside their own.
     bool may_repeat_records() const { return has_latecomers_; }
     // The tasks that we may not record, though their ancestor or user was asked for.
     const std::vector<Task>& forbidden_tasks() const { return forbidden_; }
-    // All that the kernel has lost, even if it has had no room to say so; 0 before Linux 6.0.
-    uint64_t lost_samples() const;
+    Totals totals(Channel channel) const;
 
 private:
     void try_on_ourselves(const CpuList& cpus) const;
-    void add_buffer(std::deque<Buffer>& buffers, uint32_t pages, uint32_t cpu) const;
+    void add_buffers(Channel channel, const CpuList& cpus);
+    void control(Channel channel, int request) const;
     void open_cpus();
     void open_tasks();
     bool open_task(const Task& task);
     void open_all(pid_t side_band_target, pid_t target, unsigned long flags);
-    FileDescriptor open_into(const Buffer& buffer, perf_event_attr attr, pid_t target,
-                             unsigned long flags, Refusal refusal);
+    void open_into(Channel channel, const Buffer& buffer, perf_event_attr attr, pid_t target,
+                   unsigned long flags, Refusal refusal);
 
     const SamplerPlan& plan_;
     const SamplerSettings& settings_;
-    std::deque<Buffer> sample_buffers_, side_band_buffers_;
-    std::vector<FileDescriptor> sampling_, side_band_;
+    struct Opened {
+        FileDescriptor event;
+        bool may_repeat_another = false;
+    };
+    std::array<std::deque<Buffer>, std::size(all_channels)> buffers_;
+    std::array<std::vector<Opened>, std::size(all_channels)> events_;
     HashMap<uint64_t, Origin> origins_;
     uint32_t task_count_ = 0;
     std::vector<Task> forbidden_;

@@ -18,10 +18,9 @@ namespace {
     throw NeedsPerf(fmt::format("{}{}{}", option, value.empty() ? "" : " ", value));
 }
 
-template <class T>
-T positive_number(std::string_view option, std::string_view text) {
-    const T number = parse_number<T>(trim(text)).value_or(0);
-    if (number <= 0) leave_to_perf(option, text);
+uint64_t period_in(std::string_view text) {
+    const int64_t number = parse_number<int64_t>(trim(text)).value_or(0);
+    if (number <= 0) leave_to_perf("-c", text);
     return number;
 }
 
@@ -129,9 +128,10 @@ void SamplerPlan::choose_events(const Host& host) {
 void SamplerPlan::choose_amounts(const Host& host) {
     if (host.flag("freq") && host.flag("count"))
         fail_usage("-F and -c both say how often to sample; give one of them");
-    if (const char* rate = host.option("freq"); rate && trim(rate) != "max")
-        positive_number<uint32_t>("-F", rate);
-    if (const char* count = host.option("count")) period = positive_number<int64_t>("-c", count);
+    if (const char* rate = host.option("freq");
+        rate && trim(rate) != "max" && !parse_number<uint32_t>(trim(rate)).value_or(0))
+        fail_usage("-F {}: give a number of samples a second, such as 999, or max", rate);
+    if (const char* count = host.option("count")) period = period_in(count);
     if (const char* size = host.option("mmap-pages")) buffer_pages = pages_in(size);
 
     const char* mode = host.option("call-graph");

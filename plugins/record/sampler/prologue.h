@@ -10,6 +10,8 @@ namespace perfplug::record {
 
 // stream-header.cpp: the events, and the sections that describe the machine.
 void describe_recording(const std::deque<Event>& events, ByteBuilder& stream);
+// In nanoseconds.
+uint64_t time_by(clockid_t clock);
 
 // existing-kernel.cpp
 void describe_kernel(RecordMaker& maker, ByteBuilder& stream);

@@ -23,15 +23,19 @@ public:
     int descriptor() const { return event_.get(); }
 
     // Gives each record to `take`, in place unless it wraps around the end.
+    // False if the buffer was so full that even small records may have found no room.
     template <class Take>
-    void drain(std::vector<uint8_t>& scratch, Take take) {
+    bool drain(std::vector<uint8_t>& scratch, Take take) {
         const uint64_t head = std::atomic_ref(header_->data_head).load(std::memory_order_acquire);
+        constexpr uint64_t least_room = 256;
+        const bool had_room = head - header_->data_tail + least_room <= data_.size();
         for (uint64_t tail = header_->data_tail; tail < head;) {
             const Bytes record = record_at(tail, scratch);
             if (record.size() >= record_header_size) take(record);
             tail = record.size() >= record_header_size ? tail + record.size() : head;
             std::atomic_ref(header_->data_tail).store(tail, std::memory_order_release);
         }
+        return had_room;
     }
 
 private:

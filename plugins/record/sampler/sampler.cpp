@@ -7,6 +7,7 @@
 
 #include "common/base/text.h"
 #include "plugins/record/proc-files.h"
+#include "plugins/record/remedies.h"
 #include "plugins/record/sampler/prologue.h"
 
 namespace perfplug::record {
@@ -56,8 +57,8 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
     pipe_.make_roomy();
     collector_.emplace(plan_, settings_, *open_, queue_);
     watched_ = {{alarm_.reader.get(), POLLIN, 0}, {pipe_.writer.get(), POLLOUT, 0}};
-    for (const auto* buffers : {&open_->sample_buffers(), &open_->side_band_buffers()})
-        for (const OpenEvents::Buffer& buffer : *buffers)
+    for (const Channel channel : all_channels)
+        for (const OpenEvents::Buffer& buffer : open_->buffers(channel))
             watched_.push_back({buffer.ring.descriptor(), POLLIN, 0});
     thread_ = std::async(std::launch::async, [this] { run(); });
     try {
@@ -152,10 +153,14 @@ void Sampler::say_last_words(const Host& host) const {
                  "lower -F, or fewer events",
                  counted(shortfall.dropped_dumps, "sample"));
     if (shortfall.lost_side_band)
+        host.say(
+            PERFPLUG_WARNING,
+            "lost {} of tasks and mappings to full buffers, so some code may lack its name; {}",
+            counted(shortfall.lost_side_band, "record"), locked_memory_remedy);
+    if (shortfall.lost_switches)
         host.say(PERFPLUG_WARNING,
-                 "lost {} of switches, tasks and mappings to full buffers, so some time and some "
-                 "names may be missing; record with a larger -m",
-                 counted(shortfall.lost_side_band, "record"));
+                 "lost {} of switches to full buffers, and the sleeps between them; {}",
+                 counted(shortfall.lost_switches, "record"), locked_memory_remedy);
 }
 
 } // namespace perfplug::record

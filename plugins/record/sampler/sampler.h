@@ -26,6 +26,7 @@ public:
     void kill() override;
     bool has_ended() override { return has_ended_; }
     std::string failure() const override { return failure_; }
+    uint64_t end_time() const override { return collector_->end_time(); }
     void say_last_words(const Host& host) const override;
 
 private:

@@ -53,8 +53,11 @@ uint32_t SamplerSettings::sample_pages() const {
                     std::bit_ceil(2 * sampling().dump_size / limits_.page_size));
 }
 
-uint32_t SamplerSettings::side_band_pages() const {
-    return side_band_pages_beside(sample_pages(), limits_);
+uint32_t SamplerSettings::pages_for(Channel channel) const {
+    if (channel == Channel::samples) return sample_pages();
+    const uint32_t side_band = side_band_pages_beside(sample_pages(), limits_);
+    if (channel == Channel::side_band) return side_band;
+    return plan_.is_off_cpu || time_interval() ? switch_pages_beside(side_band) : 0;
 }
 
 bool SamplerSettings::excludes_kernel(const GenericEvent& event) const {
@@ -87,6 +90,8 @@ perf_event_attr SamplerSettings::common_attr() const {
     attr.sample_id_all = attr.disabled = attr.exclude_kernel = attr.exclude_hv = true;
     attr.inherit = plan_.inherits && !plan_.is_cpu_wide();
     attr.enable_on_exec = plan_.command.has_value();
+    attr.read_format = PERF_FORMAT_TOTAL_TIME_RUNNING;
+    if (kernel_has(Since::lost_counts_6_0)) attr.read_format |= PERF_FORMAT_LOST;
     attr.use_clockid = true;
     attr.clockid = plan_.clock;
     return attr;
@@ -103,9 +108,15 @@ perf_event_attr SamplerSettings::buffer_attr(uint32_t pages) const {
 perf_event_attr SamplerSettings::side_band_attr() const {
     perf_event_attr attr = common_attr();
     attr.mmap = attr.mmap2 = attr.comm = attr.comm_exec = attr.task = true;
-    attr.build_id = kernel_age_ <= KernelAge::gives_build_ids;
-    attr.ksymbol = attr.bpf_event = kernel_age_ <= KernelAge::tells_of_bpf && sees_kernel();
-    attr.context_switch = plan_.is_off_cpu || time_interval();
+    attr.build_id = kernel_has(Since::build_ids_5_12);
+    attr.ksymbol = attr.bpf_event = kernel_has(Since::bpf_symbols_5_1) && sees_kernel();
+    return attr;
+}
+
+// A task also comes in by an exec, and leaves by its exit.
+perf_event_attr SamplerSettings::switches_attr() const {
+    perf_event_attr attr = common_attr();
+    attr.context_switch = attr.comm = attr.comm_exec = attr.task = true;
     return attr;
 }
 
@@ -123,7 +134,6 @@ perf_event_attr SamplerSettings::event_attr(size_t index, uint32_t cpu) const {
     attr.exclude_kernel = attr.exclude_callchain_kernel = excludes_kernel(event);
     attr.exclude_hv = attr.exclude_kernel || attr.exclude_user;
     attr.exclude_guest = attr.precise_ip > 0; // AMD's precise events demand it
-    if (counts_lost()) attr.read_format = PERF_FORMAT_LOST;
 
     const bool is_switch = plan_.is_off_cpu && index == 0;
     attr.freq = !is_switch && !plan_.period;
@@ -177,41 +187,44 @@ WordList SamplerSettings::words() const {
     return words;
 }
 
-// Kernels that can't be told the kind of core pick it by the CPU.
 bool SamplerSettings::concede_event(const Refusal& refusal) {
     GenericEvent& event = events_[refusal.event];
-    if (means_no_permission(refusal.error) && !event.is_kernel_only && !is_user_only_)
-        return is_user_only_ = true;
-    if (event.type != PERF_TYPE_HARDWARE) return false;
-    if (!pmu_types_.empty()) return pmu_types_.clear(), true;
-    const bool is_unusable = means_no_such_counter(refusal.error) || plan_.has_default_event;
-    if (event.config != PERF_COUNT_HW_CPU_CYCLES || !is_unusable) return false;
-    event = event.as("cpu-clock");
-    return has_replaced_cycles_ = true;
+    const bool is_hardware = event.type == PERF_TYPE_HARDWARE;
+    if (means_no_permission(refusal.error) && !event.is_kernel_only && !is_user_only_) {
+        is_user_only_ = true;
+    } else if (is_hardware && !pmu_types_.empty()) {
+        pmu_types_.clear(); // kernels that can't be told the kind of core pick it by the CPU
+    } else if (is_hardware && event.config == PERF_COUNT_HW_CPU_CYCLES &&
+               (means_no_such_counter(refusal.error) || plan_.has_default_event)) {
+        event = event.as("cpu-clock");
+        has_replaced_cycles_ = true;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+// The side band's event is tried first, and asks for all that an old kernel lacks.
+bool SamplerSettings::give_up_something(const Refusal& refusal) {
+    if (refusal.what == Refusal::Of::buffer) return shrink_buffers(limits_, wishes_);
+    if (refusal.what == Refusal::Of::event) return !refusal.tid && concede_event(refusal);
+    if (refusal.error != EINVAL || newest_feature_ == Since::ever) return false;
+    newest_feature_ = Since(int(newest_feature_) - 1);
+    return true;
 }
 
 void SamplerSettings::concede(const Refusal& refusal) {
-    const bool is_dummy = refusal.what == Refusal::Of::side_band;
-    if (refusal.what == Refusal::Of::buffer) {
-        if (shrink_buffers(limits_, wishes_)) return;
-    } else if (is_dummy && refusal.error == EINVAL && kernel_age_ != KernelAge::oldest) {
-        kernel_age_ = KernelAge(int(kernel_age_) + 1);
-        return;
-    } else if (!is_dummy && !refusal.tid) {
-        if (refusal.error == EINVAL && counts_lost())
-            return void(kernel_age_ = KernelAge::gives_build_ids);
-        if (concede_event(refusal)) return;
-    }
-    throw Error(explain(refusal));
+    if (!give_up_something(refusal)) throw Error(explain(refusal));
 }
 
 std::string SamplerSettings::explain(const Refusal& refusal) const {
     if (refusal.what == Refusal::Of::buffer)
         return fmt::format(
-            "the kernel refuses buffers of {} KiB a CPU ({}); {}, end your other "
-            "recordings, or give a smaller -m",
+            "the kernel refuses buffers of {} KiB a CPU ({}); give a smaller -m{}",
             uint64_t{sample_pages()} * limits_.page_size >> 10, std::strerror(refusal.error),
-            locked_memory_remedy);
+            refusal.error == EPERM
+                ? fmt::format(", end your other recordings, or {}", locked_memory_remedy)
+                : "");
     const GenericEvent& event = events_[refusal.event];
     if (means_no_permission(refusal.error))
         return explain_lack_of_permission(plan_.is_cpu_wide()    ? Privilege::whole_cpus

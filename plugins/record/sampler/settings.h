@@ -7,9 +7,17 @@
 
 namespace perfplug::record {
 
+// Each has a buffer for each CPU, so that no kind of record can crowd another out.
+enum class Channel : uint8_t {
+    samples,
+    side_band, // mappings, tasks and their names
+    switches,
+};
+inline constexpr Channel all_channels[] = {Channel::samples, Channel::side_band, Channel::switches};
+
 // A system call failed.
 struct Refusal {
-    enum class Of : uint8_t { buffer, side_band, event };
+    enum class Of : uint8_t { buffer, dummy_event, event };
 
     int error = 0;
     Of what = Of::event;
@@ -25,19 +33,17 @@ public:
     std::deque<Event> events() const;
     // As they are opened.
     perf_event_attr event_attr(size_t index, uint32_t cpu) const;
-    // The event that tells of mappings, tasks and switches. It has buffers of its own, so that
-    // stack dumps can't crowd its records out.
+    // Dummy events: the last only owns a buffer.
     perf_event_attr side_band_attr() const;
-    // An event that only owns a buffer.
+    perf_event_attr switches_attr() const;
     perf_event_attr buffer_attr(uint32_t pages) const;
-    uint32_t sample_pages() const;
-    uint32_t side_band_pages() const;
+    // 0 if the channel isn't needed.
+    uint32_t pages_for(Channel channel) const;
 
     // The nanoseconds between samples of the event that measures all CPU time, if there is one.
     std::optional<uint64_t> time_interval() const;
     size_t time_event() const { return plan_.is_off_cpu; }
     bool sees_kernel() const;
-    bool counts_lost() const { return kernel_age_ == KernelAge::counts_lost; }
     // The options that would ask for all this.
     WordList words() const;
 
@@ -46,12 +52,15 @@ public:
     void tell_concessions(const Host& host) const;
 
 private:
-    // Each has all that those after it have.
-    enum class KernelAge : uint8_t { counts_lost, gives_build_ids, tells_of_bpf, oldest };
+    // The version of Linux that brought each.
+    enum class Since : uint8_t { ever, bpf_symbols_5_1, build_ids_5_12, lost_counts_6_0 };
 
+    bool kernel_has(Since feature) const { return newest_feature_ >= feature; }
+    uint32_t sample_pages() const;
     Sampling sampling() const;
     perf_event_attr common_attr() const;
     bool excludes_kernel(const GenericEvent& event) const;
+    bool give_up_something(const Refusal& refusal);
     bool concede_event(const Refusal& refusal);
     std::string explain(const Refusal& refusal) const;
 
@@ -61,7 +70,7 @@ private:
     MachineLimits limits_ = limits_of_this_machine();
     std::map<uint32_t, uint32_t> pmu_types_ = hybrid_pmu_types();
     uint64_t registers_ = 0;
-    KernelAge kernel_age_ = KernelAge::counts_lost;
+    Since newest_feature_ = Since::lost_counts_6_0;
     bool is_user_only_ = false, has_replaced_cycles_ = false;
 };
 

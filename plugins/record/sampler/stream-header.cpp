@@ -24,12 +24,6 @@ uint64_t nanoseconds(const timespec& time) {
     return uint64_t(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
 }
 
-uint64_t time_by(clockid_t clock) {
-    timespec now{};
-    clock_gettime(clock, &now);
-    return nanoseconds(now);
-}
-
 // All of /proc/cpuinfo would take long on a large machine.
 std::string processor_name() {
     std::ifstream info("/proc/cpuinfo");
@@ -89,6 +83,12 @@ void describe_clock(clockid_t clock, Sections& sections) {
 }
 
 } // namespace
+
+uint64_t time_by(clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return nanoseconds(now);
+}
 
 void describe_recording(const std::deque<Event>& events, ByteBuilder& stream) {
     stream.u64(file_magic).u64(pipe_header_size);

@@ -18,6 +18,11 @@ TimeLedger::Account& TimeLedger::account_of(const Occasion& when) {
     return account;
 }
 
+void TimeLedger::book(const Occasion& when, int64_t time) {
+    account_of(when).balance += time;
+    shortfall_ += time;
+}
+
 // Weighing each period by itself discounts the tiny ones with which a counter finds its rate.
 uint64_t TimeLedger::usual_period() const {
     return periods_ > 0 ? std::llround(squared_periods_ / periods_) : interval_;
@@ -27,30 +32,28 @@ void TimeLedger::on_sample(const Occasion& sample, uint64_t period) {
     periods_ += double(period);
     squared_periods_ += double(period) * double(period);
     const double share = std::min(1.0, 2 * double(period) / double(usual_period()));
-    const int64_t covered = std::llround(share * double(interval_));
-    account_of(sample).uncovered -= covered;
-    uncovered_ -= covered;
+    const int64_t time = std::llround(share * double(interval_));
+    covered_ += time;
+    const Cpu::Sight sight = cpu_of(sample.cpu).sight;
+    if (sight != Cpu::Sight::lost) book(sample, -time);
     // The task was running already when we attached.
-    if (!cpu_of(sample.cpu).is_known)
-        on_switch_in({sample.pid, sample.tid, sample.time - covered, sample.cpu});
+    if (sight == Cpu::Sight::no_switch_yet)
+        on_switch_in({sample.pid, sample.tid, sample.time - time, sample.cpu});
 }
 
 void TimeLedger::on_switch_in(const Occasion& when) {
-    cpu_of(when.cpu) = {when, true};
+    cpu_of(when.cpu) = {when, Cpu::Sight::clear};
 }
 
 // An exec may have changed the id of the thread that came in.
 void TimeLedger::count_until(Cpu& cpu, const Occasion& when) {
-    if (!cpu.running || when.time <= cpu.running->time) return;
-    const int64_t time = int64_t(when.time - std::exchange(*cpu.running, when).time);
-    account_of(when).uncovered += time;
-    uncovered_ += time;
-    seen_ += time;
+    if (cpu.running && when.time > cpu.running->time)
+        book(when, int64_t(when.time - std::exchange(*cpu.running, when).time));
 }
 
 void TimeLedger::on_switch_out(const Occasion& when) {
     count_until(cpu_of(when.cpu), when);
-    cpu_of(when.cpu) = {std::nullopt, true};
+    cpu_of(when.cpu) = {std::nullopt, Cpu::Sight::clear};
 }
 
 // A command's events are enabled by its exec.
@@ -65,20 +68,24 @@ void TimeLedger::on_exit(const Occasion& when) {
     account_of(last).has_exited = true;
 }
 
-void TimeLedger::on_loss(uint32_t cpu) {
-    cpu_of(cpu) = {std::nullopt, true};
-    has_gaps_ = true;
+void TimeLedger::lose_sight(uint32_t cpu) {
+    cpu_of(cpu) = {std::nullopt, Cpu::Sight::lost};
+}
+
+void TimeLedger::regain_sight(uint32_t cpu) {
+    cpu_of(cpu) = {};
 }
 
 // Less than an interval is carried over to the next task, so each is reported in proportion to its
 // time, as by real sampling. Tasks that follow each other on a CPU may share a timer: one then gets
 // the other's samples, and only the sum of all tells that nothing is missing.
-void TimeLedger::write_off(Account& account, int64_t kept) {
-    if (account.uncovered <= kept) return;
-    written_off_ += std::exchange(account.uncovered, kept) - kept;
-    for (; written_off_ >= interval_; written_off_ -= interval_) {
-        if (uncovered_ < interval_) continue;
-        uncovered_ -= interval_;
+void TimeLedger::report_beyond(Account& account, int64_t kept) {
+    if (account.balance <= kept) return;
+    carried_ += std::exchange(account.balance, kept) - kept;
+    for (; carried_ >= interval_; carried_ -= interval_) {
+        if (shortfall_ < interval_) continue;
+        shortfall_ -= interval_;
+        covered_ += interval_;
         report_(account.latest, usual_period());
     }
 }
@@ -91,7 +98,7 @@ void TimeLedger::settle(uint64_t horizon) {
         Account& account = accounts_[tid];
         account.is_listed = false;
         // The next sample of a task that lives will cover its latest time.
-        write_off(account, account.has_exited ? 0 : interval_);
+        report_beyond(account, account.has_exited ? 0 : interval_);
         if (account.has_exited) accounts_.erase(tid);
     }
     listed_.clear();
@@ -101,12 +108,12 @@ void TimeLedger::close(uint64_t end) {
     settle(end);
     for (auto& [tid, account] : accounts_) {
         account.latest.time = end;
-        write_off(account, 0);
+        report_beyond(account, 0);
     }
 }
 
 uint64_t TimeLedger::intervals_beyond(uint64_t nanoseconds) const {
-    return has_gaps_ ? 0 : std::max<int64_t>(int64_t(nanoseconds) - seen_, 0) / interval_;
+    return std::max<int64_t>(int64_t(nanoseconds) - covered_, 0) / interval_;
 }
 
 } // namespace perfplug::record

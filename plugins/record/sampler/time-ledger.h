@@ -35,41 +35,47 @@ public:
     void on_switch_out(const Occasion& when);
     void on_exec(const Occasion& when);
     void on_exit(const Occasion& when);
-    // Some of that CPU's records are lost.
-    void on_loss(uint32_t cpu);
+    // Switches on that CPU go untold, until the next one that is told.
+    void lose_sight(uint32_t cpu);
+    // They are told again from now on.
+    void regain_sight(uint32_t cpu);
 
     // All records up to `horizon` have been given.
     void settle(uint64_t horizon);
     // No more samples will come.
     void close(uint64_t end);
-    // After that: how many intervals of this much CPU time were never seen at all.
+    // After that: how many intervals of this much CPU time neither samples nor reports cover.
     uint64_t intervals_beyond(uint64_t nanoseconds) const;
     uint64_t usual_period() const;
 
 private:
     struct Account {
         Occasion latest;
-        int64_t uncovered = 0;
+        int64_t balance = 0; // its time, less its samples and what has gone to `carried_`
         bool is_listed = false, has_exited = false;
     };
     struct Cpu {
+        enum class Sight : uint8_t { no_switch_yet, clear, lost };
+
         std::optional<Occasion> running; // whose time is counted up to then
-        bool is_known = false;
+        Sight sight = Sight::no_switch_yet;
     };
 
     Cpu& cpu_of(uint32_t number);
     Account& account_of(const Occasion& when);
+    void book(const Occasion& when, int64_t time);
     void count_until(Cpu& cpu, const Occasion& when);
-    void write_off(Account& account, int64_t kept);
+    void report_beyond(Account& account, int64_t kept);
 
     int64_t interval_;
     Report report_;
     std::vector<Cpu> cpus_;
     HashMap<int32_t, Account> accounts_; // by thread
     std::vector<int32_t> listed_;        // those that have changed since settle()
-    int64_t seen_ = 0, uncovered_ = 0, written_off_ = 0;
+    int64_t shortfall_ = 0; // all time in sight, less the samples in sight and the reports
+    int64_t carried_ = 0;   // taken from accounts, and too little for a report
+    int64_t covered_ = 0;   // by all samples and reports
     double periods_ = 0, squared_periods_ = 0;
-    bool has_gaps_ = false;
 };
 
 } // namespace perfplug::record

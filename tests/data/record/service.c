@@ -4,9 +4,11 @@
  * orphan   its main thread has exited, and another is busy in serve
  * relay    each thread starts the next before it ends, beside 200 that sleep
  * crowd    200 threads are busy in serve
+ * rally    two processes on one CPU pass a byte to and fro 100,000 times
  * quick    starts 400 processes named "brief", one by one, and prints all their CPU time in ns */
 #define _GNU_SOURCE
 #include <pthread.h>
+#include <sched.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/prctl.h>
@@ -71,10 +73,28 @@ static int run_brief_processes(void) {
     return 0;
 }
 
+static int rally(void) {
+    cpu_set_t one;
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    int there[2], back[2];
+    if (sched_setaffinity(0, sizeof one, &one) != 0 || pipe(there) != 0 || pipe(back) != 0)
+        return 1;
+    const int is_child = fork() == 0;
+    char ball = 0;
+    for (int i = 0; i < 100000; ++i)
+        if (write((is_child ? back : there)[1], &ball, 1) != 1 ||
+            read((is_child ? there : back)[0], &ball, 1) != 1)
+            return 1;
+    wait(NULL);
+    return 0;
+}
+
 int main(int count, char** words) {
     const char* kind = words[count - 1];
     alarm(120);
     if (strcmp(kind, "quick") == 0) return run_brief_processes();
+    if (strcmp(kind, "rally") == 0) return rally();
     if (strcmp(kind, "workers") == 0 && fork() == 0 && fork() == 0) serve(NULL);
     if (strcmp(kind, "orphan") == 0) {
         start_thread(serve);

@@ -17,6 +17,7 @@ public:
     // These two set errno when they fail.
     bool create(const std::string& target);
     bool publish();
+    void set_target(std::string target) { target_ = std::move(target); }
     void discard() noexcept; // safe in a signal handler
 
     int descriptor() const { return file_.get(); }

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "host/output/pending-file.h"
+#include "common/output/pending-file.h"
 
 #include <fcntl.h>
 #include <sys/random.h>
