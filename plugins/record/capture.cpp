@@ -144,7 +144,8 @@ bool Capture::take_note_of_map(const Record& record) {
     return true;
 }
 
-void Capture::finish(uint64_t end_time) {
+void Capture::finish(uint64_t end_time, const Losses& losses) {
+    copy_.keep_losses(losses);
     jit_names_ = jit_maps_.read_sampled_names();
     if (!jit_names_.empty())
         copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));

@@ -32,7 +32,7 @@ public:
     bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
     void add(const perfplug_record& record);
     // `end_time` is when the recording stopped, or 0.
-    void finish(uint64_t end_time);
+    void finish(uint64_t end_time, const Losses& losses);
 
     const SampleCounts& counts() const { return counts_; }
     uint64_t size() { return copy_.writer().size(); }

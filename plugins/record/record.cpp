@@ -22,7 +22,7 @@ public:
         return recorder_->wants(sample) ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
     void record(const perfplug_record& record) { recorder_->add(record); }
-    void finish(const perfplug_profile&) { recorder_->finish(); }
+    void finish(const perfplug_profile& profile) { recorder_->finish(profile); }
     void report() { recorder_->report(); }
 
 private:

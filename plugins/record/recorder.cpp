@@ -5,6 +5,7 @@
 
 #include "common/perf-data/attr.h"
 #include "common/plugin/live-recording.h"
+#include "common/plugin/losses.h"
 #include "plugins/record/closing-words.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/remedies.h"
@@ -113,11 +114,11 @@ void Recorder::show_progress() {
     host_.say(PERFPLUG_PROGRESS, "[{}]", describe_counts(capture_->counts()));
 }
 
-void Recorder::finish() {
+void Recorder::finish(const perfplug_profile& profile) {
     shutdown(source_->data(), SHUT_RD); // or it might wait for a reader that has left
     ending_ = supervisor_->wait_for_ending();
     if (!ending_.has_started) return;
-    capture_->finish(source_->end_time());
+    capture_->finish(source_->end_time(), losses_of(profile));
     source_->say_last_words(host_);
     if (!capture_->write_failure().empty()) ending_.failure = describe_write_failure();
     if (!ending_.command_still_runs) return;

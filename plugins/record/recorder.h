@@ -18,7 +18,7 @@ public:
     bool wants(const perfplug_sample& sample) const;
     void add(const perfplug_record& record);
     // Completes the file.
-    void finish();
+    void finish(const perfplug_profile& profile);
     // Waits for the command, whose exit status becomes ours. Throws if the recording broke off.
     void report();
 

@@ -164,6 +164,15 @@ class Accidents(Mocked):
         self.assertIn("lost 41 samples", self.record("-qa", stream=stream).stderr)
         self.assertIn("3 samples, 41 lost", self.record("-a", stream=stream).stderr)
 
+    def test_a_filter_does_not_raise_the_lost_share(self):
+        stream = samples(90)
+        stream.comm(PID + 1, "other")
+        for _ in range(5):
+            stream.sample(PID + 1, [pd.USER, 0x1000])
+        stream.add_timed(pd.LOST, stream.words([100, 5]))
+        self.record("-a", "--comms", "other", stream=stream)
+        self.assertRegex(harness.perfplug("health", cwd=self.folder).stdout, r"\b5.0% .*lost")
+
     def test_a_recording_without_samples_gives_its_true_cause(self):
         self.assertIn("raise -F", self.record("-a", stream=samples(0)).stderr)
         self.assertIn("passed the filters", self.record("-a", "--comms", "none", stream=samples(3)).stderr)
