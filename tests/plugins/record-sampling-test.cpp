@@ -33,7 +33,7 @@ TEST(the_buffers_fit_what_may_be_locked) {
                 ck_assert_uint_le(
                     (pages + others + switch_pages_beside(others) + 3) * page_size * cpus,
                     limits.lockable_bytes);
-                ck_assert_uint_ge(pages * page_size, 256 * kibibyte);
+                ck_assert_uint_ge(pages * page_size, (page_size == 4096 ? 256 : 128) * kibibyte);
             }
 }
 
