@@ -176,7 +176,7 @@ class Accounting(Sampled):
         os.mkfifo(fifo := self.folder / "fifo")
         unread = os.open(fifo, os.O_RDONLY | os.O_NONBLOCK)
         self.addCleanup(os.close, unread)
-        script = f"{program('beyond')} deep 1000; touch done"
+        script = f"{program('beyond')} deep 2500; touch done"
         recorder = self.start(harness.PERFPLUG, "record", "-F", 2999, "-o", fifo, "sh", "-c", script)
         wait_for((self.folder / "done").exists)
         self.file.write_bytes(fifo.read_bytes())
