@@ -152,7 +152,8 @@ class Go(unittest.TestCase):
             .section .gopclntab, "a"
             0: .long %#x; .byte 0, 0, 4, 8; .quad 1, 0, f, 1f - 0b, 0, 0, 0, 2f - 0b
             1: .asciz "main.f"
-            2: .long 0, 12, 4, 0, 0\n"""
+            2: .long 0, 12, 4, 0, 0
+            .data; .balign 8; .quad 0b  // as the runtime's moduledata begins\n"""
         known, old = (from_text("go.s", text % magic, "-nostdlib", "-static", "-s", compiler=ARM64)
                       for magic in (0xfffffff1, 0xfffffffb))
         self.assertEqual([(omission["symbol"], omission["reason"]) for omission in report(known)["omissions"]],
