@@ -1,4 +1,4 @@
 # SPDX-License-Identifier: MIT
 EXTRA_DIST += .clang-format .clang-tidy $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/, \
-	scripts/* debian/*.install debian/*.symbols debian/changelog debian/control debian/copyright \
+	scripts/* debian/*.install debian/*.symbols debian/*.lintian-overrides debian/changelog debian/control debian/copyright \
 	debian/not-installed debian/rules debian/source rpm/*.spec)))
