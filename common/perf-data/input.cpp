@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 constexpr auto quiet_after_interrupt = 1s;
 constexpr auto longest_after_interrupt = 5s;
 // The signal may be handled on another thread, and so not end a wait.
-constexpr int stop_check_milliseconds = 20;
+constexpr int stop_check_milliseconds = 200;
 constexpr size_t copy_size = 64 << 10;
 
 FileDescriptor open_input(const std::string& path) {

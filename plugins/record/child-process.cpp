@@ -2,9 +2,11 @@
 #include "plugins/record/child-process.h"
 
 #include <fcntl.h>
+#include <poll.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 
 #include <csignal>
@@ -98,7 +100,10 @@ ChildProcess::ChildProcess(const std::vector<std::string>& words,
     const std::string name = printable(words[0]);
     pid_ = fork();
     if (pid_ < 0) fail("cannot start {}: {}", words[0], std::strerror(errno));
-    if (pid_ > 0) return;
+    if (pid_ > 0) {
+        pidfd_ = FileDescriptor(int(syscall(SYS_pidfd_open, pid_, 0)));
+        return;
+    }
     reset_signals();
     if (ignored_sigchld) std::signal(SIGCHLD, SIG_IGN);
     prepare();
@@ -125,6 +130,11 @@ bool ChildProcess::has_ended() {
         status_ = signal_ ? signalled + signal_ : WEXITSTATUS(how);
     }
     return status_.has_value();
+}
+
+void ChildProcess::sleep_while_it_runs(std::chrono::milliseconds time) const {
+    pollfd end{pidfd_.get(), POLLIN, 0};
+    poll(&end, 1, int(time.count()));
 }
 
 void ChildProcess::send(int signal) {

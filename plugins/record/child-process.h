@@ -70,6 +70,8 @@ public:
 
     pid_t pid() const { return pid_; }
     bool has_ended();
+    // Returns early if it ends, from Linux 5.3 on.
+    void sleep_while_it_runs(std::chrono::milliseconds time) const;
     // The exit status, or `signalled` plus the signal's number. Nothing until has_ended().
     std::optional<int> status() const { return status_; }
     // The one that ended it, or 0. A program may also exit with a status above `signalled`.
@@ -81,6 +83,7 @@ public:
 
 private:
     pid_t pid_;
+    FileDescriptor pidfd_;
     std::optional<int> status_;
     int signal_ = 0;
     std::chrono::nanoseconds cpu_time_{};

@@ -75,6 +75,7 @@ void OutputFile::check_it_can_be_replaced(const std::string& path) const {
 void OutputFile::adopt(int descriptor) {
     if (descriptor >= 0) file_.reset(fdopen(descriptor, "w"));
     if (!file_) fail_to_write();
+    setvbuf(file_.get(), buffer_.data(), _IOFBF, buffer_.size());
     if (isatty(descriptor)) fail_usage("-o {} is a terminal; name a file, or use a pipe", path_);
 }
 

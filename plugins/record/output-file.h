@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <array>
 #include <cstdio>
 #include <string>
 
@@ -41,6 +42,7 @@ private:
     std::string path_, target_; // as given, and with links followed
     PendingFile pending_;
     FileDescriptor locked_folder_; // from claim() until publish()
+    std::array<char, 32 << 10> buffer_;
     Handle<FILE, close_file> file_;
     bool is_standard_output_ = false;
 };

@@ -19,6 +19,9 @@ public:
     WordList words() const override { return words_; }
     int data() const override { return data_.reader.get(); }
     bool nudge() override;
+    std::chrono::milliseconds nudge_interval() const override {
+        return std::chrono::milliseconds(20);
+    }
     void stop(std::optional<std::chrono::nanoseconds>) override;
     void kill() override { process_.send(SIGKILL); }
     bool has_ended() override { return process_.has_ended(); }

@@ -18,8 +18,9 @@ public:
     // A socket, from which the host reads.
     virtual int data() const = 0;
 
-    // Is called every few milliseconds. True once the events run.
+    // Is called at least at that interval. True once the events run.
     virtual bool nudge() = 0;
+    virtual std::chrono::milliseconds nudge_interval() const = 0;
     // It ends when it has passed on all that it holds. `command_time` is the CPU time that the
     // command used, if that has ended.
     virtual void stop(std::optional<std::chrono::nanoseconds> command_time) = 0;

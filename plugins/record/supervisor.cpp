@@ -78,16 +78,24 @@ bool Supervisor::start() {
 }
 
 // The events would go on for as long as any child of an attached process lives.
-bool Supervisor::record_until_time_is_up() {
+bool Supervisor::is_target_gone() {
+    if (command_) return !command_runs();
     const std::vector<int32_t> attached = request_.attached();
-    return !wait_until(
-        [&] {
-            source_.nudge();
-            if (must_stop()) return true;
-            if (command_) return !command_runs();
-            return !attached.empty() && std::ranges::all_of(attached, has_exited);
-        },
-        request_.duration.value_or(Seconds::max()));
+    return !attached.empty() && std::ranges::all_of(attached, has_exited);
+}
+
+// Each time that we wake, a task of the program may have to give up its CPU.
+bool Supervisor::record_until_time_is_up() {
+    const Seconds longest_pause = std::min<Seconds>(source_.nudge_interval(), 100ms);
+    for (const Clock::time_point start = Clock::now(); !must_stop() && !is_target_gone();
+         source_.nudge()) {
+        const Seconds left = request_.duration.value_or(Seconds::max()) - (Clock::now() - start);
+        if (left <= 0s) return true;
+        const auto pause =
+            std::chrono::ceil<std::chrono::milliseconds>(std::min(left, longest_pause));
+        command_ ? command_->sleep_while_it_runs(pause) : std::this_thread::sleep_for(pause);
+    }
+    return false;
 }
 
 // The first signal of each kind is for the command, which may take its time.

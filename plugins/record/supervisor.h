@@ -45,6 +45,7 @@ private:
     Outcome run();
     bool must_stop();
     bool start();
+    bool is_target_gone();
     bool record_until_time_is_up();
     void heed_signal();
     template <class Predicate>

@@ -117,6 +117,7 @@ void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
                          channel);
     if (is_repeat(when.tid, open_.origin_of(load<uint64_t>(end - layout.trailing_id, native))))
         return;
+    if (type == PERF_RECORD_MMAP2) rounds_until_seen_ = rounds_to_release;
     if (type == PERF_RECORD_EXIT) exited_.push_back(when.tid);
     if (channel == Channel::switches) {
         if (switches_) switches_->take(record, when);
@@ -165,6 +166,7 @@ void Collector::collect() {
     queue_.append(maker_.marker(RECORD_FINISHED_ROUND));
     round_end_ = now;
     --rounds_owed_;
+    if (rounds_until_seen_) --rounds_until_seen_;
 }
 
 // In a time namespace our clocks are not the kernel's, and the latest record has to do.

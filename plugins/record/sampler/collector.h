@@ -22,6 +22,8 @@ public:
 
     // Empties each buffer once.
     void collect();
+    // The host has yet to see a new mapping, whose binary may be gone soon.
+    bool is_urgent() const { return rounds_until_seen_ > 0; }
     // Stops the events, and adds what only the end can tell. `command_time` is the CPU time of the
     // command and of all that it waited for, if it has ended.
     void finish(std::optional<std::chrono::nanoseconds> command_time);
@@ -57,7 +59,7 @@ private:
     uint64_t latest_time_ = 0, end_time_ = 0;
     std::chrono::steady_clock::time_point latest_seen_, round_end_;
     uint64_t lost_by_kernel_ = 0, lost_by_us_ = 0; // the second since the last round
-    unsigned rounds_owed_ = 0;
+    unsigned rounds_owed_ = 0, rounds_until_seen_ = 0;
     Shortfall shortfall_;
 };
 

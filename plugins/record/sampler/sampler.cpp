@@ -13,6 +13,9 @@
 namespace perfplug::record {
 namespace {
 
+// Of those that are watched: the alarm, and the pipe while it is full. The buffers follow.
+constexpr size_t own_descriptors = 2;
+
 // The command has been forked by now, and keeps the limits that the user set.
 void raise_limits() {
     for (const auto resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK})
@@ -56,7 +59,7 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
 
     pipe_.make_roomy();
     collector_.emplace(plan_, settings_, *open_, queue_);
-    watched_ = {{alarm_.reader.get(), POLLIN, 0}, {pipe_.writer.get(), POLLOUT, 0}};
+    watched_ = {{alarm_.reader.get(), POLLIN, 0}, {-1, POLLOUT, 0}};
     for (const Channel channel : all_channels)
         for (const OpenEvents::Buffer& buffer : open_->buffers(channel))
             watched_.push_back({buffer.ring.descriptor(), POLLIN, 0});
@@ -115,29 +118,47 @@ void Sampler::kill() {
     advance_to(Stage::killed);
 }
 
-// A binary may be gone soon after it was mapped, so records can't wait for their buffer to fill.
 // False if the host reads no more.
-bool Sampler::wait_and_send(bool watches_buffers) {
-    constexpr int longest_wait = 20; // milliseconds
+bool Sampler::send_queue() {
     if (!has_prologue_ && stage_ != Stage::describing && stage_ != Stage::killed) {
         queue_.prepend(prologue_.bytes());
         prologue_ = ByteBuilder(std::endian::native);
         has_prologue_ = true;
     }
-    if (has_prologue_ && !queue_.send_to(pipe_.writer.get())) return false;
-    if (!watches_buffers && queue_.empty()) return true;
-    watched_[1].fd = has_prologue_ && !queue_.empty() ? pipe_.writer.get() : -1;
-    poll(watched_.data(), watches_buffers ? watched_.size() : 2, longest_wait);
+    if (!has_prologue_) return true;
+    const bool is_read = queue_.send_to(pipe_.writer.get());
+    watched_[1].fd = queue_.empty() ? -1 : pipe_.writer.get();
+    return is_read;
+}
+
+void Sampler::wait(size_t watched_count, std::chrono::milliseconds limit) {
+    poll(watched_.data(), watched_count, int(limit.count()));
     if (char ring = 0; watched_[0].revents) recv(alarm_.reader.get(), &ring, 1, MSG_DONTWAIT);
-    return true;
+}
+
+// Each thread that wakes may take a CPU from the program, so the host gets records in batches.
+void Sampler::pass_on_records() {
+    using namespace std::chrono_literals;
+    constexpr size_t large_batch = 1 << 20;
+    for (Clock::time_point next_batch; stage_ < Stage::stopping;) {
+        const bool was_urgent = collector_->is_urgent();
+        wait(watched_.size(), was_urgent ? 10ms : 30ms);
+        collector_->collect();
+        const bool is_due = was_urgent || !has_prologue_ || watched_[1].revents ||
+                            queue_.size() >= large_batch || Clock::now() >= next_batch;
+        if (!is_due) continue;
+        next_batch = Clock::now() + 100ms;
+        if (!send_queue()) return;
+    }
 }
 
 void Sampler::run() {
     become_prompt();
     try {
-        while (stage_ < Stage::stopping && wait_and_send(true)) collector_->collect();
+        pass_on_records();
         collector_->finish(stage_ == Stage::stopping ? command_time_ : std::nullopt);
-        while (stage_ == Stage::stopping && wait_and_send(false) && !queue_.empty()) continue;
+        while (stage_ == Stage::stopping && send_queue() && !queue_.empty())
+            wait(own_descriptors, std::chrono::seconds(1));
     } catch (const std::exception& error) {
         failure_ = fmt::format("the kernel's records could not be read: {}", error.what());
     }

@@ -22,6 +22,7 @@ public:
     WordList words() const override;
     int data() const override { return pipe_.reader.get(); }
     bool nudge() override { return true; }
+    std::chrono::milliseconds nudge_interval() const override { return std::chrono::hours(1); }
     void stop(std::optional<std::chrono::nanoseconds> command_time) override;
     void kill() override;
     bool has_ended() override { return has_ended_; }
@@ -36,7 +37,9 @@ private:
     void make_prologue();
     void advance_to(Stage stage);
     void run();
-    bool wait_and_send(bool watches_buffers);
+    void pass_on_records();
+    bool send_queue();
+    void wait(size_t watched_count, std::chrono::milliseconds limit);
 
     SamplerPlan plan_;
     WordList target_words_;
