@@ -16,12 +16,18 @@ std::string describe_size(uint64_t bytes) {
                                : fmt::format("{:.1f} MB", double(bytes) / kilo / kilo);
 }
 
-void explain_lack_of_samples(const Host& host, const Request& request) {
+void explain_lack_of_samples(const Host& host, const Request& request, uint64_t unsampled) {
+    constexpr uint64_t many = 10;
     const bool is_filtered =
         std::ranges::any_of(std::array{"comms", "dsos", "symbols", "focus", "ignore"},
                             [&](const char* option) { return host.flag(option); });
     if (is_filtered)
         host.say(PERFPLUG_NOTE, "no sample passed the filters; record without, and filter later");
+    else if (unsampled >= many)
+        host.say(
+            PERFPLUG_NOTE,
+            "the program ran, but was never sampled; if its tasks are short, raise -F. Where a "
+            "virtual machine's counters don't work, give -e cpu-clock");
     else if (request.is_off_cpu)
         host.say(PERFPLUG_NOTE,
                  "no thread went to sleep in that time, and a sleep that began earlier is not "
@@ -90,7 +96,7 @@ void sum_up(const Host& host, const Request& request, const OutputFile& output, 
              describe_size(capture.size()), describe_counts(counts));
     // If all were lost, the host has said so.
     if (counts.written == 0 && counts.lost() == 0 && capture.closed_programs().empty())
-        explain_lack_of_samples(host, request);
+        explain_lack_of_samples(host, request, counts.unsampled);
     if (counts.written == 0 || !output.is_regular()) return;
     const std::string input =
         output.path() == default_output ? "" : " -i " + shell_words({output.path()});
