@@ -99,10 +99,12 @@ TEST(samples_out_of_sight_cover_their_time_and_no_other) {
     schedule.ledger.lose_sight(0);
     for (int i = 0; i < 30; ++i)
         schedule.ledger.on_sample({1, 1, schedule.now += interval, 0}, interval);
-    schedule.ledger.regain_sight(0);
+    schedule.ledger.regain_sight(0, schedule.now);
+    schedule.ledger.on_sample({1, 1, schedule.now - 1, 0}, interval); // it may have left since
+    schedule.ledger.settle(schedule.now += 100 * interval);
     uint64_t never = UINT32_MAX;
     schedule.run(1, 5 * interval, never);
     schedule.ledger.close(schedule.now);
     ck_assert_uint_eq(schedule.reports, 5);
-    ck_assert_uint_eq(schedule.ledger.intervals_beyond(37 * interval), 2);
+    ck_assert_uint_eq(schedule.ledger.intervals_beyond(38 * interval), 2);
 }

@@ -130,8 +130,8 @@ void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
     store(copy.last(layout.trailing_id).data(), layout.event->ids.front(), native);
 }
 
-// Samples first, so that the ledger has a task's last ones when it learns of its exit. The kernel
-// tells of a loss only with its next record, and by then the ledger would have counted on.
+// Samples last, so that the ledger has them for all the time that it knows of. The kernel tells of
+// a loss only with its next record, and by then the ledger would have counted on.
 void Collector::drain() {
     const uint64_t before = latest_time_;
     for (const Channel channel : all_channels)
@@ -158,7 +158,7 @@ void Collector::collect() {
     const uint64_t horizon = latest_time_;
     drain();
     if (ledger_) ledger_->settle(horizon);
-    if (switches_) switches_->review();
+    if (switches_) switches_->review([this] { return time_now(); });
     if (queue_.size() < queue_limit_for_samples) tell_of_lost(std::exchange(lost_by_us_, 0));
     if (queue_.size() > queued) rounds_owed_ = rounds_to_release;
     const auto now = std::chrono::steady_clock::now();

@@ -131,12 +131,12 @@ void OpenEvents::control(Channel channel, int request) const {
 }
 
 void OpenEvents::enable() const {
-    for (const Channel channel : {Channel::side_band, Channel::switches, Channel::samples})
-        control(channel, PERF_EVENT_IOC_ENABLE);
+    for (const Channel channel : all_channels) control(channel, PERF_EVENT_IOC_ENABLE);
 }
 
 void OpenEvents::disable() const {
-    for (const Channel channel : all_channels) control(channel, PERF_EVENT_IOC_DISABLE);
+    for (const Channel channel : {Channel::samples, Channel::switches, Channel::side_band})
+        control(channel, PERF_EVENT_IOC_DISABLE);
 }
 
 void OpenEvents::enable_switches(bool is_wanted) const {

@@ -231,6 +231,11 @@ std::string SamplerSettings::explain(const Refusal& refusal) const {
                                           : event.is_kernel_only ? Privilege::kernel
                                                                  : Privilege::own_tasks,
                                           refusal.tid);
+    if (refusal.error == ENOENT && !plan_.cgroup.empty() && event.type == PERF_TYPE_SOFTWARE)
+        return fmt::format(
+            "{} lacks the perf_event controller; it takes CONFIG_CGROUP_PERF, and any "
+            "controller in its parent's cgroup.subtree_control",
+            plan_.cgroup);
     return explain_refusal(refusal.error, event.name);
 }
 

@@ -9,11 +9,11 @@ namespace perfplug::record {
 
 // Each has a buffer for each CPU, so that no kind of record can crowd another out.
 enum class Channel : uint8_t {
-    samples,
     side_band, // mappings, tasks and their names
     switches,
+    samples,
 };
-inline constexpr Channel all_channels[] = {Channel::samples, Channel::side_band, Channel::switches};
+inline constexpr Channel all_channels[] = {Channel::side_band, Channel::switches, Channel::samples};
 
 // A system call failed.
 struct Refusal {

@@ -20,7 +20,7 @@ void SwitchWatch::take(Bytes record, const Occasion& when) {
 }
 
 // At that rate of records, they take 2% of a CPU.
-void SwitchWatch::review() {
+void SwitchWatch::review(const std::function<uint64_t()>& time_now) {
     constexpr std::chrono::milliseconds window(50), time_away(2000);
     constexpr uint64_t most_in_window = 2000;
     const Clock::time_point now = Clock::now();
@@ -32,7 +32,8 @@ void SwitchWatch::review() {
         looks_away_ = are_too_many;
         open_.enable_switches(!looks_away_);
         for (const OpenEvents::Buffer& buffer : open_.buffers(Channel::switches))
-            looks_away_ ? ledger_.lose_sight(buffer.cpu) : ledger_.regain_sight(buffer.cpu);
+            looks_away_ ? ledger_.lose_sight(buffer.cpu)
+                        : ledger_.regain_sight(buffer.cpu, time_now());
     }
     since_ = now;
     records_.clear();

@@ -34,10 +34,11 @@ void TimeLedger::on_sample(const Occasion& sample, uint64_t period) {
     const double share = std::min(1.0, 2 * double(period) / double(usual_period()));
     const int64_t time = std::llround(share * double(interval_));
     covered_ += time;
-    const Cpu::Sight sight = cpu_of(sample.cpu).sight;
-    if (sight != Cpu::Sight::lost) book(sample, -time);
+    const Cpu& cpu = cpu_of(sample.cpu);
+    if (cpu.sight == Cpu::Sight::lost || sample.time < cpu.regained) return;
+    book(sample, -time);
     // The task was running already when we attached.
-    if (sight == Cpu::Sight::no_switch_yet)
+    if (cpu.sight == Cpu::Sight::no_switch_yet)
         on_switch_in({sample.pid, sample.tid, sample.time - time, sample.cpu});
 }
 
@@ -72,8 +73,8 @@ void TimeLedger::lose_sight(uint32_t cpu) {
     cpu_of(cpu) = {std::nullopt, Cpu::Sight::lost};
 }
 
-void TimeLedger::regain_sight(uint32_t cpu) {
-    cpu_of(cpu) = {};
+void TimeLedger::regain_sight(uint32_t cpu, uint64_t time) {
+    cpu_of(cpu) = {std::nullopt, Cpu::Sight::no_switch_yet, time};
 }
 
 // Less than an interval is carried over to the next task, so each is reported in proportion to its

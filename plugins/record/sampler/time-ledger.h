@@ -37,8 +37,8 @@ public:
     void on_exit(const Occasion& when);
     // Switches on that CPU go untold, until the next one that is told.
     void lose_sight(uint32_t cpu);
-    // They are told again from now on.
-    void regain_sight(uint32_t cpu);
+    // They are told again from that time on.
+    void regain_sight(uint32_t cpu, uint64_t time);
 
     // All records up to `horizon` have been given.
     void settle(uint64_t horizon);
@@ -59,6 +59,7 @@ private:
 
         std::optional<Occasion> running; // whose time is counted up to then
         Sight sight = Sight::no_switch_yet;
+        uint64_t regained = 0;
     };
 
     Cpu& cpu_of(uint32_t number);
