@@ -36,6 +36,7 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/sampler/ring.cpp plugins/record/sampler/ring.h \
 	plugins/record/sampler/sampler.cpp plugins/record/sampler/sampler.h \
 	plugins/record/sampler/settings.cpp plugins/record/sampler/settings.h \
+	plugins/record/sampler/stack-tops.cpp plugins/record/sampler/stack-tops.h \
 	plugins/record/sampler/stream-header.cpp \
 	plugins/record/sampler/switch-watch.cpp plugins/record/sampler/switch-watch.h \
 	plugins/record/sampler/tasks.cpp plugins/record/sampler/tasks.h \

@@ -12,6 +12,8 @@ constexpr std::endian native = std::endian::native;
 constexpr size_t queue_limit_for_dumps = 32 << 20, queue_limit_for_samples = 40 << 20,
                  queue_limit = 48 << 20;
 
+// Dumps are dropped too while this thread gets too little CPU time to copy them.
+constexpr unsigned most_late_drains = 2;
 // A reader sorts by time, and holds a record until the next round has ended too. By then the kernel
 // must have finished writing all earlier ones.
 constexpr unsigned rounds_to_release = 2;
@@ -35,6 +37,7 @@ Collector::Collector(const SamplerPlan& plan, const SamplerSettings& settings, O
       events_(settings.events()),
       layouts_(events_.begin(), events_.end()),
       time_event_(settings.time_event()),
+      stack_pointer_index_(settings.stack_pointer_index()),
       maker_(events_.front()) {
     if (const std::optional<uint64_t> interval = settings.time_interval()) {
         time_maker_.emplace(events_[time_event_]);
@@ -64,24 +67,31 @@ void Collector::take_sample(Bytes record, uint32_t cpu) {
         ++lost_by_us_;
         return;
     }
-    queue_sample(record, layout);
+    queue_sample(record, layout, when.pid);
     if (ledger_ && origin.event == time_event_)
         ledger_->on_sample(when, layout.period ? load<uint64_t>(&record[layout.period], native)
                                                : layout.event->attr.sample_period);
 }
 
 // The dump comes last: its size, its bytes and, unless it is empty, how many of them were filled.
-void Collector::queue_sample(Bytes record, const Layout& layout) {
+void Collector::queue_sample(Bytes record, const Layout& layout, int32_t pid) {
     const perf_event_attr& attr = layout.event->attr;
     Cursor cursor(record, native);
     cursor.skip(layout.fixed_size);
     take_chain(cursor);
-    if (attr.sample_type & PERF_SAMPLE_REGS_USER) take_registers(cursor, attr.sample_regs_user);
+    const Bytes registers =
+        attr.sample_regs_user ? take_registers(cursor, attr.sample_regs_user).values : Bytes();
     const Bytes before_dump = record.first(cursor.position());
     const bool has_dump = attr.sample_type & PERF_SAMPLE_STACK_USER;
     Bytes dump = has_dump ? take_user_stack(cursor) : Bytes();
+    if (!dump.empty() && !registers.empty()) {
+        const auto stack_pointer =
+            load<uint64_t>(&registers[stack_pointer_index_ * word_size], native);
+        dump = dump.first(stack_tops_.frame_bytes(pid, stack_pointer, dump.size()));
+    }
     dump = dump.first(dump.size() - dump.size() % word_size);
-    if (!dump.empty() && queue_.size() >= queue_limit_for_dumps) {
+    if (!dump.empty() &&
+        (queue_.size() >= queue_limit_for_dumps || late_drains_ >= most_late_drains)) {
         dump = {};
         ++shortfall_.dropped_dumps;
     }
@@ -119,6 +129,7 @@ void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
         return;
     if (type == PERF_RECORD_MMAP2) rounds_until_seen_ = rounds_to_release;
     if (type == PERF_RECORD_EXIT) exited_.push_back(when.tid);
+    if (type == PERF_RECORD_COMM) stack_tops_.forget(when.pid);
     if (channel == Channel::switches) {
         if (switches_) switches_->take(record, when);
         const bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -134,6 +145,11 @@ void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
 // a loss only with its next record, and by then the ledger would have counted on.
 void Collector::drain() {
     const uint64_t before = latest_time_;
+    const auto is_nearly_full = [](const OpenEvents::Buffer& buffer) {
+        return buffer.ring.is_nearly_full();
+    };
+    late_drains_ =
+        std::ranges::any_of(open_.buffers(Channel::samples), is_nearly_full) ? late_drains_ + 1 : 0;
     for (const Channel channel : all_channels)
         for (OpenEvents::Buffer& buffer : open_.buffers(channel)) {
             const bool had_room = buffer.ring.drain(scratch_, [&](Bytes record) {
@@ -145,7 +161,10 @@ void Collector::drain() {
             if (!had_room && channel == Channel::switches && ledger_)
                 ledger_->lose_sight(buffer.cpu);
         }
-    for (const int32_t tid : std::exchange(exited_, {})) nearest_task_.erase(tid);
+    for (const int32_t tid : std::exchange(exited_, {})) {
+        nearest_task_.erase(tid);
+        stack_tops_.forget(tid);
+    }
     if (latest_time_ != before) latest_seen_ = std::chrono::steady_clock::now();
 }
 

@@ -5,6 +5,7 @@
 #include "plugins/record/sampler/open-events.h"
 #include "plugins/record/sampler/record-maker.h"
 #include "plugins/record/sampler/record-queue.h"
+#include "plugins/record/sampler/stack-tops.h"
 #include "plugins/record/sampler/switch-watch.h"
 
 namespace perfplug::record {
@@ -35,7 +36,7 @@ public:
 private:
     void drain();
     void take_sample(Bytes record, uint32_t cpu);
-    void queue_sample(Bytes record, const Layout& layout);
+    void queue_sample(Bytes record, const Layout& layout, int32_t pid);
     void take_other(Bytes record, uint32_t cpu, Channel channel);
     void take_loss(const Occasion& when, uint64_t count, Channel channel);
     uint64_t time_now() const;
@@ -48,12 +49,14 @@ private:
     RecordQueue& queue_;
     std::deque<Event> events_;
     std::vector<Layout> layouts_;
-    size_t time_event_;
+    size_t time_event_, stack_pointer_index_;
     RecordMaker maker_;
     std::optional<RecordMaker> time_maker_;
     std::optional<TimeLedger> ledger_;
     std::optional<SwitchWatch> switches_;
     HashMap<int32_t, uint32_t> nearest_task_; // by thread; see is_repeat()
+    StackTops stack_tops_;
+    unsigned late_drains_ = 0; // in a row, that found a buffer of samples nearly full
     std::vector<int32_t> exited_;
     std::vector<uint8_t> scratch_;
     uint64_t latest_time_ = 0, end_time_ = 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <vector>
 
 #include "common/base/bytes.h"
@@ -25,11 +26,14 @@ public:
 
 private:
     struct Chunk {
-        std::vector<uint8_t> bytes;
-        size_t sent = 0, filled = 0;
+        std::unique_ptr<uint8_t[]> bytes;
+        size_t capacity = 0, sent = 0, filled = 0;
     };
 
+    static Chunk new_chunk(size_t capacity);
+
     std::deque<Chunk> chunks_;
+    std::vector<Chunk> spare_; // because fresh memory costs more than filling it
     size_t size_ = 0;
 };
 

@@ -21,12 +21,13 @@ public:
 
     bool is_mapped() const { return header_ != nullptr; }
     int descriptor() const { return event_.get(); }
+    bool is_nearly_full() const { return head() - header_->data_tail > data_.size() / 4 * 3; }
 
     // Gives each record to `take`, in place unless it wraps around the end.
     // False if the buffer was so full that even small records may have found no room.
     template <class Take>
     bool drain(std::vector<uint8_t>& scratch, Take take) {
-        const uint64_t head = std::atomic_ref(header_->data_head).load(std::memory_order_acquire);
+        const uint64_t head = this->head();
         constexpr uint64_t least_room = 256;
         const bool had_room = head - header_->data_tail + least_room <= data_.size();
         for (uint64_t tail = header_->data_tail; tail < head;) {
@@ -39,6 +40,9 @@ public:
     }
 
 private:
+    uint64_t head() const {
+        return std::atomic_ref(header_->data_head).load(std::memory_order_acquire);
+    }
     Bytes record_at(uint64_t position, std::vector<uint8_t>& scratch) const;
 
     FileDescriptor event_;

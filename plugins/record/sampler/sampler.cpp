@@ -170,7 +170,7 @@ void Sampler::say_last_words(const Host& host) const {
     const Collector::Shortfall& shortfall = collector_->shortfall();
     if (shortfall.dropped_dumps)
         host.say(PERFPLUG_WARNING,
-                 "unwinding fell behind, so {} had only frame pointers to go by; record with a "
+                 "perfplug fell behind, so {} had only frame pointers to go by; record with a "
                  "lower -F, or fewer events",
                  counted(shortfall.dropped_dumps, "sample"));
     if (shortfall.lost_side_band)

@@ -68,6 +68,12 @@ bool SamplerSettings::sees_kernel() const {
     return !std::ranges::all_of(events_, [&](const auto& event) { return excludes_kernel(event); });
 }
 
+size_t SamplerSettings::stack_pointer_index() const {
+    const Arch* arch = arch_for(running_machine());
+    const int bit = arch ? arch->registers.sampled(arch->registers.stack_pointer) : 0;
+    return std::popcount(registers_ & ((uint64_t{1} << bit) - 1));
+}
+
 // Whole CPUs are sampled without a break, and so miss no task for being short.
 std::optional<uint64_t> SamplerSettings::time_interval() const {
     constexpr uint64_t second = 1'000'000'000, shortest_timer = 10'000;

@@ -44,6 +44,8 @@ public:
     std::optional<uint64_t> time_interval() const;
     size_t time_event() const { return plan_.is_off_cpu; }
     bool sees_kernel() const;
+    // Which of a sample's registers is the stack pointer, if it has a dump.
+    size_t stack_pointer_index() const;
     // The options that would ask for all this.
     WordList words() const;
 
