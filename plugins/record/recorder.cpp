@@ -13,8 +13,14 @@
 namespace perfplug::record {
 namespace {
 
-// An attached JVM's flags are on no command line of ours. Repair trusts its frames only with this.
+// A flag in the environment, or of an attached JVM, is on no command line of ours. Repair trusts a
+// JVM's frames only with this one.
 constexpr std::string_view preserve_frame_pointer = "-XX:+PreserveFramePointer";
+
+bool is_flag_in(const char* variable) {
+    const char* words = std::getenv(variable);
+    return words && std::strstr(words, preserve_frame_pointer.data());
+}
 
 bool all_jvms_keep_frame_pointers(std::vector<int32_t> pids) {
     const auto file_has = [](int32_t pid, std::string_view file, std::string_view text) {
@@ -73,8 +79,13 @@ std::optional<pid_t> Recorder::workload_pid() {
 void Recorder::read_from_source() const {
     WordList words = source_->words();
     if (workload_) words.emplace_back("--");
-    if (!settings_.empty()) words.emplace_back("env");
-    for (const RuntimeSetting& setting : settings_) words.push_back(setting.text());
+    std::vector<RuntimeSetting> settings;
+    for (const char* variable : {"JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"})
+        if (request_.targets.empty() && is_flag_in(variable))
+            settings.push_back({variable, std::string(preserve_frame_pointer)});
+    settings.insert(settings.end(), settings_.begin(), settings_.end());
+    if (!settings.empty()) words.emplace_back("env");
+    for (const RuntimeSetting& setting : settings) words.push_back(setting.text());
     words.insert(words.end(), request_.command.begin(), request_.command.end());
     const std::vector<int32_t> attached = request_.attached();
     if (!attached.empty() && all_jvms_keep_frame_pointers(with_descendants(attached)))

@@ -428,6 +428,12 @@ class Runtimes(Recorded):
         self.assert_named_only_with_flags("Java", "Chain.outer.*Chain.middle.*Chain.leaf",
                                           "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 1000)
 
+    def test_java_s_flag_is_heeded_in_the_environment_too(self):
+        self.perfplug("record", "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 700,
+                      env={"JAVA_TOOL_OPTIONS": "-Dpassword=secret -XX:+PreserveFramePointer"})
+        self.assertLess(self.health()["unchecked"], 0.1 * self.health()["samples"])
+        self.assertNotIn(b"secret", self.file.read_bytes())
+
     def test_python(self):
         program = "def leaf(): sum(i for i in range(1000))\nfor _ in range(15000): leaf()"
         self.assert_named_only_with_flags("Python", "py::leaf", harness.runtime("bin/python3"), "-c", program)

@@ -173,13 +173,13 @@ void Collector::tell_of_lost(uint64_t count) {
 }
 
 void Collector::collect() {
-    const size_t queued = queue_.size();
+    const size_t added = queue_.added();
     const uint64_t horizon = latest_time_;
     drain();
     if (ledger_) ledger_->settle(horizon);
     if (switches_) switches_->review([this] { return time_now(); });
     if (queue_.size() < queue_limit_for_samples) tell_of_lost(std::exchange(lost_by_us_, 0));
-    if (queue_.size() > queued) rounds_owed_ = rounds_to_release;
+    if (queue_.added() > added) rounds_owed_ = rounds_to_release;
     const auto now = std::chrono::steady_clock::now();
     if (rounds_owed_ == 0 || now < round_end_ + shortest_round) return;
     queue_.append(maker_.marker(RECORD_FINISHED_ROUND));

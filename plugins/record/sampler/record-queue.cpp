@@ -4,50 +4,92 @@
 #include <sys/socket.h>
 
 #include <cerrno>
+#include <utility>
 
 namespace perfplug::record {
 namespace {
 
-constexpr size_t chunk_size = 1 << 20, most_spare = 4;
+constexpr size_t chunk_size = 512 << 10, spares_wanted = 4;
 
 } // namespace
 
-RecordQueue::Chunk RecordQueue::new_chunk(size_t capacity) {
-    return {std::make_unique_for_overwrite<uint8_t[]>(capacity), capacity};
+RecordQueue::~RecordQueue() {
+    abandon();
+    if (sender_.joinable()) sender_.join();
+}
+
+void RecordQueue::start_sending(Bytes prologue) {
+    sender_ = std::thread([this, first = std::vector(prologue.begin(), prologue.end())] {
+        if (send(first)) send_chunks();
+        shutdown(socket_, SHUT_WR);
+        has_ended_ = true;
+    });
+}
+
+void RecordQueue::abandon() {
+    shutdown(socket_, SHUT_WR);
+    const Lock lock(mutex_);
+    is_closed_ = true;
+    has_news_.notify_one();
+}
+
+void RecordQueue::hand_over(Lock lock) {
+    if (filling_.filled) full_.push_back(std::exchange(filling_, {}));
+    if (filling_.bytes.empty() && !spare_.empty()) {
+        filling_ = std::move(spare_.back());
+        spare_.pop_back();
+    }
+    lock.unlock();
+    has_news_.notify_one();
 }
 
 std::span<uint8_t> RecordQueue::extend(size_t size) {
-    if (chunks_.empty() || chunks_.back().filled + size > chunks_.back().capacity) {
-        if (spare_.empty() || size > chunk_size)
-            spare_.push_back(new_chunk(std::max(size, chunk_size)));
-        chunks_.push_back(std::move(spare_.back()));
-        spare_.pop_back();
+    if (filling_.filled + size > filling_.bytes.size()) {
+        hand_over(Lock(mutex_));
+        filling_.bytes.resize(chunk_size);
     }
-    Chunk& last = chunks_.back();
-    size_ += size;
-    return {&last.bytes[std::exchange(last.filled, last.filled + size)], size};
+    added_ += size;
+    return std::span(filling_.bytes)
+        .subspan(std::exchange(filling_.filled, filling_.filled + size), size);
 }
 
-void RecordQueue::prepend(Bytes bytes) {
-    chunks_.push_front(new_chunk(bytes.size()));
-    std::ranges::copy(bytes, chunks_.front().bytes.get());
-    size_ += chunks_.front().filled = bytes.size();
+void RecordQueue::flush() {
+    if (Lock lock(mutex_); filling_.filled && full_.empty()) hand_over(std::move(lock));
 }
 
-bool RecordQueue::send_to(int socket) {
-    while (!empty()) {
-        Chunk& first = chunks_.front();
-        const ssize_t count = send(socket, first.bytes.get() + first.sent,
-                                   first.filled - first.sent, MSG_DONTWAIT | MSG_NOSIGNAL);
-        if (count < 0) return errno == EAGAIN || errno == EINTR;
-        size_ -= count;
-        if ((first.sent += count) < first.filled) continue;
-        first.sent = first.filled = 0;
-        if (first.capacity == chunk_size && spare_.size() < most_spare)
-            spare_.push_back(std::move(first));
-        chunks_.pop_front();
+void RecordQueue::close() {
+    Lock lock(mutex_);
+    is_closed_ = true;
+    hand_over(std::move(lock));
+}
+
+// False if nobody reads any more.
+bool RecordQueue::send(Bytes bytes) const {
+    while (!bytes.empty()) {
+        const ssize_t count = ::send(socket_, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+        if (count < 0 && errno != EINTR) return false;
+        bytes = bytes.subspan(std::max<ssize_t>(count, 0));
     }
     return true;
+}
+
+void RecordQueue::send_chunks() {
+    for (Lock lock(mutex_);;) {
+        has_news_.wait(lock, [&] { return !full_.empty() || is_closed_; });
+        if (full_.empty()) return;
+        Chunk chunk = std::move(full_.front());
+        full_.pop_front();
+        const bool lacks_spares = spare_.empty();
+        lock.unlock();
+
+        Chunk fresh{std::vector<uint8_t>(lacks_spares ? chunk_size : 0)};
+        if (!send(Bytes(chunk.bytes).first(chunk.filled))) return;
+        sent_ += std::exchange(chunk.filled, 0);
+
+        lock.lock();
+        if (lacks_spares) spare_.push_back(std::move(fresh));
+        if (spare_.size() < spares_wanted) spare_.push_back(std::move(chunk));
+    }
 }
 
 } // namespace perfplug::record

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/sampler.h"
 
+#include <poll.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
@@ -13,8 +14,8 @@
 namespace perfplug::record {
 namespace {
 
-// Of those that are watched: the alarm, and the pipe while it is full. The buffers follow.
-constexpr size_t own_descriptors = 2;
+constexpr std::chrono::milliseconds urgent_wait(10), usual_wait(40), longest_delay(15),
+    longest_batch(100);
 
 // The command has been forked by now, and keeps the limits that the user set.
 void raise_limits() {
@@ -29,7 +30,7 @@ void raise_limits() {
 // anyone may ask for a short slice, and then gets the CPU soon after waking. Root gets it at once.
 void become_prompt() {
     constexpr int highest_priority = -20;
-    constexpr uint64_t shortest_slice = 100'000; // nanoseconds
+    constexpr uint64_t short_slice = 600'000; // nanoseconds; enough to drain without a break
     setpriority(PRIO_PROCESS, gettid(), highest_priority);
     struct { // struct sched_attr, which older C libraries lack
         uint32_t size, policy;
@@ -39,7 +40,7 @@ void become_prompt() {
         uint64_t runtime, deadline, period;
     } attr{};
     if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) != 0) return;
-    attr.runtime = shortest_slice;
+    attr.runtime = short_slice;
     syscall(SYS_sched_setattr, 0, &attr, 0);
 }
 
@@ -59,22 +60,17 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
 
     pipe_.make_roomy();
     collector_.emplace(plan_, settings_, *open_, queue_);
-    watched_ = {{alarm_.reader.get(), POLLIN, 0}, {-1, POLLOUT, 0}};
-    for (const Channel channel : all_channels)
-        for (const OpenEvents::Buffer& buffer : open_->buffers(channel))
-            watched_.push_back({buffer.ring.descriptor(), POLLIN, 0});
     thread_ = std::async(std::launch::async, [this] { run(); });
     try {
-        make_prologue();
+        send_prologue();
     } catch (...) {
-        advance_to(Stage::killed);
+        Sampler::kill();
         throw;
     }
-    advance_to(Stage::recording);
 }
 
 Sampler::~Sampler() {
-    advance_to(Stage::killed);
+    Sampler::kill();
 }
 
 void Sampler::open_events() {
@@ -85,17 +81,18 @@ void Sampler::open_events() {
         }
 }
 
-void Sampler::make_prologue() {
+void Sampler::send_prologue() {
+    ByteBuilder prologue(std::endian::native);
     const std::deque<Event> events = settings_.events();
     RecordMaker maker(events.front());
-    describe_recording(events, prologue_);
-    if (settings_.sees_kernel()) describe_kernel(maker, prologue_);
+    describe_recording(events, prologue);
+    if (settings_.sees_kernel()) describe_kernel(maker, prologue);
     if (!plan_.command) {
         open_->enable();
-        if (plan_.is_cpu_wide() && settings_.sees_kernel()) describe_bpf_programs(maker, prologue_);
-        describe_tasks(tasks_of(plan_), maker, prologue_);
+        if (plan_.is_cpu_wide() && settings_.sees_kernel()) describe_bpf_programs(maker, prologue);
+        describe_tasks(tasks_of(plan_), maker, prologue);
     }
-    prologue_.append(maker.marker(RECORD_FINISHED_INIT));
+    queue_.start_sending(prologue.append(maker.marker(RECORD_FINISHED_INIT)).bytes());
 }
 
 WordList Sampler::words() const {
@@ -104,66 +101,82 @@ WordList Sampler::words() const {
     return words;
 }
 
-void Sampler::advance_to(Stage stage) {
-    stage_ = stage;
-    send(alarm_.writer.get(), "!", 1, MSG_DONTWAIT);
-}
-
 void Sampler::stop(std::optional<std::chrono::nanoseconds> command_time) {
+    if (is_stopping_) return;
     command_time_ = command_time;
-    advance_to(Stage::stopping);
+    is_stopping_ = true;
+    shutdown(alarm_.writer.get(), SHUT_WR);
 }
 
 void Sampler::kill() {
-    advance_to(Stage::killed);
-}
-
-// False if the host reads no more.
-bool Sampler::send_queue() {
-    if (!has_prologue_ && stage_ != Stage::describing && stage_ != Stage::killed) {
-        queue_.prepend(prologue_.bytes());
-        prologue_ = ByteBuilder(std::endian::native);
-        has_prologue_ = true;
-    }
-    if (!has_prologue_) return true;
-    const bool is_read = queue_.send_to(pipe_.writer.get());
-    watched_[1].fd = queue_.empty() ? -1 : pipe_.writer.get();
-    return is_read;
-}
-
-void Sampler::wait(size_t watched_count, std::chrono::milliseconds limit) {
-    poll(watched_.data(), watched_count, int(limit.count()));
-    if (char ring = 0; watched_[0].revents) recv(alarm_.reader.get(), &ring, 1, MSG_DONTWAIT);
+    Sampler::stop(std::nullopt);
+    queue_.abandon();
 }
 
 // Each thread that wakes may take a CPU from the program, so the host gets records in batches.
-void Sampler::pass_on_records() {
-    using namespace std::chrono_literals;
-    constexpr size_t large_batch = 1 << 20;
-    for (Clock::time_point next_batch; stage_ < Stage::stopping;) {
-        const bool was_urgent = collector_->is_urgent();
-        wait(watched_.size(), was_urgent ? 10ms : 30ms);
-        collector_->collect();
-        const bool is_due = was_urgent || !has_prologue_ || watched_[1].revents ||
-                            queue_.size() >= large_batch || Clock::now() >= next_batch;
-        if (!is_due) continue;
-        next_batch = Clock::now() + 100ms;
-        if (!send_queue()) return;
+void Sampler::drain() {
+    const bool was_urgent = collector_->is_urgent();
+    collector_->collect();
+    const Clock::time_point now = last_drain_ = Clock::now();
+    if (!was_urgent && now < batch_end_) return;
+    batch_end_ = now + longest_batch;
+    queue_.flush();
+}
+
+// A thread that has used its share of a crowded machine may wait for longer than the buffers last.
+// Another, which has used next to none, gets a CPU at once.
+void Sampler::stand_by() {
+    become_prompt();
+    while (!is_stopping_ && Clock::now() < crowded_until_.load()) {
+        std::this_thread::sleep_for(urgent_wait);
+        const std::unique_lock lock(draining_, std::try_to_lock);
+        if (lock && !has_drained_ && Clock::now() >= last_drain_ + 2 * urgent_wait) drain();
     }
+}
+
+void Sampler::call_for_help() {
+    constexpr size_t helpers = 4;
+    constexpr std::chrono::seconds time_of_help(3);
+    if (Clock::now() >= crowded_until_.load()) dismiss_helpers();
+    crowded_until_ = Clock::now() + time_of_help;
+    while (helpers_.size() < helpers)
+        helpers_.push_back(std::async(std::launch::async, [this] { stand_by(); }));
+}
+
+void Sampler::dismiss_helpers() {
+    crowded_until_ = Clock::time_point();
+    for (std::future<void>& helper : std::exchange(helpers_, {})) helper.get();
+}
+
+void Sampler::keep_draining() {
+    std::vector<pollfd> watched = {{alarm_.reader.get(), POLLIN, 0}};
+    for (const Channel channel : all_channels)
+        for (const OpenEvents::Buffer& buffer : open_->buffers(channel))
+            watched.push_back({buffer.ring.descriptor(), POLLIN, 0});
+
+    for (auto wait = urgent_wait; !is_stopping_ && !queue_.has_ended();) {
+        const Clock::time_point due = Clock::now() + wait;
+        poll(watched.data(), watched.size(), int(wait.count()));
+        std::unique_lock lock(draining_);
+        drain();
+        wait = collector_->is_urgent() ? urgent_wait : usual_wait;
+        lock.unlock();
+        if (Clock::now() >= due + longest_delay) call_for_help();
+    }
+    dismiss_helpers();
 }
 
 void Sampler::run() {
     become_prompt();
     try {
-        pass_on_records();
-        collector_->finish(stage_ == Stage::stopping ? command_time_ : std::nullopt);
-        while (stage_ == Stage::stopping && send_queue() && !queue_.empty())
-            wait(own_descriptors, std::chrono::seconds(1));
+        keep_draining();
+        collector_->finish(is_stopping_ ? command_time_ : std::nullopt);
     } catch (const std::exception& error) {
         failure_ = fmt::format("the kernel's records could not be read: {}", error.what());
     }
-    shutdown(pipe_.writer.get(), SHUT_WR);
-    has_ended_ = true;
+    const std::lock_guard lock(draining_);
+    queue_.close();
+    has_drained_ = true;
 }
 
 void Sampler::say_last_words(const Host& host) const {

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <poll.h>
-
 #include <atomic>
 #include <future>
 
@@ -25,39 +23,37 @@ public:
     std::chrono::milliseconds nudge_interval() const override { return std::chrono::hours(1); }
     void stop(std::optional<std::chrono::nanoseconds> command_time) override;
     void kill() override;
-    bool has_ended() override { return has_ended_; }
+    bool has_ended() override { return has_drained_ && queue_.has_ended(); }
     std::string failure() const override { return failure_; }
     uint64_t end_time() const override { return collector_->end_time(); }
     void say_last_words(const Host& host) const override;
 
 private:
-    enum class Stage : uint8_t { describing, recording, stopping, killed };
-
     void open_events();
-    void make_prologue();
-    void advance_to(Stage stage);
+    void send_prologue();
+    void drain();
+    void stand_by();
+    void call_for_help();
+    void dismiss_helpers();
+    void keep_draining();
     void run();
-    void pass_on_records();
-    bool send_queue();
-    void wait(size_t watched_count, std::chrono::milliseconds limit);
 
     SamplerPlan plan_;
     WordList target_words_;
     SamplerSettings settings_{plan_};
     std::optional<OpenEvents> open_;
     Pipe pipe_, alarm_;
-    RecordQueue queue_;
+    RecordQueue queue_{pipe_.writer.get()};
+
+    std::mutex draining_; // guards these three, and adding to the queue
     std::optional<Collector> collector_;
-    std::vector<pollfd> watched_;
+    Clock::time_point last_drain_, batch_end_;
 
-    // The thread reads these once `stage_` says that they are set.
-    ByteBuilder prologue_{std::endian::native};
-    std::optional<std::chrono::nanoseconds> command_time_;
-    std::atomic<Stage> stage_ = Stage::describing;
-
-    bool has_prologue_ = false;
+    std::optional<std::chrono::nanoseconds> command_time_; // is set before `is_stopping_`
+    std::atomic<bool> is_stopping_ = false, has_drained_ = false;
     std::string failure_;
-    std::atomic<bool> has_ended_ = false;
+    std::atomic<Clock::time_point> crowded_until_{};
+    std::vector<std::future<void>> helpers_;
     std::future<void> thread_;
 };
 
