@@ -16,7 +16,8 @@ TESTS += tests/packaging-test.py tests/support/comparers-test.py tests/support/s
 
 # The tarball holds no compiled program. `make check` builds those of the stored recordings.
 dist-hook:
-	chmod -R u+w $(distdir)/tests/data/server && rm -rf $(distdir)/tests/data/server/*/opt
+	chmod -R u+w $(distdir)/tests/data
+	rm -rf $(distdir)/tests/data/server/*/opt $(distdir)/tests/data/workload
 check_DATA = tests/server/rebuild
 tests/server/rebuild: $(wildcard $(srcdir)/tests/data/server/*.[ch] $(srcdir)/tests/data/server/*/identity)
 	$(AM_V_GEN)$(srcdir)/tests/data/server/rebuild $(@D)

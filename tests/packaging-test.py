@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What a distribution relies on: the tarball, configure's checks and the installed layout."""
 import functools
+import lzma
 import re
 import shutil
 import unittest
@@ -11,7 +12,12 @@ from probe import probe
 
 
 # What only the repository needs, and the programs that `make check` builds again.
-NOT_SHIPPED = re.compile(r"\.ci/.*|\.gitignore|tests/data/server/\w+/opt/.*")
+NOT_SHIPPED = re.compile(r"\.ci/.*|\.gitignore|tests/data/server/\w+/opt/.*|tests/data/workload/.*")
+
+
+def is_program(path):
+    with (lzma.open if path.suffix == ".xz" else open)(path, "rb") as file:
+        return file.read(4) == b"\x7fELF"
 
 
 @functools.cache
@@ -35,7 +41,7 @@ class Tarball(unittest.TestCase):
         tree = distributed()
         self.assertTrue((tree / "tests/data/server/s390x/perf.data.xz").exists())
         self.assertEqual([path for path in tree.rglob("*")
-                          if path.is_file() and path.read_bytes().startswith(b"\x7fELF")], [])
+                          if path.is_file() and is_program(path)], [])
 
     def test_the_recipe_gives_the_recorded_code(self):
         stored = list(DATA.glob("server/*/opt/demo/server"))
