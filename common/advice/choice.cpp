@@ -2,9 +2,12 @@
 // Which remedy suits a fault, by how the recording was made, the runtime and what the binary has.
 // A way of recording is advised only for faults that it doesn't have, so no advice leads back to
 // where the user started.
+#include <fmt/ranges.h>
+
 #include "common/advice/advice.h"
 #include "common/advice/binary-facts.h"
 #include "common/advice/distribution.h"
+#include "common/base/text.h"
 #include "common/plugin/linked-files.h"
 
 namespace perfplug {
@@ -27,10 +30,20 @@ bool was_asked_for_map(const RuntimeInUse& use, const Setup& setup) {
                                [&](std::string_view flag) { return setup.mentions(flag); });
 }
 
+// The JDK's other launchers hand the JVM only the options that come after -J.
+std::string with_tool_flags(std::string_view words) {
+    const size_t start = words.find('`') + 1, end = words.find('`', start);
+    if (end == std::string_view::npos) return std::string(words);
+    return fmt::format("{} (a tool such as javac with `-J{}`){}", words.substr(0, end + 1),
+                       fmt::join(split(words.substr(start, end - start), ' '), " -J"),
+                       words.substr(end + 1));
+}
+
 Advice run_with(std::string_view words, const RuntimeInUse& use) {
+    if (use.lacks_launcher) return {Remedy::run_with, with_tool_flags(words) + '.'};
     return {Remedy::run_with,
             fmt::format("{}{}.", words,
-                        passes(use.runtime->takes_record_flags, use) && !use.lacks_launcher
+                        passes(use.runtime->takes_record_flags, use)
                             ? "; `perfplug record --runtime-flags -- COMMAND` sees to that"
                             : "")};
 }
@@ -213,9 +226,13 @@ private:
             cause_.reason != PERFPLUG_STACK_SWITCH)
             return std::nullopt;
         if (!setup_.has_both() && !lacks_frame_pointers()) return Advice{Remedy::record_both};
+        if (Choice choice = to_rebuild()) return choice;
         if (cause_.reason == PERFPLUG_ABSENT_PAGE && is_users_own() && !use_.runtime)
             return Advice{Remedy::touch_buffers};
-        return to_rebuild();
+        // The kernel's chain would have led on, had it reached as far as the dump.
+        if (has_ended && setup_.has_both() && code_ && !lacks_frame_pointers())
+            return Advice{Remedy::raise_max_stack};
+        return std::nullopt;
     }
 
     // That a walk failed doesn't show whose fault it was, unless the code has no CFI that counts.

@@ -31,6 +31,9 @@ public:
             const FrameFacts& facts = facts_of(id);
             if (facts.use.runtime) process.add(facts.use);
             if (facts.is_generated) process.jit_modules.insert(jit_module = host_.frame(id).module);
+            // A trampoline shows that the option is on, even if the stack breaks right after it.
+            if (facts.is_generated && facts.use.runtime && !facts.use.runtime->interpreter.empty())
+                process.shows_interpreted = true;
             if (facts.is_interpreter) interpreter = facts.use.runtime;
         }
         if (interpreter) process.interpreted[interpreter] += tally.samples;

@@ -89,6 +89,7 @@ Setup setup_of(const Host& host, const perfplug_recording& recording,
         const perf_event_attr attr = decode_attr(bytes_of(event->attr, event->attr_size), order);
         setup.pace.add_event(attr, event->name);
         setup.dump_size = std::max(setup.dump_size, attr.sample_stack_user);
+        setup.max_stack = std::max<uint32_t>(setup.max_stack, attr.sample_max_stack);
         if (event->id == 0) setup.excludes_kernel = attr.exclude_kernel;
     }
     read_command_line(read_feature(host, FEATURE_CMDLINE, order, read_strings), setup);

@@ -17,6 +17,7 @@ struct Setup {
     std::string kernel_release;
     Pace pace;
     uint32_t dump_size = 0; // of --call-graph dwarf,SIZE
+    uint32_t max_stack = 0; // of --call-graph fp,DEPTH, or the kernel's; 0 if unknown
     uint32_t deepest = 0;   // of the recorded stacks
     bool is_repaired = false;
     bool has_branch_stacks = false;

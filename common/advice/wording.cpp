@@ -18,6 +18,9 @@ using Modules = std::span<const perfplug_module* const>;
 
 constexpr size_t most_listed = 3;
 constexpr uint32_t growth = 4;
+constexpr std::string_view only_in_part =
+    "That mends only a part: built-in functions and the garbage collector run on another stack "
+    "than their callers, and a copy holds one.";
 
 // "a, b and c", or "a, b, c and 2 more".
 std::string listed(std::vector<std::string> names) {
@@ -29,7 +32,10 @@ std::string listed(std::vector<std::string> names) {
     return fmt::format("{} and {}", fmt::join(names.begin(), names.end() - 1, ", "), names.back());
 }
 
+// A backtick in a name would start what the user is to type.
 void add_once(std::vector<std::string>& names, std::string name) {
+    for (size_t at = 0; (at = name.find('`', at)) != std::string::npos;)
+        name.replace(at, 1, "\\x60");
     if (!name.empty() && !std::ranges::count(names, name)) names.push_back(std::move(name));
 }
 
@@ -56,7 +62,8 @@ public:
         case Remedy::record_chains:
             return setup_.is_by_perfplug()
                        ? "Record again, without the option that leaves call chains out."
-                       : "Record call chains: `perfplug record`, or `perf record -g`.";
+                       : fmt::format("Record call chains: `perfplug record`, or {}.",
+                                     perf_record("-g"));
         case Remedy::record_dumps: return record_dumps();
         case Remedy::record_both:
             return fmt::format(
@@ -121,8 +128,8 @@ public:
         case Remedy::judge_with_map:
             return fmt::format(
                 "The stacks of {} are checked by its perf map, which `perfplug record` reads too "
-                "late. Use `perf record --call-graph dwarf`.",
-                advice_.words);
+                "late. Use {}. {}",
+                advice_.words, perf_record("--call-graph dwarf"), only_in_part);
         case Remedy::write_jit_map:
             return "If this JIT has an option to write /tmp/perf-PID.map, set it to name its code.";
         case Remedy::give_jit_map: return give_jit_map();
@@ -192,6 +199,12 @@ private:
                            names());
     }
 
+    // Recent kernels refuse a plain user who asks for the kernel's part of a chain.
+    std::string perf_record(std::string_view options) const {
+        return fmt::format("`perf record {}{}`", setup_.excludes_kernel ? "--user-callchains " : "",
+                           options);
+    }
+
     std::string_view own_sampler() const {
         return setup_.recorder == Setup::Recorder::perfplug_through_perf
                    ? "`perfplug record` with no event or option that only perf knows"
@@ -231,11 +244,12 @@ private:
     }
 
     std::string record_dumps() const {
+        const std::string by_perf = perf_record("--call-graph dwarf");
         if (std::ranges::any_of(evidence_.diagnosis.runtimes.shares, has_roots_in_map,
                                 &RuntimeShare::runtime))
-            return "Unwind from copies of the stack: `perf record --call-graph dwarf`.";
+            return fmt::format("Unwind from copies of the stack: {}. {}", by_perf, only_in_part);
         return fmt::format("Unwind from copies of the stack: `perfplug record`{}.",
-                           may_use_perfs_dumps()     ? ", or `perf record --call-graph dwarf`"
+                           may_use_perfs_dumps()     ? ", or " + by_perf
                            : setup_.is_by_perfplug() ? " without `-g` or `--call-graph`"
                                                      : "");
     }
@@ -245,14 +259,16 @@ private:
         if (setup_.is_by_perfplug())
             return fmt::format("Copy more of each stack: `perfplug record --call-graph dwarf,{}`.",
                                size);
-        return fmt::format(
-            "Copy more of each stack: `perfplug record`, or `perf record --call-graph dwarf,{}`.",
-            size);
+        return fmt::format("Copy more of each stack: `perfplug record`, or {}.",
+                           perf_record(fmt::format("--call-graph dwarf,{}", size)));
     }
 
     std::string raise_max_stack() const {
         constexpr uint32_t default_max_stack = 127;
         constexpr uint32_t deepest_chain = 8000; // that fits a record of 64 KiB
+        if (setup_.max_stack && setup_.max_stack < default_max_stack)
+            return fmt::format("Record again without the limit of {} frames: plain `-g` has {}.",
+                               setup_.max_stack, default_max_stack);
         const uint32_t depth = std::clamp(setup_.deepest, default_max_stack, deepest_chain);
         return fmt::format(
             "Run `sysctl kernel.perf_event_max_stack={}` as root, and record again{}.",

@@ -127,6 +127,24 @@ class Stacks(RemedyTest):
         health = self.broken(by_perfplug(compiled(DEEP, "-DDEPTH=50", NO_FRAMES)))
         self.assertRegex(health.text, "^Rebuild app with `-fno-omit-frame-pointer[^`]*`: frame pointers lead on")
 
+    def test_a_chain_that_ends_before_the_copy_does_is_lengthened(self):
+        program = compiled(DEEP.replace("2000", "400"), "-DDEPTH=300")
+        self.assertIn("sysctl kernel.perf_event_max_stack=", self.broken(by_perfplug(program)).text)
+
+    def test_the_users_own_limit_is_not_blamed_on_the_kernel(self):
+        health = self.broken(by_perfplug(program := compiled(CALLS), "--call-graph", "fp,20"))
+        self.assertRegex(health.text, "^Record again without the limit of 20 frames")
+        self.assert_mended(by_perfplug(program, *health.typed("-g")))
+
+    def test_frame_pointers_lead_past_an_untouched_page(self):
+        text = SPIN + "__attribute__((noipa)) int mid(void) { char room[200000]; room[0] = 1; spin(room); return room[0]; } int main(void) { return !mid(); }"
+        health = self.broken(by_perfplug(compiled(text, NO_FRAMES)))
+        self.assert_mended(by_perfplug(compiled(text, *health.typed("-fno-omit"))))
+
+    def test_perf_is_asked_for_no_kernel_chains_where_there_were_none(self):
+        health = self.broken(recorded(compiled(CALLS, NO_FRAMES), "fp"))
+        self.assertEqual(health.typed("perf record"), ["perf", "record", "--user-callchains", "--call-graph", "dwarf"])
+
 
 class Architectures(unittest.TestCase):
     def advice(self, arch, compiler):
@@ -171,6 +189,9 @@ class Files(RemedyTest):
         (root / "opt").mkdir()
         shutil.copy(self.program, root / "opt")
         self.assert_named(data, "--symfs", root)
+
+    def test_a_backtick_in_a_name_starts_no_command(self):
+        self.assertIn(r"Get a\x60b\x60 from", Health(self.data("/opt/a`b`", host="elsewhere")).text)
 
     def test_a_file_that_is_no_binary_is_not_sent_for(self):
         (path := scratch() / "code.cache").write_text("not ELF")
@@ -271,6 +292,7 @@ class Runtimes(unittest.TestCase):
         text = self.advice(self.JVM, new, "/opt/bin/javac", words=words)
         self.assertRegex(text, "(?s)PreserveFramePointer.*DumpPerfMapAtExit")
         self.assertNotIn(self.RECORD_FLAGS, text)
+        self.assertIn("`-J-XX:+UnlockDiagnosticVMOptions -J-XX:+DumpPerfMapAtExit`", text)
 
     def test_no_runtime_is_given_anothers_flags(self):
         for names, own in (["coreclr_execute_assembly"], "DOTNET_PerfMapEnabled=3"), (["unknown_jit"], "If this JIT has an option"), \
@@ -279,13 +301,26 @@ class Runtimes(unittest.TestCase):
             self.assertIn(own, text)
             self.assertNotRegex(text, "Java|Node|-XX|perf-basic-prof|runtime-flags")
 
+    def test_a_trampoline_shows_that_python_has_its_option(self):
+        python = compiled("void _PyEval_EvalFrameDefault(void) {} void PyUnstable_WritePerfMapEntry(void) {}", "-shared", "-fPIC")
+        recording, pid = perf_data.Recording(arch=os.uname().machine), os.getpid()
+        recording.mmap(pid, BASE, BASE, str(python))
+        recording.mmap(pid, 2 * BASE, BASE, "//anon")
+        recording.sample(pid, [perf_data.USER, BASE + symbols(python)["_PyEval_EvalFrameDefault"][0]])
+        self.assertIn("Run it with `-X perf`", Health(recording.write(scratch() / "perf.data")).text)
+        with open(path := f"/tmp/perf-{pid}.map", "w") as perf_map:
+            self.addCleanup(os.remove, path)
+            perf_map.write(f"{2 * BASE:x} 20 py::main:s.py\n")
+        recording.sample(pid, [perf_data.USER, 2 * BASE + 4])
+        self.assertNotIn("-X perf", Health(recording.write(scratch() / "perf.data")).text)
+
 
 class Erlang(unittest.TestCase):
     def test_it_is_not_sent_to_the_recorder_that_lacks_its_map(self):
         beam = compiled("void enif_make_atom(void) {} void erts_schedule(void) {}", "-shared", "-fPIC")
         data = made_up(beam, leaf=2 * BASE + 0x10, words=["perfplug", "record", "--call-graph", "fp"], depth=3)
         perfplug("repair", "-i", data, "-o", copy := scratch() / "copy.data")
-        self.assertIn("Use `perf record --call-graph dwarf`", Health(copy).text)
+        self.assertIn("Use `perf record --call-graph dwarf`. That mends only a part", Health(copy).text)
         self.assertEqual(Health(data).text, "Run Erlang with `+JPperf true`.")
 
 
