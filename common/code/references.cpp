@@ -28,13 +28,17 @@ class PointerScan {
 public:
     PointerScan(const Arch& arch, const ElfView& elf, const Report& report)
         : arch_(arch), elf_(elf), report_(report) {
-        uint64_t end = 0;
+        uint64_t end = 0, data_end = 0;
         for (const Section& section : elf.sections())
             if (section.is_code() ||
                 (!section.name.empty() && section.name == arch.descriptor_section)) {
                 lowest_ = std::min(lowest_, section.header.sh_addr);
                 end = std::max(end, section.header.sh_addr + section.header.sh_size);
+            } else if (may_hold_pointers(arch, section) && section.header.sh_type != SHT_NOBITS) {
+                lowest_data_ = std::min(lowest_data_, section.header.sh_addr);
+                data_end = std::max(data_end, section.header.sh_addr + section.header.sh_size);
             }
+        data_span_ = data_end > lowest_data_ ? data_end - lowest_data_ : 0;
         span_ = end > lowest_ ? end - lowest_ : 0;
     }
 
@@ -49,9 +53,40 @@ public:
         }
     }
 
+    // Pointers that count from the start of their table. Each of `bases` may be one, up to the
+    // next.
+    void scan_tables(std::span<const uint64_t> bases) const {
+        constexpr uint64_t vtable_header = 8; // a relative vtable counts from its end
+        for (size_t i = 0; i < bases.size(); ++i) {
+            const uint64_t limit = i + 1 < bases.size() ? bases[i + 1] : UINT64_MAX;
+            scan_table(bases[i], limit);
+            scan_table(bases[i] + vtable_header, limit);
+        }
+    }
+
+    bool may_start_table(uint64_t address) const {
+        return address - lowest_data_ < data_span_ && address - lowest_ >= span_ &&
+               address % sizeof(int32_t) == 0;
+    }
+
 private:
     void consider(uint64_t pointer, uint64_t from) const {
         if (pointer - lowest_ < span_) report_({entry_point(arch_, elf_, pointer), from, true});
+    }
+
+    void consider_address(uint64_t pointer, uint64_t from) const {
+        if (may_start_table(pointer)) report_({pointer, from, true});
+        consider(pointer, from);
+    }
+
+    void scan_table(uint64_t base, uint64_t limit) const {
+        const Bytes bytes = elf_.bytes_at(base);
+        for (size_t at = 0; at + sizeof(int32_t) <= bytes.size() && base + at < limit;
+             at += sizeof(int32_t)) {
+            const int64_t distance = load<int32_t>(&bytes[at], elf_.order());
+            if (distance && base + distance - lowest_ >= span_) break;
+            consider(base + distance, 0);
+        }
     }
 
     // A fixed address may be unaligned, or cut to its low half, or part of an instruction.
@@ -59,14 +94,14 @@ private:
         const Bytes bytes = elf_.contents(section);
         const size_t step = section.is_code() && !arch_.scan_references ? sizeof(uint32_t) : 1;
         for (size_t at = 0; at + sizeof(uint32_t) <= bytes.size(); at += step)
-            consider(lowest_ + uint32_t(load<uint32_t>(&bytes[at], elf_.order()) - lowest_),
-                     section.is_code() ? section.header.sh_addr + at : 0);
+            consider_address(lowest_ + uint32_t(load<uint32_t>(&bytes[at], elf_.order()) - lowest_),
+                             section.is_code() ? section.header.sh_addr + at : 0);
     }
 
     void scan_for_packed_relocations(const Section& section) const {
         for (Cursor words(elf_.contents(section), elf_.order());
              words.remaining() >= elf_.word_size();)
-            consider(elf_.word_size() == sizeof(uint64_t) ? words.u64() : words.u32(), 0);
+            consider_address(elf_.word_size() == sizeof(uint64_t) ? words.u64() : words.u32(), 0);
     }
 
     // A pointer that counts from its own place.
@@ -81,6 +116,7 @@ private:
     const ElfView& elf_;
     const Report& report_;
     uint64_t lowest_ = UINT64_MAX, span_ = 0; // of all that a pointer to a function can hold
+    uint64_t lowest_data_ = UINT64_MAX, data_span_ = 0;
 };
 
 // Its instructions are decoded too, so that a search knows of what it can't follow.
@@ -106,11 +142,16 @@ std::vector<Reference> Code::find_references() {
     for (const auto& [address, slot] : links().slots()) targets[address] = address;
 
     std::vector<Reference> found;
-    const Report report = [&](const Reference& reference) {
+    std::vector<uint64_t> bases;
+    Report report;
+    const PointerScan scan(arch_, elf_, report);
+    report = [&](const Reference& reference) {
         if (const auto target = targets.find(reference.to); target != targets.end())
             found.push_back({target->second, reference.from, reference.takes_address});
+        else if (reference.takes_address && scan.may_start_table(reference.to))
+            bases.push_back(reference.to);
     };
-    PointerScan(arch_, elf_, report).run();
+    scan.run();
     for (const uint64_t address : links().stored_addresses()) report({address, 0, true});
 
     if (table_)
@@ -135,6 +176,8 @@ std::vector<Reference> Code::find_references() {
             report_all(instructions);
         }
     }
+    std::ranges::sort(bases);
+    scan.scan_tables(std::vector(bases.begin(), std::ranges::unique(bases).begin()));
     for (const Function& stub : functions_.stubs()) report({stub.slot, stub.start, false});
     std::ranges::sort(found);
     return found;

@@ -35,9 +35,8 @@ AfterClone Code::after_clone(uint64_t address) {
     std::string_view arguments = text_before(elf_, call);
     if (const size_t earlier = arguments.rfind(clone.instruction); earlier != arguments.npos)
         arguments.remove_prefix(earlier);
-    const bool takes_stack = holds_any(arguments, clone.loads_clone);
-    if (takes_stack ? holds_any(arguments, clone.clears_stack)
-                    : !holds_any(arguments, clone.loads_clone3))
+    if (holds_any(arguments, clone.loads_clone) ? holds_any(arguments, clone.clears_stack)
+                                                : !holds_any(arguments, clone.loads_clone3))
         return AfterClone::neither;
 
     const auto text_at = [&](uint64_t start) {
@@ -49,13 +48,21 @@ AfterClone Code::after_clone(uint64_t address) {
                    parent = clone.after_tests(text_at(after), false);
     if (child == parent) return AfterClone::neither;
 
-    // clone3() has its stack in memory, and may have none. Then the child is plain compiled code.
-    bool has_new_stack = takes_stack;
+    const auto is_framed = [&](uint64_t at) {
+        return rule_at(at, At::instruction).state == FrameState::framed;
+    };
+    const auto drops_frame_pointer = [&](const Instruction& instruction) {
+        return instruction.frame_pointer == Instruction::FramePointer::overwritten &&
+               (is_framed(instruction.address) || !is_framed(instruction.end())); // no prologue
+    };
+
+    // The stack that is passed may be null. Then the child is plain compiled code, with callers.
+    bool has_new_stack = false;
     std::vector<Instruction> start;
     arch_.decode(text_at(child), start);
     for (const Instruction& instruction : start) {
         has_new_stack = has_new_stack || instruction.via == Instruction::Via::pointer ||
-                        instruction.frame_pointer == Instruction::FramePointer::overwritten;
+                        drops_frame_pointer(instruction);
         if (instruction.flow == Instruction::Flow::goes_on) continue;
         if (!has_new_stack || instruction.flow == Instruction::Flow::returns) break;
         if (address < std::min(child, parent)) return AfterClone::either;

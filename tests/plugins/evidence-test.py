@@ -70,6 +70,18 @@ class Recorded(OnX86):
         self.assertEqual([stack for stack in stacks if "decoy" in stack], [])
         self.assertGreaterEqual(sum(count for stack, count in stacks.items() if re.fullmatch("_*clone", stack)), 20)
 
+    def test_clone_without_a_stack_keeps_its_callers(self):
+        stacks = stacks_in(dumps_of(build(scratch() / "app", SOURCES / "forks.c", "-O2")), "-S", "spin")
+        self.assertEqual({re.sub(f"^{START};", "", stack) for stack in stacks}, {"outer;start;spin"})
+
+    def test_pointer_that_counts_from_its_table(self):
+        for flags in ("-fpie", "-pie"), ("-fno-pie", "-no-pie"), ("-fpie", "-pie", "-DHEADER=8"):
+            program = build(scratch() / "app", SOURCES / "distances.c", "-O2", "-fno-omit-frame-pointer",
+                            "-momit-leaf-frame-pointer", *flags)
+            data = record(scratch() / "perf.data", "-N", "-g", program, event="cpu-clock:u")
+            callers = {stack.partition("drive;")[2] for stack in stacks_in(data, "-S", "leaf")}
+            self.assertIn(callers, ({"real;leaf"}, {"[missing];leaf"}), flags)
+
 
 class MadeUp(OnX86):
     JIT = 2 * BASE

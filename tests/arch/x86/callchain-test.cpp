@@ -222,7 +222,7 @@ TEST(task_with_a_stack_of_its_own_starts_at_its_clone) {
         return fmt::format(R"(
             FUNCTION leaf; PROLOGUE; sample: EPILOGUE; END leaf
             FUNCTION caller
-                PROLOGUE; {}; syscall; test %eax, %eax; jnz 1f; call {}
+                PROLOGUE; {}; syscall; test %eax, %eax; jnz 1f; {}
             in_child: ud2
             1:  call leaf
             in_parent: EPILOGUE
@@ -231,8 +231,8 @@ TEST(task_with_a_stack_of_its_own_starts_at_its_clone) {
     };
     const std::string in_child = "sample in_child in_main in_start",
                       in_parent = "sample in_parent in_main in_start";
-    for (const std::string& source :
-         {cloning("mov $56, %eax", "leaf"), cloning("mov $435, %rax", "*%rbx")}) {
+    for (const std::string& source : {cloning("mov $56, %eax", "xor %ebp, %ebp; call leaf"),
+                                      cloning("mov $435, %rax", "call *%rbx")}) {
         Assembled program(x86, source);
         ASSERT_TEXT(program.repair(in_child), "sample in_child");
         ck_assert_int_eq(program.verdict().verdict, PERFPLUG_WHOLE);
@@ -240,8 +240,8 @@ TEST(task_with_a_stack_of_its_own_starts_at_its_clone) {
     }
     // These children have a copy of their parent's stack.
     for (const char* arguments :
-         {"xor %esi, %esi; mov $56, %eax", "mov $435, %eax", "mov $57, %eax"})
-        ASSERT_TEXT(Assembled(x86, cloning(arguments, "leaf")).repair(in_child), in_child);
+         {"xor %esi, %esi; mov $56, %eax", "mov $56, %eax", "mov $435, %eax", "mov $57, %eax"})
+        ASSERT_TEXT(Assembled(x86, cloning(arguments, "call leaf")).repair(in_child), in_child);
 }
 
 TEST(chain_at_the_depth_limit_is_marked) {
