@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/collector.h"
 
+#include "plugins/record/child-process.h"
 #include "plugins/record/sampler/prologue.h"
 
 namespace perfplug::record {
@@ -206,8 +207,10 @@ void Collector::add_unattributed(std::optional<std::chrono::nanoseconds> command
     if (count == 0) return;
     const Occasion last{getpid(), getpid(), end_time_};
     queue_.append(maker_.comm(last, "[unattributed]"));
-    for (uint64_t i = 0; i < count; ++i)
+    for (uint64_t i = 0; i < count; ++i) {
+        wait_until([&] { return queue_.size() < queue_limit || queue_.has_ended(); });
         queue_.append(time_maker_->unsampled(last, ledger_->usual_period()));
+    }
 }
 
 void Collector::finish(std::optional<std::chrono::nanoseconds> command_time) {

@@ -28,6 +28,7 @@ void RecordQueue::start_sending(Bytes prologue) {
 
 void RecordQueue::abandon() {
     shutdown(socket_, SHUT_WR);
+    if (!sender_.joinable()) has_ended_ = true;
     const Lock lock(mutex_);
     is_closed_ = true;
     has_news_.notify_one();
