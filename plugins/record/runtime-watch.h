@@ -20,10 +20,12 @@ public:
     template <class Predicate>
     std::vector<std::string_view> runtimes_with(Predicate is_unnamed) const {
         std::vector<std::string_view> names;
-        for (const auto& [name, seen] : processes_)
+        for (const auto& entry : processes_) {
+            const Processes& seen = entry.second;
             if (std::ranges::any_of(seen.pids,
                                     [&](int32_t pid) { return is_unnamed(*seen.runtime, pid); }))
-                names.push_back(name);
+                names.push_back(entry.first);
+        }
         return names;
     }
 
