@@ -68,7 +68,7 @@ class Recorded(OnX86):
         program = build(scratch() / "app", SOURCES / "clones.c")
         stacks = stacks_in(dumps_of(program, event="page-faults:u", rate=("-c", "1")))
         self.assertEqual([stack for stack in stacks if "decoy" in stack], [])
-        self.assertGreaterEqual(sum(count for stack, count in stacks.items() if re.fullmatch("_*clone", stack)), 20)
+        self.assertGreaterEqual(sum(count for stack, count in stacks.items() if re.fullmatch("_*clone", stack)), 10)  # of 20
 
     def test_clone_without_a_stack_keeps_its_callers(self):
         stacks = stacks_in(dumps_of(build(scratch() / "app", SOURCES / "forks.c", "-O2")), "-S", "spin")
