@@ -177,7 +177,7 @@ std::vector<Reference> Code::find_references() {
         }
     }
     std::ranges::sort(bases);
-    scan.scan_tables(std::vector(bases.begin(), std::ranges::unique(bases).begin()));
+    scan.scan_tables(std::vector(bases.begin(), std::unique(bases.begin(), bases.end())));
     for (const Function& stub : functions_.stubs()) report({stub.slot, stub.start, false});
     std::ranges::sort(found);
     return found;

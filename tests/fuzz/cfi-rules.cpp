@@ -65,7 +65,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         EhFrame eh_frame(file.view());
         Code code(*arch, file->handle(), nullptr,
                   Cfi([&](CfiSection, uint64_t address) { return eh_frame.cfi_for(address); }));
-        CallPaths paths([&] { return ProcessCode::Files{{&code}}; });
+        CallPaths paths([&] { return ProcessCode::Files::of({&code}, true); });
         const std::deque<Entry> places = places_in(code);
         for (size_t leaf = 0; leaf < places.size(); ++leaf) {
             unwind(code, places[leaf].site.address, bytes_of(data, size));
