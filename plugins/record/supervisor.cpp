@@ -10,6 +10,7 @@ using namespace std::chrono_literals;
 
 constexpr Seconds longest_start_of_perf = 10s;
 constexpr Seconds longest_wait_for_perf_maps = 5s;
+constexpr Seconds longest_wait_for_signal = 1s;
 
 } // namespace
 
@@ -53,6 +54,9 @@ Supervisor::Outcome Supervisor::run() {
     ending_.set_value({has_started, failure_, command_runs() && !repeated_signal_});
 
     wait_for([&] { return !command_runs(); });
+    // A Ctrl-C may have ended the command before any thread of ours has had the time to notice it.
+    if (command_ && command_->signal() == SIGINT)
+        wait_for([&] { return !heeded_signals_.empty(); }, longest_wait_for_signal);
     return outcome(has_started, is_time_up);
 }
 
