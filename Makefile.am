@@ -32,7 +32,6 @@ EXTRA_DIST = LICENSE plugins/exports.map
 include common/base/Makefile.inc
 include common/elf/Makefile.inc
 include common/plugin/Makefile.inc
-include common/entries/Makefile.inc
 include common/terminal/Makefile.inc
 include common/profile/Makefile.inc
 include common/perf-data/Makefile.inc
@@ -40,7 +39,10 @@ include common/output/Makefile.inc
 include common/repaired-file/Makefile.inc
 include common/symbols/Makefile.inc
 include common/runtimes/Makefile.inc
-include common/code/Makefile.inc
+include common/index/Makefile.inc
+include common/machine/Makefile.inc
+include common/analysis/Makefile.inc
+include common/repair/Makefile.inc
 include common/disassembly/Makefile.inc
 include common/advice/Makefile.inc
 include common/check/Makefile.inc

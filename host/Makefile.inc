@@ -34,7 +34,7 @@ host_libperfplug_la_SOURCES = \
 	host/session/feed.cpp host/session/feed.h \
 	host/session/pass.cpp host/session/pass.h \
 	host/session/session.cpp host/session/session.h \
-	host/session/summary.cpp host/session/summary.h \
+	host/session/sample-counts.cpp host/session/sample-counts.h \
 	host/stacks/chain-builder.cpp host/stacks/chain-builder.h \
 	host/stacks/chain-index.h \
 	host/stacks/frame-classes.cpp host/stacks/frame-classes.h \

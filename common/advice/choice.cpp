@@ -249,7 +249,8 @@ private:
     const Setup& setup_;
     RuntimeInUse use_;
     const perfplug_module* module_ = nullptr;
-    Code* code_ = nullptr; // null for a trifle too: thousands of libraries would take long to read
+    BinaryIndex* code_ =
+        nullptr; // null for a trifle too: thousands of libraries would take long to read
     uint64_t address_ = 0;
     bool is_trifle_ = false;
 };

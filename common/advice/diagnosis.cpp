@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "common/advice/diagnosis.h"
 
-#include "common/code/part.h"
 #include "common/plugin/linked-files.h"
 #include "common/profile/labels.h"
+#include "common/repair/subchain.h"
 
 namespace perfplug {
 namespace {
@@ -33,9 +33,9 @@ private:
         uint64_t address = 0;
         const perfplug_binary* binary = host_.binary(frame, address);
         if (!binary) return reason == PERFPLUG_NO_BINARY;
-        Code* code = reason == PERFPLUG_NO_CFI ? codes_.of(binary) : nullptr;
+        BinaryIndex* code = reason == PERFPLUG_NO_CFI ? codes_.of(binary) : nullptr;
         return code &&
-               Entry::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS).rule.state ==
+               FrameFacts::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS).rule.state ==
                    FrameState::unknown;
     }
 

@@ -6,9 +6,9 @@
 
 #include "common/advice/setup.h"
 #include "common/base/hash-map.h"
-#include "common/entries/code-cache.h"
 #include "common/profile/coverage.h"
 #include "common/profile/stack-health.h"
+#include "common/repair/code-cache.h"
 
 namespace perfplug {
 

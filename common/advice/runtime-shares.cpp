@@ -3,8 +3,8 @@
 #include <set>
 
 #include "common/advice/diagnosis.h"
-#include "common/code/part.h"
 #include "common/plugin/linked-files.h"
+#include "common/repair/subchain.h"
 
 namespace perfplug {
 namespace {
@@ -140,8 +140,9 @@ private:
         if (!last.module || is_generated_code(*last.module)) return false;
         const auto [known, is_new] = is_root_.try_emplace(last.place);
         uint64_t address = 0;
-        if (Code* code = is_new ? codes_->of(host_.binary(last, address)) : nullptr)
-            known->second = Entry::at(*code, address, last.role == PERFPLUG_RETURN_ADDRESS).is_root;
+        if (BinaryIndex* code = is_new ? codes_->of(host_.binary(last, address)) : nullptr)
+            known->second =
+                FrameFacts::at(*code, address, last.role == PERFPLUG_RETURN_ADDRESS).is_root;
         return known->second;
     }
 

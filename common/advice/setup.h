@@ -2,7 +2,7 @@
 // How a recording was made, and where it is being read.
 #pragma once
 
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 #include "common/perf-data/losses.h"
 #include "common/plugin/host.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "common/check/report.h"
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 namespace perfplug {
 

@@ -2,7 +2,7 @@
 #include "common/check/functions.h"
 
 #include "common/base/sorted.h"
-#include "common/code/discovery.h"
+#include "common/index/discovery.h"
 
 namespace perfplug::check {
 namespace {

@@ -5,7 +5,7 @@
 #pragma once
 
 #include "common/check/image.h"
-#include "common/code/functions.h"
+#include "common/index/functions.h"
 
 namespace perfplug::check {
 

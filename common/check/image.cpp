@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/image.h"
 
-#include "common/code/functions.h"
+#include "common/index/functions.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug::check {

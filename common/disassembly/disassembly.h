@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "common/code/instruction.h"
+#include "common/machine/instruction.h"
 
 namespace perfplug {
 

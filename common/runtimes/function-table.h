@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "common/code/frame-shape.h"
+#include "common/machine/frame-shape.h"
 
 namespace perfplug {
 

@@ -9,10 +9,10 @@
 #include <string>
 #include <vector>
 
-#include "common/code/arch.h"
 #include "common/elf/cfi.h"
 #include "common/elf/elf-file.h"
 #include "common/elf/open-cfi.h"
+#include "common/machine/arch.h"
 #include "common/runtimes/runtime.h"
 #include "common/symbols/source-index.h"
 #include "common/symbols/split-dwarf.h"

@@ -3,8 +3,8 @@
 
 #include <span>
 
-#include "common/code/arch.h"
 #include "common/elf/elf-file.h"
+#include "common/machine/arch.h"
 #include "common/runtimes/function-table.h"
 #include "common/symbols/symbol-table.h"
 

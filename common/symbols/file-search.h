@@ -10,8 +10,8 @@
 #include <string_view>
 #include <vector>
 
-#include "common/code/arch.h"
 #include "common/elf/elf-file.h"
+#include "common/machine/arch.h"
 #include "common/symbols/compressed-sections.h"
 #include "common/symbols/debuginfod.h"
 #include "common/symbols/file-stamp.h"

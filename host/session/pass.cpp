@@ -94,13 +94,13 @@ void Pass::read_kernel_symbols_ahead(const Sample& first) {
 }
 
 void Pass::keep(perfplug_tally& tally, uint64_t weight) {
-    summary_.keep(*tally.stack);
+    counts_.keep(*tally.stack);
     ++tally.samples;
     tally.weight += weight;
 }
 
 const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
-    if (summary_.seen++ == 0 && !may_forget_stacks()) read_kernel_symbols_ahead(sample);
+    if (counts_.seen++ == 0 && !may_forget_stacks()) read_kernel_symbols_ahead(sample);
     const Task& task = processes_.task_of(sample);
     finder_.enter(*task.space, fed.maps_are_current);
     perfplug_sample& view = views_.set_sample(sample, task, weighs_by_period_);
@@ -162,7 +162,7 @@ void Pass::take_run(std::span<const Record> records) {
 
     for (size_t i = 0; i < records.size(); ++i) {
         if (only_counts_ && i < count && upcoming[i].first_tally) {
-            ++summary_.seen;
+            ++counts_.seen;
             keep(stacks_.tally(*upcoming[i].first_tally, threads[i]),
                  weight_of(*upcoming[i].sample, weighs_by_period_));
         } else {
@@ -185,8 +185,8 @@ void Pass::finish(const Losses& losses) {
     for (Plugin* plugin : plugins_) plugin->run(&perfplug_plugin::finish, &profile);
     output_.flush();
     workspace_.binaries.warn_of_changes();
-    summary_.unreadable_records = processes_.unreadable_records();
-    summary_.say(workspace_.messages, header_.path, loaded_.command());
+    counts_.unreadable_records = processes_.unreadable_records();
+    counts_.say(workspace_.messages, header_.path, loaded_.command());
 }
 
 } // namespace perfplug

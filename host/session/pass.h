@@ -5,7 +5,7 @@
 #include "host/loader/plugin-list.h"
 #include "host/output/output.h"
 #include "host/session/abi-views.h"
-#include "host/session/summary.h"
+#include "host/session/sample-counts.h"
 #include "host/stacks/sample-filter.h"
 #include "host/stacks/stack-filter.h"
 #include "host/stacks/stacks.h"
@@ -34,7 +34,7 @@ public:
     void take_run(std::span<const Record> records);
     // Null if it was dropped.
     const perfplug_stack* take_sample(const Sample& sample, FedAs fed = {});
-    uint64_t sample_count() const { return summary_.seen; }
+    uint64_t sample_count() const { return counts_.seen; }
     // For a change, which may end the current address space.
     Processes& processes() {
         finder_.leave();
@@ -70,7 +70,7 @@ private:
     SampleFilter sample_filter_{workspace_.options, header_};
     StackFilter stack_filter_{workspace_.options, frames_, symbolizer_};
     AbiViews views_{header_, workspace_.memory};
-    Summary summary_;
+    SampleCounts counts_;
     Sharing sharing_ = Sharing::by_frames;
 
     std::string weight_name_, offered_weights_;

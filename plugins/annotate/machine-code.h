@@ -2,7 +2,7 @@
 // Reads a function's code, for what samples don't tell: its other lines, and its instructions.
 #pragma once
 
-#include "common/code/functions.h"
+#include "common/index/functions.h"
 #include "common/runtimes/runtime.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/annotate/listing.h"

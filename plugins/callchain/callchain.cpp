@@ -5,10 +5,10 @@
 #include <charconv>
 
 #include "arch/arch-list.h"
-#include "common/entries/code-address.h"
-#include "common/entries/entries.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/registers.h"
+#include "common/repair/code-address.h"
+#include "common/repair/frame-examiner.h"
 #include "plugins/callchain/spaces.h"
 #include "plugins/callchain/suspects.h"
 
@@ -53,7 +53,7 @@ public:
             return entries_.of(id, chain.space).context == PERFPLUG_USER;
         });
         if (leaf == end) return;
-        const Entry& entry = *entries_.of(*leaf, chain.space).entry;
+        const FrameFacts& entry = *entries_.of(*leaf, chain.space).entry;
         if (!entry.site.code || entry.rule.state == FrameState::framed ||
             entry.rule.state == FrameState::unknown)
             return;
@@ -70,14 +70,14 @@ public:
     uint64_t classify(const perfplug_frame& frame, uint32_t space) {
         // The unwind plugin reads that code, so it is not read here a second time.
         if (has_dumps_ && frame.context == PERFPLUG_USER) return frame.place;
-        const Entry& entry = *entries_.of(frame.id, space).entry;
-        if (is_marker(frame) || entry.backing == Entry::Backing::unmapped) {
+        const FrameFacts& entry = *entries_.of(frame.id, space).entry;
+        if (is_marker(frame) || entry.backing == FrameFacts::Backing::unmapped) {
             const Noise noise(entry.is_zero, frame.module != nullptr, frame.address % 4 == 0);
             return noise_classes_.try_emplace(noise, past_places + noise_classes_.size())
                 .first->second;
         }
         const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.routine &&
-                                       entry.backing == Entry::Backing::binary;
+                                       entry.backing == FrameFacts::Backing::binary;
         if (!is_leaf_in_binary) return frame.place;
         const LeafState state(entry.routine.function, frame.module, entry.rule.state,
                               entry.rule.return_address_is_saved, entry.role, entry.is_root,
@@ -112,7 +112,7 @@ public:
                 [&](uint32_t from, uint32_t to) {
                     mended_.insert(mended_.end(), frames + from, frames + to);
                 },
-                [&](const Part::Edit& edit) {
+                [&](const Subchain::Edit& edit) {
                     mended_.push_back(added_frame(edit, chain, frames[0], context));
                 });
         }
@@ -127,7 +127,7 @@ public:
     void finish(const perfplug_profile&) const { codes_.say_what_was_given_up(); }
 
 private:
-    using Kind = Part::Edit::Kind;
+    using Kind = Subchain::Edit::Kind;
     using LeafState = std::tuple<const Function*, const perfplug_module*, FrameState, bool,
                                  FunctionRole, bool, bool, bool>;
     using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
@@ -141,14 +141,14 @@ private:
     }
 
     unsigned read_part(const perfplug_chain& chain, uint32_t first) {
-        const Entries::Known leaf = entries_.of(chain.frames[first], chain.space);
+        const FrameExaminer::Known leaf = entries_.of(chain.frames[first], chain.space);
         read_.resize(std::max<size_t>(read_.size(), chain.count));
-        const Entry** read = read_.data();
+        const FrameFacts** read = read_.data();
         read[first] = leaf.entry;
         bool has_zeros = false;
         uint32_t end = first + 1;
         for (const uint32_t count = chain.count; end < count; ++end) {
-            const Entries::Known known = entries_.of(chain.frames[end], chain.space);
+            const FrameExaminer::Known known = entries_.of(chain.frames[end], chain.space);
             if (known.starts_part) break;
             read[end] = known.entry;
             has_zeros |= known.is_zero;
@@ -173,10 +173,11 @@ private:
     // A process may be of another word size than its kernel, and a recorder that was killed left no
     // word of its architecture. The binaries tell.
     const Arch* arch_of(const perfplug_chain& chain) {
-        for (const Entry* entry : part_.entries)
-            if (const Code* code = entry->site.code) return &code->arch();
+        for (const FrameFacts* entry : part_.entries)
+            if (const BinaryIndex* code = entry->site.code) return &code->arch();
         for (uint32_t i = 0; !recorded_arch_ && i < chain.count; ++i)
-            if (const Code* code = entries_.of(chain.frames[i], chain.space).entry->site.code)
+            if (const BinaryIndex* code =
+                    entries_.of(chain.frames[i], chain.space).entry->site.code)
                 return &code->arch();
         return recorded_arch_;
     }
@@ -194,8 +195,8 @@ private:
         if (chain.method == PERFPLUG_BY_TRACE) return;
         const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain);
         const auto repair = !arch     ? nullptr
-                            : is_user ? arch->repair_user_part
-                                      : arch->repair_kernel_part;
+                            : is_user ? arch->repair_user_chain
+                                      : arch->repair_kernel_chain;
         if (part_[0].may_start_task && is_in_new_task(chain, first)) {
             part_.end_after(0);
         } else if (repair && (is_user || context == PERFPLUG_KERNEL)) {
@@ -205,17 +206,17 @@ private:
             part_.cannot_check(0);
         }
         if (part_.is_at_depth_limit && !(is_user && repair)) part_.ends_early(part_.size() - 1);
-        const Part::Verdict& verdict = part_.verdict;
+        const Subchain::Verdict& verdict = part_.verdict;
         if (verdict.verdict == PERFPLUG_WHOLE && !part_.is_last) return; // the last one says so
         FrameId culprit = PERFPLUG_NO_FRAME;
-        if (verdict.culprit == Part::lost_caller)
+        if (verdict.culprit == Subchain::lost_caller)
             culprit = suspects_.in(chain, chain.frames[first]);
         else if (verdict.verdict != PERFPLUG_WHOLE)
             culprit = chain.frames[first + verdict.culprit];
         host_.judge(verdict.verdict, verdict.reason, culprit);
     }
 
-    FrameId added_frame(const Part::Edit& edit, const perfplug_chain& chain, FrameId callee,
+    FrameId added_frame(const Subchain::Edit& edit, const perfplug_chain& chain, FrameId callee,
                         unsigned context) {
         if (edit.kind == Kind::add_inferred) {
             const FrameId frame = spaces_.frame_for(*edit.inferred, edit.reason, chain, context);
@@ -235,13 +236,13 @@ private:
 
     Host host_;
     CodeCache codes_{host_, arch_for};
-    Entries entries_{host_, codes_};
+    FrameExaminer entries_{host_, codes_};
     Spaces spaces_{host_, codes_};
     Suspects suspects_{host_, codes_};
     const Arch* recorded_arch_ = nullptr;
     bool has_dumps_ = false;
-    Part part_;
-    std::vector<const Entry*> read_; // by index in the chain
+    Subchain part_;
+    std::vector<const FrameFacts*> read_; // by index in the chain
     std::vector<FrameId> mended_;
     HashMap<uint64_t, FrameId> derived_;
     HashMap<Noise, uint64_t> noise_classes_;

@@ -36,14 +36,14 @@ ProcessCode::Files FileIndex::files_of(std::span<const perfplug_module* const> m
         (*is_member)[module->id] = true;
     }
     const auto all = [this, is_member] {
-        std::vector<Code*> codes;
+        std::vector<BinaryIndex*> codes;
         for (uint32_t id = 0; id < is_member->size(); ++id)
             if ((*is_member)[id]) codes.push_back(files_.peek(id).code);
         return codes;
     };
     const auto members_in = [&](const ByName& table) {
         return [this, is_member, &table](std::string_view name) {
-            std::vector<Code*> codes;
+            std::vector<BinaryIndex*> codes;
             if (const auto found = table.find(Links::hash_of(name)); found != table.end())
                 for (const uint32_t id : found->second)
                     if (id < is_member->size() && (*is_member)[id])

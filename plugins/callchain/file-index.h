@@ -5,8 +5,8 @@
 
 #include <absl/container/inlined_vector.h>
 
-#include "common/code/process-code.h"
-#include "common/entries/code-cache.h"
+#include "common/repair/code-cache.h"
+#include "common/repair/process-code.h"
 
 namespace perfplug {
 
@@ -20,7 +20,7 @@ public:
 private:
     struct File {
         bool is_known = false, is_absent = false;
-        Code* code = nullptr; // null unless it is a program or a library
+        BinaryIndex* code = nullptr; // null unless it is a program or a library
     };
 
     // Modules in rising order, by the hash of a name.

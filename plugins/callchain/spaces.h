@@ -6,7 +6,7 @@
 #include <memory>
 
 #include "common/base/hash-map.h"
-#include "common/code/call-paths.h"
+#include "common/repair/call-paths.h"
 #include "plugins/callchain/file-index.h"
 
 namespace perfplug {
@@ -35,7 +35,7 @@ private:
     CallPaths kernel_paths_{[] { return ProcessCode::Files::of({}, true); }};
     HashMap<uint64_t, std::unique_ptr<CallPaths>> by_files_key_;
     HashMap<Modules, std::unique_ptr<CallPaths>> by_modules_;
-    HashMap<const Code*, uint64_t> last_mapping_starts_;
+    HashMap<const BinaryIndex*, uint64_t> last_mapping_starts_;
     uint32_t space_ = 0; // of the current chain
     CallPaths* space_paths_ = nullptr;
     HashMap<std::pair<const InferredFrame*, uint64_t>, FrameId> frames_; // and space and reason

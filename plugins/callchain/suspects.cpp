@@ -24,10 +24,10 @@ Suspects::Kind Suspects::kind_of(const perfplug_module& module) {
 // Reading a file's code takes long, so each kind is read only if it is needed.
 FrameId Suspects::among_mapped(uint32_t space) {
     const std::span<const perfplug_mapping* const> mappings = host_.mappings(space);
-    std::map<const Code*, uint64_t> starts;
+    std::map<const BinaryIndex*, uint64_t> starts;
     for (const Kind kind : {Kind::program, Kind::c_library, Kind::library}) {
         for (const perfplug_mapping* mapping : mappings)
-            if (Code* code =
+            if (BinaryIndex* code =
                     kind_of(*mapping->module) == kind ? codes_.of(*mapping->module) : nullptr;
                 code && code->omits_frame_pointers())
                 starts.emplace(code, mapping->start);
@@ -42,7 +42,7 @@ FrameId Suspects::among_mapped(uint32_t space) {
 FrameId Suspects::in(const perfplug_chain& chain, FrameId leaf) {
     if (const perfplug_module* module = host_.frame(leaf).module) {
         const auto [known, is_new] = by_leaf_module_.try_emplace(module->id, PERFPLUG_NO_FRAME);
-        Code* code = is_new ? codes_.of(*module) : nullptr;
+        BinaryIndex* code = is_new ? codes_.of(*module) : nullptr;
         if (code && !code->is_c_library() && code->omits_frame_pointers())
             known->second = stand_in(leaf);
         if (known->second != PERFPLUG_NO_FRAME) return known->second;

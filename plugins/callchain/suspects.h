@@ -4,7 +4,7 @@
 #pragma once
 
 #include "common/base/hash-map.h"
-#include "common/entries/code-cache.h"
+#include "common/repair/code-cache.h"
 
 namespace perfplug {
 

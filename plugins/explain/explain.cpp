@@ -86,7 +86,7 @@ std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
 }
 
 // All but the range.
-Row row_at(Code& code, uint64_t address) {
+Row row_at(BinaryIndex& code, uint64_t address) {
     const Registers& registers = code.arch().registers;
     const FrameRule rule = code.rule_at(address);
     Row row{"",
@@ -106,7 +106,7 @@ Row row_at(Code& code, uint64_t address) {
     return row;
 }
 
-RuleTable table_of(Code& code, const Function& function, std::optional<uint64_t> asked) {
+RuleTable table_of(BinaryIndex& code, const Function& function, std::optional<uint64_t> asked) {
     const Registers& registers = code.arch().registers;
     std::vector<Row> table{{"range", "CFA", "return address",
                             "caller's " + registers.name(registers.frame_pointer), "frame",
@@ -152,7 +152,7 @@ public:
             fail_usage("give a file and a function, as in: perfplug explain ./app main");
         const char* path = operands[0];
         ExplainedFile file(host_, path);
-        Code& code = file.code();
+        BinaryIndex& code = file.code();
 
         std::optional<NamingDisassembler> disassembler;
         if (!host_.flag("no-disassemble")) disassembler.emplace(file);

@@ -5,7 +5,7 @@
 #include <elfutils/libdw.h>
 
 #include "common/elf/open-cfi.h"
-#include "common/entries/code-cache.h"
+#include "common/repair/code-cache.h"
 
 namespace perfplug {
 
@@ -14,7 +14,7 @@ public:
     ExplainedFile(Host host, const std::string& path);
     ExplainedFile(const ExplainedFile&) = delete;
 
-    Code& code() { return *code_; }
+    BinaryIndex& code() { return *code_; }
     // Its addresses are then our own, and mean nothing to a user.
     bool is_object() const { return is_object_; }
 
@@ -26,8 +26,8 @@ private:
     std::optional<EhFrame> eh_frame_;
     Handle<Dwarf, dwarf_end> dwarf_;
     std::optional<Dwarf_CFI*> debug_frame_;
-    std::optional<Code> own_code_;
-    Code* code_ = nullptr;
+    std::optional<BinaryIndex> own_code_;
+    BinaryIndex* code_ = nullptr;
     bool is_object_ = false;
 };
 

@@ -20,7 +20,7 @@ NamingDisassembler::NamingDisassembler(ExplainedFile& file) : file_(file) {
 
 // Empty if it has none.
 std::string NamingDisassembler::name_of(uint64_t address) const {
-    Code& code = file_.code();
+    BinaryIndex& code = file_.code();
     const Function* function = code.functions().at(address);
     if (function && function->is_stub) return stub_name(code, *function);
     const uint64_t start = function ? function->start : address;

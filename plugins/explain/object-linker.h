@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 namespace perfplug {
 

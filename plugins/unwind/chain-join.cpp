@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/unwind/chain-join.h"
 
-#include "common/entries/code-address.h"
 #include "common/plugin/registers.h"
+#include "common/repair/code-address.h"
 
 namespace perfplug {
 
@@ -45,7 +45,7 @@ void ChainJoin::retrace(const Arch& arch, std::endian order, const perfplug_samp
 
 bool ChainJoin::leads_to_root(std::span<const FrameId> callers, uint32_t space) {
     for (const FrameId frame : callers) {
-        const Entry& entry = *entries_.of(frame, space).entry;
+        const FrameFacts& entry = *entries_.of(frame, space).entry;
         if (!entry.may_be_return_address) return false;
         if (entry.is_root) return true;
     }
@@ -74,7 +74,7 @@ void ChainJoin::extend(const Arch& arch, std::endian order, const perfplug_sampl
     const uint32_t last = chain.count - 2;
     for (uint32_t index = last + 1; index-- > leaf_;) {
         const auto visit = std::ranges::find(visits_, frame_pointers[index], &Visit::record);
-        const Entries::Known frame = entries_.of(chain.frames[index], chain.space);
+        const FrameExaminer::Known frame = entries_.of(chain.frames[index], chain.space);
         if (visit == visits_.end() || (frame.starts_part && index != leaf_)) continue;
         // Walked frames are given up only for a chain that does better.
         const auto callers = std::span(recorded_).subspan(visit->entry);

@@ -3,14 +3,14 @@
 // the chain may go further: past 64 KiB, an untouched page or a switch of stacks.
 #pragma once
 
-#include "common/entries/entries.h"
+#include "common/repair/frame-examiner.h"
 #include "plugins/unwind/machine.h"
 
 namespace perfplug {
 
 class ChainJoin {
 public:
-    ChainJoin(Host host, Entries& entries) : host_(host), entries_(entries) {}
+    ChainJoin(Host host, FrameExaminer& entries) : host_(host), entries_(entries) {}
 
     // Moves the user frames that the kernel found out of the chain.
     void take_recorded_part(perfplug_chain& chain);
@@ -32,7 +32,7 @@ private:
     void join(perfplug_chain& chain, uint32_t index, std::span<const FrameId> callers) const;
 
     Host host_;
-    Entries& entries_;
+    FrameExaminer& entries_;
     std::vector<FrameId> recorded_;
     uint32_t leaf_ = 0; // where the user part starts in the chain
     std::vector<Visit> visits_;

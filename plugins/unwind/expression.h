@@ -3,7 +3,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 #include "plugins/unwind/machine.h"
 
 namespace perfplug {

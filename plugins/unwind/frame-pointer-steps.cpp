@@ -6,8 +6,8 @@ namespace perfplug {
 namespace {
 
 // A direct call can't enter other code than its target, unless that jumps on.
-bool must_skip_a_function(const Entry& caller, const Entry& callee) {
-    Code* code = caller.site.code;
+bool must_skip_a_function(const FrameFacts& caller, const FrameFacts& callee) {
+    BinaryIndex* code = caller.site.code;
     const std::optional<Exit> call = code ? code->call_before(caller.site.address) : std::nullopt;
     const Function* target = call && call->via == Instruction::Via::direct
                                  ? code->functions().at(call->target)
@@ -43,8 +43,8 @@ Word Walker::follow_frame_pointer() {
 }
 
 // Null unless the word may be a return address.
-const Entry* Walker::as_return_address(Word word) {
-    const Entry* entry =
+const FrameFacts* Walker::as_return_address(Word word) {
+    const FrameFacts* entry =
         word ? place_at(address_in(*word), PERFPLUG_RETURN_ADDRESS).entry : nullptr;
     return entry && entry->may_be_return_address ? entry : nullptr;
 }
@@ -61,8 +61,8 @@ Word Walker::return_from_entry() {
     return Rule::at_entry(*arch_).apply(machine_);
 }
 
-bool Walker::follows_gate_call(const Entry& entry) {
-    const Code* code = entry.site.code;
+bool Walker::follows_gate_call(const FrameFacts& entry) {
+    const BinaryIndex* code = entry.site.code;
     const std::string_view call = code ? code->arch().frame_layout.gate.call : "";
     return !call.empty() &&
            text_of(code->elf().bytes_at(entry.site.address - call.size())).starts_with(call);
@@ -73,7 +73,7 @@ Word Walker::leave_gate() {
     const Word top = machine_.get(stack_pointer_);
     if (!top) return std::nullopt;
     for (const FrameShape& shape : arch_->frame_layout.gate.shapes) {
-        const Entry* caller = as_return_address(
+        const FrameFacts* caller = as_return_address(
             machine_.read(*top - shape.stack_pointer.value_or(0) + shape.return_address.at));
         if (caller && follows_gate_call(*caller)) return Rule(*arch_, shape, true).apply(machine_);
     }
@@ -82,11 +82,11 @@ Word Walker::leave_gate() {
 
 // A leaf may not have made a record yet. Its return address is then still where the call put it,
 // which shows if that call leads here.
-bool Walker::is_as_called(const Entry& leaf) {
+bool Walker::is_as_called(const FrameFacts& leaf) {
     const Word link = as_on_entry();
-    const Entry* caller = link == in_record(arch_->frame_layout.saved_return_address)
-                              ? nullptr
-                              : as_return_address(link);
+    const FrameFacts* caller = link == in_record(arch_->frame_layout.saved_return_address)
+                                   ? nullptr
+                                   : as_return_address(link);
     const std::optional<Exit> call = caller && caller->site.code
                                          ? caller->site.code->call_before(caller->site.address)
                                          : std::nullopt;
@@ -97,7 +97,7 @@ bool Walker::is_as_called(const Entry& leaf) {
 
 // We lack its bytes, so the top of the stack has to show whether it is in a prologue or an
 // epilogue. A return address there may as well be left from an earlier call.
-Walker::Caller Walker::leave_jit_leaf(const Entry& leaf) {
+Walker::Caller Walker::leave_jit_leaf(const FrameFacts& leaf) {
     const Word top = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
     const Word link = as_on_entry();
     const bool is_frameless = leaf.rule.state == FrameState::frameless;
@@ -111,9 +111,9 @@ Walker::Caller Walker::leave_jit_leaf(const Entry& leaf) {
             return {return_from_entry()};
         }
         const unsigned alignment = leaf.jit_runtime ? leaf.jit_runtime->jit_stack_alignment : 0;
-        const Entry* caller = top == record ? nullptr : as_return_address(link);
+        const FrameFacts* caller = top == record ? nullptr : as_return_address(link);
         const bool may_be_on_entry = caller != nullptr;
-        if (alignment && caller && caller->backing == Entry::Backing::jit &&
+        if (alignment && caller && caller->backing == FrameFacts::Backing::jit &&
             (*top + word) % alignment == 0)
             return {return_from_entry()};
         if (!alignment && !is_frameless)
@@ -131,12 +131,12 @@ Walker::Caller Walker::leave_jit_leaf(const Entry& leaf) {
     return {follow_frame_pointer(), false, is_doubtful ? PERFPLUG_FRAMELESS : PERFPLUG_NO_REASON};
 }
 
-Walker::Caller Walker::step_without_rule(const Entry& entry) {
-    if (entry.backing == Entry::Backing::return_probe)
+Walker::Caller Walker::step_without_rule(const FrameFacts& entry) {
+    if (entry.backing == FrameFacts::Backing::return_probe)
         return {follow_frame_pointer(), false, PERFPLUG_RETURN_PROBE};
     const FrameState state = entry.rule.state;
     if (state == FrameState::overwritten) return {};
-    const bool is_jit = entry.backing == Entry::Backing::jit;
+    const bool is_jit = entry.backing == FrameFacts::Backing::jit;
     if (was_interrupted_ && !is_jit && state == FrameState::unknown && is_as_called(entry))
         return {return_from_entry()};
 
@@ -145,8 +145,8 @@ Walker::Caller Walker::step_without_rule(const Entry& entry) {
     if (state == FrameState::frameless && !is_jit) {
         caller.gap = has_switched_stack_ ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS;
     } else if (state == FrameState::unknown && !caller.gap &&
-               (is_jit || entry.backing == Entry::Backing::binary || entry.is_in_vdso)) {
-        const Entry* found = as_return_address(caller.address);
+               (is_jit || entry.backing == FrameFacts::Backing::binary || entry.is_in_vdso)) {
+        const FrameFacts* found = as_return_address(caller.address);
         if (found && must_skip_a_function(*found, entry)) caller.gap = entry.why_unknown();
     }
     return caller;

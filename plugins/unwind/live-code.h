@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/hash-map.h"
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 namespace perfplug {
 

@@ -2,8 +2,8 @@
 // A CFI row or a frame shape, compiled once so that applying it needs no libdw.
 #pragma once
 
-#include "common/code/arch.h"
 #include "common/elf/cfi.h"
+#include "common/machine/arch.h"
 #include "plugins/unwind/machine.h"
 
 namespace perfplug {

@@ -7,7 +7,7 @@
 namespace perfplug {
 
 // Null unless that frame is found by the stack pointer alone.
-const Rule* Walker::shared_frame_rule(Code& runtime) {
+const Rule* Walker::shared_frame_rule(BinaryIndex& runtime) {
     const auto [known, is_new] = shared_frame_rules_.try_emplace(&runtime);
     if (!is_new || &runtime.arch() != arch_) return known->second;
     if (const std::optional<CfiRow> row = runtime.cfi().row_at(runtime.frame_sharer()->start))
@@ -16,8 +16,8 @@ const Rule* Walker::shared_frame_rule(Code& runtime) {
     return known->second;
 }
 
-bool Walker::can_enter(const Entry& caller, Routine callee) {
-    Code* const callers_file = caller.site.code;
+bool Walker::can_enter(const FrameFacts& caller, FunctionRef callee) {
+    BinaryIndex* const callers_file = caller.site.code;
     const auto both_files = [callers_file, callee] {
         return ProcessCode::Files::of({callers_file, callee.code}, true);
     };
@@ -27,7 +27,7 @@ bool Walker::can_enter(const Entry& caller, Routine callee) {
 
 // Spill slots may still hold the return addresses of earlier calls. From such a one, no sound links
 // lead up to the frames that are live.
-bool Walker::leads_on(Routine callee, Word return_address, uint64_t far_enough) {
+bool Walker::leads_on(FunctionRef callee, Word return_address, uint64_t far_enough) {
     for (uint64_t below = 0; return_address;) {
         const Place place = place_at(address_in(*return_address), PERFPLUG_RETURN_ADDRESS);
         const uint64_t stack = machine_.get(stack_pointer_).value_or(0);
@@ -43,7 +43,7 @@ bool Walker::leads_on(Routine callee, Word return_address, uint64_t far_enough) 
     return machine_.ran_off_stack();
 }
 
-Word Walker::leave_shared_frame(Code& runtime) {
+Word Walker::leave_shared_frame(BinaryIndex& runtime) {
     const Rule* rule = shared_frame_rule(runtime);
     const Word top = machine_.get(stack_pointer_);
     if (!rule || !top) return std::nullopt;
@@ -54,7 +54,7 @@ Word Walker::leave_shared_frame(Code& runtime) {
         if (!word) return std::nullopt;
         const perfplug_mapping* mapping = host_.mapping_at(chain_->space, address_in(*word));
         if (!mapping || !is_linked_file(mapping->module)) continue;
-        const Entry* caller = as_return_address(word);
+        const FrameFacts* caller = as_return_address(word);
         if (!caller || !caller->site.code) continue;
 
         const Machine before = machine_;
@@ -71,9 +71,9 @@ Word Walker::leave_shared_frame(Code& runtime) {
 }
 
 // The same CFI covers the small functions that traces call, and the code by which they exit.
-Word Walker::leave_interpreters_helper(const Entry& entry) {
-    const Entry* caller = was_interrupted_ ? as_return_address(as_on_entry()) : nullptr;
-    if (caller && (caller->backing == Entry::Backing::jit ||
+Word Walker::leave_interpreters_helper(const FrameFacts& entry) {
+    const FrameFacts* caller = was_interrupted_ ? as_return_address(as_on_entry()) : nullptr;
+    if (caller && (caller->backing == FrameFacts::Backing::jit ||
                    (caller->site.code && can_enter(*caller, entry.routine))))
         return return_from_entry();
     return leave_shared_frame(*entry.site.code);

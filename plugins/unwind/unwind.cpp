@@ -68,13 +68,13 @@ private:
     // A recorder that was killed left no word of its architecture.
     const Arch* arch_of_binaries(uint32_t space) {
         for (const perfplug_mapping* mapping : host_.mappings(space))
-            if (const Code* code = codes_.of(*mapping->module)) return &code->arch();
+            if (const BinaryIndex* code = codes_.of(*mapping->module)) return &code->arch();
         return nullptr;
     }
 
     Host host_;
     CodeCache codes_{host_, arch_for};
-    Entries entries_{host_, codes_};
+    FrameExaminer entries_{host_, codes_};
     Walker walker_{host_, entries_};
     ChainJoin join_{host_, entries_};
     const Arch* arch_ = nullptr;

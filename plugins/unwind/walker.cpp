@@ -3,14 +3,14 @@
 
 #include "common/plugin/dump-size.h"
 
-#include "common/code/jit-links.h"
 #include "common/plugin/registers.h"
+#include "common/repair/jit-links.h"
 
 namespace perfplug {
 namespace {
 
 // Where the back chain is optional, each allocation on the stack counts as overwriting it.
-bool has_fixed_frame(const Entry& entry, const CfiRow& row) {
+bool has_fixed_frame(const FrameFacts& entry, const CfiRow& row) {
     const Arch& arch = entry.site.code->arch();
     return arch.frame_layout.is_back_chain && !arch.frame_layout.is_required && entry.routine &&
            row.cfa().base != arch.registers.stack_pointer &&
@@ -20,7 +20,7 @@ bool has_fixed_frame(const Entry& entry, const CfiRow& row) {
 }
 
 // Whether the code has changed the frame pointer and its CFI doesn't say so, as OCaml's.
-bool hides_frame_pointer(const Entry& entry, const CfiRow& row) {
+bool hides_frame_pointer(const FrameFacts& entry, const CfiRow& row) {
     const Arch& arch = entry.site.code->arch();
     if (!arch.stack_effects ||
         (entry.rule.state != FrameState::framed && entry.rule.state != FrameState::unknown))
@@ -31,8 +31,8 @@ bool hides_frame_pointer(const Entry& entry, const CfiRow& row) {
 
 } // namespace
 
-const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
-    Code* code = entry.site.code;
+const Rule* Walker::compile(const FrameFacts& entry, perfplug_role role) {
+    BinaryIndex* code = entry.site.code;
     if (entry.shape)
         return entry.shape->leads_to_caller()
                    ? &rules_.emplace_back(*arch_, *entry.shape, code && code->table())
@@ -53,7 +53,7 @@ const Rule* Walker::compile(const Entry& entry, perfplug_role role) {
     return &rule;
 }
 
-const Rule* Walker::traced_rule(const Entry& entry) {
+const Rule* Walker::traced_rule(const FrameFacts& entry) {
     if (entry.shape || !entry.site.code) return nullptr;
     const auto [known, is_new] = traced_rule_of_.try_emplace(&entry);
     if (!is_new) return known->second;
@@ -64,7 +64,7 @@ const Rule* Walker::traced_rule(const Entry& entry) {
 }
 
 // For where CFI has led nowhere.
-Word Walker::second_opinion(const Entry& entry) {
+Word Walker::second_opinion(const FrameFacts& entry) {
     if (entry.routine && entry.routine.function == entry.site.code->frame_sharer())
         return leave_interpreters_helper(entry);
     const Rule* traced = traced_rule(entry);
@@ -75,7 +75,7 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
     const FrameId frame = host_.frame_at(chain_->space, address, PERFPLUG_USER, role);
     Place& place = places_[frame];
     if (place.entry) return place;
-    const Entry* entry = entries_.of(frame, chain_->space).entry;
+    const FrameFacts* entry = entries_.of(frame, chain_->space).entry;
     // During an exec, the registers may be those of a program of another word size.
     if (entry->site.code && &entry->site.code->arch() != arch_)
         return {.frame = frame, .entry = entry};
@@ -86,7 +86,7 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
                     .has_no_caller = (rule && rule->is_outermost()) ||
                                      entry->rule.state == FrameState::outermost ||
                                      (entry->is_root && entry->role == FunctionRole::leaves_stack),
-                    .is_plain = rule && entry->backing == Entry::Backing::binary &&
+                    .is_plain = rule && entry->backing == FrameFacts::Backing::binary &&
                                 !entry->is_in_vdso && entry->role == FunctionRole::ordinary &&
                                 entry->rule.state != FrameState::signal_return,
                     .entry = entry,
@@ -146,7 +146,7 @@ Walker::Caller Walker::leave_injected(const Place& place) {
 
 Walker::Caller Walker::step(const Place& place, const Place& callee) {
     if (place.is_plain) return {place.rule->apply(machine_)};
-    const Entry& entry = *place.entry;
+    const FrameFacts& entry = *place.entry;
     if (entry.is_in_vdso && !place.rule && was_interrupted_)
         if (const Word return_address = leave_gate()) return {return_address};
     if (is_trampoline(entry, was_interrupted_ ? nullptr : callee.entry) ||
@@ -170,7 +170,7 @@ Walker::Caller Walker::step(const Place& place, const Place& callee) {
     if (!place.rule) return step_without_rule(entry);
     if (entry.role == FunctionRole::injected) return leave_injected(place);
     // A later version of a runtime may make a record where the one that we know makes none.
-    if (entry.backing == Entry::Backing::jit && !was_interrupted_ &&
+    if (entry.backing == FrameFacts::Backing::jit && !was_interrupted_ &&
         machine_.get(frame_pointer_) == machine_.get(stack_pointer_))
         return {follow_frame_pointer()};
     return {place.rule->apply(machine_)};
@@ -185,7 +185,7 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
     const uint64_t address = address_in(*caller.address);
     const Place place =
         place_at(address, caller.was_interrupted ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
-    if (caller.was_interrupted ? place.entry->backing == Entry::Backing::unmapped
+    if (caller.was_interrupted ? place.entry->backing == FrameFacts::Backing::unmapped
                                : !place.entry->may_be_return_address)
         return std::nullopt;
     machine_.set(int(arch_->registers.sampled_pc), address);
@@ -195,8 +195,8 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
 // `stack` and `record` are the place's own stack and frame pointers.
 perfplug_reason Walker::why_lost(const Place& place, const Caller& caller, Word stack,
                                  Word record) const {
-    const Entry& entry = *place.entry;
-    if (entry.backing == Entry::Backing::return_probe) return PERFPLUG_RETURN_PROBE;
+    const FrameFacts& entry = *place.entry;
+    if (entry.backing == FrameFacts::Backing::return_probe) return PERFPLUG_RETURN_PROBE;
     const Word callers_stack = machine_.get(stack_pointer_);
     const bool has_led_elsewhere = place.rule && place.rule->has_computed_cfa() && stack &&
                                    callers_stack &&
@@ -234,7 +234,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
         return add(place.frame);
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
     while (chain.count + 2 < chain.capacity) {
-        if (was_interrupted_ || place.entry->backing != Entry::Backing::return_probe)
+        if (was_interrupted_ || place.entry->backing != FrameFacts::Backing::return_probe)
             add(place.frame);
         if (place.has_no_caller) return;
         const Word stack = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
@@ -278,9 +278,9 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
     if (std::ranges::none_of(frames, has_no_guide)) return PERFPLUG_NO_FRAME;
 
     std::vector<FrameId> walked; // without the kernel's frames, and without markers
-    std::vector<const Entry*> entries;
+    std::vector<const FrameFacts*> entries;
     for (const FrameId frame : frames)
-        if (const Entry* entry = places_[frame].entry) {
+        if (const FrameFacts* entry = places_[frame].entry) {
             walked.push_back(frame);
             entries.push_back(entry);
         }
@@ -294,7 +294,7 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
     for (size_t i = 0; i < walked.size(); ++i)
         if (has_no_guide(walked[i]) && !was_left_as_gate(i) &&
             !is_trampoline(*entries[i], i ? entries[i - 1] : nullptr) &&
-            !(entries[i]->backing == Entry::Backing::jit && links.after(i) == JitLink::holds))
+            !(entries[i]->backing == FrameFacts::Backing::jit && links.after(i) == JitLink::holds))
             return walked[i];
     return PERFPLUG_NO_FRAME;
 }

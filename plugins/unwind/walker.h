@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/base/hash-map.h"
-#include "common/entries/code-address.h"
-#include "common/entries/entries.h"
+#include "common/repair/code-address.h"
+#include "common/repair/frame-examiner.h"
 #include "plugins/unwind/live-code.h"
 #include "plugins/unwind/rule.h"
 
@@ -12,7 +12,7 @@ namespace perfplug {
 
 class Walker {
 public:
-    Walker(Host host, Entries& entries) : host_(host), entries_(entries) {}
+    Walker(Host host, FrameExaminer& entries) : host_(host), entries_(entries) {}
 
     // The samples are of processes that run now.
     void read_live_code() { live_code_.emplace(); }
@@ -30,7 +30,7 @@ private:
         FrameId frame = PERFPLUG_NO_FRAME;
         bool has_no_caller = false;
         bool is_plain = false; // its rule is all that a step needs
-        const Entry* entry = nullptr;
+        const FrameFacts* entry = nullptr;
         const Rule* rule = nullptr; // null if neither CFI nor its instructions give one
     };
     struct Caller {
@@ -40,9 +40,9 @@ private:
     };
 
     Place place_at(uint64_t address, perfplug_role role);
-    const Rule* compile(const Entry& entry, perfplug_role role);
-    const Rule* traced_rule(const Entry& entry);
-    Word second_opinion(const Entry& entry);
+    const Rule* compile(const FrameFacts& entry, perfplug_role role);
+    const Rule* traced_rule(const FrameFacts& entry);
+    Word second_opinion(const FrameFacts& entry);
     void add(FrameId frame);
 
     Caller step(const Place& place, const Place& callee);
@@ -57,23 +57,23 @@ private:
     Word cross_signal();
 
     // frame-pointer-steps.cpp
-    Caller step_without_rule(const Entry& entry);
-    Caller leave_jit_leaf(const Entry& leaf);
+    Caller step_without_rule(const FrameFacts& entry);
+    Caller leave_jit_leaf(const FrameFacts& leaf);
     Word leave_gate();
-    static bool follows_gate_call(const Entry& entry);
-    bool is_as_called(const Entry& leaf);
-    const Entry* as_return_address(Word word);
+    static bool follows_gate_call(const FrameFacts& entry);
+    bool is_as_called(const FrameFacts& leaf);
+    const FrameFacts* as_return_address(Word word);
     Word as_on_entry();
     Word return_from_entry();
     Word follow_frame_pointer();
     Word in_record(int words);
 
     // shared-frame-steps.cpp
-    const Rule* shared_frame_rule(Code& runtime);
-    Word leave_shared_frame(Code& runtime);
-    Word leave_interpreters_helper(const Entry& entry);
-    bool leads_on(Routine callee, Word return_address, uint64_t far_enough);
-    bool can_enter(const Entry& caller, Routine callee);
+    const Rule* shared_frame_rule(BinaryIndex& runtime);
+    Word leave_shared_frame(BinaryIndex& runtime);
+    Word leave_interpreters_helper(const FrameFacts& entry);
+    bool leads_on(FunctionRef callee, Word return_address, uint64_t far_enough);
+    bool can_enter(const FrameFacts& caller, FunctionRef callee);
 
     int sampled(unsigned number) const { return arch_->registers.sampled(number); }
     uint64_t address_in(uint64_t word) const {
@@ -81,11 +81,12 @@ private:
     }
 
     Host host_;
-    Entries& entries_;
+    FrameExaminer& entries_;
     std::deque<Rule> rules_;
-    HashMap<const Entry*, const Rule*> rule_of_, traced_rule_of_;
-    HashMap<const Code*, const Rule*> shared_frame_rules_;
-    std::map<std::pair<Code*, Code*>, CallPaths> paths_; // within a caller's and a callee's file
+    HashMap<const FrameFacts*, const Rule*> rule_of_, traced_rule_of_;
+    HashMap<const BinaryIndex*, const Rule*> shared_frame_rules_;
+    std::map<std::pair<BinaryIndex*, BinaryIndex*>, CallPaths>
+        paths_; // within a caller's and a callee's file
     IdTable<Place> places_;
     std::optional<LiveCode> live_code_;
 

@@ -69,16 +69,17 @@ uint64_t Assembled::address_of(std::string_view label) const {
     return section->header.sh_addr;
 }
 
-Entry Assembled::entry_at(std::string_view label, bool is_return_address) {
-    Entry entry;
+FrameFacts Assembled::entry_at(std::string_view label, bool is_return_address) {
+    FrameFacts entry;
     entry.is_zero = label == "0";
     entry.is_in_vdso = entry.may_be_return_address = label == "[vdso]";
     if (label == "[jit]" || label == "[uprobes]") {
-        entry.backing = label == "[jit]" ? Entry::Backing::jit : Entry::Backing::return_probe;
+        entry.backing =
+            label == "[jit]" ? FrameFacts::Backing::jit : FrameFacts::Backing::return_probe;
         entry.may_be_return_address = true;
     }
     if (entry.is_zero || entry.may_be_return_address || label == "noise") return entry;
-    return Entry::at(code_, address_of(label), is_return_address);
+    return FrameFacts::at(code_, address_of(label), is_return_address);
 }
 
 std::string Assembled::name_of(const InferredFrame& frame) const {
@@ -91,12 +92,12 @@ std::string Assembled::name_of(const InferredFrame& frame) const {
 
 std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) {
     const std::vector<std::string_view> labels = split(chain, ' ');
-    std::deque<Entry> entries;
-    std::vector<const Entry*> recorded;
+    std::deque<FrameFacts> entries;
+    std::vector<const FrameFacts*> recorded;
     recorded.reserve(labels.size());
     for (const std::string_view label : labels)
         recorded.push_back(&entries.emplace_back(entry_at(label, !entries.empty())));
-    Part part;
+    Subchain part;
     part.entries = recorded;
     if (!facts.link.empty()) part.link = &entries.emplace_back(entry_at(facts.link, true));
     part.may_skid = facts.may_skid;
@@ -105,7 +106,7 @@ std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) 
     part.kernel_version = facts.kernel_version;
     part.paths = &paths_;
     const Arch& arch = code_.arch();
-    (facts.in_kernel ? arch.repair_kernel_part : arch.repair_user_part)(part);
+    (facts.in_kernel ? arch.repair_kernel_chain : arch.repair_user_chain)(part);
     verdict_ = part.verdict;
 
     std::string result;
@@ -114,11 +115,11 @@ std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) 
         [&](uint32_t first, uint32_t end) {
             std::for_each(labels.begin() + first, labels.begin() + end, print);
         },
-        [&](const Part::Edit& edit) {
+        [&](const Subchain::Edit& edit) {
             switch (edit.kind) {
-            case Part::Edit::Kind::add_link: return print(facts.link);
-            case Part::Edit::Kind::add_inferred: return print(name_of(*edit.inferred));
-            case Part::Edit::Kind::add_missing: return print("[missing]");
+            case Subchain::Edit::Kind::add_link: return print(facts.link);
+            case Subchain::Edit::Kind::add_inferred: return print(name_of(*edit.inferred));
+            case Subchain::Edit::Kind::add_missing: return print("[missing]");
             default: return print("[truncated]");
             }
         });

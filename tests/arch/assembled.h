@@ -4,7 +4,7 @@
 
 #include <map>
 
-#include "common/code/part.h"
+#include "common/repair/subchain.h"
 #include "tests/support/unit-test.h"
 
 namespace perfplug::test {
@@ -39,21 +39,21 @@ public:
     };
     std::string repair(std::string_view chain, const SampleFacts& facts);
 
-    const Part::Verdict& verdict() const { return verdict_; }
+    const Subchain::Verdict& verdict() const { return verdict_; }
     uint64_t address_of(std::string_view label) const;
-    Code& code() { return code_; }
+    BinaryIndex& code() { return code_; }
 
 private:
-    Entry entry_at(std::string_view label, bool is_return_address);
+    FrameFacts entry_at(std::string_view label, bool is_return_address);
     std::string name_of(const InferredFrame& frame) const;
 
     ElfFile file_;
     Handle<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
     Handle<Dwarf, dwarf_end> dwarf_;
-    Code code_;
+    BinaryIndex code_;
     CallPaths paths_;
     std::vector<ElfSymbol> labels_;
-    Part::Verdict verdict_;
+    Subchain::Verdict verdict_;
 };
 
 } // namespace perfplug::test

@@ -4,8 +4,8 @@
 #include <deque>
 
 #include "arch/arch-list.h"
-#include "common/code/part.h"
 #include "common/elf/open-cfi.h"
+#include "common/repair/subchain.h"
 #include "plugins/unwind/rule.h"
 
 using namespace perfplug;
@@ -14,8 +14,8 @@ namespace {
 
 constexpr size_t most_functions = 12, most_places = 60, longest_chain = 5;
 
-std::deque<Entry> places_in(Code& code) {
-    std::deque<Entry> places;
+std::deque<FrameFacts> places_in(BinaryIndex& code) {
+    std::deque<FrameFacts> places;
     std::vector<const Function*> functions = code.functions().all();
     functions.resize(std::min(functions.size(), most_functions));
     for (const Function* function : functions)
@@ -23,12 +23,12 @@ std::deque<Entry> places_in(Code& code) {
             if (places.size() == most_places) return places;
             const bool is_call = instruction.flow == Instruction::Flow::call;
             places.push_back(
-                Entry::at(code, is_call ? instruction.end() : instruction.address, is_call));
+                FrameFacts::at(code, is_call ? instruction.end() : instruction.address, is_call));
         }
     return places;
 }
 
-void unwind(Code& code, uint64_t address, Bytes stack) {
+void unwind(BinaryIndex& code, uint64_t address, Bytes stack) {
     const std::optional<CfiRow> row = code.cfi().row_at(address);
     if (!row) return;
     Machine machine;
@@ -37,21 +37,21 @@ void unwind(Code& code, uint64_t address, Bytes stack) {
     Rule(code.arch(), *row).apply(machine);
 }
 
-void repair(const Arch& arch, CallPaths& paths, const std::deque<Entry>& places, size_t leaf) {
-    for (const auto hook : {arch.repair_user_part, arch.repair_kernel_part}) {
-        Part part;
+void repair(const Arch& arch, CallPaths& paths, const std::deque<FrameFacts>& places, size_t leaf) {
+    for (const auto hook : {arch.repair_user_chain, arch.repair_kernel_chain}) {
+        Subchain part;
         part.paths = &paths;
         part.may_skid = leaf % 3 == 0;
         std::vector chain{&places[leaf]};
         for (size_t i = 1; i < places.size() && chain.size() <= leaf % longest_chain; ++i)
-            if (const Entry& caller = places[(leaf + i) % places.size()];
+            if (const FrameFacts& caller = places[(leaf + i) % places.size()];
                 caller.may_be_return_address)
                 chain.push_back(&caller);
         part.entries = chain;
         if (leaf % 2) part.link = part.entries.back();
         if (hook) hook(part);
         const uint32_t culprit = part.verdict.culprit;
-        if (culprit >= part.size() && culprit != Part::lost_caller) std::abort();
+        if (culprit >= part.size() && culprit != Subchain::lost_caller) std::abort();
     }
 }
 
@@ -63,10 +63,11 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         const Arch* arch = arch_for(file->machine());
         if (!arch) return 0;
         EhFrame eh_frame(file.view());
-        Code code(*arch, file->handle(), nullptr,
-                  Cfi([&](CfiSection, uint64_t address) { return eh_frame.cfi_for(address); }));
+        BinaryIndex code(*arch, file->handle(), nullptr, Cfi([&](CfiSection, uint64_t address) {
+            return eh_frame.cfi_for(address);
+        }));
         CallPaths paths([&] { return ProcessCode::Files::of({&code}, true); });
-        const std::deque<Entry> places = places_in(code);
+        const std::deque<FrameFacts> places = places_in(code);
         for (size_t leaf = 0; leaf < places.size(); ++leaf) {
             unwind(code, places[leaf].site.address, bytes_of(data, size));
             repair(*arch, paths, places, leaf);

@@ -2,7 +2,7 @@
 // 32-bit ARM's code is not read, so arch_for() doesn't know it.
 #pragma once
 
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 namespace perfplug::arm {
 

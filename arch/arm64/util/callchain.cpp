@@ -2,12 +2,12 @@
 // The kernel writes the sampled address, then follows x29. perf records x30 beside the chain.
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/registers.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::arm64 {
 
 // CFI says when x29 is saved, but not when it is pointed at the new record: the code does.
-FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     const RegisterRule return_address = row.return_address, frame_pointer = row.frame_pointer;
     if (return_address.kind == RegisterRule::Kind::undefined) return {FrameState::outermost};
     uint8_t holds = code.frame_pointer_at(address);
@@ -19,7 +19,7 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
 }
 
 // The record that the kernel makes for a signal holds the interrupted x30, which may be stale.
-void repair_user_part(Part& part) {
+void repair_user_chain(Subchain& part) {
     repair_frame_records(part, {.stale_after_signal = 1});
 }
 

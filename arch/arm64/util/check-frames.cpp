@@ -3,9 +3,9 @@
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/opcodes.h"
 #include "arch/arm64/util/registers.h"
+#include "common/analysis/traced-frame.h"
 #include "common/check/kernel-table.h"
 #include "common/check/link-register-check.h"
-#include "common/code/traced-frame.h"
 
 namespace perfplug::arm64 {
 namespace {

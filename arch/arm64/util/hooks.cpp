@@ -4,7 +4,7 @@
 #include "arch/arm/util/hooks.h"
 #include "arch/arm64/util/registers.h"
 #include "arch/arm64/util/relocations.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::arm64 {
 namespace {
@@ -61,8 +61,8 @@ constexpr Arch hooks = {
     .stack_effects = stack_effects,
     .find_stubs = find_stubs,
     .frame_rule = frame_rule,
-    .repair_user_part = repair_user_part,
-    .repair_kernel_part = repair_leaf_record,
+    .repair_user_chain = repair_user_chain,
+    .repair_kernel_chain = repair_leaf_record,
     .describe = describe,
     .relocations = relocations,
 };

@@ -2,7 +2,7 @@
 // Encodings, from the Arm Architecture Reference Manual. Code is little-endian in every file.
 #pragma once
 
-#include "common/code/instruction.h"
+#include "common/machine/instruction.h"
 
 namespace perfplug::arm64 {
 

@@ -3,15 +3,15 @@
 // __kernel_vsyscall, which has no frame, and which no code calls by name.
 #include "arch/i386/util/hooks.h"
 #include "arch/x86/util/hooks.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::ia32 {
 namespace {
 
 // The gate is the vDSO's entry point. Its other functions have frames and are called through
 // pointers, which tells them apart where we lack the file.
-bool is_in_gate(const Part& part) {
-    const Entry& leaf = part[0];
+bool is_in_gate(const Subchain& part) {
+    const FrameFacts& leaf = part[0];
     if (!leaf.is_in_vdso) return false;
     if (leaf.routine) return leaf.routine.function->contains(leaf.site.code->elf().entry());
     if (part.size() < 2 || !part[1].may_be_return_address) return true;
@@ -23,13 +23,14 @@ bool is_in_gate(const Part& part) {
 
 } // namespace
 
-void repair_user_part(Part& part) {
-    if (!is_in_gate(part)) return x86::repair_user_part(part);
+void repair_user_chain(Subchain& part) {
+    if (!is_in_gate(part)) return x86::repair_user_chain(part);
     // For sysenter the gate points %ebp at its saved %ebp and %edx, which pass for a record.
     uint32_t first = part.size() > 2 && !part[1].may_be_return_address ? 2 : 1;
-    const Gap* gap = part.size() > first && part[first].may_be_return_address && part[first].routine
-                         ? &part.paths->gap(part[first].site, {})
-                         : nullptr;
+    const SkippedCallers* gap =
+        part.size() > first && part[first].may_be_return_address && part[first].routine
+            ? &part.paths->gap(part[first].site, {})
+            : nullptr;
     if (gap && gap->is_bridged) {
         if (first == 2) part.drop_stale(1);
         part.fill(first, gap, PERFPLUG_FRAMELESS, 0);

@@ -4,7 +4,7 @@
 #include "arch/x86/util/hooks.h"
 #include "arch/x86/util/mode.h"
 #include "arch/x86/util/registers.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::ia32 {
 namespace {
@@ -105,8 +105,8 @@ constexpr Arch hooks = {
     .find_stubs = find_stubs,
     .scan_references = scan_references,
     .frame_rule = x86::frame_rule,
-    .repair_user_part = repair_user_part,
-    .repair_kernel_part = x86::repair_kernel_part,
+    .repair_user_chain = repair_user_chain,
+    .repair_kernel_chain = x86::repair_kernel_chain,
     .describe = describe_frame_records,
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 // Compilers for this architecture define `i386` as a macro.
 namespace perfplug::ia32 {
@@ -9,7 +9,7 @@ namespace perfplug::ia32 {
 extern const Arch hooks;
 
 // callchain.cpp
-void repair_user_part(Part& part);
+void repair_user_chain(Subchain& part);
 
 // scan.cpp
 void scan_references(const Text& text, const std::function<void(const Reference&)>& report);

@@ -2,7 +2,7 @@
 // Encodings, from the Power ISA. Bits are counted from the lowest here, unlike there.
 #pragma once
 
-#include "common/code/instruction.h"
+#include "common/machine/instruction.h"
 
 namespace perfplug::powerpc {
 

@@ -11,20 +11,20 @@
 // tests/arch/powerpc/skip-callchain-idx-test.cpp has a case for each row.
 #include "arch/powerpc/util/hooks.h"
 #include "arch/powerpc/util/registers.h"
-#include "common/code/part.h"
+#include "common/repair/subchain.h"
 
 namespace perfplug::powerpc {
 namespace {
 
 constexpr uint32_t nip = 0, link = 1, first_slot = 2;
 
-bool link_verifies(const Part& part) {
+bool link_verifies(const Subchain& part) {
     return is_trampoline(part[link], &part[nip]) || part.link_fits();
 }
 
 // With a hardware event NIP may come from SIAR, a few instructions behind LR and r1. If those have
 // moved on into a callee or out of the frame, LR is no duplicate, and the code shows it.
-bool link_has_skidded(const Part& part) {
+bool link_has_skidded(const Subchain& part) {
     return part.may_skid && part.size() > first_slot &&
            part.enters(part[first_slot], part[nip]) == Certainty::no && link_verifies(part);
 }
@@ -32,7 +32,7 @@ bool link_has_skidded(const Part& part) {
 // A kernel with transactional memory doesn't know its own signal frames, and walks on through the
 // interrupted function's. That slot is stale, and so is the next unless the function had saved LR.
 // Gives the first entry that can be trusted.
-uint32_t cross_signal(Part& part, uint32_t trampoline, uint32_t slot) {
+uint32_t cross_signal(Subchain& part, uint32_t trampoline, uint32_t slot) {
     const bool second_verifies =
         slot + 2 < part.size() && part.enters(part[slot + 2], part[slot + 1]) == Certainty::yes;
     const uint32_t trusted = slot + (second_verifies ? 1 : 2);
@@ -47,10 +47,10 @@ uint32_t cross_signal(Part& part, uint32_t trampoline, uint32_t slot) {
 
 // LR was overwritten while there is no frame, so the first slot is already the caller's caller;
 // or no call leads here from it, and this is a signal handler. Gives the first entry that stays.
-uint32_t infer_caller(Part& part) {
+uint32_t infer_caller(Subchain& part) {
     part.drop_stale(link);
     const bool has_slot = part.size() > first_slot && part[first_slot].may_be_return_address;
-    const Gap* gap = has_slot ? part.gap(part[first_slot], part[nip]) : nullptr;
+    const SkippedCallers* gap = has_slot ? part.gap(part[first_slot], part[nip]) : nullptr;
     if (gap ? !gap->is_bridged : !has_slot) return cross_signal(part, nip, first_slot);
     part.fill(first_slot, gap, PERFPLUG_STALE_ENTRY, nip);
     return first_slot;
@@ -61,7 +61,7 @@ struct Top {
     uint32_t caller = link, next = first_slot;
 };
 
-Top repair_top(Part& part) {
+Top repair_top(Subchain& part) {
     if (part.walked_callee) return {};
     const FrameRule rule = part[nip].rule;
     const bool has_frame = rule.state == FrameState::framed;
@@ -87,7 +87,7 @@ Top repair_top(Part& part) {
 
 } // namespace
 
-FrameRule frame_rule(Code&, const FrameRow& row, uint64_t) {
+FrameRule frame_rule(BinaryIndex&, const FrameRow& row, uint64_t) {
     using Kind = RegisterRule::Kind;
     const RegisterRule return_address = row.return_address;
     if (return_address.kind == Kind::undefined) return {FrameState::outermost};
@@ -101,7 +101,7 @@ FrameRule frame_rule(Code&, const FrameRow& row, uint64_t) {
 
 // The ABI makes every function keep the back chain, so past the top only signals and the end
 // matter.
-void repair_user_part(Part& part) {
+void repair_user_chain(Subchain& part) {
     if (part[nip].is_root && part[nip].rule.state != FrameState::framed) return part.end_after(nip);
     uint32_t last = nip;
     Top at = is_trampoline(part[nip], nullptr) ? Top{nip, first_slot} : repair_top(part);
@@ -124,7 +124,7 @@ void repair_user_part(Part& part) {
 }
 
 // Without --vmlinux there is no CFI, and only what can't be a return address goes.
-void repair_kernel_part(Part& part) {
+void repair_kernel_chain(Subchain& part) {
     if (part[nip].rule.state != FrameState::unknown) return (void)repair_top(part);
     part.cannot_check(nip);
     for (uint32_t index = link; index <= first_slot && index < part.size(); ++index)

@@ -8,7 +8,7 @@
 //   its caller's          still its return address    keep ra, infer the caller's caller
 //   its caller's          left by a call              drop ra, mark [missing]
 #include "arch/riscv/util/hooks.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::riscv {
 namespace {
@@ -16,7 +16,7 @@ namespace {
 constexpr uint32_t pc = 0, link = 1, second_record = 2;
 
 // Replaces what ra displaced. `callee` is the last entry that is known to be right.
-void infer_after(Part& part, uint32_t callee) {
+void infer_after(Subchain& part, uint32_t callee) {
     const bool has_own_record = part[callee].rule.state == FrameState::framed;
     part.fill(second_record, has_own_record ? part.gap(part[second_record], part[callee]) : nullptr,
               callee == pc ? PERFPLUG_STALE_ENTRY : PERFPLUG_FRAMELESS, pc);
@@ -24,7 +24,7 @@ void infer_after(Part& part, uint32_t callee) {
 
 } // namespace
 
-FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
     constexpr int64_t record_size = 16;
     const RegisterRule return_address = row.return_address, saved = row.frame_pointer;
@@ -37,7 +37,7 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
     return {state, return_address.kind != Kind::same};
 }
 
-void repair_user_part(Part& part) {
+void repair_user_chain(Subchain& part) {
     const FrameState state = part[pc].rule.state;
     if (part.size() <= link || part.walked_callee || state == FrameState::unknown ||
         part[pc].is_root)

@@ -44,7 +44,7 @@ constexpr Arch hooks = {
     .follows_call = follows_call,
     .find_stubs = find_stubs,
     .frame_rule = frame_rule,
-    .repair_user_part = repair_user_part,
+    .repair_user_chain = repair_user_chain,
     .describe = describe,
 };
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 namespace perfplug::riscv {
 
@@ -11,8 +11,8 @@ extern const Arch hooks;
 constexpr unsigned x0 = 0, ra = 1, sp = 2, s0 = 8, x31 = 31;
 
 // callchain.cpp
-FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address);
-void repair_user_part(Part& part);
+FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address);
+void repair_user_chain(Subchain& part);
 std::string_view describe(FrameRule rule);
 
 // decode.cpp

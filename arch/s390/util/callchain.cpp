@@ -9,7 +9,7 @@
 //   a back chain, and r14 unsaved   left by an earlier call  keep it if it verifies, else infer
 //   a frame without a back chain    anything                 keep what verifies, or mark the break
 #include "arch/s390/util/hooks.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::s390 {
 namespace {
@@ -17,7 +17,7 @@ namespace {
 constexpr uint32_t leaf = 0, first_slot = 1, second_slot = 2;
 
 // Gives the first entry that needs no more care.
-uint32_t replace_first_slot(Part& part) {
+uint32_t replace_first_slot(Subchain& part) {
     if (part.size() <= second_slot || !part[second_slot].may_be_return_address)
         return part.break_after(leaf, PERFPLUG_UNREADABLE);
     part.drop_stale(first_slot);
@@ -27,15 +27,15 @@ uint32_t replace_first_slot(Part& part) {
 
 // A back chain that is not stored yet is often right, from the last call of the same function. In a
 // recursion, a call of it then may or may not be the latest.
-bool is_ambiguous(const Part& part) {
+bool is_ambiguous(const Subchain& part) {
     if (part.size() <= first_slot || !part[first_slot].may_be_return_address ||
         part.enters(part[first_slot], part[leaf]) != Certainty::yes)
         return false;
-    const Gap* gap = part.gap(part[first_slot], part[leaf]);
+    const SkippedCallers* gap = part.gap(part[first_slot], part[leaf]);
     return gap && gap->is_bridged;
 }
 
-uint32_t repair_top(Part& part) {
+uint32_t repair_top(Subchain& part) {
     const FrameRule rule = part[leaf].rule;
     if (rule.state == FrameState::overwritten && is_ambiguous(part)) {
         part.fill(first_slot, nullptr, PERFPLUG_FRAMELESS, leaf);
@@ -49,7 +49,7 @@ uint32_t repair_top(Part& part) {
 
 } // namespace
 
-FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     if (code.elf().word_size() != hooks.word_size) return {}; // 31-bit code has other frames
     const RegisterRule return_address = row.return_address;
     if (return_address.kind == RegisterRule::Kind::undefined) return {FrameState::outermost};
@@ -64,7 +64,7 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
 }
 
 // A signal frame's back chain leads to the interrupted function's frame, whose slot is stale.
-void repair_user_part(Part& part) {
+void repair_user_chain(Subchain& part) {
     repair_frame_records(part, {.stale_after_signal = 1, .first = repair_top(part)});
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "arch/s390/util/hooks.h"
 
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::s390 {
 namespace {
@@ -61,8 +61,8 @@ constexpr Arch hooks = {
     .follows_call = follows_call,
     .find_stubs = find_stubs,
     .frame_rule = frame_rule,
-    .repair_user_part = repair_user_part,
-    .repair_kernel_part = repair_leaf_record,
+    .repair_user_chain = repair_user_chain,
+    .repair_kernel_chain = repair_leaf_record,
     .describe = describe,
 };
 

@@ -2,14 +2,14 @@
 // The kernel writes the sampled address, then follows %rbp. Its own part is walked in the same
 // way, unless it has ORC.
 #include "arch/x86/util/hooks.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::x86 {
 namespace {
 
 // From 6.12 on, the kernel adds the return address when a uprobe is hit at `push %rbp` or
 // `endbr64`.
-Certainty has_probes_caller(const Part& part) {
+Certainty has_probes_caller(const Subchain& part) {
     constexpr KernelVersion first_to_add{6, 12};
     const Site leaf = part[0].site;
     if (!part.is_probe_hit || !leaf.code) return Certainty::no;
@@ -20,7 +20,7 @@ Certainty has_probes_caller(const Part& part) {
 }
 
 // push %rbp; mov %rsp, %rbp, perhaps after endbr64, or the same in 32 bits.
-bool starts_with_prologue(Code& code, uint64_t address) {
+bool starts_with_prologue(BinaryIndex& code, uint64_t address) {
     const Function* function = code.functions().at(address);
     if (!function) return false;
     std::string_view start = text_of(code.elf().bytes_at(function->start)).substr(0, 8);
@@ -30,7 +30,7 @@ bool starts_with_prologue(Code& code, uint64_t address) {
 
 } // namespace
 
-FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
     const Registers& registers = code.arch().registers;
     const int64_t record_size = int64_t{2} * code.arch().word_size;
@@ -60,12 +60,12 @@ FrameRule frame_rule(Code& code, const FrameRow& row, uint64_t address) {
     return {state, true};
 }
 
-void repair_user_part(Part& part) {
+void repair_user_chain(Subchain& part) {
     repair_frame_records(part, {.has_leafs_caller = has_probes_caller(part)});
 }
 
-void repair_kernel_part(Part& part) {
-    const Code* kernel = part[0].site.code;
+void repair_kernel_chain(Subchain& part) {
+    const BinaryIndex* kernel = part[0].site.code;
     if (kernel && !kernel->elf().section(".orc_unwind")) repair_leaf_record(part);
 }
 

@@ -2,7 +2,7 @@
 // An instruction, reduced to what bears on the stack, the frame pointer and the flow of control.
 #pragma once
 
-#include "common/code/instruction.h"
+#include "common/machine/instruction.h"
 
 namespace perfplug::x86 {
 

@@ -4,7 +4,7 @@
 #include "arch/i386/util/hooks.h"
 #include "arch/x86/util/registers.h"
 #include "arch/x86/util/relocations.h"
-#include "common/code/frame-records.h"
+#include "common/repair/frame-records.h"
 
 namespace perfplug::x86 {
 namespace {
@@ -72,8 +72,8 @@ constexpr Arch hooks = {
     .find_stubs = find_stubs,
     .scan_references = scan_references,
     .frame_rule = frame_rule,
-    .repair_user_part = repair_user_part,
-    .repair_kernel_part = repair_kernel_part,
+    .repair_user_chain = repair_user_chain,
+    .repair_kernel_chain = repair_kernel_chain,
     .describe = describe_frame_records,
     .relocations = relocations,
 };

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "arch/x86/util/form.h"
-#include "common/code/arch.h"
+#include "common/machine/arch.h"
 
 namespace perfplug::x86 {
 

@@ -28,7 +28,7 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
       instructions_(image),
       labels_(image),
       called_(image),
-      entrances_(image),
+      pointer_targets_(image),
       branch_entrances_(image),
       self_contained_(image),
       overwriting_rbp_(image),
@@ -83,7 +83,7 @@ void Survey::sweep(const Function& extent, FormDecoder& decoder, Notes& notes) {
         if (jump.is_direct() && target - extent.start < size) return;
         is_self_contained = false;
         if (jump.is_direct()) {
-            entrances_.insert(target);
+            pointer_targets_.insert(target);
             if (jump.op != Op::jump) branch_entrances_.insert(target);
         }
         if (!may_return) exits.push_back(target);

@@ -27,7 +27,7 @@ public:
     bool is_label(uint64_t address) const { return labels_.contains(address); }
     bool is_called(uint64_t address) const { return called_.contains(address); }
     // Whether a jump or a branch from another function leads there.
-    bool is_entrance(uint64_t address) const { return entrances_.contains(address); }
+    bool is_entrance(uint64_t address) const { return pointer_targets_.contains(address); }
     // Whether all the function's jumps and branches are direct, and stay inside it.
     bool is_self_contained(const check::CheckedFunction& function) const {
         return self_contained_.contains(function.start);
@@ -62,7 +62,7 @@ private:
     check::CheckedFunctions& functions_;
     check::Callees& callees_;
     bool is_position_independent_;
-    check::AddressSet instructions_, labels_, called_, entrances_, branch_entrances_;
+    check::AddressSet instructions_, labels_, called_, pointer_targets_, branch_entrances_;
     check::AddressSet self_contained_, overwriting_rbp_,
         starting_in_frame_; // functions, by their start
     std::vector<uint64_t> references_;

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: MIT
+noinst_LTLIBRARIES += common/libcode.la
+common_libcode_la_SOURCES = \
+	common/index/binary-index.cpp common/index/binary-index.h \
+	common/index/discovery.cpp common/index/discovery.h \
+	common/index/frame-rows.cpp common/index/frame-rows.h \
+	common/index/functions.cpp common/index/functions.h \
+	common/index/given-up.h \
+	common/index/links.cpp common/index/links.h \
+	common/index/references.cpp \
+	common/index/roots.cpp \
+	common/index/shapes.cpp \
+	common/index/task-starts.cpp

@@ -1,0 +1,133 @@
+// SPDX-License-Identifier: MIT
+// Code's answers for functions whose CFI is absent or says too little.
+#include "common/analysis/shape-tracer.h"
+#include "common/base/hash-map.h"
+#include "common/index/binary-index.h"
+
+namespace perfplug {
+
+const std::vector<FrameShape>& BinaryIndex::shapes(const Function& function) {
+    std::optional<std::vector<FrameShape>>& known = known_[&function].shapes;
+    if (known) return *known;
+    if (!arch_.stack_effects) return known.emplace();
+
+    constexpr size_t most_instructions = 200'000;
+    const Body& code = body(function);
+    if (code.instructions().size() > most_instructions) {
+        give_up(GivenUp::long_function);
+        return known.emplace();
+    }
+
+    // A .cold part starts with its function's frame, and shows by the way that it goes back.
+    const auto goes_back = [&](const Instruction& instruction) {
+        if (instruction.flow == Instruction::Flow::call ||
+            instruction.via != Instruction::Via::direct)
+            return false;
+        const Function* target = functions_.at(instruction.target);
+        return target && target != &function && target->start != instruction.target;
+    };
+    if (!table_ &&
+        !std::ranges::count(code.instructions(), Instruction::Flow::returns, &Instruction::flow) &&
+        std::ranges::any_of(code.instructions(), goes_back))
+        return known.emplace();
+    return known.emplace(
+        trace_shapes(arch_, {elf_.bytes_at(function.start), function.start}, code));
+}
+
+FrameShape BinaryIndex::traced_shape_at(uint64_t address) {
+    const Function* function = arch_.stack_effects ? functions_.at(address) : nullptr;
+    const Instruction* instruction = function ? body(*function).at(address) : nullptr;
+    if (!function && arch_.stack_effects && !functions_.are_all_known())
+        give_up(GivenUp::unread_code);
+    if (!instruction || shapes(*function).empty()) return {};
+    FrameShape shape = shapes(*function)[instruction - body(*function).instructions().data()];
+    // A cleared frame pointer marks a thread's start only if nothing goes back from there.
+    if (shape.state == FrameState::outermost &&
+        (role_at(address) == FunctionRole::switches_stack || !is_dead_end(instruction->address)))
+        shape.state = FrameState::overwritten;
+    // A runtime's own calls need not keep any register.
+    if (table_ && table_->function_at(address)) shape.anchor.reset();
+    return shape;
+}
+
+// A JIT may write its record before the code is there, or from memory that it has freed. Data may
+// follow a call that never returns, so paths are followed only up to their first call.
+bool BinaryIndex::can_have_run(uint64_t address, bool is_return_address) {
+    using Flow = Instruction::Flow;
+    const Function* function = functions_.at(address - is_return_address);
+    if (!function) return false;
+    const Body& code = body(*function);
+    const auto starting_at = [&](uint64_t start) {
+        const Instruction* instruction = code.at(start);
+        return instruction && instruction->address == start && !instruction->is_invalid
+                   ? instruction
+                   : nullptr;
+    };
+    if (is_return_address ? !call_before(address) : !starting_at(address)) return false;
+
+    bool goes_anywhere = false;
+    HashSet<uint64_t> reached;
+    for (std::vector<uint64_t> pending{function->start}; !pending.empty();) {
+        const Instruction* instruction = starting_at(pending.back());
+        pending.pop_back();
+        if (!instruction) return false;
+        if (!reached.insert(instruction->address).second) continue;
+        goes_anywhere |= instruction->flow != Flow::goes_on && instruction->flow != Flow::stops;
+        if (instruction->flow == Flow::call) continue;
+        if (instruction->falls_through()) pending.push_back(instruction->end());
+        if (instruction->via == Instruction::Via::direct && function->contains(instruction->target))
+            pending.push_back(instruction->target);
+    }
+    return goes_anywhere;
+}
+
+// Its CFI describes the whole of it by the frame that its entry points make.
+const Function* BinaryIndex::frame_sharer() {
+    if (frame_sharer_) return *frame_sharer_;
+    const std::string_view name = runtime() ? runtime()->calls_shared_frame : "";
+    if (name.empty()) return frame_sharer_.emplace(nullptr);
+    const auto symbol = std::ranges::find(functions_.symbols(), name, &ElfSymbol::name);
+    const Function* caller =
+        symbol == functions_.symbols().end() ? nullptr : functions_.at(symbol->value);
+    if (!caller) return frame_sharer_.emplace(nullptr);
+    for (const Exit& exit : exits(*caller))
+        if (const Function* callee = exit.return_address && exit.via == Instruction::Via::direct
+                                         ? functions_.at(exit.target)
+                                         : nullptr;
+            callee && is_cold_part(*callee))
+            return frame_sharer_.emplace(callee);
+    return frame_sharer_.emplace(nullptr);
+}
+
+// Assembly often has .cfi_startproc and .cfi_endproc, and nothing between them.
+bool BinaryIndex::has_blank_cfi(const Function& function, const FrameRow& any_row) {
+    return any_row.end >= function.end && !any_row.is_signal_frame && is_as_on_entry(any_row) &&
+           any_row.return_address.kind != RegisterRule::Kind::undefined &&
+           rows_.at(function.start) == &any_row;
+}
+
+std::optional<FrameShape> BinaryIndex::shape_at(uint64_t address, At at) {
+    if (!arch_.stack_effects) return std::nullopt;
+    if (table_ && table_->function_at(address)) {
+        // The table doesn't follow a prologue or an epilogue step by step.
+        const std::optional<FrameShape> tabled = table_->shape_at(address);
+        if (tabled && at == At::call) return tabled;
+        const FrameShape traced = traced_shape_at(address);
+        return traced.stack_pointer || !tabled ? traced : *tabled;
+    }
+    const Function* function = functions_.at(address);
+    if (function && function->is_stub) return std::nullopt;
+    const FrameRow* row = rows_.at(address);
+    if (!row) {
+        if (at == At::call && runtime() && runtime()->frames_code_without_cfi)
+            return FrameShape{FrameState::framed};
+        return traced_shape_at(address);
+    }
+    if (!function || !has_blank_cfi(*function, *row)) return std::nullopt;
+    const FrameShape traced = traced_shape_at(address);
+    const bool is_untouched = traced.stack_pointer == 0 && traced.state == FrameState::frameless;
+    return traced.state == FrameState::unknown || is_untouched ? std::nullopt
+                                                               : std::optional(traced);
+}
+
+} // namespace perfplug

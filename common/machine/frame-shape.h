@@ -1,0 +1,61 @@
+// SPDX-License-Identifier: MIT
+// What CFI would say of an instruction, for code whose CFI is absent or says too little.
+#pragma once
+
+#include <array>
+#include <optional>
+
+#include "common/machine/frame-rule.h"
+
+namespace perfplug {
+
+// Offsets count from the stack pointer as it was on entry to the function.
+struct FrameShape {
+    struct Location {
+        enum class Kind : uint8_t { lost, in_register, on_stack };
+
+        Kind kind = Kind::lost;
+        int32_t at = 0; // DWARF's number of the register, or an offset
+
+        bool operator==(const Location&) const = default;
+    };
+
+    // Code that realigns its stack keeps an address from before that in a register, or stores it.
+    struct Anchor {
+        uint8_t reg = 0;                    // by DWARF's number
+        std::optional<int32_t> stored_at{}; // from where that register points
+        int32_t offset = 0;                 // of the address that is kept
+    };
+    static constexpr int16_t kept = 0, lost = INT16_MIN;
+
+    FrameState state = FrameState::unknown;
+    std::optional<int32_t> stack_pointer{}, frame_pointer{};
+    Location return_address{}, callers_frame_pointer{};
+    std::optional<Anchor> anchor{}; // only where both pointers are unknown
+    // For each of Registers::preserved: the offset at which it is saved, or `kept` or `lost`.
+    std::array<int16_t, 10> preserved{};
+
+    bool leads_to_caller() const {
+        return (stack_pointer || frame_pointer || anchor) &&
+               return_address.kind != Location::Kind::lost;
+    }
+};
+
+// One thing that an instruction does to a register or to a word of memory.
+struct StackEffect {
+    enum class Kind : uint8_t {
+        copy,    // reg = base + offset
+        store,   // [base + offset] = reg
+        load,    // reg = [base + offset]
+        clear,   // reg = 0
+        clobber, // reg = anything
+    };
+    // Registers go by DWARF's numbers, and this one stands for any value that is not followed.
+    static constexpr uint8_t other = 32;
+
+    Kind kind = Kind::clobber;
+    uint8_t reg = other, base = other;
+    int32_t offset = 0;
+};
+
+} // namespace perfplug

@@ -1,0 +1,49 @@
+// SPDX-License-Identifier: MIT
+// What repair needs to know of each frame.
+#pragma once
+
+#include <deque>
+
+#include "common/base/id-table.h"
+#include "common/repair/code-cache.h"
+#include "common/repair/jit-examiner.h"
+#include "common/repair/subchain.h"
+
+namespace perfplug {
+
+class FrameExaminer {
+public:
+    FrameExaminer(Host host, CodeCache& codes);
+
+    void begin(const perfplug_recording& recording) { jit_.begin(recording); }
+
+    struct Known {
+        const FrameFacts* entry = nullptr;
+        uint8_t context = 0;
+        bool starts_part = false, is_zero = false, is_marker = false;
+    };
+
+    Known of(FrameId id, uint32_t space) {
+        const Known known = by_frame_[id];
+        return known.entry ? known : learn(id, space);
+    }
+
+private:
+    Known learn(FrameId id, uint32_t space);
+    FrameFacts examine(const perfplug_frame& frame, uint32_t space);
+    bool is_data(const perfplug_frame& frame, uint32_t space) const;
+
+    Host host_;
+    CodeCache& codes_;
+    JitExaminer jit_{host_, codes_};
+    std::deque<FrameFacts> entries_;
+    FrameFacts in_data_;
+    // Of such noise, rules ask only whether it is zero, and whether it could be an instruction's
+    // address.
+    static constexpr unsigned widest_alignment = 4;
+    std::array<FrameFacts, 1 + widest_alignment> unmapped_;
+    IdTable<const FrameFacts*> by_place_;
+    IdTable<Known> by_frame_;
+};
+
+} // namespace perfplug

@@ -1,0 +1,154 @@
+// SPDX-License-Identifier: MIT
+#include "common/repair/subchain.h"
+
+namespace perfplug {
+
+FrameFacts FrameFacts::at(BinaryIndex& code, uint64_t address, bool is_return_address) {
+    FrameFacts entry;
+    entry.backing = Backing::binary;
+    entry.site = {&code, address};
+    entry.may_be_return_address = code.arch().follows_call(code.elf(), address);
+    const uint64_t inside = address - is_return_address;
+    const At at = is_return_address ? At::call : At::instruction;
+    entry.routine = {&code, code.functions().at(inside)};
+    entry.role = code.role_at(inside);
+    entry.rule = code.rule_at(inside, at);
+    entry.shape = code.shape_at(inside, at);
+
+    const AfterClone task = code.after_clone(inside);
+    entry.may_start_task = task == AfterClone::either && !is_return_address;
+    const bool is_planted = is_return_address && !entry.may_be_return_address;
+    if (entry.rule.state == FrameState::signal_return) {
+        entry.may_be_return_address = true;
+    } else if (code.is_in_signal_trampoline(address, is_return_address)) {
+        entry.rule = {FrameState::signal_return};
+        entry.shape = FrameShape{FrameState::signal_return};
+        entry.may_be_return_address = true;
+    } else if (entry.role == FunctionRole::root || (task == AfterClone::new_task && !is_planted) ||
+               (is_planted && code.is_planted_return_address(address))) {
+        entry.make_outermost();
+    }
+    entry.is_root =
+        entry.rule.state == FrameState::outermost ||
+        (entry.role == FunctionRole::leaves_stack && is_return_address) ||
+        (entry.routine ? code.is_root(*entry.routine.function) : code.is_near_entry_point(inside));
+    return entry;
+}
+
+void FrameFacts::make_outermost() {
+    rule = {FrameState::outermost};
+    shape = FrameShape{FrameState::outermost};
+    may_be_return_address = is_root = true;
+}
+
+perfplug_reason FrameFacts::why_unknown() const {
+    switch (backing) {
+    case Backing::binary: return PERFPLUG_NO_CFI;
+    case Backing::jit: return PERFPLUG_JIT_CODE;
+    case Backing::return_probe: return PERFPLUG_RETURN_PROBE;
+    default: return PERFPLUG_NO_BINARY;
+    }
+}
+
+Certainty Subchain::enters(const FrameFacts& caller, const FrameFacts& callee) const {
+    if (!caller.may_be_return_address) return Certainty::no;
+    return caller.routine && callee.routine ? paths->enters(caller.site, callee.routine)
+                                            : Certainty::maybe;
+}
+
+// After its function has made a call, it points back into that function. A call through a pointer
+// might have been recursion, but that is far less likely.
+bool Subchain::is_return_address_of(const FrameFacts& link_register, const FrameFacts& leaf) const {
+    const Certainty entered = enters(link_register, leaf);
+    return entered == Certainty::yes ||
+           (entered == Certainty::maybe &&
+            (!leaf.rule.return_address_is_saved || link_register.routine != leaf.routine));
+}
+
+// A recursive call that has returned leaves a value that looks right, so that one needs proof.
+bool Subchain::link_fits() const {
+    const FrameFacts &leaf = (*this)[0], &link_register = (*this)[1];
+    const bool may_be_left_over =
+        leaf.rule.return_address_is_saved && link_register.routine == leaf.routine;
+    return is_return_address_of(link_register, leaf) &&
+           (size() == 2 || enters((*this)[2], link_register) >=
+                               (may_be_left_over ? Certainty::yes : Certainty::maybe));
+}
+
+const SkippedCallers* Subchain::gap(const FrameFacts& caller, const FrameFacts& callee) const {
+    const bool are_known =
+        caller.routine && callee.routine && caller.rule.state != FrameState::signal_return;
+    return are_known ? &paths->gap(caller.site, callee.routine) : nullptr;
+}
+
+// Whether the next entry can't be what a walk finds after this one.
+bool Subchain::is_link_refuted(uint32_t index) const {
+    const FrameFacts &entry = (*this)[index], &next = (*this)[index + 1];
+    if (entry.role != FunctionRole::ordinary || is_trampoline(next, &entry) ||
+        next.rule.state == FrameState::outermost || enters(next, entry) != Certainty::no)
+        return false;
+    if (entry.rule.state != FrameState::frameless) return entry.rule.state == FrameState::framed;
+    const SkippedCallers* between = gap(next, entry);
+    return between && !between->is_bridged;
+}
+
+uint32_t Subchain::sound_tail(uint32_t index) const {
+    uint32_t first = index + 1;
+    while (first < size() && !((*this)[first].is_root && (*this)[first].may_be_return_address))
+        ++first;
+    if (first >= size()) return 0;
+    while (first > index + 1 && (*this)[first - 1].may_be_return_address &&
+           !is_link_refuted(first - 1))
+        --first;
+    return first;
+}
+
+void Subchain::judge(perfplug_verdict gravity, perfplug_reason reason, uint32_t culprit) {
+    if (gravity > verdict.verdict) verdict = {gravity, reason, culprit};
+}
+
+void Subchain::drop_stale(uint32_t index) {
+    drop_quietly(index);
+    judge(PERFPLUG_MENDED, PERFPLUG_STALE_ENTRY, 0);
+}
+
+void Subchain::add_link() {
+    edits.push_back({Edit::Kind::add_link, 1, PERFPLUG_FRAMELESS});
+    judge(PERFPLUG_MENDED, PERFPLUG_FRAMELESS, 0);
+}
+
+void Subchain::fill(uint32_t index, const SkippedCallers* gap, perfplug_reason reason,
+                    uint32_t culprit) {
+    const bool is_whole = gap && gap->is_whole;
+    if (!is_whole) edits.push_back({Edit::Kind::add_missing, index, reason});
+    for (size_t i = gap ? gap->frames.size() : 0; i-- > 0;)
+        edits.push_back({Edit::Kind::add_inferred, index, reason, &gap->frames[i]});
+    judge(is_whole ? PERFPLUG_MENDED : PERFPLUG_MARKED, reason, culprit);
+}
+
+void Subchain::truncate_after(uint32_t last, perfplug_reason reason, bool is_its_fault) {
+    edits.push_back({Edit::Kind::add_truncated, last + 1, reason});
+    end_after(last);
+    judge(PERFPLUG_MARKED, reason, is_its_fault ? last : lost_caller);
+}
+
+uint32_t Subchain::break_after(uint32_t last, perfplug_reason reason, bool is_its_fault) {
+    const uint32_t tail = sound_tail(last);
+    if (!tail) {
+        truncate_after(last, reason, is_its_fault);
+        return size();
+    }
+    for (uint32_t refuted = last + 1; refuted < tail; ++refuted) drop_quietly(refuted);
+    fill(tail, nullptr, reason, is_its_fault ? last : lost_caller);
+    return tail;
+}
+
+void Subchain::ends_early(uint32_t last) {
+    truncate_after(last, is_at_depth_limit ? PERFPLUG_DEPTH_LIMIT : PERFPLUG_UNREADABLE);
+}
+
+void Subchain::cannot_check(uint32_t index) {
+    judge(PERFPLUG_UNCHECKED, (*this)[index].why_unknown(), index);
+}
+
+} // namespace perfplug

@@ -1,0 +1,26 @@
+// SPDX-License-Identifier: MIT
+#include "host/session/sample-counts.h"
+
+#include "common/base/text.h"
+
+namespace perfplug {
+
+void SampleCounts::say(Messages& messages, const std::string& path, const Plugin* command) const {
+    const std::string name = path.empty() || path == "-" ? "the input" : path;
+    if (unreadable_records)
+        messages.say(PERFPLUG_WARNING, fmt::format("{}: skipped {} too short to read", name,
+                                                   counted(unreadable_records, "record")));
+    const uint64_t traits = command ? command->entry().traits : 0;
+    // A command that runs a program knows better why that gave no samples.
+    if (kept == 0 && !(traits & PERFPLUG_RUNS_PROGRAM))
+        messages.say(PERFPLUG_NOTE, seen ? fmt::format("the filters dropped all {} of {}",
+                                                       counted(seen, "sample"), name)
+                                         : fmt::format("{} holds no samples", name));
+    if (marked + unchecked == 0 || !command || (traits & (PERFPLUG_SUMS_UP | PERFPLUG_KERNEL_ONLY)))
+        return;
+    messages.say(PERFPLUG_NOTE, fmt::format("of {}, {} marked [missing] or [truncated] and {} not "
+                                            "checkable; `perfplug health` says why",
+                                            counted(kept - unsampled, "stack"), marked, unchecked));
+}
+
+} // namespace perfplug

@@ -1,0 +1,25 @@
+// SPDX-License-Identifier: MIT
+// What is said of a recording once it has been read.
+#pragma once
+
+#include "common/plugin/host.h"
+#include "host/base/messages.h"
+#include "host/loader/plugin.h"
+
+namespace perfplug {
+
+struct SampleCounts {
+    uint64_t seen = 0, kept = 0, marked = 0, unchecked = 0, unsampled = 0; // samples
+    uint64_t unreadable_records = 0;
+
+    void keep(const perfplug_stack& stack) {
+        ++kept;
+        unsampled += is_unsampled(stack);
+        marked += stack.verdict == PERFPLUG_MARKED && !is_unsampled(stack);
+        unchecked += stack.verdict == PERFPLUG_UNCHECKED && stack.culprit != PERFPLUG_NO_FRAME;
+    }
+    // `command` may be null.
+    void say(Messages& messages, const std::string& path, const Plugin* command) const;
+};
+
+} // namespace perfplug
