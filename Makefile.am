@@ -8,19 +8,16 @@ AM_CPPFLAGS = -DNDEBUG -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBE
 	$(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(LIBBPF_CFLAGS) $(LIBTRACEEVENT_CFLAGS) \
 	$(LIBDEBUGINFOD_CFLAGS) $(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS))
 AM_CFLAGS = -Wall -Wextra
-AM_CXXFLAGS = -Wall -Wextra -pthread -fvisibility=hidden -fvisibility-inlines-hidden \
-	-ffunction-sections -fdata-sections
-# Each plugin keeps only what it uses of the convenience libraries.
-AM_LDFLAGS = -Wl,--gc-sections
+AM_CXXFLAGS = -Wall -Wextra -pthread -fno-semantic-interposition
 
 plugindir = $(pkglibdir)/plugins-$(PLUGIN_ABI)
-plugin_ldflags = $(AM_LDFLAGS) -module -avoid-version -shared \
+plugin_ldflags = -module -avoid-version -shared $(link_core) \
 	-Wl,--version-script=$(srcdir)/plugins/exports.map
 
 pkginclude_HEADERS = include/perfplug/plugin.h
 bin_PROGRAMS =
 lib_LTLIBRARIES =
-noinst_LTLIBRARIES =
+noinst_LTLIBRARIES = $(core_parts)
 plugin_LTLIBRARIES =
 check_LTLIBRARIES =
 check_PROGRAMS =
@@ -29,24 +26,7 @@ BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = LICENSE plugins/exports.map
 
-include common/base/Makefile.inc
-include common/elf/Makefile.inc
-include common/plugin/Makefile.inc
-include common/terminal/Makefile.inc
-include common/profile/Makefile.inc
-include common/perf-data/Makefile.inc
-include common/output/Makefile.inc
-include common/repaired-file/Makefile.inc
-include common/symbols/Makefile.inc
-include common/runtimes/Makefile.inc
-include common/index/Makefile.inc
-include common/machine/Makefile.inc
-include common/analysis/Makefile.inc
-include common/repair/Makefile.inc
-include common/disassembly/Makefile.inc
-include common/advice/Makefile.inc
-include common/check/Makefile.inc
-include common/bpf-utils/Makefile.inc
+include common/Makefile.inc
 include arch/Makefile.inc
 include host/Makefile.inc
 include plugins/callchain/Makefile.inc

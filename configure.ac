@@ -9,6 +9,8 @@ AM_INIT_AUTOMAKE([foreign subdir-objects tar-ustar dist-xz no-dist-gzip -Wall -W
 AM_SILENT_RULES([yes])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
+dnl Full debug information takes half as long again to build, and several times the space.
+: "${CXXFLAGS=-g1 -O2}"
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "arch/arch-list.h"
 
-#include "arch/arm/util/hooks.h"
+#include "arch/arm/util/abi.h"
 #include "arch/arm64/util/hooks.h"
 #include "arch/i386/util/hooks.h"
 #include "arch/powerpc/util/hooks.h"
@@ -25,7 +25,7 @@ const Arch* arch_for(uint16_t machine) {
 }
 
 SampledNames sampled_names_for(uint16_t machine) {
-    if (const Arch* arch = arch_for(machine)) return arch->registers.sampled_names;
+    if (const Arch* arch = arch_for(machine)) return arch->abi.registers.sampled_names;
     return machine == EM_ARM ? arm::sampled_names : SampledNames();
 }
 

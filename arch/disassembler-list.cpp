@@ -59,7 +59,7 @@ void add_flow(InstructionText& shown, const Instruction& decoded) {
 Disassembly disassemble(uint16_t machine, const Text& text, std::span<const ElfSymbol> symbols) {
     Disassembly all = without_targets(machine, text, symbols);
     std::vector<Instruction> decoded;
-    if (const Arch* arch = arch_for(machine)) arch->decode(text, decoded);
+    if (const Arch* arch = arch_for(machine)) arch->decoder.decode(text, decoded);
     for (InstructionText& shown : all) {
         const auto same =
             std::ranges::lower_bound(decoded, shown.address, {}, &Instruction::address);

@@ -46,25 +46,26 @@ host_libperfplug_la_SOURCES = \
 	host/stacks/stacks.cpp host/stacks/stacks.h \
 	host/stacks/symbolizer.cpp host/stacks/symbolizer.h
 # musl gives a thread 128 KiB of stack, unless the program or one of its libraries asks for more.
-host_libperfplug_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -Wl,-z,stack-size=8388608 \
-	-Wl,--version-script=$(srcdir)/host/api/exports.map
-host_libperfplug_la_LIBADD = $(arch_libraries) common/liboutput.la common/libperf-data.la \
-	common/libsymbols.la -ldl $(RE2_LIBS)
+host_libperfplug_la_LDFLAGS = -version-info 0:0:0 -Wl,-z,stack-size=8388608 \
+	-Wl,--version-script=$(srcdir)/host/api/exports.map $(link_core) '-Wl,-rpath,$$ORIGIN/perfplug'
+host_libperfplug_la_LIBADD = $(RE2_LIBS)
 
 pkgconfigdir = $(libdir)/pkgconfig
 pkgconfig_DATA = perfplug.pc
 
-# The only rpath is our own, which lets the prefix be moved. perf loads the dlfilter through a link
+# The only rpaths are our own, which let the prefix be moved. perf loads the dlfilter through a link
 # in its own folder, where $ORIGIN is of no use.
 export LT_SYS_LIBRARY_PATH = $(libdir):
 if RPATH
 program_rpath = '-Wl,-rpath,$$ORIGIN/$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')'
-dlfilter_rpath = '-Wl,-rpath,$$ORIGIN/../..:$(libdir)'
+dlfilter_rpath = '-Wl,-rpath,$$ORIGIN/../..:$(libdir):$$ORIGIN/..:$(pkglibdir)'
+else
+dlfilter_rpath = -Wl,-rpath,$(pkglibdir)
 endif
 
 bin_PROGRAMS += perfplug
 perfplug_SOURCES = host/cli/main.cpp
-perfplug_LDFLAGS = $(AM_LDFLAGS) $(program_rpath)
+perfplug_LDFLAGS = $(program_rpath) -Wl,-rpath-link,common/.libs
 perfplug_LDADD = host/libperfplug.la
 
 dlfilterdir = $(pkglibdir)/dlfilter
@@ -74,15 +75,14 @@ dlfilter_LTLIBRARIES += host/dlfilter/perfplug.la
 host_dlfilter_perfplug_la_SOURCES = host/dlfilter/dlfilter.cpp \
 	host/dlfilter/interrupt.cpp host/dlfilter/interrupt.h \
 	host/dlfilter/perf-options.cpp host/dlfilter/perf-options.h
-host_dlfilter_perfplug_la_LDFLAGS = $(AM_LDFLAGS) -module -avoid-version -shared $(dlfilter_rpath) \
-	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map -Wl,host/.libs/libperfplug.so
-# Given libperfplug.la here, libtool would link again at each install, in the build folder.
-host_dlfilter_perfplug_la_LIBADD = common/libbase.la
+host_dlfilter_perfplug_la_LDFLAGS = -module -avoid-version -shared $(dlfilter_rpath) \
+	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map -Wl,host/.libs/libperfplug.so $(link_core)
 EXTRA_host_dlfilter_perfplug_la_DEPENDENCIES = host/libperfplug.la
 endif
 
-# Nothing links to a module, so its .la file is not kept.
-installed_modules = $(addprefix $(DESTDIR)$(plugindir)/,$(notdir $(plugin_LTLIBRARIES))) \
+# Nobody else links to these, so their .la files are not kept.
+installed_modules = $(DESTDIR)$(coredir)/libperfplug-core.la \
+	$(addprefix $(DESTDIR)$(plugindir)/,$(notdir $(plugin_LTLIBRARIES))) \
 	$(addprefix $(DESTDIR)$(dlfilterdir)/,$(notdir $(dlfilter_LTLIBRARIES)))
 install-data-hook:
 	rm -f $(installed_modules)
@@ -114,12 +114,15 @@ tests_host_test_SOURCES = tests/host/parts-test.cpp host/base/memory.cpp \
 	host/process/address-space.cpp host/process/modules.cpp host/stacks/frames.cpp
 # Flags of its own keep its objects apart from libtool's.
 tests_host_test_CXXFLAGS = $(AM_CXXFLAGS)
-tests_host_test_LDADD = tests/libunit-test.la common/libbase.la
+tests_host_test_LDADD = $(unit_test_libraries)
 endif
 
-# libperfplug looks for plugins beside itself, so the uninstalled one gets links there.
+# libperfplug looks for the core and for plugins beside itself, so the uninstalled one gets links there.
+$(bin_PROGRAMS): | host/.libs/perfplug/libperfplug-core.so
+host/.libs/perfplug/libperfplug-core.so: | common/libperfplug-core.la
+	@$(MKDIR_P) $(@D) && ln -sf ../../../common/.libs/$(@F) $@
 link_modules = $(MKDIR_P) host/.libs/perfplug/$(1) && for la in $(2); do \
 	ln -sf ../../../../$$(dirname $$la)/.libs/$$(basename $$la .la).so host/.libs/perfplug/$(1); done
 all-local: $(plugin_LTLIBRARIES) $(dlfilter_LTLIBRARIES)
-	@$(call link_modules,plugins,$(plugin_LTLIBRARIES))
+	@$(call link_modules,plugins-$(PLUGIN_ABI),$(plugin_LTLIBRARIES))
 	@$(call link_modules,dlfilter,$(dlfilter_LTLIBRARIES))

@@ -99,6 +99,7 @@ rm %{buildroot}%{_libdir}/libperfplug.la
 %license LICENSE
 %{_libdir}/libperfplug.so.0*
 %dir %{_libdir}/%{name}
+%{_libdir}/%{name}/libperfplug-core.so
 %{_libdir}/%{name}/plugins-*/
 
 %files devel

@@ -28,6 +28,7 @@ if HAVE_CHECK
 check_LTLIBRARIES += tests/libunit-test.la
 tests_libunit_test_la_SOURCES = tests/support/unit-test.cpp tests/support/unit-test.h
 tests_libunit_test_la_LIBADD = $(CHECK_LIBS)
+unit_test_libraries = tests/libunit-test.la common/libperfplug-core.la $(core_libraries)
 endif
 
 # These record live programs, start browsers or run perfplug hundreds of times. Under a sanitizer

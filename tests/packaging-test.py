@@ -80,15 +80,17 @@ class Installed(unittest.TestCase):
         self.assertIn("../include/perfplug/plugin.h", [target for _, target in links])
         self.assertEqual([link for link in links if not (link[0].parent / link[1]).exists()], [])
 
-    def test_plugins_are_found_in_the_abis_folder_and_then_in_the_unnumbered_one(self):
+    def test_plugins_are_found_in_the_folder_that_pkg_config_names(self):
         root = shutil.copytree(harness.installed(), scratch() / "root", symlinks=True)
         package = next(root.rglob("perfplug.pc"))
         libraries = package.parents[1]
         self.assertIn("plugindir=${libdir}/perfplug/plugins-1\n", package.read_text())
-        (libraries / "perfplug/plugins").mkdir()
-        for name in "probe", "folded":
-            shutil.copy(probe(name), libraries / "perfplug/plugins")
+        shutil.copy(probe(), libraries / "perfplug/plugins-1/probe.so")
         listing = run(next(root.rglob("bin/perfplug")), "plugins", env={"LD_LIBRARY_PATH": libraries}).stdout
-        self.assertIn("/perfplug/plugins/probe.so", listing)
-        self.assertIn("/perfplug/plugins-1/folded.so", listing)
-        self.assertNotIn("/perfplug/plugins/folded.so", listing)
+        self.assertIn("/perfplug/plugins-1/probe.so", listing)
+
+    def test_only_the_core_library_holds_what_plugins_share(self):
+        need("eu-readelf")
+        holders = [path.name for path in harness.installed().rglob("*.so")
+                   if "rust_demangle_callback" in run("eu-readelf", "-s", path).stdout]
+        self.assertEqual(holders, ["libperfplug-core.so"])

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/arm64/util/abi.cpp arch/arm64/util/abi.h \
 	arch/arm64/util/callchain.cpp \
 	arch/arm64/util/decode.cpp \
 	arch/arm64/util/hooks.cpp \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/i386/util/abi.cpp arch/i386/util/abi.h \
 	arch/i386/util/callchain.cpp \
 	arch/i386/util/hooks.cpp \
 	arch/i386/util/hooks.h \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/powerpc/util/abi.cpp arch/powerpc/util/abi.h \
 	arch/powerpc/util/skip-callchain-idx.cpp \
 	arch/powerpc/util/decode.cpp \
 	arch/powerpc/util/hooks.cpp \

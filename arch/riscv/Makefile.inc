@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/riscv/util/abi.cpp arch/riscv/util/abi.h \
 	arch/riscv/util/callchain.cpp \
 	arch/riscv/util/decode.cpp \
 	arch/riscv/util/hooks.cpp \

@@ -1,5 +1,6 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
+	arch/s390/util/abi.cpp arch/s390/util/abi.h \
 	arch/s390/util/callchain.cpp \
 	arch/s390/util/decode.cpp \
 	arch/s390/util/hooks.cpp \

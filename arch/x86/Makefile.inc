@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += arch/x86/libvalidator.la
+core_parts += arch/x86/libvalidator.la
 arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/check-frames.cpp \
 	arch/x86/util/check/frame-state.cpp \
@@ -17,6 +17,7 @@ arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/path-walker.h
 
 arch_libarch_la_SOURCES += \
+	arch/x86/util/abi.cpp arch/x86/util/abi.h \
 	arch/x86/util/callchain.cpp \
 	arch/x86/util/clone.cpp \
 	arch/x86/util/decode.cpp \
@@ -31,8 +32,6 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/scan.cpp \
 	arch/x86/util/stack-effects.cpp \
 	arch/x86/util/stubs.cpp
-arch_libarch_la_LIBADD += $(ZYDIS_LIBS)
-arch_libchecks_la_LIBADD += arch/x86/libvalidator.la
 arch_libdisassemblers_la_SOURCES += arch/x86/util/disassemble.cpp arch/x86/util/disassemble.h
 
 if HAVE_CHECK

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libadvice.la
+core_parts += common/libadvice.la
 common_libadvice_la_SOURCES = \
 	common/advice/advice.h \
 	common/advice/binary-facts.cpp common/advice/binary-facts.h \
@@ -12,6 +12,4 @@ common_libadvice_la_SOURCES = \
 	common/advice/unnamed.cpp \
 	common/advice/wording.cpp
 
-# With $(arch_libraries), all that a command which gives remedies must link.
-advice_libraries = common/libadvice.la common/libreport.la common/libperf-data.la
 TESTS += tests/common/advice/remedies-test.py

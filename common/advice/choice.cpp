@@ -171,7 +171,7 @@ private:
     }
 
     bool lacks_frame_pointers() const {
-        if (!setup_.arch || setup_.arch->frame_pointer_flags.empty()) return false;
+        if (!setup_.arch || setup_.arch->abi.frame_pointer_flags.empty()) return false;
         if (is_foreign_to_table())
             return !calls_from_a_frame(*code_, code_->functions().at(address_)).value_or(false);
         return code_ && !is_built_with_frame_pointers(*code_);

@@ -9,7 +9,7 @@
 namespace perfplug {
 namespace {
 
-struct FrameFacts {
+struct FrameRuntime {
     RuntimeInUse use;
     bool is_known = false, is_generated = false, is_interpreter = false;
 };
@@ -28,7 +28,7 @@ public:
         const Runtime* interpreter = nullptr;
         const perfplug_module* jit_module = nullptr;
         for (const FrameId id : frames_of(*tally.stack)) {
-            const FrameFacts& facts = facts_of(id);
+            const FrameRuntime& facts = facts_of(id);
             if (facts.use.runtime) process.add(facts.use);
             if (facts.is_generated) process.jit_modules.insert(jit_module = host_.frame(id).module);
             // A trampoline shows that the option is on, even if the stack breaks right after it.
@@ -119,8 +119,8 @@ private:
         return known->second;
     }
 
-    const FrameFacts& facts_of(FrameId id) {
-        FrameFacts& facts = by_frame_[id];
+    const FrameRuntime& facts_of(FrameId id) {
+        FrameRuntime& facts = by_frame_[id];
         if (std::exchange(facts.is_known, true)) return facts;
         const perfplug_frame& frame = host_.frame(id);
         if (!frame.module || frame.context != PERFPLUG_USER) return facts;
@@ -150,7 +150,7 @@ private:
     const Neighbours& neighbours_;
     CodeCache* codes_;
     Runtimes result_;
-    IdTable<FrameFacts> by_frame_;
+    IdTable<FrameRuntime> by_frame_;
     HashMap<uint32_t, RuntimeInUse> by_module_id_;
     HashMap<uint32_t, bool> is_root_; // by place
     std::map<int32_t, Process> processes_;

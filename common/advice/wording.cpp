@@ -281,7 +281,7 @@ private:
     std::string rebuild() const {
         const std::string how =
             advice_.words.empty()
-                ? fmt::format("Rebuild {} with `{}`", names(), setup_.arch->frame_pointer_flags)
+                ? fmt::format("Rebuild {} with `{}`", names(), setup_.arch->abi.frame_pointer_flags)
                 : advice_.words;
         if (!setup_.dump_size) return how + '.';
         return fmt::format("{}{}: frame pointers lead on where a copy of the stack ends.", how,

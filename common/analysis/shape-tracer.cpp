@@ -121,7 +121,7 @@ private:
             return;
         default:
             effects_.clear();
-            arch_.stack_effects(
+            arch_.decoder.stack_effects(
                 text_.bytes.subspan(instruction.address - text_.address, instruction.size),
                 effects_);
             for (const StackEffect& effect : effects_) {
@@ -148,7 +148,7 @@ private:
 } // namespace
 
 std::vector<FrameShape> trace_shapes(const Arch& arch, const Text& text, const Body& body) {
-    if (!arch.stack_effects || body.instructions().empty()) return {};
+    if (!arch.decoder.stack_effects || body.instructions().empty()) return {};
     return ShapeTracer(arch, text, body).run();
 }
 

@@ -4,7 +4,7 @@
 namespace perfplug {
 
 TracedFrame::TracedFrame(const Arch& arch) : arch_(&arch) {
-    const Registers& numbers = arch.registers;
+    const Registers& numbers = arch.abi.registers;
     registers_[numbers.stack_pointer] = {Value::Kind::stack};
     registers_[numbers.frame_pointer] = {Value::Kind::callers_frame_pointer};
     for (const uint8_t reg : numbers.preserved) registers_[reg] = {Value::Kind::preserved, reg};
@@ -46,7 +46,7 @@ void TracedFrame::store(Value address, unsigned reg) {
     const Value value = registers_[reg];
     const bool is_needed =
         value.kind == Value::Kind::stack
-            ? reg == arch_->registers.frame_pointer || address.kind == Value::Kind::moved_stack
+            ? reg == arch_->abi.registers.frame_pointer || address.kind == Value::Kind::moved_stack
             : value.kind >= Value::Kind::return_address;
     if (is_needed && slots_.size() < most_slots) slots_.push_back({address, value});
 }
@@ -70,7 +70,7 @@ void TracedFrame::apply(const StackEffect& effect) {
         if (address.is_address()) store(address, effect.reg);
         return;
     }
-    if (effect.reg == arch_->registers.stack_pointer && !value.is_address()) {
+    if (effect.reg == arch_->abi.registers.stack_pointer && !value.is_address()) {
         forget_moved_stack();
         value = {Value::Kind::moved_stack};
     }
@@ -78,7 +78,7 @@ void TracedFrame::apply(const StackEffect& effect) {
 }
 
 bool TracedFrame::survives_call(unsigned reg) const {
-    const Registers& numbers = arch_->registers;
+    const Registers& numbers = arch_->abi.registers;
     return reg == numbers.stack_pointer || reg == numbers.frame_pointer ||
            std::ranges::count(numbers.preserved, reg) > 0;
 }
@@ -102,13 +102,14 @@ bool TracedFrame::meet(const TracedFrame& other) {
 }
 
 bool TracedFrame::can_return() const {
-    const Value top = registers_[arch_->registers.stack_pointer];
-    return depth().value_or(0) == 0 || (!arch_->registers.has_link_register &&
+    const Value top = registers_[arch_->abi.registers.stack_pointer];
+    return depth().value_or(0) == 0 || (!arch_->abi.registers.has_link_register &&
                                         stored_at(top).kind == Value::Kind::return_address);
 }
 
 bool TracedFrame::leaves_foreign_frame(const StackEffect& effect) const {
-    return effect.kind == StackEffect::Kind::copy && effect.reg == arch_->registers.stack_pointer &&
+    return effect.kind == StackEffect::Kind::copy &&
+           effect.reg == arch_->abi.registers.stack_pointer &&
            registers_[effect.base].kind == Value::Kind::callers_frame_pointer;
 }
 
@@ -125,12 +126,12 @@ FrameShape::Location TracedFrame::find(Value::Kind kind, unsigned home) const {
 }
 
 FrameState TracedFrame::state(const FrameShape& shape) const {
-    const unsigned frame_pointer = arch_->registers.frame_pointer;
+    const unsigned frame_pointer = arch_->abi.registers.frame_pointer;
     const auto record_holds = [&](int words, Value::Kind kind) {
         return shape.frame_pointer &&
-               stored_at(address_in(frame_pointer, words * int(arch_->word_size))).kind == kind;
+               stored_at(address_in(frame_pointer, words * int(arch_->abi.word_size))).kind == kind;
     };
-    const FrameLayout& layout = arch_->frame_layout;
+    const FrameLayout& layout = arch_->abi.frame_layout;
     if (record_holds(layout.saved_frame_pointer, Value::Kind::callers_frame_pointer) &&
         record_holds(layout.saved_return_address, Value::Kind::return_address))
         return FrameState::framed;
@@ -143,7 +144,7 @@ FrameState TracedFrame::state(const FrameShape& shape) const {
 
 // The registers that a call keeps come first: only they are known once a callee is unwound.
 std::optional<FrameShape::Anchor> TracedFrame::anchor() const {
-    const Registers& numbers = arch_->registers;
+    const Registers& numbers = arch_->abi.registers;
     for (const uint8_t reg : numbers.preserved)
         if (const std::optional<int32_t> offset = offset_in(reg))
             return FrameShape::Anchor{.reg = reg, .offset = *offset};
@@ -173,7 +174,7 @@ int16_t TracedFrame::where_preserved(uint8_t reg) const {
 }
 
 FrameShape TracedFrame::shape() const {
-    const Registers& numbers = arch_->registers;
+    const Registers& numbers = arch_->abi.registers;
     FrameShape shape{
         .stack_pointer = depth(),
         .frame_pointer = offset_in(numbers.frame_pointer),

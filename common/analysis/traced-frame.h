@@ -21,7 +21,7 @@ public:
     bool meet(const TracedFrame& other);
 
     // The stack pointer's distance from where it was on entry.
-    std::optional<int32_t> depth() const { return offset_in(arch_->registers.stack_pointer); }
+    std::optional<int32_t> depth() const { return offset_in(arch_->abi.registers.stack_pointer); }
     // False if a return from here would provably go astray.
     bool can_return() const;
     // Whether the effect takes down a frame that some other code must have made.

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libbase.la
+core_parts += common/libbase.la
 common_libbase_la_SOURCES = \
 	common/base/bytes.h common/base/error.h common/base/handle.h common/base/hash-map.h \
 	common/base/id-table.h common/base/json.h common/base/out-of-memory.h common/base/sorted.h \
@@ -8,11 +8,10 @@ common_libbase_la_SOURCES = \
 	common/base/guarded-mapping.cpp common/base/guarded-mapping.h \
 	common/base/text.cpp common/base/text.h \
 	common/base/workers.cpp common/base/workers.h
-common_libbase_la_LIBADD = $(FMT_LIBS) $(ABSL_LIBS) $(XXHASH_LIBS)
 
 if HAVE_CHECK
 check_PROGRAMS += tests/base-test
 TESTS += tests/base-test
 tests_base_test_SOURCES = tests/common/base/address-index-test.cpp tests/common/base/text-test.cpp
-tests_base_test_LDADD = tests/libunit-test.la common/libbase.la
+tests_base_test_LDADD = $(unit_test_libraries)
 endif

@@ -1,4 +1,5 @@
 # SPDX-License-Identifier: MIT
+# Not in the core library: inside perf, only a plugin's imports are kept from perf's own libbpf.
 if HAVE_LIBBPF
 noinst_LTLIBRARIES += common/libbpf-utils.la
 common_libbpf_utils_la_SOURCES = \
@@ -15,6 +16,6 @@ if HAVE_CHECK
 check_PROGRAMS += tests/bpf-utils-test
 TESTS += tests/bpf-utils-test
 tests_bpf_utils_test_SOURCES = tests/common/bpf-utils/prog-info-test.cpp
-tests_bpf_utils_test_LDADD = tests/libunit-test.la common/libbpf-utils.la common/libbase.la
+tests_bpf_utils_test_LDADD = common/libbpf-utils.la $(unit_test_libraries)
 endif
 endif

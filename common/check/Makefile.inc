@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libcheck-job.la
+core_parts += common/libcheck-job.la
 common_libcheck_job_la_SOURCES = \
 	common/check/address-set.h \
 	common/check/call-tracer.h \
@@ -14,8 +14,5 @@ common_libcheck_job_la_SOURCES = \
 	common/check/outcome.cpp common/check/outcome.h \
 	common/check/parallel.h \
 	common/check/report.cpp common/check/report.h \
-	common/check/source-lines.cpp common/check/source-lines.h
-
-# A library of its own, so that explain doesn't link the validator.
-noinst_LTLIBRARIES += common/libstatic-library.la
-common_libstatic_library_la_SOURCES = common/check/static-library.cpp common/check/static-library.h
+	common/check/source-lines.cpp common/check/source-lines.h \
+	common/check/static-library.cpp common/check/static-library.h

@@ -85,7 +85,7 @@ void Image::link_object() {
     for (const Section& table : elf_.sections()) {
         const Section* target = relocated_section(elf_, table);
         if (!target || target->header.sh_addr == 0) continue;
-        for (const uint64_t pointer : relocate(elf_, table, symbols_, arch_.relocations))
+        for (const uint64_t pointer : relocate(elf_, table, symbols_, arch_.abi.relocations))
             if (is_code(pointer)) code_pointers_.push_back(pointer);
     }
 }
@@ -122,10 +122,10 @@ void Image::read_go_table() {
 }
 
 void Image::name_stubs() {
-    if (!arch_.find_stubs) return;
+    if (!arch_.decoder.find_stubs) return;
     std::ranges::sort(imports_, {}, &Import::address);
     std::vector<Import> stubs;
-    for (const Stub& stub : arch_.find_stubs(elf_))
+    for (const Stub& stub : arch_.decoder.find_stubs(elf_))
         stubs.push_back({stub.start, import_at(stub.slot)});
     imports_.insert(imports_.end(), stubs.begin(), stubs.end());
 }
@@ -167,7 +167,7 @@ void Image::prepare_debug_sections(std::string_view prefix) {
     for (const Section& table : elf_.sections())
         if (const Section* target = relocated_section(elf_, table))
             if (target->name.starts_with(prefix))
-                relocate(elf_, table, symbols_, arch_.relocations);
+                relocate(elf_, table, symbols_, arch_.abi.relocations);
 }
 
 std::vector<FrameEntry> Image::frame_entries() {

@@ -56,8 +56,8 @@ public:
     const Region* region_at(uint64_t address) const;
     bool is_code(uint64_t address) const;
     bool holds_descriptors(const Region& region) const {
-        return !arch_.descriptor_section.empty() &&
-               region.section->name == arch_.descriptor_section;
+        return !arch_.abi.descriptor_section.empty() &&
+               region.section->name == arch_.abi.descriptor_section;
     }
     Bytes bytes_at(uint64_t address) const; // to the end of the section
     std::optional<uint64_t> pointer_at(uint64_t address) const;

@@ -73,7 +73,7 @@ private:
 
     std::vector<Instruction> decode(const Text& text) const {
         std::vector<Instruction> instructions;
-        job_.arch.decode(text, instructions);
+        job_.arch.decoder.decode(text, instructions);
         return instructions;
     }
 

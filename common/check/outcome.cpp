@@ -73,7 +73,7 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
         report.uses_orc || is_built_without_frames(image, functions, results.outcomes);
     if (lacks_flag)
         report.missing_flag =
-            image.is_kernel() ? results.kernel_flag : job.arch.frame_pointer_flags;
+            image.is_kernel() ? results.kernel_flag : job.arch.abi.frame_pointer_flags;
 
     std::vector<uint64_t> addresses;
     std::vector<std::pair<uint64_t, Doubt>> doubts;

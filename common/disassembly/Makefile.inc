@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libdisassembly.la
+core_parts += common/libdisassembly.la
 common_libdisassembly_la_SOURCES = \
 	common/disassembly/capstone.cpp common/disassembly/capstone.h \
 	common/disassembly/disassembly.cpp common/disassembly/disassembly.h

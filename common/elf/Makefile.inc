@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libelf-reader.la
+core_parts += common/libelf-reader.la
 common_libelf_reader_la_SOURCES = \
 	common/elf/cfi.cpp common/elf/cfi.h \
 	common/elf/elf-file.cpp common/elf/elf-file.h \
@@ -7,4 +7,3 @@ common_libelf_reader_la_SOURCES = \
 	common/elf/frame-entries.cpp common/elf/frame-entries.h \
 	common/elf/open-cfi.cpp common/elf/open-cfi.h \
 	common/elf/relocate.cpp common/elf/relocate.h
-common_libelf_reader_la_LIBADD = $(LIBDW_LIBS) $(LIBELF_LIBS)

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libcode.la
+core_parts += common/libcode.la
 common_libcode_la_SOURCES = \
 	common/index/binary-index.cpp common/index/binary-index.h \
 	common/index/discovery.cpp common/index/discovery.h \

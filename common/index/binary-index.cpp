@@ -23,7 +23,7 @@ BinaryIndex::BinaryIndex(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
       cfi_(std::move(cfi)),
       table_(read_function_table(elf_)),
       functions_(arch, elf_, debug_ ? &*debug_ : nullptr, table_.get()),
-      global_pointer_(arch.global_pointer ? arch.global_pointer(elf_) : 0) {
+      global_pointer_(arch.decoder.global_pointer ? arch.decoder.global_pointer(elf_) : 0) {
     if (!table_ && should_have_function_table(elf_)) give_up(GivenUp::runtime_table);
     if (table_ && table_->lacks_inlined_calls()) give_up(GivenUp::inlined_calls);
 }
@@ -77,7 +77,7 @@ FrameRule BinaryIndex::rule_at(uint64_t address, At at) {
     if (!row) return {};
     if (row->is_signal_frame && !is_mistaken_for_trampoline(*row, address))
         return {FrameState::signal_return};
-    return arch_.frame_rule(*this, *row, address);
+    return arch_.repair.frame_rule(*this, *row, address);
 }
 
 bool BinaryIndex::is_unread(const Function& function) const {
@@ -94,7 +94,8 @@ std::vector<Instruction> BinaryIndex::decode(const Function& function) {
         return {};
     }
     instructions.reserve(size / 4 + 1); // right for most architectures, and near for x86
-    arch_.decode({bytes.first(size), function.start, elf_.order(), global_pointer_}, instructions);
+    arch_.decoder.decode({bytes.first(size), function.start, elf_.order(), global_pointer_},
+                         instructions);
     return instructions;
 }
 
@@ -104,7 +105,7 @@ Body& BinaryIndex::body(const Function& function) {
 }
 
 bool BinaryIndex::is_as_on_entry(const FrameRow& row) const {
-    return row.cfa.is(arch_.registers.stack_pointer, arch_.cfa_on_entry());
+    return row.cfa.is(arch_.abi.registers.stack_pointer, arch_.abi.cfa_on_entry());
 }
 
 // Whether the stack is as a call leaves it. Where nothing tells, it is taken to be.

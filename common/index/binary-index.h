@@ -129,7 +129,7 @@ private:
     ElfView elf_;
     std::optional<ElfView> debug_;
     Cfi cfi_;
-    FrameRows rows_{cfi_, arch_.registers.frame_pointer};
+    FrameRows rows_{cfi_, arch_.abi.registers.frame_pointer};
     std::unique_ptr<FunctionTable> table_;
     Functions functions_;
     uint64_t global_pointer_;

@@ -51,7 +51,7 @@ std::vector<Text> code_between(const Arch& arch, const ElfView& elf,
     for (const Section& section : elf.sections()) {
         if (!section.is_code() || section.name.starts_with(".plt") || section.name == ".iplt")
             continue;
-        const Text all = code_of(arch, elf, section);
+        const Text all = arch.decoder.code_of(elf, section);
         uint64_t done = 0;
         const auto add_until = [&](uint64_t end) {
             if (end <= done) return;
@@ -82,7 +82,7 @@ std::optional<std::vector<Function>> discover_functions(const Arch& arch, const 
     std::vector<Body> gaps;
     for (const Text& text : texts) {
         std::vector<Instruction> code;
-        arch.decode(text, code);
+        arch.decoder.decode(text, code);
         if (std::ranges::all_of(code, &Instruction::is_padding)) continue;
         for (const Instruction& instruction : code)
             if (instruction.flow == Instruction::Flow::call &&

@@ -17,18 +17,6 @@ void sort_by_start(std::vector<Function>& functions) {
 
 } // namespace
 
-Text code_of(const Arch& arch, const ElfView& elf, const Section& section) {
-    return {elf.contents(section), section.header.sh_addr, elf.order(),
-            arch.global_pointer ? arch.global_pointer(elf) : 0};
-}
-
-uint64_t entry_point(const Arch& arch, const ElfView& elf, uint64_t function_pointer) {
-    const Section* descriptors =
-        arch.descriptor_section.empty() ? nullptr : elf.section(arch.descriptor_section);
-    if (!descriptors || !descriptors->contains(function_pointer)) return function_pointer;
-    return elf.word_at(function_pointer).value_or(0);
-}
-
 std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug) {
     const ElfView& file = debug && debug->section_of_type(SHT_SYMTAB) ? *debug : elf;
     const Section* table = file.section_of_type(SHT_SYMTAB);
@@ -42,7 +30,7 @@ Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug,
     if (table)
         for (const TabledFunction& function : table->functions())
             described_.push_back({function.start, function.end});
-    for (const Stub& stub : arch.find_stubs(elf))
+    for (const Stub& stub : arch.decoder.find_stubs(elf))
         stubs_.push_back({stub.start, stub.end, true, stub.slot});
     if (const Section* eh_frame = elf.section(".eh_frame"))
         for (const FrameEntry& entry : read_frame_entries(elf, *eh_frame))
@@ -64,7 +52,7 @@ const std::vector<ElfSymbol>& Functions::symbols() {
         return (symbol.type != STT_FUNC && symbol.type != STT_GNU_IFUNC) ||
                symbol.section == SHN_UNDEF;
     });
-    for (ElfSymbol& symbol : symbols) symbol.value = entry_point(arch_, elf_, symbol.value);
+    for (ElfSymbol& symbol : symbols) symbol.value = arch_.abi.entry_point(elf_, symbol.value);
     return symbols;
 }
 
@@ -81,7 +69,7 @@ const std::vector<Function>& Functions::named() {
 // Only where the instructions can also tell what such a function does to the stack.
 const std::vector<Function>& Functions::discovered() {
     if (discovered_) return *discovered_;
-    if (!arch_.stack_effects || elf_.type() == ET_REL) return discovered_.emplace();
+    if (!arch_.decoder.stack_effects || elf_.type() == ET_REL) return discovered_.emplace();
     std::vector<Function> known = named();
     known.insert(known.end(), stubs_.begin(), stubs_.end());
     known.insert(known.end(), described_.begin(), described_.end());

@@ -21,7 +21,7 @@ Links::Links(const Arch& arch, const ElfView& elf) {
             (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))
             by_name_.push_back(
                 {symbol.name,
-                 {entry_point(arch, elf, symbol.value), symbol.type == STT_GNU_IFUNC},
+                 {arch.abi.entry_point(elf, symbol.value), symbol.type == STT_GNU_IFUNC},
                  hash_of(symbol.name)});
     by_definition_ = by_name_;
     std::ranges::stable_sort(by_name_, {}, name_key);
@@ -42,8 +42,8 @@ Links::Links(const Arch& arch, const ElfView& elf) {
             Slot content{relocation.symbol < symbols.size() ? symbols[relocation.symbol].name : "",
                          {}};
             if (content.name.empty())
-                content.definition = {entry_point(arch, elf, addend_of(relocation)),
-                                      relocation.type == arch.ifunc_relocation};
+                content.definition = {arch.abi.entry_point(elf, addend_of(relocation)),
+                                      relocation.type == arch.abi.ifunc_relocation};
             const auto holds_it = [&](const Section* slots) {
                 return slots && slots->contains(relocation.offset);
             };

@@ -20,7 +20,7 @@ bool may_hold_pointers(const Arch& arch, const Section& section) {
     return (section.header.sh_flags & SHF_ALLOC) &&
            !std::ranges::count(loaders_tables, section.header.sh_type) &&
            !std::ranges::count(other_tables, section.name) &&
-           (arch.descriptor_section.empty() || section.name != arch.descriptor_section);
+           (arch.abi.descriptor_section.empty() || section.name != arch.abi.descriptor_section);
 }
 
 // Finds the pointers that need no relocation record. It may report too much.
@@ -31,7 +31,7 @@ public:
         uint64_t end = 0, data_end = 0;
         for (const Section& section : elf.sections())
             if (section.is_code() ||
-                (!section.name.empty() && section.name == arch.descriptor_section)) {
+                (!section.name.empty() && section.name == arch.abi.descriptor_section)) {
                 lowest_ = std::min(lowest_, section.header.sh_addr);
                 end = std::max(end, section.header.sh_addr + section.header.sh_size);
             } else if (may_hold_pointers(arch, section) && section.header.sh_type != SHT_NOBITS) {
@@ -71,7 +71,7 @@ public:
 
 private:
     void consider(uint64_t pointer, uint64_t from) const {
-        if (pointer - lowest_ < span_) report_({entry_point(arch_, elf_, pointer), from, true});
+        if (pointer - lowest_ < span_) report_({arch_.abi.entry_point(elf_, pointer), from, true});
     }
 
     void consider_address(uint64_t pointer, uint64_t from) const {
@@ -92,7 +92,8 @@ private:
     // A fixed address may be unaligned, or cut to its low half, or part of an instruction.
     void scan_for_addresses(const Section& section) const {
         const Bytes bytes = elf_.contents(section);
-        const size_t step = section.is_code() && !arch_.scan_references ? sizeof(uint32_t) : 1;
+        const size_t step =
+            section.is_code() && !arch_.decoder.scan_references ? sizeof(uint32_t) : 1;
         for (size_t at = 0; at + sizeof(uint32_t) <= bytes.size(); at += step)
             consider_address(lowest_ + uint32_t(load<uint32_t>(&bytes[at], elf_.order()) - lowest_),
                              section.is_code() ? section.header.sh_addr + at : 0);
@@ -137,7 +138,7 @@ std::vector<Reference> BinaryIndex::find_references() {
     targets.reserve(functions.size());
     for (const Function* function : functions) {
         targets[function->start] = function->start;
-        targets.try_emplace(function->start + arch_.local_entry_offset, function->start);
+        targets.try_emplace(function->start + arch_.abi.local_entry_offset, function->start);
     }
     for (const auto& [address, slot] : links().slots()) targets[address] = address;
 
@@ -158,9 +159,10 @@ std::vector<Reference> BinaryIndex::find_references() {
         for (const TabledFunction& function : table_->functions())
             if (function.is_method) report({function.start, 0, true});
 
-    if (arch_.scan_references) {
+    if (arch_.decoder.scan_references) {
         for (const Section& section : elf_.sections())
-            if (section.is_code()) arch_.scan_references(code_of(arch_, elf_, section), report);
+            if (section.is_code())
+                arch_.decoder.scan_references(arch_.decoder.code_of(elf_, section), report);
     } else {
         const auto report_all = [&](const std::vector<Instruction>& instructions) {
             for (const Instruction& instruction : instructions)
@@ -172,7 +174,7 @@ std::vector<Reference> BinaryIndex::find_references() {
             if (!function->is_stub) report_all(decode(*function));
         for (const Text& text : code_outside(arch_, elf_, functions)) {
             std::vector<Instruction> instructions;
-            arch_.decode(text, instructions);
+            arch_.decoder.decode(text, instructions);
             report_all(instructions);
         }
     }

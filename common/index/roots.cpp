@@ -44,7 +44,7 @@ bool BinaryIndex::has_entry_point() const {
 // The dynamic linker's entry point has no CFI, and no symbol once it is stripped.
 bool BinaryIndex::is_near_entry_point(uint64_t address) const {
     constexpr uint64_t longest_entry_code = 128;
-    return address - entry_point(arch_, elf_, elf_.entry()) < longest_entry_code &&
+    return address - arch_.abi.entry_point(elf_, elf_.entry()) < longest_entry_code &&
            has_entry_point();
 }
 
@@ -56,7 +56,7 @@ const Function* BinaryIndex::start_main() {
         return start_main_.emplace(
             functions_.at(links().exported(start_main_name)[0].definition.address));
     if (elf_.section(".interp") || !has_entry_point() || links().exports_any()) return nullptr;
-    const Function* entry = functions_.at(entry_point(arch_, elf_, elf_.entry()));
+    const Function* entry = functions_.at(arch_.abi.entry_point(elf_, elf_.entry()));
     if (entry && !exits(*entry).empty()) start_main_ = functions_.at(exits(*entry).back().target);
     return *start_main_;
 }
@@ -64,7 +64,8 @@ const Function* BinaryIndex::start_main() {
 // glibc's __libc_start_call_main and start_thread have no names once it is stripped. Both run a
 // pointer and never return, and no function but __libc_start_main calls them.
 bool BinaryIndex::is_root(const Function& function) {
-    if (function.contains(entry_point(arch_, elf_, elf_.entry())) && has_entry_point()) return true;
+    if (function.contains(arch_.abi.entry_point(elf_, elf_.entry())) && has_entry_point())
+        return true;
     if (table_ && table_->function_at(function.start))
         return role_at(function.start) == FunctionRole::root;
     if (!start_main()) return false;
@@ -152,11 +153,12 @@ bool BinaryIndex::is_in_signal_trampoline(uint64_t address, bool is_return_addre
     const std::optional<uint64_t> found = elf_.offset_of_address(address - !is_at_start);
     if (!found) return false;
     const uint64_t offset = *found + !is_at_start;
-    return std::ranges::any_of(arch_.frame_layout.signal_trampolines, [&](std::string_view code) {
-        const uint64_t before = is_at_start ? 0 : std::min<uint64_t>(code.size(), offset);
-        return text_of(elf_.image()).substr(offset - before, before + code.size()).find(code) !=
-               code.npos;
-    });
+    return std::ranges::any_of(
+        arch_.abi.frame_layout.signal_trampolines, [&](std::string_view code) {
+            const uint64_t before = is_at_start ? 0 : std::min<uint64_t>(code.size(), offset);
+            return text_of(elf_.image()).substr(offset - before, before + code.size()).find(code) !=
+                   code.npos;
+        });
 }
 
 } // namespace perfplug

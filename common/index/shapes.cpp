@@ -9,7 +9,7 @@ namespace perfplug {
 const std::vector<FrameShape>& BinaryIndex::shapes(const Function& function) {
     std::optional<std::vector<FrameShape>>& known = known_[&function].shapes;
     if (known) return *known;
-    if (!arch_.stack_effects) return known.emplace();
+    if (!arch_.decoder.stack_effects) return known.emplace();
 
     constexpr size_t most_instructions = 200'000;
     const Body& code = body(function);
@@ -35,9 +35,9 @@ const std::vector<FrameShape>& BinaryIndex::shapes(const Function& function) {
 }
 
 FrameShape BinaryIndex::traced_shape_at(uint64_t address) {
-    const Function* function = arch_.stack_effects ? functions_.at(address) : nullptr;
+    const Function* function = arch_.decoder.stack_effects ? functions_.at(address) : nullptr;
     const Instruction* instruction = function ? body(*function).at(address) : nullptr;
-    if (!function && arch_.stack_effects && !functions_.are_all_known())
+    if (!function && arch_.decoder.stack_effects && !functions_.are_all_known())
         give_up(GivenUp::unread_code);
     if (!instruction || shapes(*function).empty()) return {};
     FrameShape shape = shapes(*function)[instruction - body(*function).instructions().data()];
@@ -107,7 +107,7 @@ bool BinaryIndex::has_blank_cfi(const Function& function, const FrameRow& any_ro
 }
 
 std::optional<FrameShape> BinaryIndex::shape_at(uint64_t address, At at) {
-    if (!arch_.stack_effects) return std::nullopt;
+    if (!arch_.decoder.stack_effects) return std::nullopt;
     if (table_ && table_->function_at(address)) {
         // The table doesn't follow a prologue or an epilogue step by step.
         const std::optional<FrameShape> tabled = table_->shape_at(address);

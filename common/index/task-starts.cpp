@@ -25,7 +25,7 @@ bool holds_any(std::string_view code, std::span<const std::string_view> instruct
 } // namespace
 
 AfterClone BinaryIndex::after_clone(uint64_t address) {
-    const CloneCall& clone = arch_.frame_layout.clone;
+    const CloneCall& clone = arch_.abi.frame_layout.clone;
     if (clone.instruction.empty()) return AfterClone::neither;
     const std::string_view before = text_before(elf_, address);
     const size_t found = before.rfind(clone.instruction);
@@ -44,8 +44,8 @@ AfterClone BinaryIndex::after_clone(uint64_t address) {
         return Text{bytes.first(std::min<uint64_t>(bytes.size(), clone_reach)), start,
                     elf_.order()};
     };
-    const uint64_t child = clone.after_tests(text_at(after), true),
-                   parent = clone.after_tests(text_at(after), false);
+    const uint64_t child = arch_.decoder.after_clone_tests(text_at(after), true),
+                   parent = arch_.decoder.after_clone_tests(text_at(after), false);
     if (child == parent) return AfterClone::neither;
 
     const auto is_framed = [&](uint64_t at) {
@@ -59,7 +59,7 @@ AfterClone BinaryIndex::after_clone(uint64_t address) {
     // The stack that is passed may be null. Then the child is plain compiled code, with callers.
     bool has_new_stack = false;
     std::vector<Instruction> start;
-    arch_.decode(text_at(child), start);
+    arch_.decoder.decode(text_at(child), start);
     for (const Instruction& instruction : start) {
         has_new_stack = has_new_stack || instruction.via == Instruction::Via::pointer ||
                         drops_frame_pointer(instruction);

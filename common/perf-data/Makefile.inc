@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libperf-data.la
+core_parts += common/libperf-data.la
 common_libperf_data_la_SOURCES = \
 	common/perf-data/attr.cpp common/perf-data/attr.h \
 	common/perf-data/batch.h \
@@ -29,8 +29,6 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/sequencer.cpp common/perf-data/sequencer.h \
 	common/perf-data/tracing-data.cpp common/perf-data/tracing-data.h \
 	common/perf-data/writer.cpp common/perf-data/writer.h
-common_libperf_data_la_LIBADD = $(ZSTD_LIBS)
-EXTRA_DIST += tests/support/perf_data.py tests/support/perf_oracle.py tests/data/perf-data/spin.c
 
 TESTS += tests/common/perf-data/kinds-test.py tests/common/perf-data/damage-test.py
 if HAVE_CHECK
@@ -41,5 +39,5 @@ tests_perf_data_test_SOURCES = \
 	tests/common/perf-data/reader-test.cpp \
 	tests/common/perf-data/repaired-chain-test.cpp \
 	tests/common/perf-data/random-recording.cpp tests/common/perf-data/random-recording.h
-tests_perf_data_test_LDADD = tests/libunit-test.la common/libperf-data.la common/libbase.la
+tests_perf_data_test_LDADD = $(unit_test_libraries)
 endif

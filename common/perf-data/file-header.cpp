@@ -77,13 +77,13 @@ uint64_t read_start(Input& input, Header& header) {
     refuse_header(input);
 }
 
-struct Section {
-    explicit Section(Cursor& cursor) : offset(cursor.u64()), size(cursor.u64()) {}
+struct FileSection {
+    explicit FileSection(Cursor& cursor) : offset(cursor.u64()), size(cursor.u64()) {}
     uint64_t offset, size;
 };
 
 // Each entry is an attr and the section that holds its ids.
-void read_events(const Input& input, uint64_t entry_size, Section table, std::endian order,
+void read_events(const Input& input, uint64_t entry_size, FileSection table, std::endian order,
                  HeaderBuilder& builder) {
     if (entry_size < PERF_ATTR_SIZE_VER0 + section_size || entry_size > max_attr_size ||
         table.size < entry_size)
@@ -92,7 +92,7 @@ void read_events(const Input& input, uint64_t entry_size, Section table, std::en
         const auto entry = input.read_at(table.offset + index * entry_size, entry_size);
         Cursor cursor(entry, order);
         const Bytes attr = cursor.take(entry_size - section_size);
-        const Section ids(cursor);
+        const FileSection ids(cursor);
         if (ids.size > HeaderBuilder::max_id_count * word_size) throw OutOfBounds();
         builder.add_event(attr, input.read_at(ids.size ? ids.offset : 0, ids.size));
     }
@@ -127,7 +127,7 @@ void read_features(const Input& input, const FeatureSet& features, uint64_t tabl
             const auto entry =
                 input.read_at(std::exchange(table, table + section_size), section_size);
             Cursor cursor(entry, order);
-            if (const Section section(cursor); builder.has_room_for_feature(section.size))
+            if (const FileSection section(cursor); builder.has_room_for_feature(section.size))
                 builder.add_feature(number, input.read_at(section.offset, section.size));
             else
                 builder.note_unusable_feature(number);
@@ -145,7 +145,7 @@ FeatureSet read_file_header(Input& input, uint64_t size, Header& header, HeaderB
     const std::vector<uint8_t> bytes = input.read_at(0, size);
     Cursor cursor(Bytes(bytes).subspan(pipe_header_size), header.order);
     const uint64_t entry_size = cursor.u64();
-    const Section events(cursor), data(cursor);
+    const FileSection events(cursor), data(cursor);
     cursor.skip(section_size); // event types, long out of use
     const FeatureSet features = decode_feature_set(cursor.rest(), header.order);
     read_events(input, entry_size, events, header.order, builder);

@@ -7,7 +7,7 @@ FrameFacts FrameFacts::at(BinaryIndex& code, uint64_t address, bool is_return_ad
     FrameFacts entry;
     entry.backing = Backing::binary;
     entry.site = {&code, address};
-    entry.may_be_return_address = code.arch().follows_call(code.elf(), address);
+    entry.may_be_return_address = code.arch().decoder.follows_call(code.elf(), address);
     const uint64_t inside = address - is_return_address;
     const At at = is_return_address ? At::call : At::instruction;
     entry.routine = {&code, code.functions().at(inside)};

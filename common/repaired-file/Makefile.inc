@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/librepaired-file.la
-common_librepaired_file_la_SOURCES = \
+common_libperf_data_la_SOURCES += \
 	common/repaired-file/repaired-copy.cpp common/repaired-file/repaired-copy.h \
 	common/repaired-file/repaired-header.cpp common/repaired-file/repaired-header.h \
 	common/repaired-file/sample-rewriter.cpp common/repaired-file/sample-rewriter.h

@@ -25,7 +25,7 @@ Headers::Headers(Host host, const perfplug_recording& recording, ArchFor arch_fo
 bool Headers::misleads_perf(uint64_t sample_type) const {
     const Arch* arch = arch_for_(recording_->machine);
     return (sample_type & PERF_SAMPLE_STACK_USER) || !recording_->machine ||
-           (arch && arch->registers.perf_adds_link);
+           (arch && arch->abi.registers.perf_adds_link);
 }
 
 void Headers::repair_attr(std::span<uint8_t> stored) const {

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libruntimes.la
+core_parts += common/libruntimes.la
 common_libruntimes_la_SOURCES = \
 	common/runtimes/function-table.h \
 	common/runtimes/runtime.cpp common/runtimes/runtime.h \
@@ -15,4 +15,3 @@ common_libruntimes_la_SOURCES = \
 	common/runtimes/v8.cpp
 
 TESTS += tests/common/runtimes/go-test.py tests/common/runtimes/programs-test.py
-EXTRA_DIST += tests/support/runtime_programs.py tests/data/runtimes

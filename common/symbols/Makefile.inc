@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libsymbols.la
+core_parts += common/libsymbols.la
 common_libsymbols_la_SOURCES = \
 	common/symbols/nested-ranges.h common/symbols/symbol-lines.h \
 	common/symbols/archive.cpp common/symbols/archive.h \
@@ -27,17 +27,14 @@ common_libsymbols_la_SOURCES = \
 	common/symbols/split-dwarf.cpp common/symbols/split-dwarf.h \
 	common/symbols/split-unit.cpp common/symbols/split-unit.h \
 	common/symbols/symbol-table.cpp common/symbols/symbol-table.h
-common_libsymbols_la_LIBADD = $(LIBDW_LIBS) $(LIBELF_LIBS) $(IBERTY_LIBS) $(LZMA_LIBS) $(ZSTD_LIBS) \
-	$(ZLIB_LIBS) -ldl
 
 TESTS += tests/common/symbols/jit-test.py tests/common/symbols/kernel-test.py \
 	tests/common/symbols/names-test.py tests/common/symbols/running-process-test.py \
 	tests/common/symbols/search-test.py tests/common/symbols/source-lines-test.py
-EXTRA_DIST += tests/support/code_samples.py tests/data/symbols
 
 if HAVE_CHECK
 check_PROGRAMS += tests/symbols-test
 TESTS += tests/symbols-test
 tests_symbols_test_SOURCES = tests/common/symbols/symbol-table-test.cpp
-tests_symbols_test_LDADD = tests/libunit-test.la common/libsymbols.la $(arch_libraries)
+tests_symbols_test_LDADD = $(unit_test_libraries)
 endif

@@ -146,7 +146,8 @@ const SymbolTable& Binary::symbols() {
     const SearchOptions& options = search_.options();
     const Arch* arch = options.arch_for ? options.arch_for(file_->machine()) : nullptr;
     std::vector<Stub> stubs;
-    if (arch && arch->find_stubs && file_->type() != ET_REL) stubs = arch->find_stubs(file_.view());
+    if (arch && arch->decoder.find_stubs && file_->type() != ET_REL)
+        stubs = arch->decoder.find_stubs(file_.view());
     const ElfFile* symtab = symtab_file();
     search_.charge(memory_of_symbols(file_.view(), SHT_DYNSYM) +
                        (symtab ? memory_of_symbols(symtab->view(), SHT_SYMTAB) : 0),

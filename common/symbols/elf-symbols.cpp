@@ -37,8 +37,8 @@ public:
     explicit Collector(const SymbolSources& sources)
         : loaded_(sources.loaded),
           spelling_(sources.spelling),
-          descriptors_(sources.arch && !sources.arch->descriptor_section.empty()
-                           ? loaded_.section(sources.arch->descriptor_section)
+          descriptors_(sources.arch && !sources.arch->abi.descriptor_section.empty()
+                           ? loaded_.section(sources.arch->abi.descriptor_section)
                            : nullptr) {}
 
     void add_table(const ElfView& elf, uint32_t type) {

@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
-noinst_LTLIBRARIES += common/libterminal.la
-common_libterminal_la_SOURCES = \
+common_libprofile_la_SOURCES += \
 	common/terminal/fit.cpp common/terminal/fit.h \
 	common/terminal/screen.cpp common/terminal/screen.h \
 	common/terminal/table.cpp common/terminal/table.h
@@ -9,5 +8,5 @@ if HAVE_CHECK
 check_PROGRAMS += tests/terminal-test
 TESTS += tests/terminal-test
 tests_terminal_test_SOURCES = tests/common/terminal/fit-test.cpp
-tests_terminal_test_LDADD = tests/libunit-test.la common/libterminal.la common/libreport.la common/libbase.la
+tests_terminal_test_LDADD = $(unit_test_libraries)
 endif

@@ -62,12 +62,10 @@ std::vector<std::string> plugin_folders() {
     std::vector<std::string> folders;
     for (const std::string_view folder : split(variable ? variable : "", ':'))
         folders.emplace_back(folder);
-    // Each ABI has a folder, so that two can be installed together. The first release's had no
-    // number.
+    // Each ABI has a folder, so that two can be installed together.
     const std::string installed = installed_folder();
     for (uint32_t abi = PERFPLUG_ABI; abi >= oldest_abi; --abi)
         folders.push_back(fmt::format("{}-{}", installed, abi));
-    folders.push_back(installed);
     return folders;
 }
 

@@ -100,7 +100,8 @@ std::optional<Symbol> Symbolizer::user_symbol(Binary& binary, uint64_t address, 
         (!symbol || (symbol->start == address && !symbol->is_label))) {
         const ElfView& elf = binary.file().view();
         const Arch* arch = arch_for(elf.machine());
-        if (arch && arch->follows_call(elf, address)) symbol = binary.symbols().find(address - 1);
+        if (arch && arch->decoder.follows_call(elf, address))
+            symbol = binary.symbols().find(address - 1);
     }
     return symbol ? std::optional(*symbol) : std::nullopt;
 }

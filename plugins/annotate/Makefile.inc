@@ -6,6 +6,4 @@ plugins_annotate_annotate_la_SOURCES = plugins/annotate/annotate.cpp \
 	plugins/annotate/machine-code.cpp plugins/annotate/machine-code.h \
 	plugins/annotate/source-file.cpp plugins/annotate/source-file.h
 plugins_annotate_annotate_la_LDFLAGS = $(plugin_ldflags)
-plugins_annotate_annotate_la_LIBADD = $(profile_libraries) common/libsymbols.la $(disassembler_libraries)
 TESTS += tests/plugins/annotate-test.py
-EXTRA_DIST += tests/data/annotate tests/support/hot_program.py

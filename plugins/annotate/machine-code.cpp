@@ -15,7 +15,7 @@ constexpr uint64_t largest_function = 1 << 20;
 SymbolTable symbols_of(const ElfView& elf, const ElfView& debug, const Arch* arch,
                        const FunctionTable* table) {
     std::vector<Stub> stubs;
-    if (arch && arch->find_stubs) stubs = arch->find_stubs(elf);
+    if (arch && arch->decoder.find_stubs) stubs = arch->decoder.find_stubs(elf);
     const ElfView* symtab = debug.section_of_type(SHT_SYMTAB) ? &debug
                             : elf.section_of_type(SHT_SYMTAB) ? &elf
                                                               : nullptr;

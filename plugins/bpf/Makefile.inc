@@ -8,8 +8,7 @@ plugins_bpf_bpf_la_SOURCES = \
 	plugins/bpf/listing.cpp plugins/bpf/listing.h \
 	plugins/bpf/json-report.cpp plugins/bpf/text-report.cpp plugins/bpf/report.h
 plugins_bpf_bpf_la_LDFLAGS = $(plugin_ldflags)
-plugins_bpf_bpf_la_LIBADD = common/libbpf-utils.la common/libperf-data.la $(disassembler_libraries)
+plugins_bpf_bpf_la_LIBADD = common/libbpf-utils.la
 endif
 
 TESTS += tests/plugins/bpf-test.py tests/plugins/bpf-kernel-test.py
-EXTRA_DIST += tests/support/bpf_data.py tests/data/bpf

@@ -5,6 +5,4 @@ plugins_callchain_callchain_la_SOURCES = plugins/callchain/callchain.cpp \
 	plugins/callchain/spaces.cpp plugins/callchain/spaces.h \
 	plugins/callchain/suspects.cpp plugins/callchain/suspects.h
 plugins_callchain_callchain_la_LDFLAGS = $(plugin_ldflags)
-plugins_callchain_callchain_la_LIBADD = $(arch_libraries)
 TESTS += tests/plugins/callchain-test.py tests/plugins/evidence-test.py tests/plugins/roots-test.py
-EXTRA_DIST += tests/support/call_graph.py tests/data/callchain tests/data/server tests/support/as_frame_pointers.py

@@ -58,9 +58,9 @@ public:
             entry.rule.state == FrameState::unknown)
             return;
         const Arch& arch = entry.site.code->arch();
-        if (!arch.registers.has_link_register) return;
-        if (const auto link =
-                sampled_register(sample, arch.registers.sampled(arch.registers.return_address)))
+        if (!arch.abi.registers.has_link_register) return;
+        if (const auto link = sampled_register(
+                sample, arch.abi.registers.sampled(arch.abi.registers.return_address)))
             chain.link = host_.frame_at(chain.space, code_address(arch, host_, chain.space, *link),
                                         PERFPLUG_USER, PERFPLUG_RETURN_ADDRESS);
     }
@@ -195,8 +195,8 @@ private:
         if (chain.method == PERFPLUG_BY_TRACE) return;
         const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain);
         const auto repair = !arch     ? nullptr
-                            : is_user ? arch->repair_user_chain
-                                      : arch->repair_kernel_chain;
+                            : is_user ? arch->repair.repair_user_chain
+                                      : arch->repair.repair_kernel_chain;
         if (part_[0].may_start_task && is_in_new_task(chain, first)) {
             part_.end_after(0);
         } else if (repair && (is_user || context == PERFPLUG_KERNEL)) {

@@ -12,7 +12,5 @@ plugins_check_check_la_SOURCES = \
 	plugins/check/suppressions.cpp plugins/check/suppressions.h \
 	plugins/check/text-file.cpp plugins/check/text-file.h
 plugins_check_check_la_LDFLAGS = $(plugin_ldflags)
-plugins_check_check_la_LIBADD = common/libstatic-library.la common/libsymbols.la $(check_libraries)
 
 TESTS += tests/plugins/check-test.py tests/plugins/check-verdicts-test.py
-EXTRA_DIST += tests/support/check_cases.py tests/data/check

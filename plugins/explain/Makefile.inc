@@ -6,5 +6,4 @@ plugins_explain_explain_la_SOURCES = plugins/explain/explain.cpp \
 	plugins/explain/object-linker.cpp plugins/explain/object-linker.h \
 	plugins/explain/explained-file.cpp plugins/explain/explained-file.h
 plugins_explain_explain_la_LDFLAGS = $(plugin_ldflags)
-plugins_explain_explain_la_LIBADD = common/libstatic-library.la common/libsymbols.la $(disassembler_libraries)
 TESTS += tests/plugins/explain-test.py

@@ -59,8 +59,8 @@ std::string_view describe(FrameState state) {
 
 // The CFA, the return address and the caller's frame pointer, as CFI would give them.
 std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
-    const Registers& registers = arch.registers;
-    const int64_t pushed = arch.cfa_on_entry();
+    const Registers& registers = arch.abi.registers;
+    const int64_t pushed = arch.abi.cfa_on_entry();
     const auto where = [&](FrameShape::Location location) -> std::string {
         switch (location.kind) {
         case FrameShape::Location::Kind::in_register: return "in " + registers.name(location.at);
@@ -87,14 +87,14 @@ std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
 
 // All but the range.
 Row row_at(BinaryIndex& code, uint64_t address) {
-    const Registers& registers = code.arch().registers;
+    const Registers& registers = code.arch().abi.registers;
     const FrameRule rule = code.rule_at(address);
     Row row{"",
             "no CFI",
             "-",
             "-",
             std::string(describe(rule.state)),
-            std::string(code.arch().describe(rule))};
+            std::string(code.arch().repair.describe(rule))};
     if (const auto shape = code.shape_at(address, At::instruction);
         shape && shape->state != FrameState::unknown) {
         std::ranges::copy(describe(code.arch(), *shape), row.begin() + 1);
@@ -107,7 +107,7 @@ Row row_at(BinaryIndex& code, uint64_t address) {
 }
 
 RuleTable table_of(BinaryIndex& code, const Function& function, std::optional<uint64_t> asked) {
-    const Registers& registers = code.arch().registers;
+    const Registers& registers = code.arch().abi.registers;
     std::vector<Row> table{{"range", "CFA", "return address",
                             "caller's " + registers.name(registers.frame_pointer), "frame",
                             "repair"}};
@@ -162,7 +162,7 @@ public:
         for (const auto& [name, function, asked] : find_functions(file, trim(operands[1]), path)) {
             host_.print("{}{} at {} in {} ({})\n\n", std::exchange(separator, "\n"),
                         printable(name), printable(place_in(file, function->start)),
-                        printable(path), code.arch().name);
+                        printable(path), code.arch().abi.name);
             const RuleTable table = table_of(code, *function, asked);
             if (table.rows.size() == 1)
                 fail("{} doesn't hold the code of {}; give the binary, not its debug file", path,

@@ -57,7 +57,7 @@ void add_segments(const ElfView& elf, PatchedElf& linked) {
 } // namespace
 
 ElfFile link_object(const ElfFile& object, const Arch& arch) {
-    if (arch.relocations.empty() || object->word_size() != sizeof(uint64_t))
+    if (arch.abi.relocations.empty() || object->word_size() != sizeof(uint64_t))
         fail("it is not linked, so its CFI has no addresses; link it, as with ld -shared");
     verify_layout(object.view());
     place_sections(object.view());
@@ -65,7 +65,7 @@ ElfFile link_object(const ElfFile& object, const Arch& arch) {
     const std::vector<ElfSymbol> symbols = placed_symbols(elf);
     for (const Section& table : elf.sections())
         if (const Section* target = relocated_section(elf, table); target && is_needed(*target))
-            relocate(elf, table, symbols, arch.relocations);
+            relocate(elf, table, symbols, arch.abi.relocations);
 
     PatchedElf linked(elf);
     linked.set<Elf64_Half>(offsetof(Elf64_Ehdr, e_type), ET_DYN);

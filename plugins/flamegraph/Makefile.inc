@@ -10,7 +10,6 @@ plugins_flamegraph_flamegraph_la_SOURCES = \
 	plugins/flamegraph/graph-builder.cpp plugins/flamegraph/graph-builder.h \
 	plugins/flamegraph/html.cpp plugins/flamegraph/svg.cpp
 plugins_flamegraph_flamegraph_la_LDFLAGS = $(plugin_ldflags)
-plugins_flamegraph_flamegraph_la_LIBADD = $(advice_libraries) $(arch_libraries) $(ZLIB_LIBS)
 
 flamegraph_page = plugins/flamegraph/page/page.html \
 	$(addprefix plugins/flamegraph/page/,colours.css layout.css box.js column.js \
@@ -28,4 +27,3 @@ BUILT_SOURCES += plugins/flamegraph/page.inc
 
 TESTS += tests/plugins/flamegraph-test.py tests/plugins/flamegraph-page-test.py \
 	tests/plugins/flamegraph-views-test.py
-EXTRA_DIST += $(addprefix tests/support/,bidi.py browser.py flame_page.py launchers.py scene.c scene.py)

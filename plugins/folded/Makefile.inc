@@ -4,5 +4,4 @@ plugins_folded_folded_la_SOURCES = plugins/folded/folded.cpp \
 	plugins/folded/namer.cpp plugins/folded/namer.h \
 	plugins/folded/line-tree.cpp plugins/folded/line-tree.h
 plugins_folded_folded_la_LDFLAGS = $(plugin_ldflags)
-plugins_folded_folded_la_LIBADD = common/libreport.la common/libbase.la
 TESTS += tests/plugins/folded-test.py

@@ -4,5 +4,4 @@ plugins_health_health_la_SOURCES = \
 	plugins/health/health.cpp plugins/health/views.h \
 	plugins/health/json.cpp plugins/health/screen.cpp
 plugins_health_health_la_LDFLAGS = $(plugin_ldflags)
-plugins_health_health_la_LIBADD = $(advice_libraries) $(arch_libraries)
 TESTS += tests/plugins/health-test.py tests/plugins/coverage-test.py

@@ -7,7 +7,6 @@ plugins_pprof_pprof_la_SOURCES = \
 	plugins/pprof/kernel-images.cpp plugins/pprof/kernel-images.h \
 	plugins/pprof/locations.cpp plugins/pprof/locations.h
 plugins_pprof_pprof_la_LDFLAGS = $(plugin_ldflags)
-plugins_pprof_pprof_la_LIBADD = common/libreport.la common/libbase.la $(ZLIB_LIBS)
 endif
 TESTS += tests/plugins/pprof-test.py
 EXTRA_DIST += tests/plugins/pprof-dump.go

@@ -46,21 +46,18 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/supervisor.cpp plugins/record/supervisor.h \
 	plugins/record/workload.cpp plugins/record/workload.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
-plugins_record_record_la_LIBADD = plugins/record/libsampling.la common/librepaired-file.la \
-	common/liboutput.la common/libreport.la common/libperf-data.la common/libsymbols.la \
-	$(arch_libraries)
+plugins_record_record_la_LIBADD = plugins/record/libsampling.la
 if HAVE_LIBBPF
 plugins_record_record_la_LIBADD += common/libbpf-utils.la
 endif
 
 TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py \
 	tests/plugins/record-sampler-test.py
-EXTRA_DIST += tests/data/record tests/support/recorded.py
 
 if HAVE_CHECK
 check_PROGRAMS += tests/record-sampling-test
 TESTS += tests/record-sampling-test
 tests_record_sampling_test_SOURCES = tests/plugins/record-sampling-test.cpp \
 	tests/plugins/record-ledger-test.cpp
-tests_record_sampling_test_LDADD = plugins/record/libsampling.la common/libbase.la tests/libunit-test.la
+tests_record_sampling_test_LDADD = plugins/record/libsampling.la $(unit_test_libraries)
 endif

@@ -2,5 +2,4 @@
 plugin_LTLIBRARIES += plugins/repair/repair.la
 plugins_repair_repair_la_SOURCES = plugins/repair/repair.cpp
 plugins_repair_repair_la_LDFLAGS = $(plugin_ldflags)
-plugins_repair_repair_la_LIBADD = common/librepaired-file.la common/libperf-data.la $(arch_libraries)
 TESTS += tests/plugins/repair-test.py

@@ -11,8 +11,7 @@ plugins_script_script_la_SOURCES = \
 	plugins/script/payload-text.cpp plugins/script/payload-text.h \
 	plugins/script/sample-text.cpp plugins/script/sample-text.h
 plugins_script_script_la_LDFLAGS = $(plugin_ldflags)
-plugins_script_script_la_LIBADD = common/libperf-data.la $(arch_libraries)
 if HAVE_LIBBPF
-plugins_script_script_la_LIBADD += common/libbpf-utils.la
+plugins_script_script_la_LIBADD = common/libbpf-utils.la
 endif
 TESTS += tests/plugins/script-test.py

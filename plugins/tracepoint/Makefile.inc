@@ -22,14 +22,12 @@ plugins_tracepoint_tracepoint_la_SOURCES = \
 	plugins/tracepoint/tracepoint.cpp \
 	plugins/tracepoint/waits.cpp plugins/tracepoint/waits.h
 plugins_tracepoint_tracepoint_la_LDFLAGS = $(plugin_ldflags)
-plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la \
-	common/libperf-data.la common/libbase.la
+plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la
 
 plugin_LTLIBRARIES += plugins/tracepoint/events.la
 plugins_tracepoint_events_la_SOURCES = plugins/tracepoint/events.cpp
 plugins_tracepoint_events_la_LDFLAGS = $(plugin_ldflags)
-plugins_tracepoint_events_la_LIBADD = $(plugins_tracepoint_tracepoint_la_LIBADD)
+plugins_tracepoint_events_la_LIBADD = plugins/tracepoint/libformats.la
 endif
 
 TESTS += tests/plugins/tracepoint-test.py tests/plugins/off-cpu-test.py
-EXTRA_DIST += tests/support/tracing_data.py tests/data/tracepoint

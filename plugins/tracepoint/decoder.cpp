@@ -9,14 +9,14 @@
 
 namespace perfplug::tracepoint {
 
-Decoder::Decoder(Host host, const TracingData& data, bool with_library_plugins)
+EventDecoder::EventDecoder(Host host, const TracingData& data, bool with_library_plugins)
     : host_(host), order_(data.order), formats_(data, with_library_plugins) {
     tep_set_function_resolver(&formats_.handle(), name_address, this);
 }
 
 // For %pS: gives the function's name, and moves the address to its start.
-char* Decoder::name_address(void* decoder, unsigned long long* address, char** module) try {
-    const Host& host = static_cast<Decoder*>(decoder)->host_;
+char* EventDecoder::name_address(void* decoder, unsigned long long* address, char** module) try {
+    const Host& host = static_cast<EventDecoder*>(decoder)->host_;
     const FrameId frame = host.frame_at(0, *address, PERFPLUG_KERNEL, PERFPLUG_INTERRUPTED);
     const perfplug_symbol& symbol = host.symbol(frame, PERFPLUG_NAMES);
     *module = nullptr;
@@ -26,11 +26,11 @@ char* Decoder::name_address(void* decoder, unsigned long long* address, char** m
     return nullptr;
 }
 
-const Format* Decoder::format_of(const perfplug_event& event) const {
+const Format* EventDecoder::format_of(const perfplug_event& event) const {
     return event.type == PERF_TYPE_TRACEPOINT ? formats_.find(event.config) : nullptr;
 }
 
-const Format* Decoder::load(const perfplug_sample& sample) {
+const Format* EventDecoder::load(const perfplug_sample& sample) {
     const perfplug_event& event = *sample.event;
     if (event.type != PERF_TYPE_TRACEPOINT) return nullptr;
     const Format* format = format_of(event);
@@ -45,13 +45,13 @@ const Format* Decoder::load(const perfplug_sample& sample) {
     return nullptr;
 }
 
-std::string_view Decoder::text(const Format& format) {
+std::string_view EventDecoder::text(const Format& format) {
     if (const auto text = printer_.print(format.event, format.guard, payload_)) return *text;
     ++problems_[format.name].unprinted;
     return printer_.list_fields(format.event, payload_);
 }
 
-void Decoder::report_problems() const {
+void EventDecoder::report_problems() const {
     for (const auto& [event, problems] : problems_) {
         if (problems.unread)
             host_.say(PERFPLUG_WARNING, "{} of {} could not be decoded: {}",

@@ -7,11 +7,11 @@
 
 namespace perfplug::tracepoint {
 
-class Decoder {
+class EventDecoder {
 public:
-    Decoder(Host host, const TracingData& data, bool with_library_plugins);
-    Decoder(const Decoder&) = delete;
-    Decoder& operator=(const Decoder&) = delete;
+    EventDecoder(Host host, const TracingData& data, bool with_library_plugins);
+    EventDecoder(const EventDecoder&) = delete;
+    EventDecoder& operator=(const EventDecoder&) = delete;
 
     // Null for what is no tracepoint, or has no usable format.
     const Format* format_of(const perfplug_event& event) const;

@@ -19,7 +19,7 @@ bool OffCpu::can_weigh(const Format& format) {
            number_field(format, "prev_state") && number_field(format, "next_pid");
 }
 
-OffCpu::OffCpu(Host host, Decoder& decoder, const Format& switches, std::endian order)
+OffCpu::OffCpu(Host host, EventDecoder& decoder, const Format& switches, std::endian order)
     : decoder_(decoder),
       switches_(switches),
       prev_pid_(*number_field(switches, "prev_pid")),

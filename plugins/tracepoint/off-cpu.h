@@ -15,7 +15,7 @@ public:
     // Whether this is sched_switch, with the fields that we need.
     static bool can_weigh(const Format& format);
 
-    OffCpu(Host host, Decoder& decoder, const Format& switches, std::endian order);
+    OffCpu(Host host, EventDecoder& decoder, const Format& switches, std::endian order);
 
     // For a switch in the decoder's payload that the filters kept. False if it starts no wait.
     bool begin_wait(const perfplug_sample& sample);
@@ -24,7 +24,7 @@ public:
     void finish() const { waits_.finish(); }
 
 private:
-    Decoder& decoder_;
+    EventDecoder& decoder_;
     const Format& switches_;
     const Field &prev_pid_, &prev_state_, &next_pid_;
     Waits waits_;

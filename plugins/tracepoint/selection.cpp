@@ -36,7 +36,7 @@ std::string describe_fields(const Format& format) {
 
 } // namespace
 
-Selection::Selection(Host host, Decoder& decoder, const perfplug_recording& recording,
+Selection::Selection(Host host, EventDecoder& decoder, const perfplug_recording& recording,
                      const std::optional<Condition>& where)
     : host_(host), decoder_(decoder), where_(where) {
     std::vector<const Format*> formats;

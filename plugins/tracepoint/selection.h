@@ -10,7 +10,7 @@ namespace perfplug::tracepoint {
 class Selection {
 public:
     // Offers the weights, and refuses a condition that doesn't suit the recorded events.
-    Selection(Host host, Decoder& decoder, const perfplug_recording& recording,
+    Selection(Host host, EventDecoder& decoder, const perfplug_recording& recording,
               const std::optional<Condition>& where);
 
     bool is_off_cpu() const { return off_cpu_.has_value(); }
@@ -38,7 +38,7 @@ private:
     Rule& rule_for(const perfplug_event& event);
 
     Host host_;
-    Decoder& decoder_;
+    EventDecoder& decoder_;
     const std::optional<Condition>& where_;
     std::string weight_field_;
     std::optional<OffCpu> off_cpu_;

@@ -99,7 +99,7 @@ private:
                 PlainSwitches::recipe);
     }
 
-    Decoder& open_decoder() {
+    EventDecoder& open_decoder() {
         if (!host_.can(PERFPLUG_RECORDS))
             fail(
                 "perf keeps the formats of tracepoints in a pipe to itself; give it a file with "
@@ -131,7 +131,7 @@ private:
     std::optional<Condition> where_;
     std::string path_;
     bool has_tried_ = false;
-    std::optional<Decoder> decoder_;
+    std::optional<EventDecoder> decoder_;
     std::optional<Selection> selection_;
     std::optional<PlainSwitches> switches_;
 };

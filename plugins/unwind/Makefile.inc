@@ -11,7 +11,7 @@ plugins_unwind_unwind_la_SOURCES = plugins/unwind/unwind.cpp \
 	plugins/unwind/walker.cpp plugins/unwind/walker.h plugins/unwind/frame-pointer-steps.cpp \
 	plugins/unwind/shared-frame-steps.cpp
 plugins_unwind_unwind_la_LDFLAGS = $(plugin_ldflags)
-plugins_unwind_unwind_la_LIBADD = plugins/unwind/librules.la $(arch_libraries)
+plugins_unwind_unwind_la_LIBADD = plugins/unwind/librules.la
 TESTS += tests/plugins/unwind-test.py
 
 if HAVE_CHECK

@@ -17,8 +17,8 @@ void ChainJoin::take_recorded_part(perfplug_chain& chain) {
 // not do to find a common frame, because a recursion has many.
 void ChainJoin::retrace(const Arch& arch, std::endian order, const perfplug_sample& sample,
                         uint32_t space) {
-    const Registers& registers = arch.registers;
-    const FrameLayout& layout = arch.frame_layout;
+    const Registers& registers = arch.abi.registers;
+    const FrameLayout& layout = arch.abi.frame_layout;
     Machine dump;
     dump.start(bytes_of(sample.user_stack, sample.user_stack_size),
                sampled_register(sample, registers.sampled(registers.stack_pointer)).value_or(0),

@@ -21,12 +21,12 @@ bool must_skip_a_function(const FrameFacts& caller, const FrameFacts& callee) {
 // A word of the record that holds the current function's return address.
 Word Walker::in_record(int words) {
     Word record = machine_.get(frame_pointer_);
-    if (record && arch_->frame_layout.is_back_chain) record = machine_.read(*record);
+    if (record && arch_->abi.frame_layout.is_back_chain) record = machine_.read(*record);
     return record ? machine_.read(*record + int64_t{words} * machine_.word_size()) : Word();
 }
 
 Word Walker::follow_frame_pointer() {
-    const FrameLayout& layout = arch_->frame_layout;
+    const FrameLayout& layout = arch_->abi.frame_layout;
     const Word record = machine_.get(frame_pointer_);
     if (!record || *record < machine_.get(stack_pointer_).value_or(0)) return std::nullopt;
     const Word return_address = in_record(layout.saved_return_address);
@@ -38,7 +38,7 @@ Word Walker::follow_frame_pointer() {
                                                                            machine_.word_size())
                                                       : Word());
     }
-    machine_.set(sampled(arch_->registers.return_address), std::nullopt);
+    machine_.set(sampled(arch_->abi.registers.return_address), std::nullopt);
     return return_address;
 }
 
@@ -51,8 +51,8 @@ const FrameFacts* Walker::as_return_address(Word word) {
 
 // Where a call has just put the return address.
 Word Walker::as_on_entry() {
-    if (arch_->registers.has_link_register)
-        return machine_.get(sampled(arch_->registers.return_address));
+    if (arch_->abi.registers.has_link_register)
+        return machine_.get(sampled(arch_->abi.registers.return_address));
     const Word top = machine_.get(stack_pointer_);
     return top ? machine_.read(*top) : Word();
 }
@@ -63,7 +63,7 @@ Word Walker::return_from_entry() {
 
 bool Walker::follows_gate_call(const FrameFacts& entry) {
     const BinaryIndex* code = entry.site.code;
-    const std::string_view call = code ? code->arch().frame_layout.gate.call : "";
+    const std::string_view call = code ? code->arch().abi.frame_layout.gate.call : "";
     return !call.empty() &&
            text_of(code->elf().bytes_at(entry.site.address - call.size())).starts_with(call);
 }
@@ -72,7 +72,7 @@ bool Walker::follows_gate_call(const FrameFacts& entry) {
 Word Walker::leave_gate() {
     const Word top = machine_.get(stack_pointer_);
     if (!top) return std::nullopt;
-    for (const FrameShape& shape : arch_->frame_layout.gate.shapes) {
+    for (const FrameShape& shape : arch_->abi.frame_layout.gate.shapes) {
         const FrameFacts* caller = as_return_address(
             machine_.read(*top - shape.stack_pointer.value_or(0) + shape.return_address.at));
         if (caller && follows_gate_call(*caller)) return Rule(*arch_, shape, true).apply(machine_);
@@ -84,14 +84,14 @@ Word Walker::leave_gate() {
 // which shows if that call leads here.
 bool Walker::is_as_called(const FrameFacts& leaf) {
     const Word link = as_on_entry();
-    const FrameFacts* caller = link == in_record(arch_->frame_layout.saved_return_address)
+    const FrameFacts* caller = link == in_record(arch_->abi.frame_layout.saved_return_address)
                                    ? nullptr
                                    : as_return_address(link);
     const std::optional<Exit> call = caller && caller->site.code
                                          ? caller->site.code->call_before(caller->site.address)
                                          : std::nullopt;
     return call && (caller->site.code != leaf.site.code
-                        ? arch_->registers.has_link_register || leaf.site.code
+                        ? arch_->abi.registers.has_link_register || leaf.site.code
                         : leaf.routine && leaf.routine.function->contains(call->target));
 }
 
@@ -104,7 +104,7 @@ Walker::Caller Walker::leave_jit_leaf(const FrameFacts& leaf) {
     if (is_frameless && as_return_address(link)) return {return_from_entry()};
     bool is_doubtful = is_frameless || leaf.may_be_in_prologue;
 
-    if (!arch_->registers.has_link_register && top && link) {
+    if (!arch_->abi.registers.has_link_register && top && link) {
         const uint64_t word = machine_.word_size();
         if (link == record && as_return_address(machine_.read(*top + word))) {
             machine_.set(stack_pointer_, *top + word); // it has only pushed the frame pointer
@@ -121,7 +121,7 @@ Walker::Caller Walker::leave_jit_leaf(const FrameFacts& leaf) {
         if (top == record) is_doubtful = false;
         if (is_doubtful && may_be_on_entry && live_code_ && leaf.rule.state == FrameState::framed) {
             const FrameState state = live_code_->state_at(
-                *arch_, pid_, machine_.get(int(arch_->registers.sampled_pc)).value_or(0));
+                *arch_, pid_, machine_.get(int(arch_->abi.registers.sampled_pc)).value_or(0));
             if (state == FrameState::frameless) return {return_from_entry()};
             is_doubtful = state != FrameState::framed;
         }

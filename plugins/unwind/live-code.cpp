@@ -24,15 +24,15 @@ FrameState state_at_start_of(const Arch& arch, Bytes code) {
     using Flow = Instruction::Flow;
     std::vector<Instruction> instructions;
     std::vector<StackEffect> effects;
-    arch.decode({code, 0, std::endian::native}, instructions);
+    arch.decoder.decode({code, 0, std::endian::native}, instructions);
     for (const Instruction& instruction : instructions) {
         if (instruction.flow == Flow::returns) return FrameState::frameless;
         if (instruction.flow == Flow::branch) continue;
         if (instruction.flow != Flow::goes_on) break;
         effects.clear();
-        arch.stack_effects(code.subspan(instruction.address), effects);
+        arch.decoder.stack_effects(code.subspan(instruction.address), effects);
         for (const StackEffect& effect : effects)
-            if (const auto state = state_before(arch.registers, effect)) return *state;
+            if (const auto state = state_before(arch.abi.registers, effect)) return *state;
     }
     return FrameState::unknown;
 }
@@ -43,7 +43,8 @@ FrameState LiveCode::state_at(const Arch& arch, int32_t pid, uint64_t address) {
     uint8_t code[96];
     // NOLINTNEXTLINE(performance-no-int-to-ptr): it is another process's address
     const iovec ours{code, sizeof code}, theirs{reinterpret_cast<void*>(address), sizeof code};
-    const ssize_t size = arch.stack_effects ? process_vm_readv(pid, &ours, 1, &theirs, 1, 0) : -1;
+    const ssize_t size =
+        arch.decoder.stack_effects ? process_vm_readv(pid, &ours, 1, &theirs, 1, 0) : -1;
     FrameState& state = latest_.try_emplace({pid, address}, FrameState::unknown).first->second;
     if (size > 0) state = state_at_start_of(arch, bytes_of(code, size));
     return state;

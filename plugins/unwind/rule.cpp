@@ -16,13 +16,13 @@ Rule::Rule(const Registers& registers)
       frame_pointer_(registers.sampled(registers.frame_pointer)),
       cfa_base_(stack_pointer_) {}
 
-Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arch.registers) {
+Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arch.abi.registers) {
     has_fixed_frame_ = has_fixed_frame;
-    const Registers& registers = arch.registers;
+    const Registers& registers = arch.abi.registers;
     cfa_ = row.cfa();
     cfa_base_ = registers.sampled(cfa_.base);
     // powerpc's r31 may be saved below the stack pointer, where no sample reaches.
-    cfa_is_back_chain_ = arch.frame_layout.is_back_chain && arch.frame_layout.is_required &&
+    cfa_is_back_chain_ = arch.abi.frame_layout.is_back_chain && arch.abi.frame_layout.is_required &&
                          cfa_base_ != stack_pointer_ && cfa_.offset > 0;
     return_address_ = compile(row.return_address_register(), row.return_address());
     // A register without a rule counts as kept: libdw calls some undefined that the ABI preserves.
@@ -49,9 +49,9 @@ Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arc
 }
 
 Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exact)
-    : Rule(arch.registers) {
-    const Registers& registers = arch.registers;
-    const int64_t pushed = arch.cfa_on_entry();
+    : Rule(arch.abi.registers) {
+    const Registers& registers = arch.abi.registers;
+    const int64_t pushed = arch.abi.cfa_on_entry();
     const bool by_record =
         shape.frame_pointer &&
         (!shape.stack_pointer || (shape.state == FrameState::framed && !is_stack_pointer_exact));
@@ -84,9 +84,9 @@ Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exac
 }
 
 Rule Rule::at_entry(const Arch& arch) {
-    const Registers& registers = arch.registers;
+    const Registers& registers = arch.abi.registers;
     Rule rule(registers);
-    rule.cfa_.offset = arch.cfa_on_entry();
+    rule.cfa_.offset = arch.abi.cfa_on_entry();
     rule.return_address_ = rule.compile(
         registers.return_address,
         {registers.has_link_register ? Kind::same : Kind::at_offset, -rule.cfa_.offset, {}});

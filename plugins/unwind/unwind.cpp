@@ -37,7 +37,7 @@ public:
         if (!sample.user_stack_size && has_user_callers(chain)) return;
         if (!arch_ && !(arch_ = arch_of_binaries(chain.space))) return;
         const Arch& arch = arch_->for_word_size(word_size_of(sample));
-        const Registers& registers = arch.registers;
+        const Registers& registers = arch.abi.registers;
         if (!sampled_register(sample, int(registers.sampled_pc)) ||
             !sampled_register(sample, registers.sampled(registers.stack_pointer)))
             return;

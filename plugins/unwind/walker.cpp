@@ -12,8 +12,8 @@ namespace {
 // Where the back chain is optional, each allocation on the stack counts as overwriting it.
 bool has_fixed_frame(const FrameFacts& entry, const CfiRow& row) {
     const Arch& arch = entry.site.code->arch();
-    return arch.frame_layout.is_back_chain && !arch.frame_layout.is_required && entry.routine &&
-           row.cfa().base != arch.registers.stack_pointer &&
+    return arch.abi.frame_layout.is_back_chain && !arch.abi.frame_layout.is_required &&
+           entry.routine && row.cfa().base != arch.abi.registers.stack_pointer &&
            std::ranges::count(entry.site.code->body(*entry.routine.function).instructions(),
                               Instruction::FramePointer::overwritten,
                               &Instruction::frame_pointer) == 1;
@@ -22,10 +22,10 @@ bool has_fixed_frame(const FrameFacts& entry, const CfiRow& row) {
 // Whether the code has changed the frame pointer and its CFI doesn't say so, as OCaml's.
 bool hides_frame_pointer(const FrameFacts& entry, const CfiRow& row) {
     const Arch& arch = entry.site.code->arch();
-    if (!arch.stack_effects ||
+    if (!arch.decoder.stack_effects ||
         (entry.rule.state != FrameState::framed && entry.rule.state != FrameState::unknown))
         return false;
-    const RegisterRule::Kind kind = row.rule(arch.registers.frame_pointer).kind;
+    const RegisterRule::Kind kind = row.rule(arch.abi.registers.frame_pointer).kind;
     return kind == RegisterRule::Kind::same || kind == RegisterRule::Kind::undefined;
 }
 
@@ -101,9 +101,9 @@ void Walker::add(FrameId frame) {
 
 // Where the interrupted registers are, for a trampoline without CFI.
 Word Walker::signal_registers() {
-    const FrameLayout& layout = arch_->frame_layout;
+    const FrameLayout& layout = arch_->abi.frame_layout;
     const Word frame = machine_.get(stack_pointer_);
-    if (!frame || !layout.signal_registers || machine_.word_size() != arch_->word_size)
+    if (!frame || !layout.signal_registers || machine_.word_size() != arch_->abi.word_size)
         return std::nullopt;
     const std::optional<OtherSignalFrame>& other = layout.other_signal_frame;
     const bool is_other =
@@ -112,10 +112,10 @@ Word Walker::signal_registers() {
 }
 
 Word Walker::in_signal_frame(Word registers, int reg) {
-    const std::span<const int> order = arch_->frame_layout.signal_order;
+    const std::span<const int> order = arch_->abi.frame_layout.signal_order;
     const size_t slot = order.empty() ? reg : std::ranges::find(order, reg) - order.begin();
     if (!registers || (!order.empty() && slot == order.size())) return std::nullopt;
-    return machine_.read(*registers + slot * arch_->word_size);
+    return machine_.read(*registers + slot * arch_->abi.word_size);
 }
 
 // The kernel links its signal frame to the interrupted one, so it holds that pointer twice.
@@ -126,9 +126,10 @@ bool Walker::is_at_signal_frame() {
 }
 
 Word Walker::cross_signal() {
-    const int pc = int(arch_->registers.sampled_pc);
+    const int pc = int(arch_->abi.registers.sampled_pc);
     const Word registers = signal_registers();
-    for (int reg = 0; reg <= std::max({31, pc, sampled(arch_->registers.return_address)}); ++reg)
+    for (int reg = 0; reg <= std::max({31, pc, sampled(arch_->abi.registers.return_address)});
+         ++reg)
         machine_.set(reg, in_signal_frame(registers, reg));
     return machine_.get(pc);
 }
@@ -137,8 +138,8 @@ Word Walker::cross_signal() {
 Walker::Caller Walker::leave_injected(const Place& place) {
     constexpr uint64_t pushed = 16;
     const Word interrupted = place.rule->apply(machine_), top = machine_.get(stack_pointer_);
-    if (top && arch_->registers.has_link_register) {
-        machine_.set(sampled(arch_->registers.return_address), machine_.read(*top));
+    if (top && arch_->abi.registers.has_link_register) {
+        machine_.set(sampled(arch_->abi.registers.return_address), machine_.read(*top));
         machine_.set(stack_pointer_, *top + pushed);
     }
     return {interrupted, true};
@@ -151,9 +152,9 @@ Walker::Caller Walker::step(const Place& place, const Place& callee) {
         if (const Word return_address = leave_gate()) return {return_address};
     if (is_trampoline(entry, was_interrupted_ ? nullptr : callee.entry) ||
         (entry.is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame())) {
-        const bool has_cfi = place.rule && (!arch_->frame_layout.signal_registers ||
+        const bool has_cfi = place.rule && (!arch_->abi.frame_layout.signal_registers ||
                                             place.rule->saves_return_address());
-        if (!has_cfi && !arch_->frame_layout.signal_registers) return {};
+        if (!has_cfi && !arch_->abi.frame_layout.signal_registers) return {};
         // On the same stack, only the saved registers lie between the two frames.
         constexpr uint64_t largest_signal_frame = 32 << 10;
         const uint64_t frame = machine_.get(stack_pointer_).value_or(0);
@@ -188,7 +189,7 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
     if (caller.was_interrupted ? place.entry->backing == FrameFacts::Backing::unmapped
                                : !place.entry->may_be_return_address)
         return std::nullopt;
-    machine_.set(int(arch_->registers.sampled_pc), address);
+    machine_.set(int(arch_->abi.registers.sampled_pc), address);
     return place;
 }
 
@@ -217,8 +218,8 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     chain_ = &chain;
     pid_ = sample.thread->pid;
     frame_pointers_.resize(chain.capacity);
-    stack_pointer_ = sampled(arch.registers.stack_pointer);
-    frame_pointer_ = sampled(arch.registers.frame_pointer);
+    stack_pointer_ = sampled(arch.abi.registers.stack_pointer);
+    frame_pointer_ = sampled(arch.abi.registers.frame_pointer);
     machine_.start(bytes_of(sample.user_stack, sample.user_stack_size),
                    sampled_register(sample, stack_pointer_).value_or(0), order,
                    word_size_of(sample));
@@ -226,11 +227,12 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     for (uint64_t bits = sample.event->sample_regs_user; bits; bits &= bits - 1)
         machine_.set(std::countr_zero(bits), *value++);
 
-    const Word pc = machine_.get(int(arch.registers.sampled_pc));
+    const Word pc = machine_.get(int(arch.abi.registers.sampled_pc));
     Place place = place_at(pc.value_or(0), PERFPLUG_INTERRUPTED), callee = place;
     was_interrupted_ = true;
     has_switched_stack_ = false;
-    if (place.entry->may_start_task && machine_.get(sampled(arch.frame_layout.clone.result)) == 0)
+    if (place.entry->may_start_task &&
+        machine_.get(sampled(arch.abi.frame_layout.clone.result)) == 0)
         return add(place.frame);
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
     while (chain.count + 2 < chain.capacity) {

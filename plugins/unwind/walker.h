@@ -75,7 +75,7 @@ private:
     bool leads_on(FunctionRef callee, Word return_address, uint64_t far_enough);
     bool can_enter(const FrameFacts& caller, FunctionRef callee);
 
-    int sampled(unsigned number) const { return arch_->registers.sampled(number); }
+    int sampled(unsigned number) const { return arch_->abi.registers.sampled(number); }
     uint64_t address_in(uint64_t word) const {
         return code_address(*arch_, host_, chain_->space, word);
     }

@@ -135,7 +135,12 @@ class Exports(unittest.TestCase):
         self.assertIn(PLUGINS / "folded.so", plugins := list(PLUGINS.iterdir()))
         for plugin in plugins:
             self.assertEqual(symbols(plugin), {"perfplug_entry"})
-            self.assertEqual([name for name in symbols(plugin, "--undefined-only") if "perfplug" in name], [])
+            self.assertEqual([name for name in symbols(plugin, "--undefined-only") if name.startswith("perfplug_")], [])
+
+    def test_the_core_library_exports_only_its_namespace(self):
+        names = symbols(PLUGINS.parent / "libperfplug-core.so")
+        self.assertGreater(len(names), 100)
+        self.assertEqual([name for name in names if not re.match(r"_Z\w{1,3}8perfplug", name)], [])
 
     @unittest.skipUnless(DLFILTER.exists(), "the dlfilter is not built")
     def test_the_dlfilter(self):

@@ -56,7 +56,7 @@ Assembled::Assembled(const Target& target, std::string_view source)
         return label.name.empty() || label.name.starts_with('$') || label.section == SHN_UNDEF;
     });
     for (ElfSymbol& label : labels_)
-        label.value = entry_point(code_.arch(), file_.view(), label.value);
+        label.value = code_.arch().abi.entry_point(file_.view(), label.value);
 }
 
 // Linkers name their stubs like "0000001a.plt_call.puts", so the end of a name will do.
@@ -106,7 +106,7 @@ std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) 
     part.kernel_version = facts.kernel_version;
     part.paths = &paths_;
     const Arch& arch = code_.arch();
-    (facts.in_kernel ? arch.repair_kernel_chain : arch.repair_user_chain)(part);
+    (facts.in_kernel ? arch.repair.repair_kernel_chain : arch.repair.repair_user_chain)(part);
     verdict_ = part.verdict;
 
     std::string result;

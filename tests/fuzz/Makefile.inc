@@ -5,7 +5,7 @@ EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/fuzz/*.cpp)) t
 CLEANFILES += tests/fuzz/*-fuzzer
 
 fuzzed_libraries = host/libperfplug.la plugins/tracepoint/libformats.la common/libbpf-utils.la \
-	common/libstatic-library.la plugins/unwind/librules.la common/libperf-data.la common/libsymbols.la $(check_libraries)
+	plugins/unwind/librules.la common/libperfplug-core.la $(core_libraries)
 
 tests/fuzz/%-fuzzer: tests/fuzz/%.cpp $(fuzzed_libraries)
 	@$(MKDIR_P) tests/fuzz

@@ -38,7 +38,7 @@ void unwind(BinaryIndex& code, uint64_t address, Bytes stack) {
 }
 
 void repair(const Arch& arch, CallPaths& paths, const std::deque<FrameFacts>& places, size_t leaf) {
-    for (const auto hook : {arch.repair_user_chain, arch.repair_kernel_chain}) {
+    for (const auto hook : {arch.repair.repair_user_chain, arch.repair.repair_kernel_chain}) {
         Subchain part;
         part.paths = &paths;
         part.may_skid = leaf % 3 == 0;

@@ -249,7 +249,8 @@ class Found(unittest.TestCase):
     def test_a_missing_default_plugin_is_warned_of(self):
         root = scratch()
         shutil.copy(BUILD / "host/.libs/libperfplug.so.0", root)
-        shutil.copytree(PLUGINS, root / "perfplug/plugins", ignore=shutil.ignore_patterns("callchain.so"))
+        shutil.copytree(PLUGINS, root / "perfplug/plugins-1", ignore=shutil.ignore_patterns("callchain.so"))
+        shutil.copy(PLUGINS.parent / "libperfplug-core.so", root / "perfplug")
         moved = BUILD / ".libs/perfplug", "folded", "-i", recording()
         self.assertIn(f"warning: the default plugin callchain is not in {root}", run(*moved, env={"LD_LIBRARY_PATH": root}).stderr)
         self.assertNotIn("default plugin", run(*moved, "--no-plugin=callchain", env={"LD_LIBRARY_PATH": root}).stderr)

@@ -18,7 +18,7 @@ SOURCE = pathlib.Path(__file__).resolve().parents[2]
 BUILD = pathlib.Path(os.environ.get("PERFPLUG_BUILD_DIR", SOURCE / "build")).resolve()
 DATA = SOURCE / "tests/data"
 PERFPLUG = BUILD / "perfplug"
-PLUGINS = BUILD / "host/.libs/perfplug/plugins"
+PLUGINS = BUILD / "host/.libs/perfplug/plugins-1"
 DLFILTER = BUILD / "host/.libs/perfplug/dlfilter/perfplug.so"
 RUNTIMES = pathlib.Path(os.environ.get("PERFPLUG_RUNTIMES", SOURCE / "build-runtimes"))
 # Before a command: makes root a plain user, but for the files that it owns.

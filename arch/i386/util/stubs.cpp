@@ -38,7 +38,7 @@ std::vector<Stub> find_stubs(const ElfView& elf) {
     for (const Section& section : elf.sections()) {
         if (!section.is_code() || !(section.name.starts_with(".plt") || section.name == ".iplt"))
             continue;
-        const Text text = code_of(hooks, elf, section);
+        const Text text = hooks.decoder.code_of(elf, section);
         for (size_t at = 0; at < text.bytes.size(); at += smallest_stub) {
             const Bytes rest = text.bytes.subspan(at);
             const std::optional<uint64_t> slot = slot_of_stub(rest, text.global_pointer);

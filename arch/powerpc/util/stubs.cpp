@@ -56,7 +56,7 @@ std::vector<Stub> find_stubs(const ElfView& elf) {
     std::vector<Stub> stubs;
     for (const Section& section : elf.sections()) {
         if (!section.is_code() || !(tables[0] || tables[1])) continue;
-        const Text text = code_of(hooks, elf, section);
+        const Text text = hooks.decoder.code_of(elf, section);
         for_each_word(text, [&](uint32_t word, uint64_t address) {
             std::optional<Stub> stub =
                 mtctr.matches(word) ? head_of_stub(text, address) : std::nullopt;

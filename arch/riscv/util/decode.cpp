@@ -125,7 +125,7 @@ std::vector<Stub> find_stubs(const ElfView& elf) {
     constexpr uint64_t stub_size = 16;
     std::vector<Stub> stubs;
     for (const Section* section : {elf.section(".plt"), elf.section(".iplt")}) {
-        const Text text = section ? code_of(hooks, elf, *section) : Text();
+        const Text text = section ? hooks.decoder.code_of(elf, *section) : Text();
         for_each_word({text.bytes, text.address}, [&](uint32_t word, uint64_t address) {
             const uint32_t load = word_in({text.bytes, text.address}, address + 4);
             if (auipc.matches(word) && ld.matches(load))

@@ -50,15 +50,15 @@ uint32_t repair_top(Subchain& part) {
 } // namespace
 
 FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
-    if (code.elf().word_size() != hooks.word_size) return {}; // 31-bit code has other frames
+    if (code.elf().word_size() != hooks.abi.word_size) return {}; // 31-bit code has other frames
     const RegisterRule return_address = row.return_address;
     if (return_address.kind == RegisterRule::Kind::undefined) return {FrameState::outermost};
     const CfaRule cfa = row.cfa;
-    if (cfa.is(r15, hooks.cfa_on_entry()))
+    if (cfa.is(r15, hooks.abi.cfa_on_entry()))
         return {FrameState::frameless, return_address.is_saved()};
     // CFI has no word for the back chain. A leaf may set a frame pointer and make no frame.
     const uint8_t holds = code.frame_pointer_at(address);
-    if (holds == callers_frame && cfa.is(r11, hooks.cfa_on_entry()))
+    if (holds == callers_frame && cfa.is(r11, hooks.abi.cfa_on_entry()))
         return {FrameState::frameless, return_address.is_saved()};
     return {frame_state(true, holds & ~callers_frame), return_address.is_saved()};
 }

@@ -32,8 +32,8 @@ bool starts_with_prologue(BinaryIndex& code, uint64_t address) {
 
 FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
-    const Registers& registers = code.arch().registers;
-    const int64_t record_size = int64_t{2} * code.arch().word_size;
+    const Registers& registers = code.arch().abi.registers;
+    const int64_t record_size = int64_t{2} * code.arch().abi.word_size;
     if (row.return_address.kind == Kind::undefined) return {FrameState::outermost};
     const RegisterRule saved = row.frame_pointer;
     const CfaRule cfa = row.cfa;

@@ -14,7 +14,7 @@ namespace {
 uint64_t registers_to_sample(const Arch* arch, bool has_dump) {
     constexpr unsigned dwarf_numbers = 128;
     if (!arch) return 0;
-    const Registers& registers = arch->registers;
+    const Registers& registers = arch->abi.registers;
     if (!has_dump)
         return registers.perf_adds_link ? uint64_t{1} << registers.sampled(registers.return_address)
                                         : 0;
@@ -70,7 +70,7 @@ bool SamplerSettings::sees_kernel() const {
 
 size_t SamplerSettings::stack_pointer_index() const {
     const Arch* arch = arch_for(running_machine());
-    const int bit = arch ? arch->registers.sampled(arch->registers.stack_pointer) : 0;
+    const int bit = arch ? arch->abi.registers.sampled(arch->abi.registers.stack_pointer) : 0;
     return std::popcount(registers_ & ((uint64_t{1} << bit) - 1));
 }
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "arch/arm/util/hooks.h"
+#include "arch/arm/util/abi.h"
 
 namespace perfplug::arm {
 namespace {
@@ -18,7 +18,7 @@ int sampled(unsigned number) {
 
 } // namespace
 
-constexpr Arch under_arm64 = {
+constexpr Abi under_arm64 = {
     .name = "arm",
     .word_size = 4,
     .frame_pointer_flags = "-fno-omit-frame-pointer -marm",

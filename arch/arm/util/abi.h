@@ -2,12 +2,12 @@
 // 32-bit ARM's code is not read, so arch_for() doesn't know it.
 #pragma once
 
-#include "common/machine/arch.h"
+#include "common/machine/abi.h"
 
 namespace perfplug::arm {
 
 // Enough to follow the frame pointers of a 32-bit process in an arm64 kernel's stack dumps.
-extern const Arch under_arm64;
+extern const Abi under_arm64;
 // In a 32-bit kernel's samples.
 extern const SampledNames sampled_names;
 
