@@ -8,7 +8,6 @@
 namespace perfplug {
 
 inline Losses losses_of(const perfplug_profile& profile) {
-    if (!PERFPLUG_HAS(&profile, is_cut_off)) return {};
     return {profile.recorded_samples, profile.dropped_samples, profile.damaged_samples,
             profile.is_cut_off != 0};
 }

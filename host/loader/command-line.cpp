@@ -55,9 +55,9 @@ CommandLine::CommandLine(Words given, bool deep_bind, Messages& messages)
     Plugin* const command = plugins_.command();
     std::vector<Options*> tables;
     if (command) tables.push_back(&command->options());
-    tables.push_back(&options_);
     for (const auto& plugin : plugins_)
         if (plugin.get() != command) tables.push_back(&plugin->options());
+    tables.push_back(&options_);
     const ParsedWords parsed = parse_words(words, tables, UnknownOptions::refuse);
     for (const OptionClash& clash : parsed.clashes) describe(clash);
     operands_ = parsed.operands;
@@ -68,19 +68,12 @@ CommandLine::CommandLine(Words given, bool deep_bind, Messages& messages)
 
 // Two plugins may well share a spelling, as health and bpf do --json; the host's are for all.
 void CommandLine::describe(const OptionClash& clash) {
-    for (const auto& plugin : plugins_) {
-        if (clash.winner == &options_ && clash.loser == &plugin->options())
-            clashes_.push_back(fmt::format(
-                "{0} is taken as perfplug's, though the plugin {1} has it too; for that one, give "
-                "--plugin {2},{3}{4}",
-                clash.spelling, plugin->name(), plugin->path(), clash.hidden->name,
-                clash.hidden->value ? "=VALUE" : ""));
-        else if (clash.winner == &plugin->options() && clash.loser == &options_ &&
-                 !(plugin->entry().traits & PERFPLUG_HIDES_OPTIONS))
+    for (const auto& plugin : plugins_)
+        if (clash.winner == &plugin->options() && clash.loser == &options_ &&
+            !(plugin->entry().traits & PERFPLUG_HIDES_OPTIONS))
             clashes_.push_back(
                 fmt::format("{} is taken as the plugin {}'s, and not as perfplug's --{}",
                             clash.spelling, plugin->name(), clash.hidden->name));
-    }
 }
 
 std::string CommandLine::first_operand(Words words) const {

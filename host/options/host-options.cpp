@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "host/options/host-options.h"
 
-#include <algorithm>
-#include <string_view>
-
 namespace perfplug {
 namespace {
 
@@ -51,13 +48,6 @@ constexpr perfplug_option host_options[] = {
 
 const perfplug_option* host_option_table() {
     return host_options;
-}
-
-bool is_late_host_option(const perfplug_option* option) {
-    constexpr std::string_view late[] = {"search-path",  "buildid-dir", "guestkallsyms",
-                                         "guestvmlinux", "focus",       "ignore"};
-    return std::ranges::count(late, std::string_view(option->name)) &&
-           std::ranges::any_of(host_options, [&](const auto& own) { return &own == option; });
 }
 
 } // namespace perfplug

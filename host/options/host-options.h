@@ -8,7 +8,4 @@ namespace perfplug {
 
 const perfplug_option* host_option_table();
 
-// Those that came after ABI 1 give way to any spelling that worked before.
-bool is_late_host_option(const perfplug_option* option);
-
 } // namespace perfplug

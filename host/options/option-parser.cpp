@@ -2,7 +2,6 @@
 #include "host/options/option-parser.h"
 
 #include "common/base/text.h"
-#include "host/options/host-options.h"
 
 namespace perfplug {
 namespace {
@@ -10,7 +9,13 @@ namespace {
 class OptionParser {
 public:
     OptionParser(Words words, std::span<Options* const> tables, UnknownOptions unknown)
-        : words_(words), tables_(tables), unknown_(unknown) {}
+        : words_(words), unknown_(unknown) {
+        for (Options* table : tables)
+            for (const perfplug_option* option : table->declared())
+                known_.push_back({table, option});
+        std::ranges::stable_sort(known_, {},
+                                 [](Match each) { return each.table->has(each.option->name); });
+    }
 
     std::vector<std::string> parse() {
         std::vector<std::string> operands;
@@ -57,11 +62,8 @@ private:
     template <class Predicate>
     std::vector<Match> matches(Predicate predicate) const {
         std::vector<Match> found;
-        for (Options* table : tables_)
-            for (const perfplug_option* option : table->declared())
-                if (predicate(*option)) found.push_back({table, option});
-        std::ranges::stable_sort(found, {},
-                                 [](Match each) { return is_late_host_option(each.option); });
+        for (const Match& each : known_)
+            if (predicate(*each.option)) found.push_back(each);
         return found;
     }
 
@@ -95,7 +97,10 @@ private:
         if (name != word) value = word.substr(name.size() + 1);
 
         auto found = matches([&](const perfplug_option& option) { return option.name == name; });
-        if (found.empty()) found = matches_of_prefix(name);
+        if (found.empty())
+            found = matches([&](const perfplug_option& option) {
+                return std::string_view(option.name).starts_with(name);
+            });
         if (found.empty())
             return complain_of_unknown(fmt::format("--{}", name), fmt::format("--{}", word));
         const std::string_view full_name = found[0].option->name;
@@ -107,15 +112,6 @@ private:
             return complain(fmt::format("--{} could be --{}{}", name, full_name, others));
         note_clashes(fmt::format("--{}", full_name), found);
         set(found[0], value);
-    }
-
-    std::vector<Match> matches_of_prefix(std::string_view prefix) const {
-        auto found = matches([&](const perfplug_option& option) {
-            return std::string_view(option.name).starts_with(prefix);
-        });
-        if (!found.empty() && !is_late_host_option(found[0].option))
-            std::erase_if(found, [](Match each) { return is_late_host_option(each.option); });
-        return found;
     }
 
     void parse_letters(std::string_view letters) {
@@ -132,7 +128,7 @@ private:
     }
 
     Words words_;
-    std::span<Options* const> tables_;
+    std::vector<Match> known_;
     UnknownOptions unknown_;
     std::vector<OptionClash> clashes_;
 };

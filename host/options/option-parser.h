@@ -23,8 +23,8 @@ struct ParsedWords {
     std::vector<OptionClash> clashes;
 };
 
-// Sets options as getopt_long() would. An earlier table wins a name, but an option that the host
-// gained after ABI 1 never does.
+// Sets options as getopt_long() would. The first table that has a spelling gets it; an option that
+// was set before this call comes last.
 ParsedWords parse_words(Words words, std::span<Options* const> tables, UnknownOptions unknown);
 
 // The index of the first operand. Nothing if there is none, or if "--" or a word that these tables

@@ -14,9 +14,7 @@ bool is_file(const perfplug_module& module) {
 }
 
 const char* file_name_of(const perfplug_module& module) {
-    const bool has_path =
-        module.kind == PERFPLUG_MODULE_KERNEL_MODULE && PERFPLUG_HAS(&module, recorded_path);
-    return has_path ? module.recorded_path : module.name;
+    return module.kind == PERFPLUG_MODULE_KERNEL_MODULE ? module.recorded_path : module.name;
 }
 
 } // namespace

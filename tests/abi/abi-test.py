@@ -158,9 +158,6 @@ class FrozenCommands(unittest.TestCase):
                      for word in [spelling, values.get(spelling, "1")][:1 + option.endswith("=")]]
             self.assertIn(f"usage: perfplug {command} ", perfplug(command, *words).stdout)
 
-    def test_a_prefix_that_was_unique_still_is(self):
-        self.assertIn("usage:", perfplug("folded", "--fo", "--help").stdout)
-
     def test_json_has_only_gained_members(self):
         need_plugin("bpf")
         self.assertEqual(set((FROZEN_HEADERS / "json-members.txt").read_text().splitlines()) - members_of_all_json(), set())

@@ -187,19 +187,19 @@ class Clashes(unittest.TestCase):
     def folded(self, *words):
         return folded("--plugin", probe(), "--plugin", self.plugin, *words)
 
-    def test_the_host_keeps_its_option_in_other_commands(self):
-        done = self.folded("-c", "two")
-        self.assertEqual(done.stdout, "two;at_20;at_30 3\n- -")
-        self.assertRegex(done.stderr, "-c is taken as perfplug's, though the plugin greedy .*,colour=VALUE")
+    def test_setting_the_plugins_option_by_name_leaves_the_spelling_to_the_host(self):
+        done = self.folded("--plugin", f"{self.plugin},colour=red", "-c", "two")
+        self.assertEqual(done.stdout, "two;at_20;at_30 3\nred -")
+        self.assertNotIn("greedy", done.stderr)
 
-    def test_the_plugin_keeps_it_in_its_own(self):
+    def test_a_command_comes_before_the_host(self):
         done = perfplug("greedy", "--plugin", self.plugin, "-i", recording(), "-c", "red")
         self.assertEqual(done.stdout, "red -")
         self.assertIn("-c is taken as the plugin greedy's, and not as perfplug's --comms", done.stderr)
 
-    def test_an_option_that_the_host_gained_later_gives_way(self):
-        done = self.folded("--focus", "near")
-        self.assertEqual(done.stdout, FOLDED + "- near")
+    def test_so_does_a_plugin_beside_another_command(self):
+        done = self.folded("--focus", "near", "-c", "red")
+        self.assertEqual(done.stdout, FOLDED + "red near")
         self.assertIn("--focus is taken as the plugin greedy's", done.stderr)
 
     def test_nothing_is_said_of_a_spelling_that_is_not_used(self):

@@ -18,7 +18,7 @@ COMMANDS = (["folded"], ["folded", "--no-inline", "--mark", "all", "--recorded"]
 
 @functools.cache
 def counter(*flags):
-    """Without `classify`, it makes the host keep every chain apart, as for any plugin of ABI 1."""
+    """Without `classify`, it makes the host keep every chain apart."""
     return "--plugin", build(scratch() / "classes.so", "-shared", "-fPIC", f"-I{SOURCE}/include", *flags,
                              SOURCE / "tests/host/classes.c")
 
