@@ -27,6 +27,7 @@ AS_IF([test -z "$PKG_CONFIG"], [PERFPLUG_MISSING([pkg-config], [pkgconf])])
 dnl The oldest versions are the oldest that are tested: Debian 12's.
 PERFPLUG_REQUIRE([FMT], [fmt], [9.1], [libfmt-dev])
 PERFPLUG_REQUIRE([ABSL], [absl_flat_hash_map absl_flat_hash_set absl_strings], [20220623], [libabsl-dev])
+PERFPLUG_REQUIRE([RAPIDJSON], [RapidJSON], [1.1], [rapidjson-dev])
 PERFPLUG_REQUIRE([XXHASH], [libxxhash], [0.8], [libxxhash-dev])
 dnl Debian's RE2 of 2022 calls itself 0.0.0.
 PERFPLUG_REQUIRE([RE2], [re2], [0], [libre2-dev])

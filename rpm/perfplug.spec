@@ -25,6 +25,7 @@ BuildRequires:  pkgconfig(liblzma) >= 5.4
 BuildRequires:  pkgconfig(libtraceevent) >= 1.7
 BuildRequires:  pkgconfig(libxxhash) >= 0.8
 BuildRequires:  pkgconfig(libzstd) >= 1.5
+BuildRequires:  pkgconfig(RapidJSON) >= 1.1
 BuildRequires:  pkgconfig(re2)
 BuildRequires:  pkgconfig(zlib) >= 1.2
 BuildRequires:  protozero-devel >= 1.7

@@ -7,15 +7,6 @@
 namespace perfplug {
 namespace {
 
-// Terminals act on C0, DEL and C1. Unicode's line separators and its Bidi_Control characters
-// change the order in which the text around them is shown.
-bool is_control(std::string_view character) {
-    const char32_t code = code_point(character);
-    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
-           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
-           (code >= 0x2066 && code <= 0x2069);
-}
-
 template <class IsUnwanted>
 std::string hex_escaped(std::string_view text, IsUnwanted is_unwanted) {
     std::string result;
@@ -56,6 +47,15 @@ char32_t code_point(std::string_view character) {
     return code;
 }
 
+// Terminals act on C0, DEL and C1. Unicode's line separators and its Bidi_Control characters
+// change the order in which the text around them is shown.
+bool is_control_character(std::string_view character) {
+    const char32_t code = code_point(character);
+    return code < 0x20 || (code >= 0x7f && code < 0xa0) || code == 0x61c || code == 0x200e ||
+           code == 0x200f || (code >= 0x2028 && code <= 0x202e) ||
+           (code >= 0x2066 && code <= 0x2069);
+}
+
 std::string_view trim(std::string_view text) {
     constexpr std::string_view blanks = " \t\r\n";
     text.remove_prefix(std::min(text.find_first_not_of(blanks), text.size()));
@@ -91,27 +91,17 @@ std::optional<double> parse_decimal(std::string_view text) {
 
 std::string printable(std::string_view text) {
     const bool is_plain = std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~'; });
-    return is_plain ? std::string(text) : hex_escaped(text, is_control);
+    return is_plain ? std::string(text) : hex_escaped(text, is_control_character);
 }
 
-std::string json_string(std::string_view text) {
-    std::string result = "\"";
-    while (!text.empty()) {
-        const std::string_view character = text.substr(0, character_length(text));
-        if (character.empty())
-            result += fmt::format("\\\\x{:02x}", uint8_t(text[0]));
-        else if (is_control(character) || text[0] == '<')
-            result += fmt::format("\\u{:04x}", uint32_t(code_point(character)));
-        else
-            result.append(text[0] == '"' || text[0] == '\\', '\\').append(character);
-        text.remove_prefix(std::max<size_t>(character.size(), 1));
-    }
-    return result + '"';
+std::string valid_utf8(std::string_view text) {
+    const bool is_ascii = std::ranges::all_of(text, [](uint8_t c) { return c < 0x80; });
+    return is_ascii ? std::string(text) : hex_escaped(text, [](std::string_view) { return false; });
 }
 
 std::string xml_text(std::string_view text) {
     const auto is_forbidden = [](std::string_view character) {
-        return is_control(character) || character == "\ufffe" || character == "\uffff";
+        return is_control_character(character) || character == "\ufffe" || character == "\uffff";
     };
     std::string result;
     for (const char c : hex_escaped(text, is_forbidden)) {

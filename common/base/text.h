@@ -36,12 +36,13 @@ std::optional<double> parse_decimal(std::string_view text);
 // The length of the well-formed UTF-8 character that starts `text`, or 0; and such a one's value.
 size_t character_length(std::string_view text);
 char32_t code_point(std::string_view character);
+bool is_control_character(std::string_view character);
 
-// Users' text made safe for each place that it goes to. All three give valid UTF-8, in which a
-// stray byte reads \xNN, and no control character or direction override is left as it is.
-std::string printable(std::string_view text);   // their bytes read \xNN too
-std::string json_string(std::string_view text); // with quotes; safe inside <script>
-std::string xml_text(std::string_view text);    // for element content and quoted attributes
+// Users' text as valid UTF-8, in which a stray byte reads \xNN.
+std::string valid_utf8(std::string_view text);
+// Likewise, and so do the bytes of control characters and direction overrides.
+std::string printable(std::string_view text);
+std::string xml_text(std::string_view text); // for element content and quoted attributes
 
 // "1 sample", "2 samples"
 std::string counted(uint64_t count, std::string_view noun);

@@ -1,11 +1,11 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <fmt/core.h>
 #include <perfplug/plugin.h>
 
 #include <span>
-#include <string>
+
+#include "common/base/json.h"
 
 namespace perfplug {
 
@@ -45,9 +45,11 @@ struct Cost {
     }
 };
 
-inline std::string json_members(const Cost& cost) {
-    return fmt::format(R"("self":{},"total":{},"self_samples":{},"total_samples":{})",
-                       cost.self.weight, cost.total.weight, cost.self.samples, cost.total.samples);
+inline void add_members(JsonWriter& json, const Cost& cost) {
+    json.add({{"self", cost.self.weight},
+              {"total", cost.total.weight},
+              {"self_samples", cost.self.samples},
+              {"total_samples", cost.total.samples}});
 }
 
 } // namespace perfplug

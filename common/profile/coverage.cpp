@@ -50,13 +50,13 @@ std::vector<std::string> describe_gaps(const Coverage& coverage) {
     return clauses;
 }
 
-std::string json_members(const Coverage& coverage) {
-    const Losses& losses = coverage.losses;
-    return fmt::format(R"("lost_samples":{},"lost_to_damage":{},"lost_percent":{:.4f},)"
-                       R"("is_cut_off":{},"unsampled_weight":{},"unsampled_percent":{:.4f})",
-                       losses.lost(), losses.damaged, 100 * coverage.lost_share(),
-                       losses.is_cut_off, coverage.unsampled.weight,
-                       100 * coverage.unsampled_share());
+void add_members(JsonWriter& json, const Coverage& coverage) {
+    json.add({{"lost_samples", coverage.losses.lost()},
+              {"lost_to_damage", coverage.losses.damaged},
+              {"lost_percent", 100 * coverage.lost_share()},
+              {"is_cut_off", coverage.losses.is_cut_off},
+              {"unsampled_weight", coverage.unsampled.weight},
+              {"unsampled_percent", 100 * coverage.unsampled_share()}});
 }
 
 } // namespace perfplug

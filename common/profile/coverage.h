@@ -26,6 +26,6 @@ Coverage assess_coverage(const perfplug_profile& profile, Tallies tallies);
 std::vector<std::string> describe_losses(const Losses& losses);
 // Those, and one on unsampled time.
 std::vector<std::string> describe_gaps(const Coverage& coverage);
-std::string json_members(const Coverage& coverage);
+void add_members(JsonWriter& json, const Coverage& coverage);
 
 } // namespace perfplug

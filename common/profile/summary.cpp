@@ -88,12 +88,14 @@ void print(Screen& screen, const Summary& summary, std::string_view label) {
                         is_slight ? Ink::plain : Ink::yellow);
 }
 
-std::string json_members(const Summary& summary) {
-    return fmt::format(
-        R"("event":{},"weight_name":{},"unit":{},"weight":{},"samples":{},"trusted_samples":{},{})",
-        json_string(summary.event), json_string(summary.weight_name), json_string(summary.unit),
-        summary.all.weight, summary.samples(), summary.trusted_samples,
-        json_members(summary.coverage));
+void add_members(JsonWriter& json, const Summary& summary) {
+    json.add({{"event", summary.event},
+              {"weight_name", summary.weight_name},
+              {"unit", summary.unit},
+              {"weight", summary.all.weight},
+              {"samples", summary.samples()},
+              {"trusted_samples", summary.trusted_samples}});
+    add_members(json, summary.coverage);
 }
 
 } // namespace perfplug

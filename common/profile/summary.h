@@ -27,6 +27,6 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
 
 // One line after `label`, and one more if some samples are lacking.
 void print(Screen& screen, const Summary& summary, std::string_view label = "");
-std::string json_members(const Summary& summary);
+void add_members(JsonWriter& json, const Summary& summary);
 
 } // namespace perfplug

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // docs/bpf.md describes the keys.
+#include "common/base/json.h"
 #include "common/base/text.h"
 #include "plugins/bpf/instructions.h"
 #include "plugins/bpf/report.h"
@@ -7,86 +8,68 @@
 namespace perfplug::bpf {
 namespace {
 
-template <class Items, class Describe>
-std::string array_of(const Items& items, std::string_view indent, Describe describe) {
-    std::string text;
-    for (const auto& item : items)
-        text += fmt::format("{}\n{}{}", text.empty() ? "" : ",", indent, describe(item));
-    return "[" + text + "]";
+void add_count(JsonWriter& json, Count count) {
+    json.add({{"total", count.total}, {"self", count.self}});
 }
 
-std::string count_members(Count count) {
-    return fmt::format(R"("total": {}, "self": {})", count.total, count.self);
+void add_source(JsonWriter& json, const SourceLine* source) {
+    json.add({{"file", source ? source->file : json_null},
+              {"line", source ? source->number : json_null},
+              {"source", source ? source->text : json_null}});
 }
 
-std::string source_members(const SourceLine* source) {
-    if (!source) return R"("file": null, "line": null, "source": null)";
-    return fmt::format(R"("file": {}, "line": {}, "source": {})", json_string(source->file),
-                       source->number, json_string(source->text));
+void add_instruction(JsonWriter& json, const ListedInstruction& instruction) {
+    json.add_address("address", instruction.address);
+    json.add({{"bytes", to_hex(instruction.bytes)}, {"text", text_or_null(instruction.text)}});
+    add_source(json, instruction.source);
+    add_count(json, instruction.count);
 }
 
-std::string describe_instruction(const ListedInstruction& instruction) {
-    return fmt::format(R"({{"address": "{:#x}", "bytes": "{}", "text": {}, {}, {}}})",
-                       instruction.address, to_hex(instruction.bytes),
-                       instruction.text.empty() ? "null" : json_string(instruction.text),
-                       source_members(instruction.source), count_members(instruction.count));
-}
-
-std::string describe_line(const ListedLine& line) {
-    return fmt::format(R"({{"function": {}, {}, {}}})", json_string(line.function->name),
-                       source_members(line.source), count_members(line.count));
-}
-
-std::string live_members(const Program& program) {
-    std::string maps;
-    for (const uint32_t id : program.map_ids())
-        maps += (maps.empty() ? "" : ", ") + std::to_string(id);
+void add_live_members(JsonWriter& json, const Program& program) {
     const bpf_prog_info& info = program.info();
-    return fmt::format(
-        R"("uid": {}, "translated_size": {}, "maps": [{}], "runs": {}, "run_time_ns": {}, )",
-        info.created_by_uid, info.xlated_prog_len, maps, info.run_cnt, info.run_time_ns);
+    json.add({{"uid", info.created_by_uid}, {"translated_size", info.xlated_prog_len}});
+    json.add_array("maps", program.map_ids());
+    json.add({{"runs", uint64_t{info.run_cnt}}, {"run_time_ns", uint64_t{info.run_time_ns}}});
 }
 
-class Writer {
-public:
-    Writer(const Listing& listing, bool with_instructions)
-        : listing_(listing), with_instructions_(with_instructions) {}
-
-    std::string operator()(const ListedProgram& program) const {
-        const Program* details = program.details;
-        const auto lines = listing_.is_live ? all_lines(program) : hot_lines(program);
-        return fmt::format(
-            R"({{"id": {}, "type": {}, "name": {}, "tag": {}, "size": {}, {}{}, "functions": {}, "lines": {}}})",
-            program.id ? std::to_string(program.id) : "null",
-            details ? json_string(details->type_name()) : "null", json_string(program.name),
-            details ? json_string(details->tag()) : "null", program.size(),
-            listing_.is_live ? live_members(*details) : "", count_members(program.count),
-            array_of(program.functions, "    ", *this), array_of(lines, "    ", describe_line));
-    }
-
-    std::string operator()(const ListedFunction& function) const {
-        std::string instructions;
-        if (with_instructions_)
-            instructions = R"(, "instructions": )" + array_of(instructions_of(function, listing_),
-                                                              "      ", describe_instruction);
-        return fmt::format(R"({{"name": {}, "address": "{:#x}", "size": {}, {}{}}})",
-                           json_string(function.name), function.address, function.size,
-                           count_members(function.count()), instructions);
-    }
-
-private:
-    const Listing& listing_;
-    bool with_instructions_;
-};
+void add_program(JsonWriter& json, const ListedProgram& program, const Listing& listing,
+                 bool with_instructions) {
+    const Program* details = program.details;
+    json.add({{"id", program.id ? program.id : json_null},
+              {"type", details ? details->type_name() : json_null},
+              {"name", program.name},
+              {"tag", details ? details->tag() : json_null},
+              {"size", program.size()}});
+    if (listing.is_live) add_live_members(json, *details);
+    add_count(json, program.count);
+    json.add_objects("functions", program.functions, [&](const ListedFunction& function) {
+        json.add("name", function.name);
+        json.add_address("address", function.address);
+        json.add("size", function.size);
+        add_count(json, function.count());
+        if (with_instructions)
+            json.add_objects("instructions", instructions_of(function, listing),
+                             [&](const auto& instruction) { add_instruction(json, instruction); });
+    });
+    const auto lines = listing.is_live ? all_lines(program) : hot_lines(program);
+    json.add_objects("lines", lines, [&](const ListedLine& line) {
+        json.add("function", line.function->name);
+        add_source(json, line.source);
+        add_count(json, line.count);
+    });
+}
 
 } // namespace
 
 void print_json(const Host& host, const Listing& listing, bool with_instructions) {
-    host.print(R"({{"event": {}, "samples": {}, "samples_in_bpf": {}, "programs": {}}})"
-               "\n",
-               listing.event ? json_string(listing.event) : "null", listing.samples,
-               listing.samples_in_bpf,
-               array_of(listing.programs, "  ", Writer(listing, with_instructions)));
+    JsonWriter json;
+    json.add({{"event", listing.event ? listing.event : json_null},
+              {"samples", listing.samples},
+              {"samples_in_bpf", listing.samples_in_bpf}});
+    json.add_objects("programs", listing.programs, [&](const ListedProgram& program) {
+        add_program(json, program, listing, with_instructions);
+    });
+    host.write(json.finish());
 }
 
 } // namespace perfplug::bpf

@@ -1,111 +1,93 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/check/json.h"
 
-#include "common/base/text.h"
 #include "common/symbols/demangle.h"
+#include "plugins/check/printer.h"
 
 namespace perfplug::check {
 namespace {
 
-class Object {
-public:
-    Object& raw(std::string_view key, std::string_view json) {
-        text_ += fmt::format("{}\"{}\": {}", text_.empty() ? "" : ", ", key, json);
-        return *this;
-    }
-    Object& number(std::string_view key, uint64_t value) { return raw(key, std::to_string(value)); }
-    // An empty value becomes null.
-    Object& text(std::string_view key, std::string_view value) {
-        return raw(key, value.empty() ? "null" : json_string(value));
-    }
-    // An address is a string, since a kernel's don't fit in JavaScript's numbers.
-    Object& address(std::string_view key, uint64_t value) {
-        return text(key, fmt::format("{:#x}", value));
-    }
-    Object& position(const Position& position) {
-        return text("symbol", position.name)
-            .number("offset", position.offset)
-            .address("address", position.address);
-    }
-    Object& counts(const Counts& counts) {
-        return number("functions_checked", counts.checked)
-            .number("functions_that_call", counts.callers)
-            .number("functions_with_frames", counts.with_frames)
-            .number("not_analysed", counts.not_analysed)
-            .number("exempt", counts.exempt);
-    }
-    std::string done() const { return "{" + text_ + "}"; }
+void add_position(JsonWriter& json, const Position& position) {
+    json.add({{"symbol", text_or_null(position.name)}, {"offset", position.offset}});
+    json.add_address("address", position.address);
+}
 
-private:
-    std::string text_;
-};
+void add_counts(JsonWriter& json, const Counts& counts) {
+    json.add({{"functions_checked", counts.checked},
+              {"functions_that_call", counts.callers},
+              {"functions_with_frames", counts.with_frames},
+              {"not_analysed", counts.not_analysed},
+              {"exempt", counts.exempt}});
+}
 
 } // namespace
 
-std::string to_json(const std::string& file, const Finding& finding, std::optional<Share> share) {
-    Object object;
-    object.text("file", file)
-        .text("kind", wording(finding.fault).key)
-        .text("message", wording(finding.fault).text)
-        .text("detail", finding.detail)
-        .text("function", finding.function)
-        .text("demangled", demangle(finding.function.c_str()))
-        .address("function_address", finding.function_start)
-        .text("section", finding.section)
-        .position(finding.position)
-        .text("source", finding.source_file)
-        .raw("line", finding.line == 0 ? "null" : std::to_string(finding.line))
-        .text("hint", wording(finding.hint).key);
-    if (share) object.number("samples", share->samples);
+std::string JsonReport::add(const std::string& file, const Finding& finding, const Share* share) {
+    json_.begin_object();
+    json_.add({{"file", file},
+               {"kind", wording(finding.fault).key},
+               {"message", wording(finding.fault).text},
+               {"detail", text_or_null(finding.detail)},
+               {"function", text_or_null(finding.function)},
+               {"demangled", text_or_null(demangle(finding.function.c_str()))}});
+    json_.add_address("function_address", finding.function_start);
+    json_.add("section", text_or_null(finding.section));
+    add_position(json_, finding.position);
+    json_.add({{"source", text_or_null(finding.source_file)},
+               {"line", finding.line ? finding.line : json_null},
+               {"hint", text_or_null(wording(finding.hint).key)}});
+    if (share) json_.add("samples", share->samples);
     if (!finding.path.empty()) {
-        std::string steps;
-        for (const PathStep& step : finding.path)
-            steps += (steps.empty() ? "" : ", ") +
-                     Object().position(step.position).text("instruction", step.text).done();
-        object.raw("path", "[" + steps + "]").number("path_omitted", finding.omitted_steps);
+        json_.add_objects("path", finding.path, [&](const PathStep& step) {
+            add_position(json_, step.position);
+            json_.add("instruction", text_or_null(step.text));
+        });
+        json_.add("path_omitted", finding.omitted_steps);
     }
-    return object.done();
+    json_.end();
+    return json_.take();
 }
 
-std::string to_json(const std::string& file, const Omission& omission) {
-    return Object()
-        .text("file", file)
-        .text("reason", wording(omission.doubt).key)
-        .text("message", wording(omission.doubt).text)
-        .raw("exempt", is_exemption(omission.doubt) ? "true" : "false")
-        .position(omission.position)
-        .done();
+void JsonReport::add(const CheckedFile& file) {
+    files_.begin_object();
+    files_.add({{"file", file.name},
+                {"error", text_or_null(file.error)},
+                {"skipped", text_or_null(file.report.refusal)},
+                {"missing_flag", text_or_null(file.report.missing_flag)},
+                {"orc", file.report.uses_orc},
+                {"findings", file.report.findings.size()}});
+    add_counts(files_, file.report.counts);
+    files_.end();
+    for (const Omission& omission : file.report.omissions) {
+        omissions_.begin_object();
+        omissions_.add({{"file", file.name},
+                        {"reason", wording(omission.doubt).key},
+                        {"message", wording(omission.doubt).text},
+                        {"exempt", is_exemption(omission.doubt)}});
+        add_position(omissions_, omission.position);
+        omissions_.end();
+    }
 }
 
-std::string to_json(const CheckedFile& file) {
-    return Object()
-        .text("file", file.name)
-        .text("error", file.error)
-        .text("skipped", file.report.refusal)
-        .text("missing_flag", file.report.missing_flag)
-        .raw("orc", file.report.uses_orc ? "true" : "false")
-        .number("findings", file.report.findings.size())
-        .counts(file.report.counts)
-        .done();
-}
-
-std::string to_json(const Totals& totals) {
-    Object object, causes;
-    for (const Breakdown::Row& row : totals.breakdown.by_cause())
-        causes.number(row.key, row.findings);
-    object.number("findings", totals.findings)
-        .number("suppressed", totals.suppressed)
-        .number("in_baseline", totals.in_baseline)
-        .raw("causes", causes.done())
-        .counts(totals.functions)
-        .number("files_checked", totals.files)
-        .number("files_skipped", totals.refused_files)
-        .number("files_unreadable", totals.unreadable_files)
-        .number("other_files", totals.other_files);
+std::string JsonReport::finish(const Totals& totals) {
+    json_.end();
+    json_.add_document("omissions", omissions_.finish());
+    json_.add_document("files", files_.finish());
+    json_.begin_object("summary");
+    json_.add({{"findings", totals.findings},
+               {"suppressed", totals.suppressed},
+               {"in_baseline", totals.in_baseline}});
+    json_.begin_object("causes");
+    for (const Breakdown::Row& row : totals.breakdown.by_cause()) json_.add(row.key, row.findings);
+    json_.end();
+    add_counts(json_, totals.functions);
+    json_.add({{"files_checked", totals.files},
+               {"files_skipped", totals.refused_files},
+               {"files_unreadable", totals.unreadable_files},
+               {"other_files", totals.other_files}});
     if (totals.samples)
-        object.number("samples", *totals.samples)
-            .number("samples_affected", totals.affected_samples);
-    return object.done();
+        json_.add({{"samples", *totals.samples}, {"samples_affected", totals.affected_samples}});
+    return json_.finish();
 }
 
 } // namespace perfplug::check

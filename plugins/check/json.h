@@ -1,14 +1,27 @@
 // SPDX-License-Identifier: MIT
-// The objects of --format json; docs/check.md describes their keys.
+// --format json; docs/check.md describes the keys.
 #pragma once
 
-#include "plugins/check/printer.h"
+#include "common/base/json.h"
+#include "common/check/report.h"
 
 namespace perfplug::check {
 
-std::string to_json(const std::string& file, const Finding& finding, std::optional<Share> share);
-std::string to_json(const std::string& file, const Omission& omission);
-std::string to_json(const CheckedFile& file);
-std::string to_json(const Totals& totals);
+struct Share;
+struct Totals;
+
+// Findings are written as they come, and the other lists at the end.
+class JsonReport {
+public:
+    JsonReport() { json_.begin_array("findings"); }
+
+    // These two return the text to write.
+    std::string add(const std::string& file, const Finding& finding, const Share* share);
+    std::string finish(const Totals& totals);
+    void add(const CheckedFile& file);
+
+private:
+    JsonWriter json_, files_{JsonWriter::Root::array}, omissions_{JsonWriter::Root::array};
+};
 
 } // namespace perfplug::check

@@ -6,24 +6,18 @@
 #include "common/base/text.h"
 #include "common/symbols/demangle.h"
 #include "plugins/check/baseline.h"
-#include "plugins/check/json.h"
 
 namespace perfplug::check {
 namespace {
 
 constexpr size_t screenful = 20; // of findings; with more, a breakdown follows them
 constexpr size_t most_rows = 10;
-constexpr std::string_view json_start = "{\n\"findings\": [";
 
 // Rounding never gives 100% or 0%, which would hide the exceptions.
 std::string percent(uint64_t part, uint64_t whole) {
     const double share = whole == 0 ? 0 : 100.0 * double(part) / double(whole);
     if (part != 0 && share < 0.1) return "<0.1%";
     return fmt::format("{:.1f}%", part == whole ? share : std::min(share, 99.9));
-}
-
-void append_item(std::string& list, const std::string& item) {
-    list += (list.empty() ? "\n" : ",\n") + item;
 }
 
 std::string objtool_message(const Finding& finding) {
@@ -99,10 +93,8 @@ void Printer::print(const CheckedFile& checked, const Finding& finding,
     if (format_ == Format::baseline) return baseline_lines_.push_back(baseline_line(file, finding));
     if (format_ == Format::text && (is_summary_only_ || (checked.report.uses_orc && !is_verbose_)))
         return;
-    if (format_ == Format::json) {
-        host_.write(std::exchange(has_json_started_, true) ? "," : json_start);
-        return host_.print("\n{}", to_json(file, finding, share));
-    }
+    if (format_ == Format::json)
+        return host_.write(json_.add(file, finding, share ? &*share : nullptr));
     if (format_ == Format::objtool)
         host_.print("{}: warning: objtool: {}\n", printable(file),
                     printable(objtool_message(finding)));
@@ -147,12 +139,7 @@ void Printer::print_path(const Finding& finding) {
 
 void Printer::print_notes(const CheckedFile& file) {
     const Report& report = file.report;
-    if (format_ == Format::json) {
-        append_item(json_files_, to_json(file));
-        for (const Omission& omission : report.omissions)
-            append_item(json_omissions_, to_json(file.name, omission));
-        return;
-    }
+    if (format_ == Format::json) return json_.add(file);
     if (is_summary_only_) return;
     if (!report.missing_flag.empty() && !report.findings.empty() && !report.uses_orc)
         note(fmt::format("{}: note: built without frame pointers; rebuild it with {}", file.name,
@@ -189,10 +176,7 @@ void Printer::finish(const Totals& totals) {
         print_rows("file", totals.breakdown.by_file());
         print_rows("cause", totals.breakdown.by_cause());
     }
-    if (format_ == Format::json)
-        return host_.print(
-            "{}\n],\n\"omissions\": [{}\n],\n\"files\": [{}\n],\n\"summary\": {}\n}}\n",
-            has_json_started_ ? "" : json_start, json_omissions_, json_files_, to_json(totals));
+    if (format_ == Format::json) return host_.write(json_.finish(totals));
     note(summary_of(totals, is_verbose_));
     if (!totals.samples) return;
     std::string line = fmt::format("{} of {} ({}) pass through a function with a finding",

@@ -5,6 +5,7 @@
 
 #include "common/plugin/host.h"
 #include "plugins/check/breakdown.h"
+#include "plugins/check/json.h"
 
 namespace perfplug::check {
 
@@ -49,9 +50,7 @@ private:
     bool has_noted_orc_ = false;
     std::vector<std::string> baseline_lines_;
     std::set<std::pair<std::string, Hint>> hints_given_;
-    // JSON's findings are written as they come, and its other lists at the end.
-    bool has_json_started_ = false;
-    std::string json_files_, json_omissions_;
+    JsonReport json_;
 };
 
 } // namespace perfplug::check

@@ -8,7 +8,7 @@
 
 namespace perfplug {
 
-std::string packed_json(std::string_view bytes) {
+std::string pack(std::string_view bytes) {
     // Above this level zlib takes several times as long on these lists, for a few percent.
     constexpr int level = 5;
     uLongf size = compressBound(bytes.size());
@@ -17,7 +17,7 @@ std::string packed_json(std::string_view bytes) {
                                  reinterpret_cast<const Bytef*>(bytes.data()), bytes.size(), level);
     if (status != Z_OK) fail("cannot compress the page: {}", zError(status));
     deflated.resize(size);
-    return '"' + absl::Base64Escape(deflated) + '"';
+    return absl::Base64Escape(deflated);
 }
 
 } // namespace perfplug

@@ -10,8 +10,8 @@
 
 namespace perfplug {
 
-// Deflated, in base64, as a JSON string.
-std::string packed_json(std::string_view bytes);
+// Deflated, in base64.
+std::string pack(std::string_view bytes);
 
 class Column {
 public:
@@ -34,7 +34,7 @@ public:
         add(value);
     }
 
-    std::string json() const { return packed_json(bytes_); }
+    std::string packed() const { return pack(bytes_); }
 
 private:
     std::string bytes_;

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Writes the graph into the page, as the JSON that page/profile.js describes.
 #include "common/base/json.h"
+#include "common/base/text.h"
 #include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/packed-graph.h"
 
@@ -19,64 +20,52 @@ constexpr size_t most_plain_bytes = 128 << 10;
 constexpr std::string_view kind_names[] = {"thread",  "user",    "kernel",    "jit",      "bpf",
                                            "unknown", "missing", "truncated", "unsampled"};
 
-std::string verdict_json(const VerdictWords& words) {
-    return fmt::format(R"({{"key":"{}","label":"{}","meaning":"{}"}})", words.key, words.label,
-                       words.meaning);
-}
-
-std::string finding_json(const Finding& finding) {
-    return fmt::format(R"({{"verdict":"{}","why":{},"module":{},"culprit":{}}})",
-                       verdict_key(finding.verdict, finding.reason),
-                       json_string(reason_words(finding.reason).why), json_string(finding.module),
-                       json_string(finding.function));
-}
-
-std::string recording_json(const Recording& recording) {
-    return fmt::format(R"({{"losses":{},"remedies":{}}})",
-                       json_array(describe_losses(recording.coverage.losses), json_string),
-                       json_array(recording.remedies, json_string));
-}
-
-std::string note_json(const Note& note) {
-    return fmt::format(R"({{"why":{},"dropped":{}}})", json_string(note.why), note.dropped);
-}
-
-std::string event_json(const Event& event) {
-    return fmt::format(R"({{"name":{},"unit":{}}})", json_string(event.name),
-                       json_string(event.unit));
-}
-
-std::string thread_json(const Thread& thread) {
-    return fmt::format(R"({{"comm":{},"tid":{}}})", json_string(thread.comm), thread.tid);
-}
-
-std::string function_json(const FrameLabel& function) {
-    return fmt::format(R"({{"name":{},"module":{},"kind":"{}","inlined":{}}})",
-                       json_string(function.name), json_string(base_name(function.module)),
-                       kind_names[size_t(function.kind)], function.inlined);
-}
-
-std::string line_json(const SourceLine& line) {
-    return fmt::format(R"({{"file":{},"line":{},"text":{}}})", json_string(line.file), line.line,
-                       json_string(line.text));
-}
-
 std::string names_json(const Graph& graph) {
-    const std::string names = fmt::format(
-        R"({{"threads":{},"functions":{},"lines":{},"findings":{}}})",
-        json_array(graph.threads, thread_json), json_array(graph.functions, function_json),
-        json_array(graph.lines, line_json), json_array(graph.findings, finding_json));
-    return names.size() <= most_plain_bytes ? names : packed_json(names);
+    JsonWriter json;
+    json.add_objects("threads", graph.threads, [&](const Thread& thread) {
+        json.add({{"comm", thread.comm}, {"tid", thread.tid}});
+    });
+    json.add_objects("functions", graph.functions, [&](const FrameLabel& function) {
+        json.add({{"name", function.name},
+                  {"module", base_name(function.module)},
+                  {"kind", kind_names[size_t(function.kind)]},
+                  {"inlined", function.inlined}});
+    });
+    json.add_objects("lines", graph.lines, [&](const SourceLine& line) {
+        json.add({{"file", line.file}, {"line", line.line}, {"text", line.text}});
+    });
+    json.add_objects("findings", graph.findings, [&](const Finding& finding) {
+        json.add({{"verdict", verdict_key(finding.verdict, finding.reason)},
+                  {"why", reason_words(finding.reason).why},
+                  {"module", finding.module},
+                  {"culprit", finding.function}});
+    });
+    return json.finish();
 }
 
 std::string graph_json(const Graph& graph) {
-    return fmt::format(R"({{"title":{},"notices":{},"recordings":{},"weighsSamples":{},)"
-                       R"("events":{},"verdicts":{},"notes":{},"names":{},{}}})",
-                       json_string(graph.title), json_array(graph.notices, json_string),
-                       json_array(graph.recordings, recording_json), graph.weighs_samples,
-                       json_array(graph.events, event_json), json_array(all_verdicts, verdict_json),
-                       json_array(graph.notes, note_json), names_json(graph),
-                       packed_members(graph));
+    JsonWriter json;
+    json.add({{"title", graph.title}, {"weighsSamples", graph.weighs_samples}});
+    json.add_array("notices", graph.notices);
+    json.add_objects("recordings", graph.recordings, [&](const Recording& recording) {
+        json.add_array("losses", describe_losses(recording.coverage.losses));
+        json.add_array("remedies", recording.remedies);
+    });
+    json.add_objects("events", graph.events, [&](const Event& event) {
+        json.add({{"name", event.name}, {"unit", event.unit}});
+    });
+    json.add_objects("verdicts", all_verdicts, [&](const VerdictWords& words) {
+        json.add({{"key", words.key}, {"label", words.label}, {"meaning", words.meaning}});
+    });
+    json.add_objects("notes", graph.notes, [&](const Note& note) {
+        json.add({{"why", note.why}, {"dropped", note.dropped}});
+    });
+    if (const std::string names = names_json(graph); names.size() <= most_plain_bytes)
+        json.add_document("names", names);
+    else
+        json.add("names", pack(names));
+    add_packed_members(json, graph);
+    return json.finish();
 }
 
 } // namespace

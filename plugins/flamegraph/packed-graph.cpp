@@ -4,7 +4,6 @@
 #include <numeric>
 #include <utility>
 
-#include "common/base/json.h"
 #include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/sample-log.h"
 
@@ -62,10 +61,12 @@ public:
 
     uint32_t place_of(uint32_t node) const { return places_[node]; }
 
-    std::string json() const {
-        return fmt::format(R"({{"count":{},"siteCount":{},"sites":{},"climbs":{},"siteRanks":{}}})",
-                           places_.size(), site_ids_.size(), sites_.json(), climbs_.json(),
-                           site_ranks_.json());
+    void write(JsonWriter& json) const {
+        json.add_object("nodes", {{"count", places_.size()},
+                                  {"siteCount", site_ids_.size()},
+                                  {"sites", sites_.packed()},
+                                  {"climbs", climbs_.packed()},
+                                  {"siteRanks", site_ranks_.packed()}});
     }
 
 private:
@@ -113,8 +114,8 @@ public:
         return int64_t(units - samples * usual_units_);
     }
 
-    std::string json() const {
-        return fmt::format(R"({{"unit":{},"usualUnits":{}}})", unit_, usual_units_);
+    void write(JsonWriter& json) const {
+        json.add({{"unit", unit_}, {"usualUnits", usual_units_}});
     }
 
 private:
@@ -159,12 +160,18 @@ public:
         cell_count_ += count;
     }
 
-    std::string json() const {
-        return fmt::format(R"({{"duration":{},"length":{},"scales":{},"cellCount":{},"counts":{},)"
-                           R"("firsts":{},"steps":{},"samples":{},"weights":{}}})",
-                           duration_, length_, json_array(scales_, &WeightScale::json), cell_count_,
-                           counts_.json(), firsts_.json(), steps_.json(), samples_.json(),
-                           weights_.json());
+    void write(JsonWriter& json) const {
+        json.begin_object("slices");
+        json.add_objects("scales", scales_, [&](const WeightScale& scale) { scale.write(json); });
+        json.add({{"duration", duration_},
+                  {"length", length_},
+                  {"cellCount", cell_count_},
+                  {"counts", counts_.packed()},
+                  {"firsts", firsts_.packed()},
+                  {"steps", steps_.packed()},
+                  {"samples", samples_.packed()},
+                  {"weights", weights_.packed()}});
+        json.end();
     }
 
 private:
@@ -193,8 +200,8 @@ std::vector<uint32_t> tallies_in_tree_order(const Graph& graph, const PackedNode
     return order;
 }
 
-std::string tallies_json(const Graph& graph, const PackedNodes& nodes,
-                         std::span<const uint32_t> order) {
+void write_tallies(JsonWriter& json, const Graph& graph, const PackedNodes& nodes,
+                   std::span<const uint32_t> order) {
     Column recordings, events, threads, lines, findings, repaired, recorded;
     int64_t last_repaired = 0;
     IdTable<int64_t> last_recorded; // by finding: one kind of repair keeps the order of the tree
@@ -212,21 +219,26 @@ std::string tallies_json(const Graph& graph, const PackedNodes& nodes,
         if (leaf != old_leaf)
             recorded.add_signed(old_leaf - std::exchange(last_recorded[tally.finding], old_leaf));
     }
-    return fmt::format(R"({{"count":{},"recordings":{},"events":{},"threads":{},"lines":{},)"
-                       R"("findings":{},"repaired":{},"recorded":{}}})",
-                       order.size(), recordings.json(), events.json(), threads.json(), lines.json(),
-                       findings.json(), repaired.json(), recorded.json());
+    json.add_object("tallies", {{"count", order.size()},
+                                {"recordings", recordings.packed()},
+                                {"events", events.packed()},
+                                {"threads", threads.packed()},
+                                {"lines", lines.packed()},
+                                {"findings", findings.packed()},
+                                {"repaired", repaired.packed()},
+                                {"recorded", recorded.packed()}});
 }
 
 } // namespace
 
-std::string packed_members(const Graph& graph) {
+void add_packed_members(JsonWriter& json, const Graph& graph) {
     const PackedNodes nodes(graph);
     const std::vector<uint32_t> order = tallies_in_tree_order(graph, nodes);
     PackedSlices slices(graph);
     for (const uint32_t tally : order) slices.add(tally);
-    return fmt::format(R"("nodes":{},"tallies":{},"slices":{})", nodes.json(),
-                       tallies_json(graph, nodes, order), slices.json());
+    nodes.write(json);
+    write_tallies(json, graph, nodes, order);
+    slices.write(json);
 }
 
 } // namespace perfplug

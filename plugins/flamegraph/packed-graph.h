@@ -7,6 +7,6 @@
 namespace perfplug {
 
 // The members "nodes", "tallies" and "slices" of a JSON object.
-std::string packed_members(const Graph& graph);
+void add_packed_members(JsonWriter& json, const Graph& graph);
 
 } // namespace perfplug

@@ -6,87 +6,86 @@
 namespace perfplug {
 namespace {
 
-std::string text_or_null(const std::string& text) {
-    return text.empty() ? "null" : json_string(text);
-}
-
-// Each member ends in a comma.
-std::string subject_members(const Share& share, const Grouping& grouping) {
+void add_subject(JsonWriter& json, const Share& share, const Grouping& grouping) {
     const Subject& subject = share.subject;
-    std::string text;
-    const auto add = [&](bool is_wanted, const char* name, const auto& value) {
-        if (is_wanted) text += fmt::format(R"("{}":{},)", name, value);
-    };
     const bool has_line = grouping.has(Key::line), has_file = grouping.has(Key::file);
-    add(has_line || !subject.function.empty(), "function", text_or_null(subject.function));
-    add(grouping.has(Key::function), "inlined", share.is_inlined);
-    add(grouping.has(Key::binary) || has_file, "binary", text_or_null(subject.binary));
-    add(has_file || has_line, "file", text_or_null(subject.file));
-    add(has_line, "line", subject.line);
-    add(grouping.has(Key::comm) || grouping.has(Key::thread) || grouping.has(Key::process), "comm",
-        json_string(subject.comm));
-    add(grouping.has(Key::process), "pid", subject.pid);
-    add(grouping.has(Key::thread), "tid", subject.tid);
-    return text;
+    if (has_line || !subject.function.empty()) json.add("function", text_or_null(subject.function));
+    if (grouping.has(Key::function)) json.add("inlined", share.is_inlined);
+    if (grouping.has(Key::binary) || has_file) json.add("binary", text_or_null(subject.binary));
+    if (has_file || has_line) json.add("file", text_or_null(subject.file));
+    if (has_line) json.add("line", subject.line);
+    if (grouping.has(Key::comm) || grouping.has(Key::thread) || grouping.has(Key::process))
+        json.add("comm", subject.comm);
+    if (grouping.has(Key::process)) json.add("pid", subject.pid);
+    if (grouping.has(Key::thread)) json.add("tid", subject.tid);
 }
 
-// Flat, since a stack may be deeper than parsers let JSON nest.
-std::string branch_json(const Branch& branch, const Grouping& grouping) {
-    return fmt::format(R"({{"depth":{},{}{}}})", branch.depth,
-                       branch.folded ? fmt::format(R"("folded":{},)", branch.folded)
-                                     : subject_members(branch.share, grouping),
-                       json_members(branch.share.cost));
+void add_step(JsonWriter& json, std::string_view key, const Step& step) {
+    json.add_object(
+        key, {{"old", 100 * step.before}, {"new", 100 * step.after}, {"noise", step.is_noise}});
 }
 
-std::string step_json(const Step& step) {
-    return fmt::format(R"({{"old":{:.4f},"new":{:.4f},"noise":{}}})", 100 * step.before,
-                       100 * step.after, step.is_noise);
-}
-
-std::string change_json(const Change& change, const Settings& settings) {
-    constexpr const char* trends[] = {"grew", "shrank", "new", "gone", "noise"};
-    const auto cost_json = [](const Share* share) {
-        return share ? '{' + json_members(share->cost) + '}' : "null";
-    };
-    return fmt::format(
-        R"({{{}"trend":"{}","past_threshold":{},"self":{},"total":{},"old":{},"new":{}}})",
-        subject_members(change.share(), settings.grouping), trends[int(change.trend)],
-        is_past_threshold(change, settings), step_json(change.self), step_json(change.total),
-        cost_json(change.before), cost_json(change.after));
+// For a cost or a summary.
+void add_side(JsonWriter& json, std::string_view key, const auto* side) {
+    if (!side) return json.add(key, json_null);
+    json.begin_object(key);
+    add_members(json, *side);
+    json.end();
 }
 
 } // namespace
 
 std::string as_json(const TableView& view) {
-    std::vector<const Share*> shown;
-    for (const Share& share : view.side.shares)
-        if (view.shows(share)) shown.push_back(&share);
-    const std::string rows = json_array(shown, [&](const Share* share) {
-        return fmt::format("\n{{{}{}}}", subject_members(*share, view.settings.grouping),
-                           json_members(share->cost));
-    });
-    return fmt::format("{{{},\"rows\":{}}}\n", json_members(view.side.summary), rows);
+    JsonWriter json;
+    add_members(json, view.side.summary);
+    json.begin_array("rows");
+    for (const Share& share : view.side.shares) {
+        if (!view.shows(share)) continue;
+        json.begin_object();
+        add_subject(json, share, view.settings.grouping);
+        add_members(json, share.cost);
+        json.end();
+    }
+    return json.finish();
 }
 
+// Flat, since a stack may be deeper than parsers let JSON nest.
 std::string as_json(const TreeView& view) {
-    std::string text = '{' + json_members(view.summary);
-    for (const CallTree& tree : view.trees)
-        text +=
-            fmt::format(R"(,"{}":{})", tree.direction == Direction::callers ? "callers" : "callees",
-                        json_array(tree.branches, [&](const Branch& branch) {
-                            return '\n' + branch_json(branch, view.settings.grouping);
-                        }));
-    return text + "}\n";
+    JsonWriter json;
+    add_members(json, view.summary);
+    for (const CallTree& tree : view.trees) {
+        const char* key = tree.direction == Direction::callers ? "callers" : "callees";
+        json.add_objects(key, tree.branches, [&](const Branch& branch) {
+            json.add("depth", branch.depth);
+            if (branch.folded)
+                json.add("folded", branch.folded);
+            else
+                add_subject(json, branch.share, view.settings.grouping);
+            add_members(json, branch.share.cost);
+        });
+    }
+    return json.finish();
 }
 
 std::string as_json(const DiffView& view) {
-    std::vector<const Change*> shown;
-    for (const Change& change : view.changes)
-        if (change.size() >= view.settings.limit.value_or(0)) shown.push_back(&change);
-    const std::string rows = json_array(
-        shown, [&](const Change* change) { return '\n' + change_json(*change, view.settings); });
-    return fmt::format("{{\"old\":{{{}}},\"new\":{{{}}},\"rows\":{}}}\n",
-                       json_members(view.before.summary), json_members(view.after.summary), rows);
+    constexpr const char* trends[] = {"grew", "shrank", "new", "gone", "noise"};
+    JsonWriter json;
+    add_side(json, "old", &view.before.summary);
+    add_side(json, "new", &view.after.summary);
+    json.begin_array("rows");
+    for (const Change& change : view.changes) {
+        if (change.size() < view.settings.limit.value_or(0)) continue;
+        json.begin_object();
+        add_subject(json, change.share(), view.settings.grouping);
+        json.add({{"trend", trends[int(change.trend)]},
+                  {"past_threshold", is_past_threshold(change, view.settings)}});
+        add_step(json, "self", change.self);
+        add_step(json, "total", change.total);
+        add_side(json, "old", change.before ? &change.before->cost : nullptr);
+        add_side(json, "new", change.after ? &change.after->cost : nullptr);
+        json.end();
+    }
+    return json.finish();
 }
 
 } // namespace perfplug

@@ -18,12 +18,6 @@ TEST(no_text_can_change_its_direction) {
     ASSERT_TEXT(printable("\xe2\x81\xa6\xd8\x9c\xe2\x80\xa8"),
                 R"(\xe2\x81\xa6\xd8\x9c\xe2\x80\xa8)");
     ASSERT_TEXT(xml_text("\xe2\x80\x8f"), R"(\xe2\x80\x8f)");
-    ASSERT_TEXT(json_string("\xe2\x80\xae\xc2\x9b"), R"("\u202e\u009b")");
-    ASSERT_TEXT(json_string("שלום … 🔥"), "\"שלום … 🔥\"");
-}
-
-TEST(json_string_cannot_close_a_script_element) {
-    ASSERT_TEXT(json_string("</script>\"\\\n\xff"), R"("\u003c/script>\"\\\u000a\\xff")");
 }
 
 TEST(xml_text_holds_no_markup) {
