@@ -8,6 +8,7 @@ arch_libarch_la_SOURCES += \
 	arch/powerpc/util/opcodes.h \
 	arch/powerpc/util/registers.h \
 	arch/powerpc/util/relocations.h \
+	arch/powerpc/util/stack-effects.cpp \
 	arch/powerpc/util/stubs.cpp
 arch_libchecks_la_SOURCES += arch/powerpc/util/check-frames.cpp
 arch_libdisassemblers_la_SOURCES += arch/powerpc/util/disassemble.cpp arch/powerpc/util/disassemble.h

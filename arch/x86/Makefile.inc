@@ -2,8 +2,6 @@
 core_parts += arch/x86/libvalidator.la
 arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/check-frames.cpp \
-	arch/x86/util/check/frame-state.cpp \
-	arch/x86/util/check/frame-state.h \
 	arch/x86/util/check/judge.cpp \
 	arch/x86/util/check/jump-tables.cpp \
 	arch/x86/util/check/jump-tables.h \
@@ -13,6 +11,8 @@ arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/survey.cpp \
 	arch/x86/util/check/survey.h \
 	arch/x86/util/check/trail.h \
+	arch/x86/util/check/path-state.cpp \
+	arch/x86/util/check/path-state.h \
 	arch/x86/util/check/path-walker.cpp \
 	arch/x86/util/check/path-walker.h
 

@@ -1,97 +1,125 @@
 // SPDX-License-Identifier: MIT
 #include "common/analysis/traced-frame.h"
 
-namespace perfplug {
+#include <utility>
 
-TracedFrame::TracedFrame(const Arch& arch) : arch_(&arch) {
-    const Registers& numbers = arch.abi.registers;
-    registers_[numbers.stack_pointer] = {Value::Kind::stack};
-    registers_[numbers.frame_pointer] = {Value::Kind::callers_frame_pointer};
-    for (const uint8_t reg : numbers.preserved) registers_[reg] = {Value::Kind::preserved, reg};
-    if (numbers.has_link_register)
-        registers_[numbers.return_address] = {Value::Kind::return_address};
-    else
-        slots_.push_back({{Value::Kind::stack}, {Value::Kind::return_address}});
+namespace perfplug {
+namespace {
+
+unsigned home_of_return_address(const Registers& numbers) {
+    return std::min<unsigned>(numbers.return_address, StackEffect::link);
 }
 
-TracedFrame::Value TracedFrame::address_in(unsigned reg, int32_t plus) const {
-    Value sum = registers_[reg];
-    return sum.is_address() && !__builtin_add_overflow(sum.offset, plus, &sum.offset) ? sum
-                                                                                      : Value();
+} // namespace
+
+TracedFrame::TracedFrame(const Abi& abi) : abi_(&abi) {
+    const Registers& numbers = abi.registers;
+    registers_[numbers.frame_pointer] = {Kind::callers_frame_pointer};
+    registers_[numbers.stack_pointer] = {Kind::stack}; // which a back chain has for both
+    for (const uint8_t reg : numbers.preserved) registers_[reg] = {Kind::preserved, 0, reg};
+    if (numbers.has_link_register)
+        registers_[home_of_return_address(numbers)] = {Kind::return_address};
+    else
+        store({Kind::stack}, {Kind::return_address});
 }
 
 std::optional<int32_t> TracedFrame::offset_in(unsigned reg) const {
-    return registers_[reg].kind == Value::Kind::stack ? std::optional(registers_[reg].offset)
-                                                      : std::nullopt;
+    return registers_[reg].kind == Kind::stack ? std::optional(registers_[reg].offset)
+                                               : std::nullopt;
 }
 
-TracedFrame::Value TracedFrame::stored_at(Value address) const {
+TracedValue TracedFrame::stored_at(TracedValue address) const {
     for (const Slot& slot : slots_)
         if (slot.address == address) return slot.value;
     return {};
 }
 
+bool TracedFrame::has_stored(Kind kind) const {
+    return std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.value.kind == kind; });
+}
+
 template <class Predicate>
 bool TracedFrame::drop_slots(Predicate is_lost) {
     const auto lost = std::remove_if(slots_.begin(), slots_.end(), is_lost);
-    const bool has_changed = lost != slots_.end();
+    if (lost == slots_.end()) return false;
     slots_.erase(lost, slots_.end());
+    return true;
+}
+
+bool TracedFrame::store(TracedValue address, TracedValue value) {
+    if (!address.is_address()) return false;
+    const bool overwrites = drop_slots([&](const Slot& slot) { return slot.address == address; });
+    if (value.kind <= Kind::zero || slots_.size() == most_slots) return overwrites;
+    slots_.push_back({address, value});
+    return true;
+}
+
+// What was counted from an earlier run of the same instruction is lost.
+TracedValue TracedFrame::new_base(Kind kind, uint16_t site) {
+    const TracedValue base{kind, site};
+    for (TracedValue& value : registers_)
+        if (value.has_base_of(base)) value = {};
+    drop_slots([&](const Slot& slot) {
+        return slot.address.has_base_of(base) || slot.value.has_base_of(base);
+    });
+    return base;
+}
+
+bool TracedFrame::apply_store(const StackEffect& effect, uint16_t site) {
+    const Registers& numbers = abi_->registers;
+    const bool is_of_pointer =
+        effect.reg == numbers.stack_pointer || effect.reg == numbers.frame_pointer;
+    // Code that is about to switch stacks may leave the way back on the new one.
+    if (effect.reg == numbers.stack_pointer && effect.base != StackEffect::other &&
+        effect.base != numbers.frame_pointer && registers_[effect.base] == TracedValue())
+        registers_[effect.base] = new_base(Kind::lost_stack, site);
+    // Of other addresses, only those that can restore a pointer are ever needed again.
+    const TracedValue address = registers_[effect.base].plus(effect.offset),
+                      value = registers_[effect.reg];
+    const bool is_needed = !value.is_address() || is_of_pointer || !value.has_base_of(address) ||
+                           value == TracedValue::on_stack(0);
+    return store(address, is_needed ? value : TracedValue());
+}
+
+bool TracedFrame::apply(std::span<const StackEffect> effects, uint64_t address) {
+    using Effect = StackEffect::Kind;
+    const auto site = uint16_t(address);
+    bool has_changed = false;
+    for (const StackEffect& effect : effects) {
+        const TracedValue base = registers_[effect.base];
+        TracedValue value;
+        switch (effect.kind) {
+        case Effect::store: has_changed |= apply_store(effect, site); continue;
+        case Effect::copy: value = effect.offset ? base.plus(effect.offset) : base; break;
+        case Effect::load:
+            if (base.is_address()) value = stored_at(base.plus(effect.offset));
+            break;
+        case Effect::align:
+            if (base.is_address()) value = new_base(std::max(base.kind, Kind::aligned_stack), site);
+            break;
+        case Effect::clear: value = {Kind::zero}; break;
+        case Effect::clobber: break;
+        }
+        if (effect.reg == abi_->registers.stack_pointer && !value.is_address())
+            value = new_base(Kind::lost_stack, site);
+        has_changed |= std::exchange(registers_[effect.reg], value) != value;
+    }
+    registers_[StackEffect::other] = {};
     return has_changed;
 }
 
-void TracedFrame::store(Value address, unsigned reg) {
-    drop_slots([&](const Slot& slot) { return slot.address == address; });
-    // Of addresses on the stack, only a saved frame pointer and the way back from a moved stack are
-    // ever needed again.
-    const Value value = registers_[reg];
-    const bool is_needed =
-        value.kind == Value::Kind::stack
-            ? reg == arch_->abi.registers.frame_pointer || address.kind == Value::Kind::moved_stack
-            : value.kind >= Value::Kind::return_address;
-    if (is_needed && slots_.size() < most_slots) slots_.push_back({address, value});
-}
-
-void TracedFrame::forget_moved_stack() {
-    for (Value& value : registers_)
-        if (value.kind == Value::Kind::moved_stack) value = {};
-    drop_slots([](const Slot& slot) { return slot.address.kind == Value::Kind::moved_stack; });
-}
-
-void TracedFrame::apply(const StackEffect& effect) {
-    using Kind = StackEffect::Kind;
-    const Value address = address_in(effect.base, effect.offset);
-    Value& value = registers_[effect.reg];
-    switch (effect.kind) {
-    case Kind::copy: value = effect.offset ? address : registers_[effect.base]; break;
-    case Kind::load: value = stored_at(address); break;
-    case Kind::clear: value = {Value::Kind::zero}; break;
-    case Kind::clobber: value = {}; break;
-    case Kind::store:
-        if (address.is_address()) store(address, effect.reg);
-        return;
-    }
-    if (effect.reg == arch_->abi.registers.stack_pointer && !value.is_address()) {
-        forget_moved_stack();
-        value = {Value::Kind::moved_stack};
-    }
-    registers_[StackEffect::other] = {};
-}
-
-bool TracedFrame::survives_call(unsigned reg) const {
-    const Registers& numbers = arch_->abi.registers;
-    return reg == numbers.stack_pointer || reg == numbers.frame_pointer ||
-           std::ranges::count(numbers.preserved, reg) > 0;
-}
-
-void TracedFrame::call() {
+void TracedFrame::call(uint64_t also_kept) {
+    const Registers& numbers = abi_->registers;
+    uint64_t kept = also_kept | 1ULL << numbers.stack_pointer | 1ULL << numbers.frame_pointer;
+    for (const uint8_t reg : numbers.preserved) kept |= 1ULL << reg;
     for (unsigned reg = 0; reg < registers_.size(); ++reg)
-        if (registers_[reg] != Value() && !survives_call(reg)) registers_[reg] = {};
+        if (!(kept >> reg & 1)) registers_[reg] = {};
 }
 
 bool TracedFrame::meet(const TracedFrame& other) {
     bool has_changed = false;
     for (size_t reg = 0; reg < registers_.size(); ++reg) {
-        if (registers_[reg] == other.registers_[reg] || registers_[reg] == Value()) continue;
+        if (registers_[reg].kind == Kind::unknown || registers_[reg] == other[reg]) continue;
         registers_[reg] = {};
         has_changed = true;
     }
@@ -101,63 +129,53 @@ bool TracedFrame::meet(const TracedFrame& other) {
     return drop_slots(differs) || has_changed;
 }
 
-bool TracedFrame::can_return() const {
-    const Value top = registers_[arch_->abi.registers.stack_pointer];
-    return depth().value_or(0) == 0 || (!arch_->abi.registers.has_link_register &&
-                                        stored_at(top).kind == Value::Kind::return_address);
+// A function that realigns its stack makes its record from a copy of the return address.
+bool TracedFrame::is_record(TracedValue address) const {
+    const auto word_at = [&](int words) {
+        return stored_at(address.plus(words * int(abi_->word_size))).kind;
+    };
+    return word_at(abi_->frame_layout.saved_frame_pointer) == Kind::callers_frame_pointer &&
+           word_at(abi_->frame_layout.saved_return_address) == Kind::return_address;
 }
 
-bool TracedFrame::leaves_foreign_frame(const StackEffect& effect) const {
-    return effect.kind == StackEffect::Kind::copy &&
-           effect.reg == arch_->abi.registers.stack_pointer &&
-           registers_[effect.base].kind == Value::Kind::callers_frame_pointer;
+FrameState TracedFrame::state() const {
+    const TracedValue held = registers_[abi_->registers.frame_pointer];
+    if (held.kind == Kind::callers_frame_pointer) return FrameState::frameless;
+    if (is_record(held)) return FrameState::framed;
+    // Zero, with the caller's gone for good, is the ABI's mark of a thread's first function.
+    const bool is_given_up =
+        held.kind == Kind::zero && !has_stored(Kind::callers_frame_pointer) &&
+        std::ranges::count(registers_, Kind::callers_frame_pointer, &TracedValue::kind) == 0;
+    return is_given_up ? FrameState::outermost : FrameState::overwritten;
 }
 
 // Its own register comes first, since an epilogue leaves a stale copy below the stack.
-FrameShape::Location TracedFrame::find(Value::Kind kind, unsigned home) const {
+FrameShape::Location TracedFrame::find(Kind kind, unsigned home) const {
     using Where = FrameShape::Location::Kind;
     if (registers_[home].kind == kind) return {Where::in_register, int32_t(home)};
     for (const Slot& slot : slots_)
-        if (slot.value.kind == kind && slot.address.kind == Value::Kind::stack)
+        if (slot.value.kind == kind && slot.address.kind == Kind::stack)
             return {Where::on_stack, slot.address.offset};
-    for (int32_t reg = 0; reg < StackEffect::other; ++reg)
+    for (int32_t reg = 0; reg < StackEffect::link; ++reg)
         if (registers_[reg].kind == kind) return {Where::in_register, reg};
     return {};
 }
 
-FrameState TracedFrame::state(const FrameShape& shape) const {
-    const unsigned frame_pointer = arch_->abi.registers.frame_pointer;
-    const auto record_holds = [&](int words, Value::Kind kind) {
-        return shape.frame_pointer &&
-               stored_at(address_in(frame_pointer, words * int(arch_->abi.word_size))).kind == kind;
-    };
-    const FrameLayout& layout = arch_->abi.frame_layout;
-    if (record_holds(layout.saved_frame_pointer, Value::Kind::callers_frame_pointer) &&
-        record_holds(layout.saved_return_address, Value::Kind::return_address))
-        return FrameState::framed;
-    const Value::Kind held = registers_[frame_pointer].kind;
-    if (held == Value::Kind::callers_frame_pointer) return FrameState::frameless;
-    const bool is_given_up = shape.callers_frame_pointer == FrameShape::Location();
-    return held == Value::Kind::zero && is_given_up ? FrameState::outermost
-                                                    : FrameState::overwritten;
-}
-
 // The registers that a call keeps come first: only they are known once a callee is unwound.
 std::optional<FrameShape::Anchor> TracedFrame::anchor() const {
-    const Registers& numbers = arch_->abi.registers;
+    const Registers& numbers = abi_->registers;
     for (const uint8_t reg : numbers.preserved)
         if (const std::optional<int32_t> offset = offset_in(reg))
             return FrameShape::Anchor{.reg = reg, .offset = *offset};
     for (const Slot& slot : slots_) {
-        if (slot.address.kind != Value::Kind::moved_stack || slot.value.kind != Value::Kind::stack)
-            continue;
+        if (slot.value.kind != Kind::stack) continue;
         for (const unsigned reg : {numbers.stack_pointer, numbers.frame_pointer})
             if (int32_t at = 0;
-                registers_[reg].kind == Value::Kind::moved_stack &&
+                registers_[reg].has_base_of(slot.address) &&
                 !__builtin_sub_overflow(slot.address.offset, registers_[reg].offset, &at))
                 return FrameShape::Anchor{uint8_t(reg), at, slot.value.offset};
     }
-    for (uint8_t reg = 0; reg < StackEffect::other; ++reg)
+    for (uint8_t reg = 0; reg < StackEffect::link; ++reg)
         if (const std::optional<int32_t> offset = offset_in(reg))
             return FrameShape::Anchor{.reg = reg, .offset = *offset};
     return std::nullopt;
@@ -165,22 +183,22 @@ std::optional<FrameShape::Anchor> TracedFrame::anchor() const {
 
 // A saved copy comes first, since 32-bit x86 code has a callee overwrite %ebx with its address.
 int16_t TracedFrame::where_preserved(uint8_t reg) const {
-    const Value callers{Value::Kind::preserved, reg};
+    const TracedValue callers{Kind::preserved, 0, reg};
     for (const auto& [address, value] : slots_)
-        if (value == callers && address.kind == Value::Kind::stack && address.offset < 0 &&
+        if (value == callers && address.kind == Kind::stack && address.offset < 0 &&
             address.offset > FrameShape::lost)
             return int16_t(address.offset);
     return registers_[reg] == callers ? FrameShape::kept : FrameShape::lost;
 }
 
 FrameShape TracedFrame::shape() const {
-    const Registers& numbers = arch_->abi.registers;
+    const Registers& numbers = abi_->registers;
     FrameShape shape{
+        .state = state(),
         .stack_pointer = depth(),
         .frame_pointer = offset_in(numbers.frame_pointer),
-        .return_address = find(Value::Kind::return_address, numbers.return_address),
-        .callers_frame_pointer = find(Value::Kind::callers_frame_pointer, numbers.frame_pointer)};
-    shape.state = state(shape);
+        .return_address = find(Kind::return_address, home_of_return_address(numbers)),
+        .callers_frame_pointer = find(Kind::callers_frame_pointer, numbers.frame_pointer)};
     if (!shape.stack_pointer && !shape.frame_pointer) shape.anchor = anchor();
     for (size_t i = 0; i < numbers.preserved.size(); ++i)
         shape.preserved[i] = where_preserved(numbers.preserved[i]);

@@ -103,20 +103,20 @@ private:
         if (function.exemption != Doubt::none) return outcome;
 
         const Text text = text_of(function);
-        const std::vector<Instruction> instructions = decode(text);
+        const Body body(decode(text));
+        const std::vector<Instruction>& instructions = body.instructions();
         std::vector<bool> is_judged;
         is_judged.reserve(instructions.size());
         for (const Instruction& instruction : instructions)
             is_judged.push_back(needs_frame(instruction));
-        const FunctionCode code{job_.arch,    image_,    function,     text,
-                                instructions, is_judged, hidden_jumps_};
+        const FunctionCode code{image_, function, text, body, is_judged, hidden_jumps_};
 
         std::vector<CallVerdict> traced;
         // Go has frames of its own design, and a part starts in another function's frame.
         const bool can_trace = !function.is_cold_part && !image_.is_go(function.start);
         for_each_call_by_cfi(code, [&](size_t index, CallVerdict verdict) {
             if (can_trace && (verdict.doubt == Doubt::no_cfi || !verdict.lack.empty())) {
-                if (traced.empty()) traced = rules_.trace(code);
+                if (traced.empty()) traced = trace_calls(code, rules_.tracing);
                 // Assembly's CFI may miss a frame or a switch of stacks that the instructions show.
                 const CallVerdict& other = traced[index];
                 if (verdict.lack.empty() || other.doubt == Doubt::unknown_stack ||
@@ -137,8 +137,8 @@ private:
             has_cfi ? links_in(code.text) : std::vector<FrameLink>();
         bool is_overwritten = false;
         std::optional<CfiRow> row;
-        for (size_t index = 0; index < code.instructions.size(); ++index) {
-            const Instruction& instruction = code.instructions[index];
+        for (size_t index = 0; index < code.needs_frame.size(); ++index) {
+            const Instruction& instruction = code.body.instructions()[index];
             if (instruction.frame_pointer != Instruction::FramePointer::kept)
                 is_overwritten =
                     instruction.frame_pointer == Instruction::FramePointer::overwritten;

@@ -22,8 +22,7 @@ struct LinkRegisterRules {
     // What the frame lacks at a call, or nothing. CFI doesn't tell whether a frame is linked, so
     // this gets the links of the function, or none if the frame pointer has just been overwritten.
     std::string_view (*lack)(const CfiRow& row, std::span<const FrameLink> links) = nullptr;
-    // trace_calls(), for the architecture's Frame.
-    std::vector<CallVerdict> (*trace)(const FunctionCode& code) = nullptr;
+    TracingRules tracing; // where CFI is absent, or shows no frame
     // Optional: adds those that the kernel's alternatives make.
     void (*add_hidden_jumps)(const Image& image, std::vector<HiddenJump>& jumps) = nullptr;
     // Optional: whether a call is one that by design needs no frame.

@@ -47,11 +47,13 @@ struct StackEffect {
         copy,    // reg = base + offset
         store,   // [base + offset] = reg
         load,    // reg = [base + offset]
+        align,   // reg = base, rounded down
         clear,   // reg = 0
         clobber, // reg = anything
     };
-    // Registers go by DWARF's numbers, and this one stands for any value that is not followed.
-    static constexpr uint8_t other = 32;
+    // Registers go by DWARF's numbers, but for a link register whose number is higher than these.
+    // `other` is unknown when an instruction starts, and may carry a value between its effects.
+    static constexpr uint8_t link = 32, other = 33;
 
     Kind kind = Kind::clobber;
     uint8_t reg = other, base = other;

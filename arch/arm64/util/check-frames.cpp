@@ -3,7 +3,6 @@
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/opcodes.h"
 #include "arch/arm64/util/registers.h"
-#include "common/analysis/traced-frame.h"
 #include "common/check/kernel-table.h"
 #include "common/check/link-register-check.h"
 
@@ -40,48 +39,19 @@ bool stores_record(uint32_t word) {
            base(word) == sp;
 }
 
-class RecordFrame {
-public:
-    explicit RecordFrame(const Arch& arch) : arch_(&arch), frame_(arch) {}
+bool is_trap(uint32_t word) {
+    constexpr Opcode udf{0, 0xffff0000}, eret{0xd69f03e0};
+    return brk.matches(word) || udf.matches(word) || eret.matches(word);
+}
 
-    static bool is_trap(uint32_t word) {
-        constexpr Opcode udf{0, 0xffff0000}, eret{0xd69f03e0};
-        return brk.matches(word) || udf.matches(word) || eret.matches(word);
-    }
-
-    void run(uint32_t word) {
-        // A second prologue: the path has run on from a call that never returns.
-        if (has_called_ && stores_record(word)) *this = RecordFrame(*arch_);
-        thread_local std::vector<StackEffect> effects;
-        effects.clear();
-        uint8_t bytes[sizeof word];
-        store(bytes, word, std::endian::little);
-        stack_effects(bytes, effects);
-        for (const StackEffect& effect : effects) {
-            frame_.apply(effect);
-            has_saved_x29_ |= effect.kind == StackEffect::Kind::store && effect.reg == x29;
-        }
-    }
-    void call() {
-        frame_.call();
-        has_called_ = true;
-    }
-    void call_helper(const Instruction&, const Image&) {}
-
-    CallVerdict verdict() const {
-        const FrameShape shape = frame_.shape();
-        if (shape.state == FrameState::framed) return {Doubt::none};
-        if (shape.state == FrameState::outermost) return {Doubt::start_up};
-        if (!shape.stack_pointer && shape.state != FrameState::frameless)
-            return {Doubt::unknown_stack};
-        return {Doubt::none, has_saved_x29_ ? record_not_linked : no_record};
-    }
-
-private:
-    const Arch* arch_;
-    TracedFrame frame_;
-    bool has_saved_x29_ = false, has_called_ = false;
-};
+CallVerdict verdict(const TracedFrame& frame) {
+    const FrameState state = frame.state();
+    if (state == FrameState::framed) return {Doubt::none};
+    if (state == FrameState::outermost) return {Doubt::start_up};
+    if (!frame.depth() && state != FrameState::frameless) return {Doubt::unknown_stack};
+    const bool has_saved_x29 = frame.has_stored(TracedValue::Kind::callers_frame_pointer);
+    return {Doubt::none, has_saved_x29 ? record_not_linked : no_record};
+}
 
 // Rows of: original, replacement or callback, feature:16, their two lengths
 void add_alternatives(const Image& image, std::vector<HiddenJump>& jumps) {
@@ -111,7 +81,10 @@ void check_frames(CheckJob& job) {
                                      .has_typed_fixups = true,
                                      .links_frame = links_frame,
                                      .lack = lack,
-                                     .trace = trace_calls<RecordFrame>,
+                                     .tracing = {.effects_of = effects_of,
+                                                 .is_trap = is_trap,
+                                                 .verdict = verdict,
+                                                 .starts_frame = stores_record},
                                      .add_hidden_jumps = add_alternatives,
                                      .needs_no_frame = is_call_of_next});
 }

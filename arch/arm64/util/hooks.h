@@ -25,6 +25,7 @@ uint64_t after_tests(const Text& text, bool is_zero);
 bool follows_call(const ElfView& elf, uint64_t address);
 
 // stack-effects.cpp
+void effects_of(uint32_t word, std::vector<StackEffect>& effects);
 void stack_effects(Bytes code, std::vector<StackEffect>& effects);
 
 // stubs.cpp

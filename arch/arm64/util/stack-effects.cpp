@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What an instruction does to the registers and to the stack, for code without CFI.
+// What an instruction does to the registers and to the stack.
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/opcodes.h"
 #include "arch/arm64/util/registers.h"
@@ -68,8 +68,7 @@ void add_access(uint32_t word, Access access, std::vector<StackEffect>& effects)
 
 } // namespace
 
-void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
-    const uint32_t word = word_in({code}, 0);
+void effects_of(uint32_t word, std::vector<StackEffect>& effects) {
     const uint8_t to = destination(word), plain_to = data_register(to);
     if (const std::optional<Access> access = access_of(word))
         return add_access(word, *access, effects);
@@ -89,6 +88,10 @@ void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
                integer_load.matches(word) || signed_load.matches(word)) {
         effects.push_back({Effect::clobber, plain_to});
     }
+}
+
+void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
+    effects_of(word_in({code}, 0), effects);
 }
 
 } // namespace perfplug::arm64

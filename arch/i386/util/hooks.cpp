@@ -2,6 +2,7 @@
 #include "arch/i386/util/hooks.h"
 
 #include "arch/i386/util/abi.h"
+#include "arch/x86/util/form-decoder.h"
 #include "arch/x86/util/hooks.h"
 #include "arch/x86/util/mode.h"
 #include "common/repair/frame-records.h"
@@ -16,7 +17,7 @@ void decode(const Text& text, std::vector<Instruction>& instructions) {
 }
 
 void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
-    x86::stack_effects_in(Mode::bits32, code, effects);
+    stack_effects_of(Mode::bits32, x86::FormDecoder::shared(Mode::bits32).decode(code, 0), effects);
 }
 
 uint64_t after_tests(const Text& text, bool is_zero) {

@@ -11,11 +11,9 @@ namespace {
 
 using namespace check;
 
-constexpr Opcode store_word{0xf8000000, 0xfc000003}, stdu{0xf8000001, 0xfc000003},
-    stdux{0x7c00016a, 0xfc0007ff};
 constexpr Opcode stfd{0xd8000000, 0xfc000000};
 constexpr uint32_t mflr_r0 = 0x7c0802a6;
-constexpr int64_t link_register_slot = 16; // in the caller's frame
+constexpr int32_t link_register_slot = 16; // in the caller's frame
 
 // The linker's _savegpr0_14 and the like, which a prologue calls under -Os. A stripped file has no
 // names for them, but nothing else only saves registers and returns.
@@ -97,96 +95,51 @@ std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
     return lack_of(is_saved, is_chained);
 }
 
-class ChainedFrame {
-public:
-    explicit ChainedFrame(const Arch&) {}
+bool is_trap(uint32_t word) {
+    constexpr Opcode twui{0x0fe00000, 0xffe00000}, rfid{0x4c000024}, hrfid{0x4c000224};
+    return word == 0 || trap.matches(word) || twui.matches(word) || rfid.matches(word) ||
+           hrfid.matches(word);
+}
 
-    static bool is_trap(uint32_t word) {
-        constexpr Opcode twui{0x0fe00000, 0xffe00000}, rfid{0x4c000024}, hrfid{0x4c000224};
-        return word == 0 || trap.matches(word) || twui.matches(word) || rfid.matches(word) ||
-               hrfid.matches(word);
-    }
+CallVerdict verdict(const TracedFrame& frame) {
+    const auto has_link_register = [&](TracedValue callers) {
+        return frame.stored_at(callers.plus(link_register_slot)).kind ==
+               TracedValue::Kind::return_address;
+    };
+    // ftrace makes two frames at once, and saves LR in the outer one.
+    const TracedValue chain = frame.stored_at(frame[r1]);
+    const bool is_saved = has_link_register(TracedValue::on_stack(0)) || has_link_register(chain);
+    const bool is_chained = chain.is_address() && chain != frame[r1];
+    if (!frame.depth() && !(is_saved && is_chained)) return {Doubt::unknown_stack};
+    return {Doubt::none, lack_of(is_saved, is_chained)};
+}
 
-    void run(uint32_t word) {
-        // `or` and the stores have their source where others have their destination.
-        const uint32_t first = 1U << destination(word), second = 1U << base(word);
-        if (mflr.matches(word)) {
-            holders_ = is_in_lr_ ? holders_ | first : holders_ & ~first;
-        } else if (mtlr.matches(word)) {
-            is_in_lr_ = true;
-        } else if (word == get_own_address) {
-            is_in_lr_ = false;
-        } else if (bitwise_or.matches(word)) {
-            holders_ = holders_ & first ? holders_ | second : holders_ & ~second;
-            if (base(word) == r1 && destination(word) != r1)
-                move_stack(offset_in(destination(word)));
-            if (base(word) == r31) r31_depth_ = offset_in(destination(word));
-        } else if (stores_back_chain(word)) {
-            chained_to_ = depth_;
-            move_stack(stdu.matches(word) ? offset_in(r1, immediate(word & ~3U)) : std::nullopt);
-            is_chained_ = true;
-        } else if (store_word.matches(word)) {
-            // ftrace makes two frames at once, and saves LR in the outer one.
-            const std::optional<int64_t> frame =
-                offset_in(base(word), immediate(word) - link_register_slot);
-            is_saved_ |= (holders_ & first) && frame && (frame == 0 || frame == chained_to_);
-            is_chained_ |= base(word) == r1 && immediate(word) == 0 && depth_ != 0;
-        } else if (destination(word) == r31 && (addi.matches(word) || ld.matches(word))) {
-            r31_depth_.reset();
-        } else if (destination(word) == r1 &&
-                   (addi.matches(word) || ld.matches(word) || add.matches(word))) {
-            move_stack(addi.matches(word) ? offset_in(base(word), immediate(word)) : std::nullopt);
-        }
+// _savegpr0_N and _savefpr_N store r0 as the return address; _mcount leaves all as it was.
+void run_helper(const Instruction& call, const Image& image, TracedFrame& frame) {
+    if (reads_program_counter(call, image)) {
+        frame[StackEffect::link] = {};
+        // What it jumps over runs on whatever stack its address is planted in.
+        if (call.target != call.end()) frame[r1] = {};
     }
-
-    void call() {
-        constexpr uint32_t preserved = ~0U << 14;
-        holders_ &= preserved;
-        is_in_lr_ = false;
-    }
-    // _savegpr0_N and _savefpr_N store r0 as the return address; _mcount leaves all as it was.
-    void call_helper(const Instruction& call, const Image& image) {
-        if (reads_program_counter(call, image)) is_in_lr_ = false;
-        const std::string_view name = image.import_at(call.target);
-        is_saved_ |= (holders_ & 1U << r0) &&
-                     (name.starts_with("_save") || is_register_saver(call.target, image));
-    }
-
-    CallVerdict verdict() const {
-        if (!depth_ && !(is_saved_ && is_chained_)) return {Doubt::unknown_stack};
-        return {Doubt::none, lack_of(is_saved_, is_chained_)};
-    }
-
-private:
-    static constexpr Opcode mflr{0x7c0802a6, 0xfc1fffff}, mtlr{0x7c0803a6, 0xfc1fffff},
-        bitwise_or{0x7c000378, 0xfc0007fe};
-
-    // A register plus an offset, counted from r1 as it was on entry.
-    std::optional<int64_t> offset_in(unsigned reg, int64_t offset = 0) const {
-        const std::optional<int64_t> depth = reg == r1    ? depth_
-                                             : reg == r31 ? r31_depth_
-                                                          : std::nullopt;
-        return depth ? std::optional(*depth + offset) : std::nullopt;
-    }
-    // Going back up from an inner frame leads to one that has its chain already.
-    void move_stack(std::optional<int64_t> depth) {
-        is_chained_ = is_chained_ && depth && depth_ && *depth < 0 && *depth >= *depth_;
-        depth_ = depth;
-    }
-
-    std::optional<int64_t> depth_ = 0;              // of r1, from where it was on entry
-    std::optional<int64_t> r31_depth_, chained_to_; // likewise
-    uint32_t holders_ = 0; // a bit for each register that got the return address
-    bool is_in_lr_ = true, is_saved_ = false, is_chained_ = false;
-};
+    if (frame[r0].kind == TracedValue::Kind::return_address &&
+        (image.import_at(call.target).starts_with("_save") ||
+         is_register_saver(call.target, image)))
+        frame.store(TracedValue::on_stack(link_register_slot), frame[r0]);
+}
 
 } // namespace
 
 void check_frames(CheckJob& job) {
+    // LR too, since a block that saves it may follow a call that never returns.
+    constexpr uint64_t r14_to_lr = ~0U << 14 | 1ULL << StackEffect::link;
     check_link_register_frames(job, {.kernel_flag = {},
                                      .links_frame = links_frame,
                                      .lack = lack,
-                                     .trace = trace_calls<ChainedFrame>,
+                                     .tracing = {.effects_of = effects_of,
+                                                 .is_trap = is_trap,
+                                                 .verdict = verdict,
+                                                 .run_helper = run_helper,
+                                                 .kept_by_calls = r14_to_lr},
                                      .needs_no_frame = needs_no_frame});
 }
 

@@ -24,6 +24,9 @@ std::string_view describe(FrameRule rule);
 void decode(const Text& text, std::vector<Instruction>& instructions);
 bool follows_call(const ElfView& elf, uint64_t address);
 
+// stack-effects.cpp
+void effects_of(uint32_t word, std::vector<StackEffect>& effects);
+
 // stubs.cpp
 std::vector<Stub> find_stubs(const ElfView& elf);
 

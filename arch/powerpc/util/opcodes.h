@@ -12,6 +12,8 @@ constexpr Opcode mtctr{0x7c0903a6, 0xfc1fffff}, trap{0x7fe00008};
 constexpr Opcode add{0x7c000214, 0xfc0007ff}, addi{0x38000000, 0xfc000000},
     addis{0x3c000000, 0xfc000000};
 constexpr Opcode lwz{0x80000000, 0xfc000000}, ld{0xe8000000, 0xfc000003};
+constexpr Opcode store_word{0xf8000000, 0xfc000003}, stdu{0xf8000001, 0xfc000003},
+    stdux{0x7c00016a, 0xfc0007ff};
 constexpr Opcode save_toc{0xf8410000, 0xffff0003}; // std r2, N(r1)
 // Power10's prefixes that make the next word relative to the prefix's own address.
 constexpr Opcode pld_prefix{0x04100000, 0xfffc0000}, pla_prefix{0x06100000, 0xfffc0000};

@@ -7,10 +7,19 @@
 
 namespace perfplug::x86 {
 
+constexpr uint8_t dwarf_numbers[] = {0, 2, 1, 3, 7, 6, 4, 5, 8, 9, 10, 11, 12, 13, 14, 15};
+
 // The hooks of the same names, for either mode.
 void decode_in(Mode mode, const Text& text, std::vector<Instruction>& instructions);
 uint64_t after_tests_in(Mode mode, const Text& text, bool is_zero);
-void stack_effects_in(Mode mode, Bytes code, std::vector<StackEffect>& effects);
+void stack_effects_of(Mode mode, const DecodedInstruction& decoded,
+                      std::vector<StackEffect>& effects);
+
+// Of a register as instructions encode it.
+constexpr uint8_t dwarf_number(Mode mode, uint8_t reg) {
+    if (reg >= encoded::register_count) return StackEffect::other;
+    return mode == Mode::bits64 ? dwarf_numbers[reg] : reg;
+}
 
 // The text of the first instruction of `code`, and its length, which is never 0.
 std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& length);

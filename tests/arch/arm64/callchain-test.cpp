@@ -107,6 +107,13 @@ TEST(code_without_cfi_is_judged_by_its_instructions) {
     ASSERT_TEXT(program.repair("spoilt noise"), "spoilt [truncated]");
 }
 
+TEST(record_below_a_large_frame_is_whole_without_cfi) {
+    Assembled program(arm64, R"(
+        leaf: mov x12, 0x2010; sub sp, sp, x12; stp x29, x30, [sp]; mov x29, sp
+        body: ldp x29, x30, [sp]; add sp, sp, x12; ret)");
+    ck_assert(program.code().rule_at(program.address_of("body")).state == FrameState::framed);
+}
+
 TEST(prologue_that_starts_over_after_a_call_keeps_its_return_address) {
     Assembled program(arm64, R"(
         .type leaf, @function

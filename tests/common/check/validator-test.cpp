@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The validator's parts, each by itself. tests/plugins/check-verdicts-test.py has whole verdicts.
 #include "arch/check-list.h"
-#include "arch/x86/util/check/frame-state.h"
+#include "arch/x86/util/check/path-state.h"
 #include "arch/x86/util/form-decoder.h"
 #include "common/check/address-set.h"
 #include "common/check/callees.h"
@@ -51,12 +51,15 @@ x86::DecodedInstruction decoded(x86::FormDecoder& decoder, std::string_view code
     return decoder.decode(bytes_of(code.data(), code.size()), 0x1000);
 }
 
-x86::validator::FrameState state_after(const std::string& instructions) {
+x86::validator::PathState state_after(const std::string& instructions) {
     const Opened opened(x86_64, "FUNCTION f; " + instructions + "; end: ret; END f");
-    x86::validator::FrameState state;
+    x86::validator::PathState state;
     x86::FormDecoder().sweep(opened.image.bytes_at(opened["f"]).first(opened["end"] - opened["f"]),
-                             opened["f"],
-                             [&](const x86::DecodedInstruction& next) { state.execute(next); });
+                             opened["f"], [&](const x86::DecodedInstruction& next) {
+                                 std::vector<StackEffect> effects;
+                                 stack_effects_of(x86::Mode::bits64, next, effects);
+                                 state.apply(effects, next);
+                             });
     return state;
 }
 
@@ -96,6 +99,13 @@ TEST(an_epilogue_finds_the_stack_again_by_rbp) {
     ck_assert(state_after(prologue + "sub %rdi, %rsp").has_lost_stack());
     ck_assert(state_after(prologue + "sub %rdi, %rsp; leave").is_as_on_entry());
     ck_assert(!state_after(prologue + "push %rbx; pop %rbp").is_as_on_entry());
+}
+
+TEST(an_exchange_swaps_registers_and_memory) {
+    ck_assert(state_after(prologue + "xchg %rbp, %rax; xchg %rax, %rbp").has_frame());
+    ck_assert(!state_after(prologue + "xchg %rbp, %rax").has_frame());
+    ck_assert(!state_after(prologue + "xchg %rax, (%rsp)").has_frame());
+    ck_assert(state_after(prologue + "xchg %rax, (%rsp); xchg %rax, (%rsp)").has_frame());
 }
 
 TEST(rbp_is_scratch_if_it_has_held_data) {

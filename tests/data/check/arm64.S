@@ -73,6 +73,15 @@ FUNCTION(record_above_its_variables)
 	brk 0
 END(record_above_its_variables)
 
+FUNCTION(record_below_a_large_frame)
+	mov x12, 0x2010
+	sub sp, sp, x12
+	stp x29, x30, [sp]
+	mov x29, sp
+	bl external
+	brk 0
+END(record_below_a_large_frame)
+
 FUNCTION(label_after_a_call_that_never_returns)
 	cbz x0, 1f
 	PUSH_FRAME

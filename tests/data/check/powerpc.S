@@ -94,6 +94,32 @@ FUNCTION(makes_two_frames)
 	trap
 END(makes_two_frames)
 
+FUNCTION(moves_its_back_chain)
+	PUSH_FRAME
+	ld 9, 0(1)
+	stdux 9, 1, 3
+	CALL
+	trap
+END(moves_its_back_chain)
+
+FUNCTION(saves_again_after_a_call_that_never_returns)
+	PUSH_FRAME
+	CALL
+	mflr 0
+	std 0, 48(1)
+	CALL
+	trap
+END(saves_again_after_a_call_that_never_returns)
+
+FUNCTION(saves_an_overwritten_register)
+	mflr 0
+	mullw 0, 3, 4
+	std 0, 16(1)
+	stdu 1, -32(1)
+	CALL				// finds: no-frame
+	trap
+END(saves_an_overwritten_register)
+
 FUNCTION(saves_another_register)
 	std 3, 16(1)
 	stdu 1, -32(1)

@@ -124,6 +124,17 @@ FUNCTION(probe_loop_without_frame)
 	ret
 END(probe_loop_without_frame)
 
+FUNCTION(size_in_a_register)
+	ENTER
+	mov $0x10000, %eax
+	call external@PLT
+	sub %rax, %rsp
+	PLANTED
+	add $0x10000, %rsp
+	pop %rbp
+	ret
+END(size_in_a_register)
+
 FUNCTION(profiled)
 	call __fentry__@PLT
 	PLANTED

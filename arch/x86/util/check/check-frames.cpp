@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <deque>
+
 #include "arch/x86/util/check/path-walker.h"
 #include "arch/x86/util/hooks.h"
 #include "common/check/parallel.h"

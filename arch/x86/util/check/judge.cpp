@@ -91,7 +91,7 @@ bool PathWalker::may_enter(Path& path, StepId earlier) {
     if (!differs_in_frame && second.is_set_up) return may_revisit;
 
     path.previous = trail_.add(
-        {path.address, path.previous, no_step, first.outline, first.length, first.visits});
+        {path.address, path.previous, no_step, first.outline, 0, first.length, first.visits});
     report(path, Fault::state_mismatch,
            fmt::format("cfa1={} cfa2={}", cfa_of(first.outline), cfa_of(second)));
     return false;
@@ -116,7 +116,7 @@ void PathWalker::assume_no_return(const CheckedFunction& function, StepId call) 
 void PathWalker::judge_call(const Path& path, Callee callee) {
     has_tracing_call_ |= callee == Callee::needs_no_frame;
     if (callee == Callee::needs_no_frame || path.is_dead) return;
-    if (path.state.has_frame() || path.state.lends_frame()) {
+    if (path.state.has_frame()) {
         outcome_of(*path.function).calls = true;
         return;
     }
@@ -133,7 +133,7 @@ void PathWalker::judge_call(const Path& path, Callee callee) {
 }
 
 void PathWalker::judge_exit(const Path& path, Fault fault) {
-    const FrameState& state = path.state;
+    const PathState& state = path.state;
     if (!state.is_as_on_entry()) {
         if (state.has_lost_stack()) return doubt(path, Doubt::unknown_stack);
         if (!state.in_subroutine) report(path, fault);

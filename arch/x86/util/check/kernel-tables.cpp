@@ -103,8 +103,7 @@ void KernelTables::read_unwind_hints() {
         const auto offset = row.field<int16_t>(offset_at);
         const auto base = row.field<uint8_t>(register_at), type = row.field<uint8_t>(type_at);
         UnwindHint hint{Kind::not_a_call_frame};
-        if (base == orc_rsp && offset >= return_address_size)
-            hint = {Kind::depth, uint64_t(offset)};
+        if (base == orc_rsp && offset >= return_address_size) hint = {Kind::depth, offset};
         if (base == orc_rbp && offset == frame_size) hint.kind = Kind::frame;
         if (base == orc_none && type == restore) hint.kind = Kind::restore;
         if (base == orc_none && type == restore - 1) hint.kind = Kind::save;

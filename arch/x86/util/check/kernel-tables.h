@@ -19,7 +19,7 @@ struct UnwindHint {
     enum class Kind : uint8_t { none, depth, frame, save, restore, not_a_call_frame };
 
     Kind kind = Kind::none;
-    uint64_t depth = 0; // from %rsp to above the return address
+    int32_t depth = 0; // from %rsp to above the return address
 };
 
 // All that the tables say about one address.

@@ -3,7 +3,7 @@
 
 #include <utility>
 
-#include "arch/x86/util/check/jump-tables.h"
+#include "arch/x86/util/mode.h"
 #include "common/check/causes.h"
 
 namespace perfplug::x86::validator {
@@ -15,11 +15,13 @@ using namespace check;
 constexpr uint64_t steps_for_all = uint64_t{1} << 28, steps_per_byte = 16;
 constexpr uint64_t least_allowance = 1 << 10, most_allowance = 1 << 22;
 constexpr size_t max_waiting_paths = 1 << 18, max_noted_jumps = 64;
-constexpr uint64_t interrupt_frame_size = 5 * word_size;
+constexpr int32_t interrupt_frame_size = 5 * word_size;
 
-// mov $size, %eax; call __rust_probestack; sub %rax, %rsp
-bool is_after_stack_probe(Bytes code) {
-    return text_of(code).starts_with("\x48\x29\xc4");
+// A callee writes %rax, but for a stack probe: mov $size, %eax; call probe; sub %rax, %rsp
+uint16_t writes_of(const DecodedInstruction& instruction, Bytes code) {
+    const bool gets_result = instruction.op == Op::call &&
+                             !text_of(code.subspan(instruction.length)).starts_with("\x48\x29\xc4");
+    return instruction.writes | gets_result << rax;
 }
 
 } // namespace
@@ -52,10 +54,7 @@ void PathWalker::walk_once() {
     visit_of_.clear();
     trail_.start(*root_);
     budget_ -= int64_t((root_->end - root_->start) / steps_per_byte);
-    pending_.clear();
-    after_calls_.clear();
-    landings_.clear();
-    dead_ends_.clear();
+    paths_.clear();
     indirect_jumps_.clear();
     unresolved_jumps_.clear();
     tables_done_.clear();
@@ -71,19 +70,9 @@ void PathWalker::walk_once() {
 }
 
 bool PathWalker::take_next(Path& path) {
-    const auto take_first = [&](std::deque<Path>& queue) {
-        if (queue.empty()) return false;
-        path = queue.front();
-        queue.pop_front();
-        return true;
-    };
-    if (pending_.empty()) {
-        if (take_first(after_calls_) || take_first(landings_)) return true;
-        if (!guess_targets()) return !has_lost_jump() && take_first(dead_ends_);
-    }
-    path = pending_.back();
-    pending_.pop_back();
-    return true;
+    if (paths_.take(path, Unsure::after_exception)) return true;
+    guess_targets();
+    return paths_.take(path, has_lost_jump() ? Unsure::after_exception : Unsure::dead);
 }
 
 bool PathWalker::has_lost_jump() const {
@@ -106,9 +95,7 @@ DecodedInstruction PathWalker::instruction_of(StepId step) {
 }
 
 void PathWalker::follow(Path& path) {
-    if (pending_.size() + after_calls_.size() + landings_.size() + dead_ends_.size() >
-        max_waiting_paths)
-        budget_ = 0;
+    if (paths_.size() > max_waiting_paths) budget_ = 0;
     while (--budget_ > 0) {
         const Bytes code = code_at(path.address);
         if (code.empty()) return doubt(path, Doubt::undecodable);
@@ -116,9 +103,9 @@ void PathWalker::follow(Path& path) {
         if (!std::exchange(path.is_resumed, false)) {
             const StepId earlier = trail_.find(path.address);
             if (earlier != no_step && !may_enter(path, earlier)) return;
-            path.previous =
-                trail_.add({path.address, path.previous, path.after_call, path.state.outline(),
-                            instruction.length, uint8_t(trail_[earlier].visits + 1)});
+            path.previous = trail_.add({path.address, path.previous, path.after_call,
+                                        path.state.outline(), writes_of(instruction, code),
+                                        instruction.length, uint8_t(trail_[earlier].visits + 1)});
             const KernelSite* site = facts_.kernel.at(path.address);
             if (site && !follow_kernel_tables(path, *site)) return;
         }
@@ -127,10 +114,31 @@ void PathWalker::follow(Path& path) {
     }
 }
 
+void PathWalker::run(Path& path, const DecodedInstruction& instruction) {
+    if (!instruction.writes && instruction.op != Op::move) return; // it has no effects
+    // A large frame's size is in a register, perhaps since before the call of a stack probe.
+    const bool moves_stack = instruction.op == Op::add || instruction.op == Op::subtract;
+    if (moves_stack && instruction.first.is(rsp) && instruction.second.type == Operand::Type::reg)
+        if (const SlicedValue size = value_of(instruction.second, path);
+            size.kind == SlicedValue::Kind::constant)
+            return path.state.release(
+                int32_t(instruction.op == Op::add ? size.number : -size.number));
+    effects_.clear();
+    stack_effects_of(Mode::bits64, instruction, effects_);
+    path.state.apply(effects_, instruction);
+}
+
+// An operand of the instruction that the path is at.
+SlicedValue PathWalker::value_of(const Operand& operand, const Path& path) {
+    return slice(
+        operand, path.previous, trail_, [this](StepId step) { return instruction_of(step); },
+        budget_);
+}
+
 bool PathWalker::execute(Path& path, const DecodedInstruction& instruction) {
     if (instruction.op < Op::call) {
         if (is_next_prologue(path, instruction)) return false;
-        path.state.execute(instruction);
+        run(path, instruction);
         return advance(path, instruction);
     }
     switch (instruction.op) {
@@ -138,7 +146,7 @@ bool PathWalker::execute(Path& path, const DecodedInstruction& instruction) {
     case Op::jump:
         if (instruction.is_direct()) return jump(path, instruction.target(), false);
         if (facts_.image.import_at(instruction.callee()).empty())
-            jump_indirectly(path, path.state.read(instruction.first, instruction));
+            jump_indirectly(path, value_of(instruction.first, path));
         else
             judge_exit(path, Fault::modified_sibling_call);
         return false;
@@ -146,14 +154,13 @@ bool PathWalker::execute(Path& path, const DecodedInstruction& instruction) {
     case Op::interrupt_return:
         path.state.release(interrupt_frame_size); // the kernel returns to itself to serialise
         return advance_if_it_returns(path, instruction);
-    case Op::may_stop:
-        path.state.execute(instruction);
-        return advance_if_it_returns(path, instruction);
+    case Op::may_stop: run(path, instruction); return advance_if_it_returns(path, instruction);
     case Op::trap: {
         const KernelSite* here = facts_.kernel.at(instruction.address);
         const KernelSite* next = facts_.kernel.at(instruction.end());
         const bool goes_on = (here && here->is_warning) || (next && next->follows_live);
-        if (goes_on && advance_if_it_returns(path, instruction)) after_calls_.push_back(path);
+        if (goes_on && advance_if_it_returns(path, instruction))
+            paths_.defer(path, Unsure::after_call);
         return false;
     }
     case Op::invalid: doubt(path, Doubt::undecodable); return false;
@@ -205,7 +212,7 @@ bool PathWalker::advance_if_it_returns(Path& path, const DecodedInstruction& ins
         if (following.op != Op::nop) return true;
         next = following.end();
     }
-    after_calls_.push_back(path);
+    paths_.defer(path, Unsure::after_call);
     return false;
 }
 
@@ -229,11 +236,11 @@ bool PathWalker::call(Path& path, const DecodedInstruction& instruction) {
     if (is_local) {
         // A retpoline, a read of %rip, or a subroutine: a push and a jump.
         Path inner = path;
-        inner.state.push({});
+        inner.state.release(-word_size);
         inner.state.in_subroutine = true;
         inner.address = target;
         const bool may_return = target != instruction.end();
-        if (may_return && advance_if_it_returns(path, instruction)) pending_.push_back(path);
+        if (may_return && advance_if_it_returns(path, instruction)) paths_.add(path);
         path = inner;
         return true;
     }
@@ -247,24 +254,24 @@ bool PathWalker::call(Path& path, const DecodedInstruction& instruction) {
     const Callee callee = facts_.callees.at(target);
     judge_call(path, callee);
     if (is_done_) return false;
+    path.state.call();
     if (const uint64_t pad = facts_.pads.pad_for(instruction.end() - 1)) {
         Path landing = path;
         landing.state.after_unwinding = true;
-        landing.state.clobber(rax);
-        if (trail_.find(pad) == no_step && jump(landing, pad, true)) landings_.push_back(landing);
+        if (trail_.find(pad) == no_step && jump(landing, pad, true))
+            paths_.defer(landing, Unsure::after_exception);
     }
     if (callee == Callee::never_returns || path.state.is_outermost()) {
         path.is_dead = true;
         if (advance(path, instruction) && !facts_.survey.is_label(path.address))
-            dead_ends_.push_back(path);
+            paths_.defer(path, Unsure::dead);
         return false;
     }
-    if (!is_after_stack_probe(code_at(instruction.end()))) path.state.clobber(rax);
     return advance_if_it_returns(path, instruction);
 }
 
 bool PathWalker::branch(Path& path, const DecodedInstruction& instruction) {
-    path.state.execute(instruction);
+    run(path, instruction);
     // A stack probe is a loop that runs until %rsp equals another register.
     uint8_t limit = no_register;
     if (const StepId before = trail_[path.previous].previous;
@@ -276,13 +283,13 @@ bool PathWalker::branch(Path& path, const DecodedInstruction& instruction) {
         }
     }
 
-    Path& next = pending_.emplace_back(path);
+    Path& next = paths_.add(path);
     if (limit != no_register) {
         const bool jumps_if_equal = instruction.op == Op::branch_if_equal;
         (jumps_if_equal ? path : next).state.assume_rsp_equals(limit);
         (jumps_if_equal ? next : path).state.lose_stack(instruction);
     }
-    if (!advance(next, instruction)) pending_.pop_back();
+    if (!advance(next, instruction)) paths_.drop_last();
     return jump(path, instruction.target(), true);
 }
 
@@ -312,7 +319,7 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
             return true;
         // Cold code without a symbol or CFI: nothing says where it ends.
         path.is_guess = true;
-        landings_.push_back(path);
+        paths_.defer(path, Unsure::after_exception);
         return false;
     }
 
@@ -340,11 +347,11 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
 
 void PathWalker::fork(const Path& path, uint64_t target) {
     --budget_;
-    if (pending_.size() > max_waiting_paths) budget_ = 0;
+    if (paths_.size() > max_waiting_paths) budget_ = 0;
     if (budget_ <= 0) return;
     Path other = path;
     other.after_call = no_step;
-    if (jump(other, target, true)) pending_.push_back(other);
+    if (jump(other, target, true)) paths_.add(other);
 }
 
 // From the `cmp $highest, index; ja default` that a switch starts with.
@@ -368,7 +375,7 @@ uint64_t PathWalker::bound_of_index(const Path& path) {
     return max_table_entries;
 }
 
-void PathWalker::jump_indirectly(const Path& path, const Value& target) {
+void PathWalker::jump_indirectly(const Path& path, const SlicedValue& target) {
     const Outline outline = path.state.outline();
     const auto is_alike = [&](const Path& other) {
         const Outline theirs = other.state.outline();
@@ -377,7 +384,7 @@ void PathWalker::jump_indirectly(const Path& path, const Value& target) {
     const bool is_new = std::ranges::none_of(indirect_jumps_, is_alike);
     if (is_new && indirect_jumps_.size() < max_noted_jumps) indirect_jumps_.push_back(path);
 
-    if (target.kind == Value::Kind::table_entry) {
+    if (target.kind == SlicedValue::Kind::table_entry) {
         // An interpreter has hundreds of jumps through one table.
         if (!is_new && tables_done_.contains(target.number)) return;
         const std::vector<uint64_t> targets =
@@ -393,13 +400,13 @@ void PathWalker::jump_indirectly(const Path& path, const Value& target) {
 }
 
 // Gives the labels that only an indirect jump can lead to the state of such a jump.
-bool PathWalker::guess_targets() {
-    if (indirect_jumps_.empty() || std::exchange(has_guessed_, true)) return false;
+void PathWalker::guess_targets() {
+    if (indirect_jumps_.empty() || std::exchange(has_guessed_, true)) return;
     // One that leaves nothing on the stack may well be a sibling call.
     const auto in_frame = [](const Path& jump) { return !jump.state.is_as_on_entry(); };
     const auto framed = std::ranges::find_if(indirect_jumps_, in_frame);
     Path source = framed == indirect_jumps_.end() ? indirect_jumps_.front() : *framed;
-    if (!has_lost_jump() && first_unreached(*source.function) == 0) return false;
+    if (!has_lost_jump() && first_unreached(*source.function) == 0) return;
     source.is_guess |= indirect_jumps_.size() > 1;
 
     budget_ -= int64_t(source.function->end - source.function->start);
@@ -408,7 +415,6 @@ bool PathWalker::guess_targets() {
     has_inner_targets_ |= !targets.empty();
     for (const uint64_t target : targets)
         if (trail_.find(target) == no_step) fork(source, target);
-    return !pending_.empty();
 }
 
 // Returns false after queueing the instruction's alternatives, and last the instruction itself.
@@ -419,7 +425,7 @@ bool PathWalker::follow_kernel_tables(Path& path, const KernelSite& site) {
         // Inline assembly can't know what the compiler has pushed, and its hint may be wrong.
         if (const Outline outline = path.state.outline();
             outline.has_depth && !outline.in_subroutine &&
-            outline.depth + word_size != site.hint.depth) {
+            outline.depth != site.hint.depth - word_size) {
             doubt(path, Doubt::unknown_stack);
             return false;
         }
@@ -432,7 +438,7 @@ bool PathWalker::follow_kernel_tables(Path& path, const KernelSite& site) {
     }
     if (site.replacements.empty() && site.fixup == 0 && site.jump_target == 0) return true;
 
-    pending_.emplace_back(path).is_resumed = true;
+    paths_.add(path).is_resumed = true;
     if (site.fixup != 0) fork(path, site.fixup);
     if (site.jump_target != 0) {
         const DecodedInstruction instruction = instruction_of(path.previous);
@@ -440,7 +446,7 @@ bool PathWalker::follow_kernel_tables(Path& path, const KernelSite& site) {
     }
     for (size_t index = site.replacements.size(); index-- > 0 && --budget_ > 0;) {
         const Replacement& replacement = site.replacements[index];
-        Path& other = pending_.emplace_back(path);
+        Path& other = paths_.add(path);
         const bool is_empty = replacement.start == replacement.end;
         other.address = is_empty ? replacement.resume : replacement.start;
         other.replacement = is_empty ? Replacement() : replacement;

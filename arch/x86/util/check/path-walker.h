@@ -1,18 +1,17 @@
 // SPDX-License-Identifier: MIT
 // Follows every path through a function, and judges each call, return and meeting of paths.
 //
-// It goes depth first and takes a branch before what follows it, as objtool does, so that both
-// name the same instruction. What is less certain waits until nothing else is left:
+// It steers the engine's worklist itself, since its paths lead into other functions and through
+// tables. It goes depth first and takes a branch before what follows it, as objtool does, so that
+// both name the same instruction. What is less certain waits until nothing else is left:
 //   1. a label straight after a call, which may never return;
 //   2. landing pads, and cold code whose extent is not known;
 //   3. guesses at the targets of indirect jumps;
 //   4. what follows a call that never returns, only so as not to count it as unreached.
 #pragma once
 
-#include <deque>
-
-#include "arch/x86/util/check/file-facts.h"
-#include "arch/x86/util/check/trail.h"
+#include "arch/x86/util/check/jump-tables.h"
+#include "common/analysis/worklist.h"
 
 namespace perfplug::x86::validator {
 
@@ -39,13 +38,14 @@ private:
         bool is_resumed = false; // its alternatives are done, and `previous` is its own step
         bool is_guess = false;
         bool is_dead = false; // it passed a call that never returns
-        FrameState state;
+        PathState state;
     };
 
     // path-walker.cpp: the flow of control. Those that return bool say whether the path goes on.
     void walk_once();
     bool take_next(Path& path);
     void follow(Path& path);
+    void run(Path& path, const DecodedInstruction& instruction);
     bool execute(Path& path, const DecodedInstruction& instruction);
     bool advance(Path& path, const DecodedInstruction& instruction);
     bool is_past_cold_block(const Path& path) const;
@@ -60,10 +60,11 @@ private:
     bool is_after_last_call(const Path& path);
     void fork(const Path& path, uint64_t target);
     uint64_t bound_of_index(const Path& path);
-    void jump_indirectly(const Path& path, const Value& target);
+    SlicedValue value_of(const Operand& operand, const Path& path);
+    void jump_indirectly(const Path& path, const SlicedValue& target);
     bool follow_kernel_tables(Path& path, const KernelSite& site);
     bool has_lost_jump() const; // one with unknown targets, that can't be a sound sibling call
-    bool guess_targets();
+    void guess_targets();
     Bytes code_at(uint64_t address);
     DecodedInstruction instruction_of(StepId step);
 
@@ -90,12 +91,12 @@ private:
     HashMap<const check::CheckedFunction*, size_t> visit_of_;
     Trail trail_;
     int64_t budget_ = 0;
-    std::vector<Path> pending_;
-    std::deque<Path> after_calls_, landings_, dead_ends_;
+    Worklist<Path> paths_;
+    std::vector<StackEffect> effects_;
     std::vector<Path> indirect_jumps_; // one for each outline
     std::vector<Path> unresolved_jumps_;
     std::optional<Path> scratch_sibling_call_; // reported only if nothing else is
-    std::optional<FrameState> saved_;          // by an unwind hint
+    std::optional<PathState> saved_;           // by an unwind hint
     bool has_tracing_call_ = false;
     HashSet<uint64_t> dead_calls_, tables_done_;
     bool has_inner_targets_ = false, has_guessed_ = false, must_restart_ = false, is_done_ = false;

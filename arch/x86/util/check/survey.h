@@ -3,7 +3,7 @@
 // itself.
 #pragma once
 
-#include "arch/x86/util/check/frame-state.h"
+#include "arch/x86/util/check/path-state.h"
 #include "arch/x86/util/form-decoder.h"
 #include "common/check/address-set.h"
 #include "common/check/callees.h"

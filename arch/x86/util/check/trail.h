@@ -2,7 +2,7 @@
 // The instructions that the walk of one function has passed, and how it came to each.
 #pragma once
 
-#include "arch/x86/util/check/frame-state.h"
+#include "arch/x86/util/check/path-state.h"
 #include "common/base/hash-map.h"
 #include "common/check/outcome.h"
 
@@ -16,6 +16,7 @@ struct Step {
     StepId previous = no_step;
     StepId after_call = no_step; // set if the only way here was for that call to return
     Outline outline;
+    uint16_t writes = 0; // as in Form
     uint8_t length = 0, visits = 0;
 };
 
