@@ -24,6 +24,7 @@ host_libperfplug_la_SOURCES = \
 	host/process/address-space.cpp host/process/address-space.h \
 	host/process/guest-kernel.cpp host/process/guest-kernel.h \
 	host/process/kernel-maps.cpp host/process/kernel-maps.h \
+	host/process/link-maps.cpp host/process/link-maps.h \
 	host/process/modules.cpp host/process/modules.h \
 	host/process/processes.cpp host/process/processes.h \
 	host/process/remapped-text.cpp host/process/remapped-text.h \
@@ -41,6 +42,7 @@ host_libperfplug_la_SOURCES = \
 	host/stacks/frame-finder.cpp host/stacks/frame-finder.h \
 	host/stacks/frames.cpp host/stacks/frames.h \
 	host/stacks/recent-chains.h \
+	host/stacks/repair-queue.cpp host/stacks/repair-queue.h \
 	host/stacks/sample-filter.cpp host/stacks/sample-filter.h \
 	host/stacks/stack-filter.cpp host/stacks/stack-filter.h \
 	host/stacks/stacks.cpp host/stacks/stacks.h \

@@ -67,7 +67,6 @@ struct Advice {
 // All that is known of a recording.
 struct Evidence {
     const Host& host;
-    CodeCache& codes;
     const Diagnosis& diagnosis;
     const Setup& setup;
 };

@@ -7,7 +7,7 @@ namespace perfplug {
 namespace {
 
 // It is the program's own, where most of a static file may be a library's.
-const Function* main_of(BinaryIndex& code) {
+const Function* main_of(const BinaryIndex& code) {
     const std::vector<ElfSymbol>& symbols = code.functions().symbols();
     const auto main = std::ranges::find(symbols, "main", &ElfSymbol::name);
     return main == symbols.end() ? nullptr : code.functions().at(main->value);
@@ -15,7 +15,7 @@ const Function* main_of(BinaryIndex& code) {
 
 } // namespace
 
-std::optional<bool> calls_from_a_frame(BinaryIndex& code, const Function* function) {
+std::optional<bool> calls_from_a_frame(const BinaryIndex& code, const Function* function) {
     if (!function) return std::nullopt;
     const std::vector<Exit>& exits = code.exits(*function);
     const auto call = std::ranges::find_if(exits, &Exit::return_address);
@@ -23,13 +23,13 @@ std::optional<bool> calls_from_a_frame(BinaryIndex& code, const Function* functi
     return call->state == FrameState::framed;
 }
 
-bool is_built_with_frame_pointers(BinaryIndex& code) {
+bool is_built_with_frame_pointers(const BinaryIndex& code) {
     if (code.table()) return true;
     const std::optional<bool> in_main = calls_from_a_frame(code, main_of(code));
     return in_main ? *in_main : !code.omits_frame_pointers();
 }
 
-bool is_built_with_unwind_tables(BinaryIndex& code) {
+bool is_built_with_unwind_tables(const BinaryIndex& code) {
     if (const Function* main = main_of(code)) return code.cfi().row_at(main->start).has_value();
     constexpr uint64_t probes = 16;
     const Section* text = code.elf().section(".text");

@@ -110,7 +110,7 @@ public:
         module_ = frame.module;
         is_trifle_ = evidence.diagnosis.stacks.is_trifle(cause.samples);
         if (!is_linked_file(module_) || is_trifle_) return;
-        code_ = evidence.codes.of(evidence.host.binary(frame, address_));
+        code_ = index_of(evidence.host.binary(frame, address_));
         if (frame.role == PERFPLUG_RETURN_ADDRESS) --address_;
     }
 
@@ -249,7 +249,7 @@ private:
     const Setup& setup_;
     RuntimeInUse use_;
     const perfplug_module* module_ = nullptr;
-    BinaryIndex* code_ =
+    const BinaryIndex* code_ =
         nullptr; // null for a trifle too: thousands of libraries would take long to read
     uint64_t address_ = 0;
     bool is_trifle_ = false;

@@ -12,7 +12,7 @@ namespace {
 // which the reason holds.
 class UncheckedFrames {
 public:
-    UncheckedFrames(const Host& host, CodeCache& codes) : host_(host), codes_(codes) {}
+    explicit UncheckedFrames(const Host& host) : host_(host) {}
 
     FrameId operator()(const perfplug_stack& stack) {
         if (stack.method != PERFPLUG_BY_REPAIR || stack.verdict != PERFPLUG_UNCHECKED)
@@ -33,14 +33,13 @@ private:
         uint64_t address = 0;
         const perfplug_binary* binary = host_.binary(frame, address);
         if (!binary) return reason == PERFPLUG_NO_BINARY;
-        BinaryIndex* code = reason == PERFPLUG_NO_CFI ? codes_.of(binary) : nullptr;
+        const BinaryIndex* code = reason == PERFPLUG_NO_CFI ? index_of(binary) : nullptr;
         return code &&
                FrameFacts::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS).rule.state ==
                    FrameState::unknown;
     }
 
     Host host_;
-    CodeCache& codes_;
     HashMap<std::pair<uint32_t, int>, bool> holds_; // by place and reason
 };
 
@@ -74,17 +73,15 @@ void Examiner::classify(const perfplug_frame& frame, uint32_t space) {
 }
 
 Diagnosis Examiner::finish(const perfplug_profile& profile, Roots roots) const {
-    CodeCache codes(host_, arch_for_);
     Diagnosis diagnosis;
-    diagnosis.stacks = assess_stacks(host_, profile, UncheckedFrames(host_, codes));
+    diagnosis.stacks = assess_stacks(host_, profile, UncheckedFrames(host_));
     diagnosis.coverage = assess_coverage(profile, tallies_of(profile));
-    diagnosis.runtimes =
-        find_runtimes(host_, profile, neighbours_, roots == Roots::count ? &codes : nullptr);
+    diagnosis.runtimes = find_runtimes(host_, profile, neighbours_, roots == Roots::count);
     diagnosis.unnamed = find_unnamed(host_, profile);
     if (diagnosis.coverage.unsampled.weight)
         diagnosis.short_tasks_weight = weigh_short_tasks(profile);
     diagnosis.remedies =
-        find_remedies(host_, codes, diagnosis, setup_of(host_, *recording_, profile, arch_for_));
+        find_remedies(host_, diagnosis, setup_of(host_, *recording_, profile, arch_for_));
     return diagnosis;
 }
 

@@ -6,9 +6,9 @@
 
 #include "common/advice/setup.h"
 #include "common/base/hash-map.h"
+#include "common/plugin/index.h"
 #include "common/profile/coverage.h"
 #include "common/profile/stack-health.h"
-#include "common/repair/code-cache.h"
 
 namespace perfplug {
 
@@ -86,11 +86,11 @@ private:
 // For a terminal: the file's name without its folder, cut to a length that leaves room for more.
 std::string module_label(std::string_view module);
 
-// The steps of Examiner::finish(). Without `codes`, only trusted stacks count as rooted.
+// The steps of Examiner::finish(). Without `finds_roots`, only trusted stacks count as rooted.
 Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,
-                       const Neighbours& neighbours, CodeCache* codes);
+                       const Neighbours& neighbours, bool finds_roots);
 std::vector<Unnamed> find_unnamed(const Host& host, const perfplug_profile& profile);
-std::vector<std::string> find_remedies(const Host& host, CodeCache& codes,
-                                       const Diagnosis& diagnosis, const Setup& setup);
+std::vector<std::string> find_remedies(const Host& host, const Diagnosis& diagnosis,
+                                       const Setup& setup);
 
 } // namespace perfplug

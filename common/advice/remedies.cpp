@@ -104,9 +104,9 @@ std::map<Advice, Need> needs_of(const Evidence& evidence) {
 
 } // namespace
 
-std::vector<std::string> find_remedies(const Host& host, CodeCache& codes,
-                                       const Diagnosis& diagnosis, const Setup& setup) {
-    const Evidence evidence{host, codes, diagnosis, setup};
+std::vector<std::string> find_remedies(const Host& host, const Diagnosis& diagnosis,
+                                       const Setup& setup) {
+    const Evidence evidence{host, diagnosis, setup};
     const StackHealth& stacks = diagnosis.stacks;
     std::vector<std::string> remedies;
     std::optional<size_t> to_record_dumps;

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "common/advice/diagnosis.h"
+#include "common/base/id-table.h"
 #include "common/plugin/linked-files.h"
 #include "common/repair/subchain.h"
 
@@ -20,8 +21,8 @@ bool generates_code(const Runtime* runtime) {
 
 class RuntimeCensus {
 public:
-    RuntimeCensus(const Host& host, const Neighbours& neighbours, CodeCache* codes)
-        : host_(host), neighbours_(neighbours), codes_(codes) {}
+    RuntimeCensus(const Host& host, const Neighbours& neighbours, bool finds_roots)
+        : host_(host), neighbours_(neighbours), finds_roots_(finds_roots) {}
 
     void add(const perfplug_tally& tally) {
         Process& process = processes_[tally.thread->pid];
@@ -135,12 +136,12 @@ private:
     }
 
     bool ends_at_root(const perfplug_stack& stack) {
-        if (!codes_ || stack.count == 0) return false;
+        if (!finds_roots_ || stack.count == 0) return false;
         const perfplug_frame& last = host_.frame(stack.frames[stack.count - 1]);
         if (!last.module || is_generated_code(*last.module)) return false;
         const auto [known, is_new] = is_root_.try_emplace(last.place);
         uint64_t address = 0;
-        if (BinaryIndex* code = is_new ? codes_->of(host_.binary(last, address)) : nullptr)
+        if (const BinaryIndex* code = is_new ? index_of(host_.binary(last, address)) : nullptr)
             known->second =
                 FrameFacts::at(*code, address, last.role == PERFPLUG_RETURN_ADDRESS).is_root;
         return known->second;
@@ -148,7 +149,7 @@ private:
 
     Host host_;
     const Neighbours& neighbours_;
-    CodeCache* codes_;
+    bool finds_roots_;
     Runtimes result_;
     IdTable<FrameRuntime> by_frame_;
     HashMap<uint32_t, RuntimeInUse> by_module_id_;
@@ -159,8 +160,8 @@ private:
 } // namespace
 
 Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,
-                       const Neighbours& neighbours, CodeCache* codes) {
-    RuntimeCensus census(host, neighbours, codes);
+                       const Neighbours& neighbours, bool finds_roots) {
+    RuntimeCensus census(host, neighbours, finds_roots);
     for (const perfplug_tally* tally : tallies_of(profile))
         if (!is_unsampled(*tally->stack)) census.add(*tally);
     return census.finish();

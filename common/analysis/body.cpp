@@ -20,40 +20,45 @@ const Instruction* Body::at(uint64_t address) const {
     return next != instructions_.begin() && address < next[-1].end() ? &next[-1] : nullptr;
 }
 
-void Body::spread(size_t first, uint8_t holds, const std::vector<uint8_t>& settled) {
-    std::vector<std::pair<size_t, uint8_t>> pending{{first, holds}};
-    while (!pending.empty()) {
-        const auto [index, arriving] = pending.back();
-        pending.pop_back();
-        if (index == holds_.size() || settled[index] || !(arriving & ~holds_[index])) continue;
-        holds_[index] |= arriving;
-        const Instruction& instruction = instructions_[index];
-        const uint8_t leaving = after(instruction, holds_[index]);
-        if (instruction.falls_through()) pending.emplace_back(index + 1, leaving);
-        if (instruction.via == Instruction::Via::direct &&
-            instruction.flow != Instruction::Flow::call)
-            if (const Instruction* target = at(instruction.target))
-                pending.emplace_back(target - instructions_.data(), leaving);
-    }
-}
-
-uint8_t Body::frame_pointer_at(const Instruction& instruction, uint8_t on_entry) {
-    if (holds_.empty()) {
-        holds_.resize(instructions_.size());
-        spread(0, on_entry, std::vector<uint8_t>(holds_.size()));
-
-        // The rest is reached from a switch, or as a landing pad from a call.
-        const std::vector<uint8_t> settled = holds_;
-        uint8_t at_switches = 0, at_calls = 0;
-        for (size_t i = 0; i < holds_.size(); ++i) {
-            if (instructions_[i].via == Instruction::Via::table) at_switches |= holds_[i];
-            if (instructions_[i].flow == Instruction::Flow::call) at_calls |= holds_[i];
+std::vector<uint8_t> trace_frame_pointer(const Body& body) {
+    const std::vector<Instruction>& code = body.instructions();
+    const auto keeps_it = [](const Instruction& instruction) {
+        return instruction.frame_pointer == Instruction::FramePointer::kept;
+    };
+    std::vector<uint8_t> holds(code.size(),
+                               std::ranges::all_of(code, keeps_it) ? callers_frame : 0),
+        settled(code.size());
+    std::vector<std::pair<size_t, uint8_t>> pending;
+    const auto spread = [&](size_t first, uint8_t held) {
+        for (pending.emplace_back(first, held); !pending.empty();) {
+            auto [index, arriving] = pending.back();
+            pending.pop_back();
+            for (; index < code.size() && !settled[index] && (arriving & ~holds[index]); ++index) {
+                const Instruction& instruction = code[index];
+                arriving = after(instruction, holds[index] |= arriving);
+                if (instruction.via == Instruction::Via::direct &&
+                    instruction.flow != Instruction::Flow::call)
+                    if (const Instruction* target = body.at(instruction.target))
+                        pending.emplace_back(target - code.data(), arriving);
+                if (!instruction.falls_through()) break;
+            }
         }
-        const uint8_t assumed = at_switches ? at_switches : at_calls ? at_calls : on_entry;
-        for (size_t i = 0; i < holds_.size(); ++i)
-            if (!holds_[i]) spread(i, assumed, settled);
+    };
+    spread(0, callers_frame);
+
+    // The rest is reached from a switch, or as a landing pad from a call.
+    settled = holds;
+    uint8_t at_switches = 0, at_calls = 0;
+    for (size_t i = 0; i < code.size(); ++i) {
+        if (code[i].via == Instruction::Via::table) at_switches |= holds[i];
+        if (code[i].flow == Instruction::Flow::call) at_calls |= holds[i];
     }
-    return holds_[&instruction - instructions_.data()];
+    const uint8_t assumed = at_switches ? at_switches
+                            : at_calls  ? at_calls
+                                        : uint8_t{callers_frame};
+    for (size_t i = 0; i < code.size(); ++i)
+        if (!holds[i]) spread(i, assumed);
+    return holds;
 }
 
 } // namespace perfplug

@@ -18,14 +18,11 @@ public:
     const std::vector<Instruction>& instructions() const { return instructions_; }
     const Instruction* at(uint64_t address) const;
 
-    // Follows every path from the first instruction, which is reached with `on_entry`.
-    uint8_t frame_pointer_at(const Instruction& instruction, uint8_t on_entry);
-
 private:
-    void spread(size_t first, uint8_t holds, const std::vector<uint8_t>& settled);
-
     std::vector<Instruction> instructions_;
-    std::vector<uint8_t> holds_;
 };
+
+// The `Holds` bits before each instruction, on every path from the first.
+std::vector<uint8_t> trace_frame_pointer(const Body& body);
 
 } // namespace perfplug

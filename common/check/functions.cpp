@@ -98,7 +98,8 @@ void CheckedFunctions::add_stub_sections() {
     for (const Region& region : image_.regions()) {
         const std::string_view name = region.section->name;
         if (std::ranges::count(stub_sections, name) != 0)
-            functions_.push_back({{region.start, region.end(), true}, name, Doubt::linker_stubs});
+            functions_.push_back(
+                {{region.start, region.end(), PERFPLUG_FROM_STUB}, name, Doubt::linker_stubs});
         else if (name == ".init" || name == ".fini")
             functions_.push_back({{region.start, region.end()}});
     }

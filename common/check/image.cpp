@@ -50,7 +50,14 @@ Image::Image(const CheckJob& job)
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
       has_go_(elf_.section(".go.buildinfo") || elf_.section(".gopclntab")),
-      cfi_([this](CfiSection section, uint64_t address) { return open_cfi(section, address); }) {
+      cfi_(elf_, {.debug = &debug_,
+                  .on_damage = [](const Error& error) { throw error; },
+                  .debug_frame =
+                      [this] {
+                          prepare_debug_sections(".debug_frame");
+                          const Section* section = debug_.section(".debug_frame");
+                          return section ? debug_.contents(*section) : Bytes();
+                      }}) {
     find_regions();
     if (is_relocatable()) {
         link_object();
@@ -171,14 +178,8 @@ void Image::prepare_debug_sections(std::string_view prefix) {
 }
 
 std::vector<FrameEntry> Image::frame_entries() {
-    std::vector<FrameEntry> entries;
-    if (const Section* section = elf_.section(".eh_frame"))
-        entries = read_frame_entries(elf_, *section);
-    if (const Section* section = debug_.section(".debug_frame")) {
-        prepare_debug_sections(section->name);
-        const std::vector<FrameEntry> more = read_frame_entries(debug_, *section);
-        entries.insert(entries.end(), more.begin(), more.end());
-    }
+    std::vector<FrameEntry> entries = cfi_.eh_frame().entries();
+    std::ranges::copy(cfi_.debug_frame().entries(), std::back_inserter(entries));
     return entries;
 }
 
@@ -188,16 +189,6 @@ Dwarf* Image::dwarf() {
         dwarf_.emplace(dwarf_begin_elf(debug_.handle(), DWARF_C_READ, nullptr));
     }
     return dwarf_->get();
-}
-
-Dwarf_CFI* Image::open_cfi(CfiSection section, uint64_t address) {
-    if (section == CfiSection::eh_frame) {
-        if (!eh_frame_) eh_frame_.emplace(elf_);
-        return eh_frame_->cfi_for(address);
-    }
-    if (!debug_frame_ && (dwarf_ || debug_.section(".debug_frame")))
-        debug_frame_ = open_debug_frame(debug_, dwarf());
-    return debug_frame_;
 }
 
 } // namespace perfplug::check

@@ -4,10 +4,10 @@
 
 #include <elfutils/libdw.h>
 
+#include <elfutils/libdw.h>
+
 #include "common/check/check-job.h"
 #include "common/elf/cfi.h"
-#include "common/elf/frame-entries.h"
-#include "common/elf/open-cfi.h"
 #include "common/runtimes/function-table.h"
 
 namespace perfplug::check {
@@ -64,8 +64,8 @@ public:
     std::string_view import_at(uint64_t address) const;
 
     std::vector<FrameEntry> frame_entries();
-    const Cfi& cfi() const { return cfi_; } // for one thread only
-    Dwarf* dwarf();                         // null if there is none
+    const Cfi& cfi() const { return cfi_; }
+    Dwarf* dwarf(); // null if there is none
 
 private:
     struct Pointer {
@@ -78,7 +78,6 @@ private:
     void read_go_table();
     void name_stubs();
     void prepare_debug_sections(std::string_view prefix);
-    Dwarf_CFI* open_cfi(CfiSection section, uint64_t address);
 
     const Arch& arch_;
     ElfView elf_;
@@ -92,8 +91,6 @@ private:
     std::vector<Pointer> pointers_; // to code, that the dynamic linker will store
     std::vector<uint64_t> code_pointers_;
     std::optional<Handle<Dwarf, dwarf_end>> dwarf_;
-    std::optional<EhFrame> eh_frame_;
-    Dwarf_CFI* debug_frame_ = nullptr;
     Cfi cfi_;
 };
 

@@ -18,6 +18,31 @@ Handle<Elf, elf_end> checked(Elf* opened, const std::string& name) {
     return elf;
 }
 
+template <class Stored>
+std::vector<ElfSymbol> read_symbols(Bytes table, std::string_view names, Bytes large_indexes,
+                                    std::endian order) {
+    std::vector<ElfSymbol> symbols;
+    symbols.reserve(table.size() / sizeof(Stored));
+    for (size_t index = 0; index < table.size() / sizeof(Stored); ++index) {
+        Stored stored;
+        std::memcpy(&stored, &table[index * sizeof stored], sizeof stored);
+        const uint32_t name = in_order(stored.st_name, order);
+        uint32_t section = in_order(stored.st_shndx, order);
+        if (section == SHN_XINDEX)
+            section = index < large_indexes.size() / sizeof section
+                          ? load<uint32_t>(&large_indexes[index * sizeof section], order)
+                          : 0;
+        symbols.push_back({.name = name < names.size() ? &names[name] : "",
+                           .value = in_order(stored.st_value, order),
+                           .size = in_order(stored.st_size, order),
+                           .section = section,
+                           .type = uint8_t(GELF_ST_TYPE(stored.st_info)),
+                           .binding = uint8_t(GELF_ST_BIND(stored.st_info)),
+                           .other = stored.st_other});
+    }
+    return symbols;
+}
+
 } // namespace
 
 ElfView::ElfView(Elf* elf) : elf_(elf) {
@@ -71,51 +96,44 @@ const Section* ElfView::section_of_type(uint32_t type) const {
     return nullptr;
 }
 
+Bytes ElfView::stored_bytes(const Section& section) const {
+    const uint64_t offset = section.header.sh_offset, size = section.header.sh_size;
+    const bool fits = offset <= image_.size() && size <= image_.size() - offset;
+    return section.has_bytes() && fits ? image_.subspan(offset, size) : Bytes();
+}
+
 Bytes ElfView::contents(const Section& section) const {
+    if (!section.is_compressed()) return stored_bytes(section);
     const Elf_Data* data = elf_rawdata(section.handle, nullptr);
     return data && data->d_buf ? bytes_of(data->d_buf, data->d_size) : Bytes();
 }
 
 std::vector<ElfSymbol> ElfView::symbols(const Section& table) const {
-    Elf_Data* data = elf_getdata(table.handle, nullptr);
-    if (!data || !data->d_buf) return {};
-    Elf_Data* large_indexes = nullptr;
+    Bytes large_indexes;
     for (const Section& section : sections_)
         if (section.header.sh_type == SHT_SYMTAB_SHNDX && section.header.sh_link == table.index)
-            large_indexes = elf_getdata(section.handle, nullptr);
-
-    std::vector<ElfSymbol> result;
-    result.reserve(data->d_size / gelf_fsize(elf_, ELF_T_SYM, 1, EV_CURRENT));
-    GElf_Sym symbol;
-    Elf32_Word large_index = 0;
-    for (int i = 0; gelf_getsymshndx(data, large_indexes, i, &symbol, &large_index); ++i) {
-        const char* name = elf_strptr(elf_, table.header.sh_link, symbol.st_name);
-        result.push_back({.name = name ? name : "",
-                          .value = symbol.st_value,
-                          .size = symbol.st_size,
-                          .section = symbol.st_shndx == SHN_XINDEX ? large_index : symbol.st_shndx,
-                          .type = uint8_t(GELF_ST_TYPE(symbol.st_info)),
-                          .binding = uint8_t(GELF_ST_BIND(symbol.st_info)),
-                          .other = symbol.st_other});
-    }
-    return result;
+            large_indexes = contents(section);
+    std::string_view names;
+    if (table.header.sh_link < sections_.size())
+        names = text_of(contents(sections_[table.header.sh_link]));
+    names = names.substr(0, names.rfind('\0') + 1);
+    return word_size() == 8
+               ? read_symbols<Elf64_Sym>(contents(table), names, large_indexes, order())
+               : read_symbols<Elf32_Sym>(contents(table), names, large_indexes, order());
 }
 
+// An offset, the symbol and type in one word, and perhaps an addend.
 std::vector<Relocation> ElfView::relocations(const Section& table) const {
-    Elf_Data* data = elf_getdata(table.handle, nullptr);
-    if (!data || !data->d_buf) return {};
-    std::vector<Relocation> result;
-    result.reserve(data->d_size / gelf_fsize(elf_, ELF_T_RELA, 1, EV_CURRENT));
-    const auto add = [&](uint64_t offset, uint64_t info, int64_t addend) {
-        result.push_back({offset, addend, uint32_t(GELF_R_TYPE(info)), uint32_t(GELF_R_SYM(info))});
-    };
-    GElf_Rela rela;
-    GElf_Rel rel;
-    if (table.header.sh_type == SHT_RELA)
-        for (int i = 0; gelf_getrela(data, i, &rela); ++i)
-            add(rela.r_offset, rela.r_info, rela.r_addend);
-    else
-        for (int i = 0; gelf_getrel(data, i, &rel); ++i) add(rel.r_offset, rel.r_info, 0);
+    const bool is_wide = word_size() == 8, has_addend = table.header.sh_type == SHT_RELA;
+    Cursor words(contents(table), order());
+    std::vector<Relocation> result(words.remaining() / word_size() / (has_addend ? 3 : 2));
+    for (Relocation& relocation : result) {
+        relocation.offset = is_wide ? words.u64() : words.u32();
+        const uint64_t info = is_wide ? words.u64() : words.u32();
+        relocation.type = is_wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
+        relocation.symbol = is_wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
+        if (has_addend) relocation.addend = is_wide ? words.read<int64_t>() : words.read<int32_t>();
+    }
     return result;
 }
 

@@ -22,6 +22,9 @@ struct Section {
     Elf_Scn* handle = nullptr;
 
     bool is_code() const { return header.sh_flags & SHF_EXECINSTR; }
+    bool is_compressed() const {
+        return (header.sh_flags & SHF_COMPRESSED) || name.starts_with(".zdebug");
+    }
     bool has_bytes() const {
         return header.sh_type != SHT_NULL && header.sh_type != SHT_NOBITS && header.sh_size != 0;
     }
@@ -41,7 +44,8 @@ struct Relocation {
     uint32_t type = 0, symbol = 0;
 };
 
-// Reads an ELF file that someone else keeps open. Damaged parts read as empty.
+// Reads an ELF file that someone else keeps open. Damaged parts read as empty. libelf is for one
+// thread, so only build_id() and the contents of a compressed section go through it.
 class ElfView {
 public:
     explicit ElfView(Elf* elf);
@@ -65,7 +69,9 @@ public:
     const Section* section(std::string_view name) const;
     const Section* section_of_type(uint32_t type) const;
 
-    // As the file has them: in its byte order, and still compressed unless libdw has been here.
+    // As the file has them, in its byte order.
+    Bytes stored_bytes(const Section& section) const;
+    // The same, unless libelf has unpacked them.
     Bytes contents(const Section& section) const;
     // By index, from a section of type SHT_SYMTAB or SHT_DYNSYM.
     std::vector<ElfSymbol> symbols(const Section& table) const;

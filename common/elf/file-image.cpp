@@ -9,8 +9,8 @@
 namespace perfplug {
 
 FileImage::FileImage(const FileDescriptor& file, const std::string& path) : path_(path) {
-    // A JIT can leave more small files than a process may have mappings.
-    constexpr off_t largest_copy = 8 << 10;
+    // A JIT can leave more small files than a process may have mappings, and a copy is quicker.
+    constexpr off_t largest_copy = 32 << 10;
     constexpr off_t most_gibibytes = 16;
     if (fstat(file.get(), &status_) != 0) fail("{}: {}", path, std::strerror(errno));
     if (status_.st_size > most_gibibytes << 30 || std::cmp_greater(status_.st_size, SIZE_MAX))

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/index/binary-index.h"
 
+#include "common/base/sorted.h"
+
 namespace perfplug {
 namespace {
 
@@ -9,71 +11,84 @@ using Via = Instruction::Via;
 
 constexpr uint64_t largest_function = 16 << 20;
 
-// Assembly may run on into the next function, as __memcpy_chk does into memcpy.
-bool runs_on(const Body& body) {
-    return !body.instructions().empty() && body.instructions().back().flow == Flow::branch;
-}
-
 } // namespace
 
-BinaryIndex::BinaryIndex(const Arch& arch, Elf* elf, Elf* debug, Cfi cfi)
-    : arch_(arch),
+BinaryIndex::BinaryIndex(const Arch& arch, const ElfView& elf, Cfi::Options debug)
+    : perfplug_index(index_interface()),
+      arch_(arch),
       elf_(elf),
-      debug_(debug ? std::optional<ElfView>(debug) : std::nullopt),
-      cfi_(std::move(cfi)),
-      table_(read_function_table(elf_)),
-      functions_(arch, elf_, debug_ ? &*debug_ : nullptr, table_.get()),
-      global_pointer_(arch.decoder.global_pointer ? arch.decoder.global_pointer(elf_) : 0) {
-    if (!table_ && should_have_function_table(elf_)) give_up(GivenUp::runtime_table);
+      cfi_(elf, debug),
+      table_(read_function_table(elf)),
+      functions_(arch, elf, debug.debug, cfi_, table_.get()),
+      global_pointer_(arch.decoder.global_pointer ? arch.decoder.global_pointer(elf) : 0) {
+    if (!table_ && should_have_function_table(elf)) give_up(GivenUp::runtime_table);
     if (table_ && table_->lacks_inlined_calls()) give_up(GivenUp::inlined_calls);
 }
 
-const Links& BinaryIndex::links() {
-    if (!links_) links_.emplace(arch_, elf_);
-    return *links_;
+const Links& BinaryIndex::links() const {
+    return links_.get([&] { return Links(arch_, elf_); });
 }
 
-const Runtime* BinaryIndex::runtime() {
-    return runtime_ ? *runtime_ : runtime_.emplace(runtime_in(elf_));
+const Runtime* BinaryIndex::runtime() const {
+    return runtime_.get([&] { return runtime_in(elf_); });
 }
 
-bool BinaryIndex::is_unsearchable() {
-    if (is_unsearchable_) return *is_unsearchable_;
+void BinaryIndex::give_up(GivenUp what, uint64_t address) const {
+    const std::lock_guard lock(given_up_mutex_);
+    given_up_.emplace(what, address);
+}
+
+uint64_t BinaryIndex::times_given_up(GivenUp what) const {
+    const std::lock_guard lock(given_up_mutex_);
+    return std::ranges::count(given_up_, what, &std::pair<GivenUp, uint64_t>::first);
+}
+
+bool BinaryIndex::is_unsearchable() const {
     constexpr uint64_t large = 3 << 20, probes = 40;
-    is_unsearchable_ = false; // for the probes
-    const Section* text = elf_.section(".text");
-    if (!text || text->header.sh_size < large) return false;
-    uint64_t framed = 0;
-    for (uint64_t i = 0; i < probes; ++i)
-        framed += rule_at(text->header.sh_addr + text->header.sh_size / probes * i).state ==
-                  FrameState::framed;
-    return is_unsearchable_.emplace(framed < probes / 3);
+    // The probes themselves read instructions.
+    if (prober_.load(std::memory_order_relaxed) == std::this_thread::get_id()) return false;
+    return is_unsearchable_.get([&] {
+        const Section* text = elf_.section(".text");
+        if (!text || text->header.sh_size < large) return false;
+        prober_ = std::this_thread::get_id();
+        uint64_t framed = 0;
+        for (uint64_t i = 0; i < probes; ++i)
+            framed += rule_at(text->header.sh_addr + text->header.sh_size / probes * i).state ==
+                      FrameState::framed;
+        prober_ = std::thread::id();
+        return framed < probes / 3;
+    });
 }
 
-bool BinaryIndex::omits_frame_pointers() {
-    if (omits_frame_pointers_) return *omits_frame_pointers_;
+bool BinaryIndex::omits_frame_pointers() const {
     constexpr uint64_t probes = 24;
-    const Section* text = elf_.section(".text");
-    int unframed_lead = 0;
-    for (uint64_t i = 0; text && !is_unsearchable() && i < probes; ++i) {
-        const Function* function =
-            functions_.at(text->header.sh_addr + text->header.sh_size * i / probes);
-        if (!function || is_root(*function)) continue;
-        const auto call = std::ranges::find_if(exits(*function), &Exit::return_address);
-        if (call != exits(*function).end())
-            unframed_lead += call->state == FrameState::framed ? -1 : 1;
-    }
-    return omits_frame_pointers_.emplace(is_unsearchable() || unframed_lead > 0);
+    return is_unsearchable() || omits_frame_pointers_.get([&] {
+        const Section* text = elf_.section(".text");
+        int unframed_lead = 0;
+        for (uint64_t i = 0; text && i < probes; ++i) {
+            const Function* function =
+                functions_.at(text->header.sh_addr + text->header.sh_size * i / probes);
+            if (!function || is_root(*function)) continue;
+            const auto call = std::ranges::find_if(exits(*function), &Exit::return_address);
+            if (call != exits(*function).end())
+                unframed_lead += call->state == FrameState::framed ? -1 : 1;
+        }
+        return unframed_lead > 0;
+    });
 }
 
-FrameRule BinaryIndex::rule_at(uint64_t address, At at) {
+FrameRule BinaryIndex::rule_at(uint64_t address, At at) const {
+    return rule_at(address, shape_at(address, at));
+}
+
+FrameRule BinaryIndex::rule_at(uint64_t address, const std::optional<FrameShape>& shape) const {
     const Function* function = functions_.at(address);
-    if (function && function->is_stub) return {FrameState::frameless};
-    if (const std::optional<FrameShape> shape = shape_at(address, at))
+    if (function && function->is_stub()) return {FrameState::frameless};
+    if (shape)
         return {shape->state,
                 shape->state != FrameState::unknown &&
                     shape->return_address.kind != FrameShape::Location::Kind::in_register};
-    const FrameRow* row = rows_.at(address);
+    const FrameRow* row = row_at(address);
     if (!row) return {};
     if (row->is_signal_frame && !is_mistaken_for_trampoline(*row, address))
         return {FrameState::signal_return};
@@ -85,23 +100,44 @@ bool BinaryIndex::is_unread(const Function& function) const {
            std::min<uint64_t>(elf_.bytes_at(function.start).size(), largest_function);
 }
 
-std::vector<Instruction> BinaryIndex::decode(const Function& function) {
-    const Bytes bytes = elf_.bytes_at(function.start);
-    const uint64_t size = function.end - function.start;
+Body BinaryIndex::decode(const Function& function) const {
     std::vector<Instruction> instructions;
     if (is_unread(function)) {
-        give_up(GivenUp::long_function);
-        return {};
+        give_up(GivenUp::long_function, function.start);
+        return Body(instructions);
     }
-    instructions.reserve(size / 4 + 1); // right for most architectures, and near for x86
-    arch_.decoder.decode({bytes.first(size), function.start, elf_.order(), global_pointer_},
-                         instructions);
-    return instructions;
+    const Bytes bytes = elf_.bytes_at(function.start).first(function.end - function.start);
+    instructions.reserve(bytes.size() / 3 + 1); // enough for nearly all code
+    arch_.decoder.decode({bytes, function.start, elf_.order(), global_pointer_}, instructions);
+    return Body(std::move(instructions));
 }
 
-Body& BinaryIndex::body(const Function& function) {
-    std::optional<Body>& body = known_[&function].body;
-    return body ? *body : body.emplace(decode(function));
+const Body& BinaryIndex::body(const Function& function) const {
+    return functions_.memos_of(function).body.get([&] { return decode(function); });
+}
+
+const Outline& BinaryIndex::outline(const Function& function) const {
+    return functions_.memos_of(function).outline.get([&] {
+        const Body body = decode(function);
+        const std::vector<uint8_t> holds = trace_frame_pointer(body);
+        Outline outline;
+        for (size_t i = 0; i < holds.size(); ++i) {
+            const Instruction& instruction = body.instructions()[i];
+            const bool may_leave =
+                instruction.via == Via::direct
+                    ? !function.contains(instruction.target)
+                    : instruction.via != Via::none && instruction.via != Via::table;
+            if (may_leave || instruction.flow == Flow::call)
+                outline.transfers.push_back(instruction);
+            if (i + 1 == holds.size() || holds[i + 1] != holds[i])
+                outline.frame_pointer.push_back(
+                    {uint32_t(instruction.end() - function.start), holds[i]});
+            outline.has_return |=
+                instruction.flow == Flow::returns || instruction.flow == Flow::maybe_returns;
+            outline.runs_on = instruction.flow == Flow::branch;
+        }
+        return outline;
+    });
 }
 
 bool BinaryIndex::is_as_on_entry(const FrameRow& row) const {
@@ -109,73 +145,65 @@ bool BinaryIndex::is_as_on_entry(const FrameRow& row) const {
 }
 
 // Whether the stack is as a call leaves it. Where nothing tells, it is taken to be.
-bool BinaryIndex::has_entry_stack(uint64_t address) {
-    const FrameRow* row = table_ && table_->function_at(address) ? nullptr : rows_.at(address);
+bool BinaryIndex::has_entry_stack(uint64_t address) const {
+    const FrameRow* row = table_ && table_->function_at(address) ? nullptr : row_at(address);
     return row ? is_as_on_entry(*row) : traced_shape_at(address).stack_pointer.value_or(0) == 0;
 }
 
-bool BinaryIndex::is_cold_part(const Function& function) {
-    std::optional<bool>& known = known_[&function].is_cold_part;
-    return known ? *known : known.emplace(!function.is_stub && !has_entry_stack(function.start));
+bool BinaryIndex::is_cold_part(const Function& function) const {
+    return functions_.memos_of(function).is_cold_part.get(
+        [&] { return !function.is_stub() && !has_entry_stack(function.start); });
 }
 
-uint8_t BinaryIndex::frame_pointer_at(uint64_t address) {
+uint8_t BinaryIndex::frame_pointer_at(uint64_t address) const {
     const Function* function = is_unsearchable() ? nullptr : functions_.at(address);
     if (!function || is_cold_part(*function)) return 0;
-    Body& decoded = body(*function);
-    const Instruction* instruction = decoded.at(address);
-    return instruction ? decoded.frame_pointer_at(*instruction, callers_frame) : 0;
+    const std::vector<Outline::Run>& runs = outline(*function).frame_pointer;
+    const auto run =
+        std::ranges::upper_bound(runs, address - function->start, {}, &Outline::Run::end);
+    return run == runs.end() ? 0 : run->holds;
 }
 
-std::optional<Exit> BinaryIndex::exit_of(const Function& function, const Instruction& instruction) {
-    if (instruction.flow == Flow::call)
-        return Exit{instruction.end(), instruction.target, instruction.via,
-                    rule_at(instruction.end() - 1, At::call).state};
-    const bool leaves = instruction.via == Via::direct
-                            ? !function.contains(instruction.target)
-                            : instruction.via != Via::none && instruction.via != Via::table &&
-                                  has_entry_stack(instruction.address);
-    return leaves ? std::optional(Exit{0, instruction.target, instruction.via}) : std::nullopt;
+const std::vector<Exit>& BinaryIndex::exits(const Function& function) const {
+    return functions_.memos_of(function).exits.get([&] {
+        if (function.is_stub())
+            return std::vector{Exit{0, function.slot, function.slot ? Via::slot : Via::pointer}};
+        std::vector<Exit> exits;
+        exits.reserve(outline(function).transfers.size());
+        for (const Instruction& transfer : outline(function).transfers)
+            if (transfer.flow == Flow::call)
+                exits.push_back({transfer.end(), transfer.target, transfer.via,
+                                 rule_at(transfer.end() - 1, At::call).state});
+            else if (transfer.via == Via::direct || has_entry_stack(transfer.address))
+                exits.push_back({0, transfer.target, transfer.via});
+        if (outline(function).runs_on) {
+            constexpr uint64_t widest_alignment = 64;
+            uint64_t next = function.end;
+            while (next % widest_alignment && !functions_.at(next)) ++next;
+            exits.push_back({0, next, Via::direct});
+        }
+        return exits;
+    });
 }
 
-const std::vector<Exit>& BinaryIndex::exits(const Function& function) {
-    std::optional<std::vector<Exit>>& known = known_[&function].exits;
-    if (known) return *known;
-    if (function.is_stub)
-        return known.emplace(1, Exit{0, function.slot, function.slot ? Via::slot : Via::pointer});
-
-    std::vector<Exit> exits;
-    for (const Instruction& instruction : body(function).instructions())
-        if (const std::optional<Exit> exit = exit_of(function, instruction)) exits.push_back(*exit);
-    if (runs_on(body(function))) {
-        constexpr uint64_t widest_alignment = 64;
-        uint64_t next = function.end;
-        while (next % widest_alignment && !functions_.at(next)) ++next;
-        exits.push_back({0, next, Via::direct});
-    }
-    return known.emplace(std::move(exits));
-}
-
-std::optional<Exit> BinaryIndex::call_before(uint64_t return_address) {
+std::optional<Exit> BinaryIndex::call_before(uint64_t return_address) const {
     const Function* function = functions_.at(return_address - 1);
-    const Instruction* call = function ? body(*function).at(return_address - 1) : nullptr;
-    if (!call || call->flow != Flow::call || call->end() != return_address) return std::nullopt;
-    return Exit{return_address, call->target, call->via};
+    if (!function) return std::nullopt;
+    const std::span found =
+        all_with_key(outline(*function).transfers, return_address, &Instruction::end);
+    if (found.empty() || found[0].flow != Flow::call) return std::nullopt;
+    return Exit{return_address, found[0].target, found[0].via};
 }
 
-bool BinaryIndex::returns(const Function& function) {
-    std::optional<bool>& known = known_[&function].returns;
-    const auto leaves = [&](const Instruction& instruction) {
-        if (instruction.flow == Flow::returns || instruction.flow == Flow::maybe_returns)
-            return true;
-        return instruction.flow != Flow::call && exit_of(function, instruction) &&
-               has_entry_stack(instruction.address);
+bool BinaryIndex::returns(const Function& function) const {
+    const auto is_tail_call = [&](const Instruction& transfer) {
+        return transfer.flow != Flow::call && has_entry_stack(transfer.address);
     };
-    if (!known)
-        known = function.is_stub || is_cold_part(function) ||
-                std::ranges::any_of(body(function).instructions(), leaves) ||
-                runs_on(body(function));
-    return *known;
+    return functions_.memos_of(function).returns.get([&] {
+        return function.is_stub() || is_cold_part(function) || outline(function).has_return ||
+               outline(function).runs_on ||
+               std::ranges::any_of(outline(function).transfers, is_tail_call);
+    });
 }
 
 } // namespace perfplug

@@ -37,7 +37,8 @@ void split(const Body& gap, std::span<const uint64_t> starts, std::vector<Functi
         const bool is_cut_off = last && !last->falls_through() &&
                                 last->via != Instruction::Via::table &&
                                 !is_spanned[&instruction - gap.instructions().data()];
-        if (!last || is_entry || is_cut_off) functions.push_back({instruction.address});
+        if (!last || is_entry || is_cut_off)
+            functions.push_back({instruction.address, 0, PERFPLUG_FROM_CODE});
         functions.back().end = instruction.end();
         last = &instruction;
     }
@@ -80,15 +81,16 @@ std::optional<std::vector<Function>> discover_functions(const Arch& arch, const 
     if (total > most_bytes) return std::nullopt;
 
     std::vector<Body> gaps;
+    std::vector<Instruction> code;
     for (const Text& text : texts) {
-        std::vector<Instruction> code;
+        code.clear();
         arch.decoder.decode(text, code);
         if (std::ranges::all_of(code, &Instruction::is_padding)) continue;
         for (const Instruction& instruction : code)
             if (instruction.flow == Instruction::Flow::call &&
                 instruction.via == Instruction::Via::direct)
                 starts.push_back(instruction.target);
-        gaps.emplace_back(std::move(code));
+        gaps.emplace_back(std::exchange(code, {}));
     }
     // After a call that never returns, only a pointer to the next function shows where it starts.
     std::vector<uint64_t> taken;

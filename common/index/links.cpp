@@ -51,15 +51,15 @@ Links::Links(const Arch& arch, const ElfView& elf) {
                 section.name == ".rela.plt" || section.name == ".rel.plt");
         }
     }
+    std::ranges::stable_sort(slots_, {}, &PlacedSlot::address);
+    slots_by_content_ = slots_;
+    std::ranges::stable_sort(slots_by_content_, {}, &PlacedSlot::content);
     std::ranges::sort(stored_names_);
     drop_repeats(stored_names_);
 }
 
 void Links::add(const Slot& content, uint64_t address, bool is_slot, bool is_only_called) {
-    if (is_slot) {
-        slots_[address] = content;
-        slots_by_content_.emplace(content, address);
-    }
+    if (is_slot) slots_.push_back({address, content});
     if (is_only_called) return;
     if (content.name.empty())
         stored_addresses_.push_back(content.definition.address);
@@ -75,31 +75,18 @@ std::span<const Links::Export> Links::exported(Definition definition) const {
     return all_with_key(by_definition_, definition, &Export::definition);
 }
 
-std::vector<size_t> Links::hashes_of_exports() const {
-    std::vector<size_t> hashes(by_name_.size());
-    std::ranges::transform(by_name_, hashes.begin(), &Export::name_hash);
-    return hashes;
-}
-
-std::vector<size_t> Links::hashes_of_imports() const {
-    std::vector<size_t> hashes;
-    hashes.reserve(slots_.size() + stored_names_.size());
-    for (const auto& [address, content] : slots_)
-        if (!content.name.empty()) hashes.push_back(hash_of(content.name));
-    for (const std::string_view name : stored_names_) hashes.push_back(hash_of(name));
-    return hashes;
-}
-
 bool Links::is_resolver(uint64_t address) const {
     const Definition resolver{address, true};
-    return !exported(resolver).empty() || slots_by_content_.contains({"", resolver});
+    return !exported(resolver).empty() || !slots_with({"", resolver}).empty();
 }
 
-std::vector<uint64_t> Links::slots_with(const Slot& content) const {
-    std::vector<uint64_t> addresses;
-    for (auto [slot, end] = slots_by_content_.equal_range(content); slot != end; ++slot)
-        addresses.push_back(slot->second);
-    return addresses;
+const Slot* Links::slot_at(uint64_t address) const {
+    const std::span found = all_with_key(slots_, address, &PlacedSlot::address);
+    return found.empty() ? nullptr : &found.back().content;
+}
+
+std::span<const Links::PlacedSlot> Links::slots_with(const Slot& content) const {
+    return all_with_key(slots_by_content_, content, &PlacedSlot::content);
 }
 
 } // namespace perfplug

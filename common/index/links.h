@@ -2,7 +2,7 @@
 // What a linked file's dynamic symbols and relocations say of its functions.
 #pragma once
 
-#include <map>
+#include <algorithm>
 
 #include "common/machine/arch.h"
 
@@ -38,9 +38,14 @@ public:
     std::span<const Export> exported(Definition definition) const;
     bool is_resolver(uint64_t address) const;
 
-    // Of the GOT and the PLT, by their address.
-    const std::map<uint64_t, Slot>& slots() const { return slots_; }
-    std::vector<uint64_t> slots_with(const Slot& content) const;
+    // Of the GOT and the PLT.
+    struct PlacedSlot {
+        uint64_t address = 0;
+        Slot content;
+    };
+    const std::vector<PlacedSlot>& slots() const { return slots_; }
+    const Slot* slot_at(uint64_t address) const;
+    std::span<const PlacedSlot> slots_with(const Slot& content) const;
 
     // What relocations put where any code can read it, rather than in a slot for calls alone.
     const std::vector<uint64_t>& stored_addresses() const { return stored_addresses_; }
@@ -48,17 +53,13 @@ public:
         return std::ranges::binary_search(stored_names_, name);
     }
 
-    // A hash of each name, some more than once.
-    std::vector<size_t> hashes_of_exports() const;
-    std::vector<size_t> hashes_of_imports() const;
     static size_t hash_of(std::string_view name) { return std::hash<std::string_view>()(name); }
 
 private:
     void add(const Slot& content, uint64_t address, bool is_slot, bool is_only_called);
 
     std::vector<Export> by_name_, by_definition_;
-    std::map<uint64_t, Slot> slots_;
-    std::multimap<Slot, uint64_t> slots_by_content_;
+    std::vector<PlacedSlot> slots_, slots_by_content_;
     std::vector<uint64_t> stored_addresses_;
     std::vector<std::string_view> stored_names_;
 };

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Code's answers that need a pass over the whole file.
+// The index's answers that need a pass over the whole file.
 #include "common/base/hash-map.h"
 #include "common/base/sorted.h"
 #include "common/index/binary-index.h"
@@ -132,7 +132,7 @@ std::vector<Text> code_outside(const Arch& arch, const ElfView& elf,
 
 } // namespace
 
-std::vector<Reference> BinaryIndex::find_references() {
+std::vector<Reference> BinaryIndex::find_references() const {
     const std::vector<const Function*> functions = functions_.all();
     HashMap<uint64_t, uint64_t> targets; // to the start of the function or slot
     targets.reserve(functions.size());
@@ -140,7 +140,7 @@ std::vector<Reference> BinaryIndex::find_references() {
         targets[function->start] = function->start;
         targets.try_emplace(function->start + arch_.abi.local_entry_offset, function->start);
     }
-    for (const auto& [address, slot] : links().slots()) targets[address] = address;
+    for (const Links::PlacedSlot& slot : links().slots()) targets[slot.address] = slot.address;
 
     std::vector<Reference> found;
     std::vector<uint64_t> bases;
@@ -171,7 +171,7 @@ std::vector<Reference> BinaryIndex::find_references() {
                             instruction.via == Instruction::Via::none});
         };
         for (const Function* function : functions)
-            if (!function->is_stub) report_all(decode(*function));
+            if (!function->is_stub()) report_all(decode(*function).instructions());
         for (const Text& text : code_outside(arch_, elf_, functions)) {
             std::vector<Instruction> instructions;
             arch_.decoder.decode(text, instructions);
@@ -185,15 +185,15 @@ std::vector<Reference> BinaryIndex::find_references() {
     return found;
 }
 
-std::span<const Reference> BinaryIndex::references_to(uint64_t address) {
-    if (!references_)
-        references_ = is_unsearchable() ? std::vector<Reference>() : find_references();
-    return all_with_key(*references_, address, &Reference::to);
+std::span<const Reference> BinaryIndex::references_to(uint64_t address) const {
+    const std::vector<Reference>& all = references_.get(
+        [&] { return is_unsearchable() ? std::vector<Reference>() : find_references(); });
+    return all_with_key(all, address, &Reference::to);
 }
 
 // A split-stack prologue is a call and then a return. Other code would make that a jump, or align
 // the stack around it.
-bool BinaryIndex::resumes_its_caller(const Function& function) {
+bool BinaryIndex::resumes_its_caller(const Function& function) const {
     const std::span<const Reference> references = references_to(function.start);
     const Function* caller = references.empty() ? nullptr : functions_.at(references[0].from);
     const Instruction* call = caller ? body(*caller).at(references[0].from) : nullptr;
@@ -202,15 +202,18 @@ bool BinaryIndex::resumes_its_caller(const Function& function) {
     return next && next->flow == Instruction::Flow::returns && has_entry_stack(call->address);
 }
 
-const BinaryIndex::PointerCallers& BinaryIndex::pointer_callers() {
-    if (pointer_callers_) return *pointer_callers_;
+const BinaryIndex::PointerCallers& BinaryIndex::pointer_callers() const {
+    return pointer_callers_.get([&] { return find_pointer_callers(); });
+}
+
+BinaryIndex::PointerCallers BinaryIndex::find_pointer_callers() const {
     constexpr size_t most_found = 3, most_examined = 150;
     size_t examined = 0;
-    PointerCallers& found = pointer_callers_.emplace(PointerCallers{});
+    PointerCallers found;
     const auto calls_pointer = [&](const Exit& exit) {
         const bool is_pointer =
             exit.via == Instruction::Via::pointer ||
-            (exit.via == Instruction::Via::slot && !links().slots().contains(exit.target));
+            (exit.via == Instruction::Via::slot && !links().slot_at(exit.target));
         return is_pointer && exit.state == FrameState::framed;
     };
     for (const Function* function : functions_.all()) {

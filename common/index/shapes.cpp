@@ -1,21 +1,21 @@
 // SPDX-License-Identifier: MIT
-// Code's answers for functions whose CFI is absent or says too little.
+// The index's answers for functions whose CFI is absent or says too little.
 #include "common/analysis/shape-tracer.h"
 #include "common/base/hash-map.h"
 #include "common/index/binary-index.h"
 
 namespace perfplug {
 
-const std::vector<FrameShape>& BinaryIndex::shapes(const Function& function) {
-    std::optional<std::vector<FrameShape>>& known = known_[&function].shapes;
-    if (known) return *known;
-    if (!arch_.decoder.stack_effects) return known.emplace();
+const std::vector<FrameShape>& BinaryIndex::shapes(const Function& function) const {
+    return functions_.memos_of(function).shapes.get([&] { return trace(function); });
+}
 
+std::vector<FrameShape> BinaryIndex::trace(const Function& function) const {
     constexpr size_t most_instructions = 200'000;
     const Body& code = body(function);
     if (code.instructions().size() > most_instructions) {
-        give_up(GivenUp::long_function);
-        return known.emplace();
+        give_up(GivenUp::long_function, function.start);
+        return {};
     }
 
     // A .cold part starts with its function's frame, and shows by the way that it goes back.
@@ -29,16 +29,15 @@ const std::vector<FrameShape>& BinaryIndex::shapes(const Function& function) {
     if (!table_ &&
         !std::ranges::count(code.instructions(), Instruction::Flow::returns, &Instruction::flow) &&
         std::ranges::any_of(code.instructions(), goes_back))
-        return known.emplace();
-    return known.emplace(
-        trace_shapes(arch_, {elf_.bytes_at(function.start), function.start}, code));
+        return {};
+    return trace_shapes(arch_, {elf_.bytes_at(function.start), function.start}, code);
 }
 
-FrameShape BinaryIndex::traced_shape_at(uint64_t address) {
+FrameShape BinaryIndex::traced_shape_at(uint64_t address) const {
     const Function* function = arch_.decoder.stack_effects ? functions_.at(address) : nullptr;
     const Instruction* instruction = function ? body(*function).at(address) : nullptr;
-    if (!function && arch_.decoder.stack_effects && !functions_.are_all_known())
-        give_up(GivenUp::unread_code);
+    if (!function && arch_.decoder.stack_effects && functions_.may_have_missed(address))
+        give_up(GivenUp::unread_code, address);
     if (!instruction || shapes(*function).empty()) return {};
     FrameShape shape = shapes(*function)[instruction - body(*function).instructions().data()];
     // A cleared frame pointer marks a thread's start only if nothing goes back from there.
@@ -52,7 +51,7 @@ FrameShape BinaryIndex::traced_shape_at(uint64_t address) {
 
 // A JIT may write its record before the code is there, or from memory that it has freed. Data may
 // follow a call that never returns, so paths are followed only up to their first call.
-bool BinaryIndex::can_have_run(uint64_t address, bool is_return_address) {
+bool BinaryIndex::can_have_run(uint64_t address, bool is_return_address) const {
     using Flow = Instruction::Flow;
     const Function* function = functions_.at(address - is_return_address);
     if (!function) return false;
@@ -81,32 +80,34 @@ bool BinaryIndex::can_have_run(uint64_t address, bool is_return_address) {
     return goes_anywhere;
 }
 
+const Function* BinaryIndex::frame_sharer() const {
+    return frame_sharer_.get([&] { return find_frame_sharer(); });
+}
+
 // Its CFI describes the whole of it by the frame that its entry points make.
-const Function* BinaryIndex::frame_sharer() {
-    if (frame_sharer_) return *frame_sharer_;
+const Function* BinaryIndex::find_frame_sharer() const {
     const std::string_view name = runtime() ? runtime()->calls_shared_frame : "";
-    if (name.empty()) return frame_sharer_.emplace(nullptr);
+    if (name.empty()) return nullptr;
     const auto symbol = std::ranges::find(functions_.symbols(), name, &ElfSymbol::name);
     const Function* caller =
         symbol == functions_.symbols().end() ? nullptr : functions_.at(symbol->value);
-    if (!caller) return frame_sharer_.emplace(nullptr);
+    if (!caller) return nullptr;
     for (const Exit& exit : exits(*caller))
         if (const Function* callee = exit.return_address && exit.via == Instruction::Via::direct
                                          ? functions_.at(exit.target)
                                          : nullptr;
             callee && is_cold_part(*callee))
-            return frame_sharer_.emplace(callee);
-    return frame_sharer_.emplace(nullptr);
+            return callee;
+    return nullptr;
 }
 
 // Assembly often has .cfi_startproc and .cfi_endproc, and nothing between them.
-bool BinaryIndex::has_blank_cfi(const Function& function, const FrameRow& any_row) {
-    return any_row.end >= function.end && !any_row.is_signal_frame && is_as_on_entry(any_row) &&
-           any_row.return_address.kind != RegisterRule::Kind::undefined &&
-           rows_.at(function.start) == &any_row;
+bool BinaryIndex::is_blank(const FrameRow& row) const {
+    return row.is_only_row && !row.is_signal_frame && is_as_on_entry(row) &&
+           row.return_address.kind != RegisterRule::Kind::undefined;
 }
 
-std::optional<FrameShape> BinaryIndex::shape_at(uint64_t address, At at) {
+std::optional<FrameShape> BinaryIndex::shape_at(uint64_t address, At at) const {
     if (!arch_.decoder.stack_effects) return std::nullopt;
     if (table_ && table_->function_at(address)) {
         // The table doesn't follow a prologue or an epilogue step by step.
@@ -116,14 +117,14 @@ std::optional<FrameShape> BinaryIndex::shape_at(uint64_t address, At at) {
         return traced.stack_pointer || !tabled ? traced : *tabled;
     }
     const Function* function = functions_.at(address);
-    if (function && function->is_stub) return std::nullopt;
-    const FrameRow* row = rows_.at(address);
+    if (function && function->is_stub()) return std::nullopt;
+    const FrameRow* row = row_at(address);
     if (!row) {
         if (at == At::call && runtime() && runtime()->frames_code_without_cfi)
             return FrameShape{FrameState::framed};
         return traced_shape_at(address);
     }
-    if (!function || !has_blank_cfi(*function, *row)) return std::nullopt;
+    if (!function || !is_blank(*row)) return std::nullopt;
     const FrameShape traced = traced_shape_at(address);
     const bool is_untouched = traced.stack_pointer == 0 && traced.state == FrameState::frameless;
     return traced.state == FrameState::unknown || is_untouched ? std::nullopt

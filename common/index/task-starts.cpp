@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Code's answer on where a task starts that clone() has given a stack of its own. The CFI there is
-// its parent's or absent, and so would find a caller in whatever the new stack holds.
+// The index's answer on where a task starts that clone() has given a stack of its own. The CFI
+// there is its parent's or absent, and so would find a caller in whatever the new stack holds.
 #include "common/index/binary-index.h"
 
 namespace perfplug {
@@ -24,12 +24,13 @@ bool holds_any(std::string_view code, std::span<const std::string_view> instruct
 
 } // namespace
 
-AfterClone BinaryIndex::after_clone(uint64_t address) {
+AfterClone BinaryIndex::after_clone(uint64_t address) const {
     const CloneCall& clone = arch_.abi.frame_layout.clone;
     if (clone.instruction.empty()) return AfterClone::neither;
     const std::string_view before = text_before(elf_, address);
+    // Nearly no code has one, which a search forwards shows far sooner.
+    if (before.find(clone.instruction) == before.npos) return AfterClone::neither;
     const size_t found = before.rfind(clone.instruction);
-    if (found == before.npos) return AfterClone::neither;
     const uint64_t call = address - before.size() + found, after = call + clone.instruction.size();
 
     std::string_view arguments = text_before(elf_, call);

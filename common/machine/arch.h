@@ -14,9 +14,10 @@ class Subchain;
 
 // What the kernel's walk gets wrong, and how to mend it.
 struct RepairRule {
-    FrameRule (*frame_rule)(BinaryIndex& code, const FrameRow& row, uint64_t address) = nullptr;
-    void (*repair_user_chain)(Subchain& part) = nullptr;
-    void (*repair_kernel_chain)(Subchain& part) = nullptr; // optional
+    FrameRule (*frame_rule)(const BinaryIndex& code, const FrameRow& row,
+                            uint64_t address) = nullptr;
+    void (*repair_user_chain)(Subchain& subchain) = nullptr;
+    void (*repair_kernel_chain)(Subchain& subchain) = nullptr; // optional
     // For `perfplug explain`: what repair does to a sample under this rule.
     std::string_view (*describe)(FrameRule rule) = nullptr;
 };

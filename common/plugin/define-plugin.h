@@ -6,7 +6,7 @@
 //
 // The class is constructed from a Host. It has a method for each hook that it wants, named like
 // the hook, taking references and returning a perfplug_status or nothing; `classify` returns
-// its number. It fails by throwing.
+// the number for a place. It fails by throwing.
 #pragma once
 
 #include <type_traits>
@@ -26,6 +26,7 @@ struct About {
     const perfplug_option* options = nullptr;
     uint32_t needs = 0;
     uint64_t traits = 0;
+    bool reads_culprits = false;
 };
 
 namespace detail {
@@ -86,7 +87,8 @@ constexpr perfplug_plugin define_plugin(const About& about) {
     entry.operands = about.operands;
     entry.options = about.options;
     entry.needs = about.needs;
-    entry.traits = about.traits;
+    entry.traits = about.traits | PERFPLUG_CLASSIFIES_PLACES |
+                   (about.reads_culprits ? 0 : PERFPLUG_IGNORES_CULPRITS);
     entry.open = [](const perfplug_host* host, void** state) {
         return detail::guarded(host, [&] { *state = new Plugin(Host(host)); });
     };
@@ -96,6 +98,7 @@ constexpr perfplug_plugin define_plugin(const About& about) {
     if constexpr (requires { &Plugin::begin; }) entry.begin = hook<Plugin, &Plugin::begin>;
     if constexpr (requires { &Plugin::finish; }) entry.finish = hook<Plugin, &Plugin::finish>;
     if constexpr (requires { &Plugin::unwind; }) entry.unwind = hook<Plugin, &Plugin::unwind>;
+    if constexpr (requires { &Plugin::foresee; }) entry.foresee = hook<Plugin, &Plugin::foresee>;
     if constexpr (requires { &Plugin::stack; }) entry.stack = hook<Plugin, &Plugin::stack>;
     if constexpr (requires { &Plugin::frame; }) entry.frame = hook<Plugin, &Plugin::frame>;
     if constexpr (requires { &Plugin::sample; }) entry.sample = hook<Plugin, &Plugin::sample>;

@@ -4,6 +4,7 @@
 
 #include <perfplug/plugin.h>
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -48,6 +49,7 @@ inline bool is_unsampled(const perfplug_stack& stack) {
 class Host {
 public:
     explicit Host(const perfplug_host* table) : table_(table) {}
+    const perfplug_host* table() const { return table_; }
 
     bool can(perfplug_capability capability) const { return table_->capabilities & capability; }
 
@@ -61,9 +63,9 @@ public:
     }
 
     FILE* output() const { return checked(table_->output(table_)); }
-    bool default_output(const char* path) const { return newer().default_output(table_, path); }
+    bool default_output(const char* path) const { return table_->default_output(table_, path); }
     void protect_input(const std::string& path) const {
-        newer().protect_input(table_, path.c_str());
+        table_->protect_input(table_, path.c_str());
     }
     // The host reports write errors.
     void write(std::string_view text) const { (void)fwrite(text.data(), 1, text.size(), output()); }
@@ -78,11 +80,11 @@ public:
     }
 
     void read(const char* path = nullptr) const { table_->read(table_, path); }
-    void read_pipe(const perfplug_pipe& pipe) const { newer().read_pipe(table_, &pipe); }
+    void read_pipe(const perfplug_pipe& pipe) const { table_->read_pipe(table_, &pipe); }
     void offer_binary(const std::string& build_id, const std::string& path) const {
-        newer().offer_binary(table_, build_id.c_str(), path.c_str());
+        table_->offer_binary(table_, build_id.c_str(), path.c_str());
     }
-    void set_exit_status(int status) const { newer().set_exit_status(table_, status); }
+    void set_exit_status(int status) const { table_->set_exit_status(table_, status); }
     Bytes feature(uint32_t number) const {
         size_t size = 0;
         const void* data = table_->feature(table_, number, &size);
@@ -97,13 +99,13 @@ public:
         return checked(table_->frame_at(table_, space, address, context, role));
     }
     FrameId frame_near(FrameId like, int64_t distance) const {
-        return checked(newer().frame_near(table_, like, distance));
+        return checked(table_->frame_near(table_, like, distance));
     }
     FrameId derive(FrameId like, perfplug_origin origin, perfplug_reason reason) const {
         return checked(table_->derive(table_, like, origin, reason));
     }
     std::span<const FrameId> own_frames(const perfplug_sample& sample) const {
-        const FrameId* frames = newer().own_frames(table_, &sample);
+        const FrameId* frames = table_->own_frames(table_, &sample);
         return {frames, frames ? sample.stack->count : 0};
     }
     void judge(perfplug_verdict verdict, perfplug_reason reason, FrameId culprit) const {
@@ -115,9 +117,18 @@ public:
         return {first, count};
     }
     const perfplug_mapping* mapping_at(uint32_t space, uint64_t address) const {
-        return newer().mapping_at(table_, space, address);
+        return table_->mapping_at(table_, space, address);
     }
-    uint64_t files_key(uint32_t space) const { return newer().files_key(table_, space); }
+    uint64_t files_key(uint32_t space) const { return table_->files_key(table_, space); }
+
+    const perfplug_link_map* link_map(uint32_t space) const {
+        return table_->link_map(table_, space);
+    }
+
+    unsigned thread_count() const { return table_->thread_count(table_); }
+    // Calls work(item, thread) for each item below `count`, on threads that are numbered from 0.
+    // Throws what any of the calls threw.
+    void run_in_parallel(size_t count, const std::function<void(size_t, unsigned)>& work) const;
 
     const perfplug_binary* binary(const perfplug_module& module) const {
         return table_->binary(table_, &module, 0, nullptr);
@@ -131,9 +142,6 @@ public:
         return *checked(table_->open_binary(table_, path));
     }
     Dwarf* dwarf(const perfplug_binary& binary) const { return table_->dwarf(table_, &binary); }
-    Dwarf_CFI_s* cfi(const perfplug_binary& binary, int section, uint64_t address) const {
-        return table_->cfi(table_, &binary, section, address);
-    }
 
     std::optional<perfplug_value> field(const perfplug_sample& sample, const char* name) const {
         perfplug_value value{};
@@ -150,11 +158,6 @@ public:
     }
 
 private:
-    const perfplug_host& newer() const {
-        if (!PERFPLUG_HAS(table_, own_frames)) fail("this plugin needs a newer libperfplug");
-        return *table_;
-    }
-
     template <class T>
     static T* checked(T* result) {
         if (!result) throw ServiceFailed();

@@ -3,7 +3,6 @@ common_libcode_la_SOURCES += \
 	common/repair/call-paths.cpp common/repair/call-paths.h \
 	common/repair/closure-callers.cpp \
 	common/repair/code-address.h \
-	common/repair/code-cache.cpp common/repair/code-cache.h \
 	common/repair/frame-examiner.cpp common/repair/frame-examiner.h \
 	common/repair/frame-records.cpp common/repair/frame-records.h \
 	common/repair/jit-examiner.cpp common/repair/jit-examiner.h \

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/repair/call-paths.h"
 
+#include <map>
 #include <set>
 #include <utility>
 
@@ -22,15 +23,16 @@ enum class Reach : uint8_t {
 // entered both before and after the one frame that the kernel's walk went through.
 class CallGraph {
 public:
-    CallGraph(ProcessCode& process, PointerTargets* pointer_targets, FunctionRef leaf, Reach reach)
+    CallGraph(const ProcessCode& process, const PointerTargets* pointer_targets, FunctionRef leaf,
+              Reach reach)
         : process_(process), pointer_targets_(pointer_targets), leaf_(leaf), reach_(reach) {}
 
-    SkippedCallers bridge(BinaryIndex& code, const Exit& call) {
+    SkippedCallers bridge(const BinaryIndex& code, const Exit& call) {
         nodes_.resize(first_function);
         nodes_[gate].is_past_frame = true;
         link(origin, code, {0, call.target, call.via}, false);
         for (size_t node = first_function; node < nodes_.size(); ++node) expand(node);
-        for (const auto& [binary, what] : given_up_) binary->give_up(what);
+        for (const auto& [binary, what] : given_up_) binary->give_up(what, call.return_address);
         std::vector<size_t> ends{anywhere};
         for (size_t node = gate; node < nodes_.size(); ++node)
             if (is_leaf(node)) ends.push_back(node);
@@ -51,45 +53,45 @@ private:
         uint64_t return_address; // 0 for a jump
     };
     struct Node {
-        FunctionRef routine;
+        FunctionRef holder;
         bool is_past_frame = false, is_live = false;
         std::vector<Edge> edges;
     };
 
     bool is_leaf(size_t node) const {
-        return nodes_[node].routine == leaf_ && nodes_[node].is_past_frame;
+        return nodes_[node].holder == leaf_ && nodes_[node].is_past_frame;
     }
 
-    size_t give_up(BinaryIndex& code, GivenUp what) {
+    size_t give_up(const BinaryIndex& code, GivenUp what) {
         given_up_.emplace(&code, what);
         return anywhere;
     }
 
-    size_t node_for(FunctionRef routine, bool is_past_frame) {
+    size_t node_for(FunctionRef holder, bool is_past_frame) {
         if (nodes_.size() > most_nodes)
-            return give_up(*nodes_[first_function].routine.code, GivenUp::forward_search);
+            return give_up(*nodes_[first_function].holder.code, GivenUp::forward_search);
         const auto [entry, is_new] =
-            index_.try_emplace({routine.function, is_past_frame}, nodes_.size());
-        if (is_new) nodes_.push_back({routine, is_past_frame, false, {}});
+            index_.try_emplace({holder.function, is_past_frame}, nodes_.size());
+        if (is_new) nodes_.push_back({holder, is_past_frame, false, {}});
         return entry->second;
     }
 
-    void link(size_t from, BinaryIndex& code, const Exit& exit, bool is_past_frame) {
+    void link(size_t from, const BinaryIndex& code, const Exit& exit, bool is_past_frame) {
         const auto add = [&](size_t to) {
             nodes_[from].edges.push_back({to, exit.return_address});
         };
-        const auto enter = [&](FunctionRef routine) {
-            if (is_past_frame && routine != leaf_ && routine.code->is_unsearchable())
-                return add(give_up(*routine.code, GivenUp::large_binary));
-            if (routine.code->is_unread(*routine.function))
-                return add(give_up(*routine.code, GivenUp::unread_code));
-            if (reach_ == Reach::unusual || !is_past_frame || routine == leaf_ ||
-                routine.code->returns(*routine.function))
-                add(node_for(routine, is_past_frame));
+        const auto enter = [&](FunctionRef holder) {
+            if (is_past_frame && holder != leaf_ && holder.code->is_unsearchable())
+                return add(give_up(*holder.code, GivenUp::large_binary));
+            if (holder.code->is_unread(*holder.function))
+                return add(give_up(*holder.code, GivenUp::unread_code));
+            if (reach_ == Reach::unusual || !is_past_frame || holder == leaf_ ||
+                holder.code->returns(*holder.function))
+                add(node_for(holder, is_past_frame));
         };
         if (exit.via == Instruction::Via::gate && is_past_frame) return add(gate);
-        const ProcessCode::Targets& targets = process_.targets(code, exit);
-        std::ranges::for_each(targets.routines, enter);
+        const ProcessCode::Targets targets = process_.targets(code, exit);
+        std::ranges::for_each(targets.functions, enter);
         if (targets.is_unread) add(give_up(code, GivenUp::unread_code));
         if (!targets.by_pointer && !targets.is_elsewhere) return;
         if (!pointer_targets_) return add(anywhere);
@@ -100,27 +102,27 @@ private:
         if (!follows_any && (reach_ == Reach::named || nodes_[from].is_past_frame)) return;
         const PointerTargets::Set& set =
             is_past_frame ? pointer_targets_->frameless()
-                          : (framed_ = pointer_targets_->framed(code, reach_ == Reach::unusual));
+                          : pointer_targets_->framed(code, reach_ == Reach::unusual);
         if (set.is_too_large && follows_any) return add(anywhere);
         if (set.is_too_large || set.may_lack_some) add(doubt);
         // The C library keeps pointers to its own functions to itself.
-        const auto can_hand_over = [&](BinaryIndex* taken_in) {
+        const auto can_hand_over = [&](const BinaryIndex* taken_in) {
             return taken_in == &code || reach_ == Reach::unusual || !taken_in->is_c_library();
         };
-        for (const PointerTargets::PointerTarget& target : set.taken)
-            if (std::ranges::any_of(target.taken_in, can_hand_over)) enter(target.routine);
+        for (const PointerTargets::Taken& taken : set.taken)
+            if (std::ranges::any_of(taken.in, can_hand_over)) enter(taken.function);
     }
 
     void expand(size_t node) {
-        const FunctionRef routine = nodes_[node].routine;
+        const FunctionRef holder = nodes_[node].holder;
         const bool is_past_frame = nodes_[node].is_past_frame;
-        if (is_past_frame && routine.code->is_unsearchable())
-            return nodes_[node].edges.push_back({give_up(*routine.code, GivenUp::large_binary), 0});
-        for (const Exit& exit : routine.code->exits(*routine.function)) {
+        if (is_past_frame && holder.code->is_unsearchable())
+            return nodes_[node].edges.push_back({give_up(*holder.code, GivenUp::large_binary), 0});
+        for (const Exit& exit : holder.code->exits(*holder.function)) {
             if (!exit.return_address)
-                link(node, *routine.code, exit, is_past_frame);
+                link(node, *holder.code, exit, is_past_frame);
             else if (is_past_frame ? may_be_frameless(exit.state) : may_be_framed(exit.state))
-                link(node, *routine.code, exit, true);
+                link(node, *holder.code, exit, true);
         }
     }
 
@@ -170,9 +172,9 @@ private:
     // The one function that makes all of a step's calls, itself or in its .cold part.
     std::optional<InferredFrame> only_caller(const Step& step) const {
         for (const auto& [node, return_addresses] : step.calls) {
-            const FunctionRef routine = nodes_[node].routine;
+            const FunctionRef holder = nodes_[node].holder;
             const auto is_its_own = [&, caller = node](const auto& other) {
-                const FunctionRef part = nodes_[other.first].routine;
+                const FunctionRef part = nodes_[other.first].holder;
                 return other.first == caller ||
                        (part.code->is_cold_part(*part.function) &&
                         std::ranges::count(nodes_[caller].edges, other.first, &Edge::to));
@@ -180,7 +182,7 @@ private:
             if (!std::ranges::all_of(step.calls, is_its_own)) continue;
             const bool is_unique = step.calls.size() == 1 && return_addresses.size() == 1;
             return InferredFrame{
-                {routine.code, is_unique ? *return_addresses.begin() : routine.function->start},
+                {holder.code, is_unique ? *return_addresses.begin() : holder.function->start},
                 is_unique};
         }
         return std::nullopt;
@@ -188,86 +190,88 @@ private:
 
     // Each step gets nearer to the leaf or offers a choice, so this ends.
     SkippedCallers follow() const {
-        SkippedCallers gap{
+        SkippedCallers skipped{
             .is_bridged = true, .is_traced = index_.contains({leaf_.function, true}), .frames = {}};
         for (Step step = step_from({origin}); !step.can_be_lost; step = step_from(step.callees)) {
-            gap.is_whole = step.calls.empty();
+            skipped.is_whole = step.calls.empty();
             const std::optional<InferredFrame> caller =
                 step.can_end ? std::nullopt : only_caller(step);
             if (!caller) break;
-            gap.frames.push_back(*caller);
+            skipped.frames.push_back(*caller);
         }
-        return gap;
+        return skipped;
     }
 
-    ProcessCode& process_;
-    PointerTargets* pointer_targets_; // null for the gate, to which any pointer may lead
+    const ProcessCode& process_;
+    const PointerTargets* pointer_targets_; // null for the gate, to which any pointer may lead
     FunctionRef leaf_;
     Reach reach_;
-    PointerTargets::Set framed_;
-    std::set<std::pair<BinaryIndex*, GivenUp>> given_up_;
+    std::set<std::pair<const BinaryIndex*, GivenUp>> given_up_;
     std::vector<Node> nodes_;
     HashMap<std::pair<const Function*, bool>, size_t> index_;
 };
 
 } // namespace
 
-const SkippedCallers& CallPaths::gap(Site return_address, FunctionRef leaf) {
-    std::unique_ptr<SkippedCallers>& known =
-        gaps_[{return_address.code, return_address.address, leaf.function}];
-    if (known) return *known;
-    SkippedCallers& gap = *(known = std::make_unique<SkippedCallers>());
-    const std::optional<Exit> call = return_address.code->call_before(return_address.address);
-    if (!call) return gap;
+SkippedCallers CallPaths::search(Site return_address, FunctionRef leaf) const {
+    const BinaryIndex& code = *return_address.code;
+    const std::optional<Exit> call = code.call_before(return_address.address);
+    if (!call) return {};
     // Such a call enters the middle of a function, whose address nothing takes.
-    if (BinaryIndex& code = *return_address.code;
-        call->via == Instruction::Via::pointer &&
+    if (call->via == Instruction::Via::pointer &&
         code.resumes_its_caller(*code.functions().at(return_address.address - 1)))
-        return gap = {.is_bridged = true, .frames = {}};
-    PointerTargets* pointer_targets =
-        leaf ? &pointer_targets_.try_emplace(leaf, process_, leaf).first->second : nullptr;
+        return {.is_bridged = true, .frames = {}};
+
+    const PointerTargets* pointer_targets =
+        leaf ? &pointer_targets_.get(leaf.function, [&] { return PointerTargets(process_, leaf); })
+             : nullptr;
     const auto bridge = [&](Reach reach) {
-        return CallGraph(process_, pointer_targets, leaf, reach)
-            .bridge(*return_address.code, *call);
+        return CallGraph(process_, pointer_targets, leaf, reach).bridge(code, *call);
     };
     // Named calls must compete with the nearest pointers; where it takes a pointer, any is as
     // likely.
-    gap = bridge(Reach::named);
-    if (!leaf) return gap;
-    if (!gap.is_bridged || (gap.is_traced && (gap.is_whole || !gap.frames.empty())))
-        gap = bridge(gap.is_bridged ? Reach::near_pointer : Reach::any_pointer);
-    if (!gap.is_bridged) gap = bridge(Reach::unusual);
-    return gap;
+    SkippedCallers skipped = bridge(Reach::named);
+    if (!leaf) return skipped;
+    if (!skipped.is_bridged || (skipped.is_traced && (skipped.is_whole || !skipped.frames.empty())))
+        skipped = bridge(skipped.is_bridged ? Reach::near_pointer : Reach::any_pointer);
+    return skipped.is_bridged ? skipped : bridge(Reach::unusual);
 }
 
-Certainty CallPaths::enters(Site return_address, FunctionRef routine) {
-    const auto [entry, is_new] = entered_.try_emplace(
-        {return_address.code, return_address.address, routine.function}, Certainty::no);
-    Certainty& answer = entry->second;
-    if (!is_new) return answer;
-    BinaryIndex& code = *return_address.code;
+const SkippedCallers& CallPaths::skipped_between(Site return_address, FunctionRef leaf) const {
+    return skipped_.get({return_address.code, return_address.address, leaf.function},
+                        [&] { return search(return_address, leaf); });
+}
+
+Certainty CallPaths::follow_jumps(Site return_address, FunctionRef callee) const {
+    const BinaryIndex& code = *return_address.code;
     const std::optional<Exit> call = code.call_before(return_address.address);
     if (!call)
-        return answer = code.functions().at(return_address.address - 1) ? Certainty::no
-                                                                        : Certainty::maybe;
+        return code.functions().at(return_address.address - 1) ? Certainty::no : Certainty::maybe;
 
-    std::set<FunctionRef> entered;
-    for (std::vector<std::pair<BinaryIndex*, Exit>> pending{{&code, *call}}; !pending.empty();) {
-        const ProcessCode::Targets& targets =
+    Certainty answer = Certainty::no;
+    HashSet<const Function*> entered;
+    for (std::vector<std::pair<const BinaryIndex*, Exit>> pending{{&code, *call}};
+         !pending.empty();) {
+        const ProcessCode::Targets targets =
             process_.targets(*pending.back().first, pending.back().second);
         pending.pop_back();
         if (targets.by_pointer || targets.is_elsewhere || targets.is_unread ||
             entered.size() > most_nodes)
             answer = Certainty::maybe;
-        for (const FunctionRef target : targets.routines) {
-            if (target == routine) return answer = Certainty::yes;
-            if (entered.size() > most_nodes || !entered.insert(target).second) continue;
+        for (const FunctionRef target : targets.functions) {
+            if (target == callee) return Certainty::yes;
+            if (entered.size() > most_nodes || !entered.insert(target.function).second) continue;
             for (const Exit& exit : target.code->exits(*target.function))
                 if (!exit.return_address) pending.emplace_back(target.code, exit);
         }
     }
-    if (entered.size() > most_nodes) code.give_up(GivenUp::forward_search);
+    if (entered.size() > most_nodes) code.give_up(GivenUp::forward_search, return_address.address);
     return answer;
+}
+
+Certainty CallPaths::enters(Site return_address, FunctionRef callee) const {
+    return entered_.get({return_address.code, return_address.address, callee.function},
+                        [&] { return follow_jumps(return_address, callee); });
 }
 
 } // namespace perfplug

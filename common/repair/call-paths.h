@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Which calls lead from a return address in a chain to the function below it.
+// Which calls lead from a return address in a chain to the function below it. Any thread may ask.
 #pragma once
 
 #include <memory>
@@ -7,14 +7,6 @@
 #include "common/repair/pointer-targets.h"
 
 namespace perfplug {
-
-// An address in a binary.
-struct Site {
-    BinaryIndex* code = nullptr;
-    uint64_t address = 0;
-
-    auto operator<=>(const Site&) const = default;
-};
 
 struct InferredFrame {
     Site site;
@@ -33,27 +25,28 @@ enum class Certainty : uint8_t { no, maybe, yes };
 
 class CallPaths {
 public:
-    explicit CallPaths(std::function<ProcessCode::Files()> load) : process_(std::move(load)) {}
+    explicit CallPaths(const LinkMap& files) : process_(files) {}
 
     // The call before `return_address` entered a function that made a frame, and that got to
     // `leaf` through functions that made none. Names each of them that is the only possible one.
-    // No routine stands for the gate to system calls.
-    const SkippedCallers& gap(Site return_address, FunctionRef leaf);
-
-    // Whether that call can have entered `routine` itself, perhaps through stubs and tail calls.
-    Certainty enters(Site return_address, FunctionRef routine);
-
+    // No function stands for the gate to system calls.
+    const SkippedCallers& skipped_between(Site return_address, FunctionRef leaf) const;
+    // Whether that call can have entered `callee` itself, perhaps through stubs and tail calls.
+    Certainty enters(Site return_address, FunctionRef callee) const;
     // The one call of `runner` that passes it this closure, from a function with a frame.
-    const SkippedCallers& giver_of(FunctionRef closure, FunctionRef runner);
+    const SkippedCallers& giver_of(FunctionRef closure, FunctionRef runner) const;
 
 private:
+    SkippedCallers search(Site return_address, FunctionRef leaf) const;
+    Certainty follow_jumps(Site return_address, FunctionRef callee) const;
+
     ProcessCode process_;
-    std::map<FunctionRef, PointerTargets> pointer_targets_;
-    std::map<std::pair<FunctionRef, FunctionRef>, SkippedCallers> givers_;
     // A function's place in memory tells its binary too.
     using Question = std::tuple<const BinaryIndex*, uint64_t, const Function*>;
-    HashMap<Question, std::unique_ptr<SkippedCallers>> gaps_;
-    HashMap<Question, Certainty> entered_;
+    MemoMap<const Function*, PointerTargets> pointer_targets_;
+    MemoMap<std::pair<const Function*, const Function*>, SkippedCallers> givers_;
+    MemoMap<Question, SkippedCallers> skipped_;
+    MemoMap<Question, Certainty> entered_;
 };
 
 } // namespace perfplug

@@ -7,7 +7,7 @@ namespace perfplug {
 namespace {
 
 // Since the call before, the code has taken the closure's address, or that of a constant with it.
-bool passes_closure(BinaryIndex& code, const Body& body, const Instruction& call,
+bool passes_closure(const BinaryIndex& code, const Body& body, const Instruction& call,
                     uint64_t closure) {
     for (const Instruction* at = &call; at != body.instructions().data();) {
         if ((--at)->flow != Instruction::Flow::goes_on) return false;
@@ -17,8 +17,9 @@ bool passes_closure(BinaryIndex& code, const Body& body, const Instruction& call
     return false;
 }
 
-SkippedCallers find_giver(BinaryIndex& code, const Function& runner, const Function& closure) {
-    SkippedCallers gap;
+SkippedCallers find_giver(const BinaryIndex& code, const Function& runner,
+                          const Function& closure) {
+    SkippedCallers skipped;
     const Function* giver = nullptr;
     for (const Reference& reference : code.references_to(runner.start)) {
         const Function* caller = code.functions().at(reference.from);
@@ -28,7 +29,7 @@ SkippedCallers find_giver(BinaryIndex& code, const Function& runner, const Funct
             continue;
         if (giver || code.rule_at(call->address, At::call).state != FrameState::framed) return {};
         giver = caller;
-        gap = {true, true, true, {{{&code, call->end()}, true}}};
+        skipped = {true, true, true, {{{&code, call->end()}, true}}};
     }
     // A closure that is named elsewhere too may have come by another way.
     const auto is_elsewhere = [&](const Reference& reference) {
@@ -37,16 +38,17 @@ SkippedCallers find_giver(BinaryIndex& code, const Function& runner, const Funct
         return user && user != giver;
     };
     return std::ranges::any_of(code.references_to(closure.start), is_elsewhere) ? SkippedCallers()
-                                                                                : gap;
+                                                                                : skipped;
 }
 
 } // namespace
 
-const SkippedCallers& CallPaths::giver_of(FunctionRef closure, FunctionRef runner) {
-    const auto [known, is_new] = givers_.try_emplace({closure, runner});
-    if (is_new && closure.code == runner.code)
-        known->second = find_giver(*runner.code, *runner.function, *closure.function);
-    return known->second;
+const SkippedCallers& CallPaths::giver_of(FunctionRef closure, FunctionRef runner) const {
+    return givers_.get({closure.function, runner.function}, [&] {
+        return closure.code == runner.code
+                   ? find_giver(*runner.code, *runner.function, *closure.function)
+                   : SkippedCallers();
+    });
 }
 
 } // namespace perfplug

@@ -5,7 +5,7 @@
 
 namespace perfplug {
 
-FrameExaminer::FrameExaminer(Host host, CodeCache& codes) : host_(host), codes_(codes) {
+FrameExaminer::FrameExaminer(Host host) : host_(host) {
     unmapped_[0].is_zero = true;
     for (unsigned i = 0; i < widest_alignment; ++i)
         unmapped_[1 + i].site.address = widest_alignment + i;
@@ -29,7 +29,7 @@ FrameFacts FrameExaminer::examine(const perfplug_frame& frame, uint32_t space) {
         return entry;
     }
     uint64_t address = 0;
-    BinaryIndex* code = codes_.of(host_.binary(frame, address));
+    const BinaryIndex* code = index_of(host_.binary(frame, address));
     if (is_generated_code(*frame.module)) return jit_.examine(frame, space, code, address);
     if (code) {
         entry = FrameFacts::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS);

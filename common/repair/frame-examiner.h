@@ -5,7 +5,7 @@
 #include <deque>
 
 #include "common/base/id-table.h"
-#include "common/repair/code-cache.h"
+#include "common/plugin/index.h"
 #include "common/repair/jit-examiner.h"
 #include "common/repair/subchain.h"
 
@@ -13,14 +13,14 @@ namespace perfplug {
 
 class FrameExaminer {
 public:
-    FrameExaminer(Host host, CodeCache& codes);
+    explicit FrameExaminer(Host host);
 
     void begin(const perfplug_recording& recording) { jit_.begin(recording); }
 
     struct Known {
         const FrameFacts* entry = nullptr;
         uint8_t context = 0;
-        bool starts_part = false, is_zero = false, is_marker = false;
+        bool starts_subchain = false, is_zero = false, is_marker = false;
     };
 
     Known of(FrameId id, uint32_t space) {
@@ -34,8 +34,7 @@ private:
     bool is_data(const perfplug_frame& frame, uint32_t space) const;
 
     Host host_;
-    CodeCache& codes_;
-    JitExaminer jit_{host_, codes_};
+    JitExaminer jit_{host_};
     std::deque<FrameFacts> entries_;
     FrameFacts in_data_;
     // Of such noise, rules ask only whether it is zero, and whether it could be an instruction's

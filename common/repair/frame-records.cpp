@@ -7,30 +7,31 @@ namespace perfplug {
 namespace {
 
 // Whether the call before `caller` enters `callee`, and can't lead there in any other way.
-bool is_only_caller(const Subchain& part, const FrameFacts& caller, const FrameFacts& callee) {
-    const SkippedCallers* gap = part.gap(caller, callee);
-    return gap && !gap->is_bridged && part.enters(caller, callee) == Certainty::yes;
+bool is_only_caller(const Subchain& subchain, const FrameFacts& caller, const FrameFacts& callee) {
+    if (subchain.enters(caller, callee) != Certainty::yes) return false;
+    const SkippedCallers* skipped = subchain.skipped_between(caller, callee);
+    return skipped && !skipped->is_bridged;
 }
 
 class Walk {
 public:
-    Walk(Subchain& part, FrameRecords records) : part_(part), records_(records) {}
+    Walk(Subchain& subchain, FrameRecords records) : subchain_(subchain), records_(records) {}
 
     void run() {
         uint32_t index = records_.first;
-        if (part_.link && part_.is_return_address_of(*part_.link, part_[0])) {
-            part_.add_link();
+        if (subchain_.link && subchain_.is_return_address_of(*subchain_.link, subchain_[0])) {
+            subchain_.add_link();
             // The pair that the kernel found next is the leaf's caller's, or an ancestor's of that.
-            const bool is_usable = part_[0].rule.state == FrameState::frameless;
-            index =
-                is_usable ? step(*part_.link, 0) : cross_gap(*part_.link, 0, FrameState::doubtful);
+            const bool is_usable = subchain_[0].rule.state == FrameState::frameless;
+            index = is_usable ? step(*subchain_.link, 0)
+                              : cross_skipped(*subchain_.link, 0, FrameState::doubtful);
         }
-        while (index < part_.size()) {
-            const FrameFacts& entry = part_[index];
+        while (index < subchain_.size()) {
+            const FrameFacts& entry = subchain_[index];
             const bool is_plain = entry.rule.state == FrameState::framed && !entry.is_in_vdso &&
                                   entry.role == FunctionRole::ordinary &&
-                                  !entry.may_be_in_prologue && index + 1 < part_.size() &&
-                                  part_[index + 1].may_be_return_address;
+                                  !entry.may_be_in_prologue && index + 1 < subchain_.size() &&
+                                  subchain_[index + 1].may_be_return_address;
             index = is_plain ? index + 1 : step(entry, index);
         }
         if (shows_frameless_callers_) keep_if_exact();
@@ -42,193 +43,204 @@ private:
     // Deals with what follows `entry`, which stands at or just after `index`. Gives the next index.
     uint32_t step(const FrameFacts& entry, uint32_t index) {
         const FrameState state = entry.rule.state;
-        const bool is_last = index + 1 == part_.size() || !part_[index + 1].may_be_return_address;
-        const uint32_t callee = &entry == part_.link ? 0 : index - 1;
-        if (is_trampoline(entry, callee < part_.size() ? &part_[callee] : part_.walked_callee))
+        const bool is_last =
+            index + 1 == subchain_.size() || !subchain_[index + 1].may_be_return_address;
+        const uint32_t callee = &entry == subchain_.link ? 0 : index - 1;
+        if (is_trampoline(entry,
+                          callee < subchain_.size() ? &subchain_[callee] : subchain_.walked_callee))
             return cross_signal(index);
         if (entry.backing == FrameFacts::Backing::return_probe) return cross_return_probe(index);
         if (entry.is_root && (is_last || !goes_on_past_root(entry, index))) {
-            part_.end_after(index);
+            subchain_.end_after(index);
             return done;
         }
         if (entry.may_be_in_prologue && !is_last)
-            return cross_gap(entry, index, FrameState::frameless);
+            return cross_skipped(entry, index, FrameState::frameless);
         if (state == FrameState::unknown) return pass_unknown(entry, index);
-        return state == FrameState::framed ? follow(entry, index) : cross_gap(entry, index, state);
+        return state == FrameState::framed ? follow(entry, index)
+                                           : cross_skipped(entry, index, state);
     }
 
     // A stack that was given up may be in use again, so what was read from it has to verify.
     bool goes_on_past_root(const FrameFacts& root, uint32_t index) const {
         const bool is_framed = root.rule.state == FrameState::framed;
         if (root.role != FunctionRole::leaves_stack) return is_framed;
-        if (part_.sound_tail(index) != index + 1) return false;
-        if (is_framed) return part_.enters(part_[index + 1], root) == Certainty::yes;
-        const SkippedCallers* gap = part_.gap(part_[index + 1], root);
-        return gap && gap->is_traced;
+        if (subchain_.sound_tail(index) != index + 1) return false;
+        if (is_framed) return subchain_.enters(subchain_[index + 1], root) == Certainty::yes;
+        const SkippedCallers* skipped = subchain_.skipped_between(subchain_[index + 1], root);
+        return skipped && skipped->is_traced;
     }
 
     // The next entry is from the function's own record.
     uint32_t follow(const FrameFacts& entry, uint32_t index) {
         const uint32_t next = index + 1;
         const bool has_switched = entry.role == FunctionRole::switches_stack;
-        if (next == part_.size() && (part_.is_at_depth_limit || !has_switched)) {
-            part_.ends_early(index);
+        if (next == subchain_.size() && (subchain_.is_at_depth_limit || !has_switched)) {
+            subchain_.ends_early(index);
             return done;
         }
-        if (next < part_.size()) {
-            const FrameFacts& caller = part_[next];
+        if (next < subchain_.size()) {
+            const FrameFacts& caller = subchain_[next];
             if (entry.role == FunctionRole::injected && caller.site.code)
                 return step(FrameFacts::at(*caller.site.code, caller.site.address, false), next);
             if (caller.may_be_return_address) return next;
             if (caller.is_zero && entry.never_returns() && !has_switched) {
-                part_.end_after(index);
+                subchain_.end_after(index);
                 return done;
             }
             // The recording may just lack a mapping.
             if (caller.backing == FrameFacts::Backing::unmapped && !caller.is_zero &&
-                part_.sound_tail(next) == next + 1)
+                subchain_.sound_tail(next) == next + 1)
                 return next;
         }
-        return part_.break_after(index, has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_UNREADABLE);
+        return subchain_.break_after(index,
+                                     has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_UNREADABLE);
     }
 
     uint32_t pass_unknown(const FrameFacts& entry, uint32_t index) {
         const uint32_t next = index + 1;
-        const JitLink link = entry.backing == FrameFacts::Backing::jit && &entry != part_.link
+        const JitLink link = entry.backing == FrameFacts::Backing::jit && &entry != subchain_.link
                                  ? jit_links_.after(index)
                                  : JitLink::unknown;
         if (link == JitLink::holds) return follow(entry, index);
         if (link == JitLink::skips) {
-            part_.fill(next, nullptr, PERFPLUG_JIT_CODE, index);
+            subchain_.fill(next, nullptr, PERFPLUG_JIT_CODE, index);
             return next;
         }
-        if (!entry.is_zero) part_.cannot_check(index);
-        if (next < part_.size() && part_[next].may_be_return_address) return next;
-        if (next == part_.size() && part_.is_at_depth_limit) {
-            part_.ends_early(index);
+        if (!entry.is_zero) subchain_.cannot_check(index);
+        if (next < subchain_.size() && subchain_[next].may_be_return_address) return next;
+        if (next == subchain_.size() && subchain_.is_at_depth_limit) {
+            subchain_.ends_early(index);
             return done;
         }
         // Without the binary, this may as well be the root.
         if (entry.backing == FrameFacts::Backing::jit ||
             entry.backing == FrameFacts::Backing::binary)
-            return part_.break_after(index, entry.why_unknown());
-        if (part_.is_at_depth_limit) part_.ends_early(part_.size() - 1);
+            return subchain_.break_after(index, entry.why_unknown());
+        if (subchain_.is_at_depth_limit) subchain_.ends_early(subchain_.size() - 1);
         return done;
     }
 
     // The interrupted function is only in the signal's context, which the kernel doesn't read.
     uint32_t cross_signal(uint32_t index) {
         const uint32_t next = index + 1 + records_.stale_after_signal;
-        if (next >= part_.size() || !part_[next].may_be_return_address)
-            return part_.break_after(index, PERFPLUG_SIGNAL);
-        for (uint32_t stale = index + 1; stale < next; ++stale) part_.drop_quietly(stale);
-        part_.fill(next, nullptr, PERFPLUG_SIGNAL, index);
+        if (next >= subchain_.size() || !subchain_[next].may_be_return_address)
+            return subchain_.break_after(index, PERFPLUG_SIGNAL);
+        for (uint32_t stale = index + 1; stale < next; ++stale) subchain_.drop_quietly(stale);
+        subchain_.fill(next, nullptr, PERFPLUG_SIGNAL, index);
         return next;
     }
 
     // The kernel has put its trampoline in the place of a probed function's return address.
     uint32_t cross_return_probe(uint32_t index) {
         const uint32_t next = index + 1, probed = index ? index - 1 : 0;
-        if (index) part_.drop_quietly(index);
-        if (next == part_.size() || !part_[next].may_be_return_address)
-            return part_.break_after(index, PERFPLUG_RETURN_PROBE);
-        part_.fill(next, part_.gap(part_[next], part_[probed]), PERFPLUG_RETURN_PROBE, probed);
+        if (index) subchain_.drop_quietly(index);
+        if (next == subchain_.size() || !subchain_[next].may_be_return_address)
+            return subchain_.break_after(index, PERFPLUG_RETURN_PROBE);
+        subchain_.fill(next, subchain_.skipped_between(subchain_[next], subchain_[probed]),
+                       PERFPLUG_RETURN_PROBE, probed);
         return next;
     }
 
     // Whether the entry after a return address fits it, as noise would hardly do.
     bool is_confirmed(uint32_t index) const {
-        const FrameFacts& entry = part_[index];
-        if (entry.is_root || !entry.routine || entry.rule.state == FrameState::signal_return)
+        const FrameFacts& entry = subchain_[index];
+        if (entry.is_root || !entry.holder || entry.rule.state == FrameState::signal_return)
             return true;
-        if (index + 1 == part_.size()) return false;
+        if (index + 1 == subchain_.size()) return false;
         if (entry.rule.state == FrameState::framed)
-            return part_.enters(part_[index + 1], entry) != Certainty::no;
-        const SkippedCallers* gap =
-            part_[index + 1].may_be_return_address ? part_.gap(part_[index + 1], entry) : nullptr;
-        return gap && gap->is_bridged;
+            return subchain_.enters(subchain_[index + 1], entry) != Certainty::no;
+        const SkippedCallers* skipped = subchain_[index + 1].may_be_return_address
+                                            ? subchain_.skipped_between(subchain_[index + 1], entry)
+                                            : nullptr;
+        return skipped && skipped->is_bridged;
     }
 
     // The entry switched stacks to run the one before it.
-    const SkippedCallers& better_by_closure(const SkippedCallers& gap, uint32_t index) const {
-        const FrameFacts* closure = index ? &part_[index - 1] : part_.walked_callee;
-        if (!closure || !closure->routine) return gap;
-        const SkippedCallers& given = part_.paths->giver_of(closure->routine, part_[index].routine);
-        if (!given.is_whole) return gap;
+    const SkippedCallers& better_by_closure(const SkippedCallers& skipped, uint32_t index) const {
+        const FrameFacts* closure = index ? &subchain_[index - 1] : subchain_.walked_callee;
+        if (!closure || !closure->holder) return skipped;
+        const SkippedCallers& given =
+            subchain_.paths->giver_of(closure->holder, subchain_[index].holder);
+        if (!given.is_whole) return skipped;
         const Site site = given.frames[0].site;
         const FrameFacts giver = FrameFacts::at(*site.code, site.address, true);
-        const FrameFacts& next = part_[index + 1];
-        const bool fits =
-            next.rule.state == FrameState::outermost || part_.enters(next, giver) != Certainty::no;
-        return fits ? given : gap;
+        const FrameFacts& next = subchain_[index + 1];
+        const bool fits = next.rule.state == FrameState::outermost ||
+                          subchain_.enters(next, giver) != Certainty::no;
+        return fits ? given : skipped;
     }
 
     // The entry has no record, so the next one is not its return address, unless the code shows so.
-    uint32_t cross_gap(const FrameFacts& entry, uint32_t index, FrameState state) {
+    uint32_t cross_skipped(const FrameFacts& entry, uint32_t index, FrameState state) {
         const uint32_t next = index + 1;
         const bool has_switched = entry.role == FunctionRole::switches_stack;
-        if (next == part_.size() && part_.is_at_depth_limit) {
-            part_.ends_early(index);
+        if (next == subchain_.size() && subchain_.is_at_depth_limit) {
+            subchain_.ends_early(index);
             return done;
         }
-        if (next < part_.size() && part_[next].may_be_return_address) {
-            const FrameFacts& caller = part_[next];
+        if (next < subchain_.size() && subchain_[next].may_be_return_address) {
+            const FrameFacts& caller = subchain_[next];
             const Certainty was_added = index == 0 ? records_.has_leafs_caller : Certainty::no;
             const bool may_be_added =
-                was_added != Certainty::no && part_.enters(caller, entry) != Certainty::no;
+                was_added != Certainty::no && subchain_.enters(caller, entry) != Certainty::no;
             if (may_be_added && was_added == Certainty::yes) return next;
-            if (is_only_caller(part_, caller, entry)) {
+            if (is_only_caller(subchain_, caller, entry)) {
                 shows_frameless_callers_ = shows_frameless_callers_ || index > 0;
                 return next;
             }
-            const SkippedCallers* gap = may_be_added ? nullptr : part_.gap(caller, entry);
-            if (has_switched && gap && !gap->is_whole && state == FrameState::frameless)
-                gap = &better_by_closure(*gap, index);
-            const bool is_proved =
-                gap && !gap->frames.empty() && (gap->is_traced || state == FrameState::frameless);
+            const SkippedCallers* skipped =
+                may_be_added ? nullptr : subchain_.skipped_between(caller, entry);
+            if (has_switched && skipped && !skipped->is_whole && state == FrameState::frameless)
+                skipped = &better_by_closure(*skipped, index);
+            const bool is_proved = skipped && !skipped->frames.empty() &&
+                                   (skipped->is_traced || state == FrameState::frameless);
             const bool is_likely = state == FrameState::frameless ||
-                                   (state == FrameState::doubtful && gap && gap->is_traced);
+                                   (state == FrameState::doubtful && skipped && skipped->is_traced);
             if (is_proved || (is_likely && is_confirmed(next))) {
                 // The call that might name the caller is in a file that we lack.
                 if (caller.backing == FrameFacts::Backing::no_binary)
-                    part_.fill(next, gap, PERFPLUG_NO_BINARY, next);
+                    subchain_.fill(next, skipped, PERFPLUG_NO_BINARY, next);
                 else
-                    part_.fill(next, gap, has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS,
-                               index);
+                    subchain_.fill(next, skipped,
+                                   has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS,
+                                   index);
                 return next;
             }
         }
         // A function may link in a second record of its own, with no return address in it.
-        if (state == FrameState::overwritten && next + 1 < part_.size() &&
-            !part_[next].may_be_return_address && is_only_caller(part_, part_[next + 1], entry)) {
-            part_.drop_stale(next);
+        if (state == FrameState::overwritten && next + 1 < subchain_.size() &&
+            !subchain_[next].may_be_return_address &&
+            is_only_caller(subchain_, subchain_[next + 1], entry)) {
+            subchain_.drop_stale(next);
             return next + 1;
         }
-        if (has_switched) return part_.break_after(index, PERFPLUG_STACK_SWITCH);
+        if (has_switched) return subchain_.break_after(index, PERFPLUG_STACK_SWITCH);
         if (entry.backing == FrameFacts::Backing::jit)
-            return part_.break_after(index, PERFPLUG_JIT_CODE);
+            return subchain_.break_after(index, PERFPLUG_JIT_CODE);
         // A frameless function has the frame pointer as its caller left it.
-        return part_.break_after(index, PERFPLUG_NO_FRAME_POINTER, state != FrameState::frameless);
+        return subchain_.break_after(index, PERFPLUG_NO_FRAME_POINTER,
+                                     state != FrameState::frameless);
     }
 
     // No walk by frame pointer finds a frameless function's caller, so this chain is from a trace
     // or from SFrame. Then recursion is no sign of a gap either.
     void keep_if_exact() {
         uint32_t root = 0;
-        for (; !part_[root].is_root; ++root)
-            if (root + 1 == part_.size() ||
-                part_.enters(part_[root + 1], part_[root]) == Certainty::no ||
-                is_trampoline(part_[root + 1], &part_[root]))
+        for (; !subchain_[root].is_root; ++root)
+            if (root + 1 == subchain_.size() ||
+                subchain_.enters(subchain_[root + 1], subchain_[root]) == Certainty::no ||
+                is_trampoline(subchain_[root + 1], &subchain_[root]))
                 return;
-        while (root + 1 < part_.size() && part_[root + 1].is_root) ++root;
-        part_.edits.clear();
-        part_.verdict = {};
-        part_.end_after(root);
+        while (root + 1 < subchain_.size() && subchain_[root + 1].is_root) ++root;
+        subchain_.edits.clear();
+        subchain_.verdict = {};
+        subchain_.end_after(root);
     }
 
-    Subchain& part_;
+    Subchain& subchain_;
     FrameRecords records_;
-    JitLinks jit_links_{part_.entries};
+    JitLinks jit_links_{subchain_.entries};
     bool shows_frameless_callers_ = false;
 };
 
@@ -245,15 +257,15 @@ FrameState frame_state(bool is_saved, uint8_t holds) {
     return holds == something_else ? FrameState::overwritten : FrameState::doubtful;
 }
 
-void repair_frame_records(Subchain& part, FrameRecords records) {
-    Walk(part, records).run();
+void repair_frame_records(Subchain& subchain, FrameRecords records) {
+    Walk(subchain, records).run();
 }
 
-void repair_leaf_record(Subchain& part) {
-    if (part.size() < 2 || part[0].rule.state != FrameState::frameless ||
-        !part[1].may_be_return_address || is_only_caller(part, part[1], part[0]))
+void repair_leaf_record(Subchain& subchain) {
+    if (subchain.size() < 2 || subchain[0].rule.state != FrameState::frameless ||
+        !subchain[1].may_be_return_address || is_only_caller(subchain, subchain[1], subchain[0]))
         return;
-    part.fill(1, part.gap(part[1], part[0]), PERFPLUG_FRAMELESS, 0);
+    subchain.fill(1, subchain.skipped_between(subchain[1], subchain[0]), PERFPLUG_FRAMELESS, 0);
 }
 
 std::string_view describe_frame_records(FrameRule rule) {

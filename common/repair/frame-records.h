@@ -20,10 +20,10 @@ struct FrameRecords {
     Certainty has_leafs_caller = Certainty::no;
 };
 
-void repair_frame_records(Subchain& part, FrameRecords records);
+void repair_frame_records(Subchain& subchain, FrameRecords records);
 
 // For a kernel part, whose exception frames follow no rule: mends the leaf's caller alone.
-void repair_leaf_record(Subchain& part);
+void repair_leaf_record(Subchain& subchain);
 
 std::string_view describe_frame_records(FrameRule rule);
 

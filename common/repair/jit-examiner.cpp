@@ -6,10 +6,10 @@
 namespace perfplug {
 namespace {
 
-std::optional<FrameShape> shape_by_bytes(BinaryIndex& code, uint64_t address,
+std::optional<FrameShape> shape_by_bytes(const BinaryIndex& code, uint64_t address,
                                          bool is_return_address) {
     if (!code.can_have_run(address, is_return_address)) {
-        code.give_up(GivenUp::jit_bytes);
+        code.give_up(GivenUp::jit_bytes, address);
         return std::nullopt;
     }
     FrameShape shape = code.traced_shape_at(address - is_return_address);
@@ -37,10 +37,8 @@ JitExaminer::Mapped JitExaminer::mapped_runtime(uint32_t space) {
         if (is_linked_file(mapping->module)) modules.push_back(mapping->module);
     Mapped found;
     for (const perfplug_module* module : modules) {
-        const auto [entry, is_unread] = by_module_.try_emplace(module->id);
-        if (const perfplug_binary* binary = is_unread ? host_.binary(*module) : nullptr)
-            entry->second = runtime_in(ElfView(binary->elf));
-        const Runtime* runtime = entry->second;
+        const BinaryIndex* index = index_of(host_.binary(*module));
+        const Runtime* runtime = index ? index->runtime() : nullptr;
         if (!runtime || !runtime->jit_frame || runtime == found.runtime) continue;
         if (found.runtime) return {};
         found = {runtime, module};
@@ -52,11 +50,11 @@ bool JitExaminer::reads_launcher_variable(const Runtime& runtime, uint32_t space
     const auto [known, is_new] = reads_variable_.try_emplace(host_.files_key(space));
     if (!is_new) return known->second;
     const perfplug_module* module = mapped_runtime(space).module;
-    const perfplug_binary* binary = module ? host_.binary(*module) : nullptr;
+    const BinaryIndex* index = module ? index_of(host_.binary(*module)) : nullptr;
     const auto is_launcher = [&](const perfplug_mapping* mapping) {
         return base_name(mapping->module->name) == runtime.launcher;
     };
-    return known->second = binary && runtime.takes_record_flags(ElfView(binary->elf)) &&
+    return known->second = index && runtime.takes_record_flags(index->elf()) &&
                            std::ranges::any_of(host_.mappings(space), is_launcher);
 }
 
@@ -72,8 +70,8 @@ bool JitExaminer::ran_with_frame_flag(const Runtime& runtime, uint32_t space) {
     return !is_in_variable || reads_launcher_variable(runtime, space);
 }
 
-FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space, BinaryIndex* code,
-                                uint64_t address) {
+FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space,
+                                const BinaryIndex* code, uint64_t address) {
     JitPlace place{.name = "",
                    .is_return_address = frame.role == PERFPLUG_RETURN_ADDRESS,
                    .machine = code ? code->elf().machine() : machine_};
@@ -107,7 +105,7 @@ FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space, Bin
     entry.may_be_return_address = true;
     entry.site.address = frame.address;
     entry.rule = {known.shape.state, true};
-    entry.shape = known.shape;
+    entry.shape = std::make_shared<FrameShape>(known.shape);
     entry.may_be_in_prologue = known.may_be_in_prologue;
     entry.needs_flag = known.needs_flag;
     entry.is_named = !place.name.empty();
@@ -115,7 +113,7 @@ FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space, Bin
     if (known.is_root) entry.make_outermost();
     if (runtime && !runtime->calls_shared_frame.empty())
         if (const perfplug_module* module = mapped_runtime(space).module)
-            if (BinaryIndex* interpreter = codes_.of(*module);
+            if (const BinaryIndex* interpreter = index_of(host_.binary(*module));
                 interpreter && interpreter->frame_sharer())
                 entry.frame_sharer = interpreter;
     return entry;

@@ -3,18 +3,18 @@
 #pragma once
 
 #include "common/base/hash-map.h"
-#include "common/repair/code-cache.h"
+#include "common/plugin/index.h"
 #include "common/repair/subchain.h"
 
 namespace perfplug {
 
 class JitExaminer {
 public:
-    JitExaminer(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
+    explicit JitExaminer(Host host) : host_(host) {}
 
     void begin(const perfplug_recording& recording);
     // `code` is the file that `perf inject --jit` made of it, or null.
-    FrameFacts examine(const perfplug_frame& frame, uint32_t space, BinaryIndex* code,
+    FrameFacts examine(const perfplug_frame& frame, uint32_t space, const BinaryIndex* code,
                        uint64_t address);
 
 private:
@@ -28,12 +28,10 @@ private:
     bool ran_with_frame_flag(const Runtime& runtime, uint32_t space);
 
     Host host_;
-    CodeCache& codes_;
     uint16_t machine_ = 0;
     bool maps_are_written_ = true;
     HashMap<uint64_t, Mapped> by_files_key_;
     HashMap<uint64_t, bool> reads_variable_; // by files_key
-    HashMap<uint32_t, const Runtime*> by_module_;
 };
 
 } // namespace perfplug

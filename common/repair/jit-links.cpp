@@ -9,7 +9,7 @@ JitLink JitLinks::of_unknown_jit(size_t native_caller) const {
     const auto rest = entries_.subspan(native_caller);
     if (std::ranges::none_of(rest, &FrameFacts::is_root) || !rest[0]->site.code)
         return JitLink::unknown;
-    BinaryIndex& code = *rest[0]->site.code;
+    const BinaryIndex& code = *rest[0]->site.code;
     const std::optional<Exit> call = code.call_before(rest[0]->site.address);
     if (!call) return JitLink::unknown;
     // A root calls main() or a thread's function through a pointer too.

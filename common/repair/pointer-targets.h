@@ -19,36 +19,43 @@ constexpr bool may_be_framed(FrameState state) {
 // Searches backwards from a leaf for functions whose address is taken.
 class PointerTargets {
 public:
-    PointerTargets(ProcessCode& process, FunctionRef leaf) : process_(process), leaf_(leaf) {}
+    PointerTargets(const ProcessCode& process, FunctionRef leaf) : process_(process), leaf_(leaf) {}
 
-    struct PointerTarget {
-        FunctionRef routine;
-        std::vector<BinaryIndex*> taken_in;
+    struct Taken {
+        FunctionRef function;
+        LinkMap::Files in;
     };
     struct Set {
-        std::vector<PointerTarget> taken;
+        std::vector<Taken> taken;
         bool is_exported = false;   // some file that we lack could call into it by name
         bool is_too_large = false;  // the search gave up
         bool may_lack_some = false; // that a pointer leads to, though none is seen to
     };
-
     // Those that can get to the leaf without making a frame.
-    const Set& frameless();
+    const Set& frameless() const { return reached_frameless().taken; }
     // Those that make one frame on the way. If a pointer can lead to the leaf, that takes in every
     // one that calls a pointer. The C library's pointers to its own functions may not count.
-    Set framed(BinaryIndex& caller, bool c_library_counts);
+    const Set& framed(const BinaryIndex& caller, bool c_library_counts) const;
 
 private:
+    struct Reached {
+        std::vector<FunctionRef> functions;
+        Set taken;
+    };
+    const Reached& reached_frameless() const;
+    const Set& framed_by_name() const;
+    Set find_framed(const BinaryIndex& caller, bool c_library_counts) const;
     bool grow(std::vector<FunctionRef>& reached, std::span<const FunctionRef> callees,
-              bool (*admits_call)(FrameState));
-    bool has_no_caller(FunctionRef routine);
-    bool may_have_unseen_pointer(FunctionRef routine);
-    Set taken_among(const std::vector<FunctionRef>& routines);
+              bool (*admits_call)(FrameState)) const;
+    bool has_no_caller(FunctionRef callee) const;
+    bool may_have_unseen_pointer(FunctionRef callee) const;
+    Set taken_among(const std::vector<FunctionRef>& callees) const;
 
-    ProcessCode& process_;
+    const ProcessCode& process_;
     FunctionRef leaf_;
-    std::vector<FunctionRef> reached_frameless_;
-    std::optional<Set> frameless_, framed_;
+    Memo<Reached> frameless_;
+    Memo<Set> framed_by_name_;
+    MemoMap<std::pair<const BinaryIndex*, bool>, Set> framed_;
 };
 
 } // namespace perfplug

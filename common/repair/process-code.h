@@ -5,13 +5,21 @@
 #include <map>
 #include <memory>
 
-#include "common/base/hash-map.h"
-#include "common/index/binary-index.h"
+#include "common/index/link-map.h"
 
 namespace perfplug {
 
+// An address in a binary.
+struct Site {
+    const BinaryIndex* code = nullptr;
+    uint64_t address = 0;
+
+    auto operator<=>(const Site&) const = default;
+};
+
+// A function, with its binary.
 struct FunctionRef {
-    BinaryIndex* code = nullptr;
+    const BinaryIndex* code = nullptr;
     const Function* function = nullptr;
 
     explicit operator bool() const { return function; }
@@ -20,53 +28,35 @@ struct FunctionRef {
 
 class ProcessCode {
 public:
-    struct Files {
-        static Files of(const std::vector<BinaryIndex*>& codes, bool are_all);
-
-        std::function<std::vector<BinaryIndex*>()> all;
-        // At least those that do so with a name.
-        std::function<std::vector<BinaryIndex*>(std::string_view name)> exporting, importing;
-        bool are_all = true; // no mapped binary is absent
-    };
-
-    // `load` opens them all, so it is called only when a question leads out of a file.
-    explicit ProcessCode(std::function<Files()> load) : load_(std::move(load)) {}
+    explicit ProcessCode(const LinkMap& files) : files_(files) {}
 
     struct Targets {
-        std::vector<FunctionRef> routines;
+        absl::InlinedVector<FunctionRef, 2> functions;
         bool by_pointer = false;   // any function whose address is taken
         bool is_elsewhere = false; // in a binary that we lack
-        bool is_unread = false;    // in code that belongs to no known function
+        bool is_unread = false; // in code that belongs to no known function, or in too many files
     };
-    const Targets& targets(BinaryIndex& from, const Exit& exit);
+    Targets targets(const BinaryIndex& from, const Exit& exit) const;
 
     // Those that name it in a call or jump, or may: their exits() have the last word. Nothing if
     // code that can't be searched may do so too.
-    std::optional<std::vector<FunctionRef>> likely_callers(FunctionRef routine);
-    bool leads_to(BinaryIndex& from, const Exit& exit, FunctionRef routine);
-    // The files that take its address.
-    std::vector<BinaryIndex*> files_taking_address(FunctionRef routine);
-    bool is_exported(FunctionRef routine);
+    std::optional<std::vector<FunctionRef>> likely_callers(FunctionRef callee) const;
+    bool leads_to(const BinaryIndex& from, const Exit& exit, FunctionRef callee) const;
+
+    LinkMap::Files files_taking_address(FunctionRef callee) const;
+    bool is_exported(FunctionRef callee) const { return !names_of(callee).empty(); }
     // Whether any file calls dlsym(), which can make a pointer of every export.
-    bool looks_up_names();
-    const Files& files();
+    bool looks_up_names() const;
+    const LinkMap& files() const { return files_; }
 
 private:
-    struct Alias {
-        BinaryIndex* code;
-        uint64_t address;
-    };
+    Targets targets_named(std::string_view name) const;
+    static std::vector<std::string_view> names_of(FunctionRef callee);
+    std::optional<std::vector<Site>> aliases(FunctionRef callee) const;
 
-    Targets find_targets(BinaryIndex& from, const Exit& exit);
-    void add_defined(BinaryIndex& code, Definition definition, Targets& targets);
-    std::vector<Definition> definitions_of(FunctionRef routine);
-    std::vector<std::string_view> names_of(FunctionRef routine);
-    std::optional<std::vector<Alias>> aliases(FunctionRef routine);
-
-    std::function<Files()> load_;
-    std::optional<Files> files_;
-    HashMap<std::tuple<const BinaryIndex*, uint64_t, Instruction::Via>, std::unique_ptr<Targets>>
-        targets_;
+    const LinkMap& files_;
+    MemoMap<std::string_view, Targets> by_name_;
+    MemoFlag looks_up_names_;
 };
 
 } // namespace perfplug

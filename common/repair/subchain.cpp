@@ -3,17 +3,18 @@
 
 namespace perfplug {
 
-FrameFacts FrameFacts::at(BinaryIndex& code, uint64_t address, bool is_return_address) {
+FrameFacts FrameFacts::at(const BinaryIndex& code, uint64_t address, bool is_return_address) {
     FrameFacts entry;
     entry.backing = Backing::binary;
     entry.site = {&code, address};
     entry.may_be_return_address = code.arch().decoder.follows_call(code.elf(), address);
     const uint64_t inside = address - is_return_address;
     const At at = is_return_address ? At::call : At::instruction;
-    entry.routine = {&code, code.functions().at(inside)};
+    entry.holder = {&code, code.functions().at(inside)};
     entry.role = code.role_at(inside);
-    entry.rule = code.rule_at(inside, at);
-    entry.shape = code.shape_at(inside, at);
+    const std::optional<FrameShape> shape = code.shape_at(inside, at);
+    entry.rule = code.rule_at(inside, shape);
+    if (shape) entry.shape = std::make_shared<FrameShape>(*shape);
 
     const AfterClone task = code.after_clone(inside);
     entry.may_start_task = task == AfterClone::either && !is_return_address;
@@ -22,7 +23,7 @@ FrameFacts FrameFacts::at(BinaryIndex& code, uint64_t address, bool is_return_ad
         entry.may_be_return_address = true;
     } else if (code.is_in_signal_trampoline(address, is_return_address)) {
         entry.rule = {FrameState::signal_return};
-        entry.shape = FrameShape{FrameState::signal_return};
+        entry.shape = std::make_shared<FrameShape>(FrameShape{FrameState::signal_return});
         entry.may_be_return_address = true;
     } else if (entry.role == FunctionRole::root || (task == AfterClone::new_task && !is_planted) ||
                (is_planted && code.is_planted_return_address(address))) {
@@ -31,13 +32,13 @@ FrameFacts FrameFacts::at(BinaryIndex& code, uint64_t address, bool is_return_ad
     entry.is_root =
         entry.rule.state == FrameState::outermost ||
         (entry.role == FunctionRole::leaves_stack && is_return_address) ||
-        (entry.routine ? code.is_root(*entry.routine.function) : code.is_near_entry_point(inside));
+        (entry.holder ? code.is_root(*entry.holder.function) : code.is_near_entry_point(inside));
     return entry;
 }
 
 void FrameFacts::make_outermost() {
     rule = {FrameState::outermost};
-    shape = FrameShape{FrameState::outermost};
+    shape = std::make_shared<FrameShape>(FrameShape{FrameState::outermost});
     may_be_return_address = is_root = true;
 }
 
@@ -52,8 +53,8 @@ perfplug_reason FrameFacts::why_unknown() const {
 
 Certainty Subchain::enters(const FrameFacts& caller, const FrameFacts& callee) const {
     if (!caller.may_be_return_address) return Certainty::no;
-    return caller.routine && callee.routine ? paths->enters(caller.site, callee.routine)
-                                            : Certainty::maybe;
+    return caller.holder && callee.holder ? paths->enters(caller.site, callee.holder)
+                                          : Certainty::maybe;
 }
 
 // After its function has made a call, it points back into that function. A call through a pointer
@@ -62,23 +63,24 @@ bool Subchain::is_return_address_of(const FrameFacts& link_register, const Frame
     const Certainty entered = enters(link_register, leaf);
     return entered == Certainty::yes ||
            (entered == Certainty::maybe &&
-            (!leaf.rule.return_address_is_saved || link_register.routine != leaf.routine));
+            (!leaf.rule.return_address_is_saved || link_register.holder != leaf.holder));
 }
 
 // A recursive call that has returned leaves a value that looks right, so that one needs proof.
 bool Subchain::link_fits() const {
     const FrameFacts &leaf = (*this)[0], &link_register = (*this)[1];
     const bool may_be_left_over =
-        leaf.rule.return_address_is_saved && link_register.routine == leaf.routine;
+        leaf.rule.return_address_is_saved && link_register.holder == leaf.holder;
     return is_return_address_of(link_register, leaf) &&
            (size() == 2 || enters((*this)[2], link_register) >=
                                (may_be_left_over ? Certainty::yes : Certainty::maybe));
 }
 
-const SkippedCallers* Subchain::gap(const FrameFacts& caller, const FrameFacts& callee) const {
+const SkippedCallers* Subchain::skipped_between(const FrameFacts& caller,
+                                                const FrameFacts& callee) const {
     const bool are_known =
-        caller.routine && callee.routine && caller.rule.state != FrameState::signal_return;
-    return are_known ? &paths->gap(caller.site, callee.routine) : nullptr;
+        caller.holder && callee.holder && caller.rule.state != FrameState::signal_return;
+    return are_known ? &paths->skipped_between(caller.site, callee.holder) : nullptr;
 }
 
 // Whether the next entry can't be what a walk finds after this one.
@@ -88,7 +90,7 @@ bool Subchain::is_link_refuted(uint32_t index) const {
         next.rule.state == FrameState::outermost || enters(next, entry) != Certainty::no)
         return false;
     if (entry.rule.state != FrameState::frameless) return entry.rule.state == FrameState::framed;
-    const SkippedCallers* between = gap(next, entry);
+    const SkippedCallers* between = skipped_between(next, entry);
     return between && !between->is_bridged;
 }
 
@@ -117,12 +119,12 @@ void Subchain::add_link() {
     judge(PERFPLUG_MENDED, PERFPLUG_FRAMELESS, 0);
 }
 
-void Subchain::fill(uint32_t index, const SkippedCallers* gap, perfplug_reason reason,
+void Subchain::fill(uint32_t index, const SkippedCallers* skipped, perfplug_reason reason,
                     uint32_t culprit) {
-    const bool is_whole = gap && gap->is_whole;
+    const bool is_whole = skipped && skipped->is_whole;
     if (!is_whole) edits.push_back({Edit::Kind::add_missing, index, reason});
-    for (size_t i = gap ? gap->frames.size() : 0; i-- > 0;)
-        edits.push_back({Edit::Kind::add_inferred, index, reason, &gap->frames[i]});
+    for (size_t i = skipped ? skipped->frames.size() : 0; i-- > 0;)
+        edits.push_back({Edit::Kind::add_inferred, index, reason, &skipped->frames[i]});
     judge(is_whole ? PERFPLUG_MENDED : PERFPLUG_MARKED, reason, culprit);
 }
 

@@ -13,13 +13,13 @@ struct FrameFacts {
     enum class Backing : uint8_t { unmapped, no_binary, jit, binary, return_probe };
 
     // In a binary.
-    static FrameFacts at(BinaryIndex& code, uint64_t address, bool is_return_address);
+    static FrameFacts at(const BinaryIndex& code, uint64_t address, bool is_return_address);
     // It has no caller.
     void make_outermost();
     // Why it may have no rule.
     perfplug_reason why_unknown() const;
     // Whether a return address of 0 above it marks the bottom of its stack, rather than a break.
-    bool never_returns() const { return routine && !routine.code->returns(*routine.function); }
+    bool never_returns() const { return holder && !holder.code->returns(*holder.function); }
 
     FrameRule rule;
     Backing backing = Backing::unmapped;
@@ -33,10 +33,11 @@ struct FrameFacts {
     bool needs_flag = false;         // generated code that keeps frames only on request
     bool is_named = false;           // generated code that a map or a file names
     const Runtime* jit_runtime = nullptr;
-    BinaryIndex* frame_sharer = nullptr; // of generated code that runs in its interpreter's frame
-    std::optional<FrameShape> shape;     // where it is a better guide than CFI
-    Site site;                           // without a binary, the address as recorded
-    FunctionRef routine;
+    const BinaryIndex* frame_sharer =
+        nullptr; // of generated code that runs in its interpreter's frame
+    std::shared_ptr<const FrameShape> shape; // where it is a better guide than CFI
+    Site site;                               // without a binary, the address as recorded
+    FunctionRef holder;                      // the function that the address is in
 };
 
 // Whether a signal handler returns there: nothing else returns into the vDSO from outside.
@@ -82,7 +83,7 @@ public:
     const FrameFacts* walked_callee = nullptr;
     bool is_probe_hit = false;                   // the sample is of a uprobe at the leaf
     std::optional<KernelVersion> kernel_version; // with `is_probe_hit`
-    CallPaths* paths = nullptr;
+    const CallPaths* paths = nullptr;
 
     std::vector<Edit> edits;
     Verdict verdict;
@@ -97,7 +98,7 @@ public:
     // Whether entry 1, a link register, is the leaf's return address, and entry 2 its function's.
     bool link_fits() const;
     // Null if the code of either is unknown.
-    const SkippedCallers* gap(const FrameFacts& caller, const FrameFacts& callee) const;
+    const SkippedCallers* skipped_between(const FrameFacts& caller, const FrameFacts& callee) const;
 
     // The first entry after `index` from which the chain leads to a root by links that no code
     // refutes, or 0.
@@ -108,7 +109,8 @@ public:
     void end_after(uint32_t last) { edits.push_back({Edit::Kind::drop_rest, last + 1}); }
     void add_link();
     // Before `index`: the frames that a gap has, after a marker if they may not be all.
-    void fill(uint32_t index, const SkippedCallers* gap, perfplug_reason reason, uint32_t culprit);
+    void fill(uint32_t index, const SkippedCallers* skipped, perfplug_reason reason,
+              uint32_t culprit);
     void truncate_after(uint32_t last, perfplug_reason reason, bool is_its_fault = true);
     // The walk broke there. Keeps a sound tail after a marker and gives its index, or else
     // truncates and gives size().

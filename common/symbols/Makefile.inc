@@ -5,7 +5,6 @@ common_libsymbols_la_SOURCES = \
 	common/symbols/archive.cpp common/symbols/archive.h \
 	common/symbols/binary.cpp common/symbols/binary.h \
 	common/symbols/binary-cache.cpp common/symbols/binary-cache.h \
-	common/symbols/compressed-sections.cpp common/symbols/compressed-sections.h \
 	common/symbols/debuginfod.cpp common/symbols/debuginfod.h \
 	common/symbols/decompress.cpp common/symbols/decompress.h \
 	common/symbols/deep-stack.cpp common/symbols/deep-stack.h \

@@ -16,6 +16,7 @@ bool is_path(std::string_view name) {
 } // namespace
 
 Binary* BinaryCache::find(const WantedFile& wanted) {
+    const std::lock_guard lock(mutex_);
     const auto [entry, is_new] = found_.try_emplace({wanted.name, wanted.build_id, wanted.machine,
                                                      wanted.stamp.inode, wanted.stamp.generation});
     if (is_new) entry->second = look_for(wanted);
@@ -54,6 +55,7 @@ void BinaryCache::report_absence(const Error& error) {
 }
 
 BinaryCache::OpenArchive* BinaryCache::find_archive(const WantedFile& wanted) {
+    const std::lock_guard lock(mutex_);
     if (!wanted.build_id.empty() || !is_path(wanted.name)) return nullptr;
     const std::string path = search_.locate(wanted);
     const auto [entry, is_new] = archives_.try_emplace(path);
@@ -69,6 +71,7 @@ BinaryCache::OpenArchive* BinaryCache::find_archive(const WantedFile& wanted) {
 }
 
 Binary* BinaryCache::member_at(OpenArchive& archive, uint64_t offset) {
+    const std::lock_guard lock(mutex_);
     const Archive::Member* member = archive.index.member_at(offset);
     if (!member) return nullptr;
     const auto [entry, is_new] = archive.by_start.try_emplace(member->start);
@@ -87,6 +90,7 @@ Binary* BinaryCache::member_at(OpenArchive& archive, uint64_t offset) {
 }
 
 Binary& BinaryCache::open(const std::string& path) {
+    const std::lock_guard lock(mutex_);
     Binary*& binary = opened_[path];
     if (!binary) {
         ElfFile file = search_.open(path);
@@ -96,16 +100,54 @@ Binary& BinaryCache::open(const std::string& path) {
     return *binary;
 }
 
+Binary* BinaryCache::first_match(const std::vector<std::string>& paths, const WantedFile& wanted) {
+    const std::lock_guard lock(mutex_);
+    std::optional<ElfFile> file = search_.first_match(paths, wanted);
+    return file ? &add(std::move(*file), wanted.name) : nullptr;
+}
+
+Binary& BinaryCache::at(uint32_t id) {
+    const std::lock_guard lock(mutex_);
+    return binaries_.at(id);
+}
+
+void BinaryCache::offer(const std::string& build_id, const std::string& path) {
+    const std::lock_guard lock(mutex_);
+    search_.offer(build_id, path);
+}
+
 Binary& BinaryCache::add(ElfFile file, const std::string& name) {
     return binaries_.emplace_back(binaries_.size(), std::move(file), name, search_);
 }
 
 void BinaryCache::warn_of_changes() const {
+    const std::lock_guard lock(mutex_);
     for (const std::string& path : search_.changed_files())
         search_.warn(
             fmt::format("{} was cut short or written to while it was read, so its frames may be "
                         "unnamed or wrong; run again once it is whole",
                         path));
+}
+
+void BinaryCache::trace_what_was_given_up() const {
+    const std::lock_guard lock(mutex_);
+    for (size_t what = 0; what < std::size(given_up_words); ++what) {
+        uint64_t times = 0, files = 0, most = 0;
+        std::string worst;
+        for (const Binary& binary : binaries_) {
+            const uint64_t here =
+                binary.index() ? binary.index()->times_given_up(GivenUp(what)) : 0;
+            times += here;
+            files += here > 0;
+            if (here > most || (here == most && binary.file().path() < worst))
+                worst = binary.file().path();
+            most = std::max(most, here);
+        }
+        if (times)
+            search_.trace(fmt::format("gave up: {} {}: {}, {}in {}", given_up_words[what].name,
+                                      times, given_up_words[what].why,
+                                      files > 1 ? "most often " : "", worst));
+    }
 }
 
 } // namespace perfplug

@@ -13,7 +13,7 @@
 
 namespace perfplug {
 
-// Finds and opens each binary once.
+// Finds and opens each binary once. Any thread may ask it.
 class BinaryCache {
 public:
     explicit BinaryCache(SearchOptions options) : search_(std::move(options)) {}
@@ -37,18 +37,24 @@ public:
 
     // A file that the user named. Throws an Error.
     Binary& open(const std::string& path);
-    Binary& add(ElfFile file, const std::string& name);
-    Binary& at(uint32_t id) { return binaries_.at(id); }
+    Binary& at(uint32_t id);
+    // The first of these that is the wanted file, or null.
+    Binary* first_match(const std::vector<std::string>& paths, const WantedFile& wanted);
 
-    FileSearch& search() { return search_; }
+    void offer(const std::string& build_id, const std::string& path);
+    const FileSearch& search() const { return search_; }
 
     // Of the files that were written to or cut short while they were being read.
     void warn_of_changes() const;
+    // A line for each way in which a search of their code gave up, and where it did.
+    void trace_what_was_given_up() const;
 
 private:
+    Binary& add(ElfFile file, const std::string& name);
     Binary* look_for(const WantedFile& wanted);
     void report_absence(const Error& error);
 
+    mutable std::mutex mutex_;
     FileSearch search_;
     std::deque<Binary> binaries_;
     // By name, build id, machine, inode and generation.

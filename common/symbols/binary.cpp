@@ -32,6 +32,9 @@ Binary::Binary(uint32_t id, ElfFile file, const std::string& name, FileSearch& s
       file_(std::move(file)),
       debug_file_(search.find_debug_file(file_, name)) {
     search.charge(memory_of(file_) + (debug_file_ ? memory_of(*debug_file_) : 0), file_.path());
+    const ArchFor arch_for = search.options().arch_for;
+    if (const Arch* arch = arch_for ? arch_for(file_->machine()) : nullptr)
+        index_.emplace(*arch, file_.view(), cfi_options());
     search.trace(fmt::format("{}: using {}{}", name, file_.path(),
                              debug_file_ ? " and " + debug_file_->path() : ""));
 }
@@ -94,71 +97,76 @@ Dwarf* Binary::dwarf() {
     return dwarf_->get();
 }
 
-Dwarf_CFI* Binary::debug_frame() {
-    if (!debug_frame_) {
-        debug_frame_ = nullptr; // stays null if refused
-        if (const ElfFile* file = file_with("debug_frame")) {
-            frame_dwarf_ = open_dwarf(*file);
-            if (frame_dwarf_)
-                debug_frame_ =
-                    open_debug_frame(readable_by_libdw(*file).view(), frame_dwarf_.get());
-        }
-    }
-    return *debug_frame_;
+Cfi::Options Binary::cfi_options() const {
+    return {debug_file_ ? &debug_file_->view() : nullptr, [this](const Error& error) {
+                search_.warn(fmt::format(
+                    "{}: read without CFI in places, since {}; replace or rebuild the file",
+                    file_.path(), error.what()));
+            }};
 }
 
-Dwarf_CFI* Binary::cfi(CfiSection section, uint64_t address) {
-    try {
-        if (section == CfiSection::debug_frame) return debug_frame();
-        if (!eh_frame_) eh_frame_.emplace(file_.view());
-        return eh_frame_->cfi_for(address);
-    } catch (const Error& error) {
-        search_.warn(fmt::format("{}: read without CFI, since {}; replace or rebuild the file",
-                                 file_.path(), error.what()));
-        return nullptr;
-    }
+bool Binary::passes(void (Cfi::*verify)() const) const try {
+    (Cfi(file_.view(), {cfi_options().debug, [](const Error& error) { throw error; }}).*verify)();
+    return true;
+} catch (const Error& error) {
+    cfi_options().on_damage(error);
+    return false;
 }
 
-const ElfFile* Binary::symtab_file() {
+Dwarf_CFI* Binary::libdw_eh_frame() {
+    if (!eh_frame_)
+        eh_frame_.emplace(passes(&Cfi::verify_eh_frame) ? dwarf_getcfi_elf(file_->handle())
+                                                        : nullptr);
+    return eh_frame_->get();
+}
+
+Dwarf_CFI* Binary::libdw_debug_frame() {
+    if (!frame_dwarf_) {
+        const ElfFile* file = file_with("debug_frame");
+        frame_dwarf_ = file && passes(&Cfi::verify_debug_frame) ? open_dwarf(*file) : nullptr;
+    }
+    return dwarf_getcfi(frame_dwarf_->get());
+}
+
+const ElfFile* Binary::symtab_file() const {
     for (const ElfFile* file : {debug_file(), &file()})
         if (file && has_symtab(file->view())) return file;
     // MiniDebugInfo: a packed ELF file with the functions that .dynsym lacks.
-    if (const Section* packed = file_->section(".gnu_debugdata"); packed && !mini_debug_file_) {
+    const std::optional<ElfFile>& mini = mini_debug_file_.get([&]() -> std::optional<ElfFile> {
+        const Section* packed = file_->section(".gnu_debugdata");
+        if (!packed) return std::nullopt;
         const std::string name = file_.path() + "'s .gnu_debugdata";
         try {
-            mini_debug_file_ =
-                ElfFile::from_memory(decompress(file_->contents(*packed), name), name);
-            search_.charge(memory_of(*mini_debug_file_), name);
+            ElfFile file =
+                ElfFile::from_memory(decompress(file_->stored_bytes(*packed), name), name);
+            search_.charge(memory_of(file), name);
+            return file;
         } catch (const Error& error) {
             search_.warn(error.what());
+            return std::nullopt;
         }
-    }
-    return mini_debug_file_ ? &*mini_debug_file_ : nullptr;
+    });
+    return mini ? &*mini : nullptr;
 }
 
-const FunctionTable* Binary::runtime_table() {
-    if (!runtime_table_) runtime_table_ = read_function_table(file_.view());
-    return runtime_table_->get();
+const FunctionTable* Binary::runtime_table() const {
+    return index_ ? index_->table()
+                  : unindexed_table_.get([&] { return read_function_table(file_.view()); }).get();
 }
 
-const SymbolTable& Binary::symbols() {
-    if (symbols_) return *symbols_;
-    const SearchOptions& options = search_.options();
-    const Arch* arch = options.arch_for ? options.arch_for(file_->machine()) : nullptr;
-    std::vector<Stub> stubs;
-    if (arch && arch->decoder.find_stubs && file_->type() != ET_REL)
-        stubs = arch->decoder.find_stubs(file_.view());
-    const ElfFile* symtab = symtab_file();
-    search_.charge(memory_of_symbols(file_.view(), SHT_DYNSYM) +
-                       (symtab ? memory_of_symbols(symtab->view(), SHT_SYMTAB) : 0),
-                   file_.path());
-    return symbols_.emplace(
-        read_elf_symbols({.loaded = file_.view(),
-                          .symtab = symtab ? &symtab->view() : nullptr,
-                          .runtime_table = symtab ? nullptr : runtime_table(),
-                          .arch = arch,
-                          .stubs = stubs,
-                          .spelling = options.demangle ? Spelling::demangled : Spelling::mangled}));
+const SymbolTable& Binary::symbols() const {
+    return symbols_.get([&] {
+        const ElfFile* symtab = symtab_file();
+        search_.charge(memory_of_symbols(file_.view(), SHT_DYNSYM) +
+                           (symtab ? memory_of_symbols(symtab->view(), SHT_SYMTAB) : 0),
+                       file_.path());
+        return read_elf_symbols(
+            {.loaded = file_.view(),
+             .symtab = symtab ? &symtab->view() : nullptr,
+             .runtime_table = symtab ? nullptr : runtime_table(),
+             .index = index(),
+             .spelling = search_.options().demangle ? Spelling::demangled : Spelling::mangled});
+    });
 }
 
 std::vector<SourceFunction> Binary::functions_at(uint64_t address) {

@@ -3,15 +3,16 @@
 
 #include <elfutils/libdw.h>
 
+#include <elfutils/libdw.h>
+
 #include <map>
 #include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "common/elf/cfi.h"
 #include "common/elf/elf-file.h"
-#include "common/elf/open-cfi.h"
+#include "common/index/binary-index.h"
 #include "common/machine/arch.h"
 #include "common/runtimes/runtime.h"
 #include "common/symbols/source-index.h"
@@ -21,7 +22,7 @@
 namespace perfplug {
 
 // An ELF file with all that is known of it. Each part is read when it is first asked for.
-// Addresses are the file's own.
+// Addresses are the file's own. Any thread may ask for its index and its symbols.
 class Binary {
 public:
     // `name` is the path under which it was recorded, and `search` must outlive it.
@@ -32,11 +33,15 @@ public:
     const ElfFile* debug_file() const { return debug_file_ ? &*debug_file_ : nullptr; }
 
     Dwarf* dwarf();
-    Dwarf_CFI* cfi(CfiSection section, uint64_t address);
+    // For other people's plugins. Null unless libdw can read all of it within the limits.
+    Dwarf_CFI* libdw_eh_frame();
+    Dwarf_CFI* libdw_debug_frame();
+    // Null if its architecture is unknown.
+    const BinaryIndex* index() const { return index_ ? &*index_ : nullptr; }
     // With the file's PLT stubs, if its architecture is known.
-    const SymbolTable& symbols();
+    const SymbolTable& symbols() const;
     // The file whose .symtab those come from, or null.
-    const ElfFile* symtab_file();
+    const ElfFile* symtab_file() const;
     // Innermost first; all but the last were inlined, and each later one has the line of the call.
     // By DWARF, else by the table of the file's runtime; empty if neither covers the address.
     std::vector<SourceFunction> functions_at(uint64_t address);
@@ -47,8 +52,9 @@ private:
     const ElfFile* file_with(std::string_view debug_section) const;
     const ElfFile& readable_by_libdw(const ElfFile& file);
     DwarfHandle open_dwarf(const ElfFile& file);
-    Dwarf_CFI* debug_frame();
-    const FunctionTable* runtime_table();
+    Cfi::Options cfi_options() const;
+    bool passes(void (Cfi::*verify)() const) const;
+    const FunctionTable* runtime_table() const;
     std::vector<SourceFunction> functions_by_dwarf(uint64_t address);
     bool attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file);
 
@@ -56,17 +62,18 @@ private:
     FileSearch& search_;
     std::string name_;
     ElfFile file_;
-    std::optional<ElfFile> debug_file_, mini_debug_file_, shared_dwarf_file_;
+    std::optional<ElfFile> debug_file_, shared_dwarf_file_;
+    std::optional<BinaryIndex> index_;
+    Once<std::optional<ElfFile>> mini_debug_file_;
+    Once<std::unique_ptr<FunctionTable>> unindexed_table_;
+    Once<SymbolTable> symbols_;
     std::map<const ElfFile*, std::optional<ElfFile>> without_zstd_; // of those that libdw reads
     DwarfHandle shared_dwarf_;
 
     // Empty until tried; they may then hold null.
     std::optional<DwarfHandle> dwarf_;
-    DwarfHandle frame_dwarf_;
-    std::optional<Dwarf_CFI*> debug_frame_;
-    std::optional<EhFrame> eh_frame_;
-    std::optional<std::unique_ptr<FunctionTable>> runtime_table_;
-    std::optional<SymbolTable> symbols_;
+    std::optional<DwarfHandle> frame_dwarf_;
+    std::optional<Handle<Dwarf_CFI, dwarf_cfi_end>> eh_frame_;
     std::optional<SplitDwarf> split_dwarf_;
     std::optional<SourceIndex> sources_;
 };

@@ -35,11 +35,7 @@ bool is_name_of_memory(const ElfView& elf, const ElfSymbol& symbol) {
 class Collector {
 public:
     explicit Collector(const SymbolSources& sources)
-        : loaded_(sources.loaded),
-          spelling_(sources.spelling),
-          descriptors_(sources.arch && !sources.arch->abi.descriptor_section.empty()
-                           ? loaded_.section(sources.arch->abi.descriptor_section)
-                           : nullptr) {}
+        : loaded_(sources.loaded), spelling_(sources.spelling), index_(sources.index) {}
 
     void add_table(const ElfView& elf, uint32_t type) {
         const Section* table = elf.section_of_type(type);
@@ -63,11 +59,11 @@ public:
                     {function.start, function.end, function.name.data(), STB_GLOBAL});
     }
 
-    void add_stubs(std::span<const Stub> stubs) {
+    void add_stubs(std::span<const Function> stubs) {
         if (stubs.empty()) return;
         const auto targets = slot_targets(stubs);
         std::vector<Symbol> named;
-        for (const Stub& stub : stubs) {
+        for (const Function& stub : stubs) {
             const std::string_view target = targets.at(stub.slot);
             if (target.empty() || has_own_name(stub)) continue;
             const std::string& name = names_.keep(std::string(target).append(plt_suffix));
@@ -81,8 +77,8 @@ public:
 private:
     // A pointer to a function leads to a descriptor in ppc64's ELFv1, and is odd for Thumb code.
     uint64_t code_address(uint64_t pointer) const {
-        if (descriptors_ && descriptors_->contains(pointer))
-            return loaded_.word_at(pointer).value_or(pointer);
+        if (const uint64_t entry = index_ ? index_->arch().abi.entry_point(loaded_, pointer) : 0)
+            return entry;
         return loaded_.machine() == EM_ARM ? pointer & ~uint64_t{1} : pointer;
     }
 
@@ -99,7 +95,7 @@ private:
     }
 
     // powerpc linkers name their stubs, and perf prints those names. mold's NAME$plt is replaced.
-    bool has_own_name(const Stub& stub) const {
+    bool has_own_name(const Function& stub) const {
         const std::string_view name = name_at(stub.start);
         return !name.empty() && name.find("$plt") == name.npos;
     }
@@ -113,9 +109,9 @@ private:
         return found == indirect_functions_.end() ? name_at(resolver) : found->second;
     }
 
-    std::map<uint64_t, std::string_view> slot_targets(std::span<const Stub> stubs) const {
+    std::map<uint64_t, std::string_view> slot_targets(std::span<const Function> stubs) const {
         std::map<uint64_t, std::string_view> targets;
-        for (const Stub& stub : stubs) targets[stub.slot];
+        for (const Function& stub : stubs) targets[stub.slot];
         const Section* dynsym = loaded_.section_of_type(SHT_DYNSYM);
         const auto imports = dynsym ? loaded_.symbols(*dynsym) : std::vector<ElfSymbol>();
         for (const Section& table : loaded_.sections()) {
@@ -135,7 +131,7 @@ private:
 
     const ElfView& loaded_;
     Spelling spelling_;
-    const Section* descriptors_;
+    const BinaryIndex* index_;
     std::vector<Symbol> symbols_;
     std::map<uint64_t, std::string_view> indirect_functions_; // by their resolvers
     NameStore names_;
@@ -150,7 +146,8 @@ SymbolTable read_elf_symbols(const SymbolSources& sources) {
     else if (sources.runtime_table)
         collector.add_functions(*sources.runtime_table);
     collector.add_table(sources.loaded, SHT_DYNSYM);
-    collector.add_stubs(sources.stubs);
+    if (sources.index && sources.loaded.type() != ET_REL)
+        collector.add_stubs(sources.index->functions().stubs());
     return collector.finish();
 }
 

@@ -4,7 +4,7 @@
 #include <span>
 
 #include "common/elf/elf-file.h"
-#include "common/machine/arch.h"
+#include "common/index/binary-index.h"
 #include "common/runtimes/function-table.h"
 #include "common/symbols/symbol-table.h"
 
@@ -14,8 +14,7 @@ struct SymbolSources {
     const ElfView& loaded;                        // the file with the code, and with .dynsym if any
     const ElfView* symtab = nullptr;              // the file whose .symtab to take
     const FunctionTable* runtime_table = nullptr; // for a file without .symtab
-    const Arch* arch = nullptr;                   // null for one that has no table
-    std::span<const Stub> stubs = {};             // to be called NAME@plt
+    const BinaryIndex* index = nullptr;           // for stubs, which are called NAME@plt
     Spelling spelling = Spelling::demangled;
 };
 

@@ -124,10 +124,10 @@ bool has_elf_magic(const std::string& path) try {
 }
 
 void FileSearch::warn(const std::string& message) const {
-    if (options_.warn && warnings_.insert(message).second) options_.warn(message);
+    if (options_.warn) options_.warn(message);
 }
 
-void FileSearch::warn_of_file(const std::string& message) {
+void FileSearch::warn_of_file(const std::string& message) const {
     constexpr unsigned most_warnings = 5;
     if (++file_warnings_ <= most_warnings) return warn(message);
     warn("more files are missing or changed; -v lists them all");
@@ -219,6 +219,7 @@ std::optional<ElfFile> FileSearch::first_match(const std::vector<std::string>& p
 }
 
 std::optional<ElfFile> FileSearch::download(Debuginfod::Part part, const WantedFile& wanted) {
+    if (!options_.asks_servers) return std::nullopt;
     const char* what = part == Debuginfod::Part::executable ? "copy" : "debug file";
     try {
         const std::string path = debuginfod_.fetch(part, wanted.build_id);

@@ -10,9 +10,9 @@
 #include <string_view>
 #include <vector>
 
+#include "common/elf/compressed-sections.h"
 #include "common/elf/elf-file.h"
 #include "common/machine/arch.h"
-#include "common/symbols/compressed-sections.h"
 #include "common/symbols/debuginfod.h"
 #include "common/symbols/file-stamp.h"
 #include "common/symbols/search-places.h"
@@ -21,13 +21,14 @@ namespace perfplug {
 
 struct SearchOptions {
     SearchPlaces places;
-    std::string kallsyms, vmlinux; // empty if not given
-    std::function<void(const std::string&)> warn;
+    std::string kallsyms{}, vmlinux{}; // empty if not given
+    std::function<void(const std::string&)> warn = nullptr;
     // common/ can't include arch/. Null for a machine that we don't know.
     const Arch* (*arch_for)(uint16_t machine) = nullptr;
     bool demangle = true;                                    // it bears on the choice among aliases
     std::function<void(const std::string&)> trace = nullptr; // for -v
     std::function<bool(uint64_t size)> reserve_memory = nullptr; // false past --max-memory
+    bool asks_servers = true;
 };
 
 // A file as a recording describes it.
@@ -66,6 +67,7 @@ bool are_one_file(const std::string& path, const std::string& other);
 bool is_data_file(const std::string& path);
 bool has_elf_magic(const std::string& path);
 
+// Any thread may warn, trace and charge. Only one at a time may look for files.
 class FileSearch {
 public:
     explicit FileSearch(SearchOptions options) : options_(std::move(options)) {}
@@ -74,7 +76,7 @@ public:
     const SearchPlaces& places() const { return options_.places; }
     void warn(const std::string& message) const;
     // For what may be said of hundreds of files: all but the first few are only traced.
-    void warn_of_file(const std::string& message);
+    void warn_of_file(const std::string& message) const;
     bool has_warned_of_file() const { return file_warnings_ > 0; }
     void trace(const std::string& message) const;
     // Counts memory that was taken for a file. Throws OverMemoryLimit.
@@ -125,8 +127,8 @@ private:
     SearchOptions options_;
     Debuginfod debuginfod_;
     std::map<std::string, std::string> offered_; // by build id
-    mutable std::set<std::string> warnings_;
-    unsigned file_warnings_ = 0, download_warnings_ = 0;
+    mutable std::atomic<unsigned> file_warnings_ = 0;
+    unsigned download_warnings_ = 0;
     mutable std::vector<std::pair<std::weak_ptr<FileImage>, std::string>> watched_;
 };
 

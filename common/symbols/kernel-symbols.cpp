@@ -108,7 +108,7 @@ uint64_t KernelSymbols::vmlinux_address(uint64_t address) {
 
 Binary* KernelSymbols::find_vmlinux() {
     const WantedFile wanted{"vmlinux", kernel_.build_id, kernel_.machine};
-    FileSearch& search = binaries_.search();
+    const FileSearch& search = binaries_.search();
     if (const std::string& given = options_.vmlinux; !given.empty()) {
         const std::string in_symfs = options_.places.in_symfs(given);
         const bool is_in_symfs = !is_regular_file(given) && is_regular_file(in_symfs);
@@ -127,8 +127,7 @@ Binary* KernelSymbols::find_vmlinux() {
         std::ranges::copy(
             options_.places.everywhere(fmt::format(fmt::runtime(pattern), kernel_.release)),
             std::back_inserter(paths));
-    std::optional<ElfFile> file = search.first_match(paths, wanted);
-    return file ? &binaries_.add(std::move(*file), wanted.name) : nullptr;
+    return binaries_.first_match(paths, wanted);
 }
 
 const Kallsyms& KernelSymbols::kallsyms() {
@@ -142,17 +141,21 @@ bool KernelSymbols::uses_running_kallsyms() const {
 
 void KernelSymbols::read_ahead(Workers& workers) {
     if (kallsyms_ || !options_.vmlinux.empty() || !uses_running_kallsyms()) return;
-    running_kallsyms_ = workers.start([anchor_name = kernel_.anchor_name] {
-        return std::make_unique<Kallsyms>(
-            parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name));
+    const auto symbols = std::make_shared<Kallsyms>();
+    const auto task = workers.start([symbols, anchor_name = kernel_.anchor_name] {
+        *symbols = parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name);
     });
+    await_running_kallsyms_ = [&workers, task, symbols] {
+        workers.wait(*task);
+        return std::move(*symbols);
+    };
 }
 
 Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescriptor& file) {
     const FileSearch& search = binaries_.search();
     search.trace(fmt::format("kernel symbols: using {}", path));
-    Kallsyms symbols = path == running_kallsyms && running_kallsyms_.valid()
-                           ? std::move(*std::exchange(running_kallsyms_, {}).get())
+    Kallsyms symbols = path == running_kallsyms && await_running_kallsyms_
+                           ? std::exchange(await_running_kallsyms_, nullptr)()
                            : parse_file(path, file, kernel_.anchor_name);
     if (symbols.kernel.empty() && symbols.hidden_lines)
         search.warn(

@@ -71,7 +71,7 @@ private:
     std::optional<Binary*> vmlinux_;
     uint64_t vmlinux_shift_ = 0;
     std::optional<Kallsyms> kallsyms_;
-    std::shared_future<std::unique_ptr<Kallsyms>> running_kallsyms_;
+    std::function<Kallsyms()> await_running_kallsyms_;
 };
 
 } // namespace perfplug

@@ -24,7 +24,7 @@ public:
     using Stored = std::map<std::string, std::string, std::less<>>;
 
     // The maps that a recording holds come before any file. Both arguments must outlive this.
-    PerfMaps(FileSearch& search, const Stored& stored) : search_(search), stored_(stored) {}
+    PerfMaps(const FileSearch& search, const Stored& stored) : search_(search), stored_(stored) {}
 
     // `lineage` is a process, and then those from which it inherited JIT code by forking. Warns if
     // none of them has a map.
@@ -35,7 +35,7 @@ private:
     SymbolTable parse(std::string text, const std::string& path);
     void report_absence(std::string_view problem);
 
-    FileSearch& search_;
+    const FileSearch& search_;
     const Stored& stored_;
     std::map<int32_t, std::optional<SymbolTable>> by_pid_; // empty if it has no map
     std::set<int32_t> reported_;

@@ -3,7 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/symbols/compressed-sections.h"
+#include "common/elf/compressed-sections.h"
 #include "common/symbols/running-process.h"
 
 namespace perfplug {

@@ -3,7 +3,7 @@
 
 #include <dwarf.h>
 
-#include "common/elf/frame-entries.h"
+#include "common/elf/encoded-values.h"
 
 namespace perfplug {
 namespace {

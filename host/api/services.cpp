@@ -6,6 +6,10 @@
 #include "host/base/sized-struct.h"
 #include "host/session/session.h"
 
+struct perfplug_job {
+    std::shared_ptr<perfplug::Workers::Task> task;
+};
+
 namespace perfplug {
 namespace {
 
@@ -122,8 +126,7 @@ void read_pipe(Table table, const perfplug_pipe* given) {
 
 void offer_binary(Table table, const char* build_id, const char* path) {
     serve(table, [&](Session& session) {
-        if (build_id && *build_id && path)
-            session.workspace().binaries.search().offer(build_id, path);
+        if (build_id && *build_id && path) session.workspace().binaries.offer(build_id, path);
     });
 }
 
@@ -181,8 +184,9 @@ FrameId derive(Table table, FrameId like, int origin, int reason) {
 }
 
 void judge(Table table, int verdict, int reason, FrameId culprit) {
-    serve(table,
-          [&](Session& session) { session.pass().stacks().judge(verdict, reason, culprit); });
+    serve(table, [&](Session& session) {
+        session.pass().stacks().repairs().judge(verdict, reason, culprit);
+    });
 }
 
 const perfplug_mapping* const* mappings(Table table, uint32_t space, size_t* count) {
@@ -212,7 +216,7 @@ uint64_t files_key(Table table, uint32_t space) {
 const FrameId* own_frames(Table table, const perfplug_sample* sample) {
     return serve<const FrameId*>(table, nullptr, [&](Session& session) {
         if (!sample || !sample->stack) throw Misuse("gave own_frames() a sample without a stack");
-        return session.pass().stacks().own_frames(*sample->stack).data();
+        return session.pass().own_frames().data();
     });
 }
 
@@ -246,11 +250,47 @@ Dwarf* dwarf(Table table, const perfplug_binary* given) {
     });
 }
 
-Dwarf_CFI* cfi(Table table, const perfplug_binary* given, int section, uint64_t address) {
+Dwarf_CFI* cfi(Table table, const perfplug_binary* given, int section, uint64_t) {
     return serve<Dwarf_CFI*>(table, nullptr, [&](Session& session) {
-        const CfiSection which = section ? CfiSection::debug_frame : CfiSection::eh_frame;
-        return session.workspace().binaries.at(given->id).cfi(which, address);
+        Binary& binary = session.workspace().binaries.at(given->id);
+        return section ? binary.libdw_debug_frame() : binary.libdw_eh_frame();
     });
+}
+
+const perfplug_link_map* link_map(Table table, uint32_t space) {
+    return serve<const LinkMap*>(table, nullptr, [&](Session& session) -> const LinkMap* {
+        Pass& pass = session.pass();
+        const AddressSpace& current = pass.finder().user_space();
+        if (space != current.id() || !current.files_key()) return nullptr;
+        return &session.workspace().link_maps.of(current, [&](Module& module) {
+            pass.finder().complete_build_id(module);
+            return pass.symbolizer().wanted_file(module);
+        });
+    });
+}
+
+// These three are for any thread, so they leave the session's state alone.
+uint32_t thread_count(Table table) {
+    const Workers* workers = caller(table).session->workers();
+    return 1 + (workers ? workers->count() : 0);
+}
+
+perfplug_job* start_job(Table table, void (*run)(void*), void* context) {
+    try {
+        auto handle = std::make_unique<perfplug_job>();
+        if (Workers* workers = caller(table).session->workers()) {
+            handle->task = workers->start([=] { run(context); });
+            return handle.release();
+        }
+    } catch (const std::exception&) { // no memory, or no more threads
+    }
+    run(context);
+    return nullptr;
+}
+
+void wait_job(Table table, perfplug_job* job) {
+    if (const std::unique_ptr<perfplug_job> handle{job})
+        caller(table).session->workers()->wait(*handle->task);
 }
 
 int field(Table table, const perfplug_sample* sample, const char* name, perfplug_value* value) {
@@ -308,6 +348,10 @@ Services make_services(Session& session, uint32_t capabilities) {
         .default_output = default_output,
         .protect_input = protect_input,
         .own_frames = own_frames,
+        .link_map = link_map,
+        .thread_count = thread_count,
+        .start_job = start_job,
+        .wait_job = wait_job,
     };
     return {table, &session, nullptr};
 }

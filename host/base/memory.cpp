@@ -26,9 +26,10 @@ void* new_block(size_t size, size_t alignment) {
 } // namespace
 
 bool Memory::reserve(uint64_t size) {
-    if (size > limit_ - used_) return false;
-    used_ += size;
-    return true;
+    if (size > limit_) return false;
+    const bool fits = (used_ += size) <= limit_;
+    if (!fits) used_ -= size;
+    return fits;
 }
 
 // The advice changes no byte, so it does no harm if it comes late, or after the block was freed.

@@ -2,6 +2,7 @@
 // Memory for the tables that grow with a recording's distinct stacks, threads and maps.
 #pragma once
 
+#include <atomic>
 #include <cstdint>
 #include <cstring>
 #include <memory_resource>
@@ -21,7 +22,7 @@ public:
         : limit_(limit), workers_(workers) {}
 
     uint64_t limit() const { return limit_; }
-    uint64_t used() const { return used_; }
+    uint64_t used() const { return used_.load(std::memory_order_relaxed); }
 
     // Counts what a library has allocated for us, for good. False if that would pass the limit.
     bool reserve(uint64_t size);
@@ -36,7 +37,8 @@ private:
         return this == &other;
     }
 
-    uint64_t limit_, used_ = 0;
+    uint64_t limit_;
+    std::atomic<uint64_t> used_ = 0; // workers open binaries
     Workers* workers_;
 };
 

@@ -39,18 +39,21 @@ void Messages::print(const char* prefix, const std::string& text) {
 }
 
 void Messages::say(int level, const std::string& text) {
+    const std::lock_guard lock(mutex_);
     if (level == PERFPLUG_PROGRESS) return show_in_margin(printable(text));
     if (level <= most_detailed_ && said_.insert(text).second)
         print(level == PERFPLUG_WARNING ? "warning: " : "", text);
 }
 
 void Messages::fail(int status, const std::string& text) {
+    const std::lock_guard lock(mutex_);
     if (failure_ != PERFPLUG_OK) return;
     failure_ = status == PERFPLUG_USAGE ? PERFPLUG_USAGE : PERFPLUG_FAILED;
     print("", text);
 }
 
 void Messages::show_progress(double share, uint64_t samples) {
+    const std::lock_guard lock(mutex_);
     if (most_detailed_ < PERFPLUG_NOTE || Clock::now() < next_progress_) return;
     next_progress_ = Clock::now() + progress_interval;
     if (!isatty(STDERR_FILENO)) return;
@@ -71,6 +74,7 @@ void Messages::show_in_margin(const std::string& text) {
 }
 
 void Messages::clear_progress() {
+    const std::lock_guard lock(mutex_);
     std::fputs(progress_eraser_.c_str(), stderr);
     progress_eraser_.clear();
 }

@@ -5,6 +5,7 @@
 #include <perfplug/plugin.h>
 
 #include <chrono>
+#include <mutex>
 #include <set>
 #include <string>
 
@@ -13,6 +14,7 @@ namespace perfplug {
 // Ends the run without a word: the message is out already, or nobody is listening.
 struct Stop : std::exception {};
 
+// Workers may say things too.
 class Messages {
 public:
     void set_most_detailed(perfplug_level level) { most_detailed_ = level; }
@@ -34,6 +36,7 @@ private:
     void print(const char* prefix, const std::string& text);
     void show_in_margin(const std::string& text);
 
+    std::recursive_mutex mutex_;
     int most_detailed_ = PERFPLUG_NOTE;
     int failure_ = PERFPLUG_OK;
     std::set<std::string> said_;

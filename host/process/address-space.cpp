@@ -37,6 +37,14 @@ void AddressSpace::inherit(const AddressSpace& parent, SpaceIds& ids) {
     lineage_ = std::move(lineage);
 }
 
+std::shared_ptr<const AddressSpace> AddressSpace::snapshot() const {
+    if (!snapshot_ || snapshot_->id_ != id_) {
+        snapshot_.reset();
+        snapshot_ = std::make_shared<AddressSpace>(*this);
+    }
+    return snapshot_;
+}
+
 void AddressSpace::count(const Mapping& mapping, int change) {
     if (!mapping.is_executable) return;
     const Module& module = *mapping.module;
@@ -46,6 +54,8 @@ void AddressSpace::count(const Mapping& mapping, int change) {
     const uint32_t before = known ? *known : 0, after = before + change;
     mappings_of_file_.set(module.id, after);
     if (before != 0 && after != 0) return;
+    if (!known)
+        loaded_files_ = &(mapping.module->loads[loaded_files_] = {mapping.module, loaded_files_});
     files_key_ ^= XXH3_64bits(&module.id, sizeof module.id);
 }
 
@@ -80,6 +90,7 @@ void AddressSpace::begin_exec(SpaceIds& ids) {
     mappings_of_file_.clear();
     lineage_.resize(std::min<size_t>(lineage_.size(), 1));
     program_ = nullptr;
+    loaded_files_ = nullptr;
     files_key_ = 0;
     has_jit_code_ = false;
     id_ = ids.next();
@@ -105,7 +116,8 @@ std::vector<Mapping> AddressSpace::overlapping(uint64_t start, uint64_t end) con
 
 Location AddressSpace::locate(uint64_t address) const {
     const Mapping* mapping = find(address);
-    return mapping ? Location{mapping->module, address - mapping->bias()} : Location{};
+    return mapping ? Location{mapping->module, address - mapping->bias(), !mapping->is_executable}
+                   : Location{};
 }
 
 const Mapping* AddressSpace::code_mapping_at(uint64_t address) const {

@@ -28,7 +28,7 @@ struct Mapping {
 class SpaceIds {
 public:
     static constexpr uint32_t empty = 0;
-    static constexpr unsigned spare_bits = 4; // an id leaves these for FrameFinder's tags
+    static constexpr unsigned spare_bits = 5; // an id leaves these for FrameFinder's tags
 
     uint32_t next() {
         if (++last_ >> (32 - spare_bits))
@@ -50,12 +50,18 @@ public:
     uint32_t id() const { return id_; }
     // The same for all spaces that have code of the same programs and libraries; 0 for none.
     uint64_t files_key() const { return files_key_; }
+    // Those, and those that it has had, the latest first.
+    const LoadedFile* loaded_files() const { return loaded_files_; }
+    // How often each has code mapped now, by module id.
+    const SharedMap<uint32_t>& mappings_of_file() const { return mappings_of_file_; }
     // The first of those, or null.
     const Module* program() const { return program_; }
     // Its process, and then those from which it inherited JIT code. Empty for the kernel.
     const std::vector<int32_t>& lineage() const { return lineage_; }
 
     void start_process(int32_t pid);
+    // A copy that stays as this is now.
+    std::shared_ptr<const AddressSpace> snapshot() const;
     // After start_process(), for a child of fork().
     void inherit(const AddressSpace& parent, SpaceIds& ids);
 
@@ -85,6 +91,8 @@ private:
     SharedMap<uint32_t> mappings_of_file_; // by module id
     std::vector<int32_t> lineage_;
     const Module* program_ = nullptr;
+    const LoadedFile* loaded_files_ = nullptr;
+    mutable std::shared_ptr<const AddressSpace> snapshot_;
     uint64_t files_key_ = 0;
     uint32_t id_ = SpaceIds::empty;
     bool has_jit_code_ = false;

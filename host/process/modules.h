@@ -5,6 +5,7 @@
 #include <perfplug/plugin.h>
 
 #include <deque>
+#include <map>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -18,6 +19,14 @@ namespace perfplug {
 
 class Binary;
 
+struct Module;
+
+// A program or library that a space has mapped, in a list whose tail other spaces may share.
+struct LoadedFile {
+    Module* module;
+    const LoadedFile* earlier;
+};
+
 struct Module : perfplug_module {
     std::string path;              // what the recording calls it; `name` is how perf prints that
     bool is_named_range = false;   // one function, named by a KSYMBOL record
@@ -26,6 +35,8 @@ struct Module : perfplug_module {
     FileStamp stamp;
     // Of a file: the latest processes that were seen to use it. Of JIT code: their lineage.
     std::vector<int32_t> pids;
+    // Its place in each such list, by the one before it. Most processes load in the same order.
+    std::map<const LoadedFile*, LoadedFile> loads;
 
     void note_user(int32_t pid);
 };
@@ -34,6 +45,7 @@ struct Module : perfplug_module {
 struct Location {
     Module* module = nullptr;
     uint64_t offset = 0;
+    bool is_data = false; // it is mapped, but not to be run
 };
 
 class Modules {

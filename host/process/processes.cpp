@@ -10,6 +10,12 @@ void Processes::map(const MapRecord& map, bool is_kernel) {
         threads_.on_map(map);
 }
 
+bool Processes::changes_kernel(const Record& record) {
+    const bool is_map = record.type == PERF_RECORD_MMAP || record.type == PERF_RECORD_MMAP2;
+    return record.type == PERF_RECORD_KSYMBOL ||
+           (is_map && context_of(record.misc) != PERFPLUG_USER);
+}
+
 void Processes::apply(const Record& record, std::endian order) try {
     const unsigned context = context_of(record.misc);
     if (context == PERFPLUG_GUEST) {

@@ -26,6 +26,7 @@ public:
     KernelMaps& kernel() { return kernel_; }
 
     // Takes any record but a sample.
+    static bool changes_kernel(const Record& record);
     void apply(const Record& record, std::endian order);
     void map(const MapRecord& map, bool is_kernel);
     uint64_t unreadable_records() const { return unreadable_records_; }

@@ -5,6 +5,7 @@
 
 #include <memory>
 #include <memory_resource>
+#include <optional>
 
 namespace perfplug {
 
@@ -31,6 +32,15 @@ public:
             if (key < node->key) found = &node->value;
             node = (key < node->key ? node->left : node->right).get();
         }
+        return found;
+    }
+
+    // The lowest key from `key` on.
+    std::optional<uint64_t> key_from(uint64_t key) const {
+        std::optional<uint64_t> found;
+        for (const Node* node = root_.get(); node;
+             node = (key <= node->key ? node->left : node->right).get())
+            if (key <= node->key) found = node->key;
         return found;
     }
 

@@ -32,7 +32,7 @@ SearchOptions search_options(const Options& options, Messages& messages, Memory&
 }
 
 unsigned job_count(const Options& options) {
-    if (!options.has("jobs")) return std::max(std::thread::hardware_concurrency(), 1U);
+    if (!options.has("jobs")) return usable_cpus();
     const unsigned jobs = parse_number<unsigned>(trim(options.last("jobs"))).value_or(0);
     if (jobs == 0) fail_usage("-j {}: give a number of threads, 1 or more", options.last("jobs"));
     return jobs;

@@ -6,12 +6,13 @@
 #include "common/symbols/binary-cache.h"
 #include "host/base/messages.h"
 #include "host/options/options.h"
-#include "host/process/address-space.h"
+#include "host/process/link-maps.h"
 
 namespace perfplug {
 
 struct Workspace {
     Workspace(const Options& options, Messages& messages);
+    ~Workspace() { workers.close(); } // their tasks use the rest
 
     const Options& options;
     Messages& messages;
@@ -20,6 +21,7 @@ struct Workspace {
     const SearchOptions search;
     BinaryCache binaries{search};
     Modules modules{memory};
+    LinkMaps link_maps{binaries};
     SpaceIds space_ids;
     uint32_t next_thread_id = 0, next_stack_id = 0;
 };

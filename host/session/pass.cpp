@@ -4,6 +4,14 @@
 #include "common/base/text.h"
 
 namespace perfplug {
+namespace {
+
+void keep(perfplug_tally& tally, uint64_t weight) {
+    ++tally.samples;
+    tally.weight += weight;
+}
+
+} // namespace
 
 Pass::Pass(Workspace& workspace, Frames& frames, const PluginList& loaded, Output& output,
            const Header& header, const perfplug_source& source)
@@ -44,8 +52,7 @@ void Pass::begin() {
     if (!weight_unit_)
         fail_usage("--weight {}: this recording can be weighed by {}", weight_name_,
                    offered_weights_);
-    // --focus and --ignore look at more of a frame than a plugin may.
-    if (stacks_.can_share_by_classes() && !stack_filter_.any()) sharing_ = Sharing::by_classes;
+    sharing_ = stacks_.begin(stack_filter_.any());
     if (may_forget_stacks()) set_forgetting_point();
     only_counts_ = sample_plugins_.empty() && record_plugins_.empty() && !sample_filter_.any() &&
                    !stack_filter_.any() && !may_forget_stacks();
@@ -69,6 +76,7 @@ void Pass::set_forgetting_point() {
 }
 
 void Pass::forget_stacks() {
+    counts_.add(stacks_.tallies());
     stacks_.forget_all();
     frames_.forget_frames();
     finder_.forget_frames();
@@ -93,28 +101,32 @@ void Pass::read_kernel_symbols_ahead(const Sample& first) {
         symbolizer_.kernel_symbols().read_ahead(workspace_.workers);
 }
 
-void Pass::keep(perfplug_tally& tally, uint64_t weight) {
-    counts_.keep(*tally.stack);
-    ++tally.samples;
-    tally.weight += weight;
-}
-
-const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
+inline Pass::Taken Pass::find_stack(const Sample& sample, const Task& task, FedAs fed,
+                                    bool may_wait) {
     if (counts_.seen++ == 0 && !may_forget_stacks()) read_kernel_symbols_ahead(sample);
-    const Task& task = processes_.task_of(sample);
     finder_.enter(*task.space, fed.maps_are_current);
-    perfplug_sample& view = views_.set_sample(sample, task, weighs_by_period_);
+    const perfplug_sample& view = views_.set_sample(sample, task, weighs_by_period_);
     if (sample_filter_.any()) {
         const FrameId ip = finder_.find(sample.ip, view.context, PERFPLUG_INTERRUPTED);
-        if (!sample_filter_.accept(sample, *task.thread, frames_[ip], symbolizer_)) return nullptr;
+        if (!sample_filter_.accept(sample, *task.thread, frames_[ip], symbolizer_))
+            return {&sample, &task};
     }
+    return {&sample, &task,
+            stacks_.find(sample, view, fed.reads_stack ? Sharing::by_frames : sharing_, may_wait)};
+}
 
-    perfplug_tally& tally =
-        stacks_.tally(sample, view, fed.reads_stack ? Sharing::by_frames : sharing_);
-    view.stack = tally.stack;
-    view.tally = &tally;
-    if (stack_filter_.accept(*tally.stack) && passes_plugins(view)) {
-        keep(tally, view.weight);
+// To the filter of stacks and the `sample` hooks.
+const perfplug_stack* Pass::show(const Taken& taken, bool maps_are_current) {
+    perfplug_tally* tally = taken.found.tally;
+    if (tally) stacks_.repairs().finish_up_to(tally->stack->id);
+    finder_.enter(*taken.task->space, maps_are_current);
+    perfplug_sample& view = views_.set_sample(*taken.sample, *taken.task, weighs_by_period_);
+    if (!tally) return nullptr;
+    shown_ = taken;
+    view.stack = tally->stack;
+    view.tally = tally;
+    if (stack_filter_.accept(*tally->stack) && passes_plugins(view)) {
+        keep(*tally, view.weight);
     } else {
         view.stack = nullptr;
         has_dropped_ = true;
@@ -123,67 +135,107 @@ const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
     return view.stack;
 }
 
+void Pass::show(const Record& record) {
+    for (Plugin* plugin : record_plugins_) {
+        const perfplug_record view = views_.record(record);
+        plugin->run(&perfplug_plugin::record, &view);
+    }
+}
+
+void Pass::show_waiting() {
+    for (const auto& [record, taken] : waiting_) {
+        show(taken, true);
+        show(*record);
+    }
+    waiting_.clear();
+}
+
+const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
+    return show(find_stack(sample, processes_.task_of(sample), fed, false), fed.maps_are_current);
+}
+
+void Pass::take_read_sample(const Sample& sample) {
+    const Taken taken = find_stack(sample, processes_.task_of(sample), {}, only_counts_);
+    if (only_counts_)
+        keep(*taken.found.tally, weight_of(sample, weighs_by_period_));
+    else
+        show(taken, true);
+}
+
 void Pass::take_record(const Record& record, bool takes_samples) {
-    if (workspace_.memory.used() > forgets_at_) [[unlikely]]
-        forget_stacks();
     if (record.type != PERF_RECORD_SAMPLE) {
+        // A waiting chain has a copy of its own space, but not of the kernel's.
+        if (Processes::changes_kernel(record)) stacks_.repairs().finish_all_but(0);
         views_.add_new_events();
         processes().apply(record, header_.order);
     }
     // A group's members follow its leader's sample, whose stack the plugins see with the record.
     const bool has_sample = !record.samples.empty();
     if (has_sample && takes_samples)
-        take_sample(record.samples[0]);
+        take_read_sample(record.samples[0]);
     else if (has_sample && !record_plugins_.empty())
         views_.set_sample(record.samples[0], processes_.threads().find(record.pid, record.tid),
                           weighs_by_period_);
-
-    for (Plugin* plugin : record_plugins_) {
-        const perfplug_record view = views_.record(record);
-        plugin->run(&perfplug_plugin::record, &view);
-    }
+    show(record);
     if (has_sample && takes_samples)
-        for (const Sample& member : record.samples.subspan(1)) take_sample(member);
+        for (const Sample& member : record.samples.subspan(1)) take_read_sample(member);
 }
 
-void Pass::take_run(std::span<const Record> records) {
+void Pass::take_some(std::span<const Record> records) {
     std::array<Stacks::Upcoming, Stacks::longest_run> upcoming;
-    std::array<const perfplug_thread*, Stacks::longest_run> threads;
+    std::array<const Task*, Stacks::longest_run> tasks;
     size_t count = 0;
     for (const Record& record : records) {
         if (record.samples.size() != 1) break;
         // A sample that adds a task or ends an exec changes what the later ones find.
         const Task* task = processes_.threads().peek(record.pid, record.tid);
         if (!task || task->space->is_in_exec()) break;
-        threads[count] = task->thread;
+        tasks[count] = task;
         upcoming[count++] = {record.samples.data(), task->space->id(), nullptr};
     }
     stacks_.find_known({upcoming.data(), count}, sharing_, !sample_plugins_.empty());
-
     for (size_t i = 0; i < records.size(); ++i) {
         if (only_counts_ && i < count && upcoming[i].first_tally) {
             ++counts_.seen;
-            keep(stacks_.tally(*upcoming[i].first_tally, threads[i]),
+            keep(stacks_.tally(*upcoming[i].first_tally, tasks[i]->thread),
                  weight_of(*upcoming[i].sample, weighs_by_period_));
+        } else if (!only_counts_ && i < count && upcoming[i].sample->registers.empty()) {
+            waiting_.emplace_back(&records[i],
+                                  find_stack(*upcoming[i].sample, *tasks[i], {}, true));
+            if (stacks_.repairs().empty()) show_waiting();
         } else {
+            show_waiting();
             take_record(records[i], true);
         }
     }
 }
 
+void Pass::take_run(std::span<const Record> records) {
+    // Enough for the workers to go on while one of them is held up.
+    constexpr size_t most_waiting_chains = 8192;
+    if (workspace_.memory.used() > forgets_at_) forget_stacks();
+    for (size_t first = 0; first < records.size(); first += Stacks::longest_run)
+        take_some(records.subspan(first, std::min(Stacks::longest_run, records.size() - first)));
+    show_waiting();
+    stacks_.repairs().finish_all_but(most_waiting_chains);
+}
+
 void Pass::finish(const Losses& losses) {
+    stacks_.repairs().finish_all_but(0);
     workspace_.messages.clear_progress();
     finder_.leave();
     views_.add_new_events();
     stacks_.forget_keys();
     if (has_dropped_) stacks_.forget_empty_tallies();
     const auto tallies = stacks_.tallies();
+    counts_.add(tallies);
     const std::string unit = weight_unit_.value_or("");
     const perfplug_profile profile{sizeof profile,       tallies.data(), tallies.size(),
                                    weight_name_.c_str(), unit.c_str(),   losses.recorded,
                                    losses.dropped,       losses.damaged, losses.is_cut_off};
     for (Plugin* plugin : plugins_) plugin->run(&perfplug_plugin::finish, &profile);
     output_.flush();
+    workspace_.binaries.trace_what_was_given_up();
     workspace_.binaries.warn_of_changes();
     counts_.unreadable_records = processes_.unreadable_records();
     counts_.say(workspace_.messages, header_.path, loaded_.command());

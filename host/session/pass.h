@@ -31,8 +31,9 @@ public:
     // only if `takes_samples`.
     void take_record(const Record& record, bool takes_samples);
     // The same with their samples, for one record or for some in a row that are all samples.
+    static constexpr size_t longest_run = 1024;
     void take_run(std::span<const Record> records);
-    // Null if it was dropped.
+    // One that another program feeds. Null if it was dropped.
     const perfplug_stack* take_sample(const Sample& sample, FedAs fed = {});
     uint64_t sample_count() const { return counts_.seen; }
     // For a change, which may end the current address space.
@@ -47,12 +48,27 @@ public:
     FrameFinder& finder() { return finder_; }
     Symbolizer& symbolizer() { return symbolizer_; }
     Stacks& stacks() { return stacks_; }
+    std::span<const FrameId> own_frames() {
+        return stacks_.own_frames(*shown_.sample, shown_.found);
+    }
     bool offer_weight(const char* name, const char* unit);
 
 private:
+    // A sample whose stack has been found, unless a filter dropped it.
+    struct Taken {
+        const Sample* sample = nullptr;
+        const Task* task = nullptr;
+        Stacks::Found found{};
+    };
+
+    Taken find_stack(const Sample& sample, const Task& task, FedAs fed, bool may_wait);
+    const perfplug_stack* show(const Taken& taken, bool maps_are_current);
+    void show(const Record& record);
+    void show_waiting();
+    void take_read_sample(const Sample& sample);
+    void take_some(std::span<const Record> records);
     void read_kernel_symbols_ahead(const Sample& first);
     bool passes_plugins(perfplug_sample& view);
-    void keep(perfplug_tally& tally, uint64_t weight);
     bool may_forget_stacks() const;
     void forget_stacks();
     void set_forgetting_point();
@@ -71,6 +87,9 @@ private:
     StackFilter stack_filter_{workspace_.options, frames_, symbolizer_};
     AbiViews views_{header_, workspace_.memory};
     SampleCounts counts_;
+    Taken shown_;
+    // So that their new chains can be repaired together. No record has come between them.
+    std::vector<std::pair<const Record*, Taken>> waiting_;
     Sharing sharing_ = Sharing::by_frames;
 
     std::string weight_name_, offered_weights_;

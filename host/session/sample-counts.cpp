@@ -5,6 +5,19 @@
 
 namespace perfplug {
 
+void SampleCounts::add(std::span<const perfplug_tally* const> tallies) {
+    for (const perfplug_tally* tally : tallies) {
+        const perfplug_stack& stack = *tally->stack;
+        kept += tally->samples;
+        if (is_unsampled(stack))
+            unsampled += tally->samples;
+        else if (stack.verdict == PERFPLUG_MARKED)
+            marked += tally->samples;
+        else if (stack.verdict == PERFPLUG_UNCHECKED && stack.culprit != PERFPLUG_NO_FRAME)
+            unchecked += tally->samples;
+    }
+}
+
 void SampleCounts::say(Messages& messages, const std::string& path, const Plugin* command) const {
     const std::string name = path.empty() || path == "-" ? "the input" : path;
     if (unreadable_records)

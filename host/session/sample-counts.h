@@ -12,12 +12,7 @@ struct SampleCounts {
     uint64_t seen = 0, kept = 0, marked = 0, unchecked = 0, unsampled = 0; // samples
     uint64_t unreadable_records = 0;
 
-    void keep(const perfplug_stack& stack) {
-        ++kept;
-        unsampled += is_unsampled(stack);
-        marked += stack.verdict == PERFPLUG_MARKED && !is_unsampled(stack);
-        unchecked += stack.verdict == PERFPLUG_UNCHECKED && stack.culprit != PERFPLUG_NO_FRAME;
-    }
+    void add(std::span<const perfplug_tally* const> tallies);
     // `command` may be null.
     void say(Messages& messages, const std::string& path, const Plugin* command) const;
 };

@@ -179,7 +179,7 @@ void Session::read(const std::string& path, Reader::Options options) {
     pass.begin();
 
     uint64_t unreported = 0;
-    for (std::span<const Record> run; !(run = reader.next_run(Stacks::longest_run)).empty();) {
+    for (std::span<const Record> run; !(run = reader.next_run(Pass::longest_run)).empty();) {
         pass.take_run(run);
         if ((unreported += run.size()) < records_between_progress) continue;
         unreported = 0;
@@ -265,8 +265,12 @@ const perfplug_binary& Session::view_of(const Binary& binary) {
     const auto [entry, is_new] = binary_views_.try_emplace(binary.id());
     if (is_new) {
         const ElfFile* debug = binary.debug_file();
-        entry->second = {sizeof(perfplug_binary), binary.id(), binary.file().path().c_str(),
-                         binary.file()->handle(), debug ? debug->view().handle() : nullptr};
+        entry->second = {sizeof(perfplug_binary),
+                         binary.id(),
+                         binary.file().path().c_str(),
+                         binary.file()->handle(),
+                         debug ? debug->view().handle() : nullptr,
+                         binary.index()};
     }
     return entry->second;
 }

@@ -51,6 +51,7 @@ public:
     Pass& pass();
     Feed& feed();
 
+    Workers* workers() { return workspace_ ? &workspace_->workers : nullptr; }
     const Plugin* command() const { return line_ ? line_->command() : nullptr; }
     Messages& messages() { return messages_; }
     Output& output() { return output_; }

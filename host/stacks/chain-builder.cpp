@@ -40,12 +40,13 @@ void ChainBuilder::add(FrameId frame) {
     if (chain_.count < capacity) storage_[chain_.count++] = frame;
 }
 
-void ChainBuilder::add_walked(const Sample& sample) {
+bool ChainBuilder::add_walked(const Sample& sample, uint32_t or_alike) {
+    FrameId all_bits = 0;
     FrameId* const first = storage_.data();
     FrameId* next = first;
     unsigned context = PERFPLUG_USER;
-    uint32_t tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED);
-    uint32_t caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS);
+    uint32_t tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED) | or_alike;
+    uint32_t caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS) | or_alike;
     for (const uint64_t word : sample.chain.first(std::min(sample.chain.size(), capacity))) {
         if (word >= PERF_CONTEXT_MAX) [[unlikely]] {
             if (word == context_user_deferred && context != PERFPLUG_USER) {
@@ -55,15 +56,18 @@ void ChainBuilder::add_walked(const Sample& sample) {
             if (const auto started =
                     context_started_by(word, context == PERFPLUG_USER && next != first)) {
                 context = *started;
-                tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED);
-                caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS);
+                tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED) | or_alike;
+                caller_tag = finder_.tag_for(context, PERFPLUG_RETURN_ADDRESS) | or_alike;
                 continue;
             }
         }
-        *next++ = finder_.find(word, std::exchange(tag, caller_tag));
+        const FrameId found = finder_.find(word, std::exchange(tag, caller_tag));
+        all_bits |= found;
+        *next++ = found & ~FrameFinder::is_foreign;
     }
     chain_.count = next - first;
     chain_.at_depth_limit = is_at_depth_limit(sample, chain_.count);
+    return all_bits & FrameFinder::is_foreign;
 }
 
 void ChainBuilder::add_repaired(const Sample& sample) {
@@ -90,7 +94,15 @@ void ChainBuilder::add_branch_calls(const Sample& sample) {
         add(finder_.find(sample.branches[i], PERFPLUG_USER, PERFPLUG_INTERRUPTED));
 }
 
-void ChainBuilder::build(const Sample& sample, const perfplug_event& event) {
+void ChainBuilder::restore(const perfplug_chain& chain, std::span<const FrameId> frames) {
+    chain_ = chain;
+    chain_.frames = storage_.data();
+    chain_.count = frames.size();
+    std::ranges::copy(frames, chain_.frames);
+}
+
+bool ChainBuilder::build(const Sample& sample, const perfplug_event& event, uint32_t or_alike) {
+    bool has_foreign_frames = false;
     chain_ = {.size = sizeof chain_,
               .space = finder_.user_space().id(),
               .frames = storage_.data(),
@@ -102,17 +114,20 @@ void ChainBuilder::build(const Sample& sample, const perfplug_event& event) {
                           sample.event->attr.type != PERF_TYPE_TRACEPOINT,
               .at_depth_limit = false,
               .event = &event,
-              .joined_at = 0};
+              .joined_at = 0,
+              .wants_culprit = true,
+              .was_edited = false};
     if (is_repaired_ || std::ranges::equal(sample.chain, unsampled_chain)) {
         add_repaired(sample);
     } else {
-        add_walked(sample);
+        has_foreign_frames = add_walked(sample, or_alike);
         if (is_made_from_trace(*sample.event)) chain_.method = PERFPLUG_BY_TRACE;
         if (has_branch_calls(sample) && !sample.chain.empty()) add_branch_calls(sample);
     }
-    if (chain_.count > 0) return;
+    if (chain_.count > 0) return has_foreign_frames;
     chain_.method = PERFPLUG_NOT_WALKED;
     add(finder_.find(sample.ip, context_of(sample.misc), PERFPLUG_INTERRUPTED));
+    return false;
 }
 
 bool ChainBuilder::is_valid() const {

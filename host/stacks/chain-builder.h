@@ -22,9 +22,13 @@ class ChainBuilder {
 public:
     ChainBuilder(Frames& frames, FrameFinder& finder, bool is_repaired);
 
-    void build(const Sample& sample, const perfplug_event& event);
+    // With FrameFinder::or_alike it may take other processes' frames, and says whether it did.
+    bool build(const Sample& sample, const perfplug_event& event, uint32_t or_alike = 0);
+    // Takes a chain that was built earlier.
+    void restore(const perfplug_chain& chain, std::span<const FrameId> frames);
 
     perfplug_chain& chain() { return chain_; }
+    const perfplug_chain& chain() const { return chain_; }
     std::span<const FrameId> frames() const { return {chain_.frames, chain_.count}; }
     // With PERFPLUG_BY_REPAIR: what the file says.
     const RepairedChain& repaired() const { return repaired_; }
@@ -36,7 +40,7 @@ private:
     static constexpr size_t capacity = 16384;
 
     void add(FrameId frame);
-    void add_walked(const Sample& sample);
+    bool add_walked(const Sample& sample, uint32_t or_alike);
     void add_repaired(const Sample& sample);
     void add_branch_calls(const Sample& sample);
 

@@ -6,17 +6,10 @@
 
 namespace perfplug {
 
-bool FrameClasses::are_known() const {
-    return std::ranges::all_of(plugins_, [](const Plugin* plugin) {
-        const perfplug_plugin& hooks = plugin->entry();
-        return hooks.classify ||
-               !(hooks.stack || hooks.sample || hooks.record || hooks.field || hooks.finish);
-    });
-}
-
 FrameClass FrameClasses::ask_plugins(const perfplug_frame& frame, uint32_t space) const {
     uint64_t hash =
         uint32_t(frame.origin << 24 | frame.role << 16 | frame.context << 8) | frame.reason;
+    if (keeps_places_apart_) hash |= uint64_t{frame.place} << 32;
     for (Plugin* plugin : plugins_) {
         if (!plugin->entry().classify) continue;
         uint64_t answer = frame.place;

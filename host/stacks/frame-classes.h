@@ -18,8 +18,8 @@ public:
     FrameClasses(const Frames& frames, const std::vector<Plugin*>& plugins)
         : frames_(frames), plugins_(plugins) {}
 
-    // Whether every plugin that can see a stack has said which frames it treats alike.
-    bool are_known() const;
+    // For a filter, which may look at more of a frame than any plugin.
+    void keep_places_apart() { keeps_places_apart_ = true; }
 
     // The frame is of the current address space.
     FrameClass of(FrameId frame, uint32_t space) {
@@ -37,6 +37,7 @@ private:
     const Frames& frames_;
     const std::vector<Plugin*>& plugins_;
     IdTable<FrameClass> by_frame_;
+    bool keeps_places_apart_ = false;
 };
 
 } // namespace perfplug

@@ -76,7 +76,8 @@ Location FrameFinder::locate(uint64_t address, unsigned context) {
     return location;
 }
 
-FrameId FrameFinder::look_up(uint64_t address, unsigned context, unsigned role) {
+FrameId FrameFinder::look_up(uint64_t address, uint32_t tag) {
+    const unsigned context = tag >> 2 & 3, role = tag & 3;
     const Location location = locate(address, context);
     Module* module = location.module;
     if (context != PERFPLUG_USER && context != PERFPLUG_KERNEL)
@@ -91,7 +92,10 @@ FrameId FrameFinder::look_up(uint64_t address, unsigned context, unsigned role) 
             return adopt(resolved, address, context, role);
     }
     if (module) complete_build_id(*module);
-    return frames_.recorded(address, location, context, role);
+    if (!(tag & or_alike) || context != PERFPLUG_USER)
+        return frames_.recorded(address, location, context, role);
+    const FrameId frame = frames_.alike(address, location, context, role);
+    return frames_[frame].address == address ? frame : frame | is_foreign;
 }
 
 FrameId FrameFinder::adopt(const perfplug_resolved& resolved, uint64_t address, unsigned context,

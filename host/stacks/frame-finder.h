@@ -35,6 +35,10 @@ public:
         return find(address, tag_for(context, role));
     }
 
+    // In a tag: any frame of the place will do. If it is another process's, find() says so in its
+    // id.
+    static constexpr uint32_t or_alike = 1 << 4;
+    static constexpr FrameId is_foreign = 1U << 31;
     // All but the address, for a loop that needn't work it out each time.
     uint32_t tag_for(unsigned context, unsigned role) const {
         return tag_for(context == PERFPLUG_USER ? user_->id() : kernel_.id(), context, role);
@@ -47,10 +51,9 @@ public:
         Remembered& near = near_cache_[hash >> (64 - near_cache_bits)];
         if (holds(near, address, tag)) [[likely]]
             return near.frame;
-        const unsigned context = tag >> 2 & 3, role = tag & 3;
         Remembered& far = far_cache_[hash >> (64 - far_cache_bits)];
-        if (!holds(far, address, tag)) far = {address, tag, look_up(address, context, role)};
-        if (role == PERFPLUG_RETURN_ADDRESS) near = far;
+        if (!holds(far, address, tag)) far = {address, tag, look_up(address, tag)};
+        if ((tag & 3) == PERFPLUG_RETURN_ADDRESS) near = far;
         return far.frame;
     }
 
@@ -103,7 +106,7 @@ private:
         return slot.address == address && slot.tag == tag && remembers_;
     }
     Location locate(uint64_t address, unsigned context);
-    FrameId look_up(uint64_t address, unsigned context, unsigned role);
+    FrameId look_up(uint64_t address, uint32_t tag);
     FrameId adopt(const perfplug_resolved& resolved, uint64_t address, unsigned context,
                   unsigned role);
     Module& module_for(const perfplug_resolved& resolved);

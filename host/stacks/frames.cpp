@@ -63,6 +63,17 @@ FrameId Frames::recorded(uint64_t address, Location location, int context, int r
     return intern(frame);
 }
 
+FrameId Frames::alike(uint64_t address, Location location, int context, int role) {
+    if (!location.module || location.is_data) return recorded(address, location, context, role);
+    const auto places = places_.find({location.module, role, 0});
+    if (places != places_.end())
+        if (const auto place = places->second.find(location.offset);
+            place != places->second.end() && place->second.stand_in != PERFPLUG_NO_FRAME)
+            return place->second.stand_in;
+    const FrameId own = recorded(address, location, context, role);
+    return places_[{location.module, role, 0}][location.offset].stand_in = own;
+}
+
 FrameId Frames::derived(FrameId like, int origin, int reason) {
     perfplug_frame frame = (*this)[like];
     frame.origin = origin;

@@ -18,6 +18,8 @@ public:
     void forget_frames();
 
     FrameId recorded(uint64_t address, Location location, int context, int role);
+    // The frame that this gave for the place before, though another process may have it elsewhere.
+    FrameId alike(uint64_t address, Location location, int context, int role);
     FrameId derived(FrameId like, int origin, int reason);
     FrameId marker(int context, int origin, int reason);
 
@@ -27,7 +29,7 @@ public:
 private:
     struct Place {
         uint32_t id = 0;
-        FrameId first_groups_frame = PERFPLUG_NO_FRAME;
+        FrameId first_groups_frame = PERFPLUG_NO_FRAME, stand_in = PERFPLUG_NO_FRAME;
     };
     using Places = HashMap<uint64_t, Place>; // by offset
     // Frames that differ only in their offsets. Of a thousand processes few run at a time, and with

@@ -27,6 +27,24 @@ Stacks::Stacks(Workspace& workspace, Frames& frames, const Header& header, Frame
       is_repaired_(header.is_repaired),
       builder_(frames, finder, header.is_repaired) {}
 
+Sharing Stacks::begin(bool keeps_places_apart) {
+    bool all_classify = true;
+    takes_any_frame_ = !finder_.is_given_names();
+    for (Plugin* plugin : plugins_) {
+        const perfplug_plugin& hooks = plugin->entry();
+        if (hooks.classify) takes_any_frame_ &= bool(hooks.traits & PERFPLUG_CLASSIFIES_PLACES);
+        if (!(hooks.stack || hooks.sample || hooks.record || hooks.field || hooks.finish)) continue;
+        all_classify &= hooks.classify != nullptr;
+        wants_culprits_ |= !(hooks.traits & PERFPLUG_IGNORES_CULPRITS);
+        if (!hooks.stack) continue;
+        is_foreseen_ |= hooks.foresee && workspace_.workers.any();
+        if (hooks.classify && classifying_ == stack_plugins_.size()) ++classifying_;
+        stack_plugins_.push_back(plugin);
+    }
+    if (keeps_places_apart) classes_.keep_places_apart();
+    return all_classify ? Sharing::by_classes : Sharing::by_frames;
+}
+
 inline uint64_t Stacks::spaces_of(const Sample& sample, uint32_t user_space) const {
     const uint64_t kernel =
         context_of(sample.misc) == PERFPLUG_USER ? 0 : finder_.kernel_space().id();
@@ -46,8 +64,9 @@ inline ChainKey Stacks::key_of_parts(const Sample& sample, uint32_t space, uint6
 
 // Each loop prefetches what the next one reads.
 void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const {
-    const auto leaf_tag = [](const Upcoming& upcoming) {
-        return FrameFinder::tag_for(upcoming.space, PERFPLUG_USER, PERFPLUG_INTERRUPTED);
+    const auto leaf_tag = [&](const Upcoming& upcoming) {
+        return FrameFinder::tag_for(upcoming.space, PERFPLUG_USER, PERFPLUG_INTERRUPTED) |
+               or_alike(sharing);
     };
     const bool by_class = keys_leaf_by_class(sharing);
     std::array<FrameId, longest_run> leaves;
@@ -55,7 +74,8 @@ void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_fra
     for (size_t i = 0; by_class && i < run.size(); ++i)
         finder_.prefetch(run[i].sample->user_leaf, leaf_tag(run[i]));
     for (size_t i = 0; by_class && i < run.size(); ++i)
-        classes_.prefetch(leaves[i] = finder_.peek(run[i].sample->user_leaf, leaf_tag(run[i])));
+        classes_.prefetch(leaves[i] = finder_.peek(run[i].sample->user_leaf, leaf_tag(run[i])) &
+                                      ~FrameFinder::is_foreign);
     for (size_t i = 0; i < run.size(); ++i) {
         const uint64_t leaf = by_class ? classes_.peek(leaves[i]) : run[i].sample->user_leaf;
         shortcuts_.prefetch(keys[i] = key_of_parts(*run[i].sample, run[i].space, leaf, sharing));
@@ -75,7 +95,7 @@ void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_fra
 }
 
 // It covers all that a `stack` hook can learn of the chain.
-ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
+ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing, bool spans_spaces) {
     const uint32_t count = chain_.count, space = chain_.space;
     const bool by_classes = sharing == Sharing::by_classes;
     const auto word_for = [&](FrameId frame) {
@@ -93,7 +113,7 @@ ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
             word_for(frame) + (std::exchange(previous, frame) == frame ? uint64_t{1} << 63 : 0);
     *word++ = chain_.link == PERFPLUG_NO_FRAME ? UINT64_MAX : word_for(chain_.link);
     *word++ = chain_.joined_at;
-    *word++ = by_classes ? finder_.user_space().files_key() : spaces_of(sample, space);
+    *word++ = spans_spaces ? finder_.user_space().files_key() : spaces_of(sample, space);
     const RepairedChain& stated = builder_.repaired();
     *word++ = uint64_t{sample.event->index} << 32 | stated.verdict << 24 | stated.reason << 16 |
               chain_.method << 8 | chain_.at_depth_limit << 1 | int(by_classes);
@@ -103,118 +123,69 @@ ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing) {
     return {hash.low64, hash.high64};
 }
 
-template <class Hook, class... Args>
-void Stacks::edit_chain(Hook hook, Args... args) {
-    for (Plugin* plugin : plugins_) {
-        if (!(plugin->entry().*hook)) continue;
-        plugin->run(hook, args..., &chain_);
-        if (!builder_.is_valid())
-            fail(
-                "the plugin {} ({}) left a chain that is too long or holds a frame that doesn't "
-                "exist",
-                plugin->name(), plugin->path());
+// A plugin that tells all frames apart costs the hooks before it nothing.
+void Stacks::repair(perfplug_stack& stack, const Sample& sample, Sharing sharing) {
+    chain_.wants_culprit = wants_culprits_ || sharing == Sharing::by_frames;
+    const std::span plugins(stack_plugins_);
+    if (sharing == Sharing::by_classes || classifying_ == 0 || !finder_.remembers())
+        return repairs_.add({&stack, plugins}, builder_, may_wait_);
+    const ChainKey key = key_of_chain(sample, Sharing::by_classes, false);
+    uint32_t number = models_.find(key);
+    if (number == models_.none) {
+        RepairQueue::Model& model = models_[number = models_.add(key)];
+        model.stack.id = stack.id;
+        repairs_.add({.stack = &model.stack, .plugins = plugins.first(classifying_), .as = &model},
+                     builder_, may_wait_);
     }
+    repairs_.add({&stack, plugins.subspan(classifying_), &models_[number]}, builder_, may_wait_);
 }
 
-void Stacks::judge(int verdict, int reason, FrameId culprit) {
-    if (!judged_ || verdict < PERFPLUG_WHOLE || verdict > PERFPLUG_MARKED) return;
-    if (has_verdict_ && verdict <= judged_->verdict) return;
-    has_verdict_ = true;
-    judged_->verdict = verdict;
-    judged_->reason = reason;
-    judged_->culprit = culprit < frames_.size() ? culprit : PERFPLUG_NO_FRAME;
+void Stacks::build(const Sample& sample, const perfplug_event& event, uint32_t or_alike,
+                   Found& found) {
+    ++builds_;
+    found.build = builder_.build(sample, event, or_alike) ? 0 : builds_;
 }
 
-// An unwinder has left its findings in the frames themselves. A repaired file states its verdict,
-// and its frames only tell whose fault that was.
-void Stacks::judge_by_frames() {
-    const RepairedChain* stated =
-        chain_.method == PERFPLUG_BY_REPAIR ? &builder_.repaired() : nullptr;
-    for (uint32_t i = 0; i < chain_.count; ++i) {
-        const perfplug_frame& frame = frames_[chain_.frames[i]];
-        if (frame.origin == PERFPLUG_RECORDED) continue;
-        const int verdict = frame.origin == PERFPLUG_INFERRED ? PERFPLUG_MENDED : PERFPLUG_MARKED;
-        if (!stated || (verdict == stated->verdict && frame.reason == stated->reason))
-            judge(verdict, frame.reason, i > 0 ? chain_.frames[i - 1] : PERFPLUG_NO_FRAME);
-    }
-    if (stated) judge(stated->verdict, stated->reason, PERFPLUG_NO_FRAME);
-    judge(PERFPLUG_WHOLE, PERFPLUG_NO_REASON, PERFPLUG_NO_FRAME);
-}
-
-void Stacks::repair(TalliedStack& added, const perfplug_sample& view) {
-    added.tally = {sizeof(perfplug_tally), &added.stack, view.thread, view.event, 0, 0};
-    tallies_.push_back(&added.tally);
-
-    perfplug_stack& stack = added.stack;
-    stack.size = sizeof stack;
-    stack.id = workspace_.next_stack_id++;
-    stack.recorded = arena_.copy(builder_.frames());
-    stack.recorded_count = chain_.count;
-    stack.culprit = PERFPLUG_NO_FRAME;
-    stack.verdict = PERFPLUG_UNCHECKED;
-
-    judged_ = &stack;
-    has_verdict_ = false;
-    if (chain_.method == PERFPLUG_NOT_WALKED)
-        judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
-    else if (chain_.method != PERFPLUG_BY_FRAME_POINTER ||
-             (chain_.count && frames_[chain_.frames[chain_.count - 1]].origin != PERFPLUG_RECORDED))
-        judge_by_frames();
-    edit_chain(&perfplug_plugin::stack);
-    judged_ = nullptr;
-
-    const bool is_prefix = chain_.count <= stack.recorded_count &&
-                           std::equal(chain_.frames, chain_.frames + chain_.count, stack.recorded);
-    stack.frames = is_prefix ? stack.recorded : arena_.copy(builder_.frames());
-    stack.count = chain_.count;
-    stack.method = chain_.method;
-}
-
-std::span<const FrameId> Stacks::own_frames(const perfplug_stack& stack) {
-    const std::span frames(stack.frames, stack.count),
-        recorded(stack.recorded, stack.recorded_count);
-    if (latest_.owns_stack) return frames;
-    if (latest_.replaceable_leaf != PERFPLUG_NO_FRAME) {
-        own_frames_.assign(frames.begin(), frames.end());
-        const auto leaf = std::ranges::find(own_frames_, latest_.replaceable_leaf);
-        if (leaf != own_frames_.end()) *leaf = latest_.leaf;
+std::span<const FrameId> Stacks::own_frames(const Sample& sample, Found& found) {
+    const perfplug_stack& stack = *found.tally->stack;
+    takes_any_frame_ = false; // it would only add to the work
+    if (found.owns_stack) return frames_of(stack);
+    if (found.replaceable_leaf != PERFPLUG_NO_FRAME) {
+        own_frames_.assign(stack.frames, stack.frames + stack.count);
+        const auto leaf = std::ranges::find(own_frames_, found.replaceable_leaf);
+        if (leaf != own_frames_.end()) *leaf = found.leaf;
         return own_frames_;
     }
-    if (latest_.unbuilt) builder_.build(*std::exchange(latest_.unbuilt, nullptr), *latest_.event);
-    if (chain_.count != recorded.size()) return frames;
-    own_frames_.resize(frames.size());
-    FrameId* own = own_frames_.data();
-    size_t next = 0; // the frames that repair kept are in their recorded order
-    for (const FrameId frame : frames) {
-        size_t at = next;
-        if (at < recorded.size() && recorded[at] != frame)
-            at = frames_[frame].origin == PERFPLUG_RECORDED
-                     ? std::ranges::find(recorded.subspan(at), frame) - recorded.begin()
-                     : recorded.size();
-        *own++ = at < recorded.size() ? chain_.frames[at] : frame;
-        if (at < recorded.size()) next = at + 1;
-    }
+    if (!found.build || found.build != builds_) build(sample, *found.tally->event, 0, found);
+    adopt_frames(frames_, stack, builder_.frames(), own_frames_);
     return own_frames_;
 }
 
-uint32_t Stacks::find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
-    builder_.build(sample, *view.event);
-    latest_.unbuilt = nullptr;
-    if (!sample.registers.empty()) edit_chain(&perfplug_plugin::unwind, &view);
-    const ChainKey key = key_of_chain(sample, sharing);
+uint32_t Stacks::find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing,
+                               Found& found) {
+    build(sample, *view.event, is_all_in_chain(sample) ? or_alike(sharing) : 0, found);
+    if (!sample.registers.empty())
+        for (Plugin* plugin : plugins_)
+            edit_chain(*plugin, builder_, &perfplug_plugin::unwind, &view);
+    const ChainKey key = key_of_chain(sample, sharing, sharing == Sharing::by_classes);
     uint32_t number = stacks_.find(key);
-    if (number == stacks_.none) {
-        latest_.owns_stack = true;
-        repair(stacks_[number = stacks_.add(key)], view);
-    }
+    if (number != stacks_.none) return number;
+
+    if (!found.build) build(sample, *view.event, 0, found);
+    found.owns_stack = true;
+    TalliedStack& added = stacks_[number = stacks_.add(key)];
+    added.tally = {sizeof(perfplug_tally), &added.stack, view.thread, view.event, 0, 0};
+    tallies_.push_back(&added.tally);
+    added.stack.id = workspace_.next_stack_id++;
+    repair(added.stack, sample, sharing);
     return number;
 }
 
 // The stack's leaf, if the chain that was just built has the stack's other frames.
-FrameId Stacks::replaceable_leaf(const perfplug_stack& stack) const {
-    if (latest_.owns_stack) return latest_.leaf;
+FrameId Stacks::replaceable_leaf(const perfplug_stack& stack, const Found& found) const {
+    if (found.owns_stack) return found.leaf;
     const std::span own = builder_.frames(), recorded = recorded_frames_of(stack);
-    const size_t at = std::ranges::find(own, latest_.leaf) - own.begin();
+    const size_t at = std::ranges::find(own, found.leaf) - own.begin();
     const bool are_alike = own.size() == recorded.size() && at < own.size() &&
                            std::ranges::equal(own.first(at), recorded.first(at)) &&
                            std::ranges::equal(own.subspan(at + 1), recorded.subspan(at + 1));
@@ -222,29 +193,35 @@ FrameId Stacks::replaceable_leaf(const perfplug_stack& stack) const {
 }
 
 inline uint32_t Stacks::find_by_parts(const Sample& sample, const perfplug_sample& view,
-                                      Sharing sharing) {
+                                      Sharing sharing, Found& found) {
     uint64_t leaf = sample.user_leaf;
     if (keys_leaf_by_class(sharing)) {
-        latest_.leaf = finder_.find(leaf, PERFPLUG_USER, PERFPLUG_INTERRUPTED);
-        leaf = classes_.of(latest_.leaf, view.space);
+        const uint32_t tag =
+            finder_.tag_for(PERFPLUG_USER, PERFPLUG_INTERRUPTED) | or_alike(sharing);
+        found.leaf = finder_.find(leaf, tag) & ~FrameFinder::is_foreign;
+        leaf = classes_.of(found.leaf, view.space);
     }
     const ChainKey key = key_of_parts(sample, view.space, leaf, sharing);
     if (const Shortcut* known = shortcuts_.find(key)) {
-        latest_.replaceable_leaf = known->leaf;
+        found.replaceable_leaf = known->leaf;
         return known->number;
     }
-    const uint32_t number = find_by_chain(sample, view, sharing);
-    shortcuts_.add(key, {number, replaceable_leaf(stacks_[number].stack)});
+    const uint32_t number = find_by_chain(sample, view, sharing, found);
+    shortcuts_.add(key,
+                   {number, or_alike(sharing) ? PERFPLUG_NO_FRAME
+                                              : replaceable_leaf(stacks_[number].stack, found)});
     return number;
 }
 
-perfplug_tally& Stacks::tally(const Sample& sample, const perfplug_sample& view, Sharing sharing) {
-    latest_ = {
-        .unbuilt = &sample, .event = view.event, .owns_stack = sharing == Sharing::by_frames};
+Stacks::Found Stacks::find(const Sample& sample, const perfplug_sample& view, Sharing sharing,
+                           bool may_wait) {
+    may_wait_ = may_wait && is_foreseen_;
+    Found found{.owns_stack = sharing == Sharing::by_frames};
     TalliedStack& tallied = stacks_[finder_.remembers() && is_all_in_chain(sample)
-                                        ? find_by_parts(sample, view, sharing)
-                                        : find_by_chain(sample, view, sharing)];
-    return tally(tallied.tally, view.thread);
+                                        ? find_by_parts(sample, view, sharing, found)
+                                        : find_by_chain(sample, view, sharing, found)];
+    found.tally = &tally(tallied.tally, view.thread);
+    return found;
 }
 
 perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplug_thread* thread) {
@@ -258,6 +235,7 @@ perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplu
 
 void Stacks::forget_keys() {
     stacks_.forget_keys();
+    models_.clear();
     shortcuts_.clear();
     further_tallies_.clear();
 }

@@ -2,10 +2,10 @@
 // The distinct stacks of a recording, and what each weighs.
 #pragma once
 
-#include "host/stacks/chain-builder.h"
 #include "host/stacks/chain-index.h"
 #include "host/stacks/frame-classes.h"
 #include "host/stacks/recent-chains.h"
+#include "host/stacks/repair-queue.h"
 
 namespace perfplug {
 
@@ -19,10 +19,20 @@ public:
     Stacks(Workspace& workspace, Frames& frames, const Header& header, FrameFinder& finder,
            const std::vector<Plugin*>& plugins);
 
-    bool can_share_by_classes() const { return classes_.are_known(); }
+    // Once the plugins have begun. Gives the most sharing that they allow.
+    Sharing begin(bool keeps_places_apart);
 
-    // Runs the `unwind` hooks, and the `stack` hooks if the chain is new.
-    perfplug_tally& tally(const Sample& sample, const perfplug_sample& view, Sharing sharing);
+    // A sample's stack, and what own_frames() needs to know of it.
+    struct Found {
+        perfplug_tally* tally = nullptr;
+        bool owns_stack = false;
+        FrameId leaf = PERFPLUG_NO_FRAME, replaceable_leaf = PERFPLUG_NO_FRAME;
+        uint64_t build = 0; // the number of the build that made its own frames, or 0
+    };
+    // Runs the `unwind` hooks. If the chain is new it goes to repairs(), where it may wait.
+    Found find(const Sample& sample, const perfplug_sample& view, Sharing sharing, bool may_wait);
+    RepairQueue& repairs() { return repairs_; }
+
     // For a stack whose first tally is known.
     perfplug_tally& tally(perfplug_tally& first, const perfplug_thread* thread) {
         return first.thread == thread ? first : further_tally(first, thread);
@@ -36,11 +46,8 @@ public:
     };
     static constexpr size_t longest_run = 32;
     void find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const;
-    // The stack of the latest tally(), with that sample's own frames. It lasts until the next one.
-    std::span<const FrameId> own_frames(const perfplug_stack& stack);
-
-    // For the `stack` hook that is running.
-    void judge(int verdict, int reason, FrameId culprit);
+    // The stack with a sample's own frames, in its space. It lasts until the next call.
+    std::span<const FrameId> own_frames(const Sample& sample, Found& found);
 
     std::span<const perfplug_tally* const> tallies() const { return tallies_; }
     void forget_empty_tallies();
@@ -60,14 +67,6 @@ private:
         // The stack's own leaf, if its other frames are those of these chains too.
         FrameId leaf = PERFPLUG_NO_FRAME;
     };
-    // What own_frames() needs to know of the latest tally().
-    struct LatestSample {
-        const Sample* unbuilt = nullptr; // null once its chain is built
-        const perfplug_event* event = nullptr;
-        bool owns_stack = false;
-        FrameId leaf = PERFPLUG_NO_FRAME, replaceable_leaf = PERFPLUG_NO_FRAME;
-    };
-
     // In a repaired file, the word may be a marker.
     bool keys_leaf_by_class(Sharing sharing) const {
         return sharing == Sharing::by_classes && !is_repaired_;
@@ -75,15 +74,18 @@ private:
     uint64_t spaces_of(const Sample& sample, uint32_t user_space) const;
     ChainKey key_of_parts(const Sample& sample, uint32_t space, uint64_t leaf,
                           Sharing sharing) const;
-    ChainKey key_of_chain(const Sample& sample, Sharing sharing);
-    uint32_t find_by_parts(const Sample& sample, const perfplug_sample& view, Sharing sharing);
-    uint32_t find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing);
-    FrameId replaceable_leaf(const perfplug_stack& stack) const;
+    ChainKey key_of_chain(const Sample& sample, Sharing sharing, bool spans_spaces);
+    uint32_t or_alike(Sharing sharing) const {
+        return keys_leaf_by_class(sharing) && takes_any_frame_ ? FrameFinder::or_alike : 0;
+    }
+    uint32_t find_by_parts(const Sample& sample, const perfplug_sample& view, Sharing sharing,
+                           Found& found);
+    uint32_t find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing,
+                           Found& found);
+    void build(const Sample& sample, const perfplug_event& event, uint32_t or_alike, Found& found);
+    FrameId replaceable_leaf(const perfplug_stack& stack, const Found& found) const;
     perfplug_tally& further_tally(const perfplug_tally& first, const perfplug_thread* thread);
-    void repair(TalliedStack& added, const perfplug_sample& view);
-    template <class Hook, class... Args>
-    void edit_chain(Hook hook, Args... args);
-    void judge_by_frames();
+    void repair(perfplug_stack& stack, const Sample& sample, Sharing sharing);
 
     Workspace& workspace_;
     Frames& frames_;
@@ -100,9 +102,17 @@ private:
     std::vector<const perfplug_tally*> tallies_;
     std::vector<uint64_t> key_words_;
     std::vector<FrameId> own_frames_;
-    LatestSample latest_;
-    perfplug_stack* judged_ = nullptr;
-    bool has_verdict_ = false;
+    uint64_t builds_ = 0;
+    bool may_wait_ = false; // the chain that is being found
+
+    RepairQueue repairs_{frames_, finder_, arena_};
+    std::vector<Plugin*> stack_plugins_;
+    size_t classifying_ = 0; // how many of those come before the first without `classify`
+    ChainIndex<RepairQueue::Model> models_{workspace_.memory};
+    bool wants_culprits_ = false, is_foreseen_ = false;
+    // To find a known stack, any frame of each place will do, so that processes need none of their
+    // own.
+    bool takes_any_frame_ = false;
 };
 
 } // namespace perfplug

@@ -4,7 +4,6 @@
 #include <sys/stat.h>
 #include <sys/utsname.h>
 
-#include "arch/arch-list.h"
 #include "common/perf-data/features.h"
 #include "common/perf-data/format.h"
 #include "common/symbols/running-kernel.h"
@@ -98,9 +97,8 @@ std::optional<Symbol> Symbolizer::user_symbol(Binary& binary, uint64_t address, 
     const Symbol* symbol = binary.symbols().find(address);
     if (role == PERFPLUG_RETURN_ADDRESS &&
         (!symbol || (symbol->start == address && !symbol->is_label))) {
-        const ElfView& elf = binary.file().view();
-        const Arch* arch = arch_for(elf.machine());
-        if (arch && arch->decoder.follows_call(elf, address))
+        const BinaryIndex* index = binary.index();
+        if (index && index->arch().decoder.follows_call(index->elf(), address))
             symbol = binary.symbols().find(address - 1);
     }
     return symbol ? std::optional(*symbol) : std::nullopt;

@@ -24,6 +24,7 @@ public:
     void forget_places() { named_ = with_source_ = IdTable<const perfplug_symbol*>(); }
 
     KernelSymbols& kernel_symbols();
+    WantedFile wanted_file(const Module& module) const;
     // The offset tells the libraries of an archive apart.
     Binary* binary(Module& module, uint64_t offset = 0);
     // The address that a module's binary uses for a frame's offset.
@@ -36,7 +37,6 @@ private:
     const perfplug_symbol& add_source(const perfplug_frame& frame, const perfplug_symbol& named);
     const char* display_name(const char* linkage_name);
     std::string expected_build_id(const Module& module) const;
-    WantedFile wanted_file(const Module& module) const;
 
     Workspace& workspace_;
     const Header& header_;

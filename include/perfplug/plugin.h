@@ -5,10 +5,11 @@
  * A plugin is a shared object that exports one symbol, `perfplug_entry`, and imports none from
  * its host: services arrive in a table, `struct perfplug_host`.
  *
- * Growth:    every struct begins with its own size and only grows at the end. Read a member that
- *            is newer than ABI 1 only if PERFPLUG_HAS() says so. Enums gain values too.
- *            A new member starts at or past the struct's earlier size, never in its padding.
- * Threads:   all hooks run on one thread, and services may be called only from a hook.
+ * Growth:    every struct begins with its own size and only grows at the end, never into its
+ *            padding. A host may be older than this header: PERFPLUG_HAS() tells whether it has a
+ *            member. Enums gain values too.
+ * Threads:   all hooks run on one thread, and services may be called only from a hook, unless a
+ *            comment says "any thread".
  *            In `close`, as in `open` and `report`, there is no recording to ask about.
  * Lifetimes: what the host hands out lasts until `finish` returns, unless a comment says "call"
  *            (until the hook returns) or "run" (until `close` returns). Ids count up from 0, so
@@ -58,13 +59,11 @@ enum perfplug_module_kind {
 /* A file, or other named code. */
 struct perfplug_module {
     uint32_t size, id;
-    uint32_t kind;        /* enum perfplug_module_kind */
-    const char* name;     /* as perf prints it */
-    const char* build_id; /* as recorded, in hex, or "" */
-    uint64_t start;       /* of kernel code; of user code, where it was last mapped */
-    uint64_t load_time;   /* of BPF code; 0 if that was before the recording */
-
-    /* Newer than ABI 1. */
+    uint32_t kind;             /* enum perfplug_module_kind */
+    const char* name;          /* as perf prints it */
+    const char* build_id;      /* as recorded, in hex, or "" */
+    uint64_t start;            /* of kernel code; of user code, where it was last mapped */
+    uint64_t load_time;        /* of BPF code; 0 if that was before the recording */
     const char* recorded_path; /* differs from `name` for a kernel module, whose file it names */
 };
 
@@ -74,12 +73,71 @@ struct perfplug_mapping {
     uint64_t start, end, offset;
 };
 
+/* Where the index learned of a function. */
+enum perfplug_function_source {
+    PERFPLUG_FROM_STUB,    /* the linker's code, as in a PLT */
+    PERFPLUG_FROM_RUNTIME, /* a table such as Go's */
+    PERFPLUG_FROM_CFI,
+    PERFPLUG_FROM_SYMBOL,
+    PERFPLUG_FROM_CODE /* by its instructions alone */
+};
+
+struct perfplug_function {
+    uint32_t size;
+    uint8_t source;  /* enum perfplug_function_source */
+    uint8_t is_root; /* it starts the program or a thread */
+    uint64_t start, end;
+};
+
+#define PERFPLUG_NOT_SAVED INT32_MIN
+
+/* What CFI says of an instruction. */
+struct perfplug_unwind_row {
+    uint32_t size;
+    int32_t cfa_register; /* by DWARF's number; -1 if the CFA takes an expression */
+    int32_t cfa_offset;
+    /* Where the caller's values are, from the CFA, or PERFPLUG_NOT_SAVED. */
+    int32_t return_address, frame_pointer;
+    uint8_t is_framed; /* a walk by frame pointer finds the caller from here */
+    uint64_t end;      /* where another row takes over */
+};
+
+/* A call, or a jump out of a function. With neither `target` nor `name` it goes through a pointer.
+ */
+struct perfplug_exit {
+    uint32_t size;
+    uint64_t return_address; /* 0 for a jump */
+    uint64_t target;
+    const char* name; /* of an import */
+};
+
+/* What repair knows of a binary's code, by the file's own addresses. Any thread; lifetime: run.
+ * Set the answer's size first. Each returns PERFPLUG_OK, or PERFPLUG_SKIP if there is none. */
+struct perfplug_index {
+    uint32_t size;
+    int (*find_function)(const struct perfplug_index*, uint64_t address, struct perfplug_function*);
+    int (*find_unwind_row)(const struct perfplug_index*, uint64_t address,
+                           struct perfplug_unwind_row*);
+    /* Of the function at `address`; `number` counts from 0. */
+    int (*find_exit)(const struct perfplug_index*, uint64_t address, size_t number,
+                     struct perfplug_exit*);
+};
+
+/* The programs and libraries of an address space. Any thread; lifetime: run. */
+struct perfplug_link_map {
+    uint32_t size;
+    /* A function that they export under this name, or NULL; `number` counts from 0. */
+    const struct perfplug_index* (*find_export)(const struct perfplug_link_map*, const char* name,
+                                                size_t number, uint64_t* address);
+};
+
 /* A module's ELF file, from the host's cache. Lifetime: run. */
 struct perfplug_binary {
     uint32_t size, id;
     const char* path;
     struct Elf* elf;
-    struct Elf* debug_elf; /* the separate debug file, or NULL */
+    struct Elf* debug_elf;              /* the separate debug file, or NULL */
+    const struct perfplug_index* index; /* NULL if its architecture is unknown */
 };
 
 /* ---- Stacks ---- */
@@ -176,10 +234,12 @@ struct perfplug_chain {
     uint8_t method;         /* enum perfplug_method */
     uint8_t may_skid;       /* a hardware event: the ip may be out of step with the registers */
     uint8_t at_depth_limit; /* the kernel stopped walking because the chain was full */
-    const struct perfplug_event* event; /* newer than ABI 1 */
+    const struct perfplug_event* event;
     /* Unless it is 0: the index of the last frame that CFI found, after which an `unwind` hook has
      * put the rest of the kernel's walk. */
     uint32_t joined_at;
+    uint8_t wants_culprit; /* else judge() needs none that takes work to find */
+    uint8_t was_edited;    /* in `stack`: its frames are no longer those that `foresee` got */
 };
 
 /* A distinct chain, once all `stack` hooks have run. */
@@ -236,7 +296,7 @@ struct perfplug_profile {
     const char* weight_name; /* "period", "samples" or a plugin's */
     const char* weight_unit; /* "count", "nanoseconds", "bytes"; "" if it depends on the event */
 
-    /* Newer than ABI 1. What the whole recording lacks, over all events and whatever the filters
+    /* What the whole recording lacks, over all events and whatever the filters
      * kept: the lost share is (dropped + damaged) / (recorded + dropped + damaged). All are 0 if
      * another program feeds the samples and there is no file. */
     uint64_t recorded_samples; /* that could be read, but for those of PERFPLUG_UNSAMPLED */
@@ -310,6 +370,8 @@ struct perfplug_pipe {
     const char* const* command_line;
 };
 
+struct perfplug_job;
+
 /* Lifetime: run. Every plugin has its own; pass it back as each service's first argument. */
 struct perfplug_host {
     uint32_t size, abi;
@@ -376,8 +438,6 @@ struct perfplug_host {
     int (*offer_weight)(const struct perfplug_host*, const char* name, const char* unit);
     void (*add_weight)(const struct perfplug_host*, const struct perfplug_tally*, uint64_t weight);
 
-    /* Those below are newer than ABI 1. */
-
     /* From `command`: like read(). */
     void (*read_pipe)(const struct perfplug_host*, const struct perfplug_pipe*);
     /* Where a file with this build id, in hex, can be opened if it is found nowhere else. */
@@ -406,6 +466,16 @@ struct perfplug_host {
      * stack's only if it is shared by classes; see `classify`. Lifetime: call. */
     const perfplug_frame_id* (*own_frames)(const struct perfplug_host*,
                                            const struct perfplug_sample*);
+    /* Of the current space; the same for all with one files_key(), and NULL where that is 0. */
+    const struct perfplug_link_map* (*link_map)(const struct perfplug_host*, uint32_t space);
+
+    /* The host's workers. Any thread. thread_count() is what -j allows, the hooks' own included.
+     * Each job must be waited for once, at the latest in `close`. Whoever waits for a job that
+     * no worker has begun runs it. start_job() gives NULL if it has run the job already. */
+    uint32_t (*thread_count)(const struct perfplug_host*);
+    struct perfplug_job* (*start_job)(const struct perfplug_host*, void (*run)(void*),
+                                      void* context);
+    void (*wait_job)(const struct perfplug_host*, struct perfplug_job*);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */
@@ -422,7 +492,7 @@ struct perfplug_option {
 #define PERFPLUG_END_OF_OPTIONS                                                                    \
     { 0, 0, NULL, NULL, NULL }
 
-/* How a command differs from most. */
+/* How a plugin differs from most. The first five count only in the command. */
 enum perfplug_trait {
     PERFPLUG_RUNS_PROGRAM = 1, /* its operands are a command line, so the first ends the options */
     PERFPLUG_SUMS_UP = 2,      /* it says how far the stacks can be trusted, so the host doesn't */
@@ -430,7 +500,10 @@ enum perfplug_trait {
      * then forget them, so that its memory doesn't grow, and `finish` gets only the latest. */
     PERFPLUG_STREAMS = 4,
     PERFPLUG_HIDES_OPTIONS = 8, /* its options are meant to hide the host's of the same spelling */
-    PERFPLUG_KERNEL_ONLY = 16   /* it ignores user code, so binary() opens none for any plugin */
+    PERFPLUG_KERNEL_ONLY = 16,  /* it ignores user code, so binary() opens none for any plugin */
+    /* `classify` need see only one frame of each place, wherever processes have loaded it. */
+    PERFPLUG_CLASSIFIES_PLACES = 32,
+    PERFPLUG_IGNORES_CULPRITS = 64 /* if all that see stacks do, a stack may lack its culprit */
 };
 
 /* Any hook may be NULL. Plugins run in order: the default ones, those given, then the command. */
@@ -472,13 +545,16 @@ struct perfplug_plugin {
     int (*field)(const struct perfplug_host*, void* state, const struct perfplug_sample*,
                  const char* name, struct perfplug_value*);
 
-    /* Newer than ABI 1. */
     uint64_t traits; /* enum perfplug_trait bits */
     /* Once a frame. Gives frames that the plugin treats alike the same *number, which starts as the
      * frame's place. If every plugin that sees stacks has this hook, chains whose frames are alike
-     * for all of them, in spaces with one files_key(), share the first one's stack. */
+     * for all of them, in spaces with one files_key(), share the first one's stack. If only the
+     * first `stack` hooks have it, such chains in one space share the work of those. */
     int (*classify)(const struct perfplug_host*, void* state, const struct perfplug_frame*,
                     uint32_t space, uint64_t* number);
+    /* Once for each chain that `stack` will get, in the same order, and perhaps thousands of chains
+     * earlier. It can start jobs, so that `stack` only has to make their edits. */
+    int (*foresee)(const struct perfplug_host*, void* state, const struct perfplug_chain*);
 };
 
 /* The one export. */

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/annotate/machine-code.h"
 
-#include "arch/arch-list.h"
 #include "arch/disassembler-list.h"
 #include "common/base/text.h"
 #include "common/symbols/elf-symbols.h"
@@ -12,15 +11,14 @@ namespace {
 // A damaged symbol may claim any size. Past this, only the sampled addresses are listed.
 constexpr uint64_t largest_function = 1 << 20;
 
-SymbolTable symbols_of(const ElfView& elf, const ElfView& debug, const Arch* arch,
-                       const FunctionTable* table) {
-    std::vector<Stub> stubs;
-    if (arch && arch->decoder.find_stubs) stubs = arch->decoder.find_stubs(elf);
+SymbolTable symbols_of(const ElfView& elf, const ElfView& debug, const BinaryIndex* index) {
     const ElfView* symtab = debug.section_of_type(SHT_SYMTAB) ? &debug
                             : elf.section_of_type(SHT_SYMTAB) ? &elf
                                                               : nullptr;
-    return read_elf_symbols(
-        {.loaded = elf, .symtab = symtab, .runtime_table = table, .arch = arch, .stubs = stubs});
+    return read_elf_symbols({.loaded = elf,
+                             .symtab = symtab,
+                             .runtime_table = index ? index->table() : nullptr,
+                             .index = index});
 }
 
 } // namespace
@@ -29,11 +27,8 @@ MachineCode::MachineCode(const Host& host, const perfplug_binary& binary)
     : host_(host),
       elf_(binary.elf),
       debug_(binary.debug_elf ? binary.debug_elf : binary.elf),
-      arch_(arch_for(elf_.machine())),
-      table_(read_function_table(elf_)),
-      symbols_(symbols_of(elf_, debug_, arch_, table_.get())) {
-    if (arch_) functions_.emplace(*arch_, elf_, nullptr, table_.get());
-}
+      index_(index_of(&binary)),
+      symbols_(symbols_of(elf_, debug_, index_)) {}
 
 // By symbol, else by CFI. Code without a name may lie in many functions.
 std::vector<Function> MachineCode::ranges_of(const ListedCode& code) {
@@ -43,7 +38,7 @@ std::vector<Function> MachineCode::ranges_of(const ListedCode& code) {
         Function range;
         if (const Symbol* symbol = symbols_.find(address))
             range = {symbol->start, symbol->end};
-        else if (const Function* function = functions_ ? functions_->at(address) : nullptr)
+        else if (const Function* function = index_ ? index_->functions().at(address) : nullptr)
             range = *function;
         range.end = range.start + std::min<uint64_t>({range.end - range.start, largest_function,
                                                       elf_.bytes_at(range.start).size()});

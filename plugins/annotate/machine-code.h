@@ -2,7 +2,7 @@
 // Reads a function's code, for what samples don't tell: its other lines, and its instructions.
 #pragma once
 
-#include "common/index/functions.h"
+#include "common/plugin/index.h"
 #include "common/runtimes/runtime.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/annotate/listing.h"
@@ -28,11 +28,9 @@ private:
 
     Host host_;
     ElfView elf_, debug_;
-    const Arch* arch_;
-    std::unique_ptr<FunctionTable> table_;
+    const BinaryIndex* index_;
     SymbolTable symbols_;
     std::optional<std::vector<ElfSymbol>> raw_symbols_; // with those that mark ARM's Thumb code
-    std::optional<Functions> functions_;
 };
 
 } // namespace perfplug

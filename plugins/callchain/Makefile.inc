@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 plugin_LTLIBRARIES += plugins/callchain/callchain.la
 plugins_callchain_callchain_la_SOURCES = plugins/callchain/callchain.cpp \
-	plugins/callchain/file-index.cpp plugins/callchain/file-index.h \
+	plugins/callchain/plans.cpp plugins/callchain/plans.h \
 	plugins/callchain/spaces.cpp plugins/callchain/spaces.h \
 	plugins/callchain/suspects.cpp plugins/callchain/suspects.h
 plugins_callchain_callchain_la_LDFLAGS = $(plugin_ldflags)

@@ -9,7 +9,7 @@
 #include "common/plugin/registers.h"
 #include "common/repair/code-address.h"
 #include "common/repair/frame-examiner.h"
-#include "plugins/callchain/spaces.h"
+#include "plugins/callchain/plans.h"
 #include "plugins/callchain/suspects.h"
 
 namespace perfplug {
@@ -68,7 +68,7 @@ public:
     // The rules ask of a leaf only which function it is in, and in what state. Of an address that
     // is no code they ask next to nothing.
     uint64_t classify(const perfplug_frame& frame, uint32_t space) {
-        // The unwind plugin reads that code, so it is not read here a second time.
+        // The unwind plugin tells all those apart.
         if (has_dumps_ && frame.context == PERFPLUG_USER) return frame.place;
         const FrameFacts& entry = *entries_.of(frame.id, space).entry;
         if (is_marker(frame) || entry.backing == FrameFacts::Backing::unmapped) {
@@ -76,55 +76,34 @@ public:
             return noise_classes_.try_emplace(noise, past_places + noise_classes_.size())
                 .first->second;
         }
-        const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.routine &&
+        const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.holder &&
                                        entry.backing == FrameFacts::Backing::binary;
         if (!is_leaf_in_binary) return frame.place;
-        const LeafState state(entry.routine.function, frame.module, entry.rule.state,
+        const LeafState state(entry.holder.function, frame.module, entry.rule.state,
                               entry.rule.return_address_is_saved, entry.role, entry.is_root,
                               entry.may_start_task,
-                              entry.site.address == entry.routine.function->start);
+                              entry.site.address == entry.holder.function->start);
         return leaf_places_.try_emplace(state, frame.place).first->second;
     }
 
+    void foresee(const perfplug_chain& chain) { plan(chain, plans_); }
+
     void stack(perfplug_chain& chain) {
-        if (chain.method == PERFPLUG_NOT_WALKED || chain.count == 0) return;
-        mended_.clear();
-        const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
-        for (uint32_t first = 0; first < chain.count; first += part_.size()) {
-            if (chain.method != PERFPLUG_BY_FRAME_POINTER &&
-                host_.frame(chain.frames[first]).context == PERFPLUG_USER &&
-                !(is_joined && first >= chain.joined_at)) {
-                const uint32_t end = is_joined ? chain.joined_at : chain.count;
-                mended_.insert(mended_.end(), chain.frames + first, chain.frames + end);
-                if (chain.method != PERFPLUG_BY_CFI) check_root(chain);
-                if (!is_joined) break;
-                first = end;
-            }
-            // The host's marker for a user part that never came.
-            if (entries_.of(chain.frames[first], chain.space).is_marker) {
-                mended_.push_back(chain.frames[first]);
-                break;
-            }
-            const unsigned context = read_part(chain, first);
-            repair_part(chain, first, context);
-            const FrameId* frames = chain.frames + first;
-            part_.write(
-                [&](uint32_t from, uint32_t to) {
-                    mended_.insert(mended_.end(), frames + from, frames + to);
-                },
-                [&](const Subchain::Edit& edit) {
-                    mended_.push_back(added_frame(edit, chain, frames[0], context));
-                });
+        std::span<const Plan> plans = plans_.take();
+        if (chain.was_edited) {
+            plan(chain, second_plans_);
+            plans = second_plans_.take();
         }
+        if (plans.empty()) return;
+        mended_.clear();
+        for (const Plan& plan : plans) carry_out(plan, chain);
         // perf keeps a copy of the stack to itself, so a dlfilter sees the kernel's part alone.
         if (!host_.can(PERFPLUG_REGISTERS) && copies_stack(chain.event) &&
-            host_.frame(chain.frames[chain.count - 1]).context != PERFPLUG_USER)
+            plans.back().context != PERFPLUG_USER)
             host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
         chain.count = std::min<size_t>(mended_.size(), chain.capacity);
         std::copy_n(mended_.begin(), chain.count, chain.frames);
     }
-
-    void finish(const perfplug_profile&) const { codes_.say_what_was_given_up(); }
 
 private:
     using Kind = Subchain::Edit::Kind;
@@ -133,47 +112,69 @@ private:
     using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
     static constexpr uint64_t past_places = uint64_t{1} << 32;
 
-    // The processor's own record of calls is exact, but holds only the latest ones.
-    void check_root(const perfplug_chain& chain) {
-        const FrameId last = chain.frames[chain.count - 1];
-        if (!entries_.of(last, chain.space).entry->is_root)
-            host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_DEPTH_LIMIT, last);
+    void plan(const perfplug_chain& chain, Plans& plans) {
+        const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
+        for (uint32_t first = 0; first < chain.count && chain.method != PERFPLUG_NOT_WALKED;) {
+            Plan& plan = plans.add(first);
+            const perfplug_frame& leaf = host_.frame(chain.frames[first]);
+            plan.context = leaf.context;
+            if (chain.method != PERFPLUG_BY_FRAME_POINTER && leaf.context == PERFPLUG_USER &&
+                !(is_joined && first >= chain.joined_at)) {
+                plan.count = (is_joined ? chain.joined_at : chain.count) - first;
+                if (chain.method != PERFPLUG_BY_CFI) check_root(chain, plan);
+            } else if (is_marker(leaf)) { // the host's, for a user part that never came
+                plan.count = 1;
+                break;
+            } else {
+                read_subchain(chain, plan, plans.facts());
+                if (chain.method != PERFPLUG_BY_TRACE) choose_rule(chain, plan);
+            }
+            first += plan.count;
+        }
+        plans.end_chain();
     }
 
-    unsigned read_part(const perfplug_chain& chain, uint32_t first) {
-        const FrameExaminer::Known leaf = entries_.of(chain.frames[first], chain.space);
-        read_.resize(std::max<size_t>(read_.size(), chain.count));
-        const FrameFacts** read = read_.data();
-        read[first] = leaf.entry;
+    // The processor's own record of calls is exact, but holds only the latest ones.
+    void check_root(const perfplug_chain& chain, Plan& plan) {
+        plan.is_judged = !entries_.of(chain.frames[chain.count - 1], chain.space).entry->is_root;
+        plan.subchain.verdict = {PERFPLUG_UNCHECKED, PERFPLUG_DEPTH_LIMIT,
+                                 chain.count - 1 - plan.first};
+    }
+
+    void read_subchain(const perfplug_chain& chain, Plan& plan,
+                       std::vector<const FrameFacts*>& facts) {
+        const uint32_t first = plan.first;
+        Subchain& subchain = plan.subchain;
+        facts.resize(plan.first_facts + chain.count - first);
+        const FrameFacts** read = &facts[plan.first_facts];
+        read[0] = entries_.of(chain.frames[first], chain.space).entry;
         bool has_zeros = false;
         uint32_t end = first + 1;
         for (const uint32_t count = chain.count; end < count; ++end) {
             const FrameExaminer::Known known = entries_.of(chain.frames[end], chain.space);
-            if (known.starts_part) break;
-            read[end] = known.entry;
+            if (known.starts_subchain) break;
+            read[end - first] = known.entry;
             has_zeros |= known.is_zero;
         }
-        part_.entries = {read + first, read + end};
-        part_.has_zeros = has_zeros;
-        const bool has_link = leaf.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME;
-        part_.link = has_link ? entries_.of(chain.link, chain.space).entry : nullptr;
-        part_.is_last = end == chain.count;
-        part_.is_at_depth_limit = part_.is_last && chain.at_depth_limit;
-        const bool is_joined = first > 0 && first == chain.joined_at;
-        part_.walked_callee =
-            is_joined ? entries_.of(chain.frames[first - 1], chain.space).entry : nullptr;
-        part_.may_skid = first == 0 && chain.may_skid;
-        part_.is_probe_hit = first == 0 && chain.event->type == PERF_TYPE_TRACEPOINT;
-        if (part_.is_probe_hit) part_.kernel_version = recorded_kernel_version(host_);
-        part_.edits.clear();
-        part_.verdict = {};
-        return leaf.context;
+        plan.count = end - first;
+        facts.resize(plan.first_facts + plan.count);
+        subchain.entries = {read, plan.count};
+        subchain.has_zeros = has_zeros;
+        if (plan.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME)
+            subchain.link = entries_.of(chain.link, chain.space).entry;
+        subchain.is_last = end == chain.count;
+        subchain.is_at_depth_limit = subchain.is_last && chain.at_depth_limit;
+        if (first > 0 && first == chain.joined_at)
+            subchain.walked_callee = entries_.of(chain.frames[first - 1], chain.space).entry;
+        subchain.may_skid = first == 0 && chain.may_skid;
+        subchain.is_probe_hit = first == 0 && chain.event->type == PERF_TYPE_TRACEPOINT;
+        if (subchain.is_probe_hit) subchain.kernel_version = recorded_kernel_version(host_);
     }
 
     // A process may be of another word size than its kernel, and a recorder that was killed left no
     // word of its architecture. The binaries tell.
-    const Arch* arch_of(const perfplug_chain& chain) {
-        for (const FrameFacts* entry : part_.entries)
+    const Arch* arch_of(const perfplug_chain& chain, const Subchain& subchain) {
+        for (const FrameFacts* entry : subchain.entries)
             if (const BinaryIndex* code = entry->site.code) return &code->arch();
         for (uint32_t i = 0; !recorded_arch_ && i < chain.count; ++i)
             if (const BinaryIndex* code =
@@ -190,30 +191,43 @@ private:
         });
     }
 
-    void repair_part(const perfplug_chain& chain, uint32_t first, unsigned context) {
-        const bool is_user = context == PERFPLUG_USER;
-        if (chain.method == PERFPLUG_BY_TRACE) return;
-        const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain);
-        const auto repair = !arch     ? nullptr
-                            : is_user ? arch->repair.repair_user_chain
-                                      : arch->repair.repair_kernel_chain;
-        if (part_[0].may_start_task && is_in_new_task(chain, first)) {
-            part_.end_after(0);
-        } else if (repair && (is_user || context == PERFPLUG_KERNEL)) {
-            part_.paths = is_user ? &spaces_.user_paths(chain) : &spaces_.kernel_paths();
-            repair(part_);
-        } else if (is_user) {
-            part_.cannot_check(0);
-        }
-        if (part_.is_at_depth_limit && !(is_user && repair)) part_.ends_early(part_.size() - 1);
-        const Subchain::Verdict& verdict = part_.verdict;
-        if (verdict.verdict == PERFPLUG_WHOLE && !part_.is_last) return; // the last one says so
+    void choose_rule(const perfplug_chain& chain, Plan& plan) {
+        Subchain& subchain = plan.subchain;
+        const bool is_user = plan.context == PERFPLUG_USER;
+        const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain, subchain);
+        plan.is_judged = true;
+        plan.checks_depth = !(is_user && arch && arch->repair.repair_user_chain);
+        if (subchain[0].may_start_task && is_in_new_task(chain, plan.first))
+            plan.rule = [](Subchain& new_task) { new_task.end_after(0); };
+        else if (is_user && plan.checks_depth)
+            plan.rule = [](Subchain& unknown) { unknown.cannot_check(0); };
+        else if (is_user || (arch && plan.context == PERFPLUG_KERNEL))
+            plan.rule = is_user ? arch->repair.repair_user_chain : arch->repair.repair_kernel_chain;
+        subchain.paths = is_user ? &spaces_.user_paths(chain) : &spaces_.kernel_paths();
+    }
+
+    void judge(const Plan& plan, const perfplug_chain& chain) {
+        const Subchain::Verdict& verdict = plan.subchain.verdict;
+        if (verdict.verdict == PERFPLUG_WHOLE && !plan.subchain.is_last)
+            return; // the last one says so
         FrameId culprit = PERFPLUG_NO_FRAME;
-        if (verdict.culprit == Subchain::lost_caller)
-            culprit = suspects_.in(chain, chain.frames[first]);
-        else if (verdict.verdict != PERFPLUG_WHOLE)
-            culprit = chain.frames[first + verdict.culprit];
+        if (verdict.culprit != Subchain::lost_caller && verdict.verdict != PERFPLUG_WHOLE)
+            culprit = chain.frames[plan.first + verdict.culprit];
+        else if (verdict.culprit == Subchain::lost_caller && chain.wants_culprit)
+            culprit = suspects_.in(chain, plan.subchain[0].site);
         host_.judge(verdict.verdict, verdict.reason, culprit);
+    }
+
+    void carry_out(const Plan& plan, const perfplug_chain& chain) {
+        const FrameId* frames = chain.frames + plan.first;
+        const auto keep = [&](uint32_t from, uint32_t to) {
+            mended_.insert(mended_.end(), frames + from, frames + to);
+        };
+        if (plan.is_judged) judge(plan, chain);
+        if (plan.subchain.entries.empty()) return keep(0, plan.count);
+        plan.subchain.write(keep, [&](const Subchain::Edit& edit) {
+            mended_.push_back(added_frame(edit, chain, frames[0], plan.context));
+        });
     }
 
     FrameId added_frame(const Subchain::Edit& edit, const perfplug_chain& chain, FrameId callee,
@@ -235,18 +249,17 @@ private:
     }
 
     Host host_;
-    CodeCache codes_{host_, arch_for};
-    FrameExaminer entries_{host_, codes_};
-    Spaces spaces_{host_, codes_};
-    Suspects suspects_{host_, codes_};
+    FrameExaminer entries_{host_};
+    Spaces spaces_{host_};
+    Suspects suspects_{host_, spaces_};
     const Arch* recorded_arch_ = nullptr;
     bool has_dumps_ = false;
-    Subchain part_;
-    std::vector<const FrameFacts*> read_; // by index in the chain
     std::vector<FrameId> mended_;
     HashMap<uint64_t, FrameId> derived_;
     HashMap<Noise, uint64_t> noise_classes_;
     HashMap<LeafState, uint32_t> leaf_places_; // the first of each
+    // Last, since their jobs use the rest. The second are for a chain that an earlier hook edited.
+    Plans plans_{host_}, second_plans_{host_};
 };
 
 } // namespace

@@ -3,30 +3,25 @@
 // names the binary that is most likely to hold that caller.
 #pragma once
 
-#include "common/base/hash-map.h"
-#include "common/repair/code-cache.h"
+#include <deque>
+
+#include "plugins/callchain/spaces.h"
 
 namespace perfplug {
 
 class Suspects {
 public:
-    Suspects(Host host, CodeCache& codes) : host_(host), codes_(codes) {}
+    Suspects(Host host, Spaces& spaces) : host_(host), spaces_(spaces) {}
 
     // An inferred frame that stands for a whole binary, or PERFPLUG_NO_FRAME.
-    FrameId in(const perfplug_chain& chain, FrameId leaf);
+    FrameId in(const perfplug_chain& chain, Site leaf);
 
 private:
-    enum class Kind : uint8_t { program, c_library, library, absent };
-
-    Kind kind_of(const perfplug_module& module);
-    FrameId among_mapped(uint32_t space);
-    FrameId stand_in(FrameId frame) const;
-
     Host host_;
-    CodeCache& codes_;
-    IdTable<std::optional<Kind>> kinds_; // by module
-    HashMap<uint32_t, FrameId> by_leaf_module_;
-    HashMap<uint64_t, FrameId> by_files_key_;
+    Spaces& spaces_;
+    MemoMap<const LinkMap*, const BinaryIndex*> by_link_map_;
+    HashMap<const BinaryIndex*, FrameId> stand_ins_;
+    std::deque<InferredFrame> places_; // of those
 };
 
 } // namespace perfplug

@@ -4,7 +4,6 @@
 #include "common/base/text.h"
 #include "common/check/parallel.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/threads.h"
 #include "plugins/check/baseline.h"
 #include "plugins/check/ranking.h"
 #include "plugins/check/suppressions.h"
@@ -28,7 +27,7 @@ Format format_of(const Host& host) {
 class Check {
 public:
     explicit Check(Host host) : host_(host), printer_(host, format_of(host)) {
-        options_.threads = thread_count(host);
+        options_.threads = host.thread_count();
         options_.wants_paths = host.flag("disassemble");
         options_.wants_lines = format_of(host) == Format::text || format_of(host) == Format::json;
         if (host.flag("summary") && format_of(host) != Format::text)

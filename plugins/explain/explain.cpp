@@ -72,8 +72,7 @@ std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
     const std::optional<int32_t> base =
         shape.stack_pointer ? shape.stack_pointer : shape.frame_pointer;
     const CfaRule cfa{shape.stack_pointer ? registers.stack_pointer : registers.frame_pointer,
-                      pushed - base.value_or(0),
-                      {}};
+                      int32_t(pushed - base.value_or(0))};
     std::string found = base ? describe(registers, cfa) : "lost";
     if (const std::optional<FrameShape::Anchor>& anchor = shape.anchor) {
         const std::string name = registers.name(anchor->reg);
@@ -86,7 +85,7 @@ std::array<std::string, 3> describe(const Arch& arch, const FrameShape& shape) {
 }
 
 // All but the range.
-Row row_at(BinaryIndex& code, uint64_t address) {
+Row row_at(const BinaryIndex& code, uint64_t address) {
     const Registers& registers = code.arch().abi.registers;
     const FrameRule rule = code.rule_at(address);
     Row row{"",
@@ -101,12 +100,17 @@ Row row_at(BinaryIndex& code, uint64_t address) {
     } else if (const std::optional<CfiRow> cfi = code.cfi().row_at(address)) {
         row[1] = describe(registers, cfi->cfa());
         row[2] = describe(registers, cfi->return_address_register(), cfi->return_address());
-        row[3] = describe(registers, registers.frame_pointer, cfi->rule(registers.frame_pointer));
+        RegisterRule saved = cfi->rule(registers.frame_pointer);
+        if (registers.frame_pointer == registers.stack_pointer &&
+            saved.kind == RegisterRule::Kind::same)
+            saved = {RegisterRule::Kind::is_offset, -int32_t(registers.cfa_bias)};
+        row[3] = describe(registers, registers.frame_pointer, saved);
     }
     return row;
 }
 
-RuleTable table_of(BinaryIndex& code, const Function& function, std::optional<uint64_t> asked) {
+RuleTable table_of(const BinaryIndex& code, const Function& function,
+                   std::optional<uint64_t> asked) {
     const Registers& registers = code.arch().abi.registers;
     std::vector<Row> table{{"range", "CFA", "return address",
                             "caller's " + registers.name(registers.frame_pointer), "frame",
@@ -152,7 +156,7 @@ public:
             fail_usage("give a file and a function, as in: perfplug explain ./app main");
         const char* path = operands[0];
         ExplainedFile file(host_, path);
-        BinaryIndex& code = file.code();
+        const BinaryIndex& code = file.code();
 
         std::optional<NamingDisassembler> disassembler;
         if (!host_.flag("no-disassemble")) disassembler.emplace(file);

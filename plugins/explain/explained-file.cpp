@@ -53,10 +53,9 @@ std::optional<ElfFile> open_unless_plain(const std::string& path) {
 
 } // namespace
 
-ExplainedFile::ExplainedFile(Host host, const std::string& path)
-    : codes_(host, arch_for), file_(open_unless_plain(path)) {
+ExplainedFile::ExplainedFile(Host host, const std::string& path) : file_(open_unless_plain(path)) {
     if (!file_) {
-        code_ = codes_.of(&host.open_binary(path.c_str()));
+        code_ = index_of(&host.open_binary(path.c_str()));
     } else if (const Arch* arch = arch_for(file_->view().machine())) {
         is_object_ = file_->view().type() == ET_REL;
         try {
@@ -64,24 +63,9 @@ ExplainedFile::ExplainedFile(Host host, const std::string& path)
         } catch (const Error& error) {
             fail("{}: {}", path, error.what());
         }
-        code_ = &own_code_.emplace(
-            *arch, file_->view().handle(), nullptr,
-            Cfi([this](CfiSection section, uint64_t at) { return open_cfi(section, at); }));
+        code_ = &own_code_.emplace(*arch, file_->view());
     }
     if (!code_) fail("{}: there is no repair rule for its architecture", path);
-}
-
-Dwarf_CFI* ExplainedFile::open_cfi(CfiSection section, uint64_t address) {
-    const ElfView& elf = file_->view();
-    if (section == CfiSection::eh_frame) {
-        if (!eh_frame_) eh_frame_.emplace(elf);
-        return eh_frame_->cfi_for(address);
-    }
-    if (!debug_frame_ && elf.section(".debug_frame")) {
-        dwarf_.reset(dwarf_begin_elf(elf.handle(), DWARF_C_READ, nullptr));
-        debug_frame_ = open_debug_frame(elf, dwarf_.get());
-    }
-    return debug_frame_.value_or(nullptr);
 }
 
 } // namespace perfplug

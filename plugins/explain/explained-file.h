@@ -4,8 +4,7 @@
 
 #include <elfutils/libdw.h>
 
-#include "common/elf/open-cfi.h"
-#include "common/repair/code-cache.h"
+#include "common/plugin/index.h"
 
 namespace perfplug {
 
@@ -14,20 +13,14 @@ public:
     ExplainedFile(Host host, const std::string& path);
     ExplainedFile(const ExplainedFile&) = delete;
 
-    BinaryIndex& code() { return *code_; }
+    const BinaryIndex& code() { return *code_; }
     // Its addresses are then our own, and mean nothing to a user.
     bool is_object() const { return is_object_; }
 
 private:
-    Dwarf_CFI* open_cfi(CfiSection section, uint64_t address);
-
-    CodeCache codes_; // for a file that the host can open, with its separate debug file
-    std::optional<ElfFile> file_;
-    std::optional<EhFrame> eh_frame_;
-    Handle<Dwarf, dwarf_end> dwarf_;
-    std::optional<Dwarf_CFI*> debug_frame_;
+    std::optional<ElfFile> file_; // unless the host can open it, with its separate debug file
     std::optional<BinaryIndex> own_code_;
-    BinaryIndex* code_ = nullptr;
+    const BinaryIndex* code_ = nullptr;
     bool is_object_ = false;
 };
 

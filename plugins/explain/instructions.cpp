@@ -20,9 +20,9 @@ NamingDisassembler::NamingDisassembler(ExplainedFile& file) : file_(file) {
 
 // Empty if it has none.
 std::string NamingDisassembler::name_of(uint64_t address) const {
-    BinaryIndex& code = file_.code();
+    const BinaryIndex& code = file_.code();
     const Function* function = code.functions().at(address);
-    if (function && function->is_stub) return stub_name(code, *function);
+    if (function && function->is_stub()) return stub_name(code, *function);
     const uint64_t start = function ? function->start : address;
     const auto named = names_.find(start);
     if (named == names_.end() || named->second.empty()) return "";

@@ -21,7 +21,7 @@ bool contains_in_any_case(std::string_view text, std::string_view part) {
            std::search(text.begin(), text.end(), part.begin(), part.end(), same) != text.end();
 }
 
-std::vector<NamedFunction> all_named(BinaryIndex& code) {
+std::vector<NamedFunction> all_named(const BinaryIndex& code) {
     std::vector<NamedFunction> all;
     for (const ElfSymbol& symbol : code.functions().symbols()) {
         const Function* function = code.functions().at(symbol.value);
@@ -83,10 +83,10 @@ std::vector<NamedFunction> find_by_name(std::span<const NamedFunction> all, std:
 
 } // namespace
 
-std::string stub_name(BinaryIndex& code, const Function& stub) {
-    const auto slot = code.links().slots().find(stub.slot);
-    if (slot == code.links().slots().end() || slot->second.name.empty()) return "";
-    return demangle(slot->second.name.data()).append(plt_suffix);
+std::string stub_name(const BinaryIndex& code, const Function& stub) {
+    const Slot* slot = code.links().slot_at(stub.slot);
+    if (!slot || slot->name.empty()) return "";
+    return demangle(slot->name.data()).append(plt_suffix);
 }
 
 std::vector<NamedFunction> find_functions(ExplainedFile& file, std::string_view wanted,

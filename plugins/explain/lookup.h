@@ -12,7 +12,7 @@ struct NamedFunction {
 };
 
 // As NAME@plt, or empty.
-std::string stub_name(BinaryIndex& code, const Function& stub);
+std::string stub_name(const BinaryIndex& code, const Function& stub);
 
 // By a name as perf prints it or as the file has it, or by an address like 0x1a40. Either, or a
 // section's name, may have an offset like +0x10. Static functions can share a name. Throws an Error

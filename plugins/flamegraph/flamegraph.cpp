@@ -129,4 +129,5 @@ const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::FlameGr
     .name = "flamegraph",
     .summary = "draw a flame graph: an interactive HTML page, or an SVG picture",
     .options = perfplug::options,
+    .reads_culprits = true,
 });

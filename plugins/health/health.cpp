@@ -96,4 +96,5 @@ const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Health>
     .summary = "say how many stacks can be trusted, and which code broke the rest",
     .options = perfplug::options,
     .traits = PERFPLUG_SUMS_UP,
+    .reads_culprits = true,
 });

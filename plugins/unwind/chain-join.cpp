@@ -75,7 +75,7 @@ void ChainJoin::extend(const Arch& arch, std::endian order, const perfplug_sampl
     for (uint32_t index = last + 1; index-- > leaf_;) {
         const auto visit = std::ranges::find(visits_, frame_pointers[index], &Visit::record);
         const FrameExaminer::Known frame = entries_.of(chain.frames[index], chain.space);
-        if (visit == visits_.end() || (frame.starts_part && index != leaf_)) continue;
+        if (visit == visits_.end() || (frame.starts_subchain && index != leaf_)) continue;
         // Walked frames are given up only for a chain that does better.
         const auto callers = std::span(recorded_).subspan(visit->entry);
         const bool goes_on = index == last && frame.entry->rule.state == FrameState::framed &&

@@ -34,21 +34,14 @@ Word combine(uint8_t atom, uint64_t a, uint64_t b) {
 
 class Evaluator {
 public:
-    Evaluator(const Registers& registers, Machine& machine, Word cfa)
-        : registers_(registers), machine_(machine), cfa_(cfa) {}
+    Evaluator(Cursor code, const Registers& registers, Machine& machine)
+        : start_(code), code_(code), registers_(registers), machine_(machine) {}
 
-    Word run(std::span<const Dwarf_Op> expression) {
-        auto next = expression.begin();
-        for (unsigned steps = 0; next != expression.end() && !has_failed_; ++steps) {
+    Word run(Word cfa) {
+        if (cfa) push(cfa);
+        for (unsigned steps = 0; !code_.at_end() && !has_failed_; ++steps) {
             if (steps == most_steps) return std::nullopt;
-            const Dwarf_Op& op = *next++;
-            if (op.atom != DW_OP_skip && op.atom != DW_OP_bra) {
-                perform(op);
-            } else if (op.atom == DW_OP_skip || pop() != 0) {
-                constexpr uint64_t branch_size = 3;
-                next = std::ranges::find(expression, op.offset + branch_size + int16_t(op.number),
-                                         &Dwarf_Op::offset);
-            }
+            perform(code_.u8());
         }
         const uint64_t result = pop();
         return has_failed_ ? Word() : result;
@@ -70,28 +63,46 @@ private:
         if (!has_failed_)
             std::rotate(&stack_[depth_ - count], &stack_[depth_ - 1], stack_ + depth_);
     }
-    void push_register(uint64_t number, uint64_t offset) {
+    void push_register(uint64_t number) {
+        const uint64_t offset = read_sleb128(code_);
         const Word value = machine_.get(registers_.sampled(number));
         push(value ? *value + offset : Word());
     }
 
-    void perform(const Dwarf_Op& op) {
-        if (op.atom >= DW_OP_lit0 && op.atom <= DW_OP_lit31) return push(op.atom - DW_OP_lit0);
-        if (op.atom >= DW_OP_const1u && op.atom <= DW_OP_consts) return push(op.number);
-        if (op.atom >= DW_OP_breg0 && op.atom <= DW_OP_breg31)
-            return push_register(op.atom - DW_OP_breg0, op.number);
-        switch (op.atom) {
+    void branch(bool is_taken) {
+        const auto distance = code_.read<int16_t>();
+        const uint64_t target = code_.position() + distance;
+        if (!is_taken) return;
+        code_ = start_;
+        code_.skip(target);
+    }
+
+    void perform(uint8_t atom) {
+        if (atom >= DW_OP_lit0 && atom <= DW_OP_lit31) return push(atom - DW_OP_lit0);
+        if (atom >= DW_OP_breg0 && atom <= DW_OP_breg31) return push_register(atom - DW_OP_breg0);
+        switch (atom) {
         case DW_OP_nop: return;
-        case DW_OP_bregx: return push_register(op.number, op.number2);
-        case DW_OP_call_frame_cfa: return push(cfa_); // libdw starts a register's rule with it
+        case DW_OP_const1u: return push(code_.u8());
+        case DW_OP_const1s: return push(code_.read<int8_t>());
+        case DW_OP_const2u: return push(code_.u16());
+        case DW_OP_const2s: return push(code_.read<int16_t>());
+        case DW_OP_const4u: return push(code_.u32());
+        case DW_OP_const4s: return push(code_.read<int32_t>());
+        case DW_OP_const8u:
+        case DW_OP_const8s: return push(code_.u64());
+        case DW_OP_constu: return push(read_uleb128(code_));
+        case DW_OP_consts: return push(read_sleb128(code_));
+        case DW_OP_bregx: return push_register(read_uleb128(code_));
+        case DW_OP_skip: return branch(true);
+        case DW_OP_bra: return branch(pop() != 0);
         case DW_OP_deref: return push(machine_.read(pop()));
         case DW_OP_dup: return push(peek(0));
         case DW_OP_over: return push(peek(1));
-        case DW_OP_pick: return push(peek(op.number));
+        case DW_OP_pick: return push(peek(code_.u8()));
         case DW_OP_drop: return (void)pop();
         case DW_OP_swap: return rotate(2);
         case DW_OP_rot: return rotate(3);
-        case DW_OP_plus_uconst: return push(pop() + op.number);
+        case DW_OP_plus_uconst: return push(pop() + read_uleb128(code_));
         case DW_OP_neg: return push(-pop());
         case DW_OP_not: return push(~pop());
         case DW_OP_abs: {
@@ -100,14 +111,15 @@ private:
         }
         default: {
             const uint64_t right = pop();
-            return push(combine(op.atom, pop(), right));
+            return push(combine(atom, pop(), right));
         }
         }
     }
 
+    const Cursor start_;
+    Cursor code_;
     const Registers& registers_;
     Machine& machine_;
-    Word cfa_;
     uint64_t stack_[deepest]{};
     unsigned depth_ = 0;
     bool has_failed_ = false;
@@ -115,9 +127,11 @@ private:
 
 } // namespace
 
-Word evaluate(std::span<const Dwarf_Op> expression, const Registers& registers, Machine& machine,
-              Word cfa) {
-    return Evaluator(registers, machine, cfa).run(expression);
+Word evaluate(const CfiBytes& section, int32_t position, const Registers& registers,
+              Machine& machine, Word cfa) try {
+    return Evaluator(section.expression_at(position), registers, machine).run(cfa);
+} catch (const OutOfBounds&) {
+    return std::nullopt;
 }
 
 } // namespace perfplug

@@ -7,12 +7,12 @@ namespace {
 
 // A direct call can't enter other code than its target, unless that jumps on.
 bool must_skip_a_function(const FrameFacts& caller, const FrameFacts& callee) {
-    BinaryIndex* code = caller.site.code;
+    const BinaryIndex* code = caller.site.code;
     const std::optional<Exit> call = code ? code->call_before(caller.site.address) : std::nullopt;
     const Function* target = call && call->via == Instruction::Via::direct
                                  ? code->functions().at(call->target)
                                  : nullptr;
-    return target && target != callee.routine.function &&
+    return target && target != callee.holder.function &&
            std::ranges::all_of(code->exits(*target), &Exit::return_address);
 }
 
@@ -92,7 +92,7 @@ bool Walker::is_as_called(const FrameFacts& leaf) {
                                          : std::nullopt;
     return call && (caller->site.code != leaf.site.code
                         ? arch_->abi.registers.has_link_register || leaf.site.code
-                        : leaf.routine && leaf.routine.function->contains(call->target));
+                        : leaf.holder && leaf.holder.function->contains(call->target));
 }
 
 // We lack its bytes, so the top of the stack has to show whether it is in a prologue or an
@@ -143,11 +143,11 @@ Walker::Caller Walker::step_without_rule(const FrameFacts& entry) {
     Caller caller =
         was_interrupted_ && is_jit ? leave_jit_leaf(entry) : Caller{follow_frame_pointer()};
     if (state == FrameState::frameless && !is_jit) {
-        caller.gap = has_switched_stack_ ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS;
-    } else if (state == FrameState::unknown && !caller.gap &&
+        caller.skipped = has_switched_stack_ ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS;
+    } else if (state == FrameState::unknown && !caller.skipped &&
                (is_jit || entry.backing == FrameFacts::Backing::binary || entry.is_in_vdso)) {
         const FrameFacts* found = as_return_address(caller.address);
-        if (found && must_skip_a_function(*found, entry)) caller.gap = entry.why_unknown();
+        if (found && must_skip_a_function(*found, entry)) caller.skipped = entry.why_unknown();
     }
     return caller;
 }

@@ -19,13 +19,13 @@ Rule::Rule(const Registers& registers)
 Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arch.abi.registers) {
     has_fixed_frame_ = has_fixed_frame;
     const Registers& registers = arch.abi.registers;
+    section_ = &row.section();
     cfa_ = row.cfa();
     cfa_base_ = registers.sampled(cfa_.base);
     // powerpc's r31 may be saved below the stack pointer, where no sample reaches.
     cfa_is_back_chain_ = arch.abi.frame_layout.is_back_chain && arch.abi.frame_layout.is_required &&
                          cfa_base_ != stack_pointer_ && cfa_.offset > 0;
     return_address_ = compile(row.return_address_register(), row.return_address());
-    // A register without a rule counts as kept: libdw calls some undefined that the ABI preserves.
     const auto add = [&](unsigned number) {
         const Move move = compile(number, row.rule(number));
         const bool restates_cfa = move.target == stack_pointer_ && move.kind == Kind::is_offset &&
@@ -43,7 +43,7 @@ Rule::Rule(const Arch& arch, const CfiRow& row, bool has_fixed_frame) : Rule(arc
         return move.kind == Kind::at_offset && move.target != stack_pointer_ &&
                move.target != return_address_.target;
     };
-    only_pushes_ = cfa_.expression.empty() && !cfa_is_back_chain_ &&
+    only_pushes_ = !cfa_.is_expression() && !cfa_is_back_chain_ &&
                    return_address_.kind == Kind::at_offset &&
                    std::ranges::all_of(moves_, is_pushed);
 }
@@ -56,20 +56,21 @@ Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exac
         shape.frame_pointer &&
         (!shape.stack_pointer || (shape.state == FrameState::framed && !is_stack_pointer_exact));
     cfa_base_ = by_record ? frame_pointer_ : stack_pointer_;
-    cfa_.offset = pushed - (by_record ? shape.frame_pointer : shape.stack_pointer).value_or(0);
+    cfa_ = {by_record ? registers.frame_pointer : registers.stack_pointer,
+            int32_t(pushed - (by_record ? shape.frame_pointer : shape.stack_pointer).value_or(0))};
     if (shape.anchor) {
         is_anchored_ = true;
         cfa_base_ = registers.sampled(shape.anchor->reg);
         base_stored_at_ = shape.anchor->stored_at;
-        cfa_.offset = pushed - shape.anchor->offset;
+        cfa_.offset = int32_t(pushed - shape.anchor->offset);
     }
 
     const auto move_to = [&](unsigned number, FrameShape::Location from) {
         switch (from.kind) {
         case FrameShape::Location::Kind::in_register:
-            return compile(number, {Kind::in_register, from.at, {}});
+            return compile(number, {Kind::in_register, from.at});
         case FrameShape::Location::Kind::on_stack:
-            return compile(number, {Kind::at_offset, from.at - pushed, {}});
+            return compile(number, {Kind::at_offset, int32_t(from.at - pushed)});
         default: return compile(number, {});
         }
     };
@@ -86,10 +87,10 @@ Rule::Rule(const Arch& arch, const FrameShape& shape, bool is_stack_pointer_exac
 Rule Rule::at_entry(const Arch& arch) {
     const Registers& registers = arch.abi.registers;
     Rule rule(registers);
-    rule.cfa_.offset = arch.abi.cfa_on_entry();
+    rule.cfa_ = {registers.stack_pointer, int32_t(arch.abi.cfa_on_entry())};
     rule.return_address_ = rule.compile(
         registers.return_address,
-        {registers.has_link_register ? Kind::same : Kind::at_offset, -rule.cfa_.offset, {}});
+        {registers.has_link_register ? Kind::same : Kind::at_offset, -rule.cfa_.offset});
     return rule;
 }
 
@@ -115,7 +116,7 @@ Word Rule::frame_address_without_base(Machine& machine) const {
 }
 
 Word Rule::frame_address(Machine& machine) const {
-    if (!cfa_.expression.empty()) return evaluate(cfa_.expression, *registers_, machine, {});
+    if (cfa_.is_expression()) return evaluate(*section_, cfa_.offset, *registers_, machine, {});
     if (const Word top = machine.get(stack_pointer_); top && cfa_is_back_chain_)
         return machine.read(*top);
     Word base = machine.get(cfa_base_);
@@ -140,7 +141,9 @@ Word Rule::value_of(const Move& move, uint64_t cfa, Machine& machine) const {
     case Kind::at_offset:
     case Kind::is_offset: value = cfa + move.operand; break;
     case Kind::at_expression:
-    case Kind::is_expression: value = evaluate(move.expression, *registers_, machine, cfa); break;
+    case Kind::is_expression:
+        value = evaluate(*section_, move.operand, *registers_, machine, cfa);
+        break;
     }
     if (!value || !move.is_saved()) return value;
     // An epilogue has popped it, and compilers don't say so.

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// A CFI row or a frame shape, compiled once so that applying it needs no libdw.
+// A CFI row or a frame shape, compiled once for the registers of a sample.
 #pragma once
 
 #include "common/elf/cfi.h"
@@ -23,11 +23,11 @@ public:
 
     bool is_outermost() const { return return_address_.kind == Kind::undefined; }
     bool saves_return_address() const { return return_address_.is_saved(); }
-    bool has_computed_cfa() const { return !cfa_.expression.empty(); }
+    bool has_computed_cfa() const { return cfa_.is_expression(); }
     // How far above the stack pointer the return address is saved, if that is all there is to it.
     std::optional<int64_t> return_address_height() const {
         if (!only_pushes_ || cfa_base_ != stack_pointer_) return std::nullopt;
-        return cfa_.offset + return_address_.operand;
+        return int64_t{cfa_.offset} + return_address_.operand;
     }
 
     // Turns the machine's registers into the caller's, and gives the address to go on at.
@@ -50,6 +50,7 @@ private:
 
     const Registers* registers_;
     int stack_pointer_, frame_pointer_, cfa_base_;
+    const CfiBytes* section_ = nullptr; // of its expressions
     CfaRule cfa_;
     bool cfa_is_back_chain_ = false, has_fixed_frame_ = false, is_anchored_ = false;
     std::optional<int32_t> base_stored_at_; // from `cfa_base_`

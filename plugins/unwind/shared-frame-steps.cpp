@@ -7,7 +7,7 @@
 namespace perfplug {
 
 // Null unless that frame is found by the stack pointer alone.
-const Rule* Walker::shared_frame_rule(BinaryIndex& runtime) {
+const Rule* Walker::shared_frame_rule(const BinaryIndex& runtime) {
     const auto [known, is_new] = shared_frame_rules_.try_emplace(&runtime);
     if (!is_new || &runtime.arch() != arch_) return known->second;
     if (const std::optional<CfiRow> row = runtime.cfi().row_at(runtime.frame_sharer()->start))
@@ -17,12 +17,11 @@ const Rule* Walker::shared_frame_rule(BinaryIndex& runtime) {
 }
 
 bool Walker::can_enter(const FrameFacts& caller, FunctionRef callee) {
-    BinaryIndex* const callers_file = caller.site.code;
-    const auto both_files = [callers_file, callee] {
-        return ProcessCode::Files::of({callers_file, callee.code}, true);
-    };
-    return !callers_file || paths_.try_emplace({callers_file, callee.code}, both_files)
-                                    .first->second.enters(caller.site, callee) != Certainty::no;
+    const BinaryIndex* const callers_file = caller.site.code;
+    const auto both_files = [&] { return TwoFiles{{{callers_file, callee.code}, true}}; };
+    return !callers_file ||
+           paths_.get({callers_file, callee.code}, both_files).paths.enters(caller.site, callee) !=
+               Certainty::no;
 }
 
 // Spill slots may still hold the return addresses of earlier calls. From such a one, no sound links
@@ -34,16 +33,16 @@ bool Walker::leads_on(FunctionRef callee, Word return_address, uint64_t far_enou
         if (stack <= below || !place.entry->may_be_return_address ||
             !can_enter(*place.entry, callee))
             return false;
-        if (place.has_no_caller || !place.is_plain || !place.entry->routine || stack > far_enough)
+        if (place.has_no_caller || !place.is_plain || !place.entry->holder || stack > far_enough)
             return true;
         below = stack;
-        callee = place.entry->routine;
+        callee = place.entry->holder;
         return_address = place.rule->apply(machine_);
     }
     return machine_.ran_off_stack();
 }
 
-Word Walker::leave_shared_frame(BinaryIndex& runtime) {
+Word Walker::leave_shared_frame(const BinaryIndex& runtime) {
     const Rule* rule = shared_frame_rule(runtime);
     const Word top = machine_.get(stack_pointer_);
     if (!rule || !top) return std::nullopt;
@@ -74,7 +73,7 @@ Word Walker::leave_shared_frame(BinaryIndex& runtime) {
 Word Walker::leave_interpreters_helper(const FrameFacts& entry) {
     const FrameFacts* caller = was_interrupted_ ? as_return_address(as_on_entry()) : nullptr;
     if (caller && (caller->backing == FrameFacts::Backing::jit ||
-                   (caller->site.code && can_enter(*caller, entry.routine))))
+                   (caller->site.code && can_enter(*caller, entry.holder))))
         return return_from_entry();
     return leave_shared_frame(*entry.site.code);
 }

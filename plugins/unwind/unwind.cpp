@@ -57,8 +57,6 @@ public:
                         guess);
     }
 
-    void finish(const perfplug_profile&) const { codes_.say_what_was_given_up(); }
-
 private:
     bool has_user_callers(const perfplug_chain& chain) const {
         return chain.count > 1 &&
@@ -68,13 +66,13 @@ private:
     // A recorder that was killed left no word of its architecture.
     const Arch* arch_of_binaries(uint32_t space) {
         for (const perfplug_mapping* mapping : host_.mappings(space))
-            if (const BinaryIndex* code = codes_.of(*mapping->module)) return &code->arch();
+            if (const BinaryIndex* code = index_of(host_.binary(*mapping->module)))
+                return &code->arch();
         return nullptr;
     }
 
     Host host_;
-    CodeCache codes_{host_, arch_for};
-    FrameExaminer entries_{host_, codes_};
+    FrameExaminer entries_{host_};
     Walker walker_{host_, entries_};
     ChainJoin join_{host_, entries_};
     const Arch* arch_ = nullptr;

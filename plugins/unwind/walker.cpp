@@ -13,8 +13,8 @@ namespace {
 bool has_fixed_frame(const FrameFacts& entry, const CfiRow& row) {
     const Arch& arch = entry.site.code->arch();
     return arch.abi.frame_layout.is_back_chain && !arch.abi.frame_layout.is_required &&
-           entry.routine && row.cfa().base != arch.abi.registers.stack_pointer &&
-           std::ranges::count(entry.site.code->body(*entry.routine.function).instructions(),
+           entry.holder && row.cfa().base != arch.abi.registers.stack_pointer &&
+           std::ranges::count(entry.site.code->body(*entry.holder.function).instructions(),
                               Instruction::FramePointer::overwritten,
                               &Instruction::frame_pointer) == 1;
 }
@@ -32,13 +32,13 @@ bool hides_frame_pointer(const FrameFacts& entry, const CfiRow& row) {
 } // namespace
 
 const Rule* Walker::compile(const FrameFacts& entry, perfplug_role role) {
-    BinaryIndex* code = entry.site.code;
+    const BinaryIndex* code = entry.site.code;
     if (entry.shape)
         return entry.shape->leads_to_caller()
                    ? &rules_.emplace_back(*arch_, *entry.shape, code && code->table())
                    : nullptr;
     if (!code) return nullptr;
-    if (entry.routine && entry.routine.function->is_stub)
+    if (entry.holder && entry.holder.function->is_stub())
         return &rules_.emplace_back(Rule::at_entry(*arch_));
     const std::optional<CfiRow> row =
         code->cfi().row_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
@@ -65,7 +65,7 @@ const Rule* Walker::traced_rule(const FrameFacts& entry) {
 
 // For where CFI has led nowhere.
 Word Walker::second_opinion(const FrameFacts& entry) {
-    if (entry.routine && entry.routine.function == entry.site.code->frame_sharer())
+    if (entry.holder && entry.holder.function == entry.site.code->frame_sharer())
         return leave_interpreters_helper(entry);
     const Rule* traced = traced_rule(entry);
     return traced ? traced->apply(machine_) : Word();
@@ -261,7 +261,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
             if (!next) break;
             reason = PERFPLUG_DEPTH_LIMIT;
         }
-        if (caller.gap) add(host_.derive(place.frame, PERFPLUG_MISSING, caller.gap));
+        if (caller.skipped) add(host_.derive(place.frame, PERFPLUG_MISSING, caller.skipped));
         was_interrupted_ = caller.was_interrupted;
         callee = std::exchange(place, *next);
     }

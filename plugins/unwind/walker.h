@@ -36,7 +36,7 @@ private:
     struct Caller {
         Word address;
         bool was_interrupted = false;
-        perfplug_reason gap = PERFPLUG_NO_REASON; // why functions may lie between
+        perfplug_reason skipped = PERFPLUG_NO_REASON; // why functions may lie between
     };
 
     Place place_at(uint64_t address, perfplug_role role);
@@ -69,8 +69,8 @@ private:
     Word in_record(int words);
 
     // shared-frame-steps.cpp
-    const Rule* shared_frame_rule(BinaryIndex& runtime);
-    Word leave_shared_frame(BinaryIndex& runtime);
+    const Rule* shared_frame_rule(const BinaryIndex& runtime);
+    Word leave_shared_frame(const BinaryIndex& runtime);
     Word leave_interpreters_helper(const FrameFacts& entry);
     bool leads_on(FunctionRef callee, Word return_address, uint64_t far_enough);
     bool can_enter(const FrameFacts& caller, FunctionRef callee);
@@ -85,8 +85,12 @@ private:
     std::deque<Rule> rules_;
     HashMap<const FrameFacts*, const Rule*> rule_of_, traced_rule_of_;
     HashMap<const BinaryIndex*, const Rule*> shared_frame_rules_;
-    std::map<std::pair<BinaryIndex*, BinaryIndex*>, CallPaths>
-        paths_; // within a caller's and a callee's file
+    // Within a caller's and a callee's file.
+    struct TwoFiles {
+        ListedFiles files;
+        CallPaths paths{files};
+    };
+    MemoMap<std::pair<const BinaryIndex*, const BinaryIndex*>, TwoFiles> paths_;
     IdTable<Place> places_;
     std::optional<LiveCode> live_code_;
 

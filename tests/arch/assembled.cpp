@@ -43,14 +43,7 @@ ElfFile assemble(const Target& target, std::string_view source) {
 
 Assembled::Assembled(const Target& target, std::string_view source)
     : file_(assemble(target, source)),
-      eh_frame_(dwarf_getcfi_elf(file_->handle())),
-      dwarf_(dwarf_begin_elf(file_->handle(), DWARF_C_READ, nullptr)),
-      code_(*arch_for(file_->machine()), file_->handle(), nullptr,
-            Cfi([this](CfiSection section, uint64_t) {
-                return section == CfiSection::eh_frame ? eh_frame_.get()
-                                                       : dwarf_getcfi(dwarf_.get());
-            })),
-      paths_([this] { return ProcessCode::Files::of({&code_}, true); }),
+      code_(*arch_for(file_->machine()), file_.view()),
       labels_(file_->symbols(*file_->section(".symtab"))) {
     std::erase_if(labels_, [](const ElfSymbol& label) {
         return label.name.empty() || label.name.starts_with('$') || label.section == SHN_UNDEF;
@@ -97,21 +90,21 @@ std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) 
     recorded.reserve(labels.size());
     for (const std::string_view label : labels)
         recorded.push_back(&entries.emplace_back(entry_at(label, !entries.empty())));
-    Subchain part;
-    part.entries = recorded;
-    if (!facts.link.empty()) part.link = &entries.emplace_back(entry_at(facts.link, true));
-    part.may_skid = facts.may_skid;
-    part.is_at_depth_limit = facts.at_depth_limit;
-    part.is_probe_hit = facts.is_probe_hit;
-    part.kernel_version = facts.kernel_version;
-    part.paths = &paths_;
+    Subchain subchain;
+    subchain.entries = recorded;
+    if (!facts.link.empty()) subchain.link = &entries.emplace_back(entry_at(facts.link, true));
+    subchain.may_skid = facts.may_skid;
+    subchain.is_at_depth_limit = facts.at_depth_limit;
+    subchain.is_probe_hit = facts.is_probe_hit;
+    subchain.kernel_version = facts.kernel_version;
+    subchain.paths = &paths_;
     const Arch& arch = code_.arch();
-    (facts.in_kernel ? arch.repair.repair_kernel_chain : arch.repair.repair_user_chain)(part);
-    verdict_ = part.verdict;
+    (facts.in_kernel ? arch.repair.repair_kernel_chain : arch.repair.repair_user_chain)(subchain);
+    verdict_ = subchain.verdict;
 
     std::string result;
     const auto print = [&](std::string_view word) { (result += ' ') += word; };
-    part.write(
+    subchain.write(
         [&](uint32_t first, uint32_t end) {
             std::for_each(labels.begin() + first, labels.begin() + end, print);
         },

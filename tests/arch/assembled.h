@@ -41,17 +41,16 @@ public:
 
     const Subchain::Verdict& verdict() const { return verdict_; }
     uint64_t address_of(std::string_view label) const;
-    BinaryIndex& code() { return code_; }
+    const BinaryIndex& code() { return code_; }
 
 private:
     FrameFacts entry_at(std::string_view label, bool is_return_address);
     std::string name_of(const InferredFrame& frame) const;
 
     ElfFile file_;
-    Handle<Dwarf_CFI, dwarf_cfi_end> eh_frame_;
-    Handle<Dwarf, dwarf_end> dwarf_;
     BinaryIndex code_;
-    CallPaths paths_;
+    ListedFiles files_{{&code_}, true};
+    CallPaths paths_{files_};
     std::vector<ElfSymbol> labels_;
     Subchain::Verdict verdict_;
 };

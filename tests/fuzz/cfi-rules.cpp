@@ -4,7 +4,6 @@
 #include <deque>
 
 #include "arch/arch-list.h"
-#include "common/elf/open-cfi.h"
 #include "common/repair/subchain.h"
 #include "plugins/unwind/rule.h"
 
@@ -14,7 +13,7 @@ namespace {
 
 constexpr size_t most_functions = 12, most_places = 60, longest_chain = 5;
 
-std::deque<FrameFacts> places_in(BinaryIndex& code) {
+std::deque<FrameFacts> places_in(const BinaryIndex& code) {
     std::deque<FrameFacts> places;
     std::vector<const Function*> functions = code.functions().all();
     functions.resize(std::min(functions.size(), most_functions));
@@ -28,7 +27,7 @@ std::deque<FrameFacts> places_in(BinaryIndex& code) {
     return places;
 }
 
-void unwind(BinaryIndex& code, uint64_t address, Bytes stack) {
+void unwind(const BinaryIndex& code, uint64_t address, Bytes stack) {
     const std::optional<CfiRow> row = code.cfi().row_at(address);
     if (!row) return;
     Machine machine;
@@ -37,21 +36,22 @@ void unwind(BinaryIndex& code, uint64_t address, Bytes stack) {
     Rule(code.arch(), *row).apply(machine);
 }
 
-void repair(const Arch& arch, CallPaths& paths, const std::deque<FrameFacts>& places, size_t leaf) {
+void repair(const Arch& arch, const CallPaths& paths, const std::deque<FrameFacts>& places,
+            size_t leaf) {
     for (const auto hook : {arch.repair.repair_user_chain, arch.repair.repair_kernel_chain}) {
-        Subchain part;
-        part.paths = &paths;
-        part.may_skid = leaf % 3 == 0;
+        Subchain subchain;
+        subchain.paths = &paths;
+        subchain.may_skid = leaf % 3 == 0;
         std::vector chain{&places[leaf]};
         for (size_t i = 1; i < places.size() && chain.size() <= leaf % longest_chain; ++i)
             if (const FrameFacts& caller = places[(leaf + i) % places.size()];
                 caller.may_be_return_address)
                 chain.push_back(&caller);
-        part.entries = chain;
-        if (leaf % 2) part.link = part.entries.back();
-        if (hook) hook(part);
-        const uint32_t culprit = part.verdict.culprit;
-        if (culprit >= part.size() && culprit != Subchain::lost_caller) std::abort();
+        subchain.entries = chain;
+        if (leaf % 2) subchain.link = subchain.entries.back();
+        if (hook) hook(subchain);
+        const uint32_t culprit = subchain.verdict.culprit;
+        if (culprit >= subchain.size() && culprit != Subchain::lost_caller) std::abort();
     }
 }
 
@@ -62,16 +62,15 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         const ElfFile file = ElfFile::from_memory({data, data + size}, "input");
         const Arch* arch = arch_for(file->machine());
         if (!arch) return 0;
-        EhFrame eh_frame(file.view());
-        BinaryIndex code(*arch, file->handle(), nullptr, Cfi([&](CfiSection, uint64_t address) {
-            return eh_frame.cfi_for(address);
-        }));
-        CallPaths paths([&] { return ProcessCode::Files::of({&code}, true); });
+        const BinaryIndex code(*arch, file.view());
+        const ListedFiles files({&code}, true);
+        const CallPaths paths(files);
         const std::deque<FrameFacts> places = places_in(code);
         for (size_t leaf = 0; leaf < places.size(); ++leaf) {
             unwind(code, places[leaf].site.address, bytes_of(data, size));
             repair(*arch, paths, places, leaf);
         }
+        code.cfi().verify_eh_frame();
     } catch (const Error&) {
     }
     return 0;

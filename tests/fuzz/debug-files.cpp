@@ -2,8 +2,8 @@
 // One file, read as an archive of libraries, as compressed sections and as split DWARF.
 #include <cstdlib>
 
+#include "common/elf/compressed-sections.h"
 #include "common/symbols/archive.h"
-#include "common/symbols/compressed-sections.h"
 #include "common/symbols/split-unit.h"
 
 using namespace perfplug;

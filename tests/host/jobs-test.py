@@ -63,11 +63,12 @@ class SameOutput(unittest.TestCase):
 
     @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_on_one_cpu_only_a_pipe_gets_a_thread_to_read_it(self):
-        (source := scratch() / "one-cpu.c").write_text("int get_nprocs(void) { return 1; }")
-        one_cpu = {"LD_PRELOAD": build(source.with_suffix(".so"), "-shared", "-fPIC", source)}
+        def one_cpu():
+            os.sched_setaffinity(0, [min(os.sched_getaffinity(0))])
+
         made = busy_recording()
         for words, threads in (["-i", made.write(scratch() / "perf.data")], 0), (["-i", "-"], 1), (["-i", "-", "-j1"], 0):
-            self.assertEqual(threads_started("folded", *words, input=made.as_pipe(), text=False, env=one_cpu), threads, words)
+            self.assertEqual(threads_started("folded", *words, input=made.as_pipe(), text=False, preexec_fn=one_cpu), threads, words)
 
     def test_a_bad_count(self):
         self.assertIn("1 or more", perfplug("folded", "-j0", status=2).stderr)

@@ -130,9 +130,11 @@ TEST(whoever_waits_runs_a_task_that_no_worker_has_begun) {
     std::latch may_end(1);
     Workers none(0), busy(1);
     busy.post([&] { may_end.wait(); });
-    for (Workers* workers : {&none, &busy})
-        ck_assert(workers->start([] { return std::this_thread::get_id(); }).get() ==
-                  std::this_thread::get_id());
+    for (Workers* workers : {&none, &busy}) {
+        std::thread::id runner;
+        workers->wait(*workers->start([&] { runner = std::this_thread::get_id(); }));
+        ck_assert(runner == std::this_thread::get_id());
+    }
     may_end.count_down();
 }
 

@@ -3,6 +3,7 @@
 import collections
 import dataclasses
 import functools
+import itertools
 import lzma
 import re
 import unittest
@@ -88,12 +89,11 @@ def user_frames(frames):
 
 def is_true(frames):
     start = frames.index("main") if "main" in frames else 0
-    path = frames[start:]
+    # The dynamic linker binds an import at its first call.
+    path = list(itertools.takewhile(lambda name: not name.startswith("_dl_runtime_resolve"), frames[start:]))
     # The graph lists neither the C library's part of a system call nor a signal's trampoline.
     if "system_call" in path:
         after = path.index("system_call") + 1
-        if path[after:] and path[after].startswith("_dl_runtime_resolve"):  # it binds syscall() at the first call
-            del path[after:]
         if path[after:after + 1] in (["syscall"], ["syscall@plt"]):
             del path[after]
         if path[after:] and path.pop(after) not in TRAMPOLINE:

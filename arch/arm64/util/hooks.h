@@ -15,8 +15,8 @@ extern const Arch hooks;
 void check_frames(CheckJob& job); // only `check` links it
 
 // callchain.cpp
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address);
-void repair_user_chain(Subchain& part);
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address);
+void repair_user_chain(Subchain& subchain);
 std::string_view describe(FrameRule rule);
 
 // decode.cpp

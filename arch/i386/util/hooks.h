@@ -9,7 +9,7 @@ namespace perfplug::ia32 {
 extern const Arch hooks;
 
 // callchain.cpp
-void repair_user_chain(Subchain& part);
+void repair_user_chain(Subchain& subchain);
 
 // scan.cpp
 void scan_references(const Text& text, const std::function<void(const Reference&)>& report);

@@ -15,9 +15,9 @@ extern const Arch hooks, hooks32;
 void check_frames(CheckJob& job); // only `check` links it
 
 // skip-callchain-idx.cpp
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address);
-void repair_user_chain(Subchain& part);
-void repair_kernel_chain(Subchain& part);
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address);
+void repair_user_chain(Subchain& subchain);
+void repair_kernel_chain(Subchain& subchain);
 std::string_view describe(FrameRule rule);
 
 // decode.cpp

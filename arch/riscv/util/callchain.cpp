@@ -16,15 +16,18 @@ namespace {
 constexpr uint32_t pc = 0, link = 1, second_record = 2;
 
 // Replaces what ra displaced. `callee` is the last entry that is known to be right.
-void infer_after(Subchain& part, uint32_t callee) {
-    const bool has_own_record = part[callee].rule.state == FrameState::framed;
-    part.fill(second_record, has_own_record ? part.gap(part[second_record], part[callee]) : nullptr,
-              callee == pc ? PERFPLUG_STALE_ENTRY : PERFPLUG_FRAMELESS, pc);
+void infer_after(Subchain& subchain, uint32_t callee) {
+    const bool has_own_record = subchain[callee].rule.state == FrameState::framed;
+    subchain.fill(second_record,
+                  has_own_record
+                      ? subchain.skipped_between(subchain[second_record], subchain[callee])
+                      : nullptr,
+                  callee == pc ? PERFPLUG_STALE_ENTRY : PERFPLUG_FRAMELESS, pc);
 }
 
 } // namespace
 
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
     constexpr int64_t record_size = 16;
     const RegisterRule return_address = row.return_address, saved = row.frame_pointer;
@@ -37,26 +40,27 @@ FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     return {state, return_address.kind != Kind::same};
 }
 
-void repair_user_chain(Subchain& part) {
-    const FrameState state = part[pc].rule.state;
-    if (part.size() <= link || part.walked_callee || state == FrameState::unknown ||
-        part[pc].is_root)
-        return repair_frame_records(part, {});
+void repair_user_chain(Subchain& subchain) {
+    const FrameState state = subchain[pc].rule.state;
+    if (subchain.size() <= link || subchain.walked_callee || state == FrameState::unknown ||
+        subchain[pc].is_root)
+        return repair_frame_records(subchain, {});
 
-    const bool keeps_link = state == FrameState::framed && part[link].routine == part[pc].routine
-                                ? part.link_fits()
-                                : part.is_return_address_of(part[link], part[pc]);
-    if (!keeps_link) part.drop_stale(link);
+    const bool keeps_link =
+        state == FrameState::framed && subchain[link].holder == subchain[pc].holder
+            ? subchain.link_fits()
+            : subchain.is_return_address_of(subchain[link], subchain[pc]);
+    if (!keeps_link) subchain.drop_stale(link);
     if (keeps_link && state == FrameState::framed)
-        return repair_frame_records(part, {.first = link});
+        return repair_frame_records(subchain, {.first = link});
 
     const uint32_t last_right = keeps_link ? link : pc;
-    if (part[last_right].is_root) return part.end_after(last_right);
-    if (part.size() <= second_record || !part[second_record].may_be_return_address ||
+    if (subchain[last_right].is_root) return subchain.end_after(last_right);
+    if (subchain.size() <= second_record || !subchain[second_record].may_be_return_address ||
         (state != FrameState::framed && state != FrameState::frameless))
-        return part.truncate_after(last_right, PERFPLUG_NO_FRAME_POINTER);
-    infer_after(part, last_right);
-    repair_frame_records(part, {.first = second_record});
+        return subchain.truncate_after(last_right, PERFPLUG_NO_FRAME_POINTER);
+    infer_after(subchain, last_right);
+    repair_frame_records(subchain, {.first = second_record});
 }
 
 std::string_view describe(FrameRule rule) {

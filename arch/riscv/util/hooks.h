@@ -11,8 +11,8 @@ extern const Arch hooks;
 constexpr unsigned x0 = 0, ra = 1, sp = 2, s0 = 8, x31 = 31;
 
 // callchain.cpp
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address);
-void repair_user_chain(Subchain& part);
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address);
+void repair_user_chain(Subchain& subchain);
 std::string_view describe(FrameRule rule);
 
 // decode.cpp

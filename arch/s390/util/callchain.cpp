@@ -17,39 +17,41 @@ namespace {
 constexpr uint32_t leaf = 0, first_slot = 1, second_slot = 2;
 
 // Gives the first entry that needs no more care.
-uint32_t replace_first_slot(Subchain& part) {
-    if (part.size() <= second_slot || !part[second_slot].may_be_return_address)
-        return part.break_after(leaf, PERFPLUG_UNREADABLE);
-    part.drop_stale(first_slot);
-    part.fill(second_slot, part.gap(part[second_slot], part[leaf]), PERFPLUG_STALE_ENTRY, leaf);
+uint32_t replace_first_slot(Subchain& subchain) {
+    if (subchain.size() <= second_slot || !subchain[second_slot].may_be_return_address)
+        return subchain.break_after(leaf, PERFPLUG_UNREADABLE);
+    subchain.drop_stale(first_slot);
+    subchain.fill(second_slot, subchain.skipped_between(subchain[second_slot], subchain[leaf]),
+                  PERFPLUG_STALE_ENTRY, leaf);
     return second_slot;
 }
 
 // A back chain that is not stored yet is often right, from the last call of the same function. In a
 // recursion, a call of it then may or may not be the latest.
-bool is_ambiguous(const Subchain& part) {
-    if (part.size() <= first_slot || !part[first_slot].may_be_return_address ||
-        part.enters(part[first_slot], part[leaf]) != Certainty::yes)
+bool is_ambiguous(const Subchain& subchain) {
+    if (subchain.size() <= first_slot || !subchain[first_slot].may_be_return_address ||
+        subchain.enters(subchain[first_slot], subchain[leaf]) != Certainty::yes)
         return false;
-    const SkippedCallers* gap = part.gap(part[first_slot], part[leaf]);
-    return gap && gap->is_bridged;
+    const SkippedCallers* skipped = subchain.skipped_between(subchain[first_slot], subchain[leaf]);
+    return skipped && skipped->is_bridged;
 }
 
-uint32_t repair_top(Subchain& part) {
-    const FrameRule rule = part[leaf].rule;
-    if (rule.state == FrameState::overwritten && is_ambiguous(part)) {
-        part.fill(first_slot, nullptr, PERFPLUG_FRAMELESS, leaf);
+uint32_t repair_top(Subchain& subchain) {
+    const FrameRule rule = subchain[leaf].rule;
+    if (rule.state == FrameState::overwritten && is_ambiguous(subchain)) {
+        subchain.fill(first_slot, nullptr, PERFPLUG_FRAMELESS, leaf);
         return first_slot;
     }
-    if (rule.state != FrameState::framed || rule.return_address_is_saved || part[leaf].is_root ||
-        part.size() <= first_slot || is_trampoline(part[first_slot], &part[leaf]))
+    if (rule.state != FrameState::framed || rule.return_address_is_saved ||
+        subchain[leaf].is_root || subchain.size() <= first_slot ||
+        is_trampoline(subchain[first_slot], &subchain[leaf]))
         return leaf;
-    return part.link_fits() ? leaf : replace_first_slot(part);
+    return subchain.link_fits() ? leaf : replace_first_slot(subchain);
 }
 
 } // namespace
 
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address) {
     if (code.elf().word_size() != hooks.abi.word_size) return {}; // 31-bit code has other frames
     const RegisterRule return_address = row.return_address;
     if (return_address.kind == RegisterRule::Kind::undefined) return {FrameState::outermost};
@@ -64,8 +66,8 @@ FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
 }
 
 // A signal frame's back chain leads to the interrupted function's frame, whose slot is stale.
-void repair_user_chain(Subchain& part) {
-    repair_frame_records(part, {.stale_after_signal = 1, .first = repair_top(part)});
+void repair_user_chain(Subchain& subchain) {
+    repair_frame_records(subchain, {.stale_after_signal = 1, .first = repair_top(subchain)});
 }
 
 std::string_view describe(FrameRule rule) {

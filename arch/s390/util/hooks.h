@@ -11,8 +11,8 @@ extern const Arch hooks;
 constexpr unsigned r11 = 11, r14 = 14, r15 = 15;
 
 // callchain.cpp
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address);
-void repair_user_chain(Subchain& part);
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address);
+void repair_user_chain(Subchain& subchain);
 std::string_view describe(FrameRule rule);
 
 // decode.cpp

@@ -9,18 +9,18 @@ namespace {
 
 // From 6.12 on, the kernel adds the return address when a uprobe is hit at `push %rbp` or
 // `endbr64`.
-Certainty has_probes_caller(const Subchain& part) {
+Certainty has_probes_caller(const Subchain& subchain) {
     constexpr KernelVersion first_to_add{6, 12};
-    const Site leaf = part[0].site;
-    if (!part.is_probe_hit || !leaf.code) return Certainty::no;
+    const Site leaf = subchain[0].site;
+    if (!subchain.is_probe_hit || !leaf.code) return Certainty::no;
     const std::string_view code = text_of(leaf.code->elf().bytes_at(leaf.address));
     if (!code.starts_with('\x55') && !code.starts_with("\xf3\x0f\x1e\xfa")) return Certainty::no;
-    if (!part.kernel_version) return Certainty::maybe;
-    return *part.kernel_version >= first_to_add ? Certainty::yes : Certainty::no;
+    if (!subchain.kernel_version) return Certainty::maybe;
+    return *subchain.kernel_version >= first_to_add ? Certainty::yes : Certainty::no;
 }
 
 // push %rbp; mov %rsp, %rbp, perhaps after endbr64, or the same in 32 bits.
-bool starts_with_prologue(BinaryIndex& code, uint64_t address) {
+bool starts_with_prologue(const BinaryIndex& code, uint64_t address) {
     const Function* function = code.functions().at(address);
     if (!function) return false;
     std::string_view start = text_of(code.elf().bytes_at(function->start)).substr(0, 8);
@@ -30,7 +30,7 @@ bool starts_with_prologue(BinaryIndex& code, uint64_t address) {
 
 } // namespace
 
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address) {
     using Kind = RegisterRule::Kind;
     const Registers& registers = code.arch().abi.registers;
     const int64_t record_size = int64_t{2} * code.arch().abi.word_size;
@@ -43,7 +43,7 @@ FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
 
     // gcc doesn't say when an epilogue has popped %rbp, but its slot is below the stack then.
     if (saved.kind == Kind::at_offset && cfa.base == registers.stack_pointer &&
-        cfa.offset < -saved.operand)
+        cfa.offset < -int64_t{saved.operand})
         return {FrameState::frameless, true};
     const uint8_t holds = code.frame_pointer_at(address);
     // A function that realigns its stack builds a record from a copy of its return address.
@@ -60,13 +60,13 @@ FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address) {
     return {state, true};
 }
 
-void repair_user_chain(Subchain& part) {
-    repair_frame_records(part, {.has_leafs_caller = has_probes_caller(part)});
+void repair_user_chain(Subchain& subchain) {
+    repair_frame_records(subchain, {.has_leafs_caller = has_probes_caller(subchain)});
 }
 
-void repair_kernel_chain(Subchain& part) {
-    const BinaryIndex* kernel = part[0].site.code;
-    if (kernel && !kernel->elf().section(".orc_unwind")) repair_leaf_record(part);
+void repair_kernel_chain(Subchain& subchain) {
+    const BinaryIndex* kernel = subchain[0].site.code;
+    if (kernel && !kernel->elf().section(".orc_unwind")) repair_leaf_record(subchain);
 }
 
 } // namespace perfplug::x86

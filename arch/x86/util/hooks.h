@@ -15,9 +15,9 @@ extern const Arch hooks;
 void check_frames(CheckJob& job); // only `check` links it
 
 // callchain.cpp
-FrameRule frame_rule(BinaryIndex& code, const FrameRow& row, uint64_t address);
-void repair_user_chain(Subchain& part);
-void repair_kernel_chain(Subchain& part);
+FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address);
+void repair_user_chain(Subchain& subchain);
+void repair_kernel_chain(Subchain& subchain);
 
 // clone.cpp
 uint64_t after_tests(const Text& text, bool is_zero);

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/symbols/compressed-sections.h"
+#include "common/elf/compressed-sections.h"
 
 #define ZLIB_CONST
 #include <zlib.h>
@@ -22,7 +22,7 @@ struct PackedSection {
 // The data follows its method, in ELF64 a reserved word, its plain size and its alignment.
 std::optional<PackedSection> read_packed(const ElfView& elf, const Section& section) try {
     if (!(section.header.sh_flags & SHF_COMPRESSED)) return std::nullopt;
-    Cursor cursor(elf.contents(section), elf.order());
+    Cursor cursor(elf.stored_bytes(section), elf.order());
     const uint32_t method = cursor.u32();
     cursor.skip(elf.word_size() - sizeof method);
     const uint64_t size = elf.word_size() == 8 ? cursor.u64() : cursor.u32();
@@ -88,6 +88,23 @@ uint64_t unpacked_size(const ElfView& elf, SectionKinds kinds) {
     for (const PackedSection& packed : sections)
         if (is_plausible(packed)) size += aligned(packed.size);
     return size;
+}
+
+// In a .zdebug section, the data follows "ZLIB" and its plain size.
+std::vector<uint8_t> unpack_section(const ElfView& elf, const Section& section) {
+    constexpr uint64_t most_mebibytes = 256;
+    std::optional<PackedSection> packed = read_packed(elf, section);
+    if (!packed) {
+        Cursor cursor(elf.stored_bytes(section), std::endian::big);
+        cursor.skip(sizeof(uint32_t));
+        packed = {&section, ELFCOMPRESS_ZLIB, cursor.u64(), cursor.rest()};
+    }
+    if (packed->size >> 20 >= most_mebibytes)
+        fail("its section {} unpacks to more than {} MiB", section.name, most_mebibytes);
+    std::vector<uint8_t> plain(is_plausible(*packed) ? packed->size : 0);
+    if (!is_plausible(*packed) || !unpack(*packed, plain.data()))
+        fail("its section {} holds damaged compressed data", section.name);
+    return plain;
 }
 
 // The plain sections go after the end of the file, so nothing else moves.

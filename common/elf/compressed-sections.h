@@ -16,6 +16,8 @@ enum class SectionKinds {
 // How large the image of unpack_sections() will be; 0 if no such section is compressed.
 uint64_t unpacked_size(const ElfView& elf, SectionKinds kinds);
 
+// The plain bytes of one, from the file as it is stored. Throws an Error if it is damaged.
+std::vector<uint8_t> unpack_section(const ElfView& elf, const Section& section);
 // A copy of the file in which those sections are plain. Throws an Error if one is damaged.
 ElfFile unpack_sections(const ElfFile& file, SectionKinds kinds);
 

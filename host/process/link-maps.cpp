@@ -1,0 +1,163 @@
+// SPDX-License-Identifier: MIT
+#include "host/process/link-maps.h"
+
+#include <absl/cleanup/cleanup.h>
+
+namespace perfplug {
+namespace {
+
+// Each name's hash, and whether it is defined here. A file may also import what it defines.
+std::vector<std::pair<size_t, bool>> dynamic_names(const ElfView& elf) {
+    std::vector<std::pair<size_t, bool>> names;
+    if (const Section* table = elf.section_of_type(SHT_DYNSYM))
+        for (const ElfSymbol& symbol : elf.symbols(*table))
+            if (const bool is_defined = symbol.section != SHN_UNDEF;
+                is_defined ? symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC
+                           : !symbol.name.empty())
+                names.emplace_back(Links::hash_of(symbol.name), is_defined);
+    return names;
+}
+
+} // namespace
+
+class LinkMaps::OfSpace final : public LinkMap {
+public:
+    OfSpace(LinkMaps& all, const AddressSpace& space)
+        : all_(all), mapped_(space.mappings_of_file()), program_(space.program()) {}
+
+    std::optional<Files> exporting(std::string_view name) const override {
+        return mentioning(name, true);
+    }
+    std::optional<Files> importing(std::string_view name) const override {
+        return mentioning(name, false);
+    }
+
+    const BinaryIndex* program() const override { return program_ ? open(program_->id) : nullptr; }
+
+    void for_each(absl::FunctionRef<bool(const BinaryIndex&)> visit) const override {
+        for (auto module = mapped_.key_from(0); module; module = mapped_.key_from(*module + 1))
+            if (const BinaryIndex* index = has(*module) ? open(*module) : nullptr;
+                index && !visit(*index))
+                return;
+    }
+
+    bool is_complete() const override {
+        return is_complete_.get([&] {
+            const Lock lock = all_.complete_table();
+            return std::ranges::none_of(all_.absent_,
+                                        [&](const File* file) { return has(file->module); });
+        });
+    }
+
+private:
+    bool has(uint32_t module) const {
+        const uint32_t* mappings = mapped_.find(module);
+        return mappings && *mappings;
+    }
+
+    const BinaryIndex* open(uint32_t module) const {
+        Lock lock(all_.mutex_);
+        const auto file = all_.files_.find(module);
+        if (file == all_.files_.end()) return nullptr;
+        lock.unlock();
+        return all_.index_of(file->second);
+    }
+
+    std::optional<Files> mentioning(std::string_view name, bool must_define) const {
+        std::vector<uint32_t> modules;
+        {
+            const Lock lock = all_.complete_table();
+            const auto found = all_.by_name_hash_.find(Links::hash_of(name));
+            if (found == all_.by_name_hash_.end()) return Files();
+            for (const Mention mention : found->second) {
+                if ((mention.is_defined || !must_define) && has(mention.module))
+                    modules.push_back(mention.module);
+                if (modules.size() > most_files) return std::nullopt;
+            }
+        }
+        std::ranges::sort(modules);
+        Files files;
+        for (const uint32_t module : modules)
+            if (const BinaryIndex* index = open(module)) files.push_back(index);
+        return files;
+    }
+
+    LinkMaps& all_;
+    const SharedMap<uint32_t> mapped_;
+    const Module* program_;
+    MemoFlag is_complete_;
+};
+
+LinkMaps::LinkMaps(BinaryCache& binaries) : binaries_(binaries) {}
+LinkMaps::~LinkMaps() = default;
+
+const LinkMap& LinkMaps::of(const AddressSpace& space,
+                            absl::FunctionRef<WantedFile(Module&)> describe) {
+    std::unique_ptr<OfSpace>& known = by_files_key_[space.files_key()];
+    if (known) return *known;
+    const Lock lock(mutex_);
+    for (const LoadedFile* loaded = space.loaded_files(); loaded && listed_.insert(loaded).second;
+         loaded = loaded->earlier) {
+        Module& module = *loaded->module;
+        const auto [entry, is_new] = files_.try_emplace(module.id);
+        if (!is_new) continue;
+        File& file = entry->second;
+        file.module = module.id;
+        file.wanted = describe(module);
+        file.open = module.binary.value_or(nullptr);
+        unread_.push_back(&file);
+    }
+    return *(known = std::make_unique<OfSpace>(*this, space));
+}
+
+const BinaryIndex* LinkMaps::index_of(const File& file) {
+    return file.index.get([&] {
+        const Binary* binary = file.open ? file.open : binaries_.find(file.wanted);
+        return binary ? binary->index() : nullptr;
+    });
+}
+
+// Nothing if the file is absent.
+std::optional<std::vector<std::pair<size_t, bool>>> LinkMaps::names_in(const File& file) {
+    try {
+        if (!file.open)
+            return dynamic_names(
+                FileSearch({.places = binaries_.search().places(), .asks_servers = false})
+                    .find_code(file.wanted)
+                    .view());
+    } catch (const Error&) { // the whole search tries more, and says what is wrong
+    }
+    const BinaryIndex* index = index_of(file);
+    return index ? std::optional(dynamic_names(index->elf())) : std::nullopt;
+}
+
+LinkMaps::Lock LinkMaps::complete_table() {
+    Lock lock(mutex_);
+    while (!unread_.empty()) {
+        const File& file = *unread_.back();
+        unread_.pop_back();
+        ++being_read_;
+        const absl::Cleanup when_read = [&] {
+            if (!lock) lock.lock();
+            if (--being_read_ == 0) has_read_.notify_all();
+        };
+        lock.unlock();
+        const auto names = names_in(file);
+        lock.lock();
+        if (!names) {
+            absent_.push_back(&file);
+            continue;
+        }
+        by_name_hash_.reserve(by_name_hash_.size() + names->size());
+        for (const auto& [hash, is_defined] : *names) {
+            auto& mentions = by_name_hash_[hash];
+            if (mentions.empty() || mentions.back().module != file.module)
+                mentions.push_back({file.module, 0});
+            mentions.back().is_defined |= is_defined;
+        }
+    }
+    has_read_.wait(lock, [&] { return being_read_ == 0; });
+    return lock;
+}
+
+} // namespace perfplug
