@@ -1,13 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "common/repair/subchain.h"
 
+#include "common/base/prefetch.h"
+
 namespace perfplug {
 
 FrameFacts FrameFacts::at(const BinaryIndex& code, uint64_t address, bool is_return_address) {
     FrameFacts entry;
     entry.backing = Backing::binary;
     entry.site = {&code, address};
-    entry.may_be_return_address = code.arch().decoder.follows_call(code.elf(), address);
+    prefetch_line(code.elf().bytes_at(address).data());
     const uint64_t inside = address - is_return_address;
     const At at = is_return_address ? At::call : At::instruction;
     entry.holder = {&code, code.functions().at(inside)};
@@ -16,6 +18,7 @@ FrameFacts FrameFacts::at(const BinaryIndex& code, uint64_t address, bool is_ret
     entry.rule = code.rule_at(inside, shape);
     if (shape) entry.shape = std::make_shared<FrameShape>(*shape);
 
+    entry.may_be_return_address = code.arch().decoder.follows_call(code.elf(), address);
     const AfterClone task = code.after_clone(inside);
     entry.may_start_task = task == AfterClone::either && !is_return_address;
     const bool is_planted = is_return_address && !entry.may_be_return_address;

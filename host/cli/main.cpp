@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The perfplug program.
-#include <malloc.h>
 #include <perfplug/host.h>
-#include <sys/mman.h>
-#include <unistd.h>
 
 #include <atomic>
 #include <csignal>
@@ -38,28 +35,10 @@ void handle(int number, void (*handler)(int)) {
     if (std::signal(number, handler) == SIG_IGN) std::signal(number, SIG_IGN);
 }
 
-// Most of a run goes into tables of small pieces, which miss the TLB unless the heap has huge
-// pages. So it gets its address space at once, and keeps it. Pages come only as they are touched.
-void ask_for_huge_heap() {
-#ifdef M_TOP_PAD
-    constexpr int reserved = 256 << 20, usual_pad = 128 << 10, largest_in_heap = 4 << 20;
-    const auto start = uintptr_t(sbrk(0)) & -uintptr_t(getpagesize());
-    mallopt(M_MMAP_THRESHOLD, largest_in_heap);
-    mallopt(M_TRIM_THRESHOLD, 2 * reserved);
-    mallopt(M_TOP_PAD, reserved);
-    void* volatile first = malloc(largest_in_heap / 2);
-    mallopt(M_TOP_PAD, usual_pad);
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    madvise(reinterpret_cast<void*>(start), uintptr_t(sbrk(0)) - start, MADV_HUGEPAGE);
-    free(first);
-#endif
-}
-
 } // namespace
 
 int main(int argc, char** argv) {
     perfplug::occupy_standard_descriptors();
-    ask_for_huge_heap();
     // Before a command starts, so that it can take signals over. A program that it runs would
     // inherit a signal that we ignore, but no handler.
     handle(SIGINT, on_interrupt);

@@ -94,8 +94,8 @@ FrameId FrameFinder::look_up(uint64_t address, uint32_t tag) {
     if (module) complete_build_id(*module);
     if (!(tag & or_alike) || context != PERFPLUG_USER)
         return frames_.recorded(address, location, context, role);
-    const FrameId frame = frames_.alike(address, location, context, role);
-    return frames_[frame].address == address ? frame : frame | is_foreign;
+    const auto [frame, is_own] = frames_.alike(address, location, context, role);
+    return is_own ? frame : frame | is_foreign;
 }
 
 FrameId FrameFinder::adopt(const perfplug_resolved& resolved, uint64_t address, unsigned context,

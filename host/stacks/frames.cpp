@@ -4,6 +4,19 @@
 #include "common/plugin/host.h"
 
 namespace perfplug {
+namespace {
+
+perfplug_frame recorded_frame(uint64_t address, Location location, int context, int role) {
+    perfplug_frame frame{};
+    frame.role = role;
+    frame.context = context;
+    frame.address = address;
+    frame.offset = location.module ? location.offset : address;
+    frame.module = location.module;
+    return frame;
+}
+
+} // namespace
 
 void Frames::forget_frames() {
     frames_.clear();
@@ -24,6 +37,7 @@ Frames::Group& Frames::group_of(const perfplug_frame& frame) {
         const auto [entry, is_new] = places_.try_emplace({frame.module, frame.role, marker});
         group.places = &entry->second;
         group.is_first = is_new;
+        group.number = groups_.size();
     }
     return group;
 }
@@ -42,36 +56,32 @@ FrameId Frames::add(perfplug_frame frame, uint32_t place) {
     return frame.id;
 }
 
+FrameId Frames::intern(const perfplug_frame& frame, Group& group, Place& place) {
+    FrameId& id = group.is_first
+                      ? place.first_groups_frame
+                      : group.frames.try_emplace(frame.offset, PERFPLUG_NO_FRAME).first->second;
+    return id != PERFPLUG_NO_FRAME ? id : id = add(frame, place.id);
+}
+
 FrameId Frames::intern(const perfplug_frame& frame) {
     Group& group = group_of(frame);
-    if (group.is_first) {
-        Place& place = place_in(*group.places, frame.offset);
-        FrameId& id = place.first_groups_frame;
-        return id != PERFPLUG_NO_FRAME ? id : id = add(frame, place.id);
-    }
-    FrameId& id = group.frames.try_emplace(frame.offset, PERFPLUG_NO_FRAME).first->second;
-    return id != PERFPLUG_NO_FRAME ? id : id = add(frame, place_in(*group.places, frame.offset).id);
+    return intern(frame, group, place_in(*group.places, frame.offset));
 }
 
 FrameId Frames::recorded(uint64_t address, Location location, int context, int role) {
-    perfplug_frame frame{};
-    frame.role = role;
-    frame.context = context;
-    frame.address = address;
-    frame.offset = location.module ? location.offset : address;
-    frame.module = location.module;
-    return intern(frame);
+    return intern(recorded_frame(address, location, context, role));
 }
 
-FrameId Frames::alike(uint64_t address, Location location, int context, int role) {
-    if (!location.module || location.is_data) return recorded(address, location, context, role);
-    const auto places = places_.find({location.module, role, 0});
-    if (places != places_.end())
-        if (const auto place = places->second.find(location.offset);
-            place != places->second.end() && place->second.stand_in != PERFPLUG_NO_FRAME)
-            return place->second.stand_in;
-    const FrameId own = recorded(address, location, context, role);
-    return places_[{location.module, role, 0}][location.offset].stand_in = own;
+Frames::Alike Frames::alike(uint64_t address, Location location, int context, int role) {
+    const perfplug_frame frame = recorded_frame(address, location, context, role);
+    if (!location.module || location.is_data) return {intern(frame), true};
+    Group& group = group_of(frame);
+    Place& place = place_in(*group.places, frame.offset);
+    if (place.stand_in == PERFPLUG_NO_FRAME) {
+        place.stand_in = intern(frame, group, place);
+        place.stand_ins_group = group.number;
+    }
+    return {place.stand_in, place.stand_ins_group == group.number};
 }
 
 FrameId Frames::derived(FrameId like, int origin, int reason) {

@@ -19,7 +19,11 @@ public:
 
     FrameId recorded(uint64_t address, Location location, int context, int role);
     // The frame that this gave for the place before, though another process may have it elsewhere.
-    FrameId alike(uint64_t address, Location location, int context, int role);
+    struct Alike {
+        FrameId frame;
+        bool is_own;
+    };
+    Alike alike(uint64_t address, Location location, int context, int role);
     FrameId derived(FrameId like, int origin, int reason);
     FrameId marker(int context, int origin, int reason);
 
@@ -30,6 +34,7 @@ private:
     struct Place {
         uint32_t id = 0;
         FrameId first_groups_frame = PERFPLUG_NO_FRAME, stand_in = PERFPLUG_NO_FRAME;
+        uint32_t stand_ins_group = 0;
     };
     using Places = HashMap<uint64_t, Place>; // by offset
     // Frames that differ only in their offsets. Of a thousand processes few run at a time, and with
@@ -37,6 +42,7 @@ private:
     // frame, so the first group to use them keeps its frames in their table.
     struct Group {
         Places* places = nullptr;
+        uint32_t number = 0;
         bool is_first = false;
         HashMap<uint64_t, FrameId> frames; // by offset
     };
@@ -44,6 +50,7 @@ private:
     Group& group_of(const perfplug_frame& frame);
     Place& place_in(Places& places, uint64_t offset);
     FrameId add(perfplug_frame frame, uint32_t place);
+    FrameId intern(const perfplug_frame& frame, Group& group, Place& place);
     FrameId intern(const perfplug_frame& frame);
 
     Arena arena_;

@@ -225,7 +225,7 @@ Stacks::Found Stacks::find(const Sample& sample, const perfplug_sample& view, Sh
 }
 
 perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplug_thread* thread) {
-    perfplug_tally*& tally = further_tallies_[{first.stack->id, thread->id}];
+    perfplug_tally*& tally = further_tallies_[thread->id][&first];
     if (!tally) {
         tally = &arena_.make(perfplug_tally{sizeof first, first.stack, thread, first.event, 0, 0});
         tallies_.push_back(tally);
@@ -237,7 +237,7 @@ void Stacks::forget_keys() {
     stacks_.forget_keys();
     models_.clear();
     shortcuts_.clear();
-    further_tallies_.clear();
+    further_tallies_ = decltype(further_tallies_)();
 }
 
 void Stacks::forget_all() {

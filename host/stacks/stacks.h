@@ -98,7 +98,9 @@ private:
     Arena arena_{workspace_.memory};
     ChainIndex<TalliedStack> stacks_{workspace_.memory};
     RecentChains<Shortcut> shortcuts_{&workspace_.memory};
-    HashMap<std::pair<uint32_t, uint32_t>, perfplug_tally*> further_tallies_; // by stack and thread
+    // By thread and first tally. Of a thousand threads few run at a time, and theirs stay in the
+    // cache.
+    IdTable<HashMap<const perfplug_tally*, perfplug_tally*>> further_tallies_;
     std::vector<const perfplug_tally*> tallies_;
     std::vector<uint64_t> key_words_;
     std::vector<FrameId> own_frames_;
