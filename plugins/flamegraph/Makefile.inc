@@ -4,8 +4,9 @@ plugins_flamegraph_flamegraph_la_SOURCES = \
 	plugins/flamegraph/flamegraph.cpp \
 	plugins/flamegraph/column.cpp plugins/flamegraph/column.h \
 	plugins/flamegraph/diff-roots.cpp plugins/flamegraph/diff-roots.h \
-	plugins/flamegraph/graph.cpp plugins/flamegraph/graph.h \
+	plugins/flamegraph/graph.cpp plugins/flamegraph/graph.h plugins/flamegraph/large-tables.h \
 	plugins/flamegraph/packed-graph.cpp plugins/flamegraph/packed-graph.h \
+	plugins/flamegraph/path-tree.cpp plugins/flamegraph/path-tree.h \
 	plugins/flamegraph/sample-log.cpp plugins/flamegraph/sample-log.h \
 	plugins/flamegraph/graph-builder.cpp plugins/flamegraph/graph-builder.h \
 	plugins/flamegraph/html.cpp plugins/flamegraph/svg.cpp

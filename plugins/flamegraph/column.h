@@ -10,8 +10,11 @@
 
 namespace perfplug {
 
+// Where only neighbours are alike, looking for runs is five times as fast, and packs as well.
+enum class Repeats : uint8_t { anywhere, in_runs };
+
 // Deflated, in base64.
-std::string pack(std::string_view bytes);
+std::string pack(std::string_view bytes, Repeats repeats = Repeats::anywhere);
 
 class Column {
 public:
@@ -34,7 +37,7 @@ public:
         add(value);
     }
 
-    std::string packed() const { return pack(bytes_); }
+    std::string packed(Repeats repeats = Repeats::anywhere) const { return pack(bytes_, repeats); }
 
 private:
     std::string bytes_;

@@ -20,7 +20,7 @@ bool may_be_start_up_code(const FrameLabel& function) {
                              "__clone3", "libc_start_main_stage2"})
         if (function.name == name) return true;
     return function.name.starts_with("__libc_start_") || function.is_marker() ||
-           function.kind == Kind::unknown;
+           function.kind == FrameKind::unknown;
 }
 
 // The functions above a node, from its parent on.
@@ -42,7 +42,7 @@ std::map<uint32_t, std::vector<uint32_t>> first_calls(const Graph& graph) {
         const Node& node = graph.nodes[id];
         if (!is_starting[node.parent]) continue;
         is_starting[id] = is_start_up[node.function];
-        if (!is_starting[id] && graph.functions[node.function].kind == Kind::user)
+        if (!is_starting[id] && graph.functions[node.function].kind == FrameKind::user)
             calls[node.function].push_back(id);
     }
     return calls;

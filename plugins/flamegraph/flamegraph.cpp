@@ -59,12 +59,18 @@ public:
     void begin(const perfplug_recording& recording) {
         const bool is_file = recording.path && std::string_view(recording.path) != "-";
         name_ = is_file ? recording.path : "perf recording";
+        is_pipe_ = recording.is_pipe;
         examiner_.begin(recording);
     }
 
     uint64_t classify(const perfplug_frame& frame, uint32_t space) {
         if (!is_svg_) examiner_.classify(frame, space);
-        return frame.place;
+        if (!is_named_now(frame)) return uint64_t{frame.place} << 1 | 1;
+        const auto [known, is_new] = leaf_classes_.try_emplace(frame.place);
+        if (is_new)
+            known->second =
+                line_classes_.try_emplace(lines_of(frame), line_classes_.size()).first->second;
+        return uint64_t{known->second} << 1;
     }
 
     void sample(const perfplug_sample& sample) {
@@ -74,13 +80,19 @@ public:
     void finish(const perfplug_profile& profile) {
         // For its note: the picture has only that event.
         if (is_svg_ && graph_.recordings.empty()) first_event(host_, profile);
-        builder_.add(name_, profile, std::exchange(log_, {}));
-        if (!is_svg_)
-            graph_.recordings.back().remedies =
-                examiner_.finish(profile, Examiner::Roots::skip).remedies;
+        if (profile.tally_count == 0)
+            fail("{}: there are no samples to draw; check the recording and the filters", name_);
+        Recording& recording = graph_.recordings.emplace_back(Recording{name_});
+        recording.coverage = assess_coverage(profile, tallies_of(profile));
+        builder_.add(profile, std::exchange(log_, {}));
+        if (is_svg_)
+            recording.health = assess_stacks(host_, profile);
+        else
+            recording.remedies = examiner_.finish(profile, Examiner::Roots::skip).remedies;
     }
 
     void report() {
+        builder_.finish();
         const char* title = host_.option("title");
         graph_.title = title ? title : default_title();
         if (graph_.is_diff()) match_roots();
@@ -91,6 +103,20 @@ public:
 
 private:
     const char* default_file() const { return is_svg_ ? "flamegraph.svg" : "flamegraph.html"; }
+
+    // Leaves on one line can share a stack. Other names may not be known yet.
+    bool is_named_now(const perfplug_frame& frame) const {
+        return frame.role == PERFPLUG_INTERRUPTED && frame.module &&
+               frame.module->kind == PERFPLUG_MODULE_USER && !is_pipe_;
+    }
+
+    std::string lines_of(const perfplug_frame& frame) const {
+        std::string text = std::to_string(frame.module->id);
+        for (auto* at = &host_.symbol(frame.id, PERFPLUG_LINES); at; at = at->inlined_into)
+            text += fmt::format("\n{}\n{}\n{}", at->name ? at->name : "", at->file ? at->file : "",
+                                at->line);
+        return text;
+    }
 
     void match_roots() {
         if (const auto notice = drop_differing_roots(graph_)) tell(PERFPLUG_NOTE, *notice);
@@ -118,7 +144,9 @@ private:
     GraphBuilder builder_;
     SampleLog log_;
     Examiner examiner_{host_, arch_for};
-    bool is_svg_ = false, has_default_file_ = false;
+    bool is_svg_ = false, has_default_file_ = false, is_pipe_ = false;
+    HashMap<uint32_t, uint32_t> leaf_classes_; // by place
+    HashMap<std::string, uint32_t> line_classes_;
     std::string name_;
 };
 

@@ -2,22 +2,25 @@
 // All that a flame graph shows, of one recording or of two. It outlives the host's frames.
 #pragma once
 
+#include <deque>
+
 #include "common/profile/coverage.h"
 #include "common/profile/stack-health.h"
+#include "plugins/flamegraph/large-tables.h"
 
 namespace perfplug {
 
-enum class Kind { thread, user, kernel, jit, bpf, unknown, missing, truncated, unsampled };
+enum class FrameKind { thread, user, kernel, jit, bpf, unknown, missing, truncated, unsampled };
 
 struct FrameLabel {
     std::string name, module;
-    Kind kind = Kind::thread;
+    FrameKind kind = FrameKind::thread;
     bool inlined = false;
 
-    bool is_marker() const { return kind >= Kind::missing; }
+    bool is_marker() const { return kind >= FrameKind::missing; }
 };
 
-struct SourceLine {
+struct ShownLine {
     std::string file;
     uint32_t line = 0;
     std::string text;
@@ -30,7 +33,7 @@ struct Note {
 };
 
 // What repair made of a stack, and whose code was at fault.
-struct Finding {
+struct RepairFinding {
     perfplug_verdict verdict = PERFPLUG_WHOLE;
     int reason = PERFPLUG_NO_REASON;
     std::string module, function; // "" where unknown
@@ -40,16 +43,17 @@ struct Finding {
 struct Node {
     uint32_t parent = 0, function = 0;
     uint32_t note = 0;
+
+    bool operator==(const Node&) const = default;
 };
 
 struct Call {
     uint32_t node = 0, line = 0; // the line is in the parent's function
-
-    auto operator<=>(const Call&) const = default;
 };
 
 enum Side : uint32_t { new_side, base_side };
 
+// Several may be alike, if their stacks differed only in their addresses.
 struct Tally {
     uint32_t recording = new_side, event = 0, thread = 0;
     uint32_t repaired = 0, recorded = 0; // the leaves of the two stacks
@@ -59,12 +63,12 @@ struct Tally {
 
 // The part of a tally that was sampled at one time.
 struct Moment {
-    uint32_t tally = 0;
+    uint32_t tally = 0, samples = 0;
     uint64_t time = 0; // in nanoseconds since its recording's first sample
-    uint64_t samples = 0, weight = 0;
+    uint64_t weight = 0;
 };
 
-struct Event {
+struct GraphEvent {
     std::string name, unit;
     uint32_t type = 0; // this and `config`: as in perf_event_attr
     uint64_t config = 0;
@@ -77,8 +81,8 @@ struct Thread {
 
 struct Recording {
     std::string name;
-    StackHealth health;
-    Coverage coverage;
+    StackHealth health{}; // only a picture has it
+    Coverage coverage{};
     std::vector<std::string> remedies{}; // only a page has them
 };
 
@@ -86,20 +90,30 @@ struct Graph {
     std::string title;
     bool weighs_samples = false;
     std::vector<Recording> recordings; // by Side
-    std::vector<Event> events;
+    std::vector<GraphEvent> events;
     std::vector<Thread> threads;
     std::vector<FrameLabel> functions{FrameLabel{"all", ""}};
-    std::vector<SourceLine> lines{1}; // 0 is no line
-    std::vector<Note> notes{1};       // 0 is a frame that repair left alone
-    std::vector<Node> nodes{1};       // 0 is the root
-    std::vector<Call> calls;          // sorted
-    std::vector<Finding> findings;
-    std::vector<Tally> tallies;
-    std::vector<Moment> moments;
+    std::vector<ShownLine> lines{1}; // 0 is no line
+    std::vector<Note> notes{1};      // 0 is a frame that repair left alone
+    LargeVector<Node> nodes;         // 0 is the root
+    LargeVector<Call> calls;         // sorted
+    std::vector<RepairFinding> findings;
+    LargeVector<Tally> tallies;
+    std::deque<Moment> moments;
+    uint64_t duration = 0;            // the time of the latest moment
     std::vector<std::string> notices; // what a reader must know before trusting the picture
 
     bool is_diff() const { return recordings.size() > base_side; }
 };
+
+// The index of the item that `key` stands for, which is appended if the key is new.
+template <class Ids, class Item>
+uint32_t intern(Ids& ids, const typename Ids::key_type& key, std::vector<Item>& items,
+                const Item& item) {
+    const auto [entry, is_new] = ids.try_emplace(key, items.size());
+    if (is_new) items.push_back(item);
+    return entry->second;
+}
 
 using Weights = std::array<uint64_t, 2>; // by Side
 

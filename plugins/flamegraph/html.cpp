@@ -31,10 +31,10 @@ std::string names_json(const Graph& graph) {
                   {"kind", kind_names[size_t(function.kind)]},
                   {"inlined", function.inlined}});
     });
-    json.add_objects("lines", graph.lines, [&](const SourceLine& line) {
+    json.add_objects("lines", graph.lines, [&](const ShownLine& line) {
         json.add({{"file", line.file}, {"line", line.line}, {"text", line.text}});
     });
-    json.add_objects("findings", graph.findings, [&](const Finding& finding) {
+    json.add_objects("findings", graph.findings, [&](const RepairFinding& finding) {
         json.add({{"verdict", verdict_key(finding.verdict, finding.reason)},
                   {"why", reason_words(finding.reason).why},
                   {"module", finding.module},
@@ -51,7 +51,7 @@ std::string graph_json(const Graph& graph) {
         json.add_array("losses", describe_losses(recording.coverage.losses));
         json.add_array("remedies", recording.remedies);
     });
-    json.add_objects("events", graph.events, [&](const Event& event) {
+    json.add_objects("events", graph.events, [&](const GraphEvent& event) {
         json.add({{"name", event.name}, {"unit", event.unit}});
     });
     json.add_objects("verdicts", all_verdicts, [&](const VerdictWords& words) {

@@ -10,91 +10,155 @@
 namespace perfplug {
 namespace {
 
-// The indices of a list, grouped by a small key in linear time.
-class IndexGroups {
+// A value for each item of a list, grouped by a small key in linear time.
+template <class Value>
+class Groups {
 public:
-    template <class Items, class KeyOf>
-    IndexGroups(const Items& items, size_t key_count, KeyOf key_of)
-        : starts_(key_count + 1), indices_(items.size()) {
-        for (const auto& item : items) ++starts_[std::invoke(key_of, item)];
+    Groups(const auto& items, size_t key_count, auto key_of, auto value_of)
+        : starts_(key_count + 1), values_(items.size()) {
+        for (const auto& item : items) ++starts_[key_of(item)];
         std::partial_sum(starts_.begin(), starts_.end(), starts_.begin());
-        for (size_t index = items.size(); index-- > 0;)
-            indices_[--starts_[std::invoke(key_of, items[index])]] = index;
+        for (const auto& item : items) values_[--starts_[key_of(item)]] = value_of(item);
     }
 
-    std::span<uint32_t> operator[](size_t key) {
-        return std::span(indices_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
+    std::span<Value> operator[](size_t key) {
+        return std::span(values_).subspan(starts_[key], starts_[key + 1] - starts_[key]);
     }
 
 private:
-    std::vector<size_t> starts_;
-    std::vector<uint32_t> indices_;
+    std::vector<uint32_t> starts_;
+    LargeVector<Value> values_;
 };
 
-// The tree in preorder, where a subtree is a range, and like subtrees make like bytes. A node is
-// the levels climbed since the one before, and its site: its function, note and calling lines.
-class PackedNodes {
-public:
-    explicit PackedNodes(const Graph& graph)
-        : graph_(graph),
-          calls_(graph.calls, graph.nodes.size(), &Call::node),
-          places_(graph.nodes.size()),
-          sites_of_(graph.nodes.size()) {
-        IndexGroups children(graph.nodes, graph.nodes.size(), &Node::parent);
-        std::vector<std::pair<uint32_t, uint32_t>> pending{{0, 0}}; // node and depth
-        for (uint32_t place = 0, last_depth = 0; !pending.empty(); ++place) {
-            const auto [node, depth] = pending.back();
-            pending.pop_back();
-            places_[node] = place;
-            sites_of_[node] = site_id(node);
-            if (node != 0) {
-                climbs_.add(std::exchange(last_depth, depth) + 1 - depth);
-                site_ranks_.add_in_context(sites_of_[graph.nodes[node].parent], sites_of_[node]);
-            }
-            std::ranges::sort(children[node], std::greater(), [&](uint32_t child) {
-                return std::tuple(graph.nodes[child].function, graph.nodes[child].note, child);
-            });
-            for (const uint32_t child : children[node])
-                if (child != 0) pending.emplace_back(child, depth + 1);
+// The tree in preorder, where a subtree is a range, and like subtrees make like bytes. Nodes are in
+// that order already, unless a diff has given some another parent.
+std::vector<uint32_t> places_in_preorder(const Graph& graph) {
+    std::vector<uint32_t> sizes(graph.nodes.size(), 1), places(sizes.size());
+    for (size_t node = sizes.size() - 1; node > 0; --node)
+        sizes[graph.nodes[node].parent] += sizes[node];
+    std::vector<uint32_t>& next_free = sizes;
+    next_free[0] = 1;
+    for (size_t node = 1; node < places.size(); ++node) {
+        places[node] = next_free[graph.nodes[node].parent];
+        next_free[graph.nodes[node].parent] += std::exchange(sizes[node], places[node] + 1);
+    }
+    return places;
+}
+
+// A node is the levels climbed since the one before, and its site: its function, note and calling
+// lines.
+std::string nodes_json(const Graph& graph, std::span<const uint32_t> places) {
+    Column sites, climbs, site_ranks;
+    HashMap<std::vector<uint32_t>, uint32_t> site_ids;
+    std::vector<uint32_t> site, sites_of(places.size()), order(places.size());
+    auto call = graph.calls.begin();
+    for (uint32_t node = 0; node < places.size(); ++node) {
+        site = {graph.nodes[node].function, graph.nodes[node].note, 0};
+        for (; call != graph.calls.end() && call->node == node; ++call, ++site[2])
+            site.push_back(call->line);
+        const auto [known, is_new] = site_ids.try_emplace(site, site_ids.size());
+        if (is_new)
+            for (const uint32_t value : site) sites.add(value);
+        sites_of[node] = known->second;
+        order[places[node]] = node;
+    }
+    for (size_t place = 1; place < order.size(); ++place) {
+        const uint32_t parent = graph.nodes[order[place]].parent;
+        uint32_t climb = 0;
+        for (uint32_t at = order[place - 1]; at != parent; at = graph.nodes[at].parent) ++climb;
+        climbs.add(climb);
+        site_ranks.add_in_context(sites_of[parent], sites_of[order[place]]);
+    }
+    JsonWriter json;
+    json.add({{"count", places.size()},
+              {"siteCount", site_ids.size()},
+              {"sites", sites.packed()},
+              {"climbs", climbs.packed()},
+              {"siteRanks", site_ranks.packed()}});
+    return json.finish();
+}
+
+// What tells the page's tallies apart, in the order in which it has them. Leaves are places.
+struct TallyKey {
+    uint32_t recording, event, repaired, recorded, thread, line, finding, function;
+
+    auto operator<=>(const TallyKey&) const = default;
+};
+
+struct MergedTallies {
+    LargeVector<TallyKey> keys;
+    std::vector<uint32_t> index_of; // by the graph's tally
+};
+
+MergedTallies merge_tallies(const Graph& graph, std::span<const uint32_t> places) {
+    using Keyed = std::pair<TallyKey, uint32_t>;
+    // Each group is of one event and a few neighbouring leaves, and so is soon sorted.
+    const size_t leaves_in_group = 16 * graph.events.size(),
+                 groups_of_event = places.size() / leaves_in_group + 1,
+                 group_count = graph.recordings.size() * graph.events.size() * groups_of_event;
+    const auto group_of = [&](const Tally& tally) {
+        return (tally.recording * graph.events.size() + tally.event) * groups_of_event +
+               places[tally.repaired] / leaves_in_group;
+    };
+    Groups<Keyed> groups(graph.tallies, group_count, group_of, [&](const Tally& tally) {
+        return Keyed(
+            {tally.recording, tally.event, places[tally.repaired], places[tally.recorded],
+             tally.thread, tally.line, tally.finding, graph.nodes[tally.repaired].function},
+            &tally - graph.tallies.data());
+    });
+    MergedTallies merged{{}, std::vector<uint32_t>(graph.tallies.size())};
+    merged.keys.reserve(graph.tallies.size());
+    for (size_t group = 0; group < group_count; ++group) {
+        std::ranges::sort(groups[group], {}, &Keyed::first);
+        for (const auto& [key, tally] : groups[group]) {
+            if (merged.keys.empty() || merged.keys.back() != key) merged.keys.push_back(key);
+            merged.index_of[tally] = merged.keys.size() - 1;
         }
     }
+    return merged;
+}
 
-    uint32_t place_of(uint32_t node) const { return places_[node]; }
-
-    void write(JsonWriter& json) const {
-        json.add_object("nodes", {{"count", places_.size()},
-                                  {"siteCount", site_ids_.size()},
-                                  {"sites", sites_.packed()},
-                                  {"climbs", climbs_.packed()},
-                                  {"siteRanks", site_ranks_.packed()}});
+std::string tallies_json(std::span<const TallyKey> tallies) {
+    Column recordings, events, threads, lines, findings, repaired, recorded;
+    int64_t last_repaired = 0;
+    IdTable<int64_t> last_recorded; // by finding: one kind of repair keeps the order of the tree
+    for (const TallyKey& tally : tallies) {
+        const int64_t leaf = tally.repaired, old_leaf = tally.recorded;
+        recordings.add(tally.recording);
+        events.add(tally.event);
+        threads.add(tally.thread);
+        repaired.add_signed(leaf - std::exchange(last_repaired, leaf));
+        lines.add_in_context(tally.function, tally.line);
+        findings.add_in_context(tally.function, 2 * tally.finding + (leaf != old_leaf));
+        if (leaf != old_leaf)
+            recorded.add_signed(old_leaf - std::exchange(last_recorded[tally.finding], old_leaf));
     }
+    JsonWriter json;
+    json.add({{"count", tallies.size()},
+              {"recordings", recordings.packed()},
+              {"events", events.packed()},
+              {"threads", threads.packed()},
+              {"lines", lines.packed()},
+              {"findings", findings.packed()},
+              {"repaired", repaired.packed(Repeats::in_runs)},
+              {"recorded", recorded.packed(Repeats::in_runs)}});
+    return json.finish();
+}
 
-private:
-    uint32_t site_id(uint32_t node) {
-        site_ = {graph_.nodes[node].function, graph_.nodes[node].note,
-                 uint32_t(calls_[node].size())};
-        for (const uint32_t call : calls_[node]) site_.push_back(graph_.calls[call].line);
-        const auto [known, is_new] = site_ids_.try_emplace(site_, site_ids_.size());
-        if (is_new)
-            for (const uint32_t value : site_) sites_.add(value);
-        return known->second;
-    }
-
-    const Graph& graph_;
-    IndexGroups calls_;
-    std::vector<uint32_t> places_, sites_of_, site_;
-    HashMap<std::vector<uint32_t>, uint32_t> site_ids_;
-    Column sites_, climbs_, site_ranks_;
+// The part of a tally that lies in one slice of time.
+struct Cell {
+    uint32_t slice, samples;
+    uint64_t weight;
 };
 
 // Turns the weights of one event of one recording into whole units. A hardware event has another
 // period in each sample, whose last digits would outweigh all the rest of a large page.
 class WeightScale {
 public:
-    void include(const Moment& moment) {
-        unit_ = std::gcd(unit_, moment.weight);
-        samples_ += moment.samples;
-        weight_ += moment.weight;
+    void include(const Cell& cell) {
+        unit_ = std::gcd(unit_, cell.weight);
+        samples_ += cell.samples;
+        weight_ += cell.weight;
     }
 
     void settle() {
@@ -123,122 +187,66 @@ private:
 };
 
 // For each tally, the slices of time in which it has samples.
-class PackedSlices {
-public:
-    explicit PackedSlices(const Graph& graph)
-        : graph_(graph),
-          moments_(graph.moments, graph.tallies.size(), &Moment::tally),
-          scales_(graph.recordings.size() * graph.events.size()) {
-        for (const Moment& moment : graph.moments) {
-            duration_ = std::max(duration_, moment.time);
-            scale_of(moment.tally).include(moment);
-        }
-        for (WeightScale& scale : scales_) scale.settle();
-        length_ = slice_length(duration_);
-    }
+std::string slices_json(const Graph& graph, const MergedTallies& tallies) {
+    const uint64_t length = slice_length(graph.duration);
+    Groups<Cell> cells(
+        graph.moments, tallies.keys.size(),
+        [&](const Moment& moment) { return tallies.index_of[moment.tally]; },
+        [&](const Moment& moment) {
+            return Cell{uint32_t(moment.time / length), moment.samples, moment.weight};
+        });
+    std::vector<WeightScale> scales(graph.recordings.size() * graph.events.size());
+    const auto scale_of = [&](size_t tally) -> WeightScale& {
+        return scales[tallies.keys[tally].recording * graph.events.size() +
+                      tallies.keys[tally].event];
+    };
+    for (size_t tally = 0; tally < tallies.keys.size(); ++tally)
+        for (const Cell& cell : cells[tally]) scale_of(tally).include(cell);
+    for (WeightScale& scale : scales) scale.settle();
 
-    void add(uint32_t tally) {
-        const std::span<uint32_t> indices = moments_[tally];
-        const auto slice_of = [&](uint32_t index) { return graph_.moments[index].time / length_; };
-        std::ranges::sort(indices, {}, [&](uint32_t index) { return graph_.moments[index].time; });
+    Column counts, firsts, steps, samples, weights;
+    uint64_t cell_count = 0, last_first = 0;
+    for (size_t tally = 0; tally < tallies.keys.size(); ++tally) {
+        const std::span<Cell> own = cells[tally];
+        std::ranges::sort(own, {}, &Cell::slice);
         uint64_t count = 0, last_slice = 0;
-        for (auto next = indices.begin(); next != indices.end(); ++count) {
-            const uint64_t slice = slice_of(*next);
-            uint64_t samples = 0, weight = 0;
-            for (; next != indices.end() && slice_of(*next) == slice; ++next) {
-                samples += graph_.moments[*next].samples;
-                weight += graph_.moments[*next].weight;
-            }
+        for (auto next = own.begin(); next != own.end(); ++count) {
+            const uint64_t slice = next->slice;
+            Amount sum;
+            for (; next != own.end() && next->slice == slice; ++next)
+                sum += {next->weight, next->samples};
             // Neighbours in the tree often start together, and one tally's slices lie close.
-            if (count == 0) firsts_.add_signed(int64_t(slice - std::exchange(last_first_, slice)));
-            if (count > 0) steps_.add(slice - last_slice);
+            if (count == 0) firsts.add_signed(int64_t(slice - std::exchange(last_first, slice)));
+            if (count > 0) steps.add(slice - last_slice);
             last_slice = slice;
-            samples_.add(samples);
-            weights_.add_signed(scale_of(tally).excess(samples, weight));
+            samples.add(sum.samples);
+            weights.add_signed(scale_of(tally).excess(sum.samples, sum.weight));
         }
-        counts_.add(count);
-        cell_count_ += count;
+        counts.add(count);
+        cell_count += count;
     }
-
-    void write(JsonWriter& json) const {
-        json.begin_object("slices");
-        json.add_objects("scales", scales_, [&](const WeightScale& scale) { scale.write(json); });
-        json.add({{"duration", duration_},
-                  {"length", length_},
-                  {"cellCount", cell_count_},
-                  {"counts", counts_.packed()},
-                  {"firsts", firsts_.packed()},
-                  {"steps", steps_.packed()},
-                  {"samples", samples_.packed()},
-                  {"weights", weights_.packed()}});
-        json.end();
-    }
-
-private:
-    WeightScale& scale_of(uint32_t id) {
-        const Tally& tally = graph_.tallies[id];
-        return scales_[tally.recording * graph_.events.size() + tally.event];
-    }
-
-    const Graph& graph_;
-    IndexGroups moments_;
-    std::vector<WeightScale> scales_; // by recording, then by event
-    uint64_t duration_ = 0, length_ = 1, last_first_ = 0, cell_count_ = 0;
-    Column counts_, firsts_, steps_, samples_, weights_;
-};
-
-std::vector<uint32_t> tallies_in_tree_order(const Graph& graph, const PackedNodes& nodes) {
-    std::vector<std::array<uint32_t, 5>> keys;
-    keys.reserve(graph.tallies.size());
-    for (const Tally& tally : graph.tallies)
-        keys.push_back({tally.recording, tally.event, nodes.place_of(tally.repaired),
-                        nodes.place_of(tally.recorded), uint32_t(keys.size())});
-    std::ranges::sort(keys);
-    std::vector<uint32_t> order;
-    order.reserve(keys.size());
-    for (const auto& key : keys) order.push_back(key.back());
-    return order;
-}
-
-void write_tallies(JsonWriter& json, const Graph& graph, const PackedNodes& nodes,
-                   std::span<const uint32_t> order) {
-    Column recordings, events, threads, lines, findings, repaired, recorded;
-    int64_t last_repaired = 0;
-    IdTable<int64_t> last_recorded; // by finding: one kind of repair keeps the order of the tree
-    for (const uint32_t id : order) {
-        const Tally& tally = graph.tallies[id];
-        const int64_t leaf = nodes.place_of(tally.repaired),
-                      old_leaf = nodes.place_of(tally.recorded);
-        const uint32_t function = graph.nodes[tally.repaired].function;
-        recordings.add(tally.recording);
-        events.add(tally.event);
-        threads.add(tally.thread);
-        repaired.add_signed(leaf - std::exchange(last_repaired, leaf));
-        lines.add_in_context(function, tally.line);
-        findings.add_in_context(function, 2 * tally.finding + (leaf != old_leaf));
-        if (leaf != old_leaf)
-            recorded.add_signed(old_leaf - std::exchange(last_recorded[tally.finding], old_leaf));
-    }
-    json.add_object("tallies", {{"count", order.size()},
-                                {"recordings", recordings.packed()},
-                                {"events", events.packed()},
-                                {"threads", threads.packed()},
-                                {"lines", lines.packed()},
-                                {"findings", findings.packed()},
-                                {"repaired", repaired.packed()},
-                                {"recorded", recorded.packed()}});
+    constexpr Repeats runs = Repeats::in_runs;
+    JsonWriter json;
+    json.add_objects("scales", scales, [&](const WeightScale& scale) { scale.write(json); });
+    json.add({{"duration", graph.duration},
+              {"length", length},
+              {"cellCount", cell_count},
+              {"counts", counts.packed(runs)},
+              {"firsts", firsts.packed(runs)},
+              {"steps", steps.packed(runs)},
+              {"samples", samples.packed(runs)},
+              {"weights", weights.packed(runs)}});
+    return json.finish();
 }
 
 } // namespace
 
 void add_packed_members(JsonWriter& json, const Graph& graph) {
-    const PackedNodes nodes(graph);
-    const std::vector<uint32_t> order = tallies_in_tree_order(graph, nodes);
-    PackedSlices slices(graph);
-    for (const uint32_t tally : order) slices.add(tally);
-    nodes.write(json);
-    write_tallies(json, graph, nodes, order);
-    slices.write(json);
+    const std::vector<uint32_t> places = places_in_preorder(graph);
+    const MergedTallies tallies = merge_tallies(graph, places);
+    json.add_document("nodes", nodes_json(graph, places));
+    json.add_document("tallies", tallies_json(tallies.keys));
+    json.add_document("slices", slices_json(graph, tallies));
 }
 
 } // namespace perfplug

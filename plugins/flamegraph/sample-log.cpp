@@ -28,7 +28,8 @@ void SampleLog::add(const perfplug_sample& sample) {
     const uint64_t time = has_time ? sample.time - start_ : 0;
     duration_ = std::max(duration_, time);
     readings_.push_back({sample.tally, time, sample.tally->samples, sample.tally->weight});
-    if (readings_.size() == limit_) thin_out();
+    tally_count_ += sample.tally->samples == 0;
+    if (readings_.size() >= std::max(limit_, 4 * tally_count_)) thin_out();
 }
 
 // Memory must follow the distinct stacks, not the samples. One reading in a grain is enough.
@@ -45,24 +46,22 @@ void SampleLog::thin_out() {
     limit_ = std::max(limit_, 4 * kept);
 }
 
-void SampleLog::append_moments(const TallyIds& ids, std::vector<Moment>& moments) const {
-    struct Remainder {
-        uint32_t id;
-        uint64_t samples, weight;
-    };
-    HashMap<const perfplug_tally*, Remainder> remainders(ids.size());
-    for (const auto& [tally, id] : ids) remainders[tally] = {id, tally->samples, tally->weight};
-
-    moments.reserve(moments.size() + readings_.size());
-    for (auto reading = readings_.rbegin(); reading != readings_.rend(); ++reading) {
-        const auto found = remainders.find(reading->tally);
-        if (found == remainders.end()) continue;
-        auto& [id, samples, weight] = found->second;
-        if (samples == reading->samples) continue; // a later plugin dropped it
-        moments.push_back(
-            {id, reading->time, samples - reading->samples, weight - reading->weight});
-        samples = reading->samples;
-        weight = reading->weight;
+// The latest first. The moments take over the memory of the readings.
+void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
+    constexpr size_t look_ahead = 16;
+    const LargeIndex<const perfplug_tally*> ids(numbers_.begin(), numbers_.end());
+    for (; !readings_.empty(); readings_.pop_back()) {
+        if (readings_.size() >= look_ahead)
+            prefetch_entry(ids, readings_.end()[-ptrdiff_t(look_ahead)].tally);
+        const Reading& reading = readings_.back();
+        const auto id = ids.find(reading.tally);
+        if (id == ids.end()) continue;
+        Amount& left = remainders[id->second];
+        if (left.samples == reading.samples) continue; // a later plugin dropped it
+        graph.moments.push_back({id->second, uint32_t(left.samples - reading.samples), reading.time,
+                                 left.weight - reading.weight});
+        graph.duration = std::max(graph.duration, reading.time);
+        left = {reading.weight, reading.samples};
     }
 }
 

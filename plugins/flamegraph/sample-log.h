@@ -1,13 +1,9 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "common/base/hash-map.h"
 #include "plugins/flamegraph/graph.h"
 
 namespace perfplug {
-
-// For each of the host's tallies, its index in Graph::tallies.
-using TallyIds = HashMap<const perfplug_tally*, uint32_t>;
 
 // The strip of time has at most this many slices, each 1, 2 or 5 times a power of ten long.
 constexpr uint64_t most_slices = 400;
@@ -17,7 +13,10 @@ uint64_t slice_length(uint64_t duration);
 class SampleLog {
 public:
     void add(const perfplug_sample& sample);
-    void append_moments(const TallyIds& ids, std::vector<Moment>& moments) const;
+    // Says which of the graph's tallies this is. Those without a number are left out.
+    void number(const perfplug_tally* tally, uint32_t id) { numbers_.emplace_back(tally, id); }
+    // The host's tallies may be gone by now.
+    void move_into(Graph& graph, std::span<Amount> remainders);
 
 private:
     // A tally's counts just before a sample. What the sample added shows in the next reading, also
@@ -29,8 +28,9 @@ private:
 
     void thin_out();
 
-    std::vector<Reading> readings_;
-    size_t limit_ = 1 << 19;
+    std::vector<std::pair<const perfplug_tally*, uint32_t>> numbers_;
+    std::deque<Reading> readings_;
+    size_t tally_count_ = 0, limit_ = 1 << 19;
     uint64_t start_ = 0, duration_ = 0;
 };
 

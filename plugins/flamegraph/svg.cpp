@@ -49,9 +49,9 @@ struct Box {
     uint64_t added = 0; // the weight in which repair added this frame
 };
 
-class Layout {
+class BoxLayout {
 public:
-    explicit Layout(const Graph& graph)
+    explicit BoxLayout(const Graph& graph)
         : graph_(graph), weights_(node_weights(graph)), children_(graph.nodes.size()) {
         for (uint32_t node = 1; node < graph.nodes.size(); ++node)
             children_[graph.nodes[node].parent].push_back(node);
@@ -147,7 +147,7 @@ class Picture {
 public:
     explicit Picture(const Graph& graph)
         : graph_(graph),
-          boxes_(Layout(graph).boxes()),
+          boxes_(BoxLayout(graph).boxes()),
           heading_(heading_rows()),
           bottom_(title_height + row_height * double(heading_.size() + boxes_.back().row + 2)) {}
 
@@ -217,7 +217,7 @@ private:
             return rectangle(x, y, width, same) +
                    rectangle(x, y, width, now > before ? more : less, std::pow(change, 0.75));
         }
-        const bool is_code = !function.is_marker() && function.kind != Kind::thread;
+        const bool is_code = !function.is_marker() && function.kind != FrameKind::thread;
         const size_t sum = std::accumulate(function.name.begin(), function.name.end(), size_t{0});
         const double shade = is_code ? shades[sum % std::size(shades)] : 1;
         return rectangle(x, y, width, looks[size_t(function.kind)].colour,
@@ -247,15 +247,17 @@ private:
                 return predicate(box, graph_.functions[box.function]);
             });
         };
-        const std::string_view user = looks[size_t(Kind::user)].colour;
+        const std::string_view user = looks[size_t(FrameKind::user)].colour;
         KeyRow row(bottom_ + margin);
         if (graph_.is_diff()) {
             row.add({more}, "larger share than in the base");
             row.add({less}, "smaller share");
         }
-        for (size_t kind = size_t(graph_.is_diff() ? Kind::missing : Kind::user);
+        for (size_t kind = size_t(graph_.is_diff() ? FrameKind::missing : FrameKind::user);
              kind < std::size(looks); ++kind)
-            if (has([&](auto&, const FrameLabel& function) { return function.kind == Kind(kind); }))
+            if (has([&](auto&, const FrameLabel& function) {
+                    return function.kind == FrameKind(kind);
+                }))
                 row.add({looks[kind].colour}, looks[kind].label);
         if (!graph_.is_diff() &&
             has([](auto&, const FrameLabel& function) { return function.inlined; }))

@@ -9,7 +9,7 @@ const MOST_CROSSED_BOXES = 64;
  *
  * A "callees" tree goes from nodes to their children. The other two go to their parents: "callers"
  * from the calls of one function, and "inverted" from the leaves of all stacks.
- * @typedef {{stacks: Stacks, kind: "callees" | "callers" | "inverted"}} Tree
+ * @typedef {{stacks: ShownStacks, kind: "callees" | "callers" | "inverted"}} Tree
  */
 class Box {
     /**
@@ -36,14 +36,14 @@ class Box {
         this.knownChildren = null;
     }
 
-    /** @param {Stacks} stacks */
+    /** @param {ShownStacks} stacks */
     static flame(stacks) {
         const root = new Box({ stacks, kind: "callees" }, null, 0);
         root.add(0, 0);
         return root;
     }
 
-    /** @param {Stacks} stacks */
+    /** @param {ShownStacks} stacks */
     static inverted(stacks) {
         const root = new Box({ stacks, kind: "inverted" }, null, 0);
         const [now, before = now] = stacks.self;

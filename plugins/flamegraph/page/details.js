@@ -8,7 +8,7 @@ const LONG_NAME = 300;
 /** @typedef {[term: string, ...details: (Node | string)[]]} Fact */
 
 /**
- * @param {Stacks} stacks
+ * @param {ShownStacks} stacks
  * @param {StackSet} set
  * @param {number} recording
  * @param {Box} focus of the box's pane
@@ -83,7 +83,7 @@ function lineFacts(term, lines) {
 
 /**
  * Where a function itself was running, hottest first.
- * @param {Stacks} stacks
+ * @param {ShownStacks} stacks
  * @param {StackSet} endingHere
  * @returns {[number, string][]}
  */

@@ -4,7 +4,7 @@
 const FEWEST_ROWS = 8;
 
 /** The one or two panes of a view, and the box that the reader points at. */
-class Graph {
+class GraphPanes {
     /** @param {Page} page */
     constructor(page) {
         this.page = page;

@@ -74,7 +74,7 @@ class HealthCard {
         return (!this.isRepaired && VERDICTS_AS_RECORDED[key]) || verdict;
     }
 
-    /** @param {Stacks} stacks */
+    /** @param {ShownStacks} stacks */
     show({ samples, isRepaired }) {
         const causes = causesOf(samples, this.recording);
         /** @type {(...verdicts: string[]) => number} */

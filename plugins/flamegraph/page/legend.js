@@ -3,7 +3,7 @@
 
 /**
  * Lists only what the profile has.
- * @param {Stacks} stacks
+ * @param {ShownStacks} stacks
  */
 function showLegend({ isRepaired }) {
     const { functions, sites } = profile;

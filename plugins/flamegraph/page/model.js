@@ -7,7 +7,7 @@
  * @typedef {{focus: Box, zoomName: ZoomName}} Half what a pane shows
  *
  * @typedef {object} Picture
- * @property {Stacks} all the stacks of the chosen samples
+ * @property {ShownStacks} all the stacks of the chosen samples
  * @property {Half | null} upper grows upwards, to the callees
  * @property {Half | null} lower grows downwards, to the callers
  * @property {Box[]} zoomed the boxes whose stacks are the only ones in sight
@@ -44,7 +44,7 @@ class Model {
     picture(view) {
         const samples = this.keep("samples", [view.event, view.thread, view.tid, view.time], () => Samples.of(view));
         const all = this.keep("all", [samples, view.stacks, view.widths, view.compare], () => {
-            return new Stacks(samples, view, null);
+            return new ShownStacks(samples, view, null);
         });
         const query = view.search.trim();
         const matches = this.keep("matches", [query], () => (query ? new Matches(query) : null));
@@ -60,10 +60,10 @@ class Model {
     /**
      * The flame and the inverted view show the same stacks: the zoom of one narrows the other.
      * @param {View} view
-     * @param {Stacks} all
+     * @param {ShownStacks} all
      */
     oneWay(view, all) {
-        /** @type {(name: "zoom" | "invertedZoom", stacks: Stacks) => Box} */
+        /** @type {(name: "zoom" | "invertedZoom", stacks: ShownStacks) => Box} */
         const focusOf = (name, stacks) =>
             this.keep(name, [stacks], () => (name === "zoom" ? Box.flame : Box.inverted)(stacks)).find(view[name]);
         const isFlame = view.view === "flame";
@@ -72,7 +72,7 @@ class Model {
         );
         const filter = view[other] ? focusOf(other, all) : null;
         const stacks = filter?.parent
-            ? this.keep("narrowed", [filter], () => new Stacks(all.samples, view, filter.members()))
+            ? this.keep("narrowed", [filter], () => new ShownStacks(all.samples, view, filter.members()))
             : all;
         const half = { focus: focusOf(own, stacks), zoomName: own };
         const zoomed = [half.focus, ...(filter ? [filter] : [])].filter((box) => box.parent);
@@ -81,7 +81,7 @@ class Model {
 
     /**
      * @param {View} view
-     * @param {Stacks} stacks
+     * @param {ShownStacks} stacks
      */
     merged(view, stacks) {
         const id = this.keep("function", [view.function, stacks], () => {
@@ -100,7 +100,7 @@ class Model {
 }
 
 /**
- * @param {Stacks} stacks
+ * @param {ShownStacks} stacks
  * @param {StackSet | null} set
  * @param {Matches | null} matches
  */

@@ -12,8 +12,8 @@ class Page {
         this.isTyping = false;
         this.menus = new Menus(this);
         this.timeline = new Timeline(this);
-        this.graph = new Graph(this);
-        this.table = new Table(this);
+        this.graph = new GraphPanes(this);
+        this.table = new HotFunctions(this);
         this.health = RECORDINGS.map((recording) => new HealthCard(recording, (name) => this.highlight(name)));
         byId("health").append(...this.health.map((card) => card.element));
         this.show(this.view);

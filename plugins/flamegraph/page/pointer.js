@@ -4,7 +4,7 @@
 
 /**
  * A finger can't hover, so its first tap on a box gives the details, and the second zooms.
- * @param {Graph} graph
+ * @param {GraphPanes} graph
  * @param {Pane} pane
  */
 function listenToPane(graph, pane) {

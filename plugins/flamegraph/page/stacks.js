@@ -11,7 +11,7 @@ function addUpwards(weights) {
     return weights;
 }
 
-class Stacks {
+class ShownStacks {
     /**
      * @param {Samples} samples
      * @param {View} view

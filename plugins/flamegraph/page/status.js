@@ -2,7 +2,7 @@
 // The lines of text that say what the graph shows.
 "use strict";
 
-/** @param {Stacks} stacks */
+/** @param {ShownStacks} stacks */
 function describeSamples(stacks) {
     const { count, weight } = stacks.measure(null, stacks.shown);
     const amounts = header.weighsSamples ? [] : [stacks.samples.describe(weight)];

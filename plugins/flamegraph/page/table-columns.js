@@ -13,7 +13,7 @@
 const STATUS = { new: 2, gone: 1, kept: 0 };
 
 /**
- * @param {Stacks} stacks
+ * @param {ShownStacks} stacks
  * @param {StackSet | null} inSight
  * @returns {TableColumn[]}
  */

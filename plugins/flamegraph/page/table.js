@@ -6,7 +6,7 @@ const MORE_ROWS = 200;
 const LONGEST_FULL_NAME = 80;
 
 /** The hottest functions of the stacks in sight, among those that a search matches. */
-class Table {
+class HotFunctions {
     /** @param {Page} page */
     constructor(page) {
         this.page = page;
@@ -118,7 +118,7 @@ class Table {
      * @param {TableColumn[]} columns
      */
     row(id, columns) {
-        const cells = columns.map((column) => Table.cell(column, id));
+        const cells = columns.map((column) => HotFunctions.cell(column, id));
         const row = element("tr", ...cells, element("td", this.name(id)), element("td.module", profile.functions[id].module));
         row.onclick = () => this.page.pick(id);
         return row;
