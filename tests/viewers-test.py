@@ -20,7 +20,15 @@ RECORDING_OPTIONS = ["-g"], ["--call-graph", "dwarf"]
 @functools.cache
 def recording(*options):
     folder = harness.scratch()
-    return harness.record(folder / "perf.data", *options, "-F", "20000", harness.build(folder / "server", SERVER / "server.c"))
+    server = harness.build(folder / "server", SERVER / "server.c")
+    # samply can't name the kernel's frames, so they would pass for false callees.
+    return harness.record(folder / "perf.data", *options, "-F", "20000", server, event="cpu-clock:u")
+
+
+def has_plain_callers(data):
+    """For each sample: whether no caller is a marker or a function's first address, which samply can't name."""
+    samples = harness.run("perf", "script", "--no-inline", "-F", "ip,sym,symoff", "-i", data).stdout.strip().split("\n\n")
+    return [not re.search(r"(?m)^\s*[ef]\w\w \[unknown\]$|\+0x0$", sample.strip().partition("\n")[2]) for sample in samples]
 
 
 def fetch(url, body=None):
@@ -56,9 +64,9 @@ class Samply(unittest.TestCase):
         return [(time, stacks[stack]) for time, stack in zip(thread["samples"]["time"], thread["samples"]["stack"])]
 
     @staticmethod
-    def percent_right(timeline, data):
+    def verdicts(timeline, data):
         counts = collections.Counter(stack for _, stack in timeline)
-        return percent_right(judge("".join(f"{stack} {count}\n" for stack, count in counts.items()), "-i", data))
+        return judge("".join(f"{stack} {count}\n" for stack, count in counts.items()), "-i", data)
 
     def test_repaired_file_has_the_known_call_graph_and_perfs_times(self):
         for options in RECORDING_OPTIONS:
@@ -66,13 +74,17 @@ class Samply(unittest.TestCase):
                 data, mended = recording(*options), harness.scratch() / "mended.data"
                 harness.perfplug("repair", "-i", data, "-o", mended)
                 timeline = self.timeline(mended)
-                self.assertGreater(self.percent_right(timeline, data), 85)
+                plain = [sample for sample, is_plain in zip(timeline, has_plain_callers(mended), strict=True) if is_plain]
+                self.assertEqual(self.verdicts(plain, data)["wrong"], {})
+                # Only a signal costs a caller its name.
+                self.assertEqual([stack for _, stack in set(timeline) - set(plain) if ";handle_request" in stack], [])
+                self.assertLessEqual({"next_token", "count_bits", "escape_text"}, {stack.rpartition(";")[2] for _, stack in plain})
                 times = [float(time.strip(":")) for time in harness.run("perf", "script", "-F", "time", "-i", data).stdout.split()]
                 self.assertEqual(len(timeline), len(times))
                 self.assertAlmostEqual(timeline[-1][0] - timeline[0][0], 1000 * (times[-1] - times[0]), delta=0.01)
 
     def test_repair_is_what_makes_them_right(self):
-        self.assertLess(self.percent_right(self.timeline(recording("-g")), recording("-g")), 70)
+        self.assertLess(percent_right(self.verdicts(self.timeline(recording("-g")), recording("-g"))), 70)
 
 
 class Speedscope(unittest.TestCase):

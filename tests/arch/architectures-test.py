@@ -16,11 +16,13 @@ HANDLERS_ENTRY = re.compile(r";send_response;on_signal($|;\w+_\[k])")
 
 
 class KnownCallGraph(unittest.TestCase):
+    counted = staticmethod(dict)
+
     def assert_right(self, percent, *arguments, folded=None):
         verdicts = judge(perfplug(*FOLDED, *arguments).stdout if folded is None else folded, *arguments)
         # A chain doesn't show that a function without a frame was entered as a signal's handler.
         self.assertEqual([stack for stack in wrong_outside_vdso(verdicts) if not HANDLERS_ENTRY.search(stack)], [])
-        self.assertGreater(percent_right(verdicts), percent)
+        self.assertGreater(percent_right(self.counted(verdicts)), percent)
         return verdicts
 
     def assert_unwound(self, percent, *arguments):
@@ -48,6 +50,7 @@ class RecordedInGuests(KnownCallGraph):
 
 
 class ThirtyTwoBitProcess(KnownCallGraph):
+    counted = staticmethod(call_graph.in_user_mode)
     COMPILER = "i686-linux-gnu-gcc"
     FREESTANDING = "-static", "-nostdlib", "-fno-pie"
     DUMPS = "--call-graph", "dwarf,16384", "-F", "3000"
@@ -75,7 +78,7 @@ class ThirtyTwoBitProcess(KnownCallGraph):
 
     def test_stack_dumps_by_cfi_and_by_instructions(self):
         for flags in [], ["-g0", "-fno-asynchronous-unwind-tables", "-mpreferred-stack-boundary=2"]:
-            # About 2% of the samples are in sigreturn, called from a 32-bit vDSO whose file we lack.
+            # A few samples are in the signal trampoline of a 32-bit vDSO, whose file we lack.
             self.assert_unwound(92, "-i", self.recorded(
                 SERVER / "server.c", [*self.FREESTANDING, "-fomit-frame-pointer", *flags], *self.DUMPS))
 

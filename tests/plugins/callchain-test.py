@@ -64,7 +64,7 @@ class RecordedHere(unittest.TestCase):
             data = record(folder / "perf.data", "-g", "-F", "20000", server)
             verdicts = judge(perfplug(*WITH_KERNEL_MARKED, "-i", data).stdout, "-i", data)
             self.assertEqual(verdicts["wrong"], {})
-            self.assertGreater(percent_right(verdicts), 85)
+            self.assertGreater(percent_right(call_graph.in_user_mode(verdicts)), 85)
 
 
 class MadeUp(unittest.TestCase):

@@ -75,7 +75,8 @@ class ChainAndDump(Sampled):
         harness.need("go", "gcc")
         harness.run("go", "build", "-o", self.folder / "app", DATA / "cgo.go", env={"CGO_ENABLED": 1})
         self.perfplug("record", "./app")
-        self.assert_mostly(r";runtime\.main;main\.main;main\.outer;[^[]*;crunch;spin")
+        for stack in [stack for stack in self.stacks() if ";spin" in stack] or [""]:
+            self.assertRegex(stack, r";runtime\.main;main\.main;main\.outer;[^[]*;crunch;spin")
 
 
 class Events(Sampled):
@@ -145,12 +146,12 @@ class Accounting(Sampled):
     def test_a_program_that_is_sampled_throughout_gets_nothing_more(self):
         self.perfplug("record", busy(), 500)
         self.assertAlmostEqual(sum(self.stacks("period").values()) / 500e6, 1, delta=0.1)
-        self.assert_mostly(CHAIN, 0.9)
+        self.assert_mostly(CHAIN, 0.9, with_unsampled=True)
 
     def test_the_kernel_s_time_is_there_even_if_it_may_not_be_sampled(self):
         for record in self.as_each_user():
             self.assert_all_time_once(record, "dd if=/dev/zero of=/dev/null bs=1M count=10000 2>&-")
-            self.assert_mostly("^dd;")
+            self.assert_mostly("^dd;", with_unsampled=True)
 
     def test_very_many_switches_count_once(self):
         for record in self.as_each_user():

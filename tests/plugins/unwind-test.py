@@ -11,11 +11,11 @@ FOLDED = "folded", "--no-inline", "--weight", "samples"
 WITH_KERNEL_MARKED = *FOLDED, "--mark", "kernel"
 
 
-def recorded(source, *flags, size=8192):
+def recorded(source, *flags, size=8192, **options):
     folder = scratch()
     program = build(folder / "program", source, *flags)
     buffer = ["-m", "8M"] if os.geteuid() == 0 else []  # others may not lock so much memory
-    return record(folder / "perf.data", "--call-graph", f"dwarf,{size}", "-F", "5000", *buffer, program)
+    return record(folder / "perf.data", "--call-graph", f"dwarf,{size}", "-F", "5000", *buffer, program, **options)
 
 
 def health_of(data):
@@ -26,7 +26,8 @@ class Unwind(unittest.TestCase):
     def assert_all_right(self, *arguments):
         verdicts = judge(perfplug(*WITH_KERNEL_MARKED, *arguments).stdout, *arguments)
         self.assertEqual(wrong_outside_vdso(verdicts), [])
-        self.assertGreater(percent_right(verdicts), 98)
+        self.assertGreater(percent_right(call_graph.in_user_mode(verdicts)), 98)
+        self.assertEqual([stack for stack in verdicts["marked"] if ";read_file;" in stack], [])
         return verdicts["right"]
 
     def test_other_architectures_through_signals_without_their_vdso(self):
@@ -63,7 +64,7 @@ class Unwind(unittest.TestCase):
         health = health_of(recorded(source, *flags, size=65528))
         self.assertEqual(health["causes"][0]["reason"], "absent_page")
         self.assertIn("-fno-omit-frame-pointer", health["remedies"][0])
-        health = health_of(recorded(source, *flags, "-ftrivial-auto-var-init=zero", size=65528))
+        health = health_of(recorded(source, *flags, "-ftrivial-auto-var-init=zero", size=65528, event="cpu-clock:u"))
         self.assertGreater(health["whole"], 0.9 * health["samples"])
 
     def test_expressions_signals_and_the_vdso(self):

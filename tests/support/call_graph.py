@@ -166,6 +166,12 @@ def percent_right(verdicts):
     return 100 * verdicts["right"].total() / total(verdicts)
 
 
+def in_user_mode(verdicts):
+    """How many samples the kernel takes depends on the machine's load, and more of those are under a signal."""
+    return {verdict: collections.Counter({stack: samples for stack, samples in stacks.items() if not stack.endswith("_[k]")})
+            for verdict, stacks in verdicts.items()}
+
+
 def wrong_outside_vdso(verdicts):
     """The stored recordings lack their vDSO, so a chain that starts in its signal trampoline stays as it was."""
     return [stack for stack in verdicts["wrong"] if user_frames(stack.split(";"))[-1] != "[unknown]"]

@@ -80,8 +80,9 @@ class Recorded(unittest.TestCase):
     def health(self):
         return json.loads(self.perfplug("health", "--json").stdout)
 
-    def assert_mostly(self, pattern, share=0.8):
-        stacks = self.stacks()
+    def assert_mostly(self, pattern, share=0.8, with_unsampled=False):
+        """A crowded machine loses samples, whose time is then unsampled."""
+        stacks = {stack: count for stack, count in self.stacks().items() if with_unsampled or not stack.endswith("[unsampled]")}
         matching = sum(count for stack, count in stacks.items() if re.search(pattern, stack))
         self.assertGreater(matching, share * sum(stacks.values()), str(stacks)[:3000])
 
