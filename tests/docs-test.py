@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""Runs the commands that README.md and docs/*.md show; docs/contributing.md gives the rules."""
+"""Runs the commands that README.md and docs/ show; docs/contributing.md gives the rules."""
 import dataclasses
 import functools
 import os
@@ -11,7 +11,7 @@ import call_graph
 import harness
 from harness import DATA, SOURCE, run, scratch
 
-PAGES = [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/*.md"))]
+PAGES = [*SOURCE.glob("README.md"), *sorted(SOURCE.glob("docs/**/*.md"))]
 BLOCK = re.compile(r"^(?:<!-- *(?P<note>[^\n]*?) *-->\n+)?```(?P<language>\w*)\n(?P<body>.*?)^```$", re.M | re.S)
 # These need privileges, or would build and test the tree again.
 NEVER_RUN = re.compile(r"\b(sudo|scripts/|\.ci/|make\b|autoreconf|git clone|dpkg-buildpackage)")
