@@ -18,6 +18,19 @@ bool is_regular_file(const std::string& path) {
     return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool is_same_file(const std::string& one, const std::string& other) {
+    struct stat first {
+    }, second{};
+    return stat(one.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
+           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
+}
+
+bool is_open_as(int descriptor, const struct stat& file) {
+    struct stat ours {};
+    return fstat(descriptor, &ours) == 0 && ours.st_dev == file.st_dev &&
+           ours.st_ino == file.st_ino;
+}
+
 std::optional<int> descriptor_named(const std::string& path) {
     std::error_code absent;
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();

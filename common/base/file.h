@@ -1,12 +1,16 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cstdint>
+#include <cstdio>
 #include <optional>
 #include <string>
 #include <utility>
+
+#include "common/base/handle.h"
 
 namespace perfplug {
 
@@ -29,7 +33,15 @@ private:
     int fd_;
 };
 
+inline void close_file(FILE* file) {
+    std::fclose(file);
+}
+using OwnedFile = Handle<FILE, close_file>;
+
 bool is_regular_file(const std::string& path);
+// False if either is absent.
+bool is_same_file(const std::string& one, const std::string& other);
+bool is_open_as(int descriptor, const struct stat& file);
 
 // N, if the path is /dev/fd/N or /proc/self/fd/N.
 std::optional<int> descriptor_named(const std::string& path);

@@ -38,11 +38,6 @@ bool has_name_like(const std::filesystem::path& path, std::initializer_list<cons
     });
 }
 
-bool is_same_file(const std::filesystem::path& one, const std::filesystem::path& other) {
-    std::error_code absent;
-    return std::filesystem::equivalent(one, other, absent);
-}
-
 } // namespace
 
 OverwriteGuard::OverwriteGuard(std::string path, bool is_forced) : is_forced_(is_forced) {

@@ -13,6 +13,7 @@ public:
     explicit ByteBuilder(std::endian order) : order_(order) {}
 
     Bytes bytes() const { return bytes_; }
+    std::vector<uint8_t> take() { return std::move(bytes_); }
     size_t size() const { return bytes_.size(); }
 
     ByteBuilder& append(Bytes bytes) {
@@ -22,6 +23,10 @@ public:
     ByteBuilder& zeros(size_t count) {
         bytes_.resize(size() + count);
         return *this;
+    }
+    // With a NUL after it.
+    ByteBuilder& text(std::string_view text) {
+        return append(bytes_of(text.data(), text.size())).zeros(1);
     }
     ByteBuilder& pad() { return zeros(-size() % word_size); }
 

@@ -5,7 +5,7 @@
 
 namespace perfplug {
 
-Layout::Layout(const Event& event) : event(&event) {
+SampleLayout::SampleLayout(const Event& event) : event(&event) {
     uint8_t offset = 0;
     const auto place = [&](uint64_t field) -> uint8_t {
         return event.attr.sample_type & field ? offset += word_size : 0;
@@ -34,7 +34,7 @@ Layout::Layout(const Event& event) : event(&event) {
 }
 
 struct EventTable::Ids {
-    HashMap<uint64_t, const Layout*> layouts;
+    HashMap<uint64_t, const SampleLayout*> layouts;
     HashMap<std::pair<uint64_t, int32_t>, uint64_t> counts; // by id and thread
 };
 
@@ -45,31 +45,31 @@ EventTable::~EventTable() = default;
 
 void EventTable::update() {
     while (layouts_.size() < header_->events.size()) {
-        const Layout& layout = layouts_.emplace_back(header_->events[layouts_.size()]);
+        const SampleLayout& layout = layouts_.emplace_back(header_->events[layouts_.size()]);
         for (const uint64_t id : layout.event->ids) ids_->layouts[id] = &layout;
         only_layout_ = layouts_.size() == 1 ? &layout : nullptr;
     }
 }
 
-const Layout* EventTable::layout_with_id(uint64_t id) const {
+const SampleLayout* EventTable::layout_with_id(uint64_t id) const {
     const auto found = ids_->layouts.find(id);
     return found == ids_->layouts.end() ? nullptr : found->second;
 }
 
 // perf sees to it that all events have their id in the same place. What it makes up itself has
 // the id 0, and the layout of the first event.
-const Layout* EventTable::choose_layout(Bytes record) const {
+const SampleLayout* EventTable::choose_layout(Bytes record) const {
     if (layouts_.empty()) return nullptr;
-    const Layout& first = layouts_.front();
+    const SampleLayout& first = layouts_.front();
     const uint64_t id = is_sample(record) ? word_from_start(record, first.id)
                                           : word_from_end(record, first.trailing_id);
     if (id == 0) return &first;
-    const Layout* layout = layout_with_id(id);
+    const SampleLayout* layout = layout_with_id(id);
     return layout || is_sample(record) ? layout : &first;
 }
 
 // The threads that inherit a counter each count for themselves, under one id.
-uint64_t EventTable::advance(const Layout& layout, uint64_t id, int32_t tid, uint64_t value) {
+uint64_t EventTable::advance(const SampleLayout& layout, uint64_t id, int32_t tid, uint64_t value) {
     return value - std::exchange(ids_->counts[{id, layout.event->attr.inherit ? tid : -1}], value);
 }
 

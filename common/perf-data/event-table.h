@@ -9,8 +9,8 @@
 namespace perfplug {
 
 // Where an event's records have their one-word fields; 0 for a field that they lack.
-struct Layout {
-    explicit Layout(const Event& event);
+struct SampleLayout {
+    explicit SampleLayout(const Event& event);
 
     const Event* event;
     // In a sample, from its start.
@@ -29,21 +29,21 @@ public:
     void update();
 
     // Null if the header lacks the event.
-    const Layout* layout_of(Bytes record) const {
+    const SampleLayout* layout_of(Bytes record) const {
         return only_layout_ ? only_layout_ : choose_layout(record);
     }
-    const Layout* layout_with_id(uint64_t id) const;
+    const SampleLayout* layout_with_id(uint64_t id) const;
 
     // 0 if the record doesn't say.
     uint64_t time_of(Bytes record) const {
-        const Layout* layout = layout_of(record);
+        const SampleLayout* layout = layout_of(record);
         if (!layout) return 0;
         if (!is_sample(record)) return word_from_end(record, layout->trailing_time);
         return word_from_start(record, layout->time);
     }
 
     // How far a counter has advanced since it was last given.
-    uint64_t advance(const Layout& layout, uint64_t id, int32_t tid, uint64_t value);
+    uint64_t advance(const SampleLayout& layout, uint64_t id, int32_t tid, uint64_t value);
 
 private:
     struct Ids;
@@ -59,12 +59,12 @@ private:
         if (offset == 0 || offset + record_header_size > record.size()) return 0;
         return load<uint64_t>(&record[record.size() - offset], order_);
     }
-    const Layout* choose_layout(Bytes record) const;
+    const SampleLayout* choose_layout(Bytes record) const;
 
     const Header* header_;
     std::endian order_;
-    std::deque<Layout> layouts_;
-    const Layout* only_layout_ = nullptr;
+    std::deque<SampleLayout> layouts_;
+    const SampleLayout* only_layout_ = nullptr;
     std::unique_ptr<Ids> ids_;
 };
 

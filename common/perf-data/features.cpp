@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "common/perf-data/byte-builder.h"
 #include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
@@ -48,15 +47,16 @@ std::vector<std::string_view> read_strings(Cursor& cursor) {
     return strings;
 }
 
+void put_string(ByteBuilder& section, std::string_view text) {
+    const size_t padding = word_size - text.size() % word_size;
+    section.put<uint32_t>(text.size() + padding).text(text).zeros(padding - 1);
+}
+
 std::vector<uint8_t> encode_strings(std::span<const std::string> strings, std::endian order) {
     ByteBuilder section(order);
     section.put<uint32_t>(strings.size());
-    for (const std::string& text : strings) {
-        const size_t padding = word_size - text.size() % word_size;
-        section.put<uint32_t>(text.size() + padding);
-        section.append(bytes_of(text.data(), text.size())).zeros(padding);
-    }
-    return {section.bytes().begin(), section.bytes().end()};
+    for (const std::string& text : strings) put_string(section, text);
+    return section.take();
 }
 
 std::vector<uint64_t> decode_words(Bytes bytes, std::endian order) {
@@ -111,17 +111,20 @@ BuildId read_build_id(Cursor& cursor) {
             mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER};
 }
 
+std::array<uint8_t, max_build_id_size> build_id_bytes(std::string_view hex) {
+    std::array<uint8_t, max_build_id_size> bytes{};
+    for (size_t i = 0; i < build_id_size(hex); ++i)
+        bytes[i] = parse_number<uint8_t>(hex.substr(2 * i, 2), 16).value_or(0);
+    return bytes;
+}
+
 std::vector<uint8_t> encode_build_id(const BuildId& id, uint16_t mode, std::endian order) {
     constexpr int32_t host_machine = -1;
-    const size_t size = std::min(id.hex.size() / 2, max_build_id_size);
     ByteBuilder record(order);
     record.begin_record(RECORD_BUILD_ID, mode | build_id_has_size).put(host_machine);
-    for (size_t i = 0; i < size; ++i)
-        record.put(parse_number<uint8_t>(id.hex.substr(2 * i, 2), 16).value_or(0));
-    record.zeros(max_build_id_size - size).put<uint8_t>(size).zeros(3);
-    const Bytes bytes =
-        record.append(bytes_of(id.path.data(), id.path.size())).zeros(1).pad().end_record();
-    return {bytes.begin(), bytes.end()};
+    record.append(build_id_bytes(id.hex)).put(build_id_size(id.hex)).zeros(3);
+    record.text(id.path).pad().end_record();
+    return record.take();
 }
 
 // An event's format begins "name: sched_switch\nID: 316\n".

@@ -2,11 +2,12 @@
 // Header sections. The decoders throw OutOfBounds, and their results point into the section.
 #pragma once
 
+#include <array>
 #include <string>
 #include <string_view>
 #include <vector>
 
-#include "common/perf-data/format.h"
+#include "common/perf-data/byte-builder.h"
 #include "common/perf-data/header.h"
 
 namespace perfplug {
@@ -15,6 +16,8 @@ namespace perfplug {
 inline std::string_view read_string(Cursor& cursor) {
     return cursor.padded_text(cursor.u32());
 }
+
+void put_string(ByteBuilder& section, std::string_view text);
 
 // A 32-bit count and that many strings, as in FEATURE_CMDLINE.
 std::vector<std::string_view> read_strings(Cursor& cursor);
@@ -30,6 +33,13 @@ std::vector<EventDescription> decode_event_descriptions(Bytes section, std::endi
 // Samples have branch counters if any event of their group asks for them. This gives that bit to
 // the decoded attr of each such event, going by FEATURE_GROUP_DESC.
 void share_branch_counters(Bytes groups, Header& header);
+
+// Records have room for so many bytes of a build id, and pad a shorter one with zeros.
+constexpr size_t max_build_id_size = 20;
+std::array<uint8_t, max_build_id_size> build_id_bytes(std::string_view hex);
+inline uint8_t build_id_size(std::string_view hex) {
+    return std::min(hex.size() / 2, max_build_id_size);
+}
 
 // A BUILD_ID record; the section of that name is a row of them.
 struct BuildId {
@@ -54,7 +64,6 @@ uint16_t machine_named(std::string_view arch);
 // Words in our byte order.
 std::vector<uint64_t> decode_words(Bytes bytes, std::endian order);
 
-constexpr size_t max_build_id_size = 20;
 constexpr size_t max_event_count = 1 << 16;
 
 } // namespace perfplug

@@ -36,7 +36,7 @@ constexpr std::array<ForeignKind, 8> foreign_kinds = {{
     {"\0\0\0\0\0\0\0\0"sv, "blank: perf was stopped before it wrote a header; record again"},
 }};
 
-[[noreturn]] void refuse_foreign(const Input& input, Bytes start) {
+[[noreturn]] void refuse_foreign(const RecordingInput& input, Bytes start) {
     std::string_view what = "of some other kind; give -i the file that `perf record` wrote";
     if (std::ranges::all_of(start, [](uint8_t c) { return c >= ' ' || std::isspace(c); }))
         what = "text; give -i the file that `perf record` wrote, not what perf printed";
@@ -45,14 +45,14 @@ constexpr std::array<ForeignKind, 8> foreign_kinds = {{
     fail("{}: not a perf recording, but {}", input.name(), what);
 }
 
-[[noreturn]] void refuse_header(const Input& input) {
+[[noreturn]] void refuse_header(const RecordingInput& input) {
     fail("{}: its header is cut off or damaged, so no sample can be read; copy or record it again",
          input.name());
 }
 
 // Reads the magic, and gives the size of the header. The first format had one magic for both
 // byte orders, so the size has to tell them apart.
-uint64_t read_start(Input& input, Header& header) {
+uint64_t read_start(RecordingInput& input, Header& header) {
     std::array<uint8_t, pipe_header_size> buffer{};
     size_t size = 0;
     while (const size_t count = input.read(std::span(buffer).subspan(size))) size += count;
@@ -83,8 +83,8 @@ struct FileSection {
 };
 
 // Each entry is an attr and the section that holds its ids.
-void read_events(const Input& input, uint64_t entry_size, FileSection table, std::endian order,
-                 HeaderBuilder& builder) {
+void read_events(const RecordingInput& input, uint64_t entry_size, FileSection table,
+                 std::endian order, HeaderBuilder& builder) {
     if (entry_size < PERF_ATTR_SIZE_VER0 + section_size || entry_size > max_attr_size ||
         table.size < entry_size)
         throw OutOfBounds();
@@ -118,7 +118,7 @@ FeatureSet decode_feature_set(Bytes bitmap, std::endian order) {
 }
 
 // The data is followed by a table with a section for each feature.
-void read_features(const Input& input, const FeatureSet& features, uint64_t table,
+void read_features(const RecordingInput& input, const FeatureSet& features, uint64_t table,
                    std::endian order, HeaderBuilder& builder, Problems& problems) {
     size_t cut_off = 0;
     for (uint32_t number = 0; number < feature_bit_count; ++number) {
@@ -140,8 +140,8 @@ void read_features(const Input& input, const FeatureSet& features, uint64_t tabl
                                         counted(cut_off, "header section")));
 }
 
-FeatureSet read_file_header(Input& input, uint64_t size, Header& header, HeaderBuilder& builder,
-                            Problems& problems) {
+FeatureSet read_file_header(RecordingInput& input, uint64_t size, Header& header,
+                            HeaderBuilder& builder, Problems& problems) {
     const std::vector<uint8_t> bytes = input.read_at(0, size);
     Cursor cursor(Bytes(bytes).subspan(pipe_header_size), header.order);
     const uint64_t entry_size = cursor.u64();
@@ -177,7 +177,7 @@ bool is_folder(const std::string& path) {
 
 // `perf record --threads` writes data.0, data.1 and so on.
 void open_data_files(const std::string& folder, const StopRequests& stop,
-                     std::vector<Input>& inputs) {
+                     std::vector<RecordingInput>& inputs) {
     constexpr std::string_view prefix = "data.";
     const Handle<DIR, closedir> listing(opendir(folder.c_str()));
     if (!listing) fail("{}: {}", folder, std::strerror(errno));
@@ -193,7 +193,8 @@ void open_data_files(const std::string& folder, const StopRequests& stop,
     }
     if (paths.empty()) fail("{}: the data.N files of this --threads recording are missing", folder);
     for (const auto& [number, path] : paths)
-        if (Input input(path, stop); input.file_size() > 0) inputs.push_back(std::move(input));
+        if (RecordingInput input(path, stop); input.file_size() > 0)
+            inputs.push_back(std::move(input));
 }
 
 // Version 0 is a folder with one file of records. A killed recorder leaves the version unsaid.
@@ -214,23 +215,23 @@ std::string folder_of(const std::string& path) {
 
 } // namespace
 
-std::vector<Input> open_pipe(int descriptor, Header& header, const StopRequests& stop) {
-    std::vector<Input> inputs;
+std::vector<RecordingInput> open_pipe(int descriptor, Header& header, const StopRequests& stop) {
+    std::vector<RecordingInput> inputs;
     inputs.emplace_back(header.path, FileDescriptor(fcntl(descriptor, F_DUPFD_CLOEXEC, 0)), stop);
     read_start(inputs.front(), header);
     if (!header.is_pipe) fail("{}: not in the format of `perf record -o -`", header.path);
     return inputs;
 }
 
-std::vector<Input> open_recording(Header& header, HeaderBuilder& builder, Problems& problems,
-                                  const StopRequests& stop) {
+std::vector<RecordingInput> open_recording(Header& header, HeaderBuilder& builder,
+                                           Problems& problems, const StopRequests& stop) {
     const std::string& path = header.path;
     const bool names_folder = path != "-" && is_folder(path);
     if (names_folder && !is_regular_file(path + "/data"))
         fail("{}: a folder, but no recording: it has neither data nor perf.data", path);
     if (names_folder && is_folder(path + "/kcore_dir")) header.kcore_folder = path + "/kcore_dir";
 
-    std::vector<Input> inputs;
+    std::vector<RecordingInput> inputs;
     inputs.emplace_back(names_folder ? path + "/data" : path, stop);
     const uint64_t size = read_start(inputs.front(), header);
     if (header.is_pipe) return inputs;

@@ -28,17 +28,17 @@ FileDescriptor open_input(const std::string& path) {
 
 } // namespace
 
-Input::Input(const std::string& path, const StopRequests& stop)
+RecordingInput::RecordingInput(const std::string& path, const StopRequests& stop)
     : name_(path == "-" ? "standard input" : path), file_(open_input(path)), stop_(&stop) {
     inspect();
 }
 
-Input::Input(std::string name, FileDescriptor file, const StopRequests& stop)
+RecordingInput::RecordingInput(std::string name, FileDescriptor file, const StopRequests& stop)
     : name_(std::move(name)), file_(std::move(file)), stop_(&stop) {
     inspect();
 }
 
-void Input::inspect() {
+void RecordingInput::inspect() {
     struct stat status {};
     if (!file_ && errno == ENOENT)
         fail(
@@ -51,7 +51,7 @@ void Input::inspect() {
     if (is_seekable_) end_ = file_size_ = status.st_size;
 }
 
-void Input::make_seekable(Bytes start) {
+void RecordingInput::make_seekable(Bytes start) {
     const char* folder = std::getenv("TMPDIR");
     if (!folder || !*folder) folder = "/tmp";
     const auto refuse = [&] {
@@ -76,12 +76,12 @@ void Input::make_seekable(Bytes start) {
     end_ = file_size_ = position_;
 }
 
-void Input::select(uint64_t start, uint64_t end) {
+void RecordingInput::select(uint64_t start, uint64_t end) {
     end_ = std::min(end, file_size_);
     position_ = std::min(start, end_);
 }
 
-std::vector<uint8_t> Input::read_at(uint64_t offset, uint64_t size) const {
+std::vector<uint8_t> RecordingInput::read_at(uint64_t offset, uint64_t size) const {
     if (offset > file_size_ || size > file_size_ - offset) throw OutOfBounds();
     std::vector<uint8_t> bytes(size);
     for (size_t done = 0; done < size;) {
@@ -94,7 +94,7 @@ std::vector<uint8_t> Input::read_at(uint64_t offset, uint64_t size) const {
     return bytes;
 }
 
-bool Input::wait_for_data() {
+bool RecordingInput::wait_for_data() {
     std::optional<Clock::time_point> quiet_deadline;
     for (Clock::time_point now = Clock::now(); !stop_->abandoned; now = Clock::now()) {
         if (is_interrupted()) {
@@ -109,7 +109,8 @@ bool Input::wait_for_data() {
     return false;
 }
 
-std::unique_ptr<Block> Input::map(size_t kept, size_t size, std::atomic<bool>& has_lost_pages) {
+std::unique_ptr<Block> RecordingInput::map(size_t kept, size_t size,
+                                           std::atomic<bool>& has_lost_pages) {
     if (!is_seekable_ || end_ - position_ < size || is_interrupted() || stop_->abandoned)
         return nullptr;
     auto window = std::make_unique<Block>(file_, position_ - kept, kept + size, has_lost_pages);
@@ -118,7 +119,7 @@ std::unique_ptr<Block> Input::map(size_t kept, size_t size, std::atomic<bool>& h
     return window;
 }
 
-size_t Input::read(std::span<uint8_t> buffer) {
+size_t RecordingInput::read(std::span<uint8_t> buffer) {
     const size_t size = std::min<uint64_t>(buffer.size(), end_ - position_);
     if (size == 0) return 0;
     for (;;) {

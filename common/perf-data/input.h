@@ -19,11 +19,11 @@ struct StopRequests {
 };
 
 // The bytes of one file or pipe. Failures are thrown as an Error.
-class Input {
+class RecordingInput {
 public:
     // "-" is standard input.
-    Input(const std::string& path, const StopRequests& stop);
-    Input(std::string name, FileDescriptor file, const StopRequests& stop);
+    RecordingInput(const std::string& path, const StopRequests& stop);
+    RecordingInput(std::string name, FileDescriptor file, const StopRequests& stop);
 
     const std::string& name() const { return name_; }
     bool is_seekable() const { return is_seekable_; }

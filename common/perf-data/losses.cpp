@@ -7,9 +7,11 @@
 namespace perfplug {
 
 std::vector<uint8_t> encode_losses(const Losses& losses, std::endian order) {
-    ByteBuilder section(order);
-    section.u64(losses.recorded).u64(losses.damaged).u64(losses.is_cut_off);
-    return {section.bytes().begin(), section.bytes().end()};
+    return ByteBuilder(order)
+        .u64(losses.recorded)
+        .u64(losses.damaged)
+        .u64(losses.is_cut_off)
+        .take();
 }
 
 Losses decode_losses(Cursor& section) {

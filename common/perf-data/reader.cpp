@@ -57,13 +57,13 @@ struct Reader::State {
 Reader::State::State(const std::string& path, Options given) : options(std::move(given)) {
     stop.interrupted = options.interrupted;
     header.path = path;
-    std::vector<Input> inputs = options.descriptor < 0
-                                    ? open_recording(header, builder, header_problems, stop)
-                                    : open_pipe(options.descriptor, header, stop);
+    std::vector<RecordingInput> inputs =
+        options.descriptor < 0 ? open_recording(header, builder, header_problems, stop)
+                               : open_pipe(options.descriptor, header, stop);
     if (!options.command_line.empty())
         builder.add_feature(FEATURE_CMDLINE, encode_strings(options.command_line, header.order));
     const std::string name = inputs.front().name();
-    for (const Input& input : inputs)
+    for (const RecordingInput& input : inputs)
         if (input.is_seekable()) total_bytes += input.end() - input.position();
     has_several_files = inputs.size() > 1;
     sequencer.emplace(std::move(inputs), header);

@@ -29,7 +29,7 @@ std::pair<int32_t, int32_t> thread_at(const uint8_t* field, std::endian order) {
 }
 
 // Sets every member, for the slot is a used one.
-[[gnu::always_inline]] inline void parse_fixed_fields(Bytes data, const Layout& layout,
+[[gnu::always_inline]] inline void parse_fixed_fields(Bytes data, const SampleLayout& layout,
                                                       std::endian order, Sample& sample) {
     const uint8_t* start = data.data();
     const auto word = [&](size_t offset, uint64_t otherwise) {
@@ -117,14 +117,14 @@ void RecordParser::parse_off_cpu_payload(Sample& sample, Batch& batch) const {
 }
 
 // Replaces the last sample with one for each counter that has advanced, weighed by how far.
-void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
+void RecordParser::split_by_counter(const CounterValues& counts, Batch& batch) {
     const size_t last = batch.samples.size() - 1;
     Sample sample = batch.samples.from(last).front();
     batch.samples.shrink_to(last);
     for (size_t offset = 0; offset < counts.entries.size(); offset += counts.entry_size) {
         const uint8_t* entry = &counts.entries[offset];
         const auto id = load<uint64_t>(entry + counts.id_offset, order_);
-        const Layout* member = events_->layout_with_id(id);
+        const SampleLayout* member = events_->layout_with_id(id);
         if (!member) {
             ++problems_->samples_without_event;
             continue;
@@ -135,7 +135,8 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
     }
 }
 
-[[gnu::always_inline]] inline bool RecordParser::parse_sample(Bytes data, const Layout& layout,
+[[gnu::always_inline]] inline bool RecordParser::parse_sample(Bytes data,
+                                                              const SampleLayout& layout,
                                                               std::endian order, Batch& batch,
                                                               const Bytes* user_chain) {
     const perf_event_attr& attr = layout.event->attr;
@@ -145,7 +146,7 @@ void RecordParser::split_by_counter(const Counts& counts, Batch& batch) {
     Sample& sample = batch.samples.add(1).front();
     parse_fixed_fields(data, layout, order, sample);
 
-    Counts counts;
+    CounterValues counts;
     if (attr.sample_type & PERF_SAMPLE_READ) counts = take_counts(cursor, attr.read_format);
     if (attr.sample_type & PERF_SAMPLE_CALLCHAIN) {
         const Bytes chain = take_chain(cursor);
@@ -207,7 +208,8 @@ const Record* RecordParser::add_other(Bytes data, Batch& batch) {
     record.type = record_type(data.data(), order_);
     record.misc = record_misc(data.data(), order_);
     record.data = data;
-    if (const Layout* layout = is_kernel_record(record.type) ? events_->layout_of(data) : nullptr) {
+    if (const SampleLayout* layout =
+            is_kernel_record(record.type) ? events_->layout_of(data) : nullptr) {
         if (const uint64_t time = events_->time_of(data); time != UINT64_MAX) record.time = time;
         if (layout->trailing_tid && record_header_size + layout->trailing_tid <= data.size())
             std::tie(record.pid, record.tid) =
@@ -226,7 +228,7 @@ const Record* RecordParser::add_other(Bytes data, Batch& batch) {
 bool RecordParser::add_sample(Bytes data, Batch& batch, const Bytes* user_chain) {
     const size_t sample_count = batch.samples.size();
     try {
-        const Layout* layout = events_->layout_of(data);
+        const SampleLayout* layout = events_->layout_of(data);
         // Given as a constant, the usual byte order costs nothing.
         if (layout && order_ == std::endian::native)
             return parse_sample(data, *layout, std::endian::native, batch, user_chain);

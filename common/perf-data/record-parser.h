@@ -30,11 +30,11 @@ public:
     Deferral brought_by(const Record& record) const;
 
 private:
-    bool parse_sample(Bytes data, const Layout& layout, std::endian order, Batch& batch,
+    bool parse_sample(Bytes data, const SampleLayout& layout, std::endian order, Batch& batch,
                       const Bytes* user_chain);
     void parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const;
     void parse_off_cpu_payload(Sample& sample, Batch& batch) const;
-    void split_by_counter(const Counts& counts, Batch& batch);
+    void split_by_counter(const CounterValues& counts, Batch& batch);
     void count_losses(const Record& record);
 
     std::span<const uint64_t> words_of(Bytes bytes, Batch& batch) const;

@@ -14,8 +14,8 @@ int history_bits_for(size_t file_count) {
 
 } // namespace
 
-RecordStream::RecordStream(Input input, std::endian order, size_t stream_count, BlockPool& pool,
-                           Problems& problems)
+RecordStream::RecordStream(RecordingInput input, std::endian order, size_t stream_count,
+                           BlockPool& pool, Problems& problems)
     : input_(std::move(input)),
       order_(order),
       history_bits_(history_bits_for(stream_count)),

@@ -13,7 +13,7 @@ namespace perfplug {
 class RecordStream {
 public:
     // The streams of one recording, `stream_count` in all, share a budget of memory.
-    RecordStream(Input input, std::endian order, size_t stream_count, BlockPool& pool,
+    RecordStream(RecordingInput input, std::endian order, size_t stream_count, BlockPool& pool,
                  Problems& problems);
 
     // Nothing when it is time to refill().
@@ -30,7 +30,7 @@ public:
     // False at the end.
     bool refill();
 
-    const Input& input() const { return input_; }
+    const RecordingInput& input() const { return input_; }
 
 private:
     bool is_chunk(Bytes record) const {
@@ -44,7 +44,7 @@ private:
     bool move_window();
     void note_the_end();
 
-    Input input_;
+    RecordingInput input_;
     std::endian order_;
     int history_bits_; // that zstd may keep
     bool is_alone_;

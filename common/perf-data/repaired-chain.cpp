@@ -18,16 +18,16 @@ constexpr std::array<uint64_t, 4> context_words = {PERF_CONTEXT_USER, PERF_CONTE
                                                    PERF_CONTEXT_GUEST, PERF_CONTEXT_HV};
 
 // What 1, 2, ... repeats of the context word say of the entry that follows.
-struct Kind {
+struct EntryKind {
     uint8_t origin, role;
-    bool operator==(const Kind&) const = default;
+    bool operator==(const EntryKind&) const = default;
 };
-constexpr std::array<Kind, 6> kinds = {{{PERFPLUG_INFERRED, PERFPLUG_RETURN_ADDRESS},
-                                        {PERFPLUG_INFERRED, PERFPLUG_FUNCTION},
-                                        {PERFPLUG_RECORDED, PERFPLUG_INTERRUPTED},
-                                        {PERFPLUG_RECORDED, PERFPLUG_RETURN_ADDRESS},
-                                        {PERFPLUG_INFERRED, PERFPLUG_INTERRUPTED},
-                                        {PERFPLUG_RECORDED, PERFPLUG_FUNCTION}}};
+constexpr std::array<EntryKind, 6> kinds = {{{PERFPLUG_INFERRED, PERFPLUG_RETURN_ADDRESS},
+                                             {PERFPLUG_INFERRED, PERFPLUG_FUNCTION},
+                                             {PERFPLUG_RECORDED, PERFPLUG_INTERRUPTED},
+                                             {PERFPLUG_RECORDED, PERFPLUG_RETURN_ADDRESS},
+                                             {PERFPLUG_INFERRED, PERFPLUG_INTERRUPTED},
+                                             {PERFPLUG_RECORDED, PERFPLUG_FUNCTION}}};
 
 // The digits 1, 2 and 3 of the judgement: the only context words that every perf accepts.
 constexpr std::array<uint64_t, 3> digit_words = {PERF_CONTEXT_USER, PERF_CONTEXT_KERNEL,
@@ -50,7 +50,7 @@ uint8_t context_of(uint64_t word) {
     return found == context_words.end() ? size_t{PERFPLUG_GUEST} : found - context_words.begin();
 }
 
-Kind plain_kind(bool begins_context) {
+EntryKind plain_kind(bool begins_context) {
     const uint8_t role = begins_context ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS;
     return {PERFPLUG_RECORDED, role};
 }
@@ -75,7 +75,7 @@ void encode_entry(const ChainEntry& entry, uint64_t context_word, bool begins_co
         words.push_back((is_missing ? missing_marker_base : truncated_marker_base) + entry.reason);
         return;
     }
-    const Kind kind{entry.origin, entry.role};
+    const EntryKind kind{entry.origin, entry.role};
     if (kind != plain_kind(begins_context) || is_marker_address(entry.address))
         words.insert(words.end(), std::ranges::find(kinds, kind) - kinds.begin() + 1, context_word);
     // No code lies that high, and perf would take the address for a context.
@@ -89,7 +89,7 @@ ChainEntry decode_entry(uint64_t word, uint8_t context, size_t repeats, bool beg
         entry.reason = word % reasons_per_marker;
         return entry;
     }
-    const Kind kind =
+    const EntryKind kind =
         repeats == 0 || repeats > kinds.size() ? plain_kind(begins_context) : kinds[repeats - 1];
     entry.address = word;
     entry.role = kind.role;

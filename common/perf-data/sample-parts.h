@@ -19,12 +19,12 @@ constexpr size_t size_of_fields(uint64_t bits) {
 }
 
 // PERF_SAMPLE_READ: one counter, or those of a group.
-struct Counts {
+struct CounterValues {
     Bytes entries; // each begins with its value
     size_t entry_size = 0, id_offset = 0;
 };
 
-inline Counts take_counts(Cursor& cursor, uint64_t read_format) {
+inline CounterValues take_counts(Cursor& cursor, uint64_t read_format) {
     const size_t times = size_of_fields(
         read_format & (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING));
     const size_t entry =

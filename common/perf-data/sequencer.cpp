@@ -9,7 +9,7 @@ constexpr size_t most_bytes_retired = 1 << 20;
 
 } // namespace
 
-Sequencer::Sequencer(std::vector<Input> inputs, const Header& header)
+Sequencer::Sequencer(std::vector<RecordingInput> inputs, const Header& header)
     : header_(&header),
       events_(header),
       parser_(events_, header.order, problems_),

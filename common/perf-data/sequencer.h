@@ -15,7 +15,7 @@ public:
     static constexpr size_t max_runs_queued = 1 << 19;
 
     // Reads the header's events, and so may run beside changes to anything else in it.
-    Sequencer(std::vector<Input> inputs, const Header& header);
+    Sequencer(std::vector<RecordingInput> inputs, const Header& header);
 
     // Replaces the batch's content with up to `most` records, which may be none.
     void fill(Batch& batch, size_t most);

@@ -165,7 +165,7 @@ void Writer::send_names() {
         if (event.ids.empty() && event.index > 0) continue;
         record_.begin_record(RECORD_EVENT_UPDATE).u64(update_of_name);
         record_.u64(event.ids.empty() ? 0 : event.ids.front());
-        record_.append(bytes_of(event.name.c_str(), event.name.size() + 1)).pad();
+        record_.text(event.name).pad();
         if (record_.fits_a_record()) put(record_.end_record());
     }
 }

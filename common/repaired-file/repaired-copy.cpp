@@ -51,7 +51,7 @@ void RepairedCopy::fill_in_sample_times() {
         return;
     ByteBuilder times(header.order);
     times.u64(first_time_).u64(last_time_);
-    headers_.add_feature(FEATURE_SAMPLE_TIME, {times.bytes().begin(), times.bytes().end()});
+    headers_.add_feature(FEATURE_SAMPLE_TIME, times.take());
 }
 
 void RepairedCopy::keep_losses(const Losses& losses) {
@@ -70,8 +70,8 @@ void RepairedCopy::finish() {
                   "now goes to the next that was kept; filter when you read the file instead");
 }
 
-const Layout& RepairedCopy::layout_of(Bytes sample) const {
-    const Layout* layout = events_.layout_of(sample);
+const SampleLayout& RepairedCopy::layout_of(Bytes sample) const {
+    const SampleLayout* layout = events_.layout_of(sample);
     if (!layout) fail("the host passed on a sample of no known event");
     return *layout;
 }
@@ -79,7 +79,7 @@ const Layout& RepairedCopy::layout_of(Bytes sample) const {
 Bytes RepairedCopy::repaired_sample(const perfplug_record& record) {
     const Bytes data = bytes_of(record.data, record.data_size);
     const perfplug_sample* sample = record.sample; // null if no counter of a group has advanced
-    const Layout& layout = layout_of(data);
+    const SampleLayout& layout = layout_of(data);
     const uint64_t fields = headers_.repaired().events[layout.event->index].attr.sample_type;
     if (sample && !sample->stack) {
         has_dropped_ = true;

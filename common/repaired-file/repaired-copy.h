@@ -25,7 +25,7 @@ public:
     // What add() would write for a sample record: nothing if it was dropped. It lasts until the
     // next call.
     Bytes repaired_sample(const perfplug_record& record);
-    const Layout& layout_of(Bytes sample) const;
+    const SampleLayout& layout_of(Bytes sample) const;
     // Widens the span of the samples' times, for one who moves a sample.
     void include_time(uint64_t time);
     Headers& headers() { return headers_; }

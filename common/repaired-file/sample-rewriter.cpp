@@ -15,7 +15,7 @@ struct KeptParts {
     }
 };
 
-KeptParts find_kept_parts(Bytes record, const Layout& layout, uint64_t kept_fields,
+KeptParts find_kept_parts(Bytes record, const SampleLayout& layout, uint64_t kept_fields,
                           std::endian order) {
     const perf_event_attr& attr = layout.event->attr;
     const uint64_t dropped = attr.sample_type & ~kept_fields;
@@ -53,7 +53,7 @@ void SampleRewriter::encode_within(size_t most_words, RepairedChain& chain) {
 }
 
 // The chain's count always has room: it had before, or else the registers' first word is gone.
-Bytes SampleRewriter::rewrite(Bytes record, const Layout& layout, uint64_t kept_fields,
+Bytes SampleRewriter::rewrite(Bytes record, const SampleLayout& layout, uint64_t kept_fields,
                               RepairedChain& chain) {
     const KeptParts parts = find_kept_parts(record, layout, kept_fields, order_);
     encode_within((max_record_size - record_header_size - parts.size()) / word_size - 1, chain);
@@ -62,7 +62,8 @@ Bytes SampleRewriter::rewrite(Bytes record, const Layout& layout, uint64_t kept_
     return record_.append(parts.after_chain).append(parts.after_user_state).end_record();
 }
 
-Bytes SampleRewriter::rewrite_off_cpu(Bytes record, const Layout& layout, RepairedChain& chain) {
+Bytes SampleRewriter::rewrite_off_cpu(Bytes record, const SampleLayout& layout,
+                                      RepairedChain& chain) {
     const uint64_t fields = layout.event->attr.sample_type;
     Cursor from_raw(find_kept_parts(record, layout, fields, order_).after_chain, order_);
     const Bytes raw = take_raw(from_raw);

@@ -14,9 +14,10 @@ public:
 
     // `record` must be well-formed. `kept_fields` is the repaired event's sample_type. Shortens a
     // chain that no record could hold. The result lasts until the next call.
-    Bytes rewrite(Bytes record, const Layout& layout, uint64_t kept_fields, RepairedChain& chain);
+    Bytes rewrite(Bytes record, const SampleLayout& layout, uint64_t kept_fields,
+                  RepairedChain& chain);
     // Likewise, where the chain is in an OffCpuPayload.
-    Bytes rewrite_off_cpu(Bytes record, const Layout& layout, RepairedChain& chain);
+    Bytes rewrite_off_cpu(Bytes record, const SampleLayout& layout, RepairedChain& chain);
 
 private:
     void encode_within(size_t most_words, RepairedChain& chain);

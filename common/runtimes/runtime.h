@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The one table that each runtime's file fills in. docs/runtimes.md walks through it.
+// The one table that each runtime's file fills in. perl.cpp is the smallest, and v8.cpp has a JIT.
 #pragma once
 
 #include <array>
@@ -25,6 +25,12 @@ struct JitFrame {
     bool is_entered_midway = false;  // or its frame is made elsewhere: its own bytes would mislead
     bool needs_flag = false;         // it is framed only if the runtime ran with `frame_flag`
     bool is_root = false;            // the stack of one of the runtime's own tasks starts there
+};
+
+// What `record --runtime-flags` puts in front of a variable's value.
+struct RuntimeFlag {
+    std::string_view variable, flag;
+    std::array<std::string_view, 2> opposites{}; // by which the user can refuse it
 };
 
 struct Runtime {
@@ -61,8 +67,18 @@ struct Runtime {
     // Optional: whether the version in this file can write one, and what to do if not.
     bool (*writes_perf_map)(const ElfView& elf) = nullptr;
     std::string_view without_perf_map{};
-    // Optional: whether that version takes what `perfplug record --runtime-flags` sets.
+    // The variables from which it takes options, and with a `frame_flag` the end of its file's
+    // path.
+    std::array<const char*, 3> option_variables{};
+    std::string_view library{};
+    // Optional: its flags, whether that version takes them, and whether they need a writable /tmp.
+    std::span<const RuntimeFlag> record_flags{};
     bool (*takes_record_flags)(const ElfView& elf) = nullptr;
+    bool flags_need_tmp = false;
+    // If they leave a log in the working folder: the process whose log has this name, or 0; and
+    // whether a log holds nothing that the user's own flags asked for.
+    int32_t (*pid_of_log)(std::string_view name) = nullptr;
+    bool (*is_idle_log)(std::string_view text) = nullptr;
     // If only one program reads those flags: its name, and the variable from which it does.
     std::string_view launcher{}, launcher_variable{};
     // How the names end of files that have code in its own format, and how to do without them.

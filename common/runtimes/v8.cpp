@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The JavaScript engine of Node.js. All its code makes a frame before it calls anything: what it
 // generates, and the builtins in its own file, which have no CFI.
+#include "common/base/text.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug {
@@ -50,6 +51,26 @@ JitFrame v8_frame(const JitPlace& place) {
             .is_entered_midway = is_baseline};
 }
 
+constexpr RuntimeFlag node_flags[] = {
+    {"NODE_OPTIONS", "--perf-basic-prof", {"--no-perf-basic-prof"}},
+    {"NODE_OPTIONS", "--interpreted-frames-native-stack", {"--no-interpreted-frames-native-stack"}},
+};
+
+// isolate-ADDRESS-PID-v8.log
+int32_t pid_of_v8_log(std::string_view name) {
+    const std::vector<std::string_view> parts = split(name, '-');
+    const bool is_log = parts.size() == 4 && name.starts_with("isolate-0x") && parts[3] == "v8.log";
+    return is_log ? parse_number<int32_t>(parts[2]).value_or(0) : 0;
+}
+
+bool holds_only_housekeeping(std::string_view log) {
+    constexpr std::string_view kinds[] = {"v8-version", "v8-platform",   "new",
+                                          "delete",     "heap-capacity", "heap-available"};
+    return std::ranges::all_of(split(log, '\n'), [&](std::string_view line) {
+        return std::ranges::count(kinds, line.substr(0, line.find(',')));
+    });
+}
+
 } // namespace
 
 extern const Runtime v8;
@@ -62,7 +83,12 @@ constexpr Runtime v8 = {
     .jit_frame = v8_frame,
     .to_name_jit_code = "Run Node.js with `--perf-basic-prof --interpreted-frames-native-stack`",
     .map_flags = {"--perf-basic-prof", "--perf_basic_prof"},
+    .option_variables = {"NODE_OPTIONS"},
+    .record_flags = node_flags,
     .takes_record_flags = is_node,
+    .flags_need_tmp = true, // it aborts if it can't write its map
+    .pid_of_log = pid_of_v8_log,
+    .is_idle_log = holds_only_housekeeping,
 };
 
 } // namespace perfplug

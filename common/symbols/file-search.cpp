@@ -103,13 +103,6 @@ std::string folder_part(const std::string& path) {
     return path.substr(0, path.size() - base_name(path).size());
 }
 
-bool are_one_file(const std::string& path, const std::string& other) {
-    struct stat first {};
-    struct stat second {};
-    return stat(path.c_str(), &first) == 0 && stat(other.c_str(), &second) == 0 &&
-           first.st_dev == second.st_dev && first.st_ino == second.st_ino;
-}
-
 bool is_data_file(const std::string& path) try {
     const std::string start = first_bytes(open_regular_file(path));
     return !is_packed_module(path) && start.size() >= SELFMAG && !start.starts_with(ELFMAG);
@@ -258,7 +251,7 @@ std::string FileSearch::locate(const WantedFile& wanted) const {
     std::string in_place = places().in_symfs(wanted.name);
     if (!may_be_elsewhere(in_place, wanted)) return in_place;
     if (std::string path = in_running_process(wanted);
-        !path.empty() && !are_one_file(path, in_place))
+        !path.empty() && !is_same_file(path, in_place))
         return path;
     for (const std::string& path : places().in_added_folders(without_deleted_suffix(wanted.name)))
         if (is_regular_file(path)) return path;
@@ -269,7 +262,7 @@ void FileSearch::check_unchanged(const std::string& path, const WantedFile& want
     // The user vouches for any other copy, and for this one by naming its folder.
     if (path != wanted.name ||
         std::ranges::any_of(places().in_added_folders(path),
-                            [&](auto& copy) { return are_one_file(copy, path); }))
+                            [&](auto& copy) { return is_same_file(copy, path); }))
         return;
     const FileChanges changes = changes_since(path, wanted.stamp, wanted.origin);
     if (changes.has_other_inode && changes.is_newer && wanted.origin.is_this_host)
@@ -293,7 +286,7 @@ ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
         // A header lists one build id for a path, where each container may have its own file. So
         // the very inode that a process has mapped needs no other proof.
         const std::string mapped = wanted.stamp.inode ? in_running_process(wanted) : "";
-        if (!mapped.empty() && !are_one_file(mapped, in_place) &&
+        if (!mapped.empty() && !is_same_file(mapped, in_place) &&
             may_be_elsewhere(in_place, wanted))
             if (auto file = first_match({mapped}, {name, "", wanted.machine}))
                 return std::move(*file);

@@ -61,7 +61,6 @@ std::string mismatch(const ElfFile& file, const WantedFile& wanted);
 
 // With its last slash; empty if `path` has none.
 std::string folder_part(const std::string& path);
-bool are_one_file(const std::string& path, const std::string& other);
 
 // Processes also map files that are no binaries, such as locales, JIT dumps and archives.
 bool is_data_file(const std::string& path);

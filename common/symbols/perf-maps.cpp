@@ -31,7 +31,7 @@ std::string find_perf_map(int32_t pid, const SearchPlaces& places) {
 
     const auto found = std::ranges::find_if(paths, is_regular_file);
     if (found == paths.end()) return "";
-    return are_one_file(*found, name) ? name : *found;
+    return is_same_file(*found, name) ? name : *found;
 }
 
 void PerfMaps::report_absence(std::string_view problem) {

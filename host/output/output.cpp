@@ -16,9 +16,7 @@ namespace {
 
 // As with `-o log >>log`, where a new file would lose what the shell has kept.
 bool is_appended_to_by(int descriptor, const struct stat& file) {
-    struct stat status {};
-    return fstat(descriptor, &status) == 0 && status.st_dev == file.st_dev &&
-           status.st_ino == file.st_ino && (fcntl(descriptor, F_GETFL) & O_APPEND);
+    return is_open_as(descriptor, file) && (fcntl(descriptor, F_GETFL) & O_APPEND);
 }
 
 [[noreturn]] void cannot_write(const std::string& name) {

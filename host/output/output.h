@@ -4,7 +4,7 @@
 #include <cstdio>
 #include <string>
 
-#include "common/base/handle.h"
+#include "common/base/file.h"
 #include "common/output/overwrite-guard.h"
 #include "common/output/pending-file.h"
 
@@ -33,14 +33,12 @@ public:
     void discard() noexcept { pending_.discard(); } // safe in a signal handler
 
 private:
-    static void close_file(FILE* file) { std::fclose(file); }
-
     void write_to_copy_of(int descriptor);
     [[noreturn]] void throw_write_error() const;
 
     OverwriteGuard guard_;
     PendingFile pending_;
-    Handle<FILE, close_file> file_;
+    OwnedFile file_;
     std::string name_ = "standard output";
     bool is_handed_out_ = false;
 };

@@ -12,7 +12,7 @@
 
 namespace perfplug::record {
 
-struct SampleCounts {
+struct CaptureCounts {
     uint64_t written = 0, trusted = 0;
     uint64_t unsampled = 0; // stand-ins for time that no sample covers; not among the written
     // The kernel tells of losses as they happen, and perf again at the end.
@@ -34,7 +34,7 @@ public:
     // `end_time` is when the recording stopped, or 0.
     void finish(uint64_t end_time, const Losses& losses);
 
-    const SampleCounts& counts() const { return counts_; }
+    const CaptureCounts& counts() const { return counts_; }
     uint64_t size() { return copy_.writer().size(); }
     LiveJitMaps& jit_maps() { return jit_maps_; }
     // After finish(): those with code that has no names, and would have with --runtime-flags.
@@ -71,7 +71,7 @@ private:
     std::map<int32_t, std::string> awaiting_maps_; // the programs in an exec, by process
     std::set<std::string> closed_programs_;
     std::optional<pid_t> awaiting_exec_;
-    SampleCounts counts_;
+    CaptureCounts counts_;
     uint64_t latest_time_ = 0;
     std::string write_failure_;
 };

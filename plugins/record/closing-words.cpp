@@ -64,7 +64,7 @@ void tell_of_closed_programs(const Host& host, const std::set<std::string>& name
 
 } // namespace
 
-std::string describe_counts(const SampleCounts& counts) {
+std::string describe_counts(const CaptureCounts& counts) {
     std::string text = fmt::format("{}, {} lost", counted(counts.written, "sample"), counts.lost());
     if (counts.written)
         text += fmt::format(", {} trusted", percent(counts.trusted, counts.written));
@@ -84,7 +84,7 @@ void name_survivors(const Host& host, const std::vector<int32_t>& pids) {
 
 void sum_up(const Host& host, const Request& request, const OutputFile& output, Capture& capture) {
     constexpr uint64_t percent_to_trust = 97, percent_to_cover = 97;
-    const SampleCounts& counts = capture.counts();
+    const CaptureCounts& counts = capture.counts();
     tell_of_unnamed_code(host, request, capture);
     tell_of_closed_programs(host, capture.closed_programs());
     if (const uint64_t all = counts.written + counts.unsampled;

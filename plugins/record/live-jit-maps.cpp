@@ -108,7 +108,7 @@ void LiveJitMaps::remove_maps() const {
     const auto is_from_flags = [](std::string_view line) {
         const bool has_name = take_number(line) && take_number(line);
         const Runtime* runtime = has_name ? runtime_owning(line) : nullptr;
-        return runtime && has_runtime_flags(*runtime);
+        return runtime && !runtime->record_flags.empty();
     };
     for (const auto& [pid, process] : processes_) {
         const std::string text = has_exited(pid) ? read_map(process) : "";
@@ -121,7 +121,7 @@ void LiveJitMaps::remove_logs() const {
     std::set<int32_t> pids;
     for (const auto& [pid, process] : processes_) pids.insert(process.inner_pid);
     if (pids.empty()) return;
-    for (const std::string& folder : working_folders_) remove_node_logs(folder, pids);
+    for (const std::string& folder : working_folders_) remove_idle_logs(folder, pids);
 }
 
 } // namespace perfplug::record

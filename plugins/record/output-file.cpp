@@ -13,12 +13,6 @@
 namespace perfplug::record {
 namespace {
 
-bool is_open_as(int descriptor, const struct stat& file) {
-    struct stat ours {};
-    return fstat(descriptor, &ours) == 0 && ours.st_dev == file.st_dev &&
-           ours.st_ino == file.st_ino;
-}
-
 std::filesystem::path folder_of(const std::string& path) {
     return std::filesystem::absolute(path).parent_path();
 }

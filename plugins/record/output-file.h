@@ -6,7 +6,6 @@
 #include <string>
 
 #include "common/base/file.h"
-#include "common/base/handle.h"
 #include "common/output/pending-file.h"
 #include "plugins/record/request.h"
 
@@ -32,8 +31,6 @@ public:
     void discard() { pending_.discard(); }
 
 private:
-    static void close_file(FILE* file) { std::fclose(file); }
-
     void choose_target(const Host& host, const Request& request);
     void adopt(int descriptor);
     void check_it_can_be_replaced(const std::string& path) const;
@@ -43,7 +40,7 @@ private:
     PendingFile pending_;
     FileDescriptor locked_folder_; // from claim() until publish()
     std::array<char, 32 << 10> buffer_;
-    Handle<FILE, close_file> file_;
+    OwnedFile file_;
     bool is_standard_output_ = false;
 };
 

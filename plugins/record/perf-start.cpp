@@ -28,15 +28,13 @@ Complaint complaint_in(std::string_view messages) {
 }
 
 // perf would leave out the children that exist already, and give up at one that is not ours.
-WordList targets_with_children(const Request& request) {
-    WordList words = request.targets;
-    if (request.processes.empty() || !request.inherits) return words;
+std::vector<int32_t> processes_with_children(const Request& request) {
+    if (request.processes.empty() || !request.inherits) return request.processes;
     std::vector<int32_t> pids = with_descendants(request.processes);
     pids.erase(std::remove_if(pids.begin() + ptrdiff_t(request.processes.size()), pids.end(),
                               [](int32_t pid) { return has_exited(pid) || kill(pid, 0) != 0; }),
                pids.end());
-    std::ranges::find(words, "-p")[1] = fmt::to_string(fmt::join(pids, ","));
-    return words;
+    return pids;
 }
 
 // One way to run perf. It begins with the best, and gives up what the machine refuses. With two
@@ -49,7 +47,7 @@ public:
           uses_counters_(request.events.empty() && !request.is_off_cpu &&
                          hybrid_pmu_types().empty()) {}
 
-    WordList words() const;
+    WordList words(std::span<const int32_t> processes) const;
     // False if there is nothing left to give up.
     bool concede(Complaint complaint);
     void tell_concessions(const Host& host) const;
@@ -63,7 +61,7 @@ private:
     bool uses_counters_, asks_for_build_ids_ = true, is_user_only_ = false;
 };
 
-WordList PerfSettings::words() const {
+WordList PerfSettings::words(std::span<const int32_t> processes) const {
     const Sampling chosen = sampling();
     const SamplingWishes& wishes = request_.wishes;
     WordList words = {"perf", "record"};
@@ -87,7 +85,10 @@ WordList PerfSettings::words() const {
     // perf takes up to a second to stop the thread that watches for BPF programs.
     if (!wishes.is_system_wide) add({"--no-bpf-event"});
     add(request_.passed_on);
-    add(targets_with_children(request_));
+    add(request_.targets);
+    if (!processes.empty())
+        std::ranges::find(words.end() - ptrdiff_t(request_.targets.size()), words.end(), "-p")[1] =
+            fmt::to_string(fmt::join(processes, ","));
     if (request_.targets.empty() && workload_) add({"-p", std::to_string(*workload_)});
     return words;
 }
@@ -127,12 +128,15 @@ Privilege privilege_for(const Request& request) {
 
 std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request,
                                         std::optional<pid_t> workload) {
+    const std::vector<int32_t> processes = processes_with_children(request);
     for (PerfSettings settings(request, workload);;) {
-        auto perf = std::make_unique<PerfProcess>(settings.words(),
+        auto perf = std::make_unique<PerfProcess>(settings.words(processes),
                                                   request.is_off_cpu && !request.names_clock);
         host.say(PERFPLUG_DEBUG, "running {}", shell_words(perf->words()));
         if (perf->wait_for_data()) {
             settings.tell_concessions(host);
+            perf->attached.insert(processes.begin(), processes.end());
+            perf->attached.insert(request.threads.begin(), request.threads.end());
             return perf;
         }
         if (StopSignals::has_come()) fail("interrupted; nothing was recorded");

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/proc-files.h"
 
-#include <sys/stat.h>
-
 #include <csignal>
 #include <filesystem>
 #include <map>
@@ -66,11 +64,9 @@ bool has_exited(int32_t pid) {
 
 bool has_own_mounts(int32_t pid) {
     const auto differs = [&](std::string_view link) {
-        struct stat ours {
-        }, theirs{};
-        return stat(fmt::format("/proc/self/{}", link).c_str(), &ours) == 0 &&
-               stat(fmt::format("/proc/{}/{}", pid, link).c_str(), &theirs) == 0 &&
-               (ours.st_dev != theirs.st_dev || ours.st_ino != theirs.st_ino);
+        const std::string theirs = fmt::format("/proc/{}/{}", pid, link);
+        return access(theirs.c_str(), F_OK) == 0 &&
+               !is_same_file(fmt::format("/proc/self/{}", link), theirs);
     };
     return differs("ns/mnt") || differs("root");
 }

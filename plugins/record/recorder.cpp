@@ -7,33 +7,9 @@
 #include "common/plugin/live-recording.h"
 #include "common/plugin/losses.h"
 #include "plugins/record/closing-words.h"
-#include "plugins/record/proc-files.h"
 #include "plugins/record/remedies.h"
 
 namespace perfplug::record {
-namespace {
-
-// A flag in the environment, or of an attached JVM, is on no command line of ours. Repair trusts a
-// JVM's frames only with this one.
-constexpr std::string_view preserve_frame_pointer = "-XX:+PreserveFramePointer";
-
-bool is_flag_in(const char* variable) {
-    const char* words = std::getenv(variable);
-    return words && std::strstr(words, preserve_frame_pointer.data());
-}
-
-bool all_jvms_keep_frame_pointers(std::vector<int32_t> pids) {
-    const auto file_has = [](int32_t pid, std::string_view file, std::string_view text) {
-        return text_of_file(fmt::format("/proc/{}/{}", pid, file)).find(text) != std::string::npos;
-    };
-    std::erase_if(pids, [&](int32_t pid) { return !file_has(pid, "maps", "/libjvm.so"); });
-    return !pids.empty() && std::ranges::all_of(pids, [&](int32_t pid) {
-        return file_has(pid, "cmdline", preserve_frame_pointer) ||
-               file_has(pid, "environ", preserve_frame_pointer);
-    });
-}
-
-} // namespace
 
 // The command is forked first, so that it inherits no signal handling or limit of ours.
 Recorder::Recorder(Host host, Request request)
@@ -80,16 +56,13 @@ void Recorder::read_from_source() const {
     WordList words = source_->words();
     if (workload_) words.emplace_back("--");
     std::vector<RuntimeSetting> settings;
-    for (const char* variable : {"JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"})
-        if (request_.targets.empty() && is_flag_in(variable))
-            settings.push_back({variable, std::string(preserve_frame_pointer)});
+    if (request_.targets.empty()) settings = frame_flags_in_environment();
     settings.insert(settings.end(), settings_.begin(), settings_.end());
     if (!settings.empty()) words.emplace_back("env");
     for (const RuntimeSetting& setting : settings) words.push_back(setting.text());
     words.insert(words.end(), request_.command.begin(), request_.command.end());
-    const std::vector<int32_t> attached = request_.attached();
-    if (!attached.empty() && all_jvms_keep_frame_pointers(with_descendants(attached)))
-        words.insert(words.end(), {"#", std::string(preserve_frame_pointer)});
+    for (const std::string& flag : frame_flags_of(source_->attached))
+        words.insert(words.end(), {"#", flag});
 
     std::vector<const char*> line;
     for (const std::string& word : words) line.push_back(word.c_str());

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What Java, Node and Python need so that their functions have frames and names. Each flag can
+// What runtimes need so that their functions have frames and names. Each flag can
 // change what a program does, so they are set only with --runtime-flags.
 #pragma once
 
@@ -29,12 +29,15 @@ std::vector<std::string> environment_with(const std::vector<RuntimeSetting>& set
 // The user has asked a runtime for its map as well, and so will expect to find it.
 bool user_wants_perf_maps(const std::vector<std::string>& command);
 
-bool has_runtime_flags(const Runtime& runtime);
+// A runtime's flag for frames is on no command line of ours if it is in our environment, or was
+// given to processes that run already. The second gives those that all such processes have.
+std::vector<RuntimeSetting> frame_flags_in_environment();
+std::vector<std::string> frame_flags_of(const std::set<int32_t>& pids);
+
 // The runtime in this file, if it is of a version whose code the flags would name.
 const Runtime* runtime_that_flags_name(const ElfView& elf);
 
-// Node's flag also has it start a log, isolate-ADDRESS-PID-v8.log. Removes those that are in this
-// folder, unless the user's own flags have put more in them.
-void remove_node_logs(const std::string& folder, const std::set<int32_t>& pids);
+// The logs that the flags had these processes start in this folder, unless they hold more.
+void remove_idle_logs(const std::string& folder, const std::set<int32_t>& pids);
 
 } // namespace perfplug::record

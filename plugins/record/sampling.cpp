@@ -33,9 +33,13 @@ uint32_t default_rate(const MachineLimits& limits, bool is_system_wide) {
                           : std::clamp(2 * share + 1, modest_rate, usual_rate);
 }
 
+uint64_t lockable_pages_a_cpu(const MachineLimits& limits) {
+    return limits.lockable_bytes / limits.cpus / limits.page_size;
+}
+
 // A buffer is a power of two of pages, and one more for its header.
 uint32_t pages_within(uint64_t wanted_bytes, uint64_t taken_pages, const MachineLimits& limits) {
-    const uint64_t allowed = limits.lockable_bytes / limits.cpus / limits.page_size;
+    const uint64_t allowed = lockable_pages_a_cpu(limits);
     const uint64_t left = allowed - std::min(allowed, taken_pages + 1);
     return std::bit_floor(std::max<uint64_t>(std::min(wanted_bytes / limits.page_size, left), 1));
 }
@@ -95,9 +99,9 @@ Sampling choose_sampling(const MachineLimits& limits, const SamplingWishes& wish
 }
 
 uint32_t side_band_pages_beside(uint32_t buffer_pages, const MachineLimits& limits) {
-    const uint64_t allowed = limits.lockable_bytes / limits.cpus / limits.page_size;
     uint64_t pages = std::min<uint64_t>(buffer_pages, largest_side_band / limits.page_size);
-    while (pages > 0 && buffer_pages + 1 + side_band_cost(pages) > allowed) pages /= 2;
+    while (pages > 0 && buffer_pages + 1 + side_band_cost(pages) > lockable_pages_a_cpu(limits))
+        pages /= 2;
     return std::max(pages, least_side_band_pages(limits));
 }
 

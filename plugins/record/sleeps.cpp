@@ -16,7 +16,7 @@ Sleeps::Sleep ended(Sleeps::Sleep sleep, uint64_t time) {
 
 } // namespace
 
-void Sleeps::begin(const perfplug_sample& sample, Bytes record, const Layout& layout) {
+void Sleeps::begin(const perfplug_sample& sample, Bytes record, const SampleLayout& layout) {
     if (!layout.time || !layout.period)
         fail("--off-cpu needs the time and period of each sample; don't have perf leave them out");
     // The idle task has the id 0, and a thread that was reaped -1.

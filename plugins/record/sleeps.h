@@ -16,14 +16,14 @@ class Sleeps {
 public:
     struct Sleep {
         std::vector<uint8_t> record;
-        const Layout* layout = nullptr;
+        const SampleLayout* layout = nullptr;
         uint64_t start = 0;
         uint8_t verdict = PERFPLUG_WHOLE;
         bool has_left = false; // its switch record has come
         uint64_t end = 0;
     };
 
-    void begin(const perfplug_sample& sample, Bytes record, const Layout& layout);
+    void begin(const perfplug_sample& sample, Bytes record, const SampleLayout& layout);
     // Takes a SWITCH or SWITCH_CPU_WIDE record, and returns the sleep that it ends.
     std::optional<Sleep> on_switch(const perfplug_record& record);
     void on_exit(int32_t tid);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <set>
 
 #include "plugins/record/child-process.h"
 #include "plugins/record/request.h"
@@ -33,6 +34,9 @@ public:
     // When it stopped, by the samples' clock; 0 if it can't tell.
     virtual uint64_t end_time() const = 0;
     virtual void say_last_words(const Host& host) const = 0;
+
+    // The processes of -p and -t, with the children that are recorded too.
+    std::set<int32_t> attached;
 };
 
 // Stock perf only if the request needs it. Throws an Error with the cause and the remedy.

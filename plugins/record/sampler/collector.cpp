@@ -30,8 +30,8 @@ Occasion occasion_at(const uint8_t* thread, const uint8_t* time, uint32_t cpu) {
 
 } // namespace
 
-Collector::Collector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
-                     RecordQueue& queue)
+RingCollector::RingCollector(const SamplerPlan& plan, const SamplerSettings& settings,
+                             OpenEvents& open, RecordQueue& queue)
     : plan_(plan),
       open_(open),
       queue_(queue),
@@ -50,17 +50,17 @@ Collector::Collector(const SamplerPlan& plan, const SamplerSettings& settings, O
 }
 
 // A task may have its own events and inherited ones. Those that were opened last are complete.
-bool Collector::is_repeat(int32_t tid, OpenEvents::Origin origin) {
+bool RingCollector::is_repeat(int32_t tid, OpenEvents::Origin origin) {
     if (!open_.may_repeat_records()) return false;
     uint32_t& nearest = nearest_task_[tid];
     nearest = std::max(nearest, origin.task);
     return origin.task < nearest;
 }
 
-void Collector::take_sample(Bytes record, uint32_t cpu) {
+void RingCollector::take_sample(Bytes record, uint32_t cpu) {
     const OpenEvents::Origin origin =
         open_.origin_of(load<uint64_t>(&record[layouts_[0].id], native));
-    const Layout& layout = layouts_[origin.event];
+    const SampleLayout& layout = layouts_[origin.event];
     const Occasion when = occasion_at(&record[layout.tid], &record[layout.time], cpu);
     if (is_repeat(when.tid, origin)) return;
     latest_time_ = std::max(latest_time_, when.time);
@@ -75,7 +75,7 @@ void Collector::take_sample(Bytes record, uint32_t cpu) {
 }
 
 // The dump comes last: its size, its bytes and, unless it is empty, how many of them were filled.
-void Collector::queue_sample(Bytes record, const Layout& layout, int32_t pid) {
+void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, int32_t pid) {
     const perf_event_attr& attr = layout.event->attr;
     Cursor cursor(record, native);
     cursor.skip(layout.fixed_size);
@@ -108,7 +108,7 @@ void Collector::queue_sample(Bytes record, const Layout& layout, int32_t pid) {
     store<uint64_t>(copy.last(word_size).data(), dump.size(), native);
 }
 
-void Collector::take_loss(const Occasion& when, uint64_t count, Channel channel) {
+void RingCollector::take_loss(const Occasion& when, uint64_t count, Channel channel) {
     if (channel == Channel::side_band) shortfall_.lost_side_band += count;
     if (channel == Channel::switches && plan_.is_off_cpu) shortfall_.lost_switches += count;
     if (channel == Channel::switches && ledger_) ledger_->lose_sight(when.cpu);
@@ -117,8 +117,8 @@ void Collector::take_loss(const Occasion& when, uint64_t count, Channel channel)
     queue_.append(maker_.lost(when, count));
 }
 
-void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
-    const Layout& layout = layouts_.front();
+void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
+    const SampleLayout& layout = layouts_.front();
     const uint8_t* end = record.data() + record.size();
     const Occasion when = occasion_at(end - layout.trailing_tid, end - layout.trailing_time, cpu);
     const uint32_t type = record_type(record.data(), native);
@@ -144,7 +144,7 @@ void Collector::take_other(Bytes record, uint32_t cpu, Channel channel) {
 
 // Samples last, so that the ledger has them for all the time that it knows of. The kernel tells of
 // a loss only with its next record, and by then the ledger would have counted on.
-void Collector::drain() {
+void RingCollector::drain() {
     const uint64_t before = latest_time_;
     const auto is_nearly_full = [](const OpenEvents::Buffer& buffer) {
         return buffer.ring.is_nearly_full();
@@ -169,11 +169,11 @@ void Collector::drain() {
     if (latest_time_ != before) latest_seen_ = std::chrono::steady_clock::now();
 }
 
-void Collector::tell_of_lost(uint64_t count) {
+void RingCollector::tell_of_lost(uint64_t count) {
     if (count) queue_.append(maker_.lost({.time = latest_time_}, count));
 }
 
-void Collector::collect() {
+void RingCollector::collect() {
     const size_t added = queue_.added();
     const uint64_t horizon = latest_time_;
     drain();
@@ -190,7 +190,7 @@ void Collector::collect() {
 }
 
 // In a time namespace our clocks are not the kernel's, and the latest record has to do.
-uint64_t Collector::time_now() const {
+uint64_t RingCollector::time_now() const {
     constexpr uint64_t largest_error = 1'000'000'000;
     const std::chrono::nanoseconds silence = std::chrono::steady_clock::now() - latest_seen_;
     const uint64_t reckoned = latest_time_ + silence.count(), read = time_by(plan_.clock);
@@ -199,7 +199,7 @@ uint64_t Collector::time_now() const {
 
 // Only as a sum does the kernel tell of the time that it spends on taking processes apart, of
 // privileged programs, and of what ran while we saw no switches. We stand in for their tasks.
-void Collector::add_unattributed(std::optional<std::chrono::nanoseconds> command_time) {
+void RingCollector::add_unattributed(std::optional<std::chrono::nanoseconds> command_time) {
     uint64_t total = open_.totals(Channel::side_band).nanoseconds_on_cpu;
     if (plan_.command && plan_.inherits && command_time)
         total = std::max<uint64_t>(total, command_time->count());
@@ -213,7 +213,7 @@ void Collector::add_unattributed(std::optional<std::chrono::nanoseconds> command
     }
 }
 
-void Collector::finish(std::optional<std::chrono::nanoseconds> command_time) {
+void RingCollector::finish(std::optional<std::chrono::nanoseconds> command_time) {
     drain();
     const uint64_t stop_time = time_now();
     open_.disable();

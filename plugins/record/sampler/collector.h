@@ -11,15 +11,15 @@
 namespace perfplug::record {
 
 // Moves records from the kernel's buffers to the queue, without what a dump was padded with.
-class Collector {
+class RingCollector {
 public:
     struct Shortfall {
         uint64_t dropped_dumps = 0; // of samples that were kept with their chains alone
         uint64_t lost_side_band = 0, lost_switches = 0; // records
     };
 
-    Collector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
-              RecordQueue& queue);
+    RingCollector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
+                  RecordQueue& queue);
 
     // Empties each buffer once.
     void collect();
@@ -36,7 +36,7 @@ public:
 private:
     void drain();
     void take_sample(Bytes record, uint32_t cpu);
-    void queue_sample(Bytes record, const Layout& layout, int32_t pid);
+    void queue_sample(Bytes record, const SampleLayout& layout, int32_t pid);
     void take_other(Bytes record, uint32_t cpu, Channel channel);
     void take_loss(const Occasion& when, uint64_t count, Channel channel);
     uint64_t time_now() const;
@@ -48,7 +48,7 @@ private:
     OpenEvents& open_;
     RecordQueue& queue_;
     std::deque<Event> events_;
-    std::vector<Layout> layouts_;
+    std::vector<SampleLayout> layouts_;
     size_t time_event_, stack_pointer_index_;
     RecordMaker maker_;
     std::optional<RecordMaker> time_maker_;

@@ -16,7 +16,7 @@ public:
     TaskDescriber(RecordMaker& maker, ByteBuilder& stream) : maker_(maker), stream_(stream) {}
 
     // A main thread that has exited has no mappings, but any other thread has them all.
-    void describe(const Task& task) {
+    void describe(const ExistingTask& task) {
         describe_thread(task.pid, task.pid);
         describe_thread(task.pid, task.tid);
         if (!mapped_.contains(task.pid) && describe_maps(task)) mapped_.insert(task.pid);
@@ -34,7 +34,7 @@ private:
     }
 
     // Each line: range, permissions, offset, device, inode and path.
-    bool describe_maps(const Task& task) {
+    bool describe_maps(const ExistingTask& task) {
         std::string maps = text_of_file(fmt::format("/proc/{}/task/{}/maps", task.pid, task.tid));
         for (SymbolLines lines(maps); lines.next();) {
             const std::vector<std::string_view> range = split(lines.word(), '-');
@@ -74,9 +74,10 @@ private:
 
 } // namespace
 
-void describe_tasks(const std::vector<Task>& tasks, RecordMaker& maker, ByteBuilder& stream) {
+void describe_tasks(const std::vector<ExistingTask>& tasks, RecordMaker& maker,
+                    ByteBuilder& stream) {
     TaskDescriber describer(maker, stream);
-    for (const Task& task : tasks) describer.describe(task);
+    for (const ExistingTask& task : tasks) describer.describe(task);
 }
 
 } // namespace perfplug::record

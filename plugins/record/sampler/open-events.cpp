@@ -93,7 +93,7 @@ void OpenEvents::open_cpus() {
 }
 
 // A main thread that has exited is listed until all the others have too.
-bool OpenEvents::open_task(const Task& task) try {
+bool OpenEvents::open_task(const ExistingTask& task) try {
     open_all(task.tid, task.tid, 0);
     return true;
 } catch (const Refusal& refusal) {
@@ -113,7 +113,7 @@ void OpenEvents::open_tasks() {
     size_t opened = 0;
     for (int look = 0; look < most_looks; ++look) {
         const size_t known = tried.size();
-        for (const Task& task : tasks_of(plan_)) {
+        for (const ExistingTask& task : tasks_of(plan_)) {
             if (!tried.insert(task.tid).second) continue;
             has_latecomers_ = look > 0;
             opened += open_task(task);

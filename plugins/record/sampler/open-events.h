@@ -43,7 +43,7 @@ public:
     // Tasks began while we attached, and so may have inherited events beside their own.
     bool may_repeat_records() const { return has_latecomers_; }
     // The tasks that we may not record, though their ancestor or user was asked for.
-    const std::vector<Task>& forbidden_tasks() const { return forbidden_; }
+    const std::vector<ExistingTask>& forbidden_tasks() const { return forbidden_; }
     Totals totals(Channel channel) const;
 
 private:
@@ -52,7 +52,7 @@ private:
     void control(Channel channel, int request) const;
     void open_cpus();
     void open_tasks();
-    bool open_task(const Task& task);
+    bool open_task(const ExistingTask& task);
     void open_all(pid_t side_band_target, pid_t target, unsigned long flags);
     void open_into(Channel channel, const Buffer& buffer, perf_event_attr attr, pid_t target,
                    unsigned long flags, Refusal refusal);
@@ -67,7 +67,7 @@ private:
     std::array<std::vector<Opened>, std::size(all_channels)> events_;
     HashMap<uint64_t, Origin> origins_;
     uint32_t task_count_ = 0;
-    std::vector<Task> forbidden_;
+    std::vector<ExistingTask> forbidden_;
     bool has_latecomers_ = false;
 };
 

@@ -18,6 +18,7 @@ void describe_kernel(RecordMaker& maker, ByteBuilder& stream);
 void describe_bpf_programs(RecordMaker& maker, ByteBuilder& stream);
 
 // existing-tasks.cpp: their names, and their processes' code.
-void describe_tasks(const std::vector<Task>& tasks, RecordMaker& maker, ByteBuilder& stream);
+void describe_tasks(const std::vector<ExistingTask>& tasks, RecordMaker& maker,
+                    ByteBuilder& stream);
 
 } // namespace perfplug::record

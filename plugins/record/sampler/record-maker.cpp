@@ -4,15 +4,10 @@
 
 #include <sys/mman.h>
 
-#include "common/base/text.h"
 #include "common/perf-data/features.h"
 #include "common/perf-data/repaired-chain.h"
 
 namespace perfplug::record {
-
-void RecordMaker::add_text(std::string_view text) {
-    record_.append(bytes_of(text.data(), text.size())).zeros(1).pad();
-}
 
 // A time of 0 puts a record before all others.
 Bytes RecordMaker::end_with(const Occasion& when) {
@@ -29,32 +24,26 @@ Bytes RecordMaker::fork(const TaskRecord& task) {
 }
 
 Bytes RecordMaker::comm(const Occasion& when, std::string_view name) {
-    record_.begin_record(PERF_RECORD_COMM).put(when.pid).put(when.tid);
-    add_text(name);
+    record_.begin_record(PERF_RECORD_COMM).put(when.pid).put(when.tid).text(name).pad();
     return end_with(when);
 }
 
 Bytes RecordMaker::map(const MapRecord& map, uint16_t mode) {
-    const size_t id_size = std::min(map.build_id.size() / 2, max_build_id_size);
+    const uint8_t id_size = build_id_size(map.build_id);
     record_.begin_record(PERF_RECORD_MMAP2, mode | (id_size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
     record_.put(map.pid).put(map.tid).u64(map.start).u64(map.size).u64(map.offset);
-    if (id_size) {
-        record_.put<uint8_t>(id_size).zeros(3);
-        for (size_t i = 0; i < id_size; ++i)
-            record_.put(parse_number<uint8_t>(map.build_id.substr(2 * i, 2), 16).value_or(0));
-        record_.zeros(max_build_id_size - id_size);
-    } else {
+    if (id_size)
+        record_.put(id_size).zeros(3).append(build_id_bytes(map.build_id));
+    else
         record_.u64(0).u64(map.inode).u64(map.inode_generation); // after the device
-    }
     record_.put<uint32_t>(PROT_READ | PROT_EXEC).put<uint32_t>(MAP_PRIVATE);
-    add_text(map.path.substr(0, PATH_MAX));
+    record_.text(map.path.substr(0, PATH_MAX)).pad();
     return end_with({});
 }
 
 Bytes RecordMaker::bpf_symbol(uint64_t address, uint32_t size, std::string_view name) {
     record_.begin_record(PERF_RECORD_KSYMBOL).u64(address).put(size);
-    record_.put<uint16_t>(PERF_RECORD_KSYMBOL_TYPE_BPF).put<uint16_t>(0);
-    add_text(name);
+    record_.put<uint16_t>(PERF_RECORD_KSYMBOL_TYPE_BPF).put<uint16_t>(0).text(name).pad();
     return end_with({});
 }
 

@@ -25,7 +25,6 @@ public:
     Bytes marker(RecordType type) { return record_.begin_record(type).end_record(); }
 
 private:
-    void add_text(std::string_view text);
     Bytes end_with(const Occasion& when);
 
     const Event& event_;

@@ -90,7 +90,10 @@ void Sampler::send_prologue() {
     if (!plan_.command) {
         open_->enable();
         if (plan_.is_cpu_wide() && settings_.sees_kernel()) describe_bpf_programs(maker, prologue);
-        describe_tasks(tasks_of(plan_), maker, prologue);
+        const std::vector<ExistingTask> tasks = tasks_of(plan_);
+        describe_tasks(tasks, maker, prologue);
+        if (!plan_.is_cpu_wide() && !plan_.user)
+            for (const ExistingTask& task : tasks) attached.insert(task.pid);
     }
     queue_.start_sending(prologue.append(maker.marker(RECORD_FINISHED_INIT)).bytes());
 }
@@ -180,7 +183,7 @@ void Sampler::run() {
 }
 
 void Sampler::say_last_words(const Host& host) const {
-    const Collector::Shortfall& shortfall = collector_->shortfall();
+    const RingCollector::Shortfall& shortfall = collector_->shortfall();
     if (shortfall.dropped_dumps)
         host.say(PERFPLUG_WARNING,
                  "perfplug fell behind, so {} had only frame pointers to go by; record with a "

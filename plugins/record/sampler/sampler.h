@@ -46,7 +46,7 @@ private:
     RecordQueue queue_{pipe_.writer.get()};
 
     std::mutex draining_; // guards these three, and adding to the queue
-    std::optional<Collector> collector_;
+    std::optional<RingCollector> collector_;
     Clock::time_point last_drain_, batch_end_;
 
     std::optional<std::chrono::nanoseconds> command_time_; // is set before `is_stopping_`

@@ -4,21 +4,14 @@
 
 #include <fstream>
 
+#include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/perf-data/features.h"
+#include "common/perf-data/writer.h"
 #include "plugins/record/sampler/prologue.h"
 
 namespace perfplug::record {
 namespace {
-
-Bytes stored_attr(const Event& event) {
-    return bytes_of(&event.attr, event.attr.size);
-}
-
-void add_string(ByteBuilder& section, std::string_view text) {
-    const size_t padding = word_size - text.size() % word_size;
-    section.put<uint32_t>(text.size() + padding);
-    section.append(bytes_of(text.data(), text.size())).zeros(padding);
-}
 
 uint64_t nanoseconds(const timespec& time) {
     return uint64_t(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
@@ -34,52 +27,55 @@ std::string processor_name() {
     return "";
 }
 
-class Sections {
-public:
-    explicit Sections(ByteBuilder& stream) : stream_(stream) {}
-
-    template <class Fill>
-    void add(Feature number, Fill fill) {
-        fill(record_.begin_record(RECORD_FEATURE).u64(number));
-        stream_.append(record_.pad().end_record());
-    }
-    void add_text(Feature number, std::string_view text) {
-        if (!text.empty()) add(number, [&](ByteBuilder& section) { add_string(section, text); });
-    }
-
-private:
-    ByteBuilder& stream_;
-    ByteBuilder record_{std::endian::native};
-};
-
-void describe_machine(Sections& sections) {
-    utsname system{};
-    uname(&system);
-    sections.add_text(FEATURE_HOSTNAME, system.nodename);
-    sections.add_text(FEATURE_OSRELEASE, system.release);
-    sections.add_text(FEATURE_VERSION, PACKAGE_STRING);
-    sections.add_text(FEATURE_ARCH, system.machine);
-    sections.add(FEATURE_NRCPUS, [](ByteBuilder& section) {
-        section.put<uint32_t>(
-            std::max<long>(sysconf(_SC_NPROCESSORS_CONF), online_cpus().back() + 1));
-        section.put<uint32_t>(online_cpus().size());
-    });
-    sections.add_text(FEATURE_CPUDESC, processor_name());
-    sections.add(FEATURE_TOTAL_MEM, [](ByteBuilder& section) {
-        section.u64(uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) >> 10);
-    });
+ByteBuilder section() {
+    return ByteBuilder(std::endian::native);
 }
 
-void describe_clock(clockid_t clock, Sections& sections) {
-    constexpr uint32_t clock_data_version = 1;
+void describe_machine(Header& header) {
+    const auto add_text = [&](Feature number, std::string_view text) {
+        ByteBuilder bytes = section();
+        put_string(bytes, text);
+        if (!text.empty()) header.features[number] = bytes.take();
+    };
+    utsname system{};
+    uname(&system);
+    add_text(FEATURE_HOSTNAME, system.nodename);
+    add_text(FEATURE_OSRELEASE, system.release);
+    add_text(FEATURE_VERSION, PACKAGE_STRING);
+    add_text(FEATURE_ARCH, system.machine);
+    add_text(FEATURE_CPUDESC, processor_name());
+    const CpuList online = online_cpus();
+    const uint32_t possible = std::max<long>(sysconf(_SC_NPROCESSORS_CONF), online.back() + 1);
+    header.features[FEATURE_NRCPUS] = section().put(possible).put<uint32_t>(online.size()).take();
+    header.features[FEATURE_TOTAL_MEM] =
+        section().u64(uint64_t(sysconf(_SC_PHYS_PAGES)) * sysconf(_SC_PAGESIZE) >> 10).take();
+}
+
+void describe_clock(clockid_t clock, Header& header) {
+    constexpr uint32_t version = 1;
     timespec resolution{};
     clock_getres(clock, &resolution);
-    sections.add(FEATURE_CLOCKID,
-                 [&](ByteBuilder& section) { section.u64(nanoseconds(resolution)); });
-    sections.add(FEATURE_CLOCK_DATA, [&](ByteBuilder& section) {
-        section.put(clock_data_version).put<uint32_t>(clock);
-        section.u64(time_by(CLOCK_REALTIME)).u64(time_by(clock));
-    });
+    header.features[FEATURE_CLOCKID] = section().u64(nanoseconds(resolution)).take();
+    header.features[FEATURE_CLOCK_DATA] = section()
+                                              .put(version)
+                                              .put<uint32_t>(clock)
+                                              .u64(time_by(CLOCK_REALTIME))
+                                              .u64(time_by(clock))
+                                              .take();
+    // The times of the first and the last sample are filled in at the end.
+    header.features[FEATURE_SAMPLE_TIME] = section().u64(0).u64(0).take();
+}
+
+void describe_events(Header& header) {
+    ByteBuilder descriptions = section();
+    descriptions.put<uint32_t>(header.events.size()).put(header.events.front().attr.size);
+    for (Event& event : header.events) {
+        event.stored_attr = section().append(bytes_of(&event.attr, event.attr.size)).take();
+        descriptions.append(event.stored_attr).put<uint32_t>(event.ids.size());
+        put_string(descriptions, event.name);
+        descriptions.words(event.ids);
+    }
+    header.features[FEATURE_EVENT_DESC] = descriptions.take();
 }
 
 } // namespace
@@ -91,30 +87,19 @@ uint64_t time_by(clockid_t clock) {
 }
 
 void describe_recording(const std::deque<Event>& events, ByteBuilder& stream) {
-    stream.u64(file_magic).u64(pipe_header_size);
-    ByteBuilder record(std::endian::native);
-    for (const Event& event : events) {
-        record.begin_record(RECORD_ATTR).append(stored_attr(event)).words(event.ids);
-        stream.append(record.end_record());
-    }
-    Sections sections(stream);
-    describe_machine(sections);
-    sections.add(FEATURE_EVENT_DESC, [&](ByteBuilder& section) {
-        section.put<uint32_t>(events.size()).put(events.front().attr.size);
-        for (const Event& event : events) {
-            section.append(stored_attr(event)).put<uint32_t>(event.ids.size());
-            add_string(section, event.name);
-            section.words(event.ids);
-        }
-    });
-    // The times of the first and the last sample are filled in at the end.
-    sections.add(FEATURE_SAMPLE_TIME, [](ByteBuilder& section) { section.u64(0).u64(0); });
-    describe_clock(events.front().attr.clockid, sections);
-    for (const Event& event : events) {
-        record.begin_record(RECORD_EVENT_UPDATE).u64(update_of_name).u64(event.ids.front());
-        stream.append(
-            record.append(bytes_of(event.name.c_str(), event.name.size() + 1)).pad().end_record());
-    }
+    Header header;
+    header.events = events;
+    describe_events(header);
+    describe_machine(header);
+    describe_clock(events.front().attr.clockid, header);
+    char* bytes = nullptr;
+    size_t size = 0;
+    OwnedFile memory(open_memstream(&bytes, &size));
+    if (!memory) throw std::bad_alloc();
+    const Writer writer(memory.get(), Writer::Format::pipe, header);
+    memory.reset();
+    const Handle<char, std::free> owner(bytes);
+    stream.append(bytes_of(bytes, size));
 }
 
 } // namespace perfplug::record

@@ -20,7 +20,7 @@ std::vector<int32_t> processes_of(uid_t user) {
 
 } // namespace
 
-std::vector<Task> tasks_of(const SamplerPlan& plan) {
+std::vector<ExistingTask> tasks_of(const SamplerPlan& plan) {
     if (plan.command) return {{*plan.command, *plan.command, true}};
     std::vector<int32_t> named;
     for (const int32_t id : plan.processes) named.push_back(status_number(id, "Tgid"));
@@ -28,7 +28,7 @@ std::vector<Task> tasks_of(const SamplerPlan& plan) {
                                       : plan.user        ? processes_of(*plan.user)
                                       : plan.inherits    ? with_descendants(named)
                                                          : named;
-    std::vector<Task> tasks;
+    std::vector<ExistingTask> tasks;
     std::set<int32_t> listed;
     for (const int32_t pid : pids)
         for (const int32_t tid : ids_in(fmt::format("/proc/{}/task", pid)))

@@ -9,12 +9,12 @@
 
 namespace perfplug::record {
 
-struct Task {
+struct ExistingTask {
     int32_t pid = 0, tid = 0;
     bool is_named = false; // by the user, or a thread of such a process
 };
 
 // Those that the plan is about, process by process. With whole CPUs, that is all.
-std::vector<Task> tasks_of(const SamplerPlan& plan);
+std::vector<ExistingTask> tasks_of(const SamplerPlan& plan);
 
 } // namespace perfplug::record
