@@ -10,7 +10,7 @@
 namespace perfplug {
 namespace {
 
-struct Counter {
+struct UnnamedCount {
     Unnamed unnamed;
     const perfplug_tally* last = nullptr; // a stack counts once, however many such frames it has
 };
@@ -21,9 +21,9 @@ public:
 
     void add(const perfplug_tally& tally) {
         for (const FrameId id : frames_of(*tally.stack)) {
-            std::optional<Counter*>& known = by_frame_[id];
+            std::optional<UnnamedCount*>& known = by_frame_[id];
             if (!known) known = counter_for(id);
-            Counter* counter = *known;
+            UnnamedCount* counter = *known;
             if (counter && std::exchange(counter->last, &tally) != &tally)
                 counter->unnamed.samples += tally.samples;
         }
@@ -39,7 +39,7 @@ public:
 
 private:
     // Null if the frame has a name.
-    Counter* counter_for(FrameId id) {
+    UnnamedCount* counter_for(FrameId id) {
         if (host_.symbol(id, PERFPLUG_NAMES).name) return nullptr;
         const perfplug_module* module = host_.frame(id).module;
         const auto [entry, is_new] = by_module_.try_emplace(module ? module->name : "");
@@ -48,8 +48,8 @@ private:
     }
 
     Host host_;
-    IdTable<std::optional<Counter*>> by_frame_;
-    std::map<std::string, Counter> by_module_;
+    IdTable<std::optional<UnnamedCount*>> by_frame_;
+    std::map<std::string, UnnamedCount> by_module_;
 };
 
 } // namespace

@@ -52,9 +52,9 @@ bool can_ask(std::string_view server) {
            (!asked || std::string_view(asked).find(server) == std::string_view::npos);
 }
 
-class Wording {
+class RemedyWording {
 public:
-    Wording(const Advice& advice, Modules modules, const Evidence& evidence)
+    RemedyWording(const Advice& advice, Modules modules, const Evidence& evidence)
         : advice_(advice), modules_(modules), evidence_(evidence), setup_(evidence.setup) {}
 
     std::string text() const {
@@ -374,7 +374,7 @@ private:
 } // namespace
 
 std::string wording(const Advice& advice, Modules modules, const Evidence& evidence) {
-    return Wording(advice, modules, evidence).text();
+    return RemedyWording(advice, modules, evidence).text();
 }
 
 } // namespace perfplug

@@ -37,9 +37,9 @@ std::vector<bool> rows_to_show(const Rows& rows, size_t context) {
     return is_shown;
 }
 
-class Printer {
+class ListingPrinter {
 public:
-    Printer(Screen& screen, const ListingView& view)
+    ListingPrinter(Screen& screen, const ListingView& view)
         : screen_(screen), view_(view), listing_(view.listing) {}
 
     void print() {
@@ -188,7 +188,7 @@ private:
 } // namespace
 
 void print(Screen& screen, const ListingView& view) {
-    Printer(screen, view).print();
+    ListingPrinter(screen, view).print();
 }
 
 } // namespace perfplug

@@ -103,7 +103,7 @@ public:
 
     void finish(const perfplug_profile& profile) {
         if (!is_command_) return;
-        Listing listing = list_recording(host_, *catalog_, profile);
+        ProgramListing listing = list_recording(host_, *catalog_, profile);
         listing.machine = machine_;
         listing.order = order_;
         print(listing);
@@ -115,7 +115,7 @@ private:
         const std::vector<LoadedProgram> programs = fetch_all(operands);
         utsname system{};
         uname(&system);
-        Listing listing;
+        ProgramListing listing;
         listing.is_live = true;
         listing.machine = machine_named(system.machine);
         for (const auto& [program, withheld] : programs) {
@@ -126,7 +126,7 @@ private:
         print(listing);
     }
 
-    void print(Listing& listing) const {
+    void print(ProgramListing& listing) const {
         const char* annotated = host_.option("annotate");
         if (annotated) narrow_to(listing, annotated);
         if (host_.flag("json"))

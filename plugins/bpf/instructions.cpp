@@ -16,9 +16,9 @@ Bytes code_before_next_line(const Subprogram& function, uint64_t offset) {
 
 } // namespace
 
-std::vector<ListedInstruction> instructions_of(const ListedFunction& function,
-                                               const Listing& listing) {
-    std::vector<ListedInstruction> instructions;
+std::vector<ProgramInstruction> instructions_of(const ListedFunction& function,
+                                                const ProgramListing& listing) {
+    std::vector<ProgramInstruction> instructions;
     if (!function.details) return instructions;
     auto sampled = function.by_address.begin();
     for (size_t offset = 0; offset < function.details->code.size();) {

@@ -5,7 +5,7 @@
 
 namespace perfplug::bpf {
 
-struct ListedInstruction {
+struct ProgramInstruction {
     uint64_t address;
     Bytes bytes;
     std::string text; // empty where nothing disassembles it
@@ -14,7 +14,7 @@ struct ListedInstruction {
 };
 
 // None if the function's code is not known.
-std::vector<ListedInstruction> instructions_of(const ListedFunction& function,
-                                               const Listing& listing);
+std::vector<ProgramInstruction> instructions_of(const ListedFunction& function,
+                                                const ProgramListing& listing);
 
 } // namespace perfplug::bpf

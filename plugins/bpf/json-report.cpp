@@ -18,7 +18,7 @@ void add_source(JsonWriter& json, const SourceLine* source) {
               {"source", source ? source->text : json_null}});
 }
 
-void add_instruction(JsonWriter& json, const ListedInstruction& instruction) {
+void add_instruction(JsonWriter& json, const ProgramInstruction& instruction) {
     json.add_address("address", instruction.address);
     json.add({{"bytes", to_hex(instruction.bytes)}, {"text", text_or_null(instruction.text)}});
     add_source(json, instruction.source);
@@ -32,7 +32,7 @@ void add_live_members(JsonWriter& json, const Program& program) {
     json.add({{"runs", uint64_t{info.run_cnt}}, {"run_time_ns", uint64_t{info.run_time_ns}}});
 }
 
-void add_program(JsonWriter& json, const ListedProgram& program, const Listing& listing,
+void add_program(JsonWriter& json, const ListedProgram& program, const ProgramListing& listing,
                  bool with_instructions) {
     const Program* details = program.details;
     json.add({{"id", program.id ? program.id : json_null},
@@ -52,7 +52,7 @@ void add_program(JsonWriter& json, const ListedProgram& program, const Listing& 
                              [&](const auto& instruction) { add_instruction(json, instruction); });
     });
     const auto lines = listing.is_live ? all_lines(program) : hot_lines(program);
-    json.add_objects("lines", lines, [&](const ListedLine& line) {
+    json.add_objects("lines", lines, [&](const ProgramLine& line) {
         json.add("function", line.function->name);
         add_source(json, line.source);
         add_count(json, line.count);
@@ -61,7 +61,7 @@ void add_program(JsonWriter& json, const ListedProgram& program, const Listing& 
 
 } // namespace
 
-void print_json(const Host& host, const Listing& listing, bool with_instructions) {
+void print_json(const Host& host, const ProgramListing& listing, bool with_instructions) {
     JsonWriter json;
     json.add({{"event", listing.event ? listing.event : json_null},
               {"samples", listing.samples},

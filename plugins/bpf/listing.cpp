@@ -15,9 +15,9 @@ std::string short_name(std::string_view name) {
 }
 
 // Gathers a recording's programs, and counts stacks into them.
-class Counter {
+class SampleCounter {
 public:
-    Counter(const Host& host, Catalog& catalog) : host_(host), catalog_(catalog) {
+    SampleCounter(const Host& host, Catalog& catalog) : host_(host), catalog_(catalog) {
         for (const auto& [id, program] : catalog.programs())
             by_id_[id] = add(list_program(program));
         for (const auto& [key, code] : catalog.codes())
@@ -90,14 +90,14 @@ private:
 };
 
 // Adds up the entries of each line. Leaves them in order of function, file and number.
-std::vector<ListedLine> merged(std::vector<ListedLine> entries) {
-    const auto key = [](const ListedLine& line) {
+std::vector<ProgramLine> merged(std::vector<ProgramLine> entries) {
+    const auto key = [](const ProgramLine& line) {
         return std::tuple(line.function, std::string_view(line.source ? line.source->file : ""),
                           line.source ? line.source->number : 0);
     };
     std::ranges::stable_sort(entries, {}, key);
-    std::vector<ListedLine> lines;
-    for (const ListedLine& entry : entries) {
+    std::vector<ProgramLine> lines;
+    for (const ProgramLine& entry : entries) {
         if (!lines.empty() && key(lines.back()) == key(entry))
             lines.back().count += entry.count;
         else
@@ -134,9 +134,9 @@ ListedProgram list_program(const Program& program) {
     return listed;
 }
 
-Listing list_recording(const Host& host, Catalog& catalog, const perfplug_profile& profile) {
-    Listing listing;
-    Counter counter(host, catalog);
+ProgramListing list_recording(const Host& host, Catalog& catalog, const perfplug_profile& profile) {
+    ProgramListing listing;
+    SampleCounter counter(host, catalog);
     const perfplug_event* event = first_event(host, profile);
     listing.event = event ? event->name : nullptr;
     for (const perfplug_tally* tally : tallies_of(profile)) {
@@ -151,7 +151,7 @@ Listing list_recording(const Host& host, Catalog& catalog, const perfplug_profil
     return listing;
 }
 
-void narrow_to(Listing& listing, std::string_view name) {
+void narrow_to(ProgramListing& listing, std::string_view name) {
     const std::string wanted = short_name(name);
     std::string known;
     for (ListedProgram& program : listing.programs) {
@@ -167,20 +167,20 @@ void narrow_to(Listing& listing, std::string_view name) {
              known.empty() ? "there are none" : known);
 }
 
-std::vector<ListedLine> hot_lines(const ListedProgram& program) {
-    std::vector<ListedLine> entries;
+std::vector<ProgramLine> hot_lines(const ListedProgram& program) {
+    std::vector<ProgramLine> entries;
     for (const ListedFunction& function : program.functions)
         for (const auto& [address, count] : function.by_address)
             entries.push_back({&function, function.line_at(address), count});
-    std::vector<ListedLine> lines = merged(std::move(entries));
-    std::ranges::stable_sort(lines, std::greater(), [](const ListedLine& line) {
+    std::vector<ProgramLine> lines = merged(std::move(entries));
+    std::ranges::stable_sort(lines, std::greater(), [](const ProgramLine& line) {
         return std::pair(line.count.total, line.count.self);
     });
     return lines;
 }
 
-std::vector<ListedLine> all_lines(const ListedProgram& program) {
-    std::vector<ListedLine> entries;
+std::vector<ProgramLine> all_lines(const ListedProgram& program) {
+    std::vector<ProgramLine> entries;
     for (const ListedFunction& function : program.functions)
         if (function.details)
             for (const SourceLine& line : function.details->lines)

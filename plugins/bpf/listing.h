@@ -45,13 +45,13 @@ struct ListedProgram {
     uint64_t size() const;
 };
 
-struct ListedLine {
+struct ProgramLine {
     const ListedFunction* function;
     const SourceLine* source; // null for all of the function that has no line
     Count count;
 };
 
-struct Listing {
+struct ProgramListing {
     bool is_live = false;
     uint16_t machine = 0;
     std::endian order = std::endian::native;
@@ -62,14 +62,14 @@ struct Listing {
 
 ListedProgram list_program(const Program& program);
 
-Listing list_recording(const Host& host, Catalog& catalog, const perfplug_profile& profile);
+ProgramListing list_recording(const Host& host, Catalog& catalog, const perfplug_profile& profile);
 
 // Keeps only the programs or functions of that name, or the program of that id.
-void narrow_to(Listing& listing, std::string_view name);
+void narrow_to(ProgramListing& listing, std::string_view name);
 
 // The lines that have samples, the hottest first.
-std::vector<ListedLine> hot_lines(const ListedProgram& program);
+std::vector<ProgramLine> hot_lines(const ListedProgram& program);
 // Each line once, by function, file and number.
-std::vector<ListedLine> all_lines(const ListedProgram& program);
+std::vector<ProgramLine> all_lines(const ListedProgram& program);
 
 } // namespace perfplug::bpf

@@ -5,8 +5,8 @@
 
 namespace perfplug::bpf {
 
-void print_text(const Host& host, const Listing& listing);
-void print_annotated_text(const Host& host, const Listing& listing);
-void print_json(const Host& host, const Listing& listing, bool with_instructions);
+void print_text(const Host& host, const ProgramListing& listing);
+void print_annotated_text(const Host& host, const ProgramListing& listing);
+void print_json(const Host& host, const ProgramListing& listing, bool with_instructions);
 
 } // namespace perfplug::bpf

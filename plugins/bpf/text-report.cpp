@@ -11,9 +11,9 @@ namespace {
 constexpr size_t max_hot_lines = 20;
 
 // Columns as wide as their widest cell; `alignments` has a < or a > for each.
-class Table {
+class PlainTable {
 public:
-    explicit Table(std::string_view alignments) : alignments_(alignments) {}
+    explicit PlainTable(std::string_view alignments) : alignments_(alignments) {}
 
     void add(std::vector<std::string> cells) {
         for (std::string& cell : cells) cell = printable(cell);
@@ -72,10 +72,10 @@ std::string title_of(const ListedProgram& program) {
 
 void print_hot_lines(const Host& host, const ListedProgram& program, uint64_t samples) {
     host.print("\n{}\n", title_of(program));
-    const std::vector<ListedLine> lines = hot_lines(program);
-    Table table(">>><<<");
+    const std::vector<ProgramLine> lines = hot_lines(program);
+    PlainTable table(">>><<<");
     table.add({"share", "total", "self", "function", "line", "source"});
-    for (const ListedLine& line : std::span(lines).first(std::min(lines.size(), max_hot_lines)))
+    for (const ProgramLine& line : std::span(lines).first(std::min(lines.size(), max_hot_lines)))
         table.add({share(line.count.total, samples), std::to_string(line.count.total),
                    std::to_string(line.count.self), line.function->name, location_of(line.source),
                    source_text(line.source)});
@@ -85,13 +85,13 @@ void print_hot_lines(const Host& host, const ListedProgram& program, uint64_t sa
                    counted(lines.size() - max_hot_lines, "more line"));
 }
 
-void print_recording(const Host& host, const Listing& listing) {
+void print_recording(const Host& host, const ProgramListing& listing) {
     if (listing.programs.empty()) return host.print("The recording holds no BPF programs.\n");
     host.print("BPF code is in {} of {}{} ({}).\n\n", listing.samples_in_bpf,
                counted(listing.samples, "sample"),
                listing.event ? " of " + printable(listing.event) : "",
                share(listing.samples_in_bpf, listing.samples));
-    Table table(">>>><><");
+    PlainTable table(">>>><><");
     table.add({"share", "total", "self", "id", "type", "size", "name"});
     for (const ListedProgram& program : listing.programs)
         table.add({share(program.count.total, listing.samples), std::to_string(program.count.total),
@@ -112,7 +112,7 @@ void print_loaded(const Host& host, const ListedProgram& program) {
     host.print("  {} bytes translated, {} JITed; maps:{}\n", info.xlated_prog_len, program.size(),
                maps.empty() ? " none" : maps);
     if (info.run_cnt) host.print("  {} in {} ns\n", counted(info.run_cnt, "run"), info.run_time_ns);
-    Table table("<><<<");
+    PlainTable table("<><<<");
     for (const ListedFunction& function : program.functions) {
         const SourceLine* first = function.line_at(function.address);
         table.add({fmt::format("{:x}", function.address), std::to_string(function.size),
@@ -121,10 +121,11 @@ void print_loaded(const Host& host, const ListedProgram& program) {
     table.print(host);
 }
 
-void print_instructions(const Host& host, const ListedFunction& function, const Listing& listing) {
-    const std::vector<ListedInstruction> instructions = instructions_of(function, listing);
+void print_instructions(const Host& host, const ListedFunction& function,
+                        const ProgramListing& listing) {
+    const std::vector<ProgramInstruction> instructions = instructions_of(function, listing);
     if (instructions.empty()) return host.print("  Its code is not known.\n");
-    Table table(">><");
+    PlainTable table(">><");
     table.add({"total", "self"});
     std::string last_heading;
     for (const auto& [address, bytes, text, source, count] : instructions) {
@@ -140,7 +141,7 @@ void print_instructions(const Host& host, const ListedFunction& function, const 
 
 } // namespace
 
-void print_text(const Host& host, const Listing& listing) {
+void print_text(const Host& host, const ProgramListing& listing) {
     if (!listing.is_live) return print_recording(host, listing);
     if (listing.programs.empty()) host.print("No BPF programs are loaded.\n");
     for (const ListedProgram& program : listing.programs) {
@@ -149,7 +150,7 @@ void print_text(const Host& host, const Listing& listing) {
     }
 }
 
-void print_annotated_text(const Host& host, const Listing& listing) {
+void print_annotated_text(const Host& host, const ProgramListing& listing) {
     const char* gap = "";
     for (const ListedProgram& program : listing.programs) {
         for (const ListedFunction& function : program.functions) {

@@ -23,7 +23,7 @@ uint64_t offset_of(const perfplug_frame& frame) {
 
 } // namespace
 
-uint64_t Locations::Mapping::address_of(uint64_t offset) const {
+uint64_t Locations::BinaryMapping::address_of(uint64_t offset) const {
     return is_file(*module) ? id * room_for_a_file + offset : offset;
 }
 
@@ -37,15 +37,16 @@ uint32_t Locations::id_of_place(const perfplug_frame& frame) {
 }
 
 uint64_t Locations::function_id(const perfplug_symbol& symbol) {
-    const Function function{strings_.index(symbol.name),
-                            strings_.index(symbol.linkage_name ? symbol.linkage_name : symbol.name),
-                            strings_.index(symbol.file)};
+    const FunctionKey function{
+        strings_.index(symbol.name),
+        strings_.index(symbol.linkage_name ? symbol.linkage_name : symbol.name),
+        strings_.index(symbol.file)};
     const auto [entry, is_new] = function_ids_.try_emplace(function, functions_.size() + 1);
     if (is_new) functions_.push_back(function);
     return entry->second;
 }
 
-Locations::Mapping& Locations::mapping_of(const perfplug_module& module) {
+Locations::BinaryMapping& Locations::mapping_of(const perfplug_module& module) {
     uint32_t& id = by_module_[module.id];
     if (!id) {
         id = mappings_.size() + 1;
@@ -54,35 +55,35 @@ Locations::Mapping& Locations::mapping_of(const perfplug_module& module) {
     return mappings_[id - 1];
 }
 
-void Locations::write_location(proto::Builder<proto::Profile>& profile, FrameId id) {
+void Locations::write_location(proto::Builder<proto::ProfileField>& profile, FrameId id) {
     const perfplug_frame& frame = host_.frame(id);
     const perfplug_symbol& innermost = host_.symbol(id, PERFPLUG_LINES);
     const uint64_t offset = offset_of(frame);
 
-    proto::Builder<proto::Location> location(profile, proto::Profile::location);
-    location.add_uint64(proto::Location::id, id_of(id));
+    proto::Builder<proto::LocationField> location(profile, proto::ProfileField::location);
+    location.add_uint64(proto::LocationField::id, id_of(id));
     if (frame.module) {
-        Mapping& mapping = mapping_of(*frame.module);
+        BinaryMapping& mapping = mapping_of(*frame.module);
         mapping.lowest = std::min(mapping.lowest, offset);
         mapping.highest = std::max(mapping.highest, offset);
         mapping.locations += 1;
         mapping.has_functions |= innermost.name != nullptr;
         mapping.has_lines |= innermost.line != 0;
-        location.add_uint64(proto::Location::mapping_id, mapping.id);
-        location.add_uint64(proto::Location::address, mapping.address_of(offset));
+        location.add_uint64(proto::LocationField::mapping_id, mapping.id);
+        location.add_uint64(proto::LocationField::address, mapping.address_of(offset));
     } else {
-        location.add_uint64(proto::Location::address, offset);
+        location.add_uint64(proto::LocationField::address, offset);
     }
     for (const perfplug_symbol* symbol = &innermost; symbol; symbol = symbol->inlined_into) {
         if (!symbol->name) continue;
-        proto::Builder<proto::Line> line(location, proto::Location::line);
-        line.add_uint64(proto::Line::function_id, function_id(*symbol));
-        line.add_uint64(proto::Line::line, symbol->line);
+        proto::Builder<proto::LineField> line(location, proto::LocationField::line);
+        line.add_uint64(proto::LineField::function_id, function_id(*symbol));
+        line.add_uint64(proto::LineField::line, symbol->line);
     }
 }
 
 // A user file's mapping spans only the pages that were seen: pprof picks a segment by its offset.
-MappedRange Locations::range_of(const Mapping& mapping) const {
+MappedRange Locations::range_of(const BinaryMapping& mapping) const {
     const perfplug_module& module = *mapping.module;
     const uint64_t first = mapping.lowest & ~(page_size - 1);
     const uint64_t end = (mapping.highest | (page_size - 1)) + 1;
@@ -94,10 +95,11 @@ MappedRange Locations::range_of(const Mapping& mapping) const {
             is_file(module) ? first : 0};
 }
 
-void Locations::write_mapping(proto::Builder<proto::Profile>& profile, const Mapping& mapping) {
-    using Field = proto::Mapping;
+void Locations::write_mapping(proto::Builder<proto::ProfileField>& profile,
+                              const BinaryMapping& mapping) {
+    using Field = proto::MappingField;
     const MappedRange range = range_of(mapping);
-    proto::Builder<Field> message(profile, proto::Profile::mapping);
+    proto::Builder<Field> message(profile, proto::ProfileField::mapping);
     message.add_uint64(Field::id, mapping.id);
     message.add_uint64(Field::memory_start, range.start);
     message.add_uint64(Field::memory_limit, range.limit);
@@ -110,21 +112,21 @@ void Locations::write_mapping(proto::Builder<proto::Profile>& profile, const Map
         message.add_bool(field, mapping.has_lines);
 }
 
-void Locations::write(proto::Builder<proto::Profile>& profile) {
+void Locations::write(proto::Builder<proto::ProfileField>& profile) {
     for (const FrameId frame : locations_) write_location(profile, frame);
 
     // Readers take the first mapping for the main program.
-    std::ranges::stable_sort(mappings_, std::greater(), [](const Mapping& mapping) {
+    std::ranges::stable_sort(mappings_, std::greater(), [](const BinaryMapping& mapping) {
         return std::pair(is_program(*mapping.module), mapping.locations);
     });
-    for (const Mapping& mapping : mappings_) write_mapping(profile, mapping);
+    for (const BinaryMapping& mapping : mappings_) write_mapping(profile, mapping);
 
     for (uint64_t id = 0; const auto& [name, system_name, file] : functions_) {
-        proto::Builder<proto::Function> function(profile, proto::Profile::function);
-        function.add_uint64(proto::Function::id, ++id);
-        function.add_uint64(proto::Function::name, name);
-        function.add_uint64(proto::Function::system_name, system_name);
-        function.add_uint64(proto::Function::filename, file);
+        proto::Builder<proto::FunctionField> function(profile, proto::ProfileField::function);
+        function.add_uint64(proto::FunctionField::id, ++id);
+        function.add_uint64(proto::FunctionField::name, name);
+        function.add_uint64(proto::FunctionField::system_name, system_name);
+        function.add_uint64(proto::FunctionField::filename, file);
     }
 }
 

@@ -26,10 +26,10 @@ public:
     }
 
     // Once all samples have been seen.
-    void write(proto::Builder<proto::Profile>& profile);
+    void write(proto::Builder<proto::ProfileField>& profile);
 
 private:
-    struct Mapping {
+    struct BinaryMapping {
         uint64_t id = 0;
         const perfplug_module* module = nullptr;
         uint64_t lowest = UINT64_MAX, highest = 0; // offsets
@@ -38,23 +38,23 @@ private:
 
         uint64_t address_of(uint64_t offset) const;
     };
-    using Function = std::tuple<uint64_t, uint64_t, uint64_t>; // name, system name, file
+    using FunctionKey = std::tuple<uint64_t, uint64_t, uint64_t>; // name, system name, file
 
     uint32_t id_of_place(const perfplug_frame& frame);
     uint64_t function_id(const perfplug_symbol& symbol);
-    Mapping& mapping_of(const perfplug_module& module);
-    MappedRange range_of(const Mapping& mapping) const;
-    void write_location(proto::Builder<proto::Profile>& profile, FrameId id);
-    void write_mapping(proto::Builder<proto::Profile>& profile, const Mapping& mapping);
+    BinaryMapping& mapping_of(const perfplug_module& module);
+    MappedRange range_of(const BinaryMapping& mapping) const;
+    void write_location(proto::Builder<proto::ProfileField>& profile, FrameId id);
+    void write_mapping(proto::Builder<proto::ProfileField>& profile, const BinaryMapping& mapping);
 
     Host host_;
     StringTable& strings_;
     const KernelImages& kernel_images_;
     IdTable<uint32_t> by_frame_, by_place_, by_module_;
     std::vector<FrameId> locations_;
-    std::vector<Mapping> mappings_;
-    std::vector<Function> functions_;
-    HashMap<Function, uint64_t> function_ids_;
+    std::vector<BinaryMapping> mappings_;
+    std::vector<FunctionKey> functions_;
+    HashMap<FunctionKey, uint64_t> function_ids_;
 };
 
 } // namespace perfplug

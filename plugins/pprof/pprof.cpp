@@ -41,7 +41,7 @@ public:
         }
         locations_.write(message_);
         for (const std::string& text : strings_.table())
-            message_.add_string(proto::Profile::string_table, text);
+            message_.add_string(proto::ProfileField::string_table, text);
         flush();
         gzip_.finish();
     }
@@ -52,19 +52,20 @@ private:
         batch_.clear();
     }
 
-    void write_type(proto::Profile field, const perfplug_event& event) {
-        proto::Builder<proto::ValueType> type(message_, field);
-        type.add_uint64(proto::ValueType::type, strings_.index(event.name));
-        type.add_uint64(proto::ValueType::unit, strings_.index(weight_unit(profile_, event)));
+    void write_type(proto::ProfileField field, const perfplug_event& event) {
+        proto::Builder<proto::ValueTypeField> type(message_, field);
+        type.add_uint64(proto::ValueTypeField::type, strings_.index(event.name));
+        type.add_uint64(proto::ValueTypeField::unit, strings_.index(weight_unit(profile_, event)));
     }
 
     void write_header(uint64_t duration) {
-        for (const perfplug_event* event : events_) write_type(proto::Profile::sample_type, *event);
+        for (const perfplug_event* event : events_)
+            write_type(proto::ProfileField::sample_type, *event);
         const perfplug_event& first = *events_.front();
-        message_.add_uint64(proto::Profile::default_sample_type, strings_.index(first.name));
-        write_type(proto::Profile::period_type, first);
-        message_.add_uint64(proto::Profile::period, mean_weight(profile_, first));
-        message_.add_uint64(proto::Profile::duration_nanos, duration);
+        message_.add_uint64(proto::ProfileField::default_sample_type, strings_.index(first.name));
+        write_type(proto::ProfileField::period_type, first);
+        message_.add_uint64(proto::ProfileField::period, mean_weight(profile_, first));
+        message_.add_uint64(proto::ProfileField::duration_nanos, duration);
     }
 
     void write_sample(const perfplug_tally& tally) {
@@ -72,16 +73,16 @@ private:
         for (const FrameId frame : frames_of(*tally.stack))
             numbers_.push_back(locations_.id_of(frame));
         sample_.clear();
-        proto::Builder<proto::Sample> sample(sample_);
-        sample.add_packed_uint64(proto::Sample::location_id, numbers_.begin(), numbers_.end());
+        proto::Builder<proto::SampleField> sample(sample_);
+        sample.add_packed_uint64(proto::SampleField::location_id, numbers_.begin(), numbers_.end());
 
         numbers_.clear();
         for (const perfplug_event* event : events_)
             numbers_.push_back(event == tally.event ? tally.weight : 0);
-        sample.add_packed_uint64(proto::Sample::value, numbers_.begin(), numbers_.end());
+        sample.add_packed_uint64(proto::SampleField::value, numbers_.begin(), numbers_.end());
 
         sample_ += labels_of(*tally.thread, *tally.stack);
-        message_.add_message(proto::Profile::sample, sample_);
+        message_.add_message(proto::ProfileField::sample, sample_);
     }
 
     const std::string& labels_of(const perfplug_thread& thread, const perfplug_stack& stack) {
@@ -89,16 +90,16 @@ private:
         std::string& labels = labels_[thread.id][is_unsampled(stack) ? std::size(all_verdicts)
                                                                      : size_t(verdict.verdict)];
         if (!labels.empty()) return labels;
-        proto::Builder<proto::Sample> sample(labels);
-        const auto add = [&](const char* key, proto::Label field, int64_t value) {
-            proto::Builder<proto::Label> label(sample, proto::Sample::label);
-            label.add_uint64(proto::Label::key, strings_.index(key));
+        proto::Builder<proto::SampleField> sample(labels);
+        const auto add = [&](const char* key, proto::LabelField field, int64_t value) {
+            proto::Builder<proto::LabelField> label(sample, proto::SampleField::label);
+            label.add_uint64(proto::LabelField::key, strings_.index(key));
             label.add_int64(field, value);
         };
-        add("comm", proto::Label::str, int64_t(strings_.index(thread.comm)));
-        add("pid", proto::Label::num, thread.pid);
-        add("tid", proto::Label::num, thread.tid);
-        add("verdict", proto::Label::str,
+        add("comm", proto::LabelField::str, int64_t(strings_.index(thread.comm)));
+        add("pid", proto::LabelField::num, thread.pid);
+        add("tid", proto::LabelField::num, thread.tid);
+        add("verdict", proto::LabelField::str,
             int64_t(strings_.index(verdict_key(stack.verdict, stack.reason))));
         return labels;
     }
@@ -111,7 +112,7 @@ private:
     IdTable<std::array<std::string, std::size(all_verdicts) + 1>> labels_; // encoded, by thread
     std::vector<uint64_t> numbers_;
     std::string sample_, batch_;
-    proto::Builder<proto::Profile> message_{batch_};
+    proto::Builder<proto::ProfileField> message_{batch_};
 };
 
 class Pprof {

@@ -8,7 +8,7 @@ namespace perfplug::proto {
 
 using Tag = protozero::pbf_tag_type;
 
-enum class Profile : Tag {
+enum class ProfileField : Tag {
     sample_type = 1,
     sample = 2,
     mapping = 3,
@@ -20,10 +20,10 @@ enum class Profile : Tag {
     period = 12,
     default_sample_type = 14,
 };
-enum class ValueType : Tag { type = 1, unit = 2 };
-enum class Sample : Tag { location_id = 1, value = 2, label = 3 };
-enum class Label : Tag { key = 1, str = 2, num = 3 };
-enum class Mapping : Tag {
+enum class ValueTypeField : Tag { type = 1, unit = 2 };
+enum class SampleField : Tag { location_id = 1, value = 2, label = 3 };
+enum class LabelField : Tag { key = 1, str = 2, num = 3 };
+enum class MappingField : Tag {
     id = 1,
     memory_start = 2,
     memory_limit = 3,
@@ -35,9 +35,9 @@ enum class Mapping : Tag {
     has_line_numbers = 9,
     has_inline_frames = 10,
 };
-enum class Location : Tag { id = 1, mapping_id = 2, address = 3, line = 4 };
-enum class Line : Tag { function_id = 1, line = 2 };
-enum class Function : Tag { id = 1, name = 2, system_name = 3, filename = 4 };
+enum class LocationField : Tag { id = 1, mapping_id = 2, address = 3, line = 4 };
+enum class LineField : Tag { function_id = 1, line = 2 };
+enum class FunctionField : Tag { id = 1, name = 2, system_name = 3, filename = 4 };
 
 template <class Message>
 using Builder = protozero::pbf_builder<Message>;

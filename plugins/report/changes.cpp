@@ -61,7 +61,7 @@ public:
     NoiseTest(const Summary& before, const Summary& after, bool is_absolute, size_t figures)
         : before_(before), after_(after), is_absolute_(is_absolute), figures_(double(figures)) {}
 
-    Step step(const Change& change, Measure measure) const {
+    ShareChange step(const Change& change, Measure measure) const {
         const auto share_in = [&](const Summary& side, const Share* share) {
             return share ? double(measured(share->cost, measure).weight) / double(side.all.weight)
                          : 0;
@@ -87,14 +87,15 @@ private:
 };
 
 // That of the chosen measure, unless only the other one really changed.
-const Step& telling_step(const Change& change, Measure measure) {
-    const Step& chosen = change.step(measure);
-    const Step& other = change.step(measure == Measure::self ? Measure::total : Measure::self);
+const ShareChange& telling_step(const Change& change, Measure measure) {
+    const ShareChange& chosen = change.step(measure);
+    const ShareChange& other =
+        change.step(measure == Measure::self ? Measure::total : Measure::self);
     return chosen.is_noise && !other.is_noise ? other : chosen;
 }
 
 Trend trend_of(const Change& change, Measure measure) {
-    const Step& step = telling_step(change, measure);
+    const ShareChange& step = telling_step(change, measure);
     if (step.is_noise) return Trend::noise;
     if (!change.before) return Trend::appeared;
     if (!change.after) return Trend::vanished;
@@ -120,7 +121,7 @@ std::vector<Change> compare(const Side& before, const Side& after, const Setting
 
 bool is_past_threshold(const Change& change, const Settings& settings) {
     constexpr double rounding = 1e-12;
-    const Step& step = change.step(settings.measure);
+    const ShareChange& step = change.step(settings.measure);
     return settings.threshold && !step.is_noise && step.growth() > *settings.threshold + rounding;
 }
 

@@ -16,7 +16,7 @@ struct Side {
 };
 
 // Of one measure. Shares run from 0 to 1; with --absolute, both are of the old recording's whole.
-struct Step {
+struct ShareChange {
     double before = 0, after = 0;
     bool is_noise = true;
 
@@ -28,12 +28,14 @@ enum class Trend { grew, shrank, appeared, vanished, noise };
 
 struct Change {
     const Share *before = nullptr, *after = nullptr; // one may be null
-    Step self = {}, total = {};
+    ShareChange self = {}, total = {};
     Trend trend = Trend::noise;
 
     const Share& share() const { return after ? *after : *before; }
     double size() const { return std::max(std::abs(self.growth()), std::abs(total.growth())); }
-    const Step& step(Measure measure) const { return measure == Measure::self ? self : total; }
+    const ShareChange& step(Measure measure) const {
+        return measure == Measure::self ? self : total;
+    }
 };
 
 // By trend, and then largest first. They point into the sides.

@@ -20,7 +20,7 @@ void add_subject(JsonWriter& json, const Share& share, const Grouping& grouping)
     if (grouping.has(Key::thread)) json.add("tid", subject.tid);
 }
 
-void add_step(JsonWriter& json, std::string_view key, const Step& step) {
+void add_step(JsonWriter& json, std::string_view key, const ShareChange& step) {
     json.add_object(
         key, {{"old", 100 * step.before}, {"new", 100 * step.after}, {"noise", step.is_noise}});
 }

@@ -24,9 +24,9 @@ double trusted_share(const Summary& summary) {
     return double(summary.trusted_samples) / double(std::max<uint64_t>(summary.samples(), 1));
 }
 
-class Report {
+class ReportCommand {
 public:
-    explicit Report(Host host) : host_(host), settings_(host) {}
+    explicit ReportCommand(Host host) : host_(host), settings_(host) {}
 
     void command(Operands) {
         const char* old_path = settings_.old_path;
@@ -117,7 +117,7 @@ private:
         for (const Change& change : changes) {
             if (!is_past_threshold(change, settings_)) continue;
             const SubjectColumns columns(settings_.grouping, std::array{&change.share()});
-            const Step& step = change.step(settings_.measure);
+            const ShareChange& step = change.step(settings_.measure);
             host_.say(PERFPLUG_WARNING,
                       "{} grew from {:.1f}% to {:.1f}%; --threshold allows {:g} points",
                       columns.text(change.share(), settings_.grouping.keys.back()),
@@ -136,7 +136,7 @@ private:
 } // namespace
 } // namespace perfplug
 
-const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Report>({
+const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::ReportCommand>({
     .name = "report",
     .summary = "list what is hot, who calls it, or what changed since another recording",
     .options = perfplug::report_options,

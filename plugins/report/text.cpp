@@ -69,7 +69,7 @@ Table::Cell level_cell(double share) {
     return {share == 1 ? "100%" : share < 0.001 ? "<0.1%" : fmt::format("{:.1f}%", 100 * share)};
 }
 
-Table::Cell growth_cell(const Step& step) {
+Table::Cell growth_cell(const ShareChange& step) {
     const std::string text = fmt::format("{:+.1f}%", 100 * step.growth());
     if (step.is_noise) return {'~' + text, Ink::faint};
     return {text, step.growth() > 0 ? Ink::red : Ink::green};

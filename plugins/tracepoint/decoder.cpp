@@ -26,14 +26,14 @@ char* EventDecoder::name_address(void* decoder, unsigned long long* address, cha
     return nullptr;
 }
 
-const Format* EventDecoder::format_of(const perfplug_event& event) const {
+const EventFormat* EventDecoder::format_of(const perfplug_event& event) const {
     return event.type == PERF_TYPE_TRACEPOINT ? formats_.find(event.config) : nullptr;
 }
 
-const Format* EventDecoder::load(const perfplug_sample& sample) {
+const EventFormat* EventDecoder::load(const perfplug_sample& sample) {
     const perfplug_event& event = *sample.event;
     if (event.type != PERF_TYPE_TRACEPOINT) return nullptr;
-    const Format* format = format_of(event);
+    const EventFormat* format = format_of(event);
     const Bytes raw = bytes_of(sample.raw, sample.raw_size);
     if (format && payload_.load(format->event, raw, order_, sample.cpu)) return format;
 
@@ -45,7 +45,7 @@ const Format* EventDecoder::load(const perfplug_sample& sample) {
     return nullptr;
 }
 
-std::string_view EventDecoder::text(const Format& format) {
+std::string_view EventDecoder::text(const EventFormat& format) {
     if (const auto text = printer_.print(format.event, format.guard, payload_)) return *text;
     ++problems_[format.name].unprinted;
     return printer_.list_fields(format.event, payload_);

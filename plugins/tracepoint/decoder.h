@@ -14,13 +14,13 @@ public:
     EventDecoder& operator=(const EventDecoder&) = delete;
 
     // Null for what is no tracepoint, or has no usable format.
-    const Format* format_of(const perfplug_event& event) const;
+    const EventFormat* format_of(const perfplug_event& event) const;
 
     // Puts the sample into payload(). Null if it has none, or a damaged one.
-    const Format* load(const perfplug_sample& sample);
+    const EventFormat* load(const perfplug_sample& sample);
     Payload& payload() { return payload_; }
     // Of the sample that was loaded last.
-    std::string_view text(const Format& format);
+    std::string_view text(const EventFormat& format);
 
     void report_problems() const;
 
@@ -37,7 +37,7 @@ private:
     std::endian order_;
     Formats formats_;
     Payload payload_;
-    Printer printer_;
+    PayloadPrinter printer_;
     std::map<std::string, Problems> problems_; // by event
 };
 

@@ -39,7 +39,7 @@ public:
     }
 
 private:
-    void print_fields(const perfplug_event& event, const Format* format) const {
+    void print_fields(const perfplug_event& event, const EventFormat* format) const {
         if (!format)
             return host_.say(PERFPLUG_WARNING, "the recording lacks the format of {}", event.name);
         for (const Field* field : fields_of(format->event))

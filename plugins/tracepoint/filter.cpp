@@ -92,11 +92,11 @@ std::string translate(const Condition& condition, tep_event& event) {
 
 } // namespace
 
-bool has_field(const Format& format, const std::string& name) {
+bool has_field(const EventFormat& format, const std::string& name) {
     return name == cpu_field || tep_find_any_field(&format.event, name.c_str());
 }
 
-Filter::Filter(const Condition& condition, const Format& format)
+FieldFilter::FieldFilter(const Condition& condition, const EventFormat& format)
     : filter_(tep_filter_alloc(format.event.tep)) {
     if (!filter_) throw std::bad_alloc();
     const std::string text =
@@ -105,7 +105,7 @@ Filter::Filter(const Condition& condition, const Format& format)
         fail_usage("--where: libtraceevent can't apply it to {}", format.name);
 }
 
-bool Filter::matches(Payload& payload) const {
+bool FieldFilter::matches(Payload& payload) const {
     return tep_filter_match(filter_.get(), &payload.record()) == TEP_ERRNO__FILTER_MATCH;
 }
 

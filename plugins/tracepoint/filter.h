@@ -8,13 +8,13 @@
 namespace perfplug::tracepoint {
 
 // Counts CPU, which libtraceevent's filter gives to every event.
-bool has_field(const Format& format, const std::string& name);
+bool has_field(const EventFormat& format, const std::string& name);
 
-class Filter {
+class FieldFilter {
 public:
     // A comparison of a field that the event lacks is false. Throws a UsageError if one doesn't
     // suit its field.
-    Filter(const Condition& condition, const Format& format);
+    FieldFilter(const Condition& condition, const EventFormat& format);
 
     bool matches(Payload& payload) const;
 

@@ -64,10 +64,10 @@ bool Formats::add(const TracingData::Format& source) {
     const bool has_print = source.text.find(print_heading) != std::string_view::npos;
     if (has_print && (event->flags & TEP_EVENT_FL_FAILED)) return false;
     const std::string name = printable(fmt::format("{}:{}", event->system, event->name));
-    return by_id_.emplace(event->id, Format{*event, name, PrintGuard(*event)}).second;
+    return by_id_.emplace(event->id, EventFormat{*event, name, PrintGuard(*event)}).second;
 }
 
-const Format* Formats::find(uint64_t id) const {
+const EventFormat* Formats::find(uint64_t id) const {
     const auto found = by_id_.find(id);
     return found == by_id_.end() ? nullptr : &found->second;
 }

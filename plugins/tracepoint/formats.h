@@ -11,7 +11,7 @@
 
 namespace perfplug::tracepoint {
 
-struct Format {
+struct EventFormat {
     tep_event& event;
     std::string name; // system:event, safe to print
     PrintGuard guard;
@@ -24,7 +24,7 @@ public:
 
     tep_handle& handle() { return *tep_; }
     // By the id that is the event's `config`. Null if the format is absent or damaged.
-    const Format* find(uint64_t id) const;
+    const EventFormat* find(uint64_t id) const;
 
 private:
     void add_all(std::vector<TracingData::Format> sources);
@@ -32,7 +32,7 @@ private:
 
     TepHandle tep_;
     std::optional<LibraryPlugins> plugins_;
-    std::map<uint64_t, Format> by_id_;
+    std::map<uint64_t, EventFormat> by_id_;
 };
 
 } // namespace perfplug::tracepoint

@@ -7,19 +7,19 @@ namespace {
 constexpr uint32_t idle_task = 0;
 constexpr uint64_t exited_states = 0x10 | 0x20; // EXIT_DEAD, EXIT_ZOMBIE
 
-const Field* number_field(const Format& format, const char* name) {
+const Field* number_field(const EventFormat& format, const char* name) {
     const Field* field = tep_find_field(&format.event, name);
     return field && is_number(*field) ? field : nullptr;
 }
 
 } // namespace
 
-bool OffCpu::can_weigh(const Format& format) {
+bool OffCpu::can_weigh(const EventFormat& format) {
     return format.name == "sched:sched_switch" && number_field(format, "prev_pid") &&
            number_field(format, "prev_state") && number_field(format, "next_pid");
 }
 
-OffCpu::OffCpu(Host host, EventDecoder& decoder, const Format& switches, std::endian order)
+OffCpu::OffCpu(Host host, EventDecoder& decoder, const EventFormat& switches, std::endian order)
     : decoder_(decoder),
       switches_(switches),
       prev_pid_(*number_field(switches, "prev_pid")),

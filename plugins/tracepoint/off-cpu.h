@@ -13,9 +13,9 @@ public:
         "perf record -g -e sched:sched_switch --switch-events, or with -a";
 
     // Whether this is sched_switch, with the fields that we need.
-    static bool can_weigh(const Format& format);
+    static bool can_weigh(const EventFormat& format);
 
-    OffCpu(Host host, EventDecoder& decoder, const Format& switches, std::endian order);
+    OffCpu(Host host, EventDecoder& decoder, const EventFormat& switches, std::endian order);
 
     // For a switch in the decoder's payload that the filters kept. False if it starts no wait.
     bool begin_wait(const perfplug_sample& sample);
@@ -25,7 +25,7 @@ public:
 
 private:
     EventDecoder& decoder_;
-    const Format& switches_;
+    const EventFormat& switches_;
     const Field &prev_pid_, &prev_state_, &next_pid_;
     Waits waits_;
 };

@@ -25,20 +25,20 @@ TepHandle make_tep_handle() {
     return tep;
 }
 
-Printer::Printer() : probe_owner_(make_tep_handle()) {
+PayloadPrinter::PayloadPrinter() : probe_owner_(make_tep_handle()) {
     tep_parse_format(probe_owner_.get(), &probe_, probe_format.data(), probe_format.size(), "");
     if (!probe_ || !probe_->print_fmt.args) throw std::bad_alloc();
     trace_seq_init(&text_);
 }
 
-std::optional<std::string_view> Printer::print(tep_event& event, const PrintGuard& guard,
-                                               Payload& payload) {
+std::optional<std::string_view> PayloadPrinter::print(tep_event& event, const PrintGuard& guard,
+                                                      Payload& payload) {
     const auto value_of = [&](tep_print_arg& operand) { return evaluate(operand, event, payload); };
     if (!guard.allows(std::cref(value_of))) return std::nullopt;
     return run_format(event, payload);
 }
 
-std::string_view Printer::list_fields(const tep_event& event, const Payload& payload) {
+std::string_view PayloadPrinter::list_fields(const tep_event& event, const Payload& payload) {
     trace_seq_reset(&text_);
     for (const Field* field = event.format.fields; field; field = field->next) {
         perfplug_value value{};
@@ -53,7 +53,7 @@ std::string_view Printer::list_fields(const tep_event& event, const Payload& pay
     return text();
 }
 
-std::string_view Printer::run_format(tep_event& event, Payload& payload) {
+std::string_view PayloadPrinter::run_format(tep_event& event, Payload& payload) {
     trace_seq_reset(&text_);
     tep_print_event(event.tep, &text_, &payload.record(), "%s", TEP_PRINT_INFO);
     return text();
@@ -61,7 +61,7 @@ std::string_view Printer::run_format(tep_event& event, Payload& payload) {
 
 // Only libtraceevent knows exactly what it will compute, and it has no call that evaluates an
 // expression. So the event borrows the probe's format, with the expression as its argument.
-uint64_t Printer::evaluate(tep_print_arg& expression, tep_event& event, Payload& payload) {
+uint64_t PayloadPrinter::evaluate(tep_print_arg& expression, tep_event& event, Payload& payload) {
     std::swap(*probe_->print_fmt.args, expression); // not a copy: evaluation may rewrite it
     const tep_print_fmt own_format = std::exchange(event.print_fmt, probe_->print_fmt);
     const tep_event_handler_func own_handler = std::exchange(event.handler, nullptr);
@@ -73,7 +73,7 @@ uint64_t Printer::evaluate(tep_print_arg& expression, tep_event& event, Payload&
 }
 
 // As perf does, ends at a NUL that %c printed.
-std::string_view Printer::text() const {
+std::string_view PayloadPrinter::text() const {
     if (text_.state != TRACE_SEQ__GOOD) throw std::bad_alloc();
     return {text_.buffer, strnlen(text_.buffer, text_.len)};
 }

@@ -17,12 +17,12 @@ using TepHandle = Handle<tep_handle, tep_free>;
 TepHandle make_tep_handle();
 
 // Text lasts until the next call.
-class Printer {
+class PayloadPrinter {
 public:
-    Printer();
-    Printer(const Printer&) = delete;
-    Printer& operator=(const Printer&) = delete;
-    ~Printer() { trace_seq_destroy(&text_); }
+    PayloadPrinter();
+    PayloadPrinter(const PayloadPrinter&) = delete;
+    PayloadPrinter& operator=(const PayloadPrinter&) = delete;
+    ~PayloadPrinter() { trace_seq_destroy(&text_); }
 
     // By the event's own format, unless its guard objects.
     std::optional<std::string_view> print(tep_event& event, const PrintGuard& guard,

@@ -12,7 +12,7 @@ namespace perfplug::tracepoint {
 namespace {
 
 // A format doesn't give units, so they go by the kernel's habits of naming.
-const char* unit_of(const Format& format, std::string_view field) {
+const char* unit_of(const EventFormat& format, std::string_view field) {
     if (field.find("bytes") != std::string_view::npos) return "bytes";
     const bool is_scheduler_time =
         format.name.starts_with("sched:sched_stat_") && (field == "runtime" || field == "delay");
@@ -27,7 +27,7 @@ bool is_chosen(const Host& host, const perfplug_event& event) {
            });
 }
 
-std::string describe_fields(const Format& format) {
+std::string describe_fields(const EventFormat& format) {
     std::string text = format.name + " has";
     for (const Field* field = format.event.format.fields; field; field = field->next)
         text += fmt::format(" {}{}", field->name, field->next ? "," : "");
@@ -39,9 +39,9 @@ std::string describe_fields(const Format& format) {
 Selection::Selection(Host host, EventDecoder& decoder, const perfplug_recording& recording,
                      const std::optional<Condition>& where)
     : host_(host), decoder_(decoder), where_(where) {
-    std::vector<const Format*> formats;
+    std::vector<const EventFormat*> formats;
     for (const perfplug_event* event : events_of(recording)) {
-        const Format* format = decoder.format_of(*event);
+        const EventFormat* format = decoder.format_of(*event);
         if (format && is_chosen(host, *event)) formats.push_back(format);
     }
     if (where_) check_names(formats);
@@ -50,24 +50,24 @@ Selection::Selection(Host host, EventDecoder& decoder, const perfplug_recording&
         if (is_chosen(host, *event)) rule_for(*event);
 }
 
-void Selection::check_names(std::span<const Format* const> formats) const {
+void Selection::check_names(std::span<const EventFormat* const> formats) const {
     if (formats.empty())
         fail_usage("--where needs a tracepoint whose format is known, among the events chosen");
     for (const Comparison* comparison : comparisons_in(*where_)) {
-        const auto has_it = [&](const Format* format) {
+        const auto has_it = [&](const EventFormat* format) {
             return has_field(*format, comparison->field);
         };
         if (std::ranges::any_of(formats, has_it)) continue;
         std::string known;
-        for (const Format* format : formats) known += describe_fields(*format) + "; ";
+        for (const EventFormat* format : formats) known += describe_fields(*format) + "; ";
         fail_usage("--where: there is no field {}; {}all have common_pid and CPU",
                    comparison->field, known);
     }
 }
 
-void Selection::offer_weights(std::span<const Format* const> formats, std::endian order) {
+void Selection::offer_weights(std::span<const EventFormat* const> formats, std::endian order) {
     std::set<std::string_view> offered;
-    for (const Format* format : formats) {
+    for (const EventFormat* format : formats) {
         if (OffCpu::can_weigh(*format) && offered.insert(Waits::weight_name).second &&
             host_.offer_weight(Waits::weight_name, "nanoseconds"))
             off_cpu_.emplace(host_, decoder_, *format, order);
@@ -81,7 +81,7 @@ void Selection::offer_weights(std::span<const Format* const> formats, std::endia
 Selection::Rule Selection::make_rule(const perfplug_event& event) const {
     Rule rule;
     rule.event = &event;
-    const Format* format = decoder_.format_of(event);
+    const EventFormat* format = decoder_.format_of(event);
     if (where_) {
         const auto is_present = [&](const Comparison* comparison) {
             return has_field(*format, comparison->field);

@@ -25,15 +25,15 @@ private:
     // What becomes of one event's samples.
     struct Rule {
         const perfplug_event* event = nullptr;
-        std::optional<Filter> filter;
+        std::optional<FieldFilter> filter;
         const Field* weight = nullptr;
         bool is_off_cpu = false;
         std::string lacks; // what they are all dropped for, or empty
         uint64_t dropped = 0, negative = 0;
     };
 
-    void check_names(std::span<const Format* const> formats) const;
-    void offer_weights(std::span<const Format* const> formats, std::endian order);
+    void check_names(std::span<const EventFormat* const> formats) const;
+    void offer_weights(std::span<const EventFormat* const> formats, std::endian order);
     Rule make_rule(const perfplug_event& event) const;
     Rule& rule_for(const perfplug_event& event);
 

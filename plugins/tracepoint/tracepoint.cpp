@@ -62,7 +62,7 @@ public:
 
     int field(const perfplug_sample& sample, const char* name, perfplug_value& value) {
         if (sample.event->type != PERF_TYPE_TRACEPOINT || !try_decoder()) return PERFPLUG_SKIP;
-        const Format* format = decoder_->load(sample);
+        const EventFormat* format = decoder_->load(sample);
         if (!format) return PERFPLUG_SKIP;
         if (!name) {
             const std::string_view text = decoder_->text(*format);
