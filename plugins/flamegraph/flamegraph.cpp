@@ -11,6 +11,7 @@
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/first-event.h"
+#include "common/plugin/job.h"
 #include "plugins/flamegraph/diff-roots.h"
 #include "plugins/flamegraph/graph-builder.h"
 
@@ -85,18 +86,23 @@ public:
         Recording& recording = graph_.recordings.emplace_back(Recording{name_});
         recording.coverage = assess_coverage(profile, tallies_of(profile));
         builder_.add(profile, std::exchange(log_, {}));
+        const bool is_last = graph_.is_diff() || !host_.flag("diff");
+        std::optional<Job> nodes;
+        if (is_last) nodes.emplace(host_, [this] { builder_.add_nodes(); });
         if (is_svg_)
             recording.health = assess_stacks(host_, profile);
         else
             recording.remedies = examiner_.finish(profile, Examiner::Roots::skip).remedies;
+        if (!is_last) return;
+        builder_.add_moments();
+        nodes->wait();
     }
 
     void report() {
-        builder_.finish();
         const char* title = host_.option("title");
         graph_.title = title ? title : default_title();
         if (graph_.is_diff()) match_roots();
-        host_.write(is_svg_ ? as_svg(graph_) : as_html(graph_));
+        host_.write(is_svg_ ? as_svg(graph_) : as_html(graph_, host_));
         if (has_default_file_ && std::fflush(host_.output()) == 0 && !std::ferror(host_.output()))
             host_.say(PERFPLUG_NOTE, "wrote {}; open it in a browser", default_file());
     }

@@ -57,11 +57,10 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
     logs_.push_back(std::move(log));
 }
 
-void GraphBuilder::finish() {
+void GraphBuilder::add_moments() {
     LargeVector<Amount> remainders;
     remainders.reserve(graph_.tallies.size());
     for (const Tally& tally : graph_.tallies) remainders.push_back({tally.weight, tally.samples});
-    tree_.merge_lines_into(graph_);
     for (SampleLog& log : std::exchange(logs_, {})) log.move_into(graph_, remainders);
 }
 

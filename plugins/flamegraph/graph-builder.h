@@ -16,7 +16,9 @@ public:
 
     // The new recording first, and then the base.
     void add(const perfplug_profile& profile, SampleLog log);
-    void finish();
+    // After the last. These two ask the host nothing, and may run at the same time.
+    void add_nodes() { tree_.merge_lines_into(graph_); }
+    void add_moments();
 
 private:
     static constexpr uint32_t none = UINT32_MAX;

@@ -120,7 +120,7 @@ using Weights = std::array<uint64_t, 2>; // by Side
 // Of each node with all below it: the first event, as repaired.
 std::vector<Weights> node_weights(const Graph& graph);
 
-std::string as_html(const Graph& graph);
+std::string as_html(const Graph& graph, const Host& host);
 std::string as_svg(const Graph& graph); // of the first event, as repaired
 
 } // namespace perfplug

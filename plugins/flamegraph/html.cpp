@@ -43,7 +43,7 @@ std::string names_json(const Graph& graph) {
     return json.finish();
 }
 
-std::string graph_json(const Graph& graph) {
+std::string graph_json(const Graph& graph, const Host& host) {
     JsonWriter json;
     json.add({{"title", graph.title}, {"weighsSamples", graph.weighs_samples}});
     json.add_array("notices", graph.notices);
@@ -64,14 +64,15 @@ std::string graph_json(const Graph& graph) {
         json.add_document("names", names);
     else
         json.add("names", pack(names));
-    add_packed_members(json, graph);
+    add_packed_members(json, graph, host);
     return json.finish();
 }
 
 } // namespace
 
-std::string as_html(const Graph& graph) {
-    return std::string(page).replace(page.find(placeholder), placeholder.size(), graph_json(graph));
+std::string as_html(const Graph& graph, const Host& host) {
+    return std::string(page).replace(page.find(placeholder), placeholder.size(),
+                                     graph_json(graph, host));
 }
 
 } // namespace perfplug

@@ -4,6 +4,7 @@
 #include <numeric>
 #include <utility>
 
+#include "common/plugin/job.h"
 #include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/sample-log.h"
 
@@ -241,12 +242,17 @@ std::string slices_json(const Graph& graph, const MergedTallies& tallies) {
 
 } // namespace
 
-void add_packed_members(JsonWriter& json, const Graph& graph) {
+void add_packed_members(JsonWriter& json, const Graph& graph, const Host& host) {
     const std::vector<uint32_t> places = places_in_preorder(graph);
-    const MergedTallies tallies = merge_tallies(graph, places);
-    json.add_document("nodes", nodes_json(graph, places));
-    json.add_document("tallies", tallies_json(tallies.keys));
-    json.add_document("slices", slices_json(graph, tallies));
+    std::string nodes, tallies;
+    Job packs_nodes(host, [&] { nodes = nodes_json(graph, places); });
+    const MergedTallies merged = merge_tallies(graph, places);
+    Job packs_tallies(host, [&] { tallies = tallies_json(merged.keys); });
+    json.add_document("slices", slices_json(graph, merged));
+    packs_tallies.wait();
+    packs_nodes.wait();
+    json.add_document("tallies", tallies);
+    json.add_document("nodes", nodes);
 }
 
 } // namespace perfplug

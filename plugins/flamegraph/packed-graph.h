@@ -7,6 +7,6 @@
 namespace perfplug {
 
 // The members "nodes", "tallies" and "slices" of a JSON object.
-void add_packed_members(JsonWriter& json, const Graph& graph);
+void add_packed_members(JsonWriter& json, const Graph& graph, const Host& host);
 
 } // namespace perfplug

@@ -5,7 +5,7 @@ import sys
 
 import recordings
 from measure import FOLDER, HERE, RUNS, Row, case, medians, need_peer, perfplug
-from stack_cases import about, checked
+from stack_cases import about, checked, fold
 
 sys.path.append(str(HERE.parent / "support"))
 
@@ -23,9 +23,13 @@ def page():
     from browser import Browser
 
     path, output = checked(recordings.fp()), FOLDER / "page.html"
-    cost, = medians(perfplug("flamegraph", "-i", path, "-o", output))
+    cost, plain, inlined = medians(perfplug("flamegraph", "-i", path, "-o", output), fold(path), perfplug("folded", "-i", path))
     megabytes = output.stat().st_size / 1e6
     yield Row(f"`flamegraph`, {about(path)}", str(cost), "", f"a page of {megabytes:.2g} MB", "< 4 MB", megabytes < 4)
+    # The page has inlined frames and source lines, for which `folded --no-inline` reads no DWARF.
+    for name, folded in ("`folded --no-inline`", plain), ("`folded`", inlined):
+        ratio = cost.seconds / folded.seconds
+        yield Row(f"the same, against {name}", str(cost), f"{name}: {folded}", f"{ratio:.2g} times as long", "≤ 2", ratio <= 2)
     for program, launcher in (("chromium", launchers.chromium), ("firefox-esr", launchers.firefox)):
         need_peer(program)
         with launcher() as connection:
