@@ -2,11 +2,13 @@
 #include "plugins/script/frame-text.h"
 
 #include "common/base/text.h"
+#include "plugins/script/text-buffer.h"
 
 namespace perfplug {
 namespace {
 
 constexpr const char* unknown = "[unknown]";
+constexpr size_t block_size = 16 << 10;
 
 std::string name_of(const perfplug_symbol& symbol) {
     return symbol.name ? printable(symbol.name) : unknown;
@@ -22,8 +24,13 @@ std::string name_and_offset(const perfplug_symbol& symbol, uint64_t step_back) {
 
 std::string_view FrameTexts::of_place(const perfplug_frame& frame) {
     std::string_view& text = by_place_[frame.place];
-    if (!text.data()) text = texts_.emplace_back(format(frame));
-    return text;
+    if (text.data()) return text;
+    const std::string made = format(frame);
+    if (blocks_.empty() ||
+        blocks_.back().size() + made.size() + TextBuffer::slack > blocks_.back().capacity())
+        blocks_.emplace_back().reserve(std::max(made.size(), block_size) + TextBuffer::slack);
+    std::string& block = blocks_.back().append(made);
+    return text = std::string_view(block).substr(block.size() - made.size());
 }
 
 std::string FrameTexts::function_text(const perfplug_symbol& symbol, uint64_t step_back) const {

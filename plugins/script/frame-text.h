@@ -45,7 +45,7 @@ private:
     FrameForm form_;
     Fields fields_;
     IdTable<std::string_view> by_frame_, by_place_;
-    std::deque<std::string> texts_;
+    std::deque<std::string> blocks_; // of texts, each with spare room at its end
 };
 
 } // namespace perfplug

@@ -172,7 +172,8 @@ void SampleText::add_chain(TextBuffer& out, const perfplug_sample& sample) {
     const std::span<const FrameId> frames = host_.own_frames(sample);
     const size_t limit = frame_limit(stack);
     const auto add_frames = [&](FrameTexts& texts, std::span<const FrameId> part) {
-        for (const FrameId id : part.first(std::min(part.size(), limit))) out.add(texts.of(id));
+        out.add_all(part.first(std::min(part.size(), limit)),
+                    [&](FrameId id) { return texts.of(id); });
     };
     if (stack.method != PERFPLUG_BY_CFI) return add_frames(chain_, frames);
     // perf unwinds the user part by itself, and counts it by itself for --max-stack.

@@ -2,9 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <array>
 #include <cstdint>
 #include <cstring>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +13,8 @@ namespace perfplug {
 // Text in the making, with the few conversions that printf() would be too slow for.
 class TextBuffer {
 public:
+    static constexpr size_t slack = 96;
+
     std::string_view text() const { return {storage_.data(), size_}; }
     size_t size() const { return size_; }
     void clear() { size_ = 0; }
@@ -21,13 +23,32 @@ public:
     [[gnu::always_inline]] void add(const Pieces&... pieces) {
         (add_piece(pieces), ...);
     }
+    // The texts must be followed by `slack` bytes that can be read. Copying a constant size takes
+    // no call, and no guess at the length.
+    void add_all(std::span<const uint32_t> ids, auto text_of) {
+        char* end = storage_.data() + size_;
+        const char* limit = storage_.data() + storage_.size();
+        for (const uint32_t id : ids) {
+            const std::string_view text = text_of(id);
+            if (text.size() + slack > size_t(limit - end)) [[unlikely]] {
+                size_ = end - storage_.data();
+                end = extend(text.size() + slack);
+                limit = storage_.data() + storage_.size();
+            }
+            std::memcpy(end, text.data(), slack);
+            if (text.size() > slack)
+                std::memcpy(end + slack, text.data() + slack, text.size() - slack);
+            end += text.size();
+        }
+        size_ = end - storage_.data();
+    }
     // Widths are as in printf(): at least that many bytes, to the right.
     void add_padded(std::string_view text, size_t width, char filler = ' ') {
         if (text.size() < width)
             std::fill_n(extend(width - text.size()), width - text.size(), filler);
         add(text);
     }
-    void add_decimal(uint64_t number, size_t width = 0, char filler = ' ') {
+    [[gnu::always_inline]] void add_decimal(uint64_t number, size_t width = 0, char filler = ' ') {
         add_number<10>(number, width, filler);
     }
     void add_hex(uint64_t number, size_t width = 0, char filler = ' ') {
@@ -53,18 +74,19 @@ private:
         std::copy_n(text.data(), text.size(), extend(text.size()));
     }
 
-    // Filling and copying a constant size takes no call.
     template <unsigned Base>
-    void add_number(uint64_t number, size_t width, char filler) {
-        std::array<char, 2 * widest_number> padded{};
-        padded.fill(filler);
-        size_t count = 0;
-        do {
-            padded[widest_number - ++count] = "0123456789abcdef"[number % Base];
-        } while (number /= Base);
+    [[gnu::always_inline]] void add_number(uint64_t number, size_t width, char filler) {
+        // With a constant width, the power is one too, and few numbers are wider.
+        size_t count = 1;
+        uint64_t power = 1;
+        for (; count < width && power <= UINT64_MAX / Base; ++count) power *= Base;
+        for (; power <= number / Base; ++count) power *= Base;
         count = std::clamp(width, count, widest_number);
-        std::memcpy(extend(widest_number), &padded[widest_number - count], widest_number);
+        char* digit =
+            std::fill_n(extend(widest_number), widest_number, filler) - (widest_number - count);
         size_ -= widest_number - count;
+        do *--digit = "0123456789abcdef"[number % Base];
+        while (number /= Base);
     }
 
     std::vector<char> storage_;
