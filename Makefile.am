@@ -8,7 +8,8 @@ AM_CPPFLAGS = -DNDEBUG -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBE
 	$(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(LIBBPF_CFLAGS) $(LIBTRACEEVENT_CFLAGS) \
 	$(LIBDEBUGINFOD_CFLAGS) $(RAPIDJSON_CFLAGS) $(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS))
 AM_CFLAGS = -Wall -Wextra
-AM_CXXFLAGS = -Wall -Wextra -pthread -fno-semantic-interposition
+cxx_flags = -Wall -Wextra -pthread -fPIC -fno-semantic-interposition
+AM_CXXFLAGS = $(cxx_flags) $(use_precompiled)
 
 plugindir = $(pkglibdir)/plugins-$(PLUGIN_ABI)
 plugin_ldflags = -module -avoid-version -shared $(link_core) \
@@ -24,7 +25,7 @@ check_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = LICENSE plugins/exports.map
+EXTRA_DIST = LICENSE m4/precompiled.h plugins/exports.map
 
 include common/Makefile.inc
 include arch/Makefile.inc

@@ -76,6 +76,9 @@ AC_ARG_ENABLE([unity],
   [AS_HELP_STRING([--disable-unity], [compile each source file by itself (the default with ccache)])],
   [], [AS_CASE([$CXX], [*ccache*], [enable_unity=no], [enable_unity=yes])])
 AM_CONDITIONAL([UNITY], [test "$enable_unity" = yes])
+dnl It caches nothing that uses a precompiled header.
+AS_CASE([$CXX], [*ccache*], [precompile=no], [precompile=$enable_unity])
+AM_CONDITIONAL([PRECOMPILE], [test "$precompile" = yes])
 
 AC_ARG_ENABLE([rpath],
   [AS_HELP_STRING([--disable-rpath], [leave finding libperfplug to ld.so (the default with --prefix=/usr)])],
