@@ -8,3 +8,10 @@ common_libelf_reader_la_SOURCES = \
 	common/elf/cfi-program.cpp common/elf/cfi-program.h \
 	common/elf/compressed-sections.cpp common/elf/compressed-sections.h \
 	common/elf/relocate.cpp common/elf/relocate.h
+
+if HAVE_CHECK
+check_PROGRAMS += tests/cfi-test
+TESTS += tests/cfi-test
+tests_cfi_test_SOURCES = tests/common/elf/cfi-test.cpp
+tests_cfi_test_LDADD = $(unit_test_libraries)
+endif

@@ -79,7 +79,6 @@ void RepairQueue::start_from(const Model& model, const perfplug_stack& stack) {
     adopt_frames(frames_, model.stack, own, adopted_);
     builder_.restore(builder_.chain(), adopted_);
     builder_.chain().method = model.stack.method;
-    builder_.chain().was_edited = !std::ranges::equal(adopted_, own);
     if (!model.has_verdict) return;
     const size_t at = std::ranges::find(models, model.stack.culprit) - models.begin();
     has_verdict_ = false;
@@ -96,9 +95,9 @@ void RepairQueue::repair(const Waiting& waiting) {
     has_verdict_ = waiting.has_verdict;
     if (order.from) start_from(*order.from, stack);
     for (Plugin* plugin : order.plugins) {
+        chain.was_edited =
+            plugin->entry().foresee && !std::ranges::equal(builder_.frames(), recorded);
         edit_chain(*plugin, builder_, &perfplug_plugin::stack);
-        if (plugin != order.plugins.back())
-            chain.was_edited = !std::ranges::equal(builder_.frames(), recorded);
     }
     judged_ = nullptr;
 

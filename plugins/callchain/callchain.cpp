@@ -86,14 +86,30 @@ public:
         return leaf_places_.try_emplace(state, frame.place).first->second;
     }
 
-    void foresee(const perfplug_chain& chain) { plan(chain, plans_); }
+    void foresee(const perfplug_chain& chain) {
+        const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
+        for (uint32_t first = 0; first < chain.count && chain.method != PERFPLUG_NOT_WALKED;) {
+            Plan& plan = plans_.add(first);
+            const perfplug_frame& leaf = host_.frame(chain.frames[first]);
+            plan.context = leaf.context;
+            if (chain.method != PERFPLUG_BY_FRAME_POINTER && leaf.context == PERFPLUG_USER &&
+                !(is_joined && first >= chain.joined_at)) {
+                plan.count = (is_joined ? chain.joined_at : chain.count) - first;
+                if (chain.method != PERFPLUG_BY_CFI) check_root(chain, plan);
+            } else if (is_marker(leaf)) { // the host's, for a user part that never came
+                plan.count = 1;
+                break;
+            } else {
+                read_subchain(chain, plan);
+                if (chain.method != PERFPLUG_BY_TRACE) choose_rule(chain, plan);
+            }
+            first += plan.count;
+        }
+        plans_.end_chain();
+    }
 
     void stack(perfplug_chain& chain) {
-        std::span<const Plan> plans = plans_.take();
-        if (chain.was_edited) {
-            plan(chain, second_plans_);
-            plans = second_plans_.take();
-        }
+        const std::span<const Plan> plans = plans_.take(); // no hook comes before this one
         if (plans.empty()) return;
         mended_.clear();
         for (const Plan& plan : plans) carry_out(plan, chain);
@@ -112,28 +128,6 @@ private:
     using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
     static constexpr uint64_t past_places = uint64_t{1} << 32;
 
-    void plan(const perfplug_chain& chain, Plans& plans) {
-        const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
-        for (uint32_t first = 0; first < chain.count && chain.method != PERFPLUG_NOT_WALKED;) {
-            Plan& plan = plans.add(first);
-            const perfplug_frame& leaf = host_.frame(chain.frames[first]);
-            plan.context = leaf.context;
-            if (chain.method != PERFPLUG_BY_FRAME_POINTER && leaf.context == PERFPLUG_USER &&
-                !(is_joined && first >= chain.joined_at)) {
-                plan.count = (is_joined ? chain.joined_at : chain.count) - first;
-                if (chain.method != PERFPLUG_BY_CFI) check_root(chain, plan);
-            } else if (is_marker(leaf)) { // the host's, for a user part that never came
-                plan.count = 1;
-                break;
-            } else {
-                read_subchain(chain, plan, plans.facts());
-                if (chain.method != PERFPLUG_BY_TRACE) choose_rule(chain, plan);
-            }
-            first += plan.count;
-        }
-        plans.end_chain();
-    }
-
     // The processor's own record of calls is exact, but holds only the latest ones.
     void check_root(const perfplug_chain& chain, Plan& plan) {
         plan.is_judged = !entries_.of(chain.frames[chain.count - 1], chain.space).entry->is_root;
@@ -141,8 +135,8 @@ private:
                                  chain.count - 1 - plan.first};
     }
 
-    void read_subchain(const perfplug_chain& chain, Plan& plan,
-                       std::vector<const FrameFacts*>& facts) {
+    void read_subchain(const perfplug_chain& chain, Plan& plan) {
+        std::vector<const FrameFacts*>& facts = plans_.facts();
         const uint32_t first = plan.first;
         Subchain& subchain = plan.subchain;
         facts.resize(plan.first_facts + chain.count - first);
@@ -258,8 +252,7 @@ private:
     HashMap<uint64_t, FrameId> derived_;
     HashMap<Noise, uint64_t> noise_classes_;
     HashMap<LeafState, uint32_t> leaf_places_; // the first of each
-    // Last, since their jobs use the rest. The second are for a chain that an earlier hook edited.
-    Plans plans_{host_}, second_plans_{host_};
+    Plans plans_{host_};                       // last, since its jobs use the rest
 };
 
 } // namespace

@@ -5,7 +5,7 @@ import random
 import unittest
 
 import perf_data as pd
-from harness import PERFPLUG, PLUGINS, build, folded_stacks, need, perfplug, run, scratch
+from harness import PERFPLUG, PLUGINS, SOURCE, folded_stacks, need, perfplug, record, run, scratch
 from perf_oracle import record_spin
 
 START, COUNT = 0x400000, 12000
@@ -51,6 +51,10 @@ class SameOutput(unittest.TestCase):
     def test_real_code(self):
         self.check(record_spin("-g"))
         self.check(record_spin("--call-graph", "dwarf"))
+
+    def test_many_chains_in_many_files(self):
+        self.check(record(scratch() / "perf.data", "-N", "-F", "10000", "-g", "gcc", "-S", "-o", os.devnull,
+                          f"-I{SOURCE}/include", SOURCE / "tests/abi/index.c"))
 
     @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "a sanitizer has threads of its own")
     def test_no_more_threads_than_were_given(self):

@@ -19,7 +19,8 @@ COMMANDS = (["folded"], ["folded", "--no-inline", "--mark", "all", "--recorded"]
 @functools.cache
 def counter(*flags):
     """Without `classify`, it makes the host keep every chain apart."""
-    return "--plugin", build(scratch() / "classes.so", "-shared", "-fPIC", f"-I{SOURCE}/include", *flags,
+    name = "watcher" if "-DWATCHES" in flags else "classes"
+    return "--plugin", build(scratch() / f"{name}.so", "-shared", "-fPIC", f"-I{SOURCE}/include", *flags,
                              SOURCE / "tests/host/classes.c")
 
 
@@ -73,6 +74,22 @@ class Sharing(unittest.TestCase):
         shared, apart = (chains_in(perfplug("folded", "--no-inline", "-i", compilations(), *plugin))
                          for plugin in (counter("-DCLASSIFIES"), counter()))
         self.assertLess(shared, 0.9 * apart)
+
+    def test_a_plugin_that_tells_all_frames_apart_does_not_end_sharing_for_the_others(self):
+        recording = call_graph.recording("arm64")
+        shared, watched, apart = (perfplug("folded", "--no-inline", *recording, *plugins) for plugins in
+                                  (counter("-DCLASSIFIES"), counter("-DCLASSIFIES") + counter("-DWATCHES"), counter()))
+        self.assertEqual(watched.stdout, shared.stdout)
+        self.assertEqual(chains_in(watched), chains_in(shared))
+        self.assertLess(chains_in(watched), chains_in(apart))
+
+    def test_chains_come_to_be_repaired_in_the_order_in_which_they_were_foreseen(self):
+        for command in "folded", "script":
+            for flags in ["-DFORESEES"], ["-DFORESEES", "-DCLASSIFIES"]:
+                said = perfplug(command, "-j2", *call_graph.recording("arm64"), *counter(*flags)).stderr
+                ahead, edited = map(int, re.search(r"(\d+) ahead, (\d+) edited", said).groups())
+                self.assertGreater(ahead, 1)
+                self.assertGreater(edited, 0)
 
 
 class Order(unittest.TestCase):
