@@ -122,14 +122,14 @@ bool BinaryIndex::is_dead_end(uint64_t address) const {
 // It starts the few instructions that end the coroutine, to which nothing before it leads.
 bool BinaryIndex::is_planted_return_address(uint64_t address) const {
     const Function* function = functions_.at(address);
-    if (!function) return false;
+    const FrameRow* row = row_at(address);
+    const bool is_outermost = row && row->return_address.kind == RegisterRule::Kind::undefined;
+    // A compiled function, such as abort(), may be on the stack as a mere pointer.
+    if (!function || (row && !is_outermost && !is_blank(*row))) return false;
     const Instruction* before = body(*function).at(address - 1);
     if (before && (before->end() != address || (before->falls_through() && !before->is_padding)))
         return false;
-    const FrameRow* row = row_at(address);
-    if (row && row->return_address.kind == RegisterRule::Kind::undefined) return true;
-    // A compiled function, such as abort(), may be on the stack as a mere pointer.
-    return (!row || is_blank(*row)) && is_dead_end(address);
+    return is_outermost || is_dead_end(address);
 }
 
 // Runtimes flag the stubs that switch stacks, so that gdb lets the stack pointer move either way.

@@ -25,14 +25,16 @@ Binary* BinaryCache::find(const WantedFile& wanted) {
 
 Binary* BinaryCache::look_for(const WantedFile& wanted) {
     if (wanted.build_id.empty() && !is_path(wanted.name)) return nullptr;
-    if (wanted.build_id.empty() && is_data_file(search_.locate(wanted))) {
+    std::optional<ElfFile> found =
+        is_path(wanted.name) ? search_.find_in_place(wanted) : std::nullopt;
+    if (!found && wanted.build_id.empty() && is_data_file(search_.locate(wanted))) {
         search_.trace(fmt::format("{}: not an ELF file", wanted.name));
         return nullptr;
     }
     try {
-        auto own = wanted.name.starts_with("[vdso") ? own_vdso() : std::nullopt;
-        ElfFile file =
-            own && mismatch(*own, wanted).empty() ? std::move(*own) : search_.find_code(wanted);
+        if (wanted.name.starts_with("[vdso")) found = own_vdso();
+        ElfFile file = found && mismatch(*found, wanted).empty() ? std::move(*found)
+                                                                 : search_.find_code(wanted);
         // Containers have copies of one file, each with its own inode.
         const std::string id = file->build_id();
         if (id.empty()) return &add(std::move(file), wanted.name);

@@ -212,7 +212,6 @@ std::optional<ElfFile> FileSearch::first_match(const std::vector<std::string>& p
 }
 
 std::optional<ElfFile> FileSearch::download(Debuginfod::Part part, const WantedFile& wanted) {
-    if (!options_.asks_servers) return std::nullopt;
     const char* what = part == Debuginfod::Part::executable ? "copy" : "debug file";
     try {
         const std::string path = debuginfod_.fetch(part, wanted.build_id);
@@ -315,6 +314,20 @@ ElfFile FileSearch::find_by_build_id(const WantedFile& wanted) {
     if (!file && !is_jitted_file(name)) file = download(Debuginfod::Part::executable, wanted);
     if (!file) throw Error(problem);
     return std::move(*file);
+}
+
+std::optional<ElfFile> FileSearch::find_in_place(const WantedFile& wanted) const try {
+    const std::string path = places().in_symfs(wanted.name);
+    const FileDescriptor descriptor = open_regular_file(path);
+    if (places().symfs.empty() && changes_since(descriptor, wanted.stamp, wanted.origin).any())
+        return std::nullopt;
+    ElfFile file = ElfFile::open(descriptor, path);
+    if (!mismatch(file, wanted).empty() || unpacked_size(file.view(), SectionKinds::symbol_tables))
+        return std::nullopt;
+    watch(file.whole_file(), path);
+    return file;
+} catch (const Error&) {
+    return std::nullopt; // find_code() says why
 }
 
 ElfFile FileSearch::find_code(const WantedFile& wanted) {

@@ -28,7 +28,6 @@ struct SearchOptions {
     bool demangle = true;                                    // it bears on the choice among aliases
     std::function<void(const std::string&)> trace = nullptr; // for -v
     std::function<bool(uint64_t size)> reserve_memory = nullptr; // false past --max-memory
-    bool asks_servers = true;
 };
 
 // A file as a recording describes it.
@@ -96,6 +95,8 @@ public:
     // recorded, and throws an Error if there is little doubt.
     void check_unchanged(const std::string& path, const WantedFile& wanted);
 
+    // The file, if it is where it was and as it was, as nearly all are.
+    std::optional<ElfFile> find_in_place(const WantedFile& wanted) const;
     // The file with the code. Throws an Error that says what was found in its place.
     ElfFile find_code(const WantedFile& wanted);
     // A file with the DWARF or the symbols that `code` lacks. `name` is its recorded path.

@@ -7,6 +7,8 @@
 #include <optional>
 #include <string>
 
+#include "common/base/file.h"
+
 namespace perfplug {
 
 struct FileStamp {
@@ -34,5 +36,7 @@ struct FileChanges {
 // None if the file is absent, or `recorded` is empty.
 FileChanges changes_since(const std::string& path, FileStamp recorded,
                           const RecordingOrigin& origin = {});
+FileChanges changes_since(const FileDescriptor& file, FileStamp recorded,
+                          const RecordingOrigin& origin);
 
 } // namespace perfplug

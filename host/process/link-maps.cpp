@@ -119,14 +119,12 @@ const BinaryIndex* LinkMaps::index_of(const File& file) {
 
 // Nothing if the file is absent.
 std::optional<std::vector<std::pair<size_t, bool>>> LinkMaps::names_in(const File& file) {
-    try {
-        if (!file.open)
-            return dynamic_names(
-                FileSearch({.places = binaries_.search().places(), .asks_servers = false})
-                    .find_code(file.wanted)
-                    .view());
-    } catch (const Error&) { // the whole search tries more, and says what is wrong
-    }
+    // The whole search tries more places, and says what is wrong.
+    if (const auto unopened =
+            file.open
+                ? std::nullopt
+                : FileSearch({.places = binaries_.search().places()}).find_in_place(file.wanted))
+        return dynamic_names(unopened->view());
     const BinaryIndex* index = index_of(file);
     return index ? std::optional(dynamic_names(index->elf())) : std::nullopt;
 }

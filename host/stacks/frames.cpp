@@ -23,6 +23,7 @@ void Frames::forget_frames() {
     places_.clear();
     groups_.clear();
     place_count_ = 0;
+    unmapped_.fill(PERFPLUG_NO_FRAME);
     arena_.clear();
 }
 
@@ -74,6 +75,11 @@ FrameId Frames::recorded(uint64_t address, Location location, int context, int r
 
 Frames::Alike Frames::alike(uint64_t address, Location location, int context, int role) {
     const perfplug_frame frame = recorded_frame(address, location, context, role);
+    if (!location.module && role == PERFPLUG_RETURN_ADDRESS) {
+        FrameId& stand_in = unmapped_[address ? 1 + address % (unmapped_.size() - 1) : 0];
+        if (stand_in == PERFPLUG_NO_FRAME) stand_in = intern(frame);
+        return {stand_in, (*this)[stand_in].address == address};
+    }
     if (!location.module || location.is_data) return {intern(frame), true};
     Group& group = group_of(frame);
     Place& place = place_in(*group.places, frame.offset);

@@ -12,7 +12,7 @@ using FrameId = perfplug_frame_id;
 
 class Frames {
 public:
-    explicit Frames(Memory& memory) : arena_(memory) {}
+    explicit Frames(Memory& memory) : arena_(memory) { forget_frames(); }
 
     // The ids of frames and places start again.
     void forget_frames();
@@ -56,6 +56,7 @@ private:
     Arena arena_;
     std::vector<const perfplug_frame*> frames_;
     uint32_t place_count_ = 0;
+    std::array<FrameId, 5> unmapped_; // stand-ins: for zero, and by the two lowest bits
     absl::node_hash_map<std::tuple<const perfplug_module*, uint8_t, uint8_t>, Places> places_;
     HashMap<std::tuple<const perfplug_module*, uint64_t, uint32_t>, Group> groups_;
 };

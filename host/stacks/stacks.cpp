@@ -32,7 +32,9 @@ Sharing Stacks::begin(bool keeps_places_apart) {
     takes_any_frame_ = !finder_.is_given_names();
     for (Plugin* plugin : plugins_) {
         const perfplug_plugin& hooks = plugin->entry();
-        if (hooks.classify) takes_any_frame_ &= bool(hooks.traits & PERFPLUG_CLASSIFIES_PLACES);
+        if (hooks.classify || hooks.frame)
+            takes_any_frame_ &= bool(hooks.traits & PERFPLUG_CLASSIFIES_PLACES);
+        if (hooks.sample || hooks.record) takes_any_frame_ = false; // they may want own_frames()
         if (!(hooks.stack || hooks.sample || hooks.record || hooks.field || hooks.finish)) continue;
         all_classify &= hooks.classify != nullptr;
         wants_culprits_ |= !(hooks.traits & PERFPLUG_IGNORES_CULPRITS);
@@ -148,7 +150,6 @@ void Stacks::build(const Sample& sample, const perfplug_event& event, uint32_t o
 
 std::span<const FrameId> Stacks::own_frames(const Sample& sample, Found& found) {
     const perfplug_stack& stack = *found.tally->stack;
-    takes_any_frame_ = false; // it would only add to the work
     if (found.owns_stack) return frames_of(stack);
     if (found.replaceable_leaf != PERFPLUG_NO_FRAME) {
         own_frames_.assign(stack.frames, stack.frames + stack.count);
@@ -198,6 +199,10 @@ inline uint32_t Stacks::find_by_parts(const Sample& sample, const perfplug_sampl
     if (keys_leaf_by_class(sharing)) {
         const uint32_t tag =
             finder_.tag_for(PERFPLUG_USER, PERFPLUG_INTERRUPTED) | or_alike(sharing);
+        // A new leaf seldom has a shortcut, and a short chain is as soon found without one.
+        constexpr size_t short_chain = 4;
+        if (sample.chain.size() <= short_chain && finder_.peek(leaf, tag) == PERFPLUG_NO_FRAME)
+            return find_by_chain(sample, view, sharing, found);
         found.leaf = finder_.find(leaf, tag) & ~FrameFinder::is_foreign;
         leaf = classes_.of(found.leaf, view.space);
     }

@@ -501,7 +501,9 @@ enum perfplug_trait {
     PERFPLUG_STREAMS = 4,
     PERFPLUG_HIDES_OPTIONS = 8, /* its options are meant to hide the host's of the same spelling */
     PERFPLUG_KERNEL_ONLY = 16,  /* it ignores user code, so binary() opens none for any plugin */
-    /* `classify` need see only one frame of each place, wherever processes have loaded it. */
+    /* `classify` need see only one frame of each place, wherever processes have loaded it. Of
+     * return addresses at which nothing is mapped, it need see 0 and one for each value modulo 4.
+     */
     PERFPLUG_CLASSIFIES_PLACES = 32,
     PERFPLUG_IGNORES_CULPRITS = 64 /* if all that see stacks do, a stack may lack its culprit */
 };

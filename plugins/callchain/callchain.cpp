@@ -111,14 +111,13 @@ public:
     void stack(perfplug_chain& chain) {
         const std::span<const Plan> plans = plans_.take(); // no hook comes before this one
         if (plans.empty()) return;
-        mended_.clear();
-        for (const Plan& plan : plans) carry_out(plan, chain);
+        for (const Plan& plan : plans)
+            if (plan.is_judged) judge(plan, chain);
+        if (!std::ranges::all_of(plans, &Plan::keeps_all)) edit(plans, chain);
         // perf keeps a copy of the stack to itself, so a dlfilter sees the kernel's part alone.
         if (!host_.can(PERFPLUG_REGISTERS) && copies_stack(chain.event) &&
             plans.back().context != PERFPLUG_USER)
             host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
-        chain.count = std::min<size_t>(mended_.size(), chain.capacity);
-        std::copy_n(mended_.begin(), chain.count, chain.frames);
     }
 
 private:
@@ -212,16 +211,22 @@ private:
         host_.judge(verdict.verdict, verdict.reason, culprit);
     }
 
-    void carry_out(const Plan& plan, const perfplug_chain& chain) {
-        const FrameId* frames = chain.frames + plan.first;
-        const auto keep = [&](uint32_t from, uint32_t to) {
-            mended_.insert(mended_.end(), frames + from, frames + to);
-        };
-        if (plan.is_judged) judge(plan, chain);
-        if (plan.subchain.entries.empty()) return keep(0, plan.count);
-        plan.subchain.write(keep, [&](const Subchain::Edit& edit) {
-            mended_.push_back(added_frame(edit, chain, frames[0], plan.context));
-        });
+    void edit(std::span<const Plan> plans, perfplug_chain& chain) {
+        mended_.clear();
+        for (const Plan& plan : plans) {
+            const FrameId* frames = chain.frames + plan.first;
+            const auto keep = [&](uint32_t from, uint32_t to) {
+                mended_.insert(mended_.end(), frames + from, frames + to);
+            };
+            if (plan.keeps_all())
+                keep(0, plan.count);
+            else
+                plan.subchain.write(keep, [&](const Subchain::Edit& edit) {
+                    mended_.push_back(added_frame(edit, chain, frames[0], plan.context));
+                });
+        }
+        chain.count = std::min<size_t>(mended_.size(), chain.capacity);
+        std::copy_n(mended_.begin(), chain.count, chain.frames);
     }
 
     FrameId added_frame(const Subchain::Edit& edit, const perfplug_chain& chain, FrameId callee,

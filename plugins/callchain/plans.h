@@ -18,6 +18,10 @@ struct Plan {
     bool checks_depth = false;         // since the rule does not
     size_t first_facts = 0;            // in its batch
     Subchain subchain;
+
+    bool keeps_all() const {
+        return subchain.entries.empty() || (subchain.edits.empty() && !subchain.has_zeros);
+    }
 };
 
 class Plans {

@@ -86,7 +86,7 @@ class Sharing(unittest.TestCase):
     def test_chains_come_to_be_repaired_in_the_order_in_which_they_were_foreseen(self):
         for command in "folded", "script":
             for flags in ["-DFORESEES"], ["-DFORESEES", "-DCLASSIFIES"]:
-                said = perfplug(command, "-j2", *call_graph.recording("arm64"), *counter(*flags)).stderr
+                said = perfplug(command, "-j2", *call_graph.recording("ppc64le"), *counter(*flags)).stderr
                 ahead, edited = map(int, re.search(r"(\d+) ahead, (\d+) edited", said).groups())
                 self.assertGreater(ahead, 1)
                 self.assertGreater(edited, 0)
