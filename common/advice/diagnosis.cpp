@@ -2,8 +2,8 @@
 #include "common/advice/diagnosis.h"
 
 #include "common/plugin/linked-files.h"
-#include "common/profile/labels.h"
 #include "common/repair/subchain.h"
+#include "common/terminal/fit.h"
 
 namespace perfplug {
 namespace {
@@ -87,7 +87,7 @@ Diagnosis Examiner::finish(const perfplug_profile& profile, Roots roots) const {
 
 std::string module_label(std::string_view module) {
     constexpr size_t longest = 28;
-    return shortened(printable(base_name(module)), longest);
+    return cut_end(printable(base_name(module)), longest);
 }
 
 } // namespace perfplug

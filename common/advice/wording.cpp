@@ -8,7 +8,7 @@
 #include "common/advice/advice.h"
 #include "common/advice/distribution.h"
 #include "common/base/text.h"
-#include "common/profile/labels.h"
+#include "common/terminal/fit.h"
 #include "config.h"
 
 namespace perfplug {
@@ -194,7 +194,7 @@ private:
         for (const Cause& cause : evidence_.diagnosis.stacks.causes)
             if (cause.names_functions() && std::ranges::count(advise(cause, evidence_), advice_))
                 add_once(functions,
-                         shortened(printable(cause.culprits[0].function), longest_function));
+                         cut_end(printable(cause.culprits[0].function), longest_function));
         return fmt::format("{} in {}", functions.empty() ? "a function" : listed(functions),
                            names());
     }

@@ -49,20 +49,6 @@ void turn_attr(perf_event_attr& attr, std::endian from) {
     }
 }
 
-constexpr std::array hardware_names = {"cycles",
-                                       "instructions",
-                                       "cache-references",
-                                       "cache-misses",
-                                       "branches",
-                                       "branch-misses",
-                                       "bus-cycles",
-                                       "stalled-cycles-frontend",
-                                       "stalled-cycles-backend",
-                                       "ref-cycles"};
-constexpr std::array software_names = {
-    "cpu-clock",    "task-clock",   "page-faults",      "context-switches", "cpu-migrations",
-    "minor-faults", "major-faults", "alignment-faults", "emulation-faults", "dummy"};
-
 struct Cache {
     const char* name;
     std::array<bool, PERF_COUNT_HW_CACHE_OP_MAX> counts; // loads, stores, prefetches
@@ -128,11 +114,15 @@ void encode_attr(const perf_event_attr& attr, std::span<uint8_t> stored, std::en
                 stored.begin());
 }
 
+uint64_t flag_bits(const perf_event_attr& attr) {
+    constexpr std::endian ours = std::endian::native;
+    const auto word =
+        load<uint64_t>(reinterpret_cast<const uint8_t*>(&attr) + attr_flags_offset, ours);
+    return ours == std::endian::little ? word : mirror_fields(word, attr_flag_widths, ours);
+}
+
 bool defers_user_chains(const perf_event_attr& attr) {
-    static const uint64_t mask =
-        native_fields(uint64_t{1} << 38, attr_flag_widths, std::endian::little);
-    const uint8_t* flags = reinterpret_cast<const uint8_t*>(&attr) + attr_flags_offset;
-    return load<uint64_t>(flags, std::endian::native) & mask;
+    return flag_bits(attr) >> 38 & 1;
 }
 
 void clear_deferral_flags(perf_event_attr& attr) {
@@ -151,8 +141,10 @@ std::string name_from_attr(const perf_event_attr& attr) {
         return attr.config < names.size() ? names[attr.config] : otherwise;
     };
     switch (attr.type) {
-    case PERF_TYPE_HARDWARE: return listed(hardware_names, "unknown-hardware") + modifiers(attr);
-    case PERF_TYPE_SOFTWARE: return listed(software_names, "unknown-software") + modifiers(attr);
+    case PERF_TYPE_HARDWARE:
+        return listed(hardware_event_names, "unknown-hardware") + modifiers(attr);
+    case PERF_TYPE_SOFTWARE:
+        return listed(software_event_names, "unknown-software") + modifiers(attr);
     case PERF_TYPE_TRACEPOINT: return "unknown tracepoint";
     case PERF_TYPE_HW_CACHE: return cache_event_name(attr.config) + modifiers(attr);
     case PERF_TYPE_RAW: return fmt::format("raw 0x{:x}{}", attr.config, modifiers(attr));

@@ -45,7 +45,8 @@ private:
 
 } // namespace
 
-std::vector<Share> break_down(Tallies tallies, const Grouping& grouping, Subjects& subjects) {
+std::vector<SubjectShare> break_down(Tallies tallies, const Grouping& grouping,
+                                     Subjects& subjects) {
     struct Origin {
         Subjects::Id subject;
         const perfplug_thread* thread;
@@ -78,7 +79,7 @@ std::vector<Share> break_down(Tallies tallies, const Grouping& grouping, Subject
         }
     }
 
-    std::vector<Share> shares;
+    std::vector<SubjectShare> shares;
     shares.reserve(costs.size());
     for (size_t row = 0; row < costs.size(); ++row) {
         const auto [subject, thread] = origins[row];
@@ -88,12 +89,12 @@ std::vector<Share> break_down(Tallies tallies, const Grouping& grouping, Subject
     return shares;
 }
 
-void sort_shares(std::vector<Share>& shares, Measure measure) {
-    const auto size_of = [&](const Share& share) {
+void sort_shares(std::vector<SubjectShare>& shares, Measure measure) {
+    const auto size_of = [&](const SubjectShare& share) {
         const Cost& cost = share.cost;
         return std::tuple(measured(cost, measure).weight, cost.total.weight, cost.self.weight);
     };
-    std::ranges::sort(shares, [&](const Share& a, const Share& b) {
+    std::ranges::sort(shares, [&](const SubjectShare& a, const SubjectShare& b) {
         return size_of(a) != size_of(b) ? size_of(a) > size_of(b) : a.subject < b.subject;
     });
 }

@@ -7,14 +7,14 @@
 
 namespace perfplug {
 
-struct Share {
+struct SubjectShare {
     Subject subject;
     Cost cost;
     bool is_inlined = false;
 };
 
 // In order of first appearance. `subjects` must have the same grouping.
-std::vector<Share> break_down(Tallies tallies, const Grouping& grouping, Subjects& subjects);
+std::vector<SubjectShare> break_down(Tallies tallies, const Grouping& grouping, Subjects& subjects);
 
 enum class Measure { self, total };
 
@@ -23,6 +23,6 @@ inline const Amount& measured(const Cost& cost, Measure measure) {
 }
 
 // Largest first.
-void sort_shares(std::vector<Share>& shares, Measure measure);
+void sort_shares(std::vector<SubjectShare>& shares, Measure measure);
 
 } // namespace perfplug

@@ -7,13 +7,6 @@
 #include "common/perf-data/off-cpu-event.h"
 
 namespace perfplug {
-namespace {
-
-bool starts_character(char byte) {
-    return (byte & 0xc0) != 0x80;
-}
-
-} // namespace
 
 std::string function_label(const perfplug_frame& frame, const perfplug_symbol& symbol) {
     if (symbol.name) return symbol.name;
@@ -35,20 +28,6 @@ std::string percent(uint64_t part, uint64_t whole) {
     if (part == whole) return "100%";
     const double share = 100.0 * double(part) / double(whole);
     return share < 0.1 ? "<0.1%" : fmt::format("{:.1f}%", std::min(share, 99.9));
-}
-
-size_t columns_of(std::string_view text) {
-    return std::ranges::count_if(text, starts_character);
-}
-
-std::string shortened(std::string_view text, size_t columns) {
-    constexpr std::string_view ellipsis = "...";
-    if (columns_of(text) <= columns) return std::string(text);
-    if (columns <= ellipsis.size()) return "";
-    size_t end = 0;
-    for (size_t room = columns - ellipsis.size(); room || !starts_character(text[end]); ++end)
-        room -= starts_character(text[end]);
-    return fmt::format("{}{}", text.substr(0, end), ellipsis);
 }
 
 } // namespace perfplug

@@ -18,8 +18,4 @@ std::string_view weight_unit(const perfplug_profile& profile, const perfplug_eve
 // "12.3%". Never rounds to none or to all.
 std::string percent(uint64_t part, uint64_t whole);
 
-// These two count the characters of valid UTF-8. Text that is cut ends in "...".
-size_t columns_of(std::string_view text);
-std::string shortened(std::string_view text, size_t columns);
-
 } // namespace perfplug

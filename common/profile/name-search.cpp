@@ -124,9 +124,9 @@ std::string Found::describe() const {
                              : fmt::format("{} ({} instances)", title, names.size());
 }
 
-Found find_function(std::span<const Share> functions, std::string_view wanted) {
+Found find_function(std::span<const SubjectShare> functions, std::string_view wanted) {
     std::vector<Candidate> candidates;
-    for (const Share& share : functions) {
+    for (const SubjectShare& share : functions) {
         const std::string shown = printable(share.subject.function);
         candidates.push_back({share.subject.function, shown, plain_name(shown)});
     }

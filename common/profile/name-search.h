@@ -21,6 +21,6 @@ struct Found {
 
 // `wanted` may lack namespaces and template arguments, or be cut as a table shows it. Throws an
 // Error with the nearest names if it fits no function or several. The hottest must come first.
-Found find_function(std::span<const Share> functions, std::string_view wanted);
+Found find_function(std::span<const SubjectShare> functions, std::string_view wanted);
 
 } // namespace perfplug

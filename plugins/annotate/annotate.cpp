@@ -7,7 +7,7 @@
 #include "common/base/text.h"
 #include "common/disassembly/disassembly.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/first-event.h"
+#include "common/plugin/sampled-events.h"
 #include "plugins/annotate/machine-code.h"
 #include "plugins/annotate/source-file.h"
 #include "plugins/annotate/views.h"
@@ -51,7 +51,7 @@ std::string hottest_function(const Host& host, std::vector<const perfplug_tally*
     std::erase_if(tallies, [](const perfplug_tally* tally) { return is_unsampled(*tally->stack); });
     const Grouping grouping{{Key::function}};
     Subjects subjects(host, grouping);
-    std::vector<Share> shares = break_down(tallies, grouping, subjects);
+    std::vector<SubjectShare> shares = break_down(tallies, grouping, subjects);
     sort_shares(shares, Measure::self);
     return shares.empty() ? "" : shares[0].subject.function;
 }
@@ -80,7 +80,7 @@ public:
 
         const Grouping grouping{{Key::function}, true};
         Subjects subjects(host_, grouping);
-        std::vector<Share> functions = break_down(tallies, grouping, subjects);
+        std::vector<SubjectShare> functions = break_down(tallies, grouping, subjects);
         sort_shares(functions, Measure::self);
         const Found function =
             find_function(functions, wanted_.empty() ? hottest_function(host_, tallies) : wanted_);

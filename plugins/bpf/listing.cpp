@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "common/base/text.h"
-#include "common/plugin/first-event.h"
+#include "common/plugin/sampled-events.h"
 
 namespace perfplug::bpf {
 namespace {

@@ -10,8 +10,8 @@
 #include "common/advice/diagnosis.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/first-event.h"
 #include "common/plugin/job.h"
+#include "common/plugin/sampled-events.h"
 #include "plugins/flamegraph/diff-roots.h"
 #include "plugins/flamegraph/graph-builder.h"
 

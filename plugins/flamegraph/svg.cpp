@@ -8,6 +8,7 @@
 
 #include "common/base/text.h"
 #include "common/profile/labels.h"
+#include "common/terminal/fit.h"
 #include "plugins/flamegraph/graph.h"
 
 namespace perfplug {
@@ -111,7 +112,7 @@ std::string label(double x, double y, std::string_view text, std::string_view co
 // A name that doesn't fit first loses its scopes, as on the page, and then its end.
 std::string fitted(std::string_view name, size_t columns) {
     size_t start = 0;
-    if (columns_of(name) > columns) {
+    if (width_of(name) > columns) {
         int depth = 0;
         for (size_t i = 0; i < name.size(); ++i) {
             if (std::strchr("<({", name[i])) ++depth;
@@ -120,7 +121,7 @@ std::string fitted(std::string_view name, size_t columns) {
             if (depth == 0 && name.substr(start).starts_with("operator")) break;
         }
     }
-    return shortened(name.substr(start), columns);
+    return cut_end(name.substr(start), columns);
 }
 
 // A row of texts, each after a swatch.
@@ -134,7 +135,7 @@ public:
             svg_ += rectangle(x_, y_, swatch_width, fill, strength);
         if (fills.size()) x_ += swatch_width + label_margin;
         svg_ += label(x_, y_, text) + '\n';
-        x_ += double(columns_of(text)) * letter_width + swatch_width;
+        x_ += double(width_of(text)) * letter_width + swatch_width;
     }
     const std::string& svg() const { return svg_; }
 

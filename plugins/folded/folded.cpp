@@ -4,7 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/first-event.h"
+#include "common/plugin/sampled-events.h"
 #include "plugins/folded/namer.h"
 
 namespace perfplug {

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/profile/labels.h"
+#include "common/terminal/fit.h"
 #include "plugins/health/views.h"
 
 namespace perfplug {
@@ -29,7 +30,7 @@ std::string fill_row(std::string_view start, const Items& items, Describe descri
     for (const auto& item : items) {
         const std::string longer = fmt::format("{}{}{}", row, separator, describe(item));
         const size_t reserved = &item == &items.back() ? 0 : more.size();
-        if (columns_of(longer) + reserved > screen_columns) return row.append(more) + '\n';
+        if (width_of(longer) + reserved > screen_columns) return row.append(more) + '\n';
         row = longer;
         separator = ", ";
     }
@@ -44,7 +45,7 @@ std::string bullet(std::string_view text) {
         if (end < text.size() && text[end] == '`') in_command = !in_command;
         if (end < text.size() && (text[end] != ' ' || in_command)) continue;
         const std::string_view word = text.substr(start, end - start);
-        if (columns_of(row) + 1 + columns_of(word) > screen_columns)
+        if (width_of(row) + 1 + width_of(word) > screen_columns)
             rows += std::exchange(row, "   ") + '\n';
         row += fmt::format(" {}", word);
         start = end + 1;
@@ -84,11 +85,11 @@ std::string describe_cause(const Cause& cause, uint64_t samples) {
     const std::string_view why = reason_words(cause.reason).why;
     std::string text = fmt::format("{:>8}  {}{}:", percent(cause.samples, samples),
                                    verdict_words(cause.verdict).label, where);
-    const bool fits = columns_of(text) + 1 + why.size() <= screen_columns;
+    const bool fits = width_of(text) + 1 + why.size() <= screen_columns;
     text += fits ? fmt::format(" {}\n", why) : fmt::format("\n{}{}\n", indent, why);
     if (!cause.names_functions()) return text;
     return text + fill_row(indent, cause.culprits, [&](const Culprit& culprit) {
-               return fmt::format("{} {}", shortened(printable(culprit.function), longest_function),
+               return fmt::format("{} {}", cut_end(printable(culprit.function), longest_function),
                                   percent(culprit.samples, samples));
            });
 }

@@ -3,8 +3,6 @@
 
 #include <sys/resource.h>
 
-#include <filesystem>
-
 #include "common/perf-data/features.h"
 #include "common/symbols/file-search.h"
 #include "common/symbols/perf-config.h"
@@ -103,9 +101,7 @@ void LiveBinaries::hold(const Identity& identity, FileDescriptor file) {
 void LiveBinaries::on_frame(const perfplug_frame& frame) {
     const perfplug_module* module = frame.module;
     if (!module) return;
-    if (module->id >= is_sampled_.size()) is_sampled_.resize(module->id + 1);
-    if (is_sampled_[module->id]) return;
-    is_sampled_[module->id] = true;
+    if (std::exchange(is_sampled_[module->id], true)) return;
     if (module->kind == PERFPLUG_MODULE_KERNEL || module->kind == PERFPLUG_MODULE_KERNEL_MODULE)
         is_kernel_sampled_ = true;
     else if (module->name == std::string_view("[vdso]") && module->start > UINT32_MAX)
@@ -200,8 +196,7 @@ void LiveBinaries::finish() {
     if (is_kernel_sampled_) keep_kernel(); // only now, for listing its symbols takes a while
     while (!jobs_.empty()) finish_oldest_job();
     for (const auto& [path, file] : uncached_)
-        if (std::error_code is_gone;
-            !std::filesystem::equivalent(path, path_of_descriptor(file->get()), is_gone))
+        if (!is_same_file(path, path_of_descriptor(file->get())))
             host_.say(PERFPLUG_WARNING,
                       "{} is not at that path for us, so its frames will have no names; {}", path,
                       fills_cache_ ? "link it with --build-id, so that it can be cached, or read "

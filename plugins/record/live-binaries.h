@@ -8,6 +8,7 @@
 #include <set>
 
 #include "common/base/file.h"
+#include "common/base/id-table.h"
 #include "common/perf-data/records.h"
 #include "common/plugin/host.h"
 #include "plugins/record/build-id-cache.h"
@@ -52,7 +53,7 @@ private:
     std::map<std::string, std::set<std::string>> ids_by_path_;
     std::map<Identity, OpenFile> held_;
     std::deque<Identity> held_order_;
-    std::vector<bool> is_sampled_;        // by module id
+    IdTable<uint8_t> is_sampled_;         // by module id
     std::map<Identity, uint16_t> listed_; // with PERF_RECORD_MISC_USER or _KERNEL
     std::map<std::string, OpenFile> uncached_;
     std::deque<std::future<void>> jobs_;

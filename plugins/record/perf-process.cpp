@@ -8,7 +8,7 @@
 #include <sys/socket.h>
 
 #include "common/base/text.h"
-#include "common/profile/labels.h"
+#include "common/terminal/fit.h"
 #include "plugins/record/stop-signals.h"
 
 namespace perfplug::record {
@@ -88,7 +88,7 @@ std::string PerfProcess::describe_end() const {
     const std::string end =
         signal ? fmt::format("perf died of signal {} ({})", signal, strsignal(signal))
                : fmt::format("perf ended with status {}", process_.status().value_or(0));
-    const std::string said = shortened(messages(), longest_quote);
+    const std::string said = cut_end(printable(messages()), longest_quote);
     return said.empty() ? end : fmt::format("{} and said \"{}\"", end, said);
 }
 

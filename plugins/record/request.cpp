@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/request.h"
 
+#include <absl/strings/str_replace.h>
+
 #include <cmath>
 
 #include "common/base/text.h"
@@ -126,13 +128,8 @@ std::string shell_words(const WordList& words) {
     std::string line;
     for (const std::string& word : words) {
         if (!line.empty()) line += ' ';
-        if (!word.empty() && std::ranges::all_of(word, is_plain)) {
-            line += word;
-            continue;
-        }
-        line += '\'';
-        for (const char c : word) line += c == '\'' ? std::string("'\\''") : std::string(1, c);
-        line += '\'';
+        const bool is_bare = !word.empty() && std::ranges::all_of(word, is_plain);
+        line += is_bare ? word : '\'' + absl::StrReplaceAll(word, {{"'", "'\\''"}}) + '\'';
     }
     return line;
 }

@@ -82,7 +82,7 @@ private:
         return entry->second;
     }
 
-    Share share_of(uint32_t node) const {
+    SubjectShare share_of(uint32_t node) const {
         const Subjects::Id subject = nodes_[node].subject;
         return {subjects_[subject], nodes_[node].cost, subjects_.is_inlined(subject)};
     }
@@ -99,7 +99,7 @@ private:
             }
         }
         std::ranges::sort(children, [](const Pending& a, const Pending& b) {
-            const Share &first = a.branch.share, &second = b.branch.share;
+            const SubjectShare &first = a.branch.share, &second = b.branch.share;
             return std::tie(second.cost.total.weight, first.subject) <
                    std::tie(first.cost.total.weight, second.subject);
         });

@@ -11,7 +11,7 @@ enum class Direction { callers, callees };
 
 struct Branch {
     uint32_t depth = 0;
-    Share share;
+    SubjectShare share;
     uint32_t folded = 0;                 // if not 0, it stands for so many small branches
     bool is_last = true, is_only = true; // among its siblings
 };

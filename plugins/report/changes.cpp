@@ -27,15 +27,15 @@ Subject reduced(Subject subject, Likeness likeness) {
 // Among several that are alike, the largest pair up first.
 std::vector<Change> pair_up(const Side& before, const Side& after) {
     std::vector<Change> changes;
-    std::vector<const Share*> unpaired;
-    for (const Share& share : after.shares) changes.push_back({.after = &share});
-    for (const Share& share : before.shares) unpaired.push_back(&share);
+    std::vector<const SubjectShare*> unpaired;
+    for (const SubjectShare& share : after.shares) changes.push_back({.after = &share});
+    for (const SubjectShare& share : before.shares) unpaired.push_back(&share);
     for (const Likeness likeness :
          {Likeness::same_paths, Likeness::same_file_names, Likeness::any_binary}) {
         std::multimap<Subject, Change*> waiting;
         for (Change& change : changes)
             if (!change.before) waiting.emplace(reduced(change.after->subject, likeness), &change);
-        std::erase_if(unpaired, [&](const Share* share) {
+        std::erase_if(unpaired, [&](const SubjectShare* share) {
             const auto [first, end] = waiting.equal_range(reduced(share->subject, likeness));
             if (first == end) return false;
             first->second->before = share;
@@ -43,7 +43,7 @@ std::vector<Change> pair_up(const Side& before, const Side& after) {
             return true;
         });
     }
-    for (const Share* share : unpaired) changes.push_back({.before = share});
+    for (const SubjectShare* share : unpaired) changes.push_back({.before = share});
     return changes;
 }
 
@@ -62,7 +62,7 @@ public:
         : before_(before), after_(after), is_absolute_(is_absolute), figures_(double(figures)) {}
 
     ShareChange step(const Change& change, Measure measure) const {
-        const auto share_in = [&](const Summary& side, const Share* share) {
+        const auto share_in = [&](const Summary& side, const SubjectShare* share) {
             return share ? double(measured(share->cost, measure).weight) / double(side.all.weight)
                          : 0;
         };

@@ -12,7 +12,7 @@ namespace perfplug {
 struct Side {
     std::string name;
     Summary summary;
-    std::vector<Share> shares;
+    std::vector<SubjectShare> shares;
 };
 
 // Of one measure. Shares run from 0 to 1; with --absolute, both are of the old recording's whole.
@@ -27,11 +27,11 @@ struct ShareChange {
 enum class Trend { grew, shrank, appeared, vanished, noise };
 
 struct Change {
-    const Share *before = nullptr, *after = nullptr; // one may be null
+    const SubjectShare *before = nullptr, *after = nullptr; // one may be null
     ShareChange self = {}, total = {};
     Trend trend = Trend::noise;
 
-    const Share& share() const { return after ? *after : *before; }
+    const SubjectShare& share() const { return after ? *after : *before; }
     double size() const { return std::max(std::abs(self.growth()), std::abs(total.growth())); }
     const ShareChange& step(Measure measure) const {
         return measure == Measure::self ? self : total;

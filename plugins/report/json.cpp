@@ -6,7 +6,7 @@
 namespace perfplug {
 namespace {
 
-void add_subject(JsonWriter& json, const Share& share, const Grouping& grouping) {
+void add_subject(JsonWriter& json, const SubjectShare& share, const Grouping& grouping) {
     const Subject& subject = share.subject;
     const bool has_line = grouping.has(Key::line), has_file = grouping.has(Key::file);
     if (has_line || !subject.function.empty()) json.add("function", text_or_null(subject.function));
@@ -39,7 +39,7 @@ std::string as_json(const TableView& view) {
     JsonWriter json;
     add_members(json, view.side.summary);
     json.begin_array("rows");
-    for (const Share& share : view.side.shares) {
+    for (const SubjectShare& share : view.side.shares) {
         if (!view.shows(share)) continue;
         json.begin_object();
         add_subject(json, share, view.settings.grouping);

@@ -28,10 +28,11 @@ std::vector<std::string_view> ends_of(std::string_view path) {
 
 } // namespace
 
-SubjectColumns::SubjectColumns(const Grouping& grouping, std::span<const Share* const> shares)
+SubjectColumns::SubjectColumns(const Grouping& grouping,
+                               std::span<const SubjectShare* const> shares)
     : grouping_(grouping) {
     HashSet<std::string_view> paths;
-    for (const Share* share : shares) {
+    for (const SubjectShare* share : shares) {
         paths.insert(share->subject.binary);
         paths.insert(share->subject.file);
     }
@@ -45,7 +46,7 @@ std::string SubjectColumns::short_path(const std::string& path) const {
     return path;
 }
 
-std::string SubjectColumns::text(const Share& share, Key key) const {
+std::string SubjectColumns::text(const SubjectShare& share, Key key) const {
     const Subject& subject = share.subject;
     const std::string nameless = subject.function.empty() ? "[unknown]" : subject.function;
     switch (key) {
@@ -72,7 +73,7 @@ Table SubjectColumns::table(std::vector<Table::Column> columns) const {
 }
 
 std::vector<Table::Cell> SubjectColumns::row(std::vector<Table::Cell> cells,
-                                             const Share& share) const {
+                                             const SubjectShare& share) const {
     for (const Key key : grouping_.keys) cells.push_back({text(share, key)});
     return cells;
 }

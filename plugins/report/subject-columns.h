@@ -10,13 +10,13 @@ namespace perfplug {
 class SubjectColumns {
 public:
     // A path is shown by its last parts: as many as tell it from the others in `shares`.
-    SubjectColumns(const Grouping& grouping, std::span<const Share* const> shares);
+    SubjectColumns(const Grouping& grouping, std::span<const SubjectShare* const> shares);
 
     // Each adds to the columns or cells that it is given.
     Table table(std::vector<Table::Column> columns) const;
-    std::vector<Table::Cell> row(std::vector<Table::Cell> cells, const Share& share) const;
+    std::vector<Table::Cell> row(std::vector<Table::Cell> cells, const SubjectShare& share) const;
 
-    std::string text(const Share& share, Key key) const;
+    std::string text(const SubjectShare& share, Key key) const;
 
 private:
     std::string short_path(const std::string& path) const;

@@ -40,7 +40,7 @@ private:
 };
 
 void print_tree(Screen& screen, const CallTree& tree, const TreeView& view) {
-    std::vector<const Share*> shares;
+    std::vector<const SubjectShare*> shares;
     for (const Branch& branch : tree.branches) shares.push_back(&branch.share);
     const SubjectColumns columns(view.settings.grouping, shares);
     const bool goes_up = tree.direction == Direction::callers;
@@ -104,13 +104,14 @@ void print_trend(Screen& screen, const DiffView& view, const SubjectColumns& col
 void print(Screen& screen, const TableView& view) {
     print(screen, view.side.summary);
     if (view.side.shares.empty()) return;
-    std::vector<const Share*> shown;
-    for (const Share& share : view.side.shares)
+    std::vector<const SubjectShare*> shown;
+    for (const SubjectShare& share : view.side.shares)
         if (view.shows(share)) shown.push_back(&share);
     const SubjectColumns columns(view.settings.grouping, shown);
     const uint64_t whole = view.side.summary.all.weight;
     Table table = columns.table({{"Self"}, {"Total"}});
-    for (const Share* share : shown) table.add(columns.row(cost_cells(share->cost, whole), *share));
+    for (const SubjectShare* share : shown)
+        table.add(columns.row(cost_cells(share->cost, whole), *share));
     screen.add_row("");
     table.print(screen);
     note_hidden(screen, view.side.shares.size() - shown.size());
@@ -132,7 +133,7 @@ void print(Screen& screen, const DiffView& view) {
     if (view.changes.empty() || view.changes[0].trend == Trend::noise)
         screen.add_heading("No row changed by more than sampling noise.");
 
-    std::vector<const Share*> shares;
+    std::vector<const SubjectShare*> shares;
     for (const Change& change : view.changes) shares.push_back(&change.share());
     const SubjectColumns columns(view.settings.grouping, shares);
     print_trend(screen, view, columns, Trend::grew, "Grew");

@@ -11,7 +11,7 @@ struct TableView {
     const Settings& settings;
     const Side& side;
 
-    bool shows(const Share& share) const {
+    bool shows(const SubjectShare& share) const {
         return double(measured(share.cost, settings.measure).weight) >=
                settings.limit.value_or(0) * double(side.summary.all.weight);
     }

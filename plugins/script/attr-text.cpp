@@ -2,6 +2,7 @@
 #include "plugins/script/attr-text.h"
 
 #include "common/base/text.h"
+#include "common/perf-data/attr.h"
 
 namespace perfplug {
 namespace {
@@ -17,6 +18,12 @@ constexpr std::string_view read_bits = "TOTAL_TIME_ENABLED TOTAL_TIME_RUNNING ID
 constexpr std::string_view branch_bits =
     "USER KERNEL HV ANY ANY_CALL ANY_RETURN IND_CALL ABORT_TX IN_TX NO_TX COND CALL_STACK IND_JUMP "
     "CALL NO_FLAGS NO_CYCLES TYPE_SAVE HW_INDEX PRIV_SAVE";
+constexpr std::string_view flag_names =
+    "disabled inherit pinned exclusive exclude_user exclude_kernel exclude_hv exclude_idle mmap "
+    "comm freq inherit_stat enable_on_exec task watermark precise_ip mmap_data sample_id_all "
+    "exclude_host exclude_guest exclude_callchain_kernel exclude_callchain_user mmap2 comm_exec "
+    "use_clockid context_switch write_backward namespaces ksymbol bpf_event aux_output cgroup "
+    "text_poke build_id inherit_thread remove_on_exec sigtrap";
 
 class Members {
 public:
@@ -47,47 +54,12 @@ private:
 };
 
 void add_flags(Members& members, const perf_event_attr& attr) {
-#define FLAG(member)                                                                               \
-    { #member, attr.member }
-    const std::pair<std::string_view, uint64_t> flags[] = {FLAG(disabled),
-                                                           FLAG(inherit),
-                                                           FLAG(pinned),
-                                                           FLAG(exclusive),
-                                                           FLAG(exclude_user),
-                                                           FLAG(exclude_kernel),
-                                                           FLAG(exclude_hv),
-                                                           FLAG(exclude_idle),
-                                                           FLAG(mmap),
-                                                           FLAG(comm),
-                                                           FLAG(freq),
-                                                           FLAG(inherit_stat),
-                                                           FLAG(enable_on_exec),
-                                                           FLAG(task),
-                                                           FLAG(watermark),
-                                                           FLAG(precise_ip),
-                                                           FLAG(mmap_data),
-                                                           FLAG(sample_id_all),
-                                                           FLAG(exclude_host),
-                                                           FLAG(exclude_guest),
-                                                           FLAG(exclude_callchain_kernel),
-                                                           FLAG(exclude_callchain_user),
-                                                           FLAG(mmap2),
-                                                           FLAG(comm_exec),
-                                                           FLAG(use_clockid),
-                                                           FLAG(context_switch),
-                                                           FLAG(write_backward),
-                                                           FLAG(namespaces),
-                                                           FLAG(ksymbol),
-                                                           FLAG(bpf_event),
-                                                           FLAG(aux_output),
-                                                           FLAG(cgroup),
-                                                           FLAG(text_poke),
-                                                           FLAG(build_id),
-                                                           FLAG(inherit_thread),
-                                                           FLAG(remove_on_exec),
-                                                           FLAG(sigtrap)};
-#undef FLAG
-    for (const auto& [name, value] : flags) members.number(name, value);
+    uint64_t bits = flag_bits(attr);
+    for (const std::string_view name : split(flag_names, ' ')) {
+        const unsigned width = name == "precise_ip" ? 2 : 1;
+        members.number(name, bits % (1U << width));
+        bits >>= width;
+    }
 }
 
 } // namespace

@@ -3,40 +3,21 @@
 
 #include <algorithm>
 
+#include "common/perf-data/attr.h"
+
 namespace perfplug::record {
 namespace {
 
-struct EventName {
-    std::string_view name, alias;
-    uint32_t type;
-    uint64_t config;
-};
-
 constexpr uint32_t hardware = PERF_TYPE_HARDWARE, software = PERF_TYPE_SOFTWARE;
 
-constexpr EventName event_names[] = {
-    {"cycles", "cpu-cycles", hardware, PERF_COUNT_HW_CPU_CYCLES},
-    {"instructions", "", hardware, PERF_COUNT_HW_INSTRUCTIONS},
-    {"cache-references", "", hardware, PERF_COUNT_HW_CACHE_REFERENCES},
-    {"cache-misses", "", hardware, PERF_COUNT_HW_CACHE_MISSES},
-    {"branches", "branch-instructions", hardware, PERF_COUNT_HW_BRANCH_INSTRUCTIONS},
-    {"branch-misses", "", hardware, PERF_COUNT_HW_BRANCH_MISSES},
-    {"bus-cycles", "", hardware, PERF_COUNT_HW_BUS_CYCLES},
-    {"stalled-cycles-frontend", "idle-cycles-frontend", hardware,
-     PERF_COUNT_HW_STALLED_CYCLES_FRONTEND},
-    {"stalled-cycles-backend", "idle-cycles-backend", hardware,
-     PERF_COUNT_HW_STALLED_CYCLES_BACKEND},
-    {"ref-cycles", "", hardware, PERF_COUNT_HW_REF_CPU_CYCLES},
-    {"cpu-clock", "", software, PERF_COUNT_SW_CPU_CLOCK},
-    {"task-clock", "", software, PERF_COUNT_SW_TASK_CLOCK},
-    {"page-faults", "faults", software, PERF_COUNT_SW_PAGE_FAULTS},
-    {"minor-faults", "", software, PERF_COUNT_SW_PAGE_FAULTS_MIN},
-    {"major-faults", "", software, PERF_COUNT_SW_PAGE_FAULTS_MAJ},
-    {"context-switches", "cs", software, PERF_COUNT_SW_CONTEXT_SWITCHES},
-    {"cpu-migrations", "migrations", software, PERF_COUNT_SW_CPU_MIGRATIONS},
-    {"alignment-faults", "", software, PERF_COUNT_SW_ALIGNMENT_FAULTS},
-    {"emulation-faults", "", software, PERF_COUNT_SW_EMULATION_FAULTS},
-};
+constexpr std::pair<std::string_view, std::string_view> event_aliases[] = {
+    {"cpu-cycles", "cycles"},
+    {"branch-instructions", "branches"},
+    {"idle-cycles-frontend", "stalled-cycles-frontend"},
+    {"idle-cycles-backend", "stalled-cycles-backend"},
+    {"faults", "page-faults"},
+    {"cs", "context-switches"},
+    {"migrations", "cpu-migrations"}};
 
 std::string_view modifiers_in(std::string_view name) {
     return name.substr(std::min(name.find(':'), name.size()));
@@ -60,19 +41,23 @@ GenericEvent GenericEvent::as(std::string_view other_name) const {
 
 std::optional<GenericEvent> generic_event(std::string_view name) {
     constexpr ptrdiff_t highest_precision = 3;
-    const std::string_view modifiers = modifiers_in(name), bare = name.substr(0, name.find(':'));
-    const EventName* known = std::ranges::find_if(event_names, [&](const EventName& event) {
-        return event.name == bare || event.alias == bare;
-    });
+    const std::string_view modifiers = modifiers_in(name);
+    std::string_view bare = name.substr(0, name.find(':'));
+    for (const auto& [alias, usual] : event_aliases)
+        if (bare == alias) bare = usual;
+    const bool is_hardware = std::ranges::count(hardware_event_names, bare);
+    const auto names =
+        is_hardware ? std::span<const char* const>(hardware_event_names) : software_event_names;
+    const uint64_t config = std::ranges::find(names, bare) - names.begin();
     const ptrdiff_t precision = std::ranges::count(modifiers, 'p');
-    if (bare.empty() || known == std::end(event_names) || precision > highest_precision ||
+    if (config == names.size() || bare == "dummy" || precision > highest_precision ||
         modifiers.find_first_not_of("ukp", 1) != modifiers.npos)
         return std::nullopt;
     const bool names_user = modifiers.find('u') != modifiers.npos;
     const bool names_kernel = modifiers.find('k') != modifiers.npos;
     return GenericEvent{.name = std::string(name),
-                        .type = known->type,
-                        .config = known->config,
+                        .type = is_hardware ? hardware : software,
+                        .config = config,
                         .is_user_only = names_user && !names_kernel,
                         .is_kernel_only = names_kernel && !names_user,
                         .precision = uint8_t(precision)};
