@@ -60,9 +60,7 @@ pkgconfig_DATA = perfplug.pc
 export LT_SYS_LIBRARY_PATH = $(libdir):
 if RPATH
 program_rpath = '-Wl,-rpath,$$ORIGIN/$(shell realpath -ms --relative-to='$(bindir)' '$(libdir)')'
-dlfilter_rpath = '-Wl,-rpath,$$ORIGIN/../..:$(libdir):$$ORIGIN/..:$(pkglibdir)'
-else
-dlfilter_rpath = -Wl,-rpath,$(pkglibdir)
+dlfilter_rpath = '-Wl,-rpath,$$ORIGIN/../..:$(libdir)'
 endif
 
 bin_PROGRAMS += perfplug
@@ -78,7 +76,7 @@ host_dlfilter_perfplug_la_SOURCES = host/dlfilter/dlfilter.cpp \
 	host/dlfilter/interrupt.cpp host/dlfilter/interrupt.h \
 	host/dlfilter/perf-options.cpp host/dlfilter/perf-options.h
 host_dlfilter_perfplug_la_LDFLAGS = -module -avoid-version -shared $(dlfilter_rpath) \
-	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map -Wl,host/.libs/libperfplug.so $(link_core)
+	-Wl,--version-script=$(srcdir)/host/dlfilter/exports.map -Wl,host/.libs/libperfplug.so $(FMT_LIBS)
 EXTRA_host_dlfilter_perfplug_la_DEPENDENCIES = host/libperfplug.la
 endif
 

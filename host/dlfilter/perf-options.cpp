@@ -3,15 +3,13 @@
 
 #include <sys/stat.h>
 
+#include <fstream>
 #include <optional>
 
-#include "common/base/file.h"
 #include "common/base/text.h"
 
 namespace perfplug {
 namespace {
-
-constexpr uint64_t command_line_limit = 16 << 20;
 
 enum class Use { input, shared, none };
 
@@ -43,11 +41,9 @@ constexpr Known known_options[] = {
 };
 
 std::vector<std::string> own_words() {
-    const std::string path = "/proc/self/cmdline";
-    const std::string text = read_all(open_regular_file(path), path, command_line_limit);
+    std::ifstream line("/proc/self/cmdline");
     std::vector<std::string> words;
-    for (size_t at = 0; at < text.size(); at += words.back().size() + 1)
-        words.emplace_back(text.c_str() + at);
+    for (std::string word; std::getline(line, word, '\0');) words.push_back(word);
     return words;
 }
 

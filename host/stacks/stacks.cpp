@@ -40,7 +40,7 @@ Sharing Stacks::begin(bool keeps_places_apart) {
         wants_culprits_ |= !(hooks.traits & PERFPLUG_IGNORES_CULPRITS);
         if (!hooks.stack) continue;
         is_foreseen_ |= hooks.foresee && workspace_.workers.any();
-        if (hooks.classify && classifying_ == stack_plugins_.size()) ++classifying_;
+        if (hooks.classify && model_plugins_ == stack_plugins_) model_plugins_.push_back(plugin);
         stack_plugins_.push_back(plugin);
     }
     if (keeps_places_apart) classes_.keep_places_apart();
@@ -97,11 +97,11 @@ void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_fra
 }
 
 // It covers all that a `stack` hook can learn of the chain.
-ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing, bool spans_spaces) {
+ChainKey Stacks::key_of_chain(const Sample& sample, FrameClasses* classes) {
     const uint32_t count = chain_.count, space = chain_.space;
-    const bool by_classes = sharing == Sharing::by_classes;
+    const bool spans_spaces = classes == &classes_;
     const auto word_for = [&](FrameId frame) {
-        return by_classes ? classes_.of(frame, space) : frame;
+        return classes ? classes->of(frame, space) : frame;
     };
     constexpr size_t other_words = 4;
     if (key_words_.size() < count + other_words) key_words_.resize(count + other_words);
@@ -118,7 +118,7 @@ ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing, bool spans_
     *word++ = spans_spaces ? finder_.user_space().files_key() : spaces_of(sample, space);
     const RepairedChain& stated = builder_.repaired();
     *word++ = uint64_t{sample.event->index} << 32 | stated.verdict << 24 | stated.reason << 16 |
-              chain_.method << 8 | chain_.at_depth_limit << 1 | int(by_classes);
+              chain_.method << 8 | chain_.at_depth_limit << 1 | int(spans_spaces);
 
     const XXH128_hash_t hash =
         XXH3_128bits(key_words_.data(), (count + other_words) * sizeof *word);
@@ -129,17 +129,18 @@ ChainKey Stacks::key_of_chain(const Sample& sample, Sharing sharing, bool spans_
 void Stacks::repair(perfplug_stack& stack, const Sample& sample, Sharing sharing) {
     chain_.wants_culprit = wants_culprits_ || sharing == Sharing::by_frames;
     const std::span plugins(stack_plugins_);
-    if (sharing == Sharing::by_classes || classifying_ == 0 || !finder_.remembers())
+    if (sharing == Sharing::by_classes || model_plugins_.empty() || !finder_.remembers())
         return repairs_.add({&stack, plugins}, builder_, may_wait_);
-    const ChainKey key = key_of_chain(sample, Sharing::by_classes, false);
+    const ChainKey key = key_of_chain(sample, &model_classes_);
     uint32_t number = models_.find(key);
     if (number == models_.none) {
         RepairQueue::Model& model = models_[number = models_.add(key)];
         model.stack.id = stack.id;
-        repairs_.add({.stack = &model.stack, .plugins = plugins.first(classifying_), .as = &model},
-                     builder_, may_wait_);
+        repairs_.add({.stack = &model.stack, .plugins = model_plugins_, .as = &model}, builder_,
+                     may_wait_);
     }
-    repairs_.add({&stack, plugins.subspan(classifying_), &models_[number]}, builder_, may_wait_);
+    repairs_.add({&stack, plugins.subspan(model_plugins_.size()), &models_[number]}, builder_,
+                 may_wait_);
 }
 
 void Stacks::build(const Sample& sample, const perfplug_event& event, uint32_t or_alike,
@@ -168,7 +169,7 @@ uint32_t Stacks::find_by_chain(const Sample& sample, const perfplug_sample& view
     if (!sample.registers.empty())
         for (Plugin* plugin : plugins_)
             edit_chain(*plugin, builder_, &perfplug_plugin::unwind, &view);
-    const ChainKey key = key_of_chain(sample, sharing, sharing == Sharing::by_classes);
+    const ChainKey key = key_of_chain(sample, sharing == Sharing::by_classes ? &classes_ : nullptr);
     uint32_t number = stacks_.find(key);
     if (number != stacks_.none) return number;
 
@@ -249,6 +250,7 @@ void Stacks::forget_all() {
     forget_keys();
     tallies_.clear();
     classes_.forget_all();
+    model_classes_.forget_all();
     stacks_.clear();
     arena_.clear();
     workspace_.next_stack_id = 0;

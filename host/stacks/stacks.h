@@ -74,7 +74,8 @@ private:
     uint64_t spaces_of(const Sample& sample, uint32_t user_space) const;
     ChainKey key_of_parts(const Sample& sample, uint32_t space, uint64_t leaf,
                           Sharing sharing) const;
-    ChainKey key_of_chain(const Sample& sample, Sharing sharing, bool spans_spaces);
+    // By frames if there are no `classes`.
+    ChainKey key_of_chain(const Sample& sample, FrameClasses* classes);
     uint32_t or_alike(Sharing sharing) const {
         return keys_leaf_by_class(sharing) && takes_any_frame_ ? FrameFinder::or_alike : 0;
     }
@@ -109,7 +110,8 @@ private:
 
     RepairQueue repairs_{frames_, finder_, arena_};
     std::vector<Plugin*> stack_plugins_;
-    size_t classifying_ = 0; // how many of those come before the first without `classify`
+    std::vector<Plugin*> model_plugins_; // those that come before the first without `classify`
+    FrameClasses model_classes_{frames_, model_plugins_};
     ChainIndex<RepairQueue::Model> models_{workspace_.memory};
     bool wants_culprits_ = false, is_foreseen_ = false;
     // To find a known stack, any frame of each place will do, so that processes need none of their

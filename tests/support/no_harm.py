@@ -60,11 +60,20 @@ def proven_links(frames):
     return links
 
 
+def has_root(chain):
+    """Past a break, any word may look like a root. These two are on a stack only while they call."""
+    def is_noise(frame):
+        binary = binary_at(frame.path)
+        return frame.name in ("start_thread", "__libc_start_call_main") and binary and not binary.follows_call(frame.offset)
+
+    return is_root(chain[0]) or any(is_root(frame) and not is_noise(frame) for frame in chain[1:])
+
+
 def harm_in(recorded, repaired):
     """What repair did wrong to one chain, or None."""
     if not recorded:
         return None
-    if any(map(is_root, recorded)) and not any(map(is_root, repaired)):
+    if has_root(recorded) and not any(map(is_root, repaired)):
         return "lost its root"
     if repaired[:1] != recorded[:1]:
         return "lost its leaf"
