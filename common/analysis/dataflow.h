@@ -16,18 +16,18 @@ public:
         bool may_be_dead = false; // set by run(): at the next label, it waits for all surer paths
     };
 
-    explicit Dataflow(const Body& body) : code_(body.instructions()), nodes_(code_.size()) {
+    explicit Dataflow(const Body& body) : code_(body.instructions()), vertices_(code_.size()) {
         for (size_t index = 0; index < code_.size(); ++index) {
             const Instruction& from = code_[index];
             if (from.via != Instruction::Via::direct || from.flow == Instruction::Flow::call)
                 continue;
             if (const Instruction* to = body.at(from.target))
-                add_label(nodes_[index].target = uint32_t(to - code_.data()));
+                add_label(vertices_[index].target = uint32_t(to - code_.data()));
         }
     }
 
     // Paths meet only at labels. A jump that no instruction shows needs one before follow().
-    void add_label(size_t index) { nodes_[index].is_label = true; }
+    void add_label(size_t index) { vertices_[index].is_label = true; }
     void add(size_t index, const State& state) {
         add_label(index);
         paths_.add({index, state});
@@ -49,17 +49,17 @@ public:
         while (paths_.take(path));
     }
 
-    bool is_reached(size_t index) const { return nodes_[index].round != 0; }
+    bool is_reached(size_t index) const { return vertices_[index].round != 0; }
     // What has been reached so far is then known for good, and a later guess should yield to it.
     void settle() { ++round_; }
     bool is_settled(size_t index) const {
-        return is_reached(index) && nodes_[index].round < round_;
+        return is_reached(index) && vertices_[index].round < round_;
     }
 
 private:
     static constexpr uint32_t no_target = UINT32_MAX;
 
-    struct Node {
+    struct Vertex {
         uint32_t target = no_target;
         uint32_t round : 31 = 0; // in which it was first reached
         bool is_label : 1 = false;
@@ -70,19 +70,19 @@ private:
     bool run_block(Path& path, const Run& run) {
         path.may_be_dead = false;
         do {
-            Node& node = nodes_[path.index];
-            if (!node.round) node.round = round_;
+            Vertex& vertex = vertices_[path.index];
+            if (!vertex.round) vertex.round = round_;
             if (!run(path)) return false;
-            if (node.target != no_target) paths_.add({node.target, path.state});
+            if (vertex.target != no_target) paths_.add({vertex.target, path.state});
             if (!code_[path.index].falls_through() || ++path.index == code_.size()) return false;
-        } while (!nodes_[path.index].is_label);
+        } while (!vertices_[path.index].is_label);
         // Compilers put the calls that never return last.
         if (path.may_be_dead) paths_.defer(path, Unsure::after_call, path.index);
         return !path.may_be_dead;
     }
 
     const std::vector<Instruction>& code_;
-    std::vector<Node> nodes_;
+    std::vector<Vertex> vertices_;
     Worklist<Path> paths_;
     uint32_t round_ = 1;
 };

@@ -29,13 +29,14 @@ std::optional<int32_t> TracedFrame::offset_in(unsigned reg) const {
 }
 
 TracedValue TracedFrame::stored_at(TracedValue address) const {
-    for (const Slot& slot : slots_)
+    for (const StackSlot& slot : slots_)
         if (slot.address == address) return slot.value;
     return {};
 }
 
 bool TracedFrame::has_stored(Kind kind) const {
-    return std::ranges::any_of(slots_, [&](const Slot& slot) { return slot.value.kind == kind; });
+    return std::ranges::any_of(slots_,
+                               [&](const StackSlot& slot) { return slot.value.kind == kind; });
 }
 
 template <class Predicate>
@@ -48,7 +49,8 @@ bool TracedFrame::drop_slots(Predicate is_lost) {
 
 bool TracedFrame::store(TracedValue address, TracedValue value) {
     if (!address.is_address()) return false;
-    const bool overwrites = drop_slots([&](const Slot& slot) { return slot.address == address; });
+    const bool overwrites =
+        drop_slots([&](const StackSlot& slot) { return slot.address == address; });
     if (value.kind <= Kind::zero || slots_.size() == most_slots) return overwrites;
     slots_.push_back({address, value});
     return true;
@@ -59,7 +61,7 @@ TracedValue TracedFrame::new_base(Kind kind, uint16_t site) {
     const TracedValue base{kind, site};
     for (TracedValue& value : registers_)
         if (value.has_base_of(base)) value = {};
-    drop_slots([&](const Slot& slot) {
+    drop_slots([&](const StackSlot& slot) {
         return slot.address.has_base_of(base) || slot.value.has_base_of(base);
     });
     return base;
@@ -123,7 +125,7 @@ bool TracedFrame::meet(const TracedFrame& other) {
         registers_[reg] = {};
         has_changed = true;
     }
-    const auto differs = [&](const Slot& slot) {
+    const auto differs = [&](const StackSlot& slot) {
         return other.stored_at(slot.address) != slot.value;
     };
     return drop_slots(differs) || has_changed;
@@ -153,7 +155,7 @@ FrameState TracedFrame::state() const {
 FrameShape::Location TracedFrame::find(Kind kind, unsigned home) const {
     using Where = FrameShape::Location::Kind;
     if (registers_[home].kind == kind) return {Where::in_register, int32_t(home)};
-    for (const Slot& slot : slots_)
+    for (const StackSlot& slot : slots_)
         if (slot.value.kind == kind && slot.address.kind == Kind::stack)
             return {Where::on_stack, slot.address.offset};
     for (int32_t reg = 0; reg < StackEffect::link; ++reg)
@@ -167,7 +169,7 @@ std::optional<FrameShape::Anchor> TracedFrame::anchor() const {
     for (const uint8_t reg : numbers.preserved)
         if (const std::optional<int32_t> offset = offset_in(reg))
             return FrameShape::Anchor{.reg = reg, .offset = *offset};
-    for (const Slot& slot : slots_) {
+    for (const StackSlot& slot : slots_) {
         if (slot.value.kind != Kind::stack) continue;
         for (const unsigned reg : {numbers.stack_pointer, numbers.frame_pointer})
             if (int32_t at = 0;

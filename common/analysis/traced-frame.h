@@ -70,7 +70,7 @@ public:
     FrameShape shape() const;
 
 private:
-    struct Slot {
+    struct StackSlot {
         TracedValue address, value;
     };
     static constexpr size_t usual_slots = 8, most_slots = 24;
@@ -86,7 +86,7 @@ private:
 
     const Abi* abi_;
     std::array<TracedValue, StackEffect::other + 1> registers_{};
-    absl::InlinedVector<Slot, usual_slots> slots_;
+    absl::InlinedVector<StackSlot, usual_slots> slots_;
 };
 
 } // namespace perfplug

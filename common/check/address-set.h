@@ -23,12 +23,12 @@ public:
     }
 
     // Inserts addresses of code that are close together, with one atomic operation for many.
-    class Run {
+    class Inserter {
     public:
-        explicit Run(AddressSet& set) : set_(set) {}
-        Run(const Run&) = delete;
-        Run& operator=(const Run&) = delete;
-        ~Run() { flush(); }
+        explicit Inserter(AddressSet& set) : set_(set) {}
+        Inserter(const Inserter&) = delete;
+        Inserter& operator=(const Inserter&) = delete;
+        ~Inserter() { flush(); }
 
         void insert(uint64_t address) {
             const uint64_t index = address - set_.start_;

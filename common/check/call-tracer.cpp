@@ -39,13 +39,13 @@ public:
 private:
     using Flow = Instruction::Flow;
 
-    struct State {
+    struct CallerState {
         TracedFrame frame;
         bool is_guess = false, has_called = false;
 
-        State guessed() const { return {frame, true, has_called}; }
+        CallerState guessed() const { return {frame, true, has_called}; }
     };
-    using Path = Dataflow<State>::Path;
+    using Path = Dataflow<CallerState>::Path;
     struct Marks {
         bool surely_lacks = false, is_entered_with_frame = false, is_entered_without = false;
     };
@@ -66,7 +66,7 @@ private:
             visit_if_inside(jump.to);
     }
 
-    void trace(size_t first, const State& state) {
+    void trace(size_t first, const CallerState& state) {
         flow_.follow(
             {first, state}, [this](const Path& path) { return join(path); },
             [this](Path& path) { return run(path); });
@@ -114,7 +114,7 @@ private:
     }
 
     void call(Path& path) {
-        State& state = path.state;
+        CallerState& state = path.state;
         const CallVerdict verdict = rules_.verdict(state.frame);
         CallVerdict& known = verdicts_[path.index];
         if (known.doubt == Doubt::unreached || !verdict.lack.empty()) known = verdict;
@@ -129,11 +129,11 @@ private:
     const FunctionCode& code_;
     const TracingRules& rules_;
     const std::vector<Instruction>& instructions_;
-    Dataflow<State> flow_;
+    Dataflow<CallerState> flow_;
     std::vector<Marks> marks_;
     std::vector<CallVerdict> verdicts_;
     std::vector<StackEffect> effects_;
-    std::optional<State> at_switch_; // at an indirect jump, preferably with a whole frame
+    std::optional<CallerState> at_switch_; // at an indirect jump, preferably with a whole frame
     bool makes_frame_ = false;
 };
 

@@ -35,11 +35,11 @@ Hint hint_by_name(std::string_view name) {
 } // namespace
 
 bool is_built_without_frames(const Image& image, const CheckedFunctions& functions,
-                             std::span<const Outcome> outcomes) {
+                             std::span<const FunctionOutcome> outcomes) {
     uint64_t callers = 0, frameless = 0, prepared = 0;
     bool has_met_guess = false;
     for (const CheckedFunction& function : functions.all()) {
-        const Outcome& outcome = outcomes[functions.index_of(function)];
+        const FunctionOutcome& outcome = outcomes[functions.index_of(function)];
         if (!outcome.calls || image.is_go(function.start) ||
             hint_by_name(function.name) != Hint::none)
             continue;

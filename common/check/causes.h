@@ -8,7 +8,7 @@ namespace perfplug::check {
 
 // Whether a compiler made the file, and was told to omit frame pointers.
 bool is_built_without_frames(const Image& image, const CheckedFunctions& functions,
-                             std::span<const Outcome> outcomes);
+                             std::span<const FunctionOutcome> outcomes);
 
 Hint hint_for(const Violation& violation, const CheckedFunction& function, const Image& image,
               bool is_built_without_frames);

@@ -8,7 +8,7 @@ namespace perfplug {
 
 namespace check {
 
-struct Options {
+struct CheckOptions {
     unsigned threads = 1;
     bool wants_paths = false, wants_lines = false;
 };
@@ -21,8 +21,8 @@ public:
     const Arch& arch;
     const ElfView& elf;   // an object file is relocated in place, so it must be the job's own
     const ElfView* debug; // a linked file's separate debug file, or null
-    check::Options options;
-    check::Report report;
+    check::CheckOptions options;
+    check::FileReport report;
 };
 
 } // namespace perfplug

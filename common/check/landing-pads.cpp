@@ -16,7 +16,7 @@ LandingPads::LandingPads(const Image& image, std::span<const FrameEntry> entries
             continue; // its pads are then counted as code that no path reaches
         }
     }
-    std::ranges::sort(sites_, {}, &Site::start);
+    std::ranges::sort(sites_, {}, &GuardedRange::start);
 }
 
 // encoding [base of the pads], encoding [offset of the types], encoding, size of the sites, and
@@ -44,7 +44,7 @@ void LandingPads::read_table(const Image& image, const FrameEntry& entry, uint64
 }
 
 uint64_t LandingPads::pad_for(uint64_t address) const {
-    const auto after = std::ranges::upper_bound(sites_, address, {}, &Site::start);
+    const auto after = std::ranges::upper_bound(sites_, address, {}, &GuardedRange::start);
     return after != sites_.begin() && address < after[-1].end ? after[-1].pad : 0;
 }
 

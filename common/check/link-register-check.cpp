@@ -22,7 +22,7 @@ public:
     void run() {
         if (image_.is_kernel()) find_hidden_jumps();
         if (image_.is_stripped()) guess_functions();
-        Results results;
+        FileOutcome results;
         results.kernel_flag = rules_.kernel_flag;
         results.disassemble = [this](uint64_t address) { return describe_call(address); };
         for (const CheckedFunction& function : functions_.all())
@@ -97,8 +97,8 @@ private:
         return links;
     }
 
-    Outcome check(const CheckedFunction& function) const {
-        Outcome outcome;
+    FunctionOutcome check(const CheckedFunction& function) const {
+        FunctionOutcome outcome;
         outcome.add_doubt(function.exemption, function.start);
         if (function.exemption != Doubt::none) return outcome;
 
@@ -158,7 +158,7 @@ private:
         return {Doubt::none, rules_.lack(*row, links)};
     }
 
-    void record(uint64_t call, const CallVerdict& verdict, Outcome& outcome) const {
+    void record(uint64_t call, const CallVerdict& verdict, FunctionOutcome& outcome) const {
         if (verdict.doubt != Doubt::none) return outcome.add_doubt(verdict.doubt, call);
         outcome.calls = true;
         if (verdict.lack.empty()) return;

@@ -14,7 +14,7 @@ struct FrameLink {
 };
 
 struct LinkRegisterRules {
-    std::string_view kernel_flag;       // as in Results
+    std::string_view kernel_flag;       // as in FileOutcome
     bool is_code_little_endian = false; // whatever the file's byte order
     bool has_typed_fixups = false;      // in the kernel's exception table
 

@@ -17,9 +17,9 @@ std::string name_of(const CheckedFunction& function, const Image& image) {
     return fmt::format("{:#x}", listed_address(function.start, image));
 }
 
-Finding finding_of(const Violation& violation, const CheckedFunction& function, const Image& image,
-                   const CheckedFunctions& functions) {
-    Finding finding;
+FrameFinding finding_of(const Violation& violation, const CheckedFunction& function,
+                        const Image& image, const CheckedFunctions& functions) {
+    FrameFinding finding;
     finding.fault = violation.fault;
     finding.function = name_of(function, image);
     finding.function_start = listed_address(function.start, image);
@@ -31,7 +31,8 @@ Finding finding_of(const Violation& violation, const CheckedFunction& function, 
     return finding;
 }
 
-void count(const CheckedFunction& function, const Outcome& outcome, Counts& counts) {
+void count(const CheckedFunction& function, const FunctionOutcome& outcome,
+           FunctionCounts& counts) {
     if (outcome.violations.empty() && outcome.doubt != Doubt::none) {
         ++(is_exemption(outcome.doubt) ? counts.exempt : counts.not_analysed);
     } else if (!function.is_cold_part) {
@@ -43,7 +44,7 @@ void count(const CheckedFunction& function, const Outcome& outcome, Counts& coun
 
 } // namespace
 
-Position position_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
+CodePosition position_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
     const uint64_t listed = listed_address(address, image);
     if (const CheckedFunction* function = functions.at(address))
         return {name_of(*function, image), true, address - function->start, listed};
@@ -55,14 +56,14 @@ Position position_of(uint64_t address, const Image& image, const CheckedFunction
 std::string label_of(uint64_t address, const Image& image, const CheckedFunctions& functions) {
     if (const std::string_view name = image.import_at(address); !name.empty())
         return std::string(name);
-    const Position position = position_of(address, image, functions);
+    const CodePosition position = position_of(address, image, functions);
     if (position.name.empty() || position.offset == 0) return position.name;
     return fmt::format("{}+{:#x}", position.name, position.offset);
 }
 
 void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
-              const Results& results) {
-    Report& report = job.report;
+              const FileOutcome& results) {
+    FileReport& report = job.report;
     if (image.is_nameless_go()) {
         report.refusal = "it is stripped, and its Go runtime's table of functions can't be read";
         return;
@@ -78,13 +79,13 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
     std::vector<uint64_t> addresses;
     std::vector<std::pair<uint64_t, Doubt>> doubts;
     for (const CheckedFunction& function : functions.all()) {
-        const Outcome& outcome = results.outcomes[functions.index_of(function)];
+        const FunctionOutcome& outcome = results.outcomes[functions.index_of(function)];
         count(function, outcome, report.counts);
         report.has_judged_call |= outcome.calls;
         if (outcome.violations.empty() && outcome.doubt != Doubt::none)
             doubts.emplace_back(outcome.doubt_address, outcome.doubt);
         for (const Violation& violation : outcome.violations) {
-            Finding finding = finding_of(violation, function, image, functions);
+            FrameFinding finding = finding_of(violation, function, image, functions);
             finding.hint = hint_for(violation, function, image, lacks_flag);
             for (const uint64_t step : violation.path)
                 finding.path.push_back(
@@ -103,7 +104,7 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
 
     if (job.options.wants_lines && !addresses.empty())
         add_source_lines(image.dwarf(), addresses, report.findings);
-    for (Finding& finding : report.findings)
+    for (FrameFinding& finding : report.findings)
         if (finding.hint == Hint::inline_assembly &&
             (finding.source_file.ends_with(".S") || finding.source_file.ends_with(".s")))
             finding.hint = Hint::none;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What an architecture's check says of each function, and how that becomes a Report.
+// What an architecture's check says of each function, and how that becomes a FileReport.
 #pragma once
 
 #include <functional>
@@ -18,7 +18,7 @@ struct Violation {
     size_t omitted_steps = 0;
 };
 
-struct Outcome {
+struct FunctionOutcome {
     bool calls = false;
     Doubt doubt = Doubt::none;
     uint64_t doubt_address = 0;
@@ -35,20 +35,20 @@ struct Outcome {
     }
 };
 
-struct Results {
-    std::vector<Outcome> outcomes;    // one for each function
+struct FileOutcome {
+    std::vector<FunctionOutcome> outcomes; // one for each function
     std::vector<uint64_t> stray_code; // places outside all functions that hold more than padding
     std::string_view kernel_flag;     // the option that gives a kernel frame pointers
     std::function<std::string(uint64_t address)> disassemble;
 };
 
-Position position_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
+CodePosition position_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
 
 // The name of what is at an address, for a disassembly; empty if it has none.
 std::string label_of(uint64_t address, const Image& image, const CheckedFunctions& functions);
 
 // Fills in the job's report.
 void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
-              const Results& results);
+              const FileOutcome& results);
 
 } // namespace perfplug::check

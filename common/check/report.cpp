@@ -3,7 +3,7 @@
 
 namespace perfplug::check {
 
-Counts& Counts::operator+=(const Counts& other) {
+FunctionCounts& FunctionCounts::operator+=(const FunctionCounts& other) {
     checked += other.checked;
     callers += other.callers;
     with_frames += other.with_frames;
@@ -12,7 +12,7 @@ Counts& Counts::operator+=(const Counts& other) {
     return *this;
 }
 
-Wording wording(Fault fault) {
+KeyedText wording(Fault fault) {
     switch (fault) {
     case Fault::no_frame: return {"no-frame", "call without frame pointer save/setup"};
     case Fault::scratch_frame_pointer: return {"bp-scratch", "BP used as a scratch register"};
@@ -26,7 +26,7 @@ Wording wording(Fault fault) {
     return {};
 }
 
-Wording wording(Hint hint) {
+KeyedText wording(Hint hint) {
     switch (hint) {
     case Hint::none: break;
     case Hint::gcov:
@@ -49,7 +49,7 @@ Wording wording(Hint hint) {
     return {};
 }
 
-Wording wording(Doubt doubt) {
+KeyedText wording(Doubt doubt) {
     switch (doubt) {
     case Doubt::none: break;
     case Doubt::undecodable: return {"undecodable", "an instruction can't be decoded"};

@@ -46,7 +46,7 @@ constexpr bool is_exemption(Doubt doubt) {
 }
 
 // An instruction, as `name`+`offset`.
-struct Position {
+struct CodePosition {
     std::string name;        // of its function, as the file has it; else an address or a section
     bool in_function = true; // or else `name` is a section
     uint64_t offset = 0;
@@ -54,16 +54,16 @@ struct Position {
 };
 
 struct PathStep {
-    Position position;
+    CodePosition position;
     std::string text;
 };
 
-struct Finding {
+struct FrameFinding {
     Fault fault = Fault::no_frame;
     Hint hint = Hint::none;
     std::string function, section;
-    uint64_t function_start = 0, function_end = 0; // like Position::address
-    Position position;
+    uint64_t function_start = 0, function_end = 0; // like CodePosition::address
+    CodePosition position;
     std::string detail; // for falls_through, the next function if there is one
     std::string source_file;
     uint32_t line = 0;
@@ -73,36 +73,36 @@ struct Finding {
 
 struct Omission {
     Doubt doubt = Doubt::none;
-    Position position;
+    CodePosition position;
 };
 
-struct Counts {
+struct FunctionCounts {
     uint64_t checked = 0;     // functions
     uint64_t callers = 0;     // those of them that call
     uint64_t with_frames = 0; // those callers that always have a frame when they do
     uint64_t not_analysed = 0, exempt = 0;
 
-    Counts& operator+=(const Counts& other);
+    FunctionCounts& operator+=(const FunctionCounts& other);
 };
 
-struct Report {
+struct FileReport {
     std::string refusal;           // why the file was not analysed at all, or empty
     std::string_view missing_flag; // set if it was built wholly without frame pointers
     bool is_relocatable = false;
     bool uses_orc = false;        // so that its findings don't harm the kernel's own stacks
     bool has_judged_call = false; // even in a function that was not analysed to its end
-    Counts counts;
-    std::vector<Finding> findings; // this and the next are in address order
+    FunctionCounts counts;
+    std::vector<FrameFinding> findings; // this and the next are in address order
     std::vector<Omission> omissions;
 };
 
 // A stable key for programs, and the words for people.
-struct Wording {
+struct KeyedText {
     std::string_view key, text;
 };
 
-Wording wording(Fault fault); // objtool's
-Wording wording(Hint hint);
-Wording wording(Doubt doubt);
+KeyedText wording(Fault fault); // objtool's
+KeyedText wording(Hint hint);
+KeyedText wording(Doubt doubt);
 
 } // namespace perfplug::check

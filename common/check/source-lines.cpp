@@ -6,7 +6,7 @@
 namespace perfplug::check {
 namespace {
 
-void add_line(Dwarf_Die& unit, uint64_t address, Finding& finding) {
+void add_line(Dwarf_Die& unit, uint64_t address, FrameFinding& finding) {
     Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
     const char* file = dwarf_linesrc(line, nullptr, nullptr);
     int number = 0;
@@ -19,9 +19,9 @@ void add_line(Dwarf_Die& unit, uint64_t address, Finding& finding) {
 
 // By the units' own ranges, since clang writes no .debug_aranges.
 void add_source_lines(Dwarf* dwarf, std::span<const uint64_t> addresses,
-                      std::span<Finding> findings) {
+                      std::span<FrameFinding> findings) {
     if (!dwarf) return;
-    std::multimap<uint64_t, Finding*> wanted;
+    std::multimap<uint64_t, FrameFinding*> wanted;
     for (size_t index = 0; index < addresses.size(); ++index)
         wanted.emplace(addresses[index], &findings[index]);
 

@@ -11,6 +11,6 @@ namespace perfplug::check {
 
 // Gives each finding the source line of the address with its index. `dwarf` may be null.
 void add_source_lines(Dwarf* dwarf, std::span<const uint64_t> addresses,
-                      std::span<Finding> findings);
+                      std::span<FrameFinding> findings);
 
 } // namespace perfplug::check

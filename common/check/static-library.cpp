@@ -35,11 +35,11 @@ bool is_archive(Bytes start) {
     return text_of(start).starts_with(ARMAG) || text_of(start).starts_with(thin_magic);
 }
 
-std::vector<Member> read_archive(Bytes archive) {
+std::vector<LibraryMember> read_archive(Bytes archive) {
     Cursor cursor(archive, std::endian::native);
     const bool is_thin = text_of(cursor.take(SARMAG)) == thin_magic;
     std::string_view long_names;
-    std::vector<Member> members;
+    std::vector<LibraryMember> members;
     while (!cursor.at_end()) {
         ar_hdr header{};
         std::memcpy(&header, cursor.take(sizeof header).data(), sizeof header);

@@ -9,7 +9,7 @@
 
 namespace perfplug::check {
 
-struct Member {
+struct LibraryMember {
     std::string name;
     Bytes bytes;
     bool is_outside = false; // in a thin archive: `name` is a path from the archive's folder
@@ -18,6 +18,6 @@ struct Member {
 bool is_archive(Bytes start);
 
 // Without the symbol index. Throws an Error if the archive is damaged.
-std::vector<Member> read_archive(Bytes archive);
+std::vector<LibraryMember> read_archive(Bytes archive);
 
 } // namespace perfplug::check

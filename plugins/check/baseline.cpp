@@ -29,7 +29,7 @@ std::string_view lasting_function_name(std::string_view name) {
 
 } // namespace
 
-std::string baseline_line(std::string_view file, const Finding& finding) {
+std::string baseline_line(std::string_view file, const FrameFinding& finding) {
     return fmt::format("{}\t{}\t{}", wording(finding.fault).key,
                        trim(printable(lasting_file_name(file))),
                        trim(printable(lasting_function_name(finding.function))));
@@ -50,9 +50,9 @@ void Baseline::read(const std::string& path) {
     });
 }
 
-size_t Baseline::apply(std::string_view file, std::vector<Finding>& findings) {
+size_t Baseline::apply(std::string_view file, std::vector<FrameFinding>& findings) {
     if (unused_.empty()) return 0;
-    return std::erase_if(findings, [&](const Finding& finding) {
+    return std::erase_if(findings, [&](const FrameFinding& finding) {
         const auto known = unused_.find(baseline_line(file, finding));
         if (known == unused_.end() || known->second == 0) return false;
         --known->second;

@@ -11,14 +11,14 @@ namespace perfplug::check {
 
 constexpr std::string_view baseline_header = "# perfplug check baseline 1";
 
-std::string baseline_line(std::string_view file, const Finding& finding);
+std::string baseline_line(std::string_view file, const FrameFinding& finding);
 
 class Baseline {
 public:
     void read(const std::string& path);
 
     // Removes the findings that it has, one for each of its lines, and returns how many.
-    size_t apply(std::string_view file, std::vector<Finding>& findings);
+    size_t apply(std::string_view file, std::vector<FrameFinding>& findings);
     // How many lines have matched nothing.
     size_t unused() const;
 

@@ -5,7 +5,7 @@ namespace perfplug::check {
 namespace {
 
 // What is known of the reason, or else the kind of finding.
-Wording cause_of(const Finding& finding, const Report& report) {
+KeyedText cause_of(const FrameFinding& finding, const FileReport& report) {
     if (report.uses_orc) return {"orc", "built for the ORC unwinder, without frame pointers"};
     const std::string_view key = wording(finding.hint).key;
     switch (finding.hint) {
@@ -30,10 +30,10 @@ std::vector<Breakdown::Row> most_first(std::vector<Breakdown::Row> rows) {
 } // namespace
 
 void Breakdown::add(const CheckedFile& file) {
-    const std::vector<Finding>& findings = file.report.findings;
+    const std::vector<FrameFinding>& findings = file.report.findings;
     if (!findings.empty()) files_.push_back({file.name, file.name, findings.size()});
-    for (const Finding& finding : findings) {
-        const Wording cause = cause_of(finding, file.report);
+    for (const FrameFinding& finding : findings) {
+        const KeyedText cause = cause_of(finding, file.report);
         Row& row = causes_[cause.key];
         if (row.findings++ == 0) row = {std::string(cause.key), std::string(cause.text), 1};
     }

@@ -14,13 +14,13 @@ namespace {
 // The reports of a batch wait in memory until all are done, so that they are printed in order.
 constexpr size_t inputs_per_thread = 16;
 
-Format format_of(const Host& host) {
+FindingFormat format_of(const Host& host) {
     const char* given = host.option("format");
     const std::string_view name = given ? given : "text";
-    if (name == "text") return Format::text;
-    if (name == "objtool") return Format::objtool;
-    if (name == "json") return Format::json;
-    if (name == "baseline") return Format::baseline;
+    if (name == "text") return FindingFormat::text;
+    if (name == "objtool") return FindingFormat::objtool;
+    if (name == "json") return FindingFormat::json;
+    if (name == "baseline") return FindingFormat::baseline;
     fail_usage("--format {}: choose text, objtool, json or baseline", name);
 }
 
@@ -29,8 +29,9 @@ public:
     explicit Check(Host host) : host_(host), printer_(host, format_of(host)) {
         options_.threads = host.thread_count();
         options_.wants_paths = host.flag("disassemble");
-        options_.wants_lines = format_of(host) == Format::text || format_of(host) == Format::json;
-        if (host.flag("summary") && format_of(host) != Format::text)
+        options_.wants_lines =
+            format_of(host) == FindingFormat::text || format_of(host) == FindingFormat::json;
+        if (host.flag("summary") && format_of(host) != FindingFormat::text)
             fail_usage("--summary goes only with --format text");
         places_ = SearchPlaces::from_options([&](const char* name) {
             const std::vector<std::string_view> values = host.options(name);
@@ -51,10 +52,10 @@ public:
             fail_usage("check takes either files and folders, or a recording with -i");
         if (has_recording_) return host_.read();
 
-        const std::vector<Input> inputs = list_inputs(operands);
+        const std::vector<InputPath> inputs = list_inputs(operands);
         check_all(inputs, [&](const CheckedFile& file) {
             if (file.report.uses_orc) printer_.note_orc(file.name);
-            for (const Finding& finding : file.report.findings) printer_.print(file, finding);
+            for (const FrameFinding& finding : file.report.findings) printer_.print(file, finding);
             printer_.print_notes(file);
         });
         if (totals_.other_files == inputs.size())
@@ -78,7 +79,7 @@ public:
 
         for (const Ranking::RankedFinding& ranked : ranking.rank(files, totals_))
             printer_.print(*ranked.file, *ranked.finding,
-                           Share{ranked.samples, totals_.samples.value_or(0)});
+                           SampleShare{ranked.samples, totals_.samples.value_or(0)});
         for (const CheckedFile& file : files) printer_.print_notes(file);
     }
 
@@ -92,9 +93,9 @@ public:
         const std::string excuse = why_nothing_was_checked();
         if (!excuse.empty()) host_.say(PERFPLUG_WARNING, "nothing was checked; {}", excuse);
         if (totals_.files + totals_.refused_files != 0 || totals_.unreadable_files == 0 ||
-            format_of(host_) == Format::json)
+            format_of(host_) == FindingFormat::json)
             printer_.finish(totals_);
-        const bool is_clean = totals_.findings == 0 || format_of(host_) == Format::baseline;
+        const bool is_clean = totals_.findings == 0 || format_of(host_) == FindingFormat::baseline;
         const bool passes = is_clean && totals_.unreadable_files == 0 && excuse.empty();
         return passes ? PERFPLUG_OK : PERFPLUG_FINDINGS;
     }
@@ -113,8 +114,8 @@ private:
 
     // The threads divide the inputs among them, or the functions if there is only one input.
     template <class Take>
-    void check_all(std::span<const Input> inputs, const Take& take) {
-        Options options = options_;
+    void check_all(std::span<const InputPath> inputs, const Take& take) {
+        CheckOptions options = options_;
         if (inputs.size() > 1) options.threads = 1;
         while (!inputs.empty()) {
             std::vector<CheckedInput> batch(
@@ -160,13 +161,13 @@ private:
     }
 
     Host host_;
-    Printer printer_;
-    Options options_;
+    FindingPrinter printer_;
+    CheckOptions options_;
     SearchPlaces places_;
     Suppressions suppressions_;
     Baseline baseline_;
     bool has_recording_ = false, has_judged_call_ = false;
-    Totals totals_;
+    CheckTotals totals_;
     std::string first_refusal_, first_omission_;
 };
 

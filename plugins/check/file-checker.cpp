@@ -42,7 +42,7 @@ bool is_bitcode(Bytes start) {
 }
 
 // In a folder this goes by name, so as not to unpack all the documentation.
-bool is_compressed(const Input& input, Bytes start) {
+bool is_compressed(const InputPath& input, Bytes start) {
     if (input.is_named) return is_compressed_data(text_of(start));
     return input.path.ends_with(".ko.xz") || input.path.ends_with(".ko.zst") ||
            input.path.ends_with(".ko.gz");
@@ -50,10 +50,10 @@ bool is_compressed(const Input& input, Bytes start) {
 
 class FileChecker {
 public:
-    FileChecker(const Options& options, const SearchPlaces& places)
+    FileChecker(const CheckOptions& options, const SearchPlaces& places)
         : options_(options), places_(places) {}
 
-    CheckedInput check(const Input& input) && {
+    CheckedInput check(const InputPath& input) && {
         guarded(input.name, [&] { check_path(input, true); });
         return std::move(result_);
     }
@@ -73,7 +73,7 @@ private:
         result_.files.back().report.refusal = std::move(reason);
     }
 
-    void check_path(const Input& input, bool may_be_archive) {
+    void check_path(const InputPath& input, bool may_be_archive) {
         if (!input.error.empty()) throw Error(input.error);
         const FileDescriptor file = open_regular_file(input.path);
         uint8_t magic[magic_size] = {};
@@ -101,15 +101,15 @@ private:
         }
     }
 
-    void check_archive(Bytes bytes, const Input& input) {
-        std::vector<Member> members;
+    void check_archive(Bytes bytes, const InputPath& input) {
+        std::vector<LibraryMember> members;
         try {
             members = read_archive(bytes);
         } catch (const Error& error) {
             fail("{}: a damaged archive: {}", input.path, error.what());
         }
         const std::string folder = input.path.substr(0, input.path.rfind('/') + 1);
-        for (const Member& member : members) {
+        for (const LibraryMember& member : members) {
             const std::string name = fmt::format("{}({})", input.name, member.name);
             guarded(name, [&] {
                 if (!member.is_outside) return check_member(member.bytes, name);
@@ -160,14 +160,15 @@ private:
         }
     }
 
-    const Options& options_;
+    const CheckOptions& options_;
     const SearchPlaces& places_;
     CheckedInput result_;
 };
 
 } // namespace
 
-CheckedInput check_input(const Input& input, const Options& options, const SearchPlaces& places) {
+CheckedInput check_input(const InputPath& input, const CheckOptions& options,
+                         const SearchPlaces& places) {
     return FileChecker(options, places).check(input);
 }
 

@@ -11,7 +11,7 @@ namespace perfplug::check {
 
 struct CheckedFile {
     std::string name;
-    Report report;
+    FileReport report;
     std::string error; // if it can't be read
 };
 
@@ -21,6 +21,7 @@ struct CheckedInput {
     std::vector<std::string> warnings;
 };
 
-CheckedInput check_input(const Input& input, const Options& options, const SearchPlaces& places);
+CheckedInput check_input(const InputPath& input, const CheckOptions& options,
+                         const SearchPlaces& places);
 
 } // namespace perfplug::check

@@ -14,7 +14,7 @@
 namespace perfplug::check {
 namespace {
 
-void add_folder(const std::string& path, std::vector<Input>& inputs) {
+void add_folder(const std::string& path, std::vector<InputPath>& inputs) {
     std::vector<std::string> children;
     if (const Handle<DIR, closedir> folder(opendir(path.c_str())); folder) {
         while (const dirent* entry = readdir(folder.get()))
@@ -36,8 +36,8 @@ void add_folder(const std::string& path, std::vector<Input>& inputs) {
 
 } // namespace
 
-std::vector<Input> list_inputs(std::span<const char* const> operands) {
-    std::vector<Input> inputs;
+std::vector<InputPath> list_inputs(std::span<const char* const> operands) {
+    std::vector<InputPath> inputs;
     for (const char* operand : operands) {
         if (struct stat status{}; stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
             add_folder(operand, inputs);

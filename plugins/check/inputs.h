@@ -7,7 +7,7 @@
 
 namespace perfplug::check {
 
-struct Input {
+struct InputPath {
     std::string path;
     std::string name;      // for the output
     bool is_named = false; // the user named it, so it must hold code
@@ -17,6 +17,6 @@ struct Input {
 // The operands in their order, with each folder replaced by the regular files below it, sorted.
 // Symbolic links inside a folder are left out: what they lead to is there too, or isn't the
 // folder's.
-std::vector<Input> list_inputs(std::span<const char* const> operands);
+std::vector<InputPath> list_inputs(std::span<const char* const> operands);
 
 } // namespace perfplug::check

@@ -7,12 +7,12 @@
 namespace perfplug::check {
 namespace {
 
-void add_position(JsonWriter& json, const Position& position) {
+void add_position(JsonWriter& json, const CodePosition& position) {
     json.add({{"symbol", text_or_null(position.name)}, {"offset", position.offset}});
     json.add_address("address", position.address);
 }
 
-void add_counts(JsonWriter& json, const Counts& counts) {
+void add_counts(JsonWriter& json, const FunctionCounts& counts) {
     json.add({{"functions_checked", counts.checked},
               {"functions_that_call", counts.callers},
               {"functions_with_frames", counts.with_frames},
@@ -22,7 +22,8 @@ void add_counts(JsonWriter& json, const Counts& counts) {
 
 } // namespace
 
-std::string JsonReport::add(const std::string& file, const Finding& finding, const Share* share) {
+std::string JsonReport::add(const std::string& file, const FrameFinding& finding,
+                            const SampleShare* share) {
     json_.begin_object();
     json_.add({{"file", file},
                {"kind", wording(finding.fault).key},
@@ -69,7 +70,7 @@ void JsonReport::add(const CheckedFile& file) {
     }
 }
 
-std::string JsonReport::finish(const Totals& totals) {
+std::string JsonReport::finish(const CheckTotals& totals) {
     json_.end();
     json_.add_document("omissions", omissions_.finish());
     json_.add_document("files", files_.finish());

@@ -7,8 +7,8 @@
 
 namespace perfplug::check {
 
-struct Share;
-struct Totals;
+struct SampleShare;
+struct CheckTotals;
 
 // Findings are written as they come, and the other lists at the end.
 class JsonReport {
@@ -16,8 +16,8 @@ public:
     JsonReport() { json_.begin_array("findings"); }
 
     // These two return the text to write.
-    std::string add(const std::string& file, const Finding& finding, const Share* share);
-    std::string finish(const Totals& totals);
+    std::string add(const std::string& file, const FrameFinding& finding, const SampleShare* share);
+    std::string finish(const CheckTotals& totals);
     void add(const CheckedFile& file);
 
 private:

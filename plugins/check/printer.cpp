@@ -20,8 +20,8 @@ std::string percent(uint64_t part, uint64_t whole) {
     return fmt::format("{:.1f}%", part == whole ? share : std::min(share, 99.9));
 }
 
-std::string objtool_message(const Finding& finding) {
-    const Position& position = finding.position;
+std::string objtool_message(const FrameFinding& finding) {
+    const CodePosition& position = finding.position;
     const std::string_view words = wording(finding.fault).text;
     if (finding.fault == Fault::falls_through) {
         if (finding.detail.empty()) return finding.section + ": unexpected end of section";
@@ -32,8 +32,8 @@ std::string objtool_message(const Finding& finding) {
     return finding.fault == Fault::state_mismatch ? line + ": " + finding.detail : line;
 }
 
-std::string summary_of(const Totals& totals, bool is_verbose) {
-    const Counts& counts = totals.functions;
+std::string summary_of(const CheckTotals& totals, bool is_verbose) {
+    const FunctionCounts& counts = totals.functions;
     std::string text = fmt::format("{} checked in {}", counted(counts.checked, "function"),
                                    counted(totals.files, "file"));
     if (counts.callers != 0)
@@ -57,29 +57,29 @@ std::string summary_of(const Totals& totals, bool is_verbose) {
 
 } // namespace
 
-Printer::Printer(Host host, Format format)
+FindingPrinter::FindingPrinter(Host host, FindingFormat format)
     : host_(host),
       format_(format),
       is_verbose_(host.flag("verbose")),
       is_summary_only_(host.flag("summary")),
-      demangles_(format == Format::text && !host.flag("no-demangle")) {}
+      demangles_(format == FindingFormat::text && !host.flag("no-demangle")) {}
 
-std::string Printer::position_text(const Position& position) const {
+std::string FindingPrinter::position_text(const CodePosition& position) const {
     return fmt::format("{}+{:#x}", demangles_ ? demangle(position.name.c_str()) : position.name,
                        position.offset);
 }
 
 // In the formats that programs parse, notes go to stderr.
-void Printer::note(const std::string& line) {
-    if (format_ == Format::text)
+void FindingPrinter::note(const std::string& line) {
+    if (format_ == FindingFormat::text)
         host_.print("{}\n", printable(line));
     else
         host_.say(PERFPLUG_NOTE, "{}", line);
 }
 
-void Printer::note_orc(const std::string& file) {
+void FindingPrinter::note_orc(const std::string& file) {
     if (std::exchange(has_noted_orc_, true)) return;
-    const bool hides = format_ == Format::text && !is_verbose_ && !host_.flag("input");
+    const bool hides = format_ == FindingFormat::text && !is_verbose_ && !host_.flag("input");
     note(fmt::format(
         "{}: note: this kernel unwinds by ORC and doesn't use frame pointers, so perf's "
         "kernel stacks don't need them; to have them, rebuild it with "
@@ -87,15 +87,17 @@ void Printer::note_orc(const std::string& file) {
         file, hides ? "; -v lists the findings in ORC code" : ""));
 }
 
-void Printer::print(const CheckedFile& checked, const Finding& finding,
-                    std::optional<Share> share) {
+void FindingPrinter::print(const CheckedFile& checked, const FrameFinding& finding,
+                           std::optional<SampleShare> share) {
     const std::string& file = checked.name;
-    if (format_ == Format::baseline) return baseline_lines_.push_back(baseline_line(file, finding));
-    if (format_ == Format::text && (is_summary_only_ || (checked.report.uses_orc && !is_verbose_)))
+    if (format_ == FindingFormat::baseline)
+        return baseline_lines_.push_back(baseline_line(file, finding));
+    if (format_ == FindingFormat::text &&
+        (is_summary_only_ || (checked.report.uses_orc && !is_verbose_)))
         return;
-    if (format_ == Format::json)
+    if (format_ == FindingFormat::json)
         return host_.write(json_.add(file, finding, share ? &*share : nullptr));
-    if (format_ == Format::objtool)
+    if (format_ == FindingFormat::objtool)
         host_.print("{}: warning: objtool: {}\n", printable(file),
                     printable(objtool_message(finding)));
     else if (!share || share->samples != 0 || is_verbose_)
@@ -108,8 +110,8 @@ void Printer::print(const CheckedFile& checked, const Finding& finding,
                          wording(finding.hint).text));
 }
 
-void Printer::print_text(const std::string& file, const Finding& finding,
-                         std::optional<Share> share) {
+void FindingPrinter::print_text(const std::string& file, const FrameFinding& finding,
+                                std::optional<SampleShare> share) {
     const bool has_line = finding.line != 0;
     std::string line = has_line ? fmt::format("{}:{}", finding.source_file, finding.line) : file;
     line += ": warning: " + position_text(finding.position);
@@ -129,7 +131,7 @@ void Printer::print_text(const std::string& file, const Finding& finding,
     host_.print("{}\n", printable(line));
 }
 
-void Printer::print_path(const Finding& finding) {
+void FindingPrinter::print_path(const FrameFinding& finding) {
     if (finding.omitted_steps != 0)
         host_.print("    ({} before these)\n", counted(finding.omitted_steps, "instruction"));
     for (const PathStep& step : finding.path)
@@ -137,9 +139,9 @@ void Printer::print_path(const Finding& finding) {
                     printable(position_text(step.position)), printable(step.text));
 }
 
-void Printer::print_notes(const CheckedFile& file) {
-    const Report& report = file.report;
-    if (format_ == Format::json) return json_.add(file);
+void FindingPrinter::print_notes(const CheckedFile& file) {
+    const FileReport& report = file.report;
+    if (format_ == FindingFormat::json) return json_.add(file);
     if (is_summary_only_) return;
     if (!report.missing_flag.empty() && !report.findings.empty() && !report.uses_orc)
         note(fmt::format("{}: note: built without frame pointers; rebuild it with {}", file.name,
@@ -153,7 +155,7 @@ void Printer::print_notes(const CheckedFile& file) {
                          wording(omission.doubt).text));
 }
 
-void Printer::print_rows(std::string_view title, std::span<const Breakdown::Row> rows) {
+void FindingPrinter::print_rows(std::string_view title, std::span<const Breakdown::Row> rows) {
     if (rows.empty()) return;
     note(fmt::format("findings by {}:", title));
     const size_t listed =
@@ -166,23 +168,23 @@ void Printer::print_rows(std::string_view title, std::span<const Breakdown::Row>
         note(fmt::format("{:8}  {} more (--summary lists them)", rest, rows.size() - listed));
 }
 
-void Printer::finish(const Totals& totals) {
-    if (format_ == Format::baseline) {
+void FindingPrinter::finish(const CheckTotals& totals) {
+    if (format_ == FindingFormat::baseline) {
         std::ranges::sort(baseline_lines_);
         host_.print("{}\n", baseline_header);
         for (const std::string& line : baseline_lines_) host_.print("{}\n", line);
     }
-    if (format_ == Format::text && (is_summary_only_ || totals.findings > screenful)) {
+    if (format_ == FindingFormat::text && (is_summary_only_ || totals.findings > screenful)) {
         print_rows("file", totals.breakdown.by_file());
         print_rows("cause", totals.breakdown.by_cause());
     }
-    if (format_ == Format::json) return host_.write(json_.finish(totals));
+    if (format_ == FindingFormat::json) return host_.write(json_.finish(totals));
     note(summary_of(totals, is_verbose_));
     if (!totals.samples) return;
     std::string line = fmt::format("{} of {} ({}) pass through a function with a finding",
                                    totals.affected_samples, counted(*totals.samples, "sample"),
                                    percent(totals.affected_samples, *totals.samples));
-    if (totals.idle_findings != 0 && format_ == Format::text && !is_verbose_)
+    if (totals.idle_findings != 0 && format_ == FindingFormat::text && !is_verbose_)
         line += fmt::format("; -v lists the {} without samples too",
                             counted(totals.idle_findings, "finding"));
     note(line);

@@ -9,10 +9,10 @@
 
 namespace perfplug::check {
 
-enum class Format : uint8_t { text, objtool, json, baseline };
+enum class FindingFormat : uint8_t { text, objtool, json, baseline };
 
-struct Totals {
-    Counts functions;
+struct CheckTotals {
+    FunctionCounts functions;
     uint64_t files = 0, refused_files = 0, unreadable_files = 0, other_files = 0;
     uint64_t findings = 0, suppressed = 0, in_baseline = 0;
     Breakdown breakdown;
@@ -22,30 +22,32 @@ struct Totals {
 };
 
 // How many of a recording's samples pass through a finding's function.
-struct Share {
+struct SampleShare {
     uint64_t samples = 0, of = 0;
 };
 
-class Printer {
+class FindingPrinter {
 public:
-    Printer(Host host, Format format);
+    FindingPrinter(Host host, FindingFormat format);
 
     // Says, for the first file that uses ORC, what that means for its findings.
     void note_orc(const std::string& file);
-    void print(const CheckedFile& checked, const Finding& finding, std::optional<Share> share = {});
+    void print(const CheckedFile& checked, const FrameFinding& finding,
+               std::optional<SampleShare> share = {});
     // What there is to say of a file besides its findings.
     void print_notes(const CheckedFile& file);
-    void finish(const Totals& totals);
+    void finish(const CheckTotals& totals);
 
 private:
-    std::string position_text(const Position& position) const;
-    void print_text(const std::string& file, const Finding& finding, std::optional<Share> share);
-    void print_path(const Finding& finding);
+    std::string position_text(const CodePosition& position) const;
+    void print_text(const std::string& file, const FrameFinding& finding,
+                    std::optional<SampleShare> share);
+    void print_path(const FrameFinding& finding);
     void print_rows(std::string_view title, std::span<const Breakdown::Row> rows);
     void note(const std::string& line);
 
     Host host_;
-    Format format_;
+    FindingFormat format_;
     bool is_verbose_, is_summary_only_, demangles_;
     bool has_noted_orc_ = false;
     std::vector<std::string> baseline_lines_;

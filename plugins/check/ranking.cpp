@@ -40,7 +40,7 @@ Ranking::Ranking(Host host, const perfplug_profile& profile, const SearchPlaces&
     const auto locate = [&](const perfplug_frame& frame) {
         if (!frame.module) return;
         if (frame.place >= locations_.size()) locations_.resize(size_t{frame.place} + 1);
-        Location& location = locations_[frame.place];
+        SampledPlace& location = locations_[frame.place];
         if (std::exchange(location.frame, frame.id) != PERFPLUG_NO_FRAME) return;
 
         if (frame.module->kind == PERFPLUG_MODULE_KERNEL_MODULE) {
@@ -66,7 +66,7 @@ uint32_t Ranking::add_input(const perfplug_module& module, const std::string& pa
                             const ElfView& elf) {
     const bool has_orc = uses_orc(elf);
     if (has_orc && first_with_orc_.empty()) first_with_orc_ = file_name_of(module);
-    if (has_orc || path.starts_with('[')) return Location::nowhere;
+    if (has_orc || path.starts_with('[')) return SampledPlace::nowhere;
     inputs_.push_back({path, file_name_of(module), true, {}});
     return inputs_.size() - 1;
 }
@@ -78,39 +78,41 @@ uint32_t Ranking::add_kernel_module(const perfplug_module& module, FileSearch& s
         return add_input(module, file.path(), file.view());
     } catch (const Error&) {
         absent_.insert(file_name_of(module));
-        return Location::nowhere;
+        return SampledPlace::nowhere;
     }
 }
 
-const Finding* Ranking::first_finding_at(const Location& location, const Report& report) const {
-    const std::vector<Finding>& findings = report.findings;
+const FrameFinding* Ranking::first_finding_at(const SampledPlace& location,
+                                              const FileReport& report) const {
+    const std::vector<FrameFinding>& findings = report.findings;
     // The sections of a kernel module have no addresses.
     if (report.is_relocatable) {
         const char* name = host_.symbol(location.frame, PERFPLUG_NAMES).linkage_name;
-        const auto found = std::ranges::find(findings, name ? name : "", &Finding::function);
+        const auto found = std::ranges::find(findings, name ? name : "", &FrameFinding::function);
         return found == findings.end() ? nullptr : &*found;
     }
     const auto found =
-        std::ranges::upper_bound(findings, location.address, {}, &Finding::function_end);
+        std::ranges::upper_bound(findings, location.address, {}, &FrameFinding::function_end);
     return found != findings.end() && found->function_start <= location.address ? &*found : nullptr;
 }
 
 std::vector<Ranking::RankedFinding> Ranking::rank(std::span<const CheckedFile> files,
-                                                  Totals& totals) const {
+                                                  CheckTotals& totals) const {
     std::vector<RankedFinding> entries;
     std::vector<size_t> first_entry;
     for (const CheckedFile& file : files) {
         first_entry.push_back(entries.size());
-        for (const Finding& finding : file.report.findings) entries.push_back({&file, &finding});
+        for (const FrameFinding& finding : file.report.findings)
+            entries.push_back({&file, &finding});
     }
 
     constexpr size_t none = SIZE_MAX;
     IdTable<size_t> entry_at(none);
     for (uint32_t place = 0; place < locations_.size(); ++place) {
-        const Location& location = locations_[place];
-        if (location.input == Location::nowhere) continue;
-        const Report& report = files[location.input].report;
-        if (const Finding* finding = first_finding_at(location, report))
+        const SampledPlace& location = locations_[place];
+        if (location.input == SampledPlace::nowhere) continue;
+        const FileReport& report = files[location.input].report;
+        if (const FrameFinding* finding = first_finding_at(location, report))
             entry_at[place] = first_entry[location.input] + (finding - report.findings.data());
     }
 

@@ -64,14 +64,14 @@ void Suppressions::read(const std::string& path) {
     });
 }
 
-size_t Suppressions::apply(const std::string& file, std::vector<Finding>& findings) {
+size_t Suppressions::apply(const std::string& file, std::vector<FrameFinding>& findings) {
     if (findings.empty()) return 0;
     std::vector<Pattern*> relevant;
     for (Pattern& pattern : patterns_)
         if (pattern.file.empty() || matches_file(pattern.file, file)) relevant.push_back(&pattern);
     if (relevant.empty()) return 0;
 
-    return std::erase_if(findings, [&](const Finding& finding) {
+    return std::erase_if(findings, [&](const FrameFinding& finding) {
         const std::string readable = demangle(finding.function.c_str());
         bool is_accepted = false;
         for (Pattern* pattern : relevant)

@@ -14,7 +14,7 @@ public:
     void read(const std::string& path);
 
     // Removes the findings that a pattern matches, and returns how many.
-    size_t apply(const std::string& file, std::vector<Finding>& findings);
+    size_t apply(const std::string& file, std::vector<FrameFinding>& findings);
     // "FILE:LINE: PATTERN" for each that has matched nothing.
     std::vector<std::string> unused() const;
 

@@ -19,7 +19,7 @@ void check_elf(Bytes bytes) {
                  {}};
     check_frames(job);
 
-    const Counts& counts = job.report.counts;
+    const FunctionCounts& counts = job.report.counts;
     if (counts.with_frames > counts.callers || counts.callers > counts.checked ||
         counts.not_analysed + counts.exempt != job.report.omissions.size())
         std::abort();
@@ -33,7 +33,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) try {
     if (!is_archive({data, size}))
         check_elf({data, size});
     else
-        for (const Member& member : read_archive({data, size})) check_elf(member.bytes);
+        for (const LibraryMember& member : read_archive({data, size})) check_elf(member.bytes);
     return 0;
 } catch (const perfplug::Error&) {
     return 0;

@@ -40,7 +40,7 @@ std::string verdict(const Target& target, std::string_view body) {
         fmt::format("FUNCTION g; ret; END g; .type f, @function; f: {}; .size f, . - f", body));
     frame_check_for(opened.image.elf().machine())(opened.job);
     std::string text;
-    for (const Finding& finding : opened.job.report.findings)
+    for (const FrameFinding& finding : opened.job.report.findings)
         text += fmt::format("{}+{}", wording(finding.fault).key, finding.position.offset);
     for (const Omission& omission : opened.job.report.omissions)
         text += fmt::format("{}+{}", wording(omission.doubt).key, omission.position.offset);

@@ -12,42 +12,44 @@ namespace {
 using namespace check;
 
 // The visits come in the order of their functions, whichever threads made them.
-std::vector<Visit> walk_all(const FileFacts& facts, std::span<FormDecoder> decoders) {
+std::vector<FunctionVisit> walk_all(const FileFacts& facts, std::span<FormDecoder> decoders) {
     const std::vector<CheckedFunction>& functions = facts.functions.all();
     std::deque<PathWalker> walkers;
     for (FormDecoder& decoder : decoders) walkers.emplace_back(facts, decoder);
-    std::vector<std::vector<Visit>> batches(functions.size() / batch_size + 1);
+    std::vector<std::vector<FunctionVisit>> batches(functions.size() / batch_size + 1);
     in_batches(functions.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
         const CheckedFunction& function = functions[index];
         if (!function.is_cold_part && function.exemption == Doubt::none)
             walkers[thread].walk(function, batches[index / batch_size]);
     });
-    std::vector<Visit> visits;
+    std::vector<FunctionVisit> visits;
     visits.reserve(functions.size());
-    for (std::vector<Visit>& batch : batches) std::ranges::move(batch, std::back_inserter(visits));
+    for (std::vector<FunctionVisit>& batch : batches)
+        std::ranges::move(batch, std::back_inserter(visits));
     return visits;
 }
 
 // A guess is dropped with all that followed from it, if its code turns out to be no function's.
-bool is_wrong_guess(const CheckedFunction& root, const Outcome& outcome) {
+bool is_wrong_guess(const CheckedFunction& root, const FunctionOutcome& outcome) {
     return root.is_guess &&
            (outcome.doubt == Doubt::unknown_entry || outcome.doubt == Doubt::undecodable);
 }
 
-std::vector<Outcome> merge(const CheckedFunctions& functions, std::vector<Visit> visits) {
-    std::vector<Outcome> outcomes(functions.all().size());
-    for (Visit& visit : visits) {
+std::vector<FunctionOutcome> merge(const CheckedFunctions& functions,
+                                   std::vector<FunctionVisit> visits) {
+    std::vector<FunctionOutcome> outcomes(functions.all().size());
+    for (FunctionVisit& visit : visits) {
         if (visit.function != visit.root) continue;
         if (is_wrong_guess(*visit.root, visit.outcome)) visit.outcome.violations.clear();
         outcomes[functions.index_of(*visit.root)] = std::move(visit.outcome);
     }
 
     std::vector<bool> is_entered(outcomes.size());
-    for (Visit& visit : visits) {
-        const Outcome& of_root = outcomes[functions.index_of(*visit.root)];
+    for (FunctionVisit& visit : visits) {
+        const FunctionOutcome& of_root = outcomes[functions.index_of(*visit.root)];
         if (visit.function == visit.root || is_wrong_guess(*visit.root, of_root)) continue;
         const size_t index = functions.index_of(*visit.function);
-        Outcome& outcome = outcomes[index];
+        FunctionOutcome& outcome = outcomes[index];
         is_entered[index] = true;
         outcome.calls |= visit.outcome.calls;
         if (outcome.violations.empty()) outcome.violations = std::move(visit.outcome.violations);
@@ -107,7 +109,7 @@ void run(CheckJob& job) {
     const Survey survey(image, functions, callees, pads, decoders);
     const FileFacts facts{image, functions, callees, pads, kernel, survey, job.options.wants_paths};
 
-    const Results results{
+    const FileOutcome results{
         .outcomes = merge(functions, walk_all(facts, decoders)),
         .stray_code = find_stray_code(image, functions, decoders.front()),
         .kernel_flag = "CONFIG_UNWINDER_FRAME_POINTER=y",

@@ -14,14 +14,14 @@ using namespace check;
 constexpr uint8_t max_visits = 3;
 
 // The text is objtool's: the register that the frame is found by, and the distance from it.
-std::string cfa_of(const Outline& outline) {
-    if (outline.is_set_up) return fmt::format("{}+{}", rbp, 2 * word_size);
-    return fmt::format("{}{:+}", rsp, outline.depth + int64_t{word_size});
+std::string cfa_of(const StackSketch& sketch) {
+    if (sketch.is_set_up) return fmt::format("{}+{}", rbp, 2 * word_size);
+    return fmt::format("{}{:+}", rsp, sketch.depth + int64_t{word_size});
 }
 
 } // namespace
 
-Outcome& PathWalker::outcome_of(const CheckedFunction& function) {
+FunctionOutcome& PathWalker::outcome_of(const CheckedFunction& function) {
     if (&function == root_) return visits_.front().outcome;
     const auto [found, is_new] = visit_of_.try_emplace(&function, visits_.size());
     if (is_new) visits_.push_back({root_, &function, {}});
@@ -45,13 +45,13 @@ void PathWalker::report(const Path& path, Fault fault, std::string detail) {
         // A label inside a frame, taken for a function, seems to call without aligning the stack.
         const bool may_be_label = is_unprepared && !facts_.survey.is_called(root_->start);
         if (fault == Fault::no_frame ? may_be_label : fault != Fault::scratch_frame_pointer) {
-            Outcome& of_root = outcome_of(*root_);
+            FunctionOutcome& of_root = outcome_of(*root_);
             of_root.doubt = Doubt::unknown_entry;
             of_root.doubt_address = root_->start;
             return;
         }
     }
-    Outcome& outcome = outcome_of(*path.function);
+    FunctionOutcome& outcome = outcome_of(*path.function);
     if (fault == Fault::no_frame ? outcome.has(fault) : !outcome.violations.empty()) return;
 
     Violation& violation = outcome.violations.emplace_back();
@@ -66,18 +66,18 @@ void PathWalker::report(const Path& path, Fault fault, std::string detail) {
 // Whether a path that meets an earlier one has anything new to find beyond.
 bool PathWalker::may_enter(Path& path, StepId earlier) {
     if (path.is_dead) return false;
-    const Step first = trail_[earlier];
-    const Outline second = path.state.outline();
+    const TrailStep first = trail_[earlier];
+    const StackSketch second = path.state.sketch();
     const KernelSite* site = facts_.kernel.at(path.address);
     if ((site && site->hint.kind != UnwindHint::Kind::none &&
          site->hint.kind != UnwindHint::Kind::save) ||
-        first.outline.in_subroutine || second.in_subroutine)
+        first.sketch.in_subroutine || second.in_subroutine)
         return false;
 
-    const bool differs_in_frame = first.outline.is_set_up != second.is_set_up;
+    const bool differs_in_frame = first.sketch.is_set_up != second.is_set_up;
     const bool may_revisit = first.visits < max_visits;
-    if (!differs_in_frame && !first.outline.differs_in_depth(second))
-        return second.is_scratch && !first.outline.is_scratch && may_revisit;
+    if (!differs_in_frame && !first.sketch.differs_in_depth(second))
+        return second.is_scratch && !first.sketch.is_scratch && may_revisit;
 
     // If one of the two came straight from a call, that call evidently doesn't return.
     const StepId call = path.after_call != no_step ? path.after_call : first.after_call;
@@ -91,9 +91,9 @@ bool PathWalker::may_enter(Path& path, StepId earlier) {
     if (!differs_in_frame && second.is_set_up) return may_revisit;
 
     path.previous = trail_.add(
-        {path.address, path.previous, no_step, first.outline, 0, first.length, first.visits});
+        {path.address, path.previous, no_step, first.sketch, 0, first.length, first.visits});
     report(path, Fault::state_mismatch,
-           fmt::format("cfa1={} cfa2={}", cfa_of(first.outline), cfa_of(second)));
+           fmt::format("cfa1={} cfa2={}", cfa_of(first.sketch), cfa_of(second)));
     return false;
 }
 
@@ -242,7 +242,7 @@ uint64_t PathWalker::first_unreached(const CheckedFunction& function) {
 
 void PathWalker::judge_remains() {
     bool is_all_reached = true;
-    for (Visit& visit : visits_) {
+    for (FunctionVisit& visit : visits_) {
         const CheckedFunction& function = *visit.function;
         if (&function != root_ && !function.is_cold_part) continue;
         budget_ -= int64_t(function.end - function.start) / 4;

@@ -14,14 +14,14 @@ using encoded::rax, encoded::rbp, encoded::rip, encoded::rsp;
 constexpr int32_t word_size = 8;
 
 // What paths that meet must agree on.
-struct Outline {
+struct StackSketch {
     int32_t depth = 0; // of %rsp, where `has_depth`
     bool has_depth = true;
     bool is_set_up = false;  // a frame was set up, and the caller's %rbp isn't back yet
     bool is_scratch = false; // %rbp has held something else than a frame pointer
     bool in_subroutine = false;
 
-    bool differs_in_depth(const Outline& other) const {
+    bool differs_in_depth(const StackSketch& other) const {
         return has_depth && other.has_depth && depth != other.depth;
     }
 };
@@ -38,7 +38,7 @@ public:
     void assume_depth(int32_t distance);
     void assume_frame();
 
-    Outline outline() const {
+    StackSketch sketch() const {
         return {int32_t(0U - at(rsp).offset), at(rsp).kind == Kind::stack && !after_unwinding,
                 is_set_up_, is_scratch_, in_subroutine};
     }

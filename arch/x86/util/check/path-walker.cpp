@@ -32,7 +32,7 @@ PathWalker::PathWalker(const FileFacts& facts, FormDecoder& decoder)
       allowance_(std::clamp(steps_for_all / (facts.functions.all().size() + 1), least_allowance,
                             most_allowance)) {}
 
-void PathWalker::walk(const CheckedFunction& root, std::vector<Visit>& visits) {
+void PathWalker::walk(const CheckedFunction& root, std::vector<FunctionVisit>& visits) {
     root_ = &root;
     budget_ = int64_t(allowance_ + steps_per_byte * (root.end - root.start));
     dead_calls_.clear();
@@ -104,7 +104,7 @@ void PathWalker::follow(Path& path) {
             const StepId earlier = trail_.find(path.address);
             if (earlier != no_step && !may_enter(path, earlier)) return;
             path.previous = trail_.add({path.address, path.previous, path.after_call,
-                                        path.state.outline(), writes_of(instruction, code),
+                                        path.state.sketch(), writes_of(instruction, code),
                                         instruction.length, uint8_t(trail_[earlier].visits + 1)});
             const KernelSite* site = facts_.kernel.at(path.address);
             if (site && !follow_kernel_tables(path, *site)) return;
@@ -376,10 +376,10 @@ uint64_t PathWalker::bound_of_index(const Path& path) {
 }
 
 void PathWalker::jump_indirectly(const Path& path, const SlicedValue& target) {
-    const Outline outline = path.state.outline();
+    const StackSketch sketch = path.state.sketch();
     const auto is_alike = [&](const Path& other) {
-        const Outline theirs = other.state.outline();
-        return theirs.is_set_up == outline.is_set_up && !theirs.differs_in_depth(outline);
+        const StackSketch theirs = other.state.sketch();
+        return theirs.is_set_up == sketch.is_set_up && !theirs.differs_in_depth(sketch);
     };
     const bool is_new = std::ranges::none_of(indirect_jumps_, is_alike);
     if (is_new && indirect_jumps_.size() < max_noted_jumps) indirect_jumps_.push_back(path);
@@ -423,9 +423,9 @@ bool PathWalker::follow_kernel_tables(Path& path, const KernelSite& site) {
     case UnwindHint::Kind::none: break;
     case UnwindHint::Kind::depth:
         // Inline assembly can't know what the compiler has pushed, and its hint may be wrong.
-        if (const Outline outline = path.state.outline();
-            outline.has_depth && !outline.in_subroutine &&
-            outline.depth != site.hint.depth - word_size) {
+        if (const StackSketch sketch = path.state.sketch();
+            sketch.has_depth && !sketch.in_subroutine &&
+            sketch.depth != site.hint.depth - word_size) {
             doubt(path, Doubt::unknown_stack);
             return false;
         }

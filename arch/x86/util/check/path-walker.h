@@ -16,9 +16,9 @@
 namespace perfplug::x86::validator {
 
 // What the walk from one function found in it, or in another that it jumps into.
-struct Visit {
+struct FunctionVisit {
     const check::CheckedFunction *root = nullptr, *function = nullptr;
-    check::Outcome outcome;
+    check::FunctionOutcome outcome;
 };
 
 class PathWalker {
@@ -26,7 +26,7 @@ public:
     PathWalker(const FileFacts& facts, FormDecoder& decoder);
 
     // Appends a visit for `root`, then one for each function that it enters.
-    void walk(const check::CheckedFunction& root, std::vector<Visit>& visits);
+    void walk(const check::CheckedFunction& root, std::vector<FunctionVisit>& visits);
 
 private:
     // A point that a path has come to.
@@ -79,7 +79,7 @@ private:
     uint64_t first_unreached(const check::CheckedFunction& function);
     void report(const Path& path, check::Fault fault, std::string detail = {});
     void doubt(const Path& path, check::Doubt reason);
-    check::Outcome& outcome_of(const check::CheckedFunction& function);
+    check::FunctionOutcome& outcome_of(const check::CheckedFunction& function);
 
     const FileFacts& facts_;
     FormDecoder& decoder_;
@@ -87,13 +87,13 @@ private:
     check::Region region_;     // of the latest instruction
 
     const check::CheckedFunction* root_ = nullptr;
-    std::vector<Visit> visits_;
+    std::vector<FunctionVisit> visits_;
     HashMap<const check::CheckedFunction*, size_t> visit_of_;
     Trail trail_;
     int64_t budget_ = 0;
     Worklist<Path> paths_;
     std::vector<StackEffect> effects_;
-    std::vector<Path> indirect_jumps_; // one for each outline
+    std::vector<Path> indirect_jumps_; // one for each sketch
     std::vector<Path> unresolved_jumps_;
     std::optional<Path> scratch_sibling_call_; // reported only if nothing else is
     std::optional<PathState> saved_;           // by an unwind hint

@@ -41,7 +41,7 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
     in_batches(extents.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
         sweep(extents[index], decoders[thread], notes[thread]);
     });
-    for (const LandingPads::Site& site : pads.sites()) labels_.insert(site.pad);
+    for (const LandingPads::GuardedRange& site : pads.sites()) labels_.insert(site.pad);
     for (const Notes& some : notes)
         references_.insert(references_.end(), some.references.begin(), some.references.end());
     std::ranges::sort(references_);
@@ -88,7 +88,7 @@ void Survey::sweep(const Function& extent, FormDecoder& decoder, Notes& notes) {
         }
         if (!may_return) exits.push_back(target);
     };
-    AddressSet::Run instructions(instructions_);
+    AddressSet::Inserter instructions(instructions_);
     const auto note = [&](const DecodedInstruction& instruction) {
         const Op op = instruction.op;
         instructions.insert(instruction.address);

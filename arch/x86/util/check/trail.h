@@ -11,11 +11,11 @@ namespace perfplug::x86::validator {
 using StepId = uint32_t;
 constexpr StepId no_step = 0;
 
-struct Step {
+struct TrailStep {
     uint64_t address = 0;
     StepId previous = no_step;
     StepId after_call = no_step; // set if the only way here was for that call to return
-    Outline outline;
+    StackSketch sketch;
     uint16_t writes = 0; // as in Form
     uint8_t length = 0, visits = 0;
 };
@@ -35,14 +35,14 @@ public:
         const auto found = outside_.find(address);
         return found == outside_.end() ? no_step : found->second;
     }
-    StepId add(const Step& step) {
+    StepId add(const TrailStep& step) {
         const uint64_t offset = step.address - start_;
         const auto id = StepId(steps_.size());
         (offset < inside_.size() ? inside_[offset] : outside_[step.address]) = id;
         steps_.push_back(step);
         return id;
     }
-    const Step& operator[](StepId id) const { return steps_[id]; }
+    const TrailStep& operator[](StepId id) const { return steps_[id]; }
 
     // Puts the last instructions up to a step in the violation.
     void trace(StepId last, check::Violation& violation) const {
@@ -60,7 +60,7 @@ private:
     uint64_t start_ = 0;
     std::vector<StepId> inside_;
     HashMap<uint64_t, StepId> outside_;
-    std::vector<Step> steps_;
+    std::vector<TrailStep> steps_;
 };
 
 } // namespace perfplug::x86::validator
