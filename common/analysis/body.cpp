@@ -1,23 +1,29 @@
 // SPDX-License-Identifier: MIT
 #include "common/analysis/body.h"
 
+#include "common/analysis/dataflow.h"
+
 namespace perfplug {
 namespace {
 
-uint8_t after(const Instruction& instruction, uint8_t before) {
+Holds after(const Instruction& instruction, uint8_t before) {
     switch (instruction.frame_pointer) {
     case Instruction::FramePointer::set_up: return own_frame;
     case Instruction::FramePointer::restored: return callers_frame;
     case Instruction::FramePointer::overwritten: return something_else;
-    default: return before;
+    default: return Holds(before);
     }
 }
 
 } // namespace
 
+// A search without branches, which no predictor could learn.
 const Instruction* Body::at(uint64_t address) const {
-    const auto next = std::ranges::upper_bound(instructions_, address, {}, &Instruction::address);
-    return next != instructions_.begin() && address < next[-1].end() ? &next[-1] : nullptr;
+    if (instructions_.empty()) return nullptr;
+    const Instruction* found = instructions_.data();
+    for (size_t count = instructions_.size(); count > 1; count -= count / 2)
+        found += found[count / 2].address <= address ? count / 2 : 0;
+    return address - found->address < found->size ? found : nullptr;
 }
 
 std::vector<uint8_t> trace_frame_pointer(const Body& body) {
@@ -25,29 +31,28 @@ std::vector<uint8_t> trace_frame_pointer(const Body& body) {
     const auto keeps_it = [](const Instruction& instruction) {
         return instruction.frame_pointer == Instruction::FramePointer::kept;
     };
-    std::vector<uint8_t> holds(code.size(),
-                               std::ranges::all_of(code, keeps_it) ? callers_frame : 0),
-        settled(code.size());
-    std::vector<std::pair<size_t, uint8_t>> pending;
+    std::vector<uint8_t> holds(code.size());
+    if (std::ranges::all_of(code, keeps_it)) {
+        std::ranges::fill(holds, callers_frame);
+        return holds;
+    }
+
+    Dataflow<Holds> flow(body);
     const auto spread = [&](size_t first, uint8_t held) {
-        for (pending.emplace_back(first, held); !pending.empty();) {
-            auto [index, arriving] = pending.back();
-            pending.pop_back();
-            for (; index < code.size() && !settled[index] && (arriving & ~holds[index]); ++index) {
-                const Instruction& instruction = code[index];
-                arriving = after(instruction, holds[index] |= arriving);
-                if (instruction.via == Instruction::Via::direct &&
-                    instruction.flow != Instruction::Flow::call)
-                    if (const Instruction* target = body.at(instruction.target))
-                        pending.emplace_back(target - code.data(), arriving);
-                if (!instruction.falls_through()) break;
-            }
-        }
+        flow.follow(
+            {first, Holds(held)},
+            [&](const auto& path) {
+                return (path.state & ~holds[path.index]) && !flow.is_settled(path.index);
+            },
+            [held_at = holds.data()](auto& path, const Instruction& instruction) {
+                path.state = after(instruction, held_at[path.index] |= path.state);
+                return true;
+            });
     };
     spread(0, callers_frame);
 
     // The rest is reached from a switch, or as a landing pad from a call.
-    settled = holds;
+    flow.settle();
     uint8_t at_switches = 0, at_calls = 0;
     for (size_t i = 0; i < code.size(); ++i) {
         if (code[i].via == Instruction::Via::table) at_switches |= holds[i];

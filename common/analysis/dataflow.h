@@ -16,14 +16,12 @@ public:
         bool may_be_dead = false; // set by run(): at the next label, it waits for all surer paths
     };
 
-    explicit Dataflow(const Body& body) : code_(body.instructions()), vertices_(code_.size()) {
-        for (size_t index = 0; index < code_.size(); ++index) {
-            const Instruction& from = code_[index];
-            if (from.via != Instruction::Via::direct || from.flow == Instruction::Flow::call)
-                continue;
-            if (const Instruction* to = body.at(from.target))
-                add_label(vertices_[index].target = uint32_t(to - code_.data()));
-        }
+    explicit Dataflow(const Body& body) : code_(body.instructions()), vertices_(code_.size() + 1) {
+        vertices_.back().is_label = true;
+        for (const Instruction& from : code_)
+            if (from.via == Instruction::Via::direct && from.flow != Instruction::Flow::call)
+                if (const Instruction* to = body.at(from.target))
+                    add_label(vertices_[&from - code_.data()].target = uint32_t(to - code_.data()));
     }
 
     // Paths meet only at labels. A jump that no instruction shows needs one before follow().
@@ -37,9 +35,9 @@ public:
         paths_.defer({index, state, true}, why, index);
     }
 
-    // Follows the paths that were added. Both functions return whether the path goes on:
-    //   join(path)   at a label, where it may first merge what earlier paths brought into its state
-    //   run(path)    for each instruction, to change the state as that does
+    // Follows this path, and those that were added. Both functions return whether the path goes on:
+    //   join(path), at a label, may first merge what earlier paths brought into its state;
+    //   run(path, instruction) changes the state as the instruction does.
     template <class Join, class Run>
     void follow(Path path, const Join& join, const Run& run) {
         add_label(path.index);
@@ -61,21 +59,24 @@ private:
 
     struct Vertex {
         uint32_t target = no_target;
-        uint32_t round : 31 = 0; // in which it was first reached
-        bool is_label : 1 = false;
+        uint32_t round = 0; // in which it was last reached
+        bool is_label = false;
     };
 
     // True if the path has come to the next label.
     template <class Run>
     bool run_block(Path& path, const Run& run) {
         path.may_be_dead = false;
+        Vertex* vertex = &vertices_[path.index];
+        const Instruction* instruction = &code_[path.index];
         do {
-            Vertex& vertex = vertices_[path.index];
-            if (!vertex.round) vertex.round = round_;
-            if (!run(path)) return false;
-            if (vertex.target != no_target) paths_.add({vertex.target, path.state});
-            if (!code_[path.index].falls_through() || ++path.index == code_.size()) return false;
-        } while (!vertices_[path.index].is_label);
+            vertex->round = round_;
+            if (!run(path, *instruction)) return false;
+            if (vertex->target != no_target) paths_.add({vertex->target, path.state});
+            if (!instruction++->falls_through()) return false;
+            ++path.index;
+        } while (!(++vertex)->is_label);
+        if (path.index == code_.size()) return false;
         // Compilers put the calls that never return last.
         if (path.may_be_dead) paths_.defer(path, Unsure::after_call, path.index);
         return !path.may_be_dead;

@@ -43,7 +43,7 @@ private:
         trail_.clear();
         flow_.follow(
             {first, frame}, [this](Path& path) { return join(path); },
-            [this](Path& path) { return run(path); });
+            [this](Path& path, const Instruction& next) { return run(path, next); });
         flow_.settle();
         if (!is_sound_)
             for (const size_t index : trail_) shapes_[index] = {};
@@ -67,8 +67,7 @@ private:
         return true;
     }
 
-    bool run(Path& path) {
-        const Instruction& instruction = code_[path.index];
+    bool run(Path& path, const Instruction& instruction) {
         TracedFrame& frame = path.state;
         FrameShape& shape = shapes_[path.index] =
             has_changed_ ? frame.shape() : shapes_[path.index - 1];

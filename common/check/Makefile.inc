@@ -12,7 +12,6 @@ common_libcheck_job_la_SOURCES = \
 	common/check/landing-pads.cpp common/check/landing-pads.h \
 	common/check/link-register-check.cpp common/check/link-register-check.h \
 	common/check/outcome.cpp common/check/outcome.h \
-	common/check/parallel.h \
 	common/check/report.cpp common/check/report.h \
 	common/check/source-lines.cpp common/check/source-lines.h \
 	common/check/static-library.cpp common/check/static-library.h

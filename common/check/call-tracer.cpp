@@ -29,7 +29,7 @@ public:
                 trace(index, at_switch_->guessed());
 
         // A fault on a guessed path becomes a doubt, unless no call of the function has a frame.
-        if (makes_frame_ || code_.function.is_guess)
+        if (makes_frame_ || code_.function.is_guess())
             for (size_t index = 0; index < marks_.size(); ++index)
                 if (!verdicts_[index].lack.empty() && !marks_[index].surely_lacks)
                     verdicts_[index] = {Doubt::unknown_jump};
@@ -69,7 +69,7 @@ private:
     void trace(size_t first, const CallerState& state) {
         flow_.follow(
             {first, state}, [this](const Path& path) { return join(path); },
-            [this](Path& path) { return run(path); });
+            [this](Path& path, const Instruction& next) { return run(path, next); });
     }
 
     // A label is passed at most twice: with a frame and without.
@@ -81,8 +81,7 @@ private:
                               true);
     }
 
-    bool run(Path& path) {
-        const Instruction& instruction = instructions_[path.index];
+    bool run(Path& path, const Instruction& instruction) {
         const uint32_t word = word_in(code_.text, instruction.address);
         TracedFrame& frame = path.state.frame;
         if (instruction.flow == Flow::branch) path.may_be_dead = false;
@@ -123,7 +122,7 @@ private:
         state.frame.call(rules_.kept_by_calls);
         path.may_be_dead = state.has_called = true;
         // Where the function's end is not known, the next function may follow.
-        state.is_guess |= code_.function.is_guess;
+        state.is_guess |= code_.function.is_guess();
     }
 
     const FunctionCode& code_;

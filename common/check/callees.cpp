@@ -26,11 +26,10 @@ struct Family {
 };
 
 constexpr Family families[] = {
-    {"__x86_indirect_", Callee::indirect_thunk},   {"__llvm_retpoline_", Callee::indirect_thunk},
-    {"_savegpr", Callee::needs_no_frame},          {"_restgpr", Callee::needs_no_frame},
-    {"_savefpr", Callee::needs_no_frame},          {"_restfpr", Callee::needs_no_frame},
-    {"_savevr", Callee::needs_no_frame},           {"_restvr", Callee::needs_no_frame},
-    {"runtime.morestack", Callee::needs_no_frame},
+    {"__x86_indirect_", Callee::indirect_thunk}, {"__llvm_retpoline_", Callee::indirect_thunk},
+    {"_savegpr", Callee::needs_no_frame},        {"_restgpr", Callee::needs_no_frame},
+    {"_savefpr", Callee::needs_no_frame},        {"_restfpr", Callee::needs_no_frame},
+    {"_savevr", Callee::needs_no_frame},         {"_restvr", Callee::needs_no_frame},
 };
 
 } // namespace
@@ -45,16 +44,22 @@ Callees::Callees(const Image& image) {
     learn(needing_no_frame, Callee::needs_no_frame);
     learn(return_thunks, Callee::return_thunk);
 
+    const Runtime* runtime = runtime_with_table(image.elf());
     const auto classify = [&](uint64_t address, std::string_view name) {
         if (const auto found = by_name.find(name); found != by_name.end())
             special_[address] = found->second;
         for (const Family& family : families)
             if (name.starts_with(family.prefix)) special_[address] = family.callee;
+        if (runtime && !runtime->grows_stack.empty() && name.starts_with(runtime->grows_stack))
+            special_[address] = Callee::needs_no_frame;
     };
     for (const Import& import : image.imports()) classify(import.address, import.name);
     for (const ElfSymbol& symbol : image.symbols())
         if (symbol.section != SHN_UNDEF && symbol.type != STT_OBJECT)
             classify(symbol.value, symbol.name);
+    if (const FunctionTable* table = image.index().table())
+        for (const TabledFunction& function : table->functions())
+            classify(function.start, function.name);
 }
 
 } // namespace perfplug::check

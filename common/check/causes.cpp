@@ -40,10 +40,10 @@ bool is_built_without_frames(const Image& image, const CheckedFunctions& functio
     bool has_met_guess = false;
     for (const CheckedFunction& function : functions.all()) {
         const FunctionOutcome& outcome = outcomes[functions.index_of(function)];
-        if (!outcome.calls || image.is_go(function.start) ||
+        if (!outcome.calls || image.is_runtimes(function.start) ||
             hint_by_name(function.name) != Hint::none)
             continue;
-        if (function.is_guess && !outcome.has(Fault::no_frame)) {
+        if (function.is_guess() && !outcome.has(Fault::no_frame)) {
             // The first such function doesn't count: every linked file has __do_global_dtors_aux.
             callers += std::exchange(has_met_guess, true);
             continue;
@@ -71,7 +71,7 @@ Hint hint_for(const Violation& violation, const CheckedFunction& function, const
     // compiler's call of __fentry__ tells that a function is C.
     if (image.is_kernel() && !violation.follows_tracing_call) return Hint::none;
     const bool is_hidden_call = violation.is_unprepared && !is_built_without_frames &&
-                                is_compiled(function, image) && !image.is_go(function.start);
+                                is_compiled(function, image) && !image.is_runtimes(function.start);
     return is_hidden_call ? Hint::inline_assembly : Hint::none;
 }
 

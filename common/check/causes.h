@@ -16,7 +16,7 @@ Hint hint_for(const Violation& violation, const CheckedFunction& function, const
 // Whether a function is more likely a compiler's work than a person's.
 inline bool is_compiled(const CheckedFunction& function, const Image& image) {
     return function.has_cfi || image.is_kernel() || image.names_its_compiler() ||
-           image.is_go(function.start);
+           image.is_runtimes(function.start);
 }
 
 } // namespace perfplug::check

@@ -9,8 +9,25 @@ namespace perfplug {
 namespace check {
 
 struct CheckOptions {
-    unsigned threads = 1;
     bool wants_paths = false, wants_lines = false;
+    // Optional: calls work(item) for each item below a count, on the host's workers.
+    std::function<void(size_t, const std::function<void(size_t)>&)> in_parallel = nullptr;
+
+    // Calls work(part) for parts of the items, perhaps in parallel. The results are in their order.
+    template <class Item, class Work>
+    auto in_parts(const std::vector<Item>& items, const Work& work) const {
+        constexpr size_t part_size = 256;
+        std::vector<decltype(work(items))> results((items.size() + part_size - 1) / part_size);
+        const auto run = [&](size_t part) {
+            const std::span rest = std::span(items).subspan(part * part_size);
+            results[part] = work(rest.first(std::min(part_size, rest.size())));
+        };
+        if (in_parallel)
+            in_parallel(results.size(), run);
+        else
+            for (size_t part = 0; part < results.size(); ++part) run(part);
+        return results;
+    }
 };
 
 } // namespace check

@@ -1,12 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/functions.h"
 
+#include <utility>
+
 #include "common/base/sorted.h"
 #include "common/index/discovery.h"
 
 namespace perfplug::check {
 namespace {
 
+// The C runtime's and the kernel's start-up code, which no flag of the user's reaches.
 constexpr std::string_view start_up_functions[] = {"_start",
                                                    "__libc_csu_init",
                                                    "call_weak_fn",
@@ -19,8 +22,6 @@ constexpr std::string_view start_up_functions[] = {"_start",
                                                    "ret_from_kernel_thread",
                                                    "ret_from_kernel_user_thread"};
 constexpr std::string_view stub_sections[] = {".plt", ".plt.got", ".plt.sec", ".iplt", ".glink"};
-// The kernel's padding and type hashes, which stand before a function and never run.
-constexpr std::string_view prefix_symbols[] = {"__pfx_", "__cfi_"};
 
 // f.cold, f.cold.3, and the other parts that clang and BOLT can split a function into.
 bool is_name_of_part(std::string_view name) {
@@ -40,107 +41,101 @@ auto alias_rank(const CheckedFunction& function) {
                       function.name.find_first_not_of('_'), function.name);
 }
 
-// Under some ABIs, a function's symbol names a descriptor that starts with its address.
-uint64_t entry_of(const ElfSymbol& symbol, const Image& image) {
-    const Region* region = image.region_at(symbol.value);
-    if (!region || !image.holds_descriptors(*region)) return symbol.value;
-    return image.pointer_at(symbol.value).value_or(0);
-}
-
 bool is_defined(const ElfSymbol& symbol) {
     return symbol.section != SHN_UNDEF && symbol.section != SHN_ABS;
 }
 
-CheckedFunction function_of(const ElfSymbol& symbol, uint64_t start) {
-    const bool is_sized = start + symbol.size > start;
-    CheckedFunction function{{start, is_sized ? start + symbol.size : UINT64_MAX}};
+CheckedFunction function_of(const ElfSymbol& symbol) {
+    const bool is_sized = symbol.value + symbol.size > symbol.value;
+    CheckedFunction function{{symbol.value, is_sized ? symbol.value + symbol.size : UINT64_MAX}};
     function.name = symbol.name.substr(0, symbol.name.find('@'));
     function.is_cold_part = is_name_of_part(symbol.name);
     function.has_exact_end = is_sized;
     return function;
 }
 
-bool is_root(const CheckedFunction& function, const Image& image) {
+Doubt exemption_of(const CheckedFunction& function, const Image& image) {
     const std::string_view section = image.region_at(function.start)->section->name;
-    // Some linkers make the start of .text a library's entry point, which means nothing.
-    const bool is_program = image.elf().type() == ET_EXEC || image.elf().section(".interp");
-    return section == ".init" || section == ".fini" ||
-           std::ranges::count(start_up_functions, function.name) != 0 ||
-           (function.start == image.elf().entry() && is_program);
+    // powerpc's stubs lie among the functions, and have CFI.
+    if (std::ranges::count(stub_sections, section) != 0 ||
+        (!image.import_at(function.start).empty() &&
+         (function.name.empty() || function.name.find(".plt_") != function.name.npos)))
+        return Doubt::linker_stubs;
+    // A runtime's switch of stacks ends one chain or starts another, by design.
+    const FunctionRole role = image.index().role_at(function.start);
+    if (role == FunctionRole::leaves_stack || role == FunctionRole::switches_stack)
+        return Doubt::stack_switch;
+    const bool starts_up = image.index().is_declared_root(function) || section == ".init" ||
+                           section == ".fini" ||
+                           std::ranges::count(start_up_functions, function.name) != 0;
+    return starts_up ? Doubt::start_up : Doubt::none;
 }
 
 } // namespace
 
-CheckedFunctions::CheckedFunctions(const Image& image, std::span<const FrameEntry> frame_entries)
-    : image_(image) {
-    add_stub_sections();
+CheckedFunctions::CheckedFunctions(const Image& image) : image_(image) {
+    add_sections();
     add_symbols();
-    settle();
-    add_frame_entries(frame_entries);
-    settle();
-    // In the kernel, code without a type is entry code that nothing calls.
-    if (!image.is_kernel()) add_labels();
-    for (CheckedFunction& function : functions_) {
-        if (is_root(function, image)) function.exemption = Doubt::start_up;
-        // A runtime's switch of stacks ends one chain or starts another, by design.
-        const FunctionRole role = image.role_at(function.start);
-        if (role == FunctionRole::root) function.exemption = Doubt::start_up;
-        if (role == FunctionRole::leaves_stack || role == FunctionRole::switches_stack)
-            function.exemption = Doubt::stack_switch;
-        // powerpc's stubs lie among the functions, and have CFI.
-        if (!image.import_at(function.start).empty() &&
-            (function.name.empty() || function.name.find(".plt_") != function.name.npos))
-            function.exemption = Doubt::linker_stubs;
-    }
+    add_described();
+    add_labels();
+    for (CheckedFunction& function : functions_) function.exemption = exemption_of(function, image);
 }
 
-void CheckedFunctions::add_stub_sections() {
+void CheckedFunctions::add_sections() {
     for (const Region& region : image_.regions()) {
         const std::string_view name = region.section->name;
         if (std::ranges::count(stub_sections, name) != 0)
-            functions_.push_back(
-                {{region.start, region.end(), PERFPLUG_FROM_STUB}, name, Doubt::linker_stubs});
+            functions_.push_back({{region.start, region.end(), PERFPLUG_FROM_STUB}, name});
         else if (name == ".init" || name == ".fini")
             functions_.push_back({{region.start, region.end()}});
     }
 }
 
 void CheckedFunctions::add_symbols() {
+    const auto is_prefix = [&](std::string_view name) {
+        return image_.is_kernel() && (name.starts_with("__pfx_") || name.starts_with("__cfi_"));
+    };
+    for (const ElfSymbol& symbol : image_.index().functions().symbols())
+        if (!is_prefix(symbol.name)) functions_.push_back(function_of(symbol));
     for (const ElfSymbol& symbol : image_.symbols()) {
         if (!is_defined(symbol)) continue;
-        const bool is_prefix = std::ranges::any_of(
-            prefix_symbols, [&](std::string_view text) { return symbol.name.starts_with(text); });
-        if (symbol.type == STT_OBJECT || (is_prefix && image_.is_kernel())) {
-            if (image_.is_code(symbol.value))
-                data_.push_back({symbol.value, symbol.value + symbol.size});
-        } else if (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC ||
-                   (symbol.type == STT_NOTYPE && is_name_of_part(symbol.name))) {
-            const CheckedFunction function = function_of(symbol, entry_of(symbol, image_));
-            // gcc leaves an empty part where all that was cold turned out to be unreachable.
-            if (function.has_exact_end || !function.is_cold_part) functions_.push_back(function);
-        }
+        // The kernel's padding and type hashes stand before a function, and never run.
+        if ((symbol.type == STT_OBJECT || is_prefix(symbol.name)) && image_.is_code(symbol.value))
+            data_.push_back({symbol.value, symbol.value + symbol.size});
+        else if (symbol.type == STT_NOTYPE && is_name_of_part(symbol.name))
+            functions_.push_back(function_of(symbol));
     }
+    // gcc leaves an empty part where all that was cold turned out to be unreachable.
+    std::erase_if(functions_,
+                  [](const auto& part) { return part.is_cold_part && !part.has_exact_end; });
+    settle();
 }
 
-void CheckedFunctions::add_frame_entries(std::span<const FrameEntry> entries) {
-    std::vector<CheckedFunction> unnamed;
-    for (const FrameEntry& entry : entries) {
-        const CheckedFunction* known = at(entry.start);
-        if (!known || (!known->has_exact_end && known->start != entry.start)) {
-            unnamed.push_back({{entry.start, entry.end}});
-            unnamed.back().has_cfi = true;
-            continue;
-        }
-        CheckedFunction& function = edit(*known);
-        function.has_cfi = true;
-        if (!function.has_exact_end) function.end = entry.end;
-        function.has_exact_end = true;
+void CheckedFunctions::add_described() {
+    const BinaryIndex& index = image_.index();
+    std::vector<Function> all(index.functions().all_described().begin(),
+                              index.functions().all_described().end());
+    for (const FrameEntry& entry : index.cfi().debug_frame().entries())
+        all.push_back({entry.start, entry.end, PERFPLUG_FROM_CFI});
+    std::vector<CheckedFunction> added;
+    for (const Function& described : all) {
+        const CheckedFunction* known = at(described.start);
+        const bool is_new = !known || (!known->has_exact_end && known->start != described.start);
+        CheckedFunction& function =
+            is_new ? added.emplace_back(CheckedFunction{described}) : edit(*known);
+        if (!std::exchange(function.has_exact_end, true)) function.end = described.end;
+        function.has_cfi |= described.source == PERFPLUG_FROM_CFI;
+        if (is_new && described.source == PERFPLUG_FROM_RUNTIME)
+            if (const TabledFunction* tabled = index.table()->function_at(described.start))
+                function.name = tabled->name;
     }
-    functions_.insert(functions_.end(), unnamed.begin(), unnamed.end());
+    functions_.insert(functions_.end(), added.begin(), added.end());
+    settle();
 }
 
-// Assembly often gives its functions no type.
+// Assembly often gives its functions no type. In the kernel, such code is never called.
 void CheckedFunctions::add_labels() {
+    if (image_.is_kernel()) return;
     std::vector<CheckedFunction> untyped;
     for (const ElfSymbol& symbol : image_.symbols()) {
         if (symbol.type != STT_NOTYPE || !is_defined(symbol) || symbol.name.starts_with('$'))
@@ -149,7 +144,7 @@ void CheckedFunctions::add_labels() {
         if (known && known->start == symbol.value && known->name.empty()) {
             edit(*known).name = symbol.name;
         } else if (symbol.binding != STB_LOCAL && (!known || !known->has_exact_end)) {
-            untyped.push_back(function_of(symbol, symbol.value));
+            untyped.push_back(function_of(symbol));
         }
     }
     functions_.insert(functions_.end(), untyped.begin(), untyped.end());
@@ -159,10 +154,10 @@ void CheckedFunctions::add_labels() {
 void CheckedFunctions::add_guesses(std::span<const uint64_t> starts) {
     if (starts.empty()) return;
     for (const uint64_t start : starts) {
-        CheckedFunction guess{{start, UINT64_MAX}};
+        CheckedFunction guess{{start, start + 1, PERFPLUG_FROM_CODE}};
+        if (image_.index().is_declared_root(guess)) guess.exemption = Doubt::start_up;
+        guess.end = UINT64_MAX;
         guess.has_exact_end = false;
-        guess.is_guess = true;
-        if (start == image_.elf().entry()) guess.exemption = Doubt::start_up;
         functions_.push_back(guess);
     }
     settle();

@@ -1,11 +1,9 @@
 // SPDX-License-Identifier: MIT
-// A file's functions with their names and exemptions. Repair goes by CFI first and guesses freely.
-// A finding must name a symbol and rest on a true start, so this puts symbols first, and guesses
-// only where something refers to the code.
+// The index's functions, with their names and exemptions. A finding must name a symbol and rest on
+// a true start. So here a symbol outranks CFI, and what the index only discovered is left out.
 #pragma once
 
 #include "common/check/image.h"
-#include "common/index/functions.h"
 
 namespace perfplug::check {
 
@@ -15,13 +13,14 @@ struct CheckedFunction : Function {
     bool is_cold_part = false;     // split off another function, whose frame it uses: `.cold`
     bool has_cfi = false;
     bool has_exact_end = true; // or else it is taken to run up to the next function
-    bool is_guess = false;     // known only from a reference to it
+
+    bool is_guess() const { return source == PERFPLUG_FROM_CODE; } // known only from a reference
 };
 
 // No two overlap, and each lies inside one section of code.
 class CheckedFunctions {
 public:
-    CheckedFunctions(const Image& image, std::span<const FrameEntry> frame_entries);
+    explicit CheckedFunctions(const Image& image);
 
     const std::vector<CheckedFunction>& all() const { return functions_; } // by address
     const CheckedFunction* at(uint64_t address) const { return function_at(functions_, address); }
@@ -36,9 +35,9 @@ public:
     void add_guesses(std::span<const uint64_t> starts);
 
 private:
+    void add_sections();
     void add_symbols();
-    void add_frame_entries(std::span<const FrameEntry> entries);
-    void add_stub_sections();
+    void add_described();
     void add_labels();
     void settle();
 

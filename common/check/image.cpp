@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/check/image.h"
 
-#include "common/index/functions.h"
-#include "common/runtimes/runtime.h"
-
 namespace perfplug::check {
 namespace {
 
@@ -43,31 +40,29 @@ std::string_view obstacle(const ElfView& elf) {
 }
 
 Image::Image(const CheckJob& job)
-    : arch_(job.arch),
-      elf_(placed(job.elf)),
+    : elf_(placed(job.elf)),
       debug_(job.debug && !is_relocatable() ? *job.debug : elf_),
       is_kernel_(has_kernel_sections(elf_)),
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
-      has_go_(elf_.section(".go.buildinfo") || elf_.section(".gopclntab")),
-      cfi_(elf_, {.debug = &debug_,
-                  .on_damage = [](const Error& error) { throw error; },
-                  .debug_frame =
-                      [this] {
-                          prepare_debug_sections(".debug_frame");
-                          const Section* section = debug_.section(".debug_frame");
-                          return section ? debug_.contents(*section) : Bytes();
-                      }}) {
+      symbols_(fullest_symbols(elf_, &debug_)),
+      index_(job.arch, elf_,
+             {.debug = &debug_,
+              .on_damage = [](const Error& error) { throw error; },
+              .debug_frame =
+                  [this] {
+                      prepare_debug_sections(".debug_frame");
+                      const Section* section = debug_.section(".debug_frame");
+                      return section ? debug_.contents(*section) : Bytes();
+                  }}) {
     find_regions();
     if (is_relocatable()) {
         link_object();
     } else {
-        symbols_ = fullest_symbols(elf_, &debug_);
         for (const Region& region : regions_)
             if (region.section->header.sh_type == SHT_RELA)
                 read_dynamic_relocations(*region.section);
         name_stubs();
-        if (has_go_) read_go_table();
     }
     std::ranges::sort(imports_, {}, &Import::address);
     std::ranges::sort(code_pointers_);
@@ -86,13 +81,12 @@ void Image::find_regions() {
 }
 
 void Image::link_object() {
-    symbols_ = placed_symbols(elf_);
     for (const ElfSymbol& symbol : symbols_)
         if (symbol.section == SHN_UNDEF) imports_.push_back({symbol.value, symbol.name});
     for (const Section& table : elf_.sections()) {
         const Section* target = relocated_section(elf_, table);
         if (!target || target->header.sh_addr == 0) continue;
-        for (const uint64_t pointer : relocate(elf_, table, symbols_, arch_.abi.relocations))
+        for (const uint64_t pointer : relocate(elf_, table, symbols_, arch().abi.relocations))
             if (is_code(pointer)) code_pointers_.push_back(pointer);
     }
 }
@@ -112,27 +106,10 @@ void Image::read_dynamic_relocations(const Section& table) {
     std::ranges::sort(pointers_, {}, &Pointer::slot);
 }
 
-void Image::read_go_table() {
-    go_table_ = read_function_table(elf_);
-    const FunctionTable* table = go_table_.get();
-    if (!table || table->functions().empty()) return;
-    go_start_ = table->functions().front().start;
-    go_end_ = table->functions().back().end;
-    if (!is_stripped_) return;
-    for (const TabledFunction& function : table->functions())
-        if (is_code(function.start))
-            symbols_.push_back({.name = function.name,
-                                .value = function.start,
-                                .size = function.end - function.start,
-                                .section = uint32_t(region_at(function.start)->section->index),
-                                .type = STT_FUNC});
-}
-
 void Image::name_stubs() {
-    if (!arch_.decoder.find_stubs) return;
     std::ranges::sort(imports_, {}, &Import::address);
     std::vector<Import> stubs;
-    for (const Stub& stub : arch_.decoder.find_stubs(elf_))
+    for (const Function& stub : index_.functions().stubs())
         stubs.push_back({stub.start, import_at(stub.slot)});
     imports_.insert(imports_.end(), stubs.begin(), stubs.end());
 }
@@ -174,13 +151,7 @@ void Image::prepare_debug_sections(std::string_view prefix) {
     for (const Section& table : elf_.sections())
         if (const Section* target = relocated_section(elf_, table))
             if (target->name.starts_with(prefix))
-                relocate(elf_, table, symbols_, arch_.abi.relocations);
-}
-
-std::vector<FrameEntry> Image::frame_entries() {
-    std::vector<FrameEntry> entries = cfi_.eh_frame().entries();
-    std::ranges::copy(cfi_.debug_frame().entries(), std::back_inserter(entries));
-    return entries;
+                relocate(elf_, table, symbols_, arch().abi.relocations);
 }
 
 Dwarf* Image::dwarf() {

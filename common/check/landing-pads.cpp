@@ -5,18 +5,18 @@
 
 namespace perfplug::check {
 
-LandingPads::LandingPads(const Image& image, std::span<const FrameEntry> entries) {
+LandingPads::LandingPads(const Image& image) {
     // Tables that are shared without end would otherwise take quadratic time.
     uint64_t budget = 0;
     for (const Region& region : image.regions()) budget += region.bytes.size();
-    for (const FrameEntry& entry : entries) {
+    for (const FrameEntry& entry : image.index().cfi().eh_frame().entries()) {
         try {
             if (entry.lsda != 0) read_table(image, entry, budget);
         } catch (const Error&) {
             continue; // its pads are then counted as code that no path reaches
         }
     }
-    std::ranges::sort(sites_, {}, &GuardedRange::start);
+    std::ranges::sort(ranges_, {}, &GuardedRange::start);
 }
 
 // encoding [base of the pads], encoding [offset of the types], encoding, size of the sites, and
@@ -39,13 +39,13 @@ void LandingPads::read_table(const Image& image, const FrameEntry& entry, uint64
         const uint64_t length = pointer(encoding);
         const uint64_t pad = pointer(encoding);
         read_uleb128(table);
-        if (pad != 0 && start < entry.end) sites_.push_back({start, start + length, base + pad});
+        if (pad != 0 && start < entry.end) ranges_.push_back({start, start + length, base + pad});
     }
 }
 
 uint64_t LandingPads::pad_for(uint64_t address) const {
-    const auto after = std::ranges::upper_bound(sites_, address, {}, &GuardedRange::start);
-    return after != sites_.begin() && address < after[-1].end ? after[-1].pad : 0;
+    const auto after = std::ranges::upper_bound(ranges_, address, {}, &GuardedRange::start);
+    return after != ranges_.begin() && address < after[-1].end ? after[-1].pad : 0;
 }
 
 } // namespace perfplug::check

@@ -12,16 +12,16 @@ public:
         uint64_t start = 0, end = 0, pad = 0;
     };
 
-    LandingPads(const Image& image, std::span<const FrameEntry> entries);
+    explicit LandingPads(const Image& image);
 
-    const std::vector<GuardedRange>& sites() const { return sites_; }
+    const std::vector<GuardedRange>& ranges() const { return ranges_; }
     // Where an exception from the instruction at `address` lands, or 0.
     uint64_t pad_for(uint64_t address) const;
 
 private:
     void read_table(const Image& image, const FrameEntry& entry, uint64_t& budget);
 
-    std::vector<GuardedRange> sites_;
+    std::vector<GuardedRange> ranges_;
 };
 
 } // namespace perfplug::check

@@ -13,11 +13,7 @@ constexpr size_t max_links = 64; // a function has one for each prologue
 class LinkRegisterCheck {
 public:
     LinkRegisterCheck(CheckJob& job, const LinkRegisterRules& rules)
-        : job_(job),
-          rules_(rules),
-          image_(job),
-          functions_(image_, image_.frame_entries()),
-          callees_(image_) {}
+        : job_(job), rules_(rules), image_(job), functions_(image_), callees_(image_) {}
 
     void run() {
         if (image_.is_kernel()) find_hidden_jumps();
@@ -91,7 +87,7 @@ private:
         std::vector<FrameLink> links;
         for_each_word(text, [&](uint32_t word, uint64_t address) {
             if (!rules_.links_frame(word) || links.size() == max_links) return;
-            if (const std::optional<CfiRow> row = image_.cfi().row_at(address))
+            if (const std::optional<CfiRow> row = image_.index().cfi().row_at(address))
                 links.push_back({word, row->cfa()});
         });
         return links;
@@ -112,8 +108,8 @@ private:
         const FunctionCode code{image_, function, text, body, is_judged, hidden_jumps_};
 
         std::vector<CallVerdict> traced;
-        // Go has frames of its own design, and a part starts in another function's frame.
-        const bool can_trace = !function.is_cold_part && !image_.is_go(function.start);
+        // A runtime has frames of its own design, and a part starts in another function's frame.
+        const bool can_trace = !function.is_cold_part && !image_.is_runtimes(function.start);
         for_each_call_by_cfi(code, [&](size_t index, CallVerdict verdict) {
             if (can_trace && (verdict.doubt == Doubt::no_cfi || !verdict.lack.empty())) {
                 if (traced.empty()) traced = trace_calls(code, rules_.tracing);
@@ -132,7 +128,7 @@ private:
     // Calls visit(index, verdict) for as long as that returns true.
     template <class Visit>
     void for_each_call_by_cfi(const FunctionCode& code, const Visit& visit) const {
-        const bool has_cfi = code.function.has_cfi && !image_.is_go(code.function.start);
+        const bool has_cfi = code.function.has_cfi && !image_.is_runtimes(code.function.start);
         const std::vector<FrameLink> links =
             has_cfi ? links_in(code.text) : std::vector<FrameLink>();
         bool is_overwritten = false;
@@ -145,7 +141,7 @@ private:
             if (!instruction.falls_through()) is_overwritten = false;
             if (!code.needs_frame[index]) continue;
             if (has_cfi && (!row || instruction.address >= row->end()))
-                row = image_.cfi().row_at(instruction.address);
+                row = image_.index().cfi().row_at(instruction.address);
             if (!visit(index,
                        by_cfi(row, std::span(links).first(is_overwritten ? 0 : links.size()))))
                 return;

@@ -64,8 +64,11 @@ std::string label_of(uint64_t address, const Image& image, const CheckedFunction
 void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
               const FileOutcome& results) {
     FileReport& report = job.report;
-    if (image.is_nameless_go()) {
-        report.refusal = "it is stripped, and its Go runtime's table of functions can't be read";
+    // Only a name tells the call that such prologues make from others.
+    if (const Runtime* runtime = runtime_with_table(image.elf());
+        runtime && image.is_stripped() && !image.index().table()) {
+        report.refusal = fmt::format(
+            "it is stripped, and its {} runtime's table of functions can't be read", runtime->name);
         return;
     }
     report.is_relocatable = image.is_relocatable();

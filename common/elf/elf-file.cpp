@@ -58,6 +58,8 @@ ElfView::ElfView(Elf* elf) : elf_(elf) {
         if (!gelf_getshdr(section.handle, &section.header)) break;
         if (const char* name = elf_strptr(elf, names, section.header.sh_name)) section.name = name;
         sections_.push_back(section);
+        if (type() == ET_REL && section.header.sh_addr && section.has_bytes())
+            placed_[section.header.sh_addr + section.header.sh_size - 1] = index;
     }
 
     if (elf_getphdrnum(elf, &count) != 0) count = 0;
@@ -159,6 +161,11 @@ std::optional<uint64_t> ElfView::offset_of_address(uint64_t address) const {
 }
 
 Bytes ElfView::bytes_at(uint64_t address) const {
+    if (const auto found = placed_.lower_bound(address); found != placed_.end()) {
+        const Bytes bytes = stored_bytes(sections_[found->second]);
+        const uint64_t inside = address - sections_[found->second].header.sh_addr;
+        if (inside < bytes.size()) return bytes.subspan(inside);
+    }
     for (const GElf_Phdr& segment : segments_) {
         if (segment.p_type != PT_LOAD || segment.p_offset > image_.size()) continue;
         const uint64_t size =

@@ -3,6 +3,7 @@
 
 #include <gelf.h>
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -83,7 +84,7 @@ public:
     // The rest go by the loadable segments of a linked file.
     std::optional<uint64_t> address_of_offset(uint64_t offset) const;
     std::optional<uint64_t> offset_of_address(uint64_t address) const;
-    // From `address` to the end of its segment.
+    // From `address` to the end of its segment, or of its section in an object that was placed.
     Bytes bytes_at(uint64_t address) const;
     std::optional<uint64_t> word_at(uint64_t address) const;
 
@@ -93,6 +94,7 @@ private:
     Bytes image_;
     std::vector<Section> sections_;
     std::vector<GElf_Phdr> segments_;
+    std::map<uint64_t, size_t> placed_; // indexes of sections, by their last address
 };
 
 // An ELF file of our own. It holds no file descriptor, so thousands can be open.

@@ -21,7 +21,7 @@ BinaryIndex::BinaryIndex(const Arch& arch, const ElfView& elf, Cfi::Options debu
       table_(read_function_table(elf)),
       functions_(arch, elf, debug.debug, cfi_, table_.get()),
       global_pointer_(arch.decoder.global_pointer ? arch.decoder.global_pointer(elf) : 0) {
-    if (!table_ && should_have_function_table(elf)) give_up(GivenUp::runtime_table);
+    if (!table_ && runtime_with_table(elf)) give_up(GivenUp::runtime_table);
     if (table_ && table_->lacks_inlined_calls()) give_up(GivenUp::inlined_calls);
 }
 

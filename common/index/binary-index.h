@@ -91,6 +91,8 @@ public:
 
     // Whether it starts the program or a thread, so that a stack is whole once it gets there.
     bool is_root(const Function& function) const;
+    // Those roots that the file itself names, by its entry point or its runtime's table.
+    bool is_declared_root(const Function& function) const;
     bool has_entry_point() const;
     // Whether the kernel starts a process there. A library's entry point is never run.
     bool is_near_entry_point(uint64_t address) const;

@@ -19,6 +19,7 @@ void sort_by_start(std::vector<Function>& functions) {
 
 std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug) {
     const ElfView& file = debug && debug->section_of_type(SHT_SYMTAB) ? *debug : elf;
+    if (file.type() == ET_REL) return placed_symbols(file);
     const Section* table = file.section_of_type(SHT_SYMTAB);
     if (!table) table = file.section_of_type(SHT_DYNSYM);
     return table ? file.symbols(*table) : std::vector<ElfSymbol>();

@@ -59,7 +59,7 @@ const F* function_at(const std::vector<F>& functions, uint64_t address) {
     return after != functions.begin() && after[-1].contains(address) ? &after[-1] : nullptr;
 }
 
-// From the fullest table that a linked file or its debug file, which may be null, has.
+// From the fullest table that a file or its debug file, which may be null, has.
 std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug);
 
 class Functions {
@@ -76,6 +76,8 @@ public:
     // For an address that is in no function: whether it may be in one that was not found.
     bool may_have_missed(uint64_t address) const;
     std::span<const Function> stubs() const { return stub_list().functions; }
+    // By the runtime's table or .eh_frame.
+    std::span<const Function> all_described() const { return described().functions; }
     // The symbols of functions, each with the address of its code as its value.
     const std::vector<ElfSymbol>& symbols() const;
     const FunctionMemos& memos_of(const Function& function) const;

@@ -62,11 +62,14 @@ const Function* BinaryIndex::start_main() const {
     });
 }
 
+bool BinaryIndex::is_declared_root(const Function& function) const {
+    return (function.contains(arch_.abi.entry_point(elf_, elf_.entry())) && has_entry_point()) ||
+           role_at(function.start) == FunctionRole::root;
+}
+
 bool BinaryIndex::is_root(const Function& function) const {
-    if (function.contains(arch_.abi.entry_point(elf_, elf_.entry())) && has_entry_point())
-        return true;
-    if (table_ && table_->function_at(function.start))
-        return role_at(function.start) == FunctionRole::root;
+    if (is_declared_root(function)) return true;
+    if (table_ && table_->function_at(function.start)) return false;
     return start_main() &&
            (&function == start_main() ||
             functions_.memos_of(function).is_root.get([&] { return is_thread_root(function); }));

@@ -102,6 +102,7 @@ constexpr Runtime go = {
     .is_in = has_go,
     .read_table = read_go_table,
     .switches_stacks = true,
+    .grows_stack = "runtime.morestack",
     .to_keep_frames = "Build the program's C with `CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer'`",
 };
 

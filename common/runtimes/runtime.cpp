@@ -24,22 +24,21 @@ const Runtime* runtime_owning(std::string_view jit_name) {
     return nullptr;
 }
 
-std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf) {
+const Runtime* runtime_with_table(const ElfView& elf) {
     for (const Runtime* runtime : all_runtimes())
-        if (runtime->read_table && runtime->is_in(elf)) return runtime->read_table(elf);
+        if (runtime->read_table && runtime->is_in(elf)) return runtime;
     return nullptr;
+}
+
+std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf) {
+    const Runtime* runtime = runtime_with_table(elf);
+    return runtime ? runtime->read_table(elf) : nullptr;
 }
 
 bool section_holds(const ElfView& elf, std::string_view name, std::string_view text) {
     const Section* section = elf.section(name);
     const Bytes bytes = section ? elf.contents(*section) : Bytes();
     return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
-}
-
-bool should_have_function_table(const ElfView& elf) {
-    return std::ranges::any_of(all_runtimes(), [&](const Runtime* runtime) {
-        return runtime->read_table && runtime->is_in(elf);
-    });
 }
 
 bool defines_symbol(const ElfView& elf, std::string_view name) {

@@ -45,6 +45,8 @@ struct Runtime {
     bool frames_code_without_cfi = false;
     // It calls native code on another stack, so a copy of one stack can't lead back through that.
     bool switches_stacks = false;
+    // How the names start of what its prologues call before they make a frame.
+    std::string_view grows_stack{};
 
     // For a runtime that generates code.
     bool (*owns_jit_name)(std::string_view name) = nullptr;
@@ -89,8 +91,9 @@ std::span<const Runtime* const> all_runtimes();
 // These two give null for plain native code, and for a JIT that we don't know.
 const Runtime* runtime_in(const ElfView& elf);
 const Runtime* runtime_owning(std::string_view jit_name);
+// The one whose table of functions the file should have, or null.
+const Runtime* runtime_with_table(const ElfView& elf);
 std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf);
-bool should_have_function_table(const ElfView& elf);
 
 // For is_in().
 bool defines_symbol(const ElfView& elf, std::string_view name);

@@ -2,7 +2,6 @@
 // perfplug check: finds the functions that break frame-pointer stacks. See docs/check.md.
 
 #include "common/base/text.h"
-#include "common/check/parallel.h"
 #include "common/plugin/define-plugin.h"
 #include "plugins/check/baseline.h"
 #include "plugins/check/ranking.h"
@@ -27,7 +26,6 @@ FindingFormat format_of(const Host& host) {
 class Check {
 public:
     explicit Check(Host host) : host_(host), printer_(host, format_of(host)) {
-        options_.threads = host.thread_count();
         options_.wants_paths = host.flag("disassemble");
         options_.wants_lines =
             format_of(host) == FindingFormat::text || format_of(host) == FindingFormat::json;
@@ -116,11 +114,14 @@ private:
     template <class Take>
     void check_all(std::span<const InputPath> inputs, const Take& take) {
         CheckOptions options = options_;
-        if (inputs.size() > 1) options.threads = 1;
+        if (inputs.size() == 1)
+            options.in_parallel = [this](size_t count, const auto& work) {
+                host_.run_in_parallel(count, [&](size_t item, unsigned) { work(item); });
+            };
         while (!inputs.empty()) {
             std::vector<CheckedInput> batch(
-                std::min(inputs.size(), inputs_per_thread * options_.threads));
-            in_parallel(batch.size(), options_.threads, [&](size_t index, unsigned) {
+                std::min(inputs.size(), inputs_per_thread * host_.thread_count()));
+            host_.run_in_parallel(batch.size(), [&](size_t index, unsigned) {
                 batch[index] = check_input(inputs[index], options, places_);
             });
             inputs = inputs.subspan(batch.size());

@@ -22,7 +22,7 @@ ElfFile open_member(const std::string& path, size_t bracket) {
     const std::string name = path.substr(bracket + 1, path.size() - bracket - 2);
     const Bytes bytes = bytes_of(content.data(), content.size());
     if (!check::is_archive(bytes)) fail("{}: not a static library", library);
-    for (const check::Member& member : check::read_archive(bytes)) {
+    for (const check::LibraryMember& member : check::read_archive(bytes)) {
         if (member.name != name) continue;
         if (!member.is_outside)
             return ElfFile::from_memory({member.bytes.begin(), member.bytes.end()}, path);

@@ -17,7 +17,7 @@ void decode(const Text& text, std::vector<Instruction>& instructions) {
 }
 
 void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
-    stack_effects_of(Mode::bits32, x86::FormDecoder::shared(Mode::bits32).decode(code, 0), effects);
+    stack_effects_of(Mode::bits32, x86::decode_one(code, 0, Mode::bits32), effects);
 }
 
 uint64_t after_tests(const Text& text, bool is_zero) {

@@ -24,7 +24,7 @@ uint64_t after_tests_in(Mode mode, const Text& text, bool is_zero) {
     uint64_t at = 0;
     while (at < text.bytes.size()) {
         const DecodedInstruction decoded =
-            FormDecoder::shared(mode).decode(text.bytes.subspan(at), text.address + at);
+            decode_one(text.bytes.subspan(at), text.address + at, mode);
         if (is_tested && is_branch(decoded.op)) {
             const unsigned condition = decoded.bytes[decoded.bytes[0] == two_byte_escape] & 0xf;
             if ((is_zero ? hold_for_zero : hold_for_positive) >> condition & 1)

@@ -56,6 +56,10 @@ private:
     std::vector<Form> forms_;
 };
 
+inline DecodedInstruction decode_one(Bytes bytes, uint64_t address, Mode mode = Mode::bits64) {
+    return FormDecoder::shared(mode).decode(bytes, address);
+}
+
 // In AT&T syntax, with `target` in place of the address that it refers to, unless that is empty.
 std::string disassemble_with_name(Bytes bytes, std::string_view target);
 

@@ -109,7 +109,7 @@ void stack_effects_of(Mode mode, const DecodedInstruction& decoded,
 }
 
 void stack_effects(Bytes code, std::vector<StackEffect>& effects) {
-    stack_effects_of(Mode::bits64, FormDecoder::shared(Mode::bits64).decode(code, 0), effects);
+    stack_effects_of(Mode::bits64, decode_one(code, 0), effects);
 }
 
 } // namespace perfplug::x86

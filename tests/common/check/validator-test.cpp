@@ -30,7 +30,7 @@ struct Opened {
     Assembled file;
     CheckJob job{file.code().arch(), file.code().elf(), nullptr, {}, {}};
     Image image{job};
-    CheckedFunctions functions{image, image.frame_entries()};
+    CheckedFunctions functions{image};
 };
 
 // Each finding and doubt about a function `f` without CFI, as KEY+OFFSET.

@@ -1,9 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include <deque>
-
 #include "arch/x86/util/check/path-walker.h"
 #include "arch/x86/util/hooks.h"
-#include "common/check/parallel.h"
 
 namespace perfplug::x86 {
 namespace validator {
@@ -12,15 +9,15 @@ namespace {
 using namespace check;
 
 // The visits come in the order of their functions, whichever threads made them.
-std::vector<FunctionVisit> walk_all(const FileFacts& facts, std::span<FormDecoder> decoders) {
+std::vector<FunctionVisit> walk_all(const FileFacts& facts, const CheckOptions& options) {
     const std::vector<CheckedFunction>& functions = facts.functions.all();
-    std::deque<PathWalker> walkers;
-    for (FormDecoder& decoder : decoders) walkers.emplace_back(facts, decoder);
-    std::vector<std::vector<FunctionVisit>> batches(functions.size() / batch_size + 1);
-    in_batches(functions.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
-        const CheckedFunction& function = functions[index];
-        if (!function.is_cold_part && function.exemption == Doubt::none)
-            walkers[thread].walk(function, batches[index / batch_size]);
+    auto batches = options.in_parts(functions, [&](std::span<const CheckedFunction> part) {
+        PathWalker walker(facts);
+        std::vector<FunctionVisit> visits;
+        for (const CheckedFunction& function : part)
+            if (!function.is_cold_part && function.exemption == Doubt::none)
+                walker.walk(function, visits);
+        return visits;
     });
     std::vector<FunctionVisit> visits;
     visits.reserve(functions.size());
@@ -31,7 +28,7 @@ std::vector<FunctionVisit> walk_all(const FileFacts& facts, std::span<FormDecode
 
 // A guess is dropped with all that followed from it, if its code turns out to be no function's.
 bool is_wrong_guess(const CheckedFunction& root, const FunctionOutcome& outcome) {
-    return root.is_guess &&
+    return root.is_guess() &&
            (outcome.doubt == Doubt::unknown_entry || outcome.doubt == Doubt::undecodable);
 }
 
@@ -69,14 +66,13 @@ std::vector<FunctionOutcome> merge(const CheckedFunctions& functions,
     return outcomes;
 }
 
-std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions& functions,
-                                      FormDecoder& decoder) {
+std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions& functions) {
     std::vector<uint64_t> places;
     for (const Text& gap : functions.gaps()) {
         // These are walked from the functions that they patch.
         if (image.region_at(gap.address)->section->name.starts_with(".altinstr_")) continue;
         for (uint64_t address = gap.address; address - gap.address < gap.bytes.size();) {
-            const DecodedInstruction instruction = decoder.decode(image.bytes_at(address), address);
+            const DecodedInstruction instruction = decode_one(image.bytes_at(address), address);
             if (!instruction.is_padding()) {
                 places.push_back(address);
                 break;
@@ -87,9 +83,9 @@ std::vector<uint64_t> find_stray_code(const Image& image, const CheckedFunctions
     return places;
 }
 
-std::string describe(uint64_t address, const FileFacts& facts, FormDecoder& decoder) {
+std::string describe(uint64_t address, const FileFacts& facts) {
     const Bytes bytes = facts.image.bytes_at(address);
-    const DecodedInstruction instruction = decoder.decode(bytes, address);
+    const DecodedInstruction instruction = decode_one(bytes, address);
     const Op op = instruction.op;
     const bool has_target = op == Op::call || op == Op::jump || is_branch(op);
     const uint64_t target = has_target ? instruction.callee() : 0;
@@ -99,21 +95,18 @@ std::string describe(uint64_t address, const FileFacts& facts, FormDecoder& deco
 
 void run(CheckJob& job) {
     Image image(job);
-    const std::vector<FrameEntry> frame_entries = image.frame_entries();
-    CheckedFunctions functions(image, frame_entries);
+    CheckedFunctions functions(image);
     Callees callees(image);
-    const LandingPads pads(image, frame_entries);
+    const LandingPads pads(image);
     const KernelTables kernel(image, functions);
-    std::vector<FormDecoder> decoders(
-        std::min<size_t>(job.options.threads, functions.all().size() / batch_size + 1));
-    const Survey survey(image, functions, callees, pads, decoders);
+    const Survey survey(image, functions, callees, pads, job.options);
     const FileFacts facts{image, functions, callees, pads, kernel, survey, job.options.wants_paths};
 
     const FileOutcome results{
-        .outcomes = merge(functions, walk_all(facts, decoders)),
-        .stray_code = find_stray_code(image, functions, decoders.front()),
+        .outcomes = merge(functions, walk_all(facts, job.options)),
+        .stray_code = find_stray_code(image, functions),
         .kernel_flag = "CONFIG_UNWINDER_FRAME_POINTER=y",
-        .disassemble = [&](uint64_t at) { return describe(at, facts, decoders.front()); },
+        .disassemble = [&](uint64_t at) { return describe(at, facts); },
     };
     conclude(job, image, functions, results);
 }

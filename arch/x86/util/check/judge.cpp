@@ -41,7 +41,7 @@ void PathWalker::report(const Path& path, Fault fault, std::string detail) {
     if (path.is_dead) return;
     if (path.is_guess) return doubt(path, Doubt::unknown_jump);
     const bool is_unprepared = !path.state.is_aligned_for_call() && !path.state.is_set_up();
-    if (root_->is_guess) {
+    if (root_->is_guess()) {
         // A label inside a frame, taken for a function, seems to call without aligning the stack.
         const bool may_be_label = is_unprepared && !facts_.survey.is_called(root_->start);
         if (fault == Fault::no_frame ? may_be_label : fault != Fault::scratch_frame_pointer) {
@@ -122,13 +122,13 @@ void PathWalker::judge_call(const Path& path, Callee callee) {
     }
     if (path.state.is_outermost()) return doubt(path, Doubt::start_up);
     // In a kernel without symbols, a call as the first instruction is that of __fentry__.
-    if (facts_.image.is_kernel() && root_->is_guess && trail_[path.previous].previous == no_step)
+    if (facts_.image.is_kernel() && root_->is_guess() && trail_[path.previous].previous == no_step)
         return;
 
     const bool is_first = !std::exchange(outcome_of(*path.function).calls, true);
     report(path, Fault::no_frame);
     // The walk can end here if this finding assumes no call to return, and no cold part is left.
-    is_done_ = is_first && !root_->is_guess && facts_.survey.is_self_contained(*root_) &&
+    is_done_ = is_first && !root_->is_guess() && facts_.survey.is_self_contained(*root_) &&
                visits_.size() == 1 && !path.is_guess;
 }
 
@@ -217,7 +217,7 @@ bool PathWalker::falls_into_next(Path& path) {
         function.is_cold_part ||
         (image.is_relocatable() ? image.names_its_compiler() : function.has_cfi);
     const bool may_be_unreachable = is_compilers_work && !image.is_kernel();
-    if (is_one_function || function.is_guess)
+    if (is_one_function || function.is_guess())
         doubt(path, Doubt::unknown_entry);
     else if (may_be_unreachable)
         doubt(path, Doubt::open_end);

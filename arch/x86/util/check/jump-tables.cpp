@@ -150,15 +150,15 @@ std::vector<uint64_t> table_targets(const FileFacts& facts, const SlicedValue& e
     return targets;
 }
 
-std::vector<uint64_t> possible_targets(const FileFacts& facts, FormDecoder& decoder,
-                                       const CheckedFunction& function,
+std::vector<uint64_t> possible_targets(const FileFacts& facts, const CheckedFunction& function,
                                        const CheckedFunction& root) {
     std::vector<uint64_t> tables;
     const Bytes code = facts.image.bytes_at(function.start).first(function.end - function.start);
-    decoder.sweep(code, function.start, [&](const DecodedInstruction& instruction) {
-        if (const uint64_t address = facts.survey.reference_of(instruction))
-            if (!function.contains(address)) tables.push_back(address);
-    });
+    FormDecoder::shared(Mode::bits64)
+        .sweep(code, function.start, [&](const DecodedInstruction& instruction) {
+            if (const uint64_t address = facts.survey.reference_of(instruction))
+                if (!function.contains(address)) tables.push_back(address);
+        });
     std::ranges::sort(tables);
     drop_repeats(tables);
 

@@ -37,7 +37,7 @@ std::vector<uint64_t> table_targets(const FileFacts& facts, const SlicedValue& e
 
 // For a jump whose table the walk lost track of: the labels whose address is taken, and the targets
 // of everything that the function refers to and that looks like a table.
-std::vector<uint64_t> possible_targets(const FileFacts& facts, FormDecoder& decoder,
+std::vector<uint64_t> possible_targets(const FileFacts& facts,
                                        const check::CheckedFunction& function,
                                        const check::CheckedFunction& root);
 

@@ -26,9 +26,8 @@ uint16_t writes_of(const DecodedInstruction& instruction, Bytes code) {
 
 } // namespace
 
-PathWalker::PathWalker(const FileFacts& facts, FormDecoder& decoder)
+PathWalker::PathWalker(const FileFacts& facts)
     : facts_(facts),
-      decoder_(decoder),
       allowance_(std::clamp(steps_for_all / (facts.functions.all().size() + 1), least_allowance,
                             most_allowance)) {}
 
@@ -186,7 +185,7 @@ bool PathWalker::is_past_cold_block(const Path& path) const {
     const CheckedFunction& function = *path.function;
     if (facts_.image.is_kernel()) return false;
     if (function.contains(path.address))
-        return (function.is_cold_part || (function.is_guess && &function != root_)) &&
+        return (function.is_cold_part || (function.is_guess() && &function != root_)) &&
                facts_.survey.is_entrance(path.address);
     return facts_.image.is_stripped() &&
            (facts_.survey.is_entrance(path.address) || facts_.functions.at(path.address));
@@ -195,7 +194,7 @@ bool PathWalker::is_past_cold_block(const Path& path) const {
 // Where a function's end is not known, a call that never returns may lead into the next function.
 bool PathWalker::is_next_prologue(const Path& path, const DecodedInstruction& instruction) const {
     return instruction.op == Op::move && instruction.first.is(rbp) && instruction.second.is(rsp) &&
-           (path.function->is_guess || !path.function->contains(instruction.address)) &&
+           (path.function->is_guess() || !path.function->contains(instruction.address)) &&
            facts_.image.is_stripped() && path.state.is_set_up();
 }
 
@@ -337,9 +336,9 @@ bool PathWalker::jump(Path& path, uint64_t target, bool is_conditional) {
         return false;
     }
     // A guessed function has run on into a cold block of `to`, whose own walk covers the rest.
-    if (root_->is_guess && !to->is_guess && !to->is_cold_part) return false;
+    if (root_->is_guess() && !to->is_guess() && !to->is_cold_part) return false;
     // What was taken for a function may as well be a run of cold blocks.
-    path.is_guess |= to->is_guess && to != root_;
+    path.is_guess |= to->is_guess() && to != root_;
     path.function = to;
     outcome_of(*to);
     return true;
@@ -410,8 +409,7 @@ void PathWalker::guess_targets() {
     source.is_guess |= indirect_jumps_.size() > 1;
 
     budget_ -= int64_t(source.function->end - source.function->start);
-    const std::vector<uint64_t> targets =
-        possible_targets(facts_, decoder_, *source.function, *root_);
+    const std::vector<uint64_t> targets = possible_targets(facts_, *source.function, *root_);
     has_inner_targets_ |= !targets.empty();
     for (const uint64_t target : targets)
         if (trail_.find(target) == no_step) fork(source, target);

@@ -23,7 +23,7 @@ struct FunctionVisit {
 
 class PathWalker {
 public:
-    PathWalker(const FileFacts& facts, FormDecoder& decoder);
+    explicit PathWalker(const FileFacts& facts);
 
     // Appends a visit for `root`, then one for each function that it enters.
     void walk(const check::CheckedFunction& root, std::vector<FunctionVisit>& visits);
@@ -82,7 +82,7 @@ private:
     check::FunctionOutcome& outcome_of(const check::CheckedFunction& function);
 
     const FileFacts& facts_;
-    FormDecoder& decoder_;
+    FormDecoder& decoder_ = FormDecoder::shared(Mode::bits64);
     const uint64_t allowance_; // of steps, for any function
     check::Region region_;     // of the latest instruction
 

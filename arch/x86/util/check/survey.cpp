@@ -2,25 +2,19 @@
 #include "arch/x86/util/check/survey.h"
 
 #include "arch/x86/util/registers.h"
-#include "common/check/parallel.h"
 
 namespace perfplug::x86::validator {
 
 using namespace check;
 
 struct Survey::Notes {
-    // Code with no way out but these jumps.
-    struct Dead {
-        uint64_t start = 0;
-        std::vector<uint64_t> exits;
-    };
-
     std::vector<uint64_t> references;
-    std::vector<Dead> dead;
+    // Code with no way out but jumps: its start, and their targets.
+    std::vector<std::pair<uint64_t, std::vector<uint64_t>>> without_return;
 };
 
 Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees,
-               const LandingPads& pads, std::span<FormDecoder> decoders)
+               const LandingPads& pads, const CheckOptions& options)
     : image_(image),
       functions_(functions),
       callees_(callees),
@@ -37,11 +31,12 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
     std::vector<Function> extents(functions.all().begin(), functions.all().end());
     for (const Text& gap : gaps) extents.push_back({gap.address, gap.address + gap.bytes.size()});
 
-    std::vector<Notes> notes(decoders.size());
-    in_batches(extents.size(), batch_size, decoders.size(), [&](size_t index, unsigned thread) {
-        sweep(extents[index], decoders[thread], notes[thread]);
+    const std::vector<Notes> notes = options.in_parts(extents, [&](std::span<const Function> part) {
+        Notes some;
+        for (const Function& extent : part) sweep(extent, some);
+        return some;
     });
-    for (const LandingPads::GuardedRange& site : pads.sites()) labels_.insert(site.pad);
+    for (const LandingPads::GuardedRange& range : pads.ranges()) labels_.insert(range.pad);
     for (const Notes& some : notes)
         references_.insert(references_.end(), some.references.begin(), some.references.end());
     std::ranges::sort(references_);
@@ -71,7 +66,7 @@ uint64_t Survey::reference_of(const DecodedInstruction& instruction) const {
     return address != 0 && image_.region_at(address) ? address : 0;
 }
 
-void Survey::sweep(const Function& extent, FormDecoder& decoder, Notes& notes) {
+void Survey::sweep(const Function& extent, Notes& notes) {
     const uint64_t size = extent.end - extent.start;
     bool may_return = false, is_self_contained = true;
     Op last = Op::other;
@@ -99,12 +94,13 @@ void Survey::sweep(const Function& extent, FormDecoder& decoder, Notes& notes) {
         may_return |= op == Op::ret || op == Op::interrupt_return || op == Op::invalid;
         if (const uint64_t address = reference_of(instruction)) notes.references.push_back(address);
     };
-    decoder.sweep(image_.bytes_at(extent.start).first(size), extent.start, note);
+    FormDecoder::shared(Mode::bits64)
+        .sweep(image_.bytes_at(extent.start).first(size), extent.start, note);
     if (is_self_contained) self_contained_.insert(extent.start);
     if (written >> rbp & 1) overwriting_rbp_.insert(extent.start);
     const bool stops =
         last == Op::call || last == Op::jump || last == Op::trap || last == Op::may_stop;
-    if (!may_return && stops) notes.dead.push_back({extent.start, std::move(exits)});
+    if (!may_return && stops) notes.without_return.emplace_back(extent.start, std::move(exits));
 }
 
 // A retpoline calls over a trap for speculation, and then replaces or drops its return address.
@@ -120,7 +116,8 @@ void Survey::find_thunks() {
     }
 }
 
-// A function never returns if it has no `ret`, and leaves only for others that never do.
+// A function never returns if it has no `ret`, and leaves only for others that never do. The index
+// only presumes as much of one that leaves for its cold part, which would hide findings.
 void Survey::infer_never_returning(std::span<const Notes> notes) {
     constexpr int max_chain_of_tail_calls = 8;
     const auto never_returns = [&](uint64_t address) {
@@ -129,10 +126,10 @@ void Survey::infer_never_returning(std::span<const Notes> notes) {
     for (int round = 0; round < max_chain_of_tail_calls; ++round) {
         std::vector<uint64_t> found;
         for (const Notes& some : notes)
-            for (const Notes::Dead& dead : some.dead)
-                if (callees_.at(dead.start) == Callee::ordinary &&
-                    std::ranges::all_of(dead.exits, never_returns) && functions_.at(dead.start))
-                    found.push_back(dead.start);
+            for (const auto& [start, exits] : some.without_return)
+                if (callees_.at(start) == Callee::ordinary &&
+                    std::ranges::all_of(exits, never_returns) && functions_.at(start))
+                    found.push_back(start);
         if (found.empty()) break;
         for (const uint64_t start : found) callees_.add(start, Callee::never_returns);
     }
@@ -193,7 +190,7 @@ void Survey::find_parts() {
         if (!(may_be_part || function.is_cold_part) || !function.has_cfi) continue;
         // A landing pad can't be at offset 0, so gcc puts a nop first, even before the CFI's rules.
         const bool has_nop = image_.bytes_at(function.start)[0] == nop;
-        const std::optional<CfiRow> row = image_.cfi().row_at(
+        const std::optional<CfiRow> row = image_.index().cfi().row_at(
             function.start + (has_nop && function.contains(function.start + 1)));
         if (!row || function.exemption != Doubt::none) continue;
         const CfaRule cfa = row->cfa();

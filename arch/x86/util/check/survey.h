@@ -12,16 +12,14 @@
 
 namespace perfplug::x86::validator {
 
-// Functions are handed to threads this many at a time.
-constexpr size_t batch_size = 256;
 constexpr uint64_t function_alignment = 16; // as compilers have it when they optimise for speed
 
 class Survey {
 public:
     // Adds the functions that only references reveal, marks the nameless parts of functions, and
-    // tells `callees` which functions never return. Uses a thread for each decoder.
+    // tells `callees` which functions never return.
     Survey(const check::Image& image, check::CheckedFunctions& functions, check::Callees& callees,
-           const check::LandingPads& pads, std::span<FormDecoder> decoders);
+           const check::LandingPads& pads, const check::CheckOptions& options);
 
     bool is_instruction(uint64_t address) const { return instructions_.contains(address); }
     bool is_label(uint64_t address) const { return labels_.contains(address); }
@@ -50,7 +48,7 @@ public:
 private:
     struct Notes;
 
-    void sweep(const Function& extent, FormDecoder& decoder, Notes& notes);
+    void sweep(const Function& extent, Notes& notes);
     void find_thunks();
     void infer_never_returning(std::span<const Notes> notes);
     void guess_functions(std::span<const Text> gaps);
