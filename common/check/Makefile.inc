@@ -2,7 +2,6 @@
 core_parts += common/libcheck-job.la
 common_libcheck_job_la_SOURCES = \
 	common/check/address-set.h \
-	common/check/call-tracer.cpp common/check/call-tracer.h \
 	common/check/callees.cpp common/check/callees.h \
 	common/check/causes.cpp common/check/causes.h \
 	common/check/check-job.h \

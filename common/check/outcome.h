@@ -14,7 +14,7 @@ struct Violation {
     std::string detail;
     bool is_unprepared = false;        // a call for which the stack wasn't even aligned
     bool follows_tracing_call = false; // of __fentry__ or mcount
-    std::vector<uint64_t> path;        // the instructions that lead here, if the job wants them
+    std::vector<uint64_t> path{};      // the instructions that lead here, if the job wants them
     size_t omitted_steps = 0;
 };
 

@@ -53,6 +53,7 @@ public:
     const FrameRow* row_at(uint64_t address) const {
         return cfi_.frame_row_at(address, arch_.abi.registers.frame_pointer);
     }
+    bool is_as_on_entry(const FrameRow& row) const;
     FrameRule rule_at(uint64_t address, At at = At::instruction) const;
     // The same, given what shape_at() says.
     FrameRule rule_at(uint64_t address, const std::optional<FrameShape>& shape) const;
@@ -113,7 +114,6 @@ private:
     Body decode(const Function& function) const;
     const Outline& outline(const Function& function) const;
     bool has_entry_stack(uint64_t address) const;
-    bool is_as_on_entry(const FrameRow& row) const;
     bool is_blank(const FrameRow& row) const;
     const std::vector<FrameShape>& shapes(const Function& function) const;
     std::vector<FrameShape> trace(const Function& function) const;

@@ -14,23 +14,14 @@ using namespace check;
 constexpr std::string_view no_record = "no frame record",
                            record_not_linked = "x29 does not point at the frame record";
 
-bool links_frame(uint32_t word) {
-    return add_immediate.matches(word) && destination(word) == x29 && base(word) == sp;
-}
-
-std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
+std::string_view lack(const CfiRow& row, bool is_linked) {
     using Kind = RegisterRule::Kind;
     const RegisterRule record = row.rule(x29), link = row.rule(x30);
     if (record.kind != Kind::at_offset || link.kind != Kind::at_offset ||
         uint64_t(link.operand) - record.operand != sizeof(uint64_t))
         return no_record;
-    // gcc goes on finding the frame by sp, so only the instruction shows where x29 points.
-    const uint64_t depth = -uint64_t(record.operand);
-    const auto points_at_record = [&](const FrameLink& add) {
-        return row.cfa().is(x29, int64_t(depth)) ||
-               add.cfa.is(sp, int64_t(depth + immediate12(add.word)));
-    };
-    return std::ranges::any_of(links, points_at_record) ? "" : record_not_linked;
+    return is_linked || row.cfa().is(x29, int64_t(-uint64_t(record.operand))) ? ""
+                                                                              : record_not_linked;
 }
 
 bool stores_record(uint32_t word) {
@@ -48,8 +39,12 @@ CallVerdict verdict(const TracedFrame& frame) {
     const FrameState state = frame.state();
     if (state == FrameState::framed) return {Doubt::none};
     if (state == FrameState::outermost) return {Doubt::start_up};
-    if (!frame.depth() && state != FrameState::frameless) return {Doubt::unknown_stack};
     const bool has_saved_x29 = frame.has_stored(TracedValue::Kind::callers_frame_pointer);
+    // A caller with a convention of its own may have stored the record.
+    const bool is_callers_record =
+        !has_saved_x29 && frame[x29].is_address() && frame[x29].offset > 0;
+    if (is_callers_record || (!frame.depth() && state != FrameState::frameless))
+        return {Doubt::unknown_stack};
     return {Doubt::none, has_saved_x29 ? record_not_linked : no_record};
 }
 
@@ -79,14 +74,13 @@ void check_frames(CheckJob& job) {
     check_link_register_frames(job, {.kernel_flag = "CONFIG_FRAME_POINTER=y",
                                      .is_code_little_endian = true,
                                      .has_typed_fixups = true,
-                                     .links_frame = links_frame,
+                                     .effects_of = effects_of,
+                                     .is_trap = is_trap,
+                                     .verdict = verdict,
                                      .lack = lack,
-                                     .tracing = {.effects_of = effects_of,
-                                                 .is_trap = is_trap,
-                                                 .verdict = verdict,
-                                                 .starts_frame = stores_record},
-                                     .add_hidden_jumps = add_alternatives,
-                                     .needs_no_frame = is_call_of_next});
+                                     .needs_no_frame = is_call_of_next,
+                                     .starts_frame = stores_record,
+                                     .add_hidden_jumps = add_alternatives});
 }
 
 } // namespace perfplug::arm64

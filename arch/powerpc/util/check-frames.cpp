@@ -13,7 +13,6 @@ using namespace check;
 
 constexpr Opcode stfd{0xd8000000, 0xfc000000};
 constexpr uint32_t mflr_r0 = 0x7c0802a6;
-constexpr int32_t link_register_slot = 16; // in the caller's frame
 
 // The linker's _savegpr0_14 and the like, which a prologue calls under -Os. A stripped file has no
 // names for them, but nothing else only saves registers and returns.
@@ -64,35 +63,17 @@ bool needs_no_frame(const Instruction& call, const Image& image) {
            is_nameless_mcount(call, image);
 }
 
-bool stores_back_chain(uint32_t word) {
-    return (stdu.matches(word) || stdux.matches(word)) && base(word) == r1;
-}
-
-bool stores_link_register(uint32_t word) {
-    return store_word.matches(word) && base(word) == r1 && immediate(word) == link_register_slot;
-}
-
-bool links_frame(uint32_t word) {
-    return stores_back_chain(word) || stores_link_register(word);
-}
-
 std::string_view lack_of(bool is_saved, bool is_chained) {
     if (is_saved) return is_chained ? "" : "no back chain";
     return is_chained ? "no saved link register" : "no saved link register and back chain";
 }
 
-std::string_view lack(const CfiRow& row, std::span<const FrameLink> links) {
+// gcc's CFI can miss the store of LR, if that went through another register than r0.
+std::string_view lack(const CfiRow& row, bool is_linked) {
     const RegisterRule link = row.return_address();
-    // gcc's CFI can miss the store, if LR went there through another register than r0.
-    const auto saves = [](const FrameLink& store) {
-        return stores_link_register(store.word) && store.cfa.is(r1, 0);
-    };
-    const bool is_saved =
-        (link.kind == RegisterRule::Kind::at_offset && link.operand == link_register_slot) ||
-        std::ranges::any_of(links, saves);
-    const bool is_chained =
-        !row.cfa().is(r1, 0) && std::ranges::any_of(links, stores_back_chain, &FrameLink::word);
-    return lack_of(is_saved, is_chained);
+    return lack_of(is_linked || (link.kind == RegisterRule::Kind::at_offset &&
+                                 link.operand == link_register_slot),
+                   is_linked && !row.cfa().is(r1, 0));
 }
 
 bool is_trap(uint32_t word) {
@@ -133,14 +114,13 @@ void check_frames(CheckJob& job) {
     // LR too, since a block that saves it may follow a call that never returns.
     constexpr uint64_t r14_to_lr = ~0U << 14 | 1ULL << StackEffect::link;
     check_link_register_frames(job, {.kernel_flag = {},
-                                     .links_frame = links_frame,
+                                     .kept_by_calls = r14_to_lr,
+                                     .effects_of = effects_of,
+                                     .is_trap = is_trap,
+                                     .verdict = verdict,
                                      .lack = lack,
-                                     .tracing = {.effects_of = effects_of,
-                                                 .is_trap = is_trap,
-                                                 .verdict = verdict,
-                                                 .run_helper = run_helper,
-                                                 .kept_by_calls = r14_to_lr},
-                                     .needs_no_frame = needs_no_frame});
+                                     .needs_no_frame = needs_no_frame,
+                                     .run_helper = run_helper});
 }
 
 } // namespace perfplug::powerpc

@@ -49,7 +49,8 @@ void effects_of(uint32_t word, std::vector<StackEffect>& effects) {
             {addi.matches(word) ? Effect::copy : Effect::load, first, address, offset});
     } else if (store_word.matches(word) || stdu.matches(word)) {
         // Other stores can seem to hit the back chain, on a path that leaves a loop too late.
-        if (first <= r1 || second == r1) effects.push_back({Effect::store, first, address, offset});
+        if (first == r1 || second == r1 || offset >= link_register_slot)
+            effects.push_back({Effect::store, first, address, offset});
         if (stdu.matches(word)) effects.push_back({Effect::copy, second, second, offset});
     } else if (stdux.matches(word)) {
         effects.push_back({Effect::copy, other, first});

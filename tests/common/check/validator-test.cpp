@@ -178,3 +178,17 @@ TEST(arm64_calls_are_judged_on_each_path) {
     ASSERT_TEXT(verdict(arm64, "cbz x0, 1f; " + frame + "1: bl g; brk 0"), "no-frame+12");
     ASSERT_TEXT(verdict(arm64, "ret; bl g"), "unreached+4");
 }
+
+TEST(arm64_calls_without_a_sure_path_are_judged_by_cfi) {
+    const auto with_cfi = [](const std::string& body) {
+        return verdict(arm64, ".cfi_startproc; " + body + "; bl g; brk 0; .cfi_endproc");
+    };
+    const std::string saved = ".cfi_def_cfa_offset 16; .cfi_offset x29, -16; .cfi_offset x30, -8; ",
+                      save = "stp x29, x30, [sp, -16]!; " + saved;
+    // Back from a linker's veneer.
+    ASSERT_TEXT(with_cfi(save + "mov x29, sp; b g"), "");
+    ASSERT_TEXT(with_cfi(save + "nop; b g"), "no-frame+12");
+    // In a frame that other code has made.
+    ASSERT_TEXT(with_cfi(saved + "mov x29, sp"), "");
+    ASSERT_TEXT(with_cfi("add x29, sp, 232; " + saved + ".cfi_def_cfa x29, 16"), "");
+}

@@ -41,6 +41,14 @@ START(overwritten)
 	ldp x29, x30, [sp], 16
 STOP(overwritten)
 
+START(cfi_misses_the_epilogue)
+	SAVE_RECORD
+	mov x29, sp
+	bl external
+	ldp x29, x30, [sp], 16
+	bl external			// finds: no-frame
+STOP(cfi_misses_the_epilogue)
+
 FUNCTION(without_cfi)
 	bl external			// finds: no-frame
 	ret

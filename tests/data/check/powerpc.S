@@ -94,6 +94,15 @@ FUNCTION(makes_two_frames)
 	trap
 END(makes_two_frames)
 
+FUNCTION(saves_through_a_copy_of_r1)
+	mflr 7
+	stdu 1, -80(1)
+	mr 31, 1
+	std 7, 96(31)
+	CALL
+	trap
+END(saves_through_a_copy_of_r1)
+
 FUNCTION(moves_its_back_chain)
 	PUSH_FRAME
 	ld 9, 0(1)
