@@ -17,7 +17,8 @@ uint8_t result_of(uint32_t word) {
     // A bit for each primary opcode, and under opcode 31 for the low five bits of the extended one.
     constexpr uint64_t to_first = 0x0400'0f0f'0000'f180, to_second = 0x7fb0'0000;
     constexpr uint32_t extended = 31, extended_to_first = 0x8f00, extended_to_second = 0x1d00'0000;
-    constexpr Opcode indexed_load{0x7c000028, 0xfc000538};
+    constexpr Opcode indexed_load{0x7c000028, 0xfc000538}, cache_hint{0x7c00002c, 0xfc00003e};
+    if (cache_hint.matches(word)) return StackEffect::other;
     const uint32_t primary = bit_field(word, 26, 6), low = bit_field(word, 1, 5);
     if (primary == extended ? extended_to_first >> low & 1 || indexed_load.matches(word)
                             : to_first >> primary & 1)

@@ -103,6 +103,13 @@ FUNCTION(saves_through_a_copy_of_r1)
 	trap
 END(saves_through_a_copy_of_r1)
 
+FUNCTION(has_a_hint_where_others_have_r1)
+	PUSH_FRAME
+	dcbf 0, 3, 1
+	CALL
+	trap
+END(has_a_hint_where_others_have_r1)
+
 FUNCTION(moves_its_back_chain)
 	PUSH_FRAME
 	ld 9, 0(1)
