@@ -103,6 +103,11 @@ GuardedMapping::GuardedMapping(const FileDescriptor& file, uint64_t offset, size
     LostPageGuard::instance().add(pages_, has_lost_pages);
 }
 
+void GuardedMapping::populate() const {
+    constexpr int populate_read = 22; // MADV_POPULATE_READ, of Linux 5.14
+    madvise(pages_.data(), pages_.size(), populate_read);
+}
+
 GuardedMapping::~GuardedMapping() {
     if (pages_.empty()) return;
     LostPageGuard::instance().remove(pages_);

@@ -20,6 +20,8 @@ public:
 
     // Empty if the file can't be mapped; errno says why.
     std::span<uint8_t> bytes() const { return pages_.empty() ? pages_ : pages_.subspan(lead_); }
+    // Maps all its pages at once, which is quicker than a fault for every few.
+    void populate() const;
 
 private:
     size_t lead_; // a mapping starts at a page

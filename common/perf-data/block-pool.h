@@ -22,6 +22,7 @@ public:
         : window_(std::in_place, file, offset, size, has_lost_pages), bytes_(window_->bytes()) {}
 
     std::span<uint8_t> bytes() const { return bytes_; }
+    void populate() const { window_->populate(); }
     bool is_window() const { return window_.has_value(); }
 
 private:

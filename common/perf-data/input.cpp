@@ -115,6 +115,7 @@ std::unique_ptr<Block> RecordingInput::map(size_t kept, size_t size,
         return nullptr;
     auto window = std::make_unique<Block>(file_, position_ - kept, kept + size, has_lost_pages);
     if (window->bytes().empty()) return nullptr;
+    window->populate();
     position_ += size;
     return window;
 }

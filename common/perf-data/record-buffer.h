@@ -3,6 +3,7 @@
 
 #include <utility>
 
+#include "common/base/prefetch.h"
 #include "common/perf-data/block-pool.h"
 #include "common/perf-data/format.h"
 #include "common/perf-data/problems.h"
@@ -25,6 +26,9 @@ public:
         if (record_type(at_, order_) != PERF_RECORD_SAMPLE || size < record_header_size ||
             size > available)
             return next_slowly();
+        // Stack dumps are all of one size, and each has its header in another page.
+        constexpr size_t ahead = 6;
+        if (ahead * size < available) prefetch_line(at_ + ahead * size);
         return take(size);
     }
     // Where the last record lies.
