@@ -70,13 +70,18 @@ private:
 template <class Key, class T>
 class MemoMap {
 public:
+    // Null unless it has been made.
+    const T* find(const Key& key) const {
+        const std::lock_guard lock(mutex_);
+        const auto known = values_.find(key);
+        return known == values_.end() ? nullptr : known->second.get();
+    }
+
     template <class Make>
     const T& get(const Key& key, Make make) const {
-        std::unique_lock lock(mutex_);
-        if (const auto known = values_.find(key); known != values_.end()) return *known->second;
-        lock.unlock();
+        if (const T* known = find(key)) return *known;
         std::unique_ptr<const T> made(new T(make()));
-        lock.lock();
+        const std::lock_guard lock(mutex_);
         return *values_.try_emplace(key, std::move(made)).first->second;
     }
 

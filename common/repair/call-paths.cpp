@@ -238,7 +238,7 @@ SkippedCallers CallPaths::search(Site return_address, FunctionRef leaf) const {
 }
 
 const SkippedCallers& CallPaths::skipped_between(Site return_address, FunctionRef leaf) const {
-    return skipped_.get({return_address.code, return_address.address, leaf.function},
+    return skipped_.get(question(return_address, leaf),
                         [&] { return search(return_address, leaf); });
 }
 
@@ -270,7 +270,7 @@ Certainty CallPaths::follow_jumps(Site return_address, FunctionRef callee) const
 }
 
 Certainty CallPaths::enters(Site return_address, FunctionRef callee) const {
-    return entered_.get({return_address.code, return_address.address, callee.function},
+    return entered_.get(question(return_address, callee),
                         [&] { return follow_jumps(return_address, callee); });
 }
 

@@ -33,16 +33,27 @@ public:
     const SkippedCallers& skipped_between(Site return_address, FunctionRef leaf) const;
     // Whether that call can have entered `callee` itself, perhaps through stubs and tail calls.
     Certainty enters(Site return_address, FunctionRef callee) const;
+    // The same two, but null unless they have been asked before.
+    const SkippedCallers* known_between(Site return_address, FunctionRef leaf) const {
+        return skipped_.find(question(return_address, leaf));
+    }
+    const Certainty* known_to_enter(Site return_address, FunctionRef callee) const {
+        return entered_.find(question(return_address, callee));
+    }
     // The one call of `runner` that passes it this closure, from a function with a frame.
     const SkippedCallers& giver_of(FunctionRef closure, FunctionRef runner) const;
 
 private:
+    // A function's place in memory tells its binary too.
+    using Question = std::tuple<const BinaryIndex*, uint64_t, const Function*>;
+    static Question question(Site site, FunctionRef callee) {
+        return {site.code, site.address, callee.function};
+    }
+
     SkippedCallers search(Site return_address, FunctionRef leaf) const;
     Certainty follow_jumps(Site return_address, FunctionRef callee) const;
 
     ProcessCode process_;
-    // A function's place in memory tells its binary too.
-    using Question = std::tuple<const BinaryIndex*, uint64_t, const Function*>;
     MemoMap<const Function*, PointerTargets> pointer_targets_;
     MemoMap<std::pair<const Function*, const Function*>, SkippedCallers> givers_;
     MemoMap<Question, SkippedCallers> skipped_;

@@ -56,8 +56,11 @@ perfplug_reason FrameFacts::why_unknown() const {
 
 Certainty Subchain::enters(const FrameFacts& caller, const FrameFacts& callee) const {
     if (!caller.may_be_return_address) return Certainty::no;
-    return caller.holder && callee.holder ? paths->enters(caller.site, callee.holder)
-                                          : Certainty::maybe;
+    if (!caller.holder || !callee.holder) return Certainty::maybe;
+    if (may_search) return paths->enters(caller.site, callee.holder);
+    const Certainty* known = paths->known_to_enter(caller.site, callee.holder);
+    needs_search |= !known;
+    return known ? *known : Certainty::maybe;
 }
 
 // After its function has made a call, it points back into that function. A call through a pointer
@@ -83,7 +86,11 @@ const SkippedCallers* Subchain::skipped_between(const FrameFacts& caller,
                                                 const FrameFacts& callee) const {
     const bool are_known =
         caller.holder && callee.holder && caller.rule.state != FrameState::signal_return;
-    return are_known ? &paths->skipped_between(caller.site, callee.holder) : nullptr;
+    if (!are_known) return nullptr;
+    if (may_search) return &paths->skipped_between(caller.site, callee.holder);
+    const SkippedCallers* known = paths->known_between(caller.site, callee.holder);
+    needs_search |= !known;
+    return known;
 }
 
 // Whether the next entry can't be what a walk finds after this one.

@@ -84,6 +84,9 @@ public:
     bool is_probe_hit = false;                   // the sample is of a uprobe at the leaf
     std::optional<KernelVersion> kernel_version; // with `is_probe_hit`
     const CallPaths* paths = nullptr;
+    // For a quick try: a new question then gets a makeshift answer, and the result is of no use.
+    bool may_search = true;
+    mutable bool needs_search = false;
 
     std::vector<Edit> edits;
     Verdict verdict;

@@ -38,7 +38,8 @@ void Plugin::reopen() {
 bool Plugin::may_return(int status) const {
     const perfplug_plugin& hooks = entry();
     if (status == PERFPLUG_SKIP)
-        return running_ == &hooks.sample || running_ == &hooks.field || running_ == &hooks.begin;
+        return running_ == &hooks.sample || running_ == &hooks.field || running_ == &hooks.begin ||
+               running_ == &hooks.foresee;
     return status == PERFPLUG_FINDINGS && (running_ == &hooks.command || running_ == &hooks.report);
 }
 

@@ -212,7 +212,7 @@ void Pass::take_some(std::span<const Record> records) {
 
 void Pass::take_run(std::span<const Record> records) {
     // Enough for the workers to go on while one of them is held up.
-    constexpr size_t most_waiting_chains = 4096;
+    constexpr size_t most_waiting_chains = 16384;
     if (workspace_.memory.used() > forgets_at_) forget_stacks();
     for (size_t first = 0; first < records.size(); first += Stacks::longest_run)
         take_some(records.subspan(first, std::min(Stacks::longest_run, records.size() - first)));

@@ -115,6 +115,7 @@ bool ChainBuilder::build(const Sample& sample, const perfplug_event& event, uint
               .at_depth_limit = false,
               .event = &event,
               .joined_at = 0,
+              .id = 0,
               .wants_culprit = true,
               .was_edited = false};
     if (is_repaired_ || std::ranges::equal(sample.chain, unsampled_chain)) {

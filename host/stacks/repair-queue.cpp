@@ -66,9 +66,12 @@ void RepairQueue::add(const Order& order, ChainBuilder& built, bool may_wait) {
     judge_by_frames(built);
     judged_ = nullptr;
 
+    built.chain().id = stack.id;
+    bool waits = order.from && !order.from->is_repaired;
     for (Plugin* plugin : order.plugins)
-        plugin->run(&perfplug_plugin::foresee, &std::as_const(built).chain());
-    if (may_wait)
+        if (may_wait && plugin->entry().foresee)
+            waits |= plugin->run(&perfplug_plugin::foresee, &built.chain()) == PERFPLUG_OK;
+    if (waits)
         waiting_.push_back({order, built.chain(), finder_.user_space().snapshot(), has_verdict_});
     else
         repair({order, built.chain(), nullptr, has_verdict_});
@@ -106,7 +109,7 @@ void RepairQueue::repair(const Waiting& waiting) {
     stack.frames = is_prefix ? stack.recorded : arena_.copy(builder_.frames());
     stack.count = chain.count;
     stack.method = chain.method;
-    if (order.as) order.as->has_verdict = has_verdict_;
+    if (order.as) *order.as = {stack, true, has_verdict_};
 }
 
 void RepairQueue::finish_all_but(size_t count) {

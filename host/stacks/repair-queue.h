@@ -29,7 +29,7 @@ public:
     // A stack that only the first hooks have seen. Chains that they treat alike start from it.
     struct Model {
         perfplug_stack stack;
-        bool has_verdict;
+        bool is_repaired, has_verdict;
     };
     struct Order {
         perfplug_stack* stack;

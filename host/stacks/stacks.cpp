@@ -39,7 +39,6 @@ Sharing Stacks::begin(bool keeps_places_apart) {
         all_classify &= hooks.classify != nullptr;
         wants_culprits_ |= !(hooks.traits & PERFPLUG_IGNORES_CULPRITS);
         if (!hooks.stack) continue;
-        is_foreseen_ |= hooks.foresee && workspace_.workers.any();
         if (hooks.classify && model_plugins_ == stack_plugins_) model_plugins_.push_back(plugin);
         stack_plugins_.push_back(plugin);
     }
@@ -221,7 +220,7 @@ inline uint32_t Stacks::find_by_parts(const Sample& sample, const perfplug_sampl
 
 Stacks::Found Stacks::find(const Sample& sample, const perfplug_sample& view, Sharing sharing,
                            bool may_wait) {
-    may_wait_ = may_wait && is_foreseen_;
+    may_wait_ = may_wait && workspace_.workers.any();
     Found found{.owns_stack = sharing == Sharing::by_frames};
     TalliedStack& tallied = stacks_[finder_.remembers() && is_all_in_chain(sample)
                                         ? find_by_parts(sample, view, sharing, found)

@@ -43,7 +43,7 @@ enum perfplug_status {
     PERFPLUG_FAILED,   /* ends the run with exit status 1; say why with fail() */
     PERFPLUG_USAGE,    /* likewise, with exit status 2 */
     PERFPLUG_FINDINGS, /* from `command` or `report`: the output is kept; exit status 1 */
-    PERFPLUG_SKIP      /* `sample`: drop it; `begin`: sit the recording out; `field`: not mine */
+    PERFPLUG_SKIP      /* `sample`: drop it; `begin`: sit it out; `field`, `foresee`: not mine */
 };
 
 /* ---- Code ---- */
@@ -238,6 +238,7 @@ struct perfplug_chain {
     /* Unless it is 0: the index of the last frame that CFI found, after which an `unwind` hook has
      * put the rest of the kernel's walk. */
     uint32_t joined_at;
+    uint32_t id;           /* in `foresee` and `stack`: that of its stack */
     uint8_t wants_culprit; /* else judge() needs none that takes work to find */
     uint8_t was_edited;    /* in `stack`: its frames are no longer those that `foresee` got */
 };
@@ -554,8 +555,9 @@ struct perfplug_plugin {
      * first `stack` hooks have it, such chains in one space share the work of those. */
     int (*classify)(const struct perfplug_host*, void* state, const struct perfplug_frame*,
                     uint32_t space, uint64_t* number);
-    /* Once for each chain that `stack` will get, in the same order, and perhaps thousands of chains
-     * earlier. It can start jobs, so that `stack` only has to make their edits. */
+    /* Before `stack`, if the chain can wait for a worker. Start a job and return PERFPLUG_OK:
+     * `stack` may then come thousands of chains later, in the order of such chains. Or else
+     * PERFPLUG_SKIP. */
     int (*foresee)(const struct perfplug_host*, void* state, const struct perfplug_chain*);
 };
 

@@ -86,10 +86,47 @@ public:
         return leaf_places_.try_emplace(state, frame.place).first->second;
     }
 
-    void foresee(const perfplug_chain& chain) {
+    // Most chains ask only what earlier ones did, and are best mended while they are in the cache.
+    perfplug_status foresee(const perfplug_chain& chain) {
+        make_plan(chain);
+        if (plan_.run_rules(false)) return PERFPLUG_SKIP;
+        searches_.add(std::exchange(plan_, {}));
+        return PERFPLUG_OK;
+    }
+
+    void stack(perfplug_chain& chain) {
+        // No hook comes before this one, so the chain is as it was foreseen.
+        if (std::optional<ChainPlan> searched = searches_.take(chain.id)) {
+            plan_ = std::move(*searched);
+        } else if (plan_.chain != chain.id) {
+            make_plan(chain);
+            plan_.run_rules(true);
+        }
+        const std::span<const SubchainPlan> plans = plan_.subchains;
+        if (plans.empty()) return;
+        for (const SubchainPlan& plan : plans)
+            if (plan.is_judged) judge(plan, chain);
+        if (!std::ranges::all_of(plans, &SubchainPlan::keeps_all)) edit(plans, chain);
+        // perf keeps a copy of the stack to itself, so a dlfilter sees the kernel's part alone.
+        if (!host_.can(PERFPLUG_REGISTERS) && copies_stack(chain.event) &&
+            plans.back().context != PERFPLUG_USER)
+            host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
+    }
+
+private:
+    using Kind = Subchain::Edit::Kind;
+    using LeafState = std::tuple<const Function*, const perfplug_module*, FrameState, bool,
+                                 FunctionRole, bool, bool, bool>;
+    using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
+    static constexpr uint64_t past_places = uint64_t{1} << 32;
+
+    void make_plan(const perfplug_chain& chain) {
+        plan_.chain = chain.id;
+        plan_.facts.resize(std::max<size_t>(plan_.facts.size(), chain.count));
+        plan_.subchains.clear();
         const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
         for (uint32_t first = 0; first < chain.count && chain.method != PERFPLUG_NOT_WALKED;) {
-            Plan& plan = plans_.add(first);
+            SubchainPlan& plan = plan_.subchains.emplace_back(SubchainPlan{first});
             const perfplug_frame& leaf = host_.frame(chain.frames[first]);
             plan.context = leaf.context;
             if (chain.method != PERFPLUG_BY_FRAME_POINTER && leaf.context == PERFPLUG_USER &&
@@ -105,41 +142,19 @@ public:
             }
             first += plan.count;
         }
-        plans_.end_chain();
     }
-
-    void stack(perfplug_chain& chain) {
-        const std::span<const Plan> plans = plans_.take(); // no hook comes before this one
-        if (plans.empty()) return;
-        for (const Plan& plan : plans)
-            if (plan.is_judged) judge(plan, chain);
-        if (!std::ranges::all_of(plans, &Plan::keeps_all)) edit(plans, chain);
-        // perf keeps a copy of the stack to itself, so a dlfilter sees the kernel's part alone.
-        if (!host_.can(PERFPLUG_REGISTERS) && copies_stack(chain.event) &&
-            plans.back().context != PERFPLUG_USER)
-            host_.judge(PERFPLUG_UNCHECKED, PERFPLUG_NO_CHAIN, PERFPLUG_NO_FRAME);
-    }
-
-private:
-    using Kind = Subchain::Edit::Kind;
-    using LeafState = std::tuple<const Function*, const perfplug_module*, FrameState, bool,
-                                 FunctionRole, bool, bool, bool>;
-    using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
-    static constexpr uint64_t past_places = uint64_t{1} << 32;
 
     // The processor's own record of calls is exact, but holds only the latest ones.
-    void check_root(const perfplug_chain& chain, Plan& plan) {
+    void check_root(const perfplug_chain& chain, SubchainPlan& plan) {
         plan.is_judged = !entries_.of(chain.frames[chain.count - 1], chain.space).entry->is_root;
         plan.subchain.verdict = {PERFPLUG_UNCHECKED, PERFPLUG_DEPTH_LIMIT,
                                  chain.count - 1 - plan.first};
     }
 
-    void read_subchain(const perfplug_chain& chain, Plan& plan) {
-        std::vector<const FrameFacts*>& facts = plans_.facts();
+    void read_subchain(const perfplug_chain& chain, SubchainPlan& plan) {
         const uint32_t first = plan.first;
         Subchain& subchain = plan.subchain;
-        facts.resize(plan.first_facts + chain.count - first);
-        const FrameFacts** read = &facts[plan.first_facts];
+        const FrameFacts** read = &plan_.facts[first];
         read[0] = entries_.of(chain.frames[first], chain.space).entry;
         bool has_zeros = false;
         uint32_t end = first + 1;
@@ -150,7 +165,6 @@ private:
             has_zeros |= known.is_zero;
         }
         plan.count = end - first;
-        facts.resize(plan.first_facts + plan.count);
         subchain.entries = {read, plan.count};
         subchain.has_zeros = has_zeros;
         if (plan.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME)
@@ -184,7 +198,7 @@ private:
         });
     }
 
-    void choose_rule(const perfplug_chain& chain, Plan& plan) {
+    void choose_rule(const perfplug_chain& chain, SubchainPlan& plan) {
         Subchain& subchain = plan.subchain;
         const bool is_user = plan.context == PERFPLUG_USER;
         const Arch* arch = !is_user && recorded_arch_ ? recorded_arch_ : arch_of(chain, subchain);
@@ -199,7 +213,7 @@ private:
         subchain.paths = is_user ? &spaces_.user_paths(chain) : &spaces_.kernel_paths();
     }
 
-    void judge(const Plan& plan, const perfplug_chain& chain) {
+    void judge(const SubchainPlan& plan, const perfplug_chain& chain) {
         const Subchain::Verdict& verdict = plan.subchain.verdict;
         if (verdict.verdict == PERFPLUG_WHOLE && !plan.subchain.is_last)
             return; // the last one says so
@@ -211,9 +225,9 @@ private:
         host_.judge(verdict.verdict, verdict.reason, culprit);
     }
 
-    void edit(std::span<const Plan> plans, perfplug_chain& chain) {
+    void edit(std::span<const SubchainPlan> plans, perfplug_chain& chain) {
         mended_.clear();
-        for (const Plan& plan : plans) {
+        for (const SubchainPlan& plan : plans) {
             const FrameId* frames = chain.frames + plan.first;
             const auto keep = [&](uint32_t from, uint32_t to) {
                 mended_.insert(mended_.end(), frames + from, frames + to);
@@ -257,7 +271,8 @@ private:
     HashMap<uint64_t, FrameId> derived_;
     HashMap<Noise, uint64_t> noise_classes_;
     HashMap<LeafState, uint32_t> leaf_places_; // the first of each
-    Plans plans_{host_};                       // last, since its jobs use the rest
+    ChainPlan plan_;                           // the latest
+    SearchQueue searches_{host_};              // last, since its jobs use the rest
 };
 
 } // namespace

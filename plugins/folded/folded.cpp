@@ -4,6 +4,7 @@
 
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
+#include "common/plugin/job.h"
 #include "common/plugin/sampled-events.h"
 #include "plugins/folded/namer.h"
 
@@ -59,15 +60,23 @@ public:
     }
 
     void finish(const perfplug_profile& profile) {
-        constexpr size_t batch_size = 1024;
+        constexpr size_t batch_size = 4096;
         const bool has_choice = recording_->event_count > 1;
         const perfplug_event* event = has_choice ? first_event(host_, profile) : nullptr;
-        LineTree::Lines lines;
+        // A worker puts each batch into the tree while the next one is named.
+        LineTree::Lines lines, named;
+        std::optional<Job> insertion;
+        const auto hand_over = [&] {
+            if (insertion) insertion->wait();
+            std::swap(lines, named);
+            insertion.emplace(host_, [&] { tree_.take(named); });
+        };
         for (const perfplug_tally* tally : tallies_of(profile)) {
             if (!has_choice || tally->event == event) add_line(*tally, lines);
-            if (lines.ends.size() == batch_size) tree_.take(lines);
+            if (lines.ends.size() == batch_size) hand_over();
         }
-        tree_.take(lines);
+        hand_over();
+        insertion->wait();
         print();
     }
 

@@ -7,8 +7,11 @@
 static unsigned long chains;
 
 #ifdef FORESEES
-static uint64_t foreseen[1 << 16];
-static unsigned long foreseen_count, most_ahead, edited;
+static struct {
+    uint32_t id;
+    uint64_t hash;
+} foreseen[1 << 16];
+static unsigned long foreseen_count, taken_count, most_ahead, edited;
 
 static uint64_t hash_of(const struct perfplug_chain* chain) {
     uint64_t hash = 0;
@@ -19,8 +22,10 @@ static uint64_t hash_of(const struct perfplug_chain* chain) {
 static int foresee(const struct perfplug_host* host, void* state,
                    const struct perfplug_chain* chain) {
     (void)host, (void)state;
-    foreseen[foreseen_count++ % (1 << 16)] = hash_of(chain);
-    if (foreseen_count - chains > most_ahead) most_ahead = foreseen_count - chains;
+    if (chain->id % 3 == 0) return PERFPLUG_SKIP;
+    foreseen[foreseen_count % (1 << 16)].id = chain->id;
+    foreseen[foreseen_count++ % (1 << 16)].hash = hash_of(chain);
+    if (foreseen_count - taken_count > most_ahead) most_ahead = foreseen_count - taken_count;
     return PERFPLUG_OK;
 }
 #endif
@@ -28,10 +33,11 @@ static int foresee(const struct perfplug_host* host, void* state,
 static int count(const struct perfplug_host* host, void* state, struct perfplug_chain* chain) {
     (void)host, (void)state, (void)chain;
 #ifdef FORESEES
-    edited += chain->was_edited;
-    if (chains == foreseen_count ||
-        chain->was_edited != (hash_of(chain) != foreseen[chains % (1 << 16)]))
-        return host->fail(host, PERFPLUG_FAILED, "this is not the chain that was foreseen");
+    if (taken_count < foreseen_count && foreseen[taken_count % (1 << 16)].id == chain->id) {
+        edited += chain->was_edited;
+        if (chain->was_edited != (hash_of(chain) != foreseen[taken_count++ % (1 << 16)].hash))
+            return host->fail(host, PERFPLUG_FAILED, "this is not the chain that was foreseen");
+    }
 #endif
     ++chains;
     return PERFPLUG_OK;
@@ -41,7 +47,8 @@ static void tell(const struct perfplug_host* host, void* state) {
     (void)state;
     host->say(host, PERFPLUG_WARNING, "%lu chains", chains);
 #ifdef FORESEES
-    host->say(host, PERFPLUG_WARNING, "%lu ahead, %lu edited", most_ahead, edited);
+    host->say(host, PERFPLUG_WARNING, "%lu ahead, %lu edited, %lu never came", most_ahead, edited,
+              foreseen_count - taken_count);
 #endif
 }
 

@@ -87,7 +87,8 @@ class Sharing(unittest.TestCase):
         for command in "folded", "script":
             for flags in ["-DFORESEES"], ["-DFORESEES", "-DCLASSIFIES"]:
                 said = perfplug(command, "-j2", *call_graph.recording("ppc64le"), *counter(*flags)).stderr
-                ahead, edited = map(int, re.search(r"(\d+) ahead, (\d+) edited", said).groups())
+                ahead, edited, lost = map(int, re.search(r"(\d+) ahead, (\d+) edited, (\d+) never", said).groups())
+                self.assertEqual(lost, 0)
                 self.assertGreater(ahead, 1)
                 self.assertGreater(edited, 0)
 
