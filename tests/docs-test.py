@@ -58,7 +58,7 @@ def fixtures():
         harness.record(folder / name, "-g", folder / "app")
     return folder, {"PATH": f"{next(root.rglob('bin/perfplug')).parent}:{os.environ['PATH']}",
                     "PKG_CONFIG_PATH": package.parent, "PKG_CONFIG_SYSROOT_DIR": root,
-                    "LD_LIBRARY_PATH": f"{package.parents[1]}:{package.parents[1]}/perfplug"}
+                    "LD_LIBRARY_PATH": str(package.parents[1])}
 
 
 @unittest.skipIf(os.environ.get("PERFPLUG_SANITIZED"), "plain programs can't load a sanitized library")
