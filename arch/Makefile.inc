@@ -1,12 +1,9 @@
 # SPDX-License-Identifier: MIT
 core_parts += arch/libarch.la
-arch_libarch_la_SOURCES = arch/arch-list.cpp arch/arch-list.h
+arch_libarch_la_SOURCES = arch/arch-list.cpp arch/disassemble.cpp
 
 core_parts += arch/libchecks.la
-arch_libchecks_la_SOURCES = arch/check-list.cpp arch/check-list.h
-
-core_parts += arch/libdisassemblers.la
-arch_libdisassemblers_la_SOURCES = arch/disassembler-list.cpp arch/disassembler-list.h
+arch_libchecks_la_SOURCES =
 
 include tests/arch/Makefile.inc
 include arch/arm/Makefile.inc

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "arch/arch-list.h"
 
 #include "arch/arm/util/abi.h"
 #include "arch/arm64/util/hooks.h"

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-# Includes run one way: plugins and host -> arch -> common -> include. Prints those that don't.
+# Includes run one way: plugins, host and arch -> common -> include. Prints those that don't.
 
 # The project's headers that a file may include, as a regular expression.
 function allowed(file,    part, everywhere, layers) {
@@ -12,14 +12,13 @@ function allowed(file,    part, everywhere, layers) {
     if (file ~ /^arch\/(x86|i386)\//) return everywhere "|arch/(x86|i386)/)"
     if (file ~ /^arch\/arm64\//) return everywhere "|arch/arm(64)?/)"
     if (part[1] == "arch") return everywhere "|arch/" part[2] "/)"
-    if (file ~ /^plugins\/check\//) return everywhere "|arch/(arch|check)-list\\.h|plugins/check/)"
-    if (part[1] == "plugins") return everywhere "|arch/(arch|disassembler)-list\\.h|plugins/" part[2] "/)"
+    if (part[1] == "plugins") return everywhere "|plugins/" part[2] "/)"
     # The front ends are built on libperfplug's public header, like anyone's host.
     if (file ~ /^host\/(cli|dlfilter)\//) return everywhere "|perfplug/|host/" part[2] "/)"
     # Each of libperfplug's folders may include itself and those after it.
     layers = "api|session|stacks|process|loader|output|options|base"
     layers = substr(layers, index(layers, part[2]))
-    if (part[1] == "host") return everywhere "|perfplug/|arch/arch-list\\.h|host/(" layers ")/)"
+    if (part[1] == "host") return everywhere "|perfplug/|host/(" layers ")/)"
     return "."
 }
 

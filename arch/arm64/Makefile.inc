@@ -1,17 +1,12 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
-	arch/arm64/util/abi.cpp arch/arm64/util/abi.h \
 	arch/arm64/util/callchain.cpp \
 	arch/arm64/util/decode.cpp \
 	arch/arm64/util/hooks.cpp \
 	arch/arm64/util/hooks.h \
 	arch/arm64/util/opcodes.h \
-	arch/arm64/util/registers.h \
-	arch/arm64/util/relocations.h \
-	arch/arm64/util/stack-effects.cpp \
-	arch/arm64/util/stubs.cpp
+	arch/arm64/util/stack-effects.cpp
 arch_libchecks_la_SOURCES += arch/arm64/util/check-frames.cpp
-arch_libdisassemblers_la_SOURCES += arch/arm64/util/disassemble.cpp arch/arm64/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/arm64-test

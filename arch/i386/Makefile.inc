@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
-	arch/i386/util/abi.cpp arch/i386/util/abi.h \
 	arch/i386/util/callchain.cpp \
 	arch/i386/util/hooks.cpp \
 	arch/i386/util/hooks.h \
-	arch/i386/util/scan.cpp \
-	arch/i386/util/stubs.cpp
+	arch/i386/util/scan.cpp
 
 if HAVE_CHECK
 check_PROGRAMS += tests/i386-test

@@ -1,17 +1,14 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
-	arch/powerpc/util/abi.cpp arch/powerpc/util/abi.h \
 	arch/powerpc/util/skip-callchain-idx.cpp \
 	arch/powerpc/util/decode.cpp \
+	arch/powerpc/util/disassemble.cpp \
 	arch/powerpc/util/hooks.cpp \
 	arch/powerpc/util/hooks.h \
 	arch/powerpc/util/opcodes.h \
-	arch/powerpc/util/registers.h \
-	arch/powerpc/util/relocations.h \
 	arch/powerpc/util/stack-effects.cpp \
 	arch/powerpc/util/stubs.cpp
 arch_libchecks_la_SOURCES += arch/powerpc/util/check-frames.cpp
-arch_libdisassemblers_la_SOURCES += arch/powerpc/util/disassemble.cpp arch/powerpc/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/powerpc-test

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
-	arch/riscv/util/abi.cpp arch/riscv/util/abi.h \
 	arch/riscv/util/callchain.cpp \
 	arch/riscv/util/decode.cpp \
 	arch/riscv/util/hooks.cpp \
 	arch/riscv/util/hooks.h
-arch_libdisassemblers_la_SOURCES += arch/riscv/util/disassemble.cpp arch/riscv/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/riscv-test

@@ -1,11 +1,9 @@
 # SPDX-License-Identifier: MIT
 arch_libarch_la_SOURCES += \
-	arch/s390/util/abi.cpp arch/s390/util/abi.h \
 	arch/s390/util/callchain.cpp \
 	arch/s390/util/decode.cpp \
 	arch/s390/util/hooks.cpp \
 	arch/s390/util/hooks.h
-arch_libdisassemblers_la_SOURCES += arch/s390/util/disassemble.cpp arch/s390/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/s390-test

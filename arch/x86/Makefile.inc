@@ -17,7 +17,6 @@ arch_x86_libvalidator_la_SOURCES = \
 	arch/x86/util/check/path-walker.h
 
 arch_libarch_la_SOURCES += \
-	arch/x86/util/abi.cpp arch/x86/util/abi.h \
 	arch/x86/util/callchain.cpp \
 	arch/x86/util/clone.cpp \
 	arch/x86/util/decode.cpp \
@@ -28,11 +27,9 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/hooks.h \
 	arch/x86/util/mode.h \
 	arch/x86/util/registers.h \
-	arch/x86/util/relocations.h \
 	arch/x86/util/scan.cpp \
 	arch/x86/util/stack-effects.cpp \
 	arch/x86/util/stubs.cpp
-arch_libdisassemblers_la_SOURCES += arch/x86/util/disassemble.cpp arch/x86/util/disassemble.h
 
 if HAVE_CHECK
 check_PROGRAMS += tests/x86-test

@@ -80,8 +80,7 @@ Diagnosis Examiner::finish(const perfplug_profile& profile, Roots roots) const {
     diagnosis.unnamed = find_unnamed(host_, profile);
     if (diagnosis.coverage.unsampled.weight)
         diagnosis.short_tasks_weight = weigh_short_tasks(profile);
-    diagnosis.remedies =
-        find_remedies(host_, diagnosis, setup_of(host_, *recording_, profile, arch_for_));
+    diagnosis.remedies = find_remedies(host_, diagnosis, setup_of(host_, *recording_, profile));
     return diagnosis;
 }
 

@@ -70,7 +70,7 @@ public:
     // Finding out how many broken stacks reach a root reads the code of their binaries.
     enum class Roots { skip, count };
 
-    Examiner(Host host, ArchFor arch_for) : host_(host), arch_for_(arch_for) {}
+    explicit Examiner(Host host) : host_(host) {}
 
     void begin(const perfplug_recording& recording);
     void classify(const perfplug_frame& frame, uint32_t space);
@@ -78,7 +78,6 @@ public:
 
 private:
     Host host_;
-    ArchFor arch_for_;
     const perfplug_recording* recording_ = nullptr;
     Neighbours neighbours_;
 };

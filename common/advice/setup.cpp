@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
-#include "common/plugin/dump-size.h"
+#include "common/plugin/recording.h"
 
 namespace perfplug {
 namespace {
@@ -79,7 +79,7 @@ void locate(const Host& host, std::endian order, Setup& setup) {
 } // namespace
 
 Setup setup_of(const Host& host, const perfplug_recording& recording,
-               const perfplug_profile& profile, ArchFor arch_for) {
+               const perfplug_profile& profile) {
     const std::endian order = byte_order(recording.big_endian);
     Setup setup;
     setup.arch = arch_for(recording.machine);

@@ -38,6 +38,6 @@ struct Setup {
 };
 
 Setup setup_of(const Host& host, const perfplug_recording& recording,
-               const perfplug_profile& profile, ArchFor arch_for);
+               const perfplug_profile& profile);
 
 } // namespace perfplug

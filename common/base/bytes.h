@@ -61,6 +61,7 @@ struct OutOfBounds : Error {
 class Cursor {
 public:
     Cursor(Bytes bytes, std::endian order) : bytes_(bytes), order_(order) {}
+    Cursor(Bytes bytes, std::endian order, uint64_t start) : Cursor(bytes, order) { skip(start); }
 
     std::endian order() const { return order_; }
     size_t position() const { return position_; }
@@ -79,6 +80,12 @@ public:
         return take(size);
     }
     void skip(uint64_t size) { take(size); }
+    // Skips `text` if that comes next.
+    bool accept(std::string_view text) {
+        const bool is_next = text_of(rest()).starts_with(text);
+        if (is_next) skip(text.size());
+        return is_next;
+    }
 
     template <std::integral T>
     T read() {
@@ -88,6 +95,7 @@ public:
     uint16_t u16() { return read<uint16_t>(); }
     uint32_t u32() { return read<uint32_t>(); }
     uint64_t u64() { return read<uint64_t>(); }
+    uint64_t word(size_t size) { return size == sizeof(uint64_t) ? u64() : u32(); }
 
     // A field of `size` bytes that holds text up to its first NUL.
     std::string_view padded_text(uint64_t size) {

@@ -4,7 +4,6 @@ if HAVE_LIBBPF
 noinst_LTLIBRARIES += common/libbpf-utils.la
 common_libbpf_utils_la_SOURCES = \
 	common/bpf-utils/btf.cpp common/bpf-utils/btf.h \
-	common/bpf-utils/byte-swap.cpp common/bpf-utils/byte-swap.h \
 	common/bpf-utils/loaded-programs.cpp common/bpf-utils/loaded-programs.h \
 	common/bpf-utils/prog-arrays.h \
 	common/bpf-utils/prog-info.cpp common/bpf-utils/prog-info.h \

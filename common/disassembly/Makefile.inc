@@ -2,4 +2,4 @@
 core_parts += common/libdisassembly.la
 common_libdisassembly_la_SOURCES = \
 	common/disassembly/capstone.cpp common/disassembly/capstone.h \
-	common/disassembly/disassembly.cpp common/disassembly/disassembly.h
+	common/disassembly/disassembly.h

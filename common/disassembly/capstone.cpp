@@ -80,8 +80,29 @@ Disassembly disassemble_as(const InstructionSet& set, const Text& text) {
     return all;
 }
 
-std::string missing_capstone() {
-    return capstone().is_loaded ? "" : capstone().name;
+InstructionText encoding_of(uint64_t address, Bytes bytes, std::endian order, size_t unit) {
+    std::vector<uint8_t> digits(bytes.begin(), bytes.end());
+    for (size_t at = 0; order == std::endian::little && at < digits.size(); at += unit)
+        std::reverse(&digits[at], digits.data() + std::min(at + unit, digits.size()));
+    return {address, bytes, ".inst 0x" + to_hex(digits), false};
+}
+
+Disassembly data_words(const Text& text) {
+    Disassembly words = disassemble_as({}, text);
+    for (InstructionText& word : words) {
+        word.text.replace(0, word.text.find(' '), ".word");
+        word.is_known = true;
+    }
+    return words;
+}
+
+std::string explain_encodings(size_t count) {
+    return fmt::format(
+        "only the encoding (.inst) is shown of {}{}", counted(count, "instruction"),
+        capstone().is_loaded
+            ? fmt::format(" that Capstone {}.{} can't read; try `objdump -d`", CS_API_MAJOR,
+                          CS_API_MINOR)
+            : fmt::format(", since {} can't be loaded; install it", capstone().name));
 }
 
 } // namespace perfplug

@@ -22,7 +22,4 @@ struct InstructionSet {
 // What Capstone can't read is given as its encoding.
 Disassembly disassemble_as(const InstructionSet& set, const Text& text);
 
-// The library's name if it can't be loaded, else empty.
-std::string missing_capstone();
-
 } // namespace perfplug

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "common/elf/elf-file.h"
 #include "common/machine/instruction.h"
 
 namespace perfplug {
@@ -22,6 +23,11 @@ struct InstructionText {
 
 // It covers each byte of the code once, in order.
 using Disassembly = std::vector<InstructionText>;
+
+// By an ELF file's e_machine. The code of one that we don't know is cut into words. The symbols
+// are the file's, if there is one. It is defined in arch/.
+Disassembly disassemble(uint16_t machine, const Text& text,
+                        std::span<const ElfSymbol> symbols = {});
 
 // One that nothing decodes, as ".inst 0x...". Each `unit` of bytes is a number in that order.
 InstructionText encoding_of(uint64_t address, Bytes bytes, std::endian order, size_t unit);

@@ -25,7 +25,7 @@ std::optional<PackedSection> read_packed(const ElfView& elf, const Section& sect
     Cursor cursor(elf.stored_bytes(section), elf.order());
     const uint32_t method = cursor.u32();
     cursor.skip(elf.word_size() - sizeof method);
-    const uint64_t size = elf.word_size() == 8 ? cursor.u64() : cursor.u32();
+    const uint64_t size = cursor.word(elf.word_size());
     cursor.skip(elf.word_size());
     return PackedSection{&section, method, size, cursor.rest()};
 } catch (const OutOfBounds&) {
@@ -95,8 +95,7 @@ std::vector<uint8_t> unpack_section(const ElfView& elf, const Section& section) 
     constexpr uint64_t most_mebibytes = 256;
     std::optional<PackedSection> packed = read_packed(elf, section);
     if (!packed) {
-        Cursor cursor(elf.stored_bytes(section), std::endian::big);
-        cursor.skip(sizeof(uint32_t));
+        Cursor cursor(elf.stored_bytes(section), std::endian::big, sizeof(uint32_t));
         packed = {&section, ELFCOMPRESS_ZLIB, cursor.u64(), cursor.rest()};
     }
     if (packed->size >> 20 >= most_mebibytes)

@@ -130,8 +130,8 @@ std::vector<Relocation> ElfView::relocations(const Section& table) const {
     Cursor words(contents(table), order());
     std::vector<Relocation> result(words.remaining() / word_size() / (has_addend ? 3 : 2));
     for (Relocation& relocation : result) {
-        relocation.offset = is_wide ? words.u64() : words.u32();
-        const uint64_t info = is_wide ? words.u64() : words.u32();
+        relocation.offset = words.word(word_size());
+        const uint64_t info = words.word(word_size());
         relocation.type = is_wide ? ELF64_R_TYPE(info) : ELF32_R_TYPE(info);
         relocation.symbol = is_wide ? ELF64_R_SYM(info) : ELF32_R_SYM(info);
         if (has_addend) relocation.addend = is_wide ? words.read<int64_t>() : words.read<int32_t>();

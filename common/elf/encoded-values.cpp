@@ -30,7 +30,7 @@ uint64_t read_encoded_pointer(Cursor& cursor, uint8_t encoding, uint64_t base, u
     const uint64_t here = base + cursor.position();
     uint64_t value = 0;
     switch (encoding & format_bits) {
-    case DW_EH_PE_absptr: value = word_size == 8 ? cursor.u64() : cursor.u32(); break;
+    case DW_EH_PE_absptr: value = cursor.word(word_size); break;
     case DW_EH_PE_uleb128: value = read_uleb128(cursor); break;
     case DW_EH_PE_sleb128: value = read_sleb128(cursor); break;
     case DW_EH_PE_udata2: value = cursor.u16(); break;

@@ -22,20 +22,16 @@ void patch(uint8_t* at, uint64_t value, uint64_t mask, std::endian order) {
 } // namespace
 
 void verify_layout(const ElfView& elf) {
-    GElf_Ehdr header{};
-    gelf_getehdr(elf.handle(), &header);
-    if (header.e_shoff != 0 && elf.sections().empty()) fail("its section headers are cut off");
+    const uint64_t table = elf.section_table_offset(), file_size = elf.image().size();
+    if (table != 0 && elf.sections().empty()) fail("its section headers are cut off");
 
     std::vector<std::pair<uint64_t, uint64_t>> extents = {{0, sizeof(Elf64_Ehdr)}};
-    if (header.e_shoff != 0)
-        extents.emplace_back(header.e_shoff, elf.sections().size() * sizeof(Elf64_Shdr));
+    if (table != 0) extents.emplace_back(table, elf.sections().size() * sizeof(Elf64_Shdr));
     for (const Section& section : elf.sections())
         if (section.has_bytes())
             extents.emplace_back(section.header.sh_offset, section.header.sh_size);
     std::ranges::sort(extents);
 
-    size_t file_size = 0;
-    elf_rawfile(elf.handle(), &file_size);
     uint64_t end = 0;
     for (const auto& [offset, size] : extents) {
         if (offset > file_size || size > file_size - offset) fail("a section is cut off");

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// What each folder of arch/ fills in. docs/arch.md walks through it.
+// What each folder of arch/ fills in, and arch/arch-list.cpp finds. docs/arch.md walks through it.
 #pragma once
 
 #include "common/machine/abi.h"
@@ -8,6 +8,7 @@
 namespace perfplug {
 
 class BinaryIndex;
+class CheckJob;
 class CfiRow;
 struct FrameRow;
 class Subchain;
@@ -26,6 +27,7 @@ struct Arch {
     const Abi& abi;
     Decoder decoder{};
     RepairRule repair{};
+    void (*check_frames)(CheckJob& job) = nullptr; // optional: the validator of `check`
     const Arch* sibling = nullptr; // for the same kernel's processes of the other word size
 
     const Arch& for_word_size(unsigned size) const {
@@ -33,7 +35,9 @@ struct Arch {
     }
 };
 
-// common/ can't include arch/, so whoever needs a table there is given arch_for().
-using ArchFor = const Arch* (*)(uint16_t machine);
+// By ELF's EM_* number. Null for a machine that no folder of arch/ knows.
+const Arch* arch_for(uint16_t machine);
+// Empty for such a machine.
+SampledNames sampled_names_for(uint16_t machine);
 
 } // namespace perfplug

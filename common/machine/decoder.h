@@ -5,6 +5,7 @@
 #include <functional>
 #include <vector>
 
+#include "common/disassembly/disassembly.h"
 #include "common/elf/elf-file.h"
 #include "common/machine/frame-shape.h"
 #include "common/machine/instruction.h"
@@ -28,11 +29,37 @@ struct Decoder {
     // With a CloneCall: where code that starts with tests of its result goes on, if that is zero or
     // else positive.
     uint64_t (*after_clone_tests)(const Text& text, bool is_zero) = nullptr;
+    // Optional: the instructions as people read them.
+    Disassembly (*disassemble)(const Text& text, unsigned word_size) = nullptr;
 
     Text code_of(const ElfView& elf, const Section& section) const {
         return {elf.contents(section), section.header.sh_addr, elf.order(),
                 global_pointer ? global_pointer(elf) : 0};
     }
 };
+
+inline bool is_plt(const Section& section) {
+    return section.is_code() && (section.name.starts_with(".plt") || section.name == ".iplt");
+}
+
+// For PLTs whose stubs have one or two units. slot_of(code, address) gives the slot if the code
+// starts with a stub, and may run off its end.
+template <class SlotOf>
+std::vector<Stub> find_plt_stubs(const ElfView& elf, size_t unit, SlotOf slot_of) {
+    std::vector<Stub> stubs;
+    for (const Section& section : elf.sections()) {
+        const Bytes bytes = is_plt(section) ? elf.contents(section) : Bytes();
+        for (size_t at = 0; at < bytes.size(); at += unit) try {
+                const uint64_t start = section.header.sh_addr + at;
+                const std::optional<uint64_t> slot = slot_of(bytes.subspan(at), start);
+                if (!slot) continue;
+                if (!stubs.empty() && stubs.back().start < start)
+                    stubs.back().end = std::min(stubs.back().end, start);
+                stubs.push_back({start, start + std::min(2 * unit, bytes.size() - at), *slot});
+            } catch (const OutOfBounds&) { // a stub that is cut off is none
+            }
+    }
+    return stubs;
+}
 
 } // namespace perfplug

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "common/plugin/host.h"
-#include "common/plugin/losses.h"
+#include "common/plugin/recording.h"
 #include "common/profile/labels.h"
 
 namespace perfplug {

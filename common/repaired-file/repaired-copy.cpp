@@ -16,10 +16,10 @@ Writer::Format format_for(FILE* output) {
     return can_seek ? Writer::Format::file : Writer::Format::pipe;
 }
 
-RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, ArchFor arch_for,
-                           FILE* output, Writer::Format format)
+RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, FILE* output,
+                           Writer::Format format)
     : host_(host),
-      headers_(host, recording, arch_for),
+      headers_(host, recording),
       events_(headers_.recorded()),
       rewriter_(headers_.recorded().order),
       writer_(output, format, headers_.repaired()) {

@@ -13,7 +13,7 @@ Writer::Format format_for(FILE* output);
 // Writes the recording that the host is reading, with its repaired chains.
 class RepairedCopy {
 public:
-    RepairedCopy(Host host, const perfplug_recording& recording, ArchFor arch_for, FILE* output,
+    RepairedCopy(Host host, const perfplug_recording& recording, FILE* output,
                  Writer::Format format);
 
     void add(const perfplug_record& record);

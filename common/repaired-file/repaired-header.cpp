@@ -13,8 +13,8 @@ constexpr uint64_t user_state = PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
 
 } // namespace
 
-Headers::Headers(Host host, const perfplug_recording& recording, ArchFor arch_for)
-    : host_(host), recording_(&recording), arch_for_(arch_for) {
+Headers::Headers(Host host, const perfplug_recording& recording)
+    : host_(host), recording_(&recording) {
     recorded_.order = repaired_.order = byte_order(recording.big_endian);
     recorded_.is_pipe = repaired_.is_pipe = recording.is_pipe;
     update();
@@ -23,7 +23,7 @@ Headers::Headers(Host host, const perfplug_recording& recording, ArchFor arch_fo
 // perf walks again where it finds a stack dump, and may add a frame from the link register. It
 // takes a recording that doesn't name its machine for one of its own.
 bool Headers::misleads_perf(uint64_t sample_type) const {
-    const Arch* arch = arch_for_(recording_->machine);
+    const Arch* arch = arch_for(recording_->machine);
     return (sample_type & PERF_SAMPLE_STACK_USER) || !recording_->machine ||
            (arch && arch->abi.registers.perf_adds_link);
 }

@@ -10,7 +10,7 @@ namespace perfplug {
 // The header of a recording as the host shows it, and as the repaired file will have it.
 class Headers {
 public:
-    Headers(Host host, const perfplug_recording& recording, ArchFor arch_for);
+    Headers(Host host, const perfplug_recording& recording);
 
     const Header& recorded() const { return recorded_; }
     const Header& repaired() const { return repaired_; }
@@ -29,7 +29,6 @@ private:
 
     Host host_;
     const perfplug_recording* recording_;
-    ArchFor arch_for_;
     Header recorded_, repaired_;
 };
 

@@ -20,8 +20,7 @@ KeptParts find_kept_parts(Bytes record, const SampleLayout& layout, uint64_t kep
     const perf_event_attr& attr = layout.event->attr;
     const uint64_t dropped = attr.sample_type & ~kept_fields;
     KeptParts parts;
-    Cursor cursor(record, order);
-    cursor.skip(layout.fixed_size);
+    Cursor cursor(record, order, layout.fixed_size);
     if (attr.sample_type & PERF_SAMPLE_READ) take_counts(cursor, attr.read_format);
     parts.before_chain = record.first(cursor.position()).subspan(record_header_size);
 

@@ -29,8 +29,7 @@ JitFrame beam_frame(const JitPlace& place) {
 
 } // namespace
 
-extern const Runtime beam;
-constexpr Runtime beam = {
+extern constexpr Runtime beam = {
     .key = "beam",
     .name = "Erlang",
     .is_in = has_beam,

@@ -14,8 +14,7 @@ bool has_coreclr(const ElfView& elf) {
 
 } // namespace
 
-extern const Runtime coreclr;
-constexpr Runtime coreclr = {
+extern constexpr Runtime coreclr = {
     .key = "coreclr",
     .name = ".NET",
     .is_in = has_coreclr,

@@ -38,8 +38,7 @@ constexpr RuntimeFlag python_flags[] = {
 
 } // namespace
 
-extern const Runtime cpython;
-constexpr Runtime cpython = {
+extern constexpr Runtime cpython = {
     .key = "cpython",
     .name = "Python",
     .is_in = has_python,

@@ -2,6 +2,7 @@
 // A runtime's own table of a file's functions, which survives stripping.
 #pragma once
 
+#include <algorithm>
 #include <string_view>
 #include <vector>
 
@@ -37,8 +38,11 @@ public:
     virtual ~FunctionTable() = default;
 
     // By address.
-    virtual const std::vector<TabledFunction>& functions() const = 0;
-    virtual const TabledFunction* function_at(uint64_t address) const = 0;
+    const std::vector<TabledFunction>& functions() const { return functions_; }
+    const TabledFunction* function_at(uint64_t address) const {
+        const auto next = std::ranges::upper_bound(functions_, address, {}, &TabledFunction::start);
+        return next != functions_.begin() && address < next[-1].end ? &next[-1] : nullptr;
+    }
     virtual FunctionRole role_at(uint64_t address) const = 0;
     // As it is at any call with the stack as deep as it is here. Empty where only the instructions
     // can tell, as in assembly.
@@ -46,7 +50,11 @@ public:
     // Innermost first; all but the last were inlined, and each later one has the line of the call.
     virtual std::vector<TabledSource> source_at(uint64_t address) const = 0;
     // It has some, in a place or a form that we don't know.
-    virtual bool lacks_inlined_calls() const = 0;
+    bool lacks_inlined_calls() const { return lacks_inlined_calls_; }
+
+protected:
+    std::vector<TabledFunction> functions_;
+    bool lacks_inlined_calls_ = false;
 };
 
 } // namespace perfplug

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/runtimes/go-pclntab.h"
 
+#include "common/elf/encoded-values.h"
 #include "common/runtimes/go-module.h"
 
 namespace perfplug {
@@ -22,15 +23,6 @@ bool is_go_method(std::string_view name) {
     return std::ranges::count(name.substr(folder_end + 1), '.') >= 2;
 }
 
-uint32_t read_varint(Cursor& cursor) {
-    uint32_t value = 0;
-    for (unsigned shift = 0;; shift += 7) {
-        const uint8_t byte = cursor.u8();
-        value |= uint32_t(byte & 0x7f) << shift % 32;
-        if (byte < 0x80) return value;
-    }
-}
-
 } // namespace
 
 // Go's _func. The first four are offsets of tables of values by pc.
@@ -42,7 +34,7 @@ struct Pclntab::Record {
 };
 
 // Linked with C as a PIE, the table has no section of its own.
-std::optional<Pclntab> Pclntab::find(const ElfView& elf) {
+std::unique_ptr<FunctionTable> Pclntab::find(const ElfView& elf) {
     constexpr unsigned most_tries = 8; // a program may have another embedded in its data
     unsigned tries = 0;
     for (const bool is_its_own : {true, false})
@@ -54,16 +46,17 @@ std::optional<Pclntab> Pclntab::find(const ElfView& elf) {
             for (size_t offset = 0; offset + go_word <= bytes.size(); offset += go_word) {
                 if (!is_pclntab_header(bytes.subspan(offset), elf.order())) continue;
                 try {
-                    return Pclntab(elf, section.header.sh_addr + offset);
+                    return std::make_unique<Pclntab>(elf, section.header.sh_addr + offset);
                 } catch (const OutOfBounds&) {
-                    if (++tries == most_tries) return std::nullopt;
+                    if (++tries == most_tries) return nullptr;
                 }
             }
         }
-    return std::nullopt;
+    return nullptr;
 }
 
-Pclntab::Pclntab(const ElfView& elf, uint64_t address) : order_(elf.order()) {
+Pclntab::Pclntab(const ElfView& elf, uint64_t address)
+    : order_(elf.order()), machine_(elf.machine()) {
     const Bytes all = elf.bytes_at(address);
     Cursor header(all, order_);
     is_before_1_20_ = header.u32() == magic_1_18;
@@ -155,12 +148,6 @@ Pclntab::InlinedCall Pclntab::inlined_call(const Record& record, uint32_t index)
     return {name, call.u32()};
 }
 
-Cursor Pclntab::cursor(Bytes table, uint64_t offset) const {
-    Cursor cursor(table, order_);
-    cursor.skip(offset);
-    return cursor;
-}
-
 std::string_view Pclntab::text_at(Bytes table, uint64_t offset) const {
     constexpr size_t longest = 16 << 10;
     const Bytes rest = cursor(table, offset).rest();
@@ -196,10 +183,10 @@ int32_t Pclntab::value_at(uint32_t values, uint64_t distance) const {
     Cursor pairs = cursor(values_, values);
     uint32_t value = ~0U;
     for (uint64_t end = 0; end <= distance;) {
-        const uint32_t change = read_varint(pairs);
+        const uint32_t change = read_uleb128(pairs);
         if (change == 0 && end > 0) return -1;
         value += (change >> 1) ^ -(change & 1);
-        const uint64_t length = uint64_t{read_varint(pairs)} * instruction_size_;
+        const uint64_t length = uint64_t{uint32_t(read_uleb128(pairs))} * instruction_size_;
         if (length == 0) return -1;
         end += length;
     }
@@ -225,16 +212,17 @@ TabledSource Pclntab::line_at(const Record& record, uint64_t distance) const {
     return {"", name == ~0U ? "" : text_at(files_, name), uint32_t(line)};
 }
 
-std::vector<TabledSource> Pclntab::source(const TabledFunction& function, uint64_t address) const
-    try {
+std::vector<TabledSource> Pclntab::source_at(uint64_t address) const try {
     constexpr size_t deepest = 1000;
-    const Record record = record_of(function);
+    const TabledFunction* function = function_at(address);
+    if (!function) return {};
+    const Record record = record_of(*function);
     std::vector<TabledSource> sources;
-    for (uint64_t distance = address - function.start; sources.size() < deepest;) {
+    for (uint64_t distance = address - function->start; sources.size() < deepest;) {
         TabledSource& source = sources.emplace_back(line_at(record, distance));
         const int32_t index = value_at(record.inlined_calls, distance);
         if (index < 0 || !record.inline_tree) {
-            source.function = function.name;
+            source.function = function->name;
             return sources;
         }
         const InlinedCall call = inlined_call(record, index);

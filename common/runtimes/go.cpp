@@ -45,42 +45,6 @@ std::optional<FrameShape> go_shape(uint16_t machine, int32_t depth) {
                       .callers_frame_pointer = {Where::on_stack, record}};
 }
 
-class GoTable final : public FunctionTable {
-public:
-    GoTable(Pclntab table, uint16_t machine) : table_(std::move(table)), machine_(machine) {}
-
-    const std::vector<TabledFunction>& functions() const override { return table_.functions(); }
-
-    const TabledFunction* function_at(uint64_t address) const override {
-        const auto next =
-            std::ranges::upper_bound(functions(), address, {}, &TabledFunction::start);
-        return next != functions().begin() && address < next[-1].end ? &next[-1] : nullptr;
-    }
-
-    FunctionRole role_at(uint64_t address) const override {
-        const TabledFunction* function = function_at(address);
-        return function ? go_role(function->name, table_.flags(*function) & Pclntab::writes_sp)
-                        : FunctionRole::ordinary;
-    }
-
-    std::optional<FrameShape> shape_at(uint64_t address) const override {
-        const TabledFunction* function = function_at(address);
-        if (!function || (table_.flags(*function) & Pclntab::is_assembly)) return std::nullopt;
-        return go_shape(machine_, table_.stack_depth(*function, address));
-    }
-
-    std::vector<TabledSource> source_at(uint64_t address) const override {
-        const TabledFunction* function = function_at(address);
-        return function ? table_.source(*function, address) : std::vector<TabledSource>();
-    }
-
-    bool lacks_inlined_calls() const override { return table_.lacks_inlined_calls(); }
-
-private:
-    Pclntab table_;
-    uint16_t machine_;
-};
-
 bool has_go(const ElfView& elf) {
     return std::ranges::any_of(elf.sections(), [](const Section& section) {
         return section.name.ends_with(".gopclntab") || section.name == ".go.buildinfo" ||
@@ -88,19 +52,25 @@ bool has_go(const ElfView& elf) {
     });
 }
 
-std::unique_ptr<FunctionTable> read_go_table(const ElfView& elf) {
-    std::optional<Pclntab> table = Pclntab::find(elf);
-    return table ? std::make_unique<GoTable>(std::move(*table), elf.machine()) : nullptr;
-}
-
 } // namespace
 
-extern const Runtime go;
-constexpr Runtime go = {
+FunctionRole Pclntab::role_at(uint64_t address) const {
+    const TabledFunction* function = function_at(address);
+    return function ? go_role(function->name, flags(*function) & writes_sp)
+                    : FunctionRole::ordinary;
+}
+
+std::optional<FrameShape> Pclntab::shape_at(uint64_t address) const {
+    const TabledFunction* function = function_at(address);
+    if (!function || (flags(*function) & is_assembly)) return std::nullopt;
+    return go_shape(machine_, stack_depth(*function, address));
+}
+
+extern constexpr Runtime go = {
     .key = "go",
     .name = "Go",
     .is_in = has_go,
-    .read_table = read_go_table,
+    .read_table = Pclntab::find,
     .switches_stacks = true,
     .grows_stack = "runtime.morestack",
     .to_keep_frames = "Build the program's C with `CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer'`",

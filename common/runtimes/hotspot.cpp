@@ -73,8 +73,7 @@ constexpr RuntimeFlag java_flags[] = {
 
 } // namespace
 
-extern const Runtime hotspot;
-constexpr Runtime hotspot = {
+extern constexpr Runtime hotspot = {
     .key = "hotspot",
     .name = "Java",
     .is_in = has_jvm,

@@ -23,8 +23,7 @@ JitFrame trace_frame(const JitPlace& place) {
 
 } // namespace
 
-extern const Runtime luajit;
-constexpr Runtime luajit = {
+extern constexpr Runtime luajit = {
     .key = "luajit",
     .name = "LuaJIT",
     .is_in = has_luajit,

@@ -13,8 +13,7 @@ bool has_perl(const ElfView& elf) {
 
 } // namespace
 
-extern const Runtime perl;
-constexpr Runtime perl = {
+extern constexpr Runtime perl = {
     .key = "perl",
     .name = "Perl",
     .is_in = has_perl,

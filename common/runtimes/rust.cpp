@@ -13,8 +13,7 @@ bool has_rust(const ElfView& elf) {
 
 } // namespace
 
-extern const Runtime rust;
-constexpr Runtime rust = {
+extern constexpr Runtime rust = {
     .key = "rust",
     .name = "Rust",
     .is_in = has_rust,

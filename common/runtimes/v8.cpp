@@ -73,8 +73,7 @@ bool holds_only_housekeeping(std::string_view log) {
 
 } // namespace
 
-extern const Runtime v8;
-constexpr Runtime v8 = {
+extern constexpr Runtime v8 = {
     .key = "v8",
     .name = "Node.js",
     .is_in = has_v8,

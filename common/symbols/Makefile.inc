@@ -7,14 +7,12 @@ common_libsymbols_la_SOURCES = \
 	common/symbols/binary-cache.cpp common/symbols/binary-cache.h \
 	common/symbols/debuginfod.cpp common/symbols/debuginfod.h \
 	common/symbols/decompress.cpp common/symbols/decompress.h \
-	common/symbols/deep-stack.cpp common/symbols/deep-stack.h \
 	common/symbols/demangle.cpp common/symbols/demangle.h \
 	common/symbols/dwarf-package.cpp common/symbols/dwarf-package.h \
 	common/symbols/elf-symbols.cpp common/symbols/elf-symbols.h \
 	common/symbols/file-search.cpp common/symbols/file-search.h \
 	common/symbols/file-stamp.cpp common/symbols/file-stamp.h \
 	common/symbols/jit-lines.cpp common/symbols/jit-lines.h \
-	common/symbols/jit-map.cpp common/symbols/jit-map.h \
 	common/symbols/kallsyms.cpp common/symbols/kallsyms.h \
 	common/symbols/kernel-symbols.cpp common/symbols/kernel-symbols.h \
 	common/symbols/perf-config.cpp common/symbols/perf-config.h \

@@ -32,16 +32,15 @@ Binary::Binary(uint32_t id, ElfFile file, const std::string& name, FileSearch& s
       file_(std::move(file)),
       debug_file_(search.find_debug_file(file_, name)) {
     search.charge(memory_of(file_) + (debug_file_ ? memory_of(*debug_file_) : 0), file_.path());
-    const ArchFor arch_for = search.options().arch_for;
-    if (const Arch* arch = arch_for ? arch_for(file_->machine()) : nullptr)
+    if (const Arch* arch = arch_for(file_->machine()))
         index_.emplace(*arch, file_.view(), cfi_options());
     search.trace(fmt::format("{}: using {}{}", name, file_.path(),
                              debug_file_ ? " and " + debug_file_->path() : ""));
 }
 
-const ElfFile* Binary::file_with(std::string_view debug_section) const {
+const ElfFile* Binary::file_with(std::string_view section) const {
     for (const ElfFile* file : {&file_, debug_file()})
-        if (file && has_debug_section(file->view(), debug_section)) return file;
+        if (file && debug_section(file->view(), section)) return file;
     return nullptr;
 }
 

@@ -3,8 +3,6 @@
 
 #include <elfutils/libdw.h>
 
-#include <elfutils/libdw.h>
-
 #include <map>
 #include <memory>
 #include <optional>
@@ -49,7 +47,7 @@ public:
 private:
     using DwarfHandle = Handle<Dwarf, dwarf_end>;
 
-    const ElfFile* file_with(std::string_view debug_section) const;
+    const ElfFile* file_with(std::string_view section) const;
     const ElfFile& readable_by_libdw(const ElfFile& file);
     DwarfHandle open_dwarf(const ElfFile& file);
     Cfi::Options cfi_options() const;

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: MIT
 #include "common/symbols/demangle.h"
 
+#include <pthread.h>
+
+#include <future>
+
 #include "common/base/handle.h"
 #include "common/base/text.h"
-#include "common/symbols/deep-stack.h"
 #include "config.h"
 
 #ifdef HAVE_LIBIBERTY_DEMANGLE_H
@@ -131,6 +134,26 @@ uint64_t stack_for_demangling(std::string_view name) {
             (name[at] == 'R' || name[at] == 'O') && (name[at + 1] == 'T' || name[at + 1] == 'S');
     return at_least + name.size() * for_character +
            references * std::ranges::count(name, 'I') * for_copied_template;
+}
+
+// Waits for `action`, and passes on what it throws. Does nothing if the system has no room for such
+// a stack. std::thread has no say in its stack.
+void run_on_deep_stack(size_t size, const std::function<void()>& action) {
+    using Task = std::packaged_task<void()>;
+    Task task(action);
+    const auto start = [](void* started) -> void* {
+        (*static_cast<Task*>(started))();
+        return nullptr;
+    };
+    pthread_attr_t attributes;
+    pthread_t thread;
+    pthread_attr_init(&attributes);
+    const bool has_started = pthread_attr_setstacksize(&attributes, size) == 0 &&
+                             pthread_create(&thread, &attributes, start, &task) == 0;
+    pthread_attr_destroy(&attributes);
+    if (!has_started) return;
+    pthread_join(thread, nullptr);
+    task.get_future().get();
 }
 
 std::string demangle_whole(const char* name) {

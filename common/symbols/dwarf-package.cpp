@@ -73,9 +73,7 @@ void DwarfPackage::read_index(Cursor index) {
             const uint32_t offset = offsets.u32(), size = sizes.u32();
             Bytes* part = indexed_part(unit, sections.u32(), version);
             if (!part) continue;
-            Cursor section(*part, index.order());
-            section.skip(offset);
-            *part = section.take(size);
+            *part = Cursor(*part, index.order(), offset).take(size);
         }
         by_unit_id_->emplace(id, unit);
     }

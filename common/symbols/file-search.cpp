@@ -58,9 +58,7 @@ bool belongs_to(const ElfFile& debug, const ElfFile& code) {
     if (!code->build_id().empty()) return true;
     GElf_Word checksum = 0;
     if (!dwelf_elf_gnu_debuglink(code->handle(), &checksum)) return false;
-    size_t size = 0;
-    const char* image = elf_rawfile(debug->handle(), &size);
-    return crc32_z(0, reinterpret_cast<const Bytef*>(image), size) == checksum;
+    return crc32_z(0, debug->image().data(), debug->image().size()) == checksum;
 }
 
 } // namespace
@@ -83,10 +81,10 @@ bool has_symtab(const ElfView& elf) {
     return elf.section_of_type(SHT_SYMTAB) != nullptr;
 }
 
-bool has_debug_section(const ElfView& elf, std::string_view name) {
+const Section* debug_section(const ElfView& elf, std::string_view name) {
     const Section* section = elf.section(fmt::format(".{}", name));
     if (!section) section = elf.section(fmt::format(".z{}", name));
-    return section && section->header.sh_type != SHT_NOBITS;
+    return section && section->header.sh_type != SHT_NOBITS ? section : nullptr;
 }
 
 std::string mismatch(const ElfFile& file, const WantedFile& wanted) {
@@ -362,13 +360,13 @@ FileSearch::Paths FileSearch::debug_candidates(const ElfFile& code, const std::s
 
 std::optional<ElfFile> FileSearch::find_debug_file(const ElfFile& code, const std::string& name) {
     if (has_symtab(code.view()) &&
-        (has_debug_section(code.view(), "debug_info") || is_jitted_file(name)))
+        (debug_section(code.view(), "debug_info") || is_jitted_file(name)))
         return std::nullopt;
     std::optional<ElfFile> best;
     // True once nothing better can come.
     const auto consider = [&](std::optional<ElfFile> file) {
         if (!file) return false;
-        const bool has_dwarf = has_debug_section(file->view(), "debug_info");
+        const bool has_dwarf = debug_section(file->view(), "debug_info");
         if (!has_dwarf && (best || !has_symtab(file->view()))) return false;
         if (!belongs_to(*file, code)) {
             trace(fmt::format("{} does not belong to {}", file->path(), code.path()));

@@ -12,7 +12,6 @@
 
 #include "common/elf/compressed-sections.h"
 #include "common/elf/elf-file.h"
-#include "common/machine/arch.h"
 #include "common/symbols/debuginfod.h"
 #include "common/symbols/file-stamp.h"
 #include "common/symbols/search-places.h"
@@ -23,8 +22,6 @@ struct SearchOptions {
     SearchPlaces places;
     std::string kallsyms{}, vmlinux{}; // empty if not given
     std::function<void(const std::string&)> warn = nullptr;
-    // common/ can't include arch/. Null for a machine that we don't know.
-    const Arch* (*arch_for)(uint16_t machine) = nullptr;
     bool demangle = true;                                    // it bears on the choice among aliases
     std::function<void(const std::string&)> trace = nullptr; // for -v
     std::function<bool(uint64_t size)> reserve_memory = nullptr; // false past --max-memory
@@ -53,7 +50,8 @@ std::string cache_entry(const std::string& cache, std::string_view build_id,
                         std::string_view entry);
 
 bool has_symtab(const ElfView& elf);
-bool has_debug_section(const ElfView& elf, std::string_view name); // such as "debug_info"
+// By a name such as "debug_info". Null unless the file has its bytes.
+const Section* debug_section(const ElfView& elf, std::string_view name);
 
 // Why a file is not the wanted one; empty if it is.
 std::string mismatch(const ElfFile& file, const WantedFile& wanted);

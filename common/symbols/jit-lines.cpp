@@ -55,9 +55,7 @@ private:
 
     void step_extended(Cursor operation) {
         switch (operation.u8()) {
-        case DW_LNE_set_address:
-            address_ = operation.remaining() == 8 ? operation.u64() : operation.u32();
-            break;
+        case DW_LNE_set_address: address_ = operation.word(operation.remaining()); break;
         case DW_LNE_define_file: files_.push_back(operation.terminated_text().data()); break;
         case DW_LNE_end_sequence:
             rows_.push_back({.address = address_});

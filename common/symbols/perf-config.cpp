@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/symbols/perf-config.h"
 
+#include <absl/strings/ascii.h>
 #include <sys/stat.h>
 
 #include <cstdlib>
@@ -10,12 +11,6 @@
 
 namespace perfplug {
 namespace {
-
-std::string lower_case(std::string_view text) {
-    std::string lower(text);
-    for (char& c : lower) c = c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
-    return lower;
-}
 
 std::string_view take_until(std::string_view& rest, std::string_view ends) {
     const std::string_view taken = rest.substr(0, rest.find_first_of(ends));
@@ -50,7 +45,7 @@ std::string take_value(std::string_view& rest) {
 
 bool is_switched_on(const char* variable) {
     const char* given = std::getenv(variable);
-    const std::string value = lower_case(given ? given : "");
+    const std::string value = absl::AsciiStrToLower(given ? given : "");
     return !value.empty() && value != "0" && value != "false" && value != "no" && value != "off";
 }
 
@@ -89,11 +84,12 @@ std::optional<std::string> find_perf_setting(std::string_view text, std::string_
         const char sign = text[0];
         text.remove_prefix(1);
         if (sign == '[') {
-            section = lower_case(take_until(text, "]\n"));
+            section = take_until(text, "]\n");
             if (!text.empty()) text.remove_prefix(1);
         } else if (sign == '=') {
             std::string value = take_value(text);
-            if (section.size() < name.size() && section + '.' + lower_case(key) == name)
+            if (section.size() < name.size() &&
+                absl::AsciiStrToLower(fmt::format("{}.{}", section, key)) == name)
                 found = std::move(value);
         } else if (sign != '\n') {
             take_until(text, "\n");

@@ -3,7 +3,6 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
-#include "common/symbols/jit-map.h"
 #include "common/symbols/running-process.h"
 #include "common/symbols/symbol-lines.h"
 
@@ -32,6 +31,21 @@ std::string find_perf_map(int32_t pid, const SearchPlaces& places) {
     const auto found = std::ranges::find_if(paths, is_regular_file);
     if (found == paths.end()) return "";
     return is_same_file(*found, name) ? name : *found;
+}
+
+JitMap parse_jit_map(std::string text) {
+    NameStore names;
+    std::vector<Symbol> symbols;
+    size_t bad_lines = 0;
+    for (SymbolLines lines(names.keep(std::move(text))); lines.next();) {
+        const auto start = lines.hex_number(), size = lines.hex_number();
+        if (start && size && !lines.rest().empty())
+            symbols.push_back(
+                {*start, *start + std::max<uint64_t>(*size, 1), lines.terminate(lines.rest())});
+        else
+            ++bad_lines;
+    }
+    return {SymbolTable(std::move(symbols), std::move(names)), bad_lines};
 }
 
 void PerfMaps::report_absence(std::string_view problem) {

@@ -18,6 +18,14 @@ std::optional<int32_t> pid_of_perf_map(std::string_view name);
 // --search-path. Empty if it is nowhere.
 std::string find_perf_map(int32_t pid, const SearchPlaces& places);
 
+// A JIT compiler lists its code there: "START SIZE name", the numbers in hex.
+struct JitMap {
+    SymbolTable symbols;
+    size_t bad_lines = 0;
+};
+
+JitMap parse_jit_map(std::string text);
+
 class PerfMaps {
 public:
     // Texts by perf_map_name().

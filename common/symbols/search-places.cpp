@@ -3,6 +3,7 @@
 
 #include <strings.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -11,11 +12,6 @@
 
 namespace perfplug {
 namespace {
-
-bool exists(const std::string& path) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0;
-}
 
 void require_folder(std::string_view option, const std::string& path) {
     struct stat status {};
@@ -27,13 +23,14 @@ void require_folder(std::string_view option, const std::string& path) {
 // DIR[,LAYOUT]. A folder's own name may hold a comma too.
 void set_symfs(SearchPlaces& places, const std::string& given) {
     places.symfs = given;
-    if (const size_t comma = given.rfind(','); comma != given.npos && !exists(given)) {
+    if (const size_t comma = given.rfind(',');
+        comma != given.npos && access(given.c_str(), F_OK) != 0) {
         const char* layout = &given[comma + 1];
         const std::string folder = given.substr(0, comma);
         places.is_symfs_flat = strcasecmp(layout, "flat") == 0;
         if (places.is_symfs_flat || strcasecmp(layout, "hierarchy") == 0)
             places.symfs = folder;
-        else if (exists(folder))
+        else if (access(folder.c_str(), F_OK) == 0)
             fail_usage("--symfs {}: the layout is flat or hierarchy, not '{}'", given, layout);
     }
     require_folder("symfs", places.symfs);

@@ -4,6 +4,7 @@
 #include <dwarf.h>
 
 #include "common/elf/encoded-values.h"
+#include "common/symbols/file-search.h"
 
 namespace perfplug {
 namespace {
@@ -12,8 +13,7 @@ namespace {
 // unpacked the section by now.
 Bytes skeleton_part(const ElfView& elf, std::string_view name, Dwarf_Die& skeleton,
                     std::initializer_list<unsigned> base_attributes) {
-    const Section* section = elf.section(fmt::format(".{}", name));
-    if (!section) section = elf.section(fmt::format(".z{}", name));
+    const Section* section = debug_section(elf, name);
     const Bytes whole = section ? elf.contents(*section) : Bytes();
     Dwarf_Word base = 0;
     Dwarf_Attribute attribute;
@@ -111,44 +111,30 @@ void SplitUnit::read_skeleton(Dwarf_Die skeleton) {
     if (dwarf_attr(&skeleton, DW_AT_low_pc, &low)) dwarf_formaddr(&low, &base_address_);
 }
 
-Cursor SplitUnit::cursor_at(Bytes section, uint64_t offset) const {
-    Cursor cursor(section, order_);
-    cursor.skip(offset);
-    return cursor;
-}
-
-uint64_t SplitUnit::read_address(Cursor& cursor) const {
-    return address_size_ == sizeof(uint64_t) ? cursor.u64() : cursor.u32();
-}
-
-uint64_t SplitUnit::read_offset(Cursor& cursor) const {
-    return offset_size_ == sizeof(uint64_t) ? cursor.u64() : cursor.u32();
-}
-
 uint64_t SplitUnit::indexed_address(uint64_t index) const {
     Cursor table(addresses_, order_);
     table.take_array(index, address_size_);
-    return read_address(table);
+    return table.word(address_size_);
 }
 
 uint64_t SplitUnit::list_offset(Dwarf_Attribute& ranges) const {
     if (ranges.form != DW_FORM_rnglistx) {
         // libdw would check the offset against a section that it doesn't have.
-        Cursor value = cursor_at(sections_.info, ranges.valp - sections_.info.data());
-        return read_offset(value);
+        Cursor value(sections_.info, order_, ranges.valp - sections_.info.data());
+        return value.word(offset_size_);
     }
     // A table of offsets follows the header: a length, a version, two sizes and a count.
     const uint64_t table_start = (offset_size_ == sizeof(uint64_t) ? 12 : 4) + 8;
-    Cursor table = cursor_at(sections_.range_lists, table_start);
+    Cursor table(sections_.range_lists, order_, table_start);
     table.take_array(number_in(ranges), offset_size_);
-    return table_start + read_offset(table);
+    return table_start + table.word(offset_size_);
 }
 
 // DWARF 4, 2.17.3.
 void SplitUnit::read_gnu_list(Cursor list, std::vector<AddressRange>& ranges) const {
     const uint64_t sets_base = address_size_ == sizeof(uint64_t) ? UINT64_MAX : UINT32_MAX;
     for (uint64_t base = base_address_;;) {
-        const uint64_t start = read_address(list), end = read_address(list);
+        const uint64_t start = list.word(address_size_), end = list.word(address_size_);
         if (start == 0 && end == 0) return;
         if (start == sets_base)
             base = end;
@@ -187,9 +173,9 @@ std::vector<AddressRange> SplitUnit::ranges_of(Dwarf_Die& die) const {
             ranges.push_back(
                 {start, is_address_index(high.form) ? indexed_address(limit) : start + limit});
         } else if (dwarf_attr(&die, DW_AT_ranges, &list) && version_ < 5) {
-            read_gnu_list(cursor_at(gnu_range_lists_, list_offset(list)), ranges);
+            read_gnu_list(Cursor(gnu_range_lists_, order_, list_offset(list)), ranges);
         } else if (dwarf_attr(&die, DW_AT_ranges, &list)) {
-            read_list(cursor_at(sections_.range_lists, list_offset(list)), ranges);
+            read_list(Cursor(sections_.range_lists, order_, list_offset(list)), ranges);
         }
     } catch (const Error&) { // what was read so far stands
     }

@@ -31,9 +31,6 @@ private:
     bool find_root(uint64_t unit_id);
     void read_skeleton(Dwarf_Die skeleton);
 
-    Cursor cursor_at(Bytes section, uint64_t offset) const;
-    uint64_t read_address(Cursor& cursor) const;
-    uint64_t read_offset(Cursor& cursor) const;
     uint64_t indexed_address(uint64_t index) const;
     uint64_t list_offset(Dwarf_Attribute& ranges) const;
     void read_gnu_list(Cursor list, std::vector<AddressRange>& ranges) const;

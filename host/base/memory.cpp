@@ -16,13 +16,6 @@ std::align_val_t alignment_for(size_t size, size_t alignment) {
     return std::align_val_t(size < huge_page_size ? alignment : huge_page_size);
 }
 
-// A page fault for every 4 KiB of a table would cost more than filling it.
-void* new_block(size_t size, size_t alignment) {
-    void* block = operator new(size, alignment_for(size, alignment));
-    if (size >= huge_page_size) madvise(block, size, MADV_HUGEPAGE);
-    return block;
-}
-
 } // namespace
 
 bool Memory::reserve(uint64_t size) {
@@ -40,17 +33,16 @@ std::span<char> Memory::allocate_ahead(size_t size) {
     return {block, size};
 }
 
-void Memory::charge(size_t size) {
+// A page fault for every 4 KiB of a table would cost more than filling it.
+void* Memory::do_allocate(size_t size, size_t alignment) {
     if (!reserve(size))
         fail(
             "the recording's stacks, maps and binaries need more than {} MiB; raise --max-memory, "
             "or read a part of it with --time or --comms",
             limit_ >> 20);
-}
-
-void* Memory::do_allocate(size_t size, size_t alignment) {
-    charge(size);
-    return new_block(size, alignment);
+    void* block = operator new(size, alignment_for(size, alignment));
+    if (size >= huge_page_size) madvise(block, size, MADV_HUGEPAGE);
+    return block;
 }
 
 void Memory::do_deallocate(void* block, size_t size, size_t alignment) {

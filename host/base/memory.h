@@ -30,7 +30,6 @@ public:
     std::span<char> allocate_ahead(size_t size);
 
 private:
-    void charge(size_t size);
     void* do_allocate(size_t size, size_t alignment) override;
     void do_deallocate(void* block, size_t size, size_t alignment) override;
     bool do_is_equal(const memory_resource& other) const noexcept override {

@@ -20,10 +20,6 @@ const Mapping* mapping_at(const SharedMap<Mapping>& by_end, uint64_t address) {
 
 } // namespace
 
-void AddressSpace::start_process(int32_t pid) {
-    lineage_ = {pid};
-}
-
 void AddressSpace::inherit(const AddressSpace& parent, SpaceIds& ids) {
     constexpr size_t most_generations = 16;
     std::vector<int32_t> lineage = {lineage_.front()};

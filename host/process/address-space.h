@@ -59,7 +59,7 @@ public:
     // Its process, and then those from which it inherited JIT code. Empty for the kernel.
     const std::vector<int32_t>& lineage() const { return lineage_; }
 
-    void start_process(int32_t pid);
+    void start_process(int32_t pid) { lineage_ = {pid}; }
     // A copy that stays as this is now.
     std::shared_ptr<const AddressSpace> snapshot() const;
     // After start_process(), for a child of fork().

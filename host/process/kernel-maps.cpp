@@ -9,10 +9,10 @@ void KernelMaps::on_map(const MapRecord& record) {
     // The kernel's record is named like "[kernel.kallsyms]_text"; its offset is that symbol's
     // address.
     if (record.path.starts_with(kernel_name)) {
-        build_id_ = record.build_id;
-        anchor_name_ = record.path.substr(kernel_name.size());
-        anchor_address_ = record.offset;
-        map_end_ = mapping.end;
+        mapped_.build_id = record.build_id;
+        mapped_.anchor_name = record.path.substr(kernel_name.size());
+        mapped_.anchor_address = record.offset;
+        mapped_.map_end = mapping.end;
         if (mapping.end <= mapping.start) mapping.end = UINT64_MAX;
         mapping.module = &modules_.file(PERFPLUG_MODULE_KERNEL, kernel_name, record.build_id);
     } else if (record.path.starts_with('/') || record.path.starts_with('[')) {
@@ -43,15 +43,12 @@ void KernelMaps::on_symbol(const KernelSymbolRecord& record, uint64_t time) {
 
 KernelIdentity KernelMaps::identity(const Header& header) const {
     const auto listed = header.build_ids.find(kernel_name);
-    KernelIdentity identity;
-    identity.build_id =
-        build_id_.empty() && listed != header.build_ids.end() ? listed->second : build_id_;
+    KernelIdentity identity = mapped_;
+    if (identity.build_id.empty() && listed != header.build_ids.end())
+        identity.build_id = listed->second;
     identity.release = header.kernel_release;
     identity.kcore_folder = header.kcore_folder;
     identity.machine = header.machine;
-    identity.anchor_name = anchor_name_;
-    identity.anchor_address = anchor_address_;
-    identity.map_end = map_end_;
     return identity;
 }
 

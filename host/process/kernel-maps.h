@@ -26,8 +26,7 @@ private:
     SpaceIds& space_ids_;
     AddressSpace space_;
     GuestKernel guest_;
-    std::string build_id_, anchor_name_;
-    uint64_t anchor_address_ = 0, map_end_ = 0;
+    KernelIdentity mapped_; // what its own record says
 };
 
 constexpr std::string_view kernel_name = "[kernel.kallsyms]";

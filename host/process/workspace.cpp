@@ -5,7 +5,6 @@
 
 #include <thread>
 
-#include "arch/arch-list.h"
 #include "common/base/text.h"
 
 namespace perfplug {
@@ -26,7 +25,6 @@ SearchOptions search_options(const Options& options, Messages& messages, Memory&
     search.warn = [&messages](const std::string& text) { messages.say(PERFPLUG_WARNING, text); };
     search.trace = [&messages](const std::string& text) { messages.say(PERFPLUG_DEBUG, text); };
     search.reserve_memory = [&memory](uint64_t size) { return memory.reserve(size); };
-    search.arch_for = arch_for;
     search.demangle = !options.overrides("no-demangle", "demangle");
     return search;
 }

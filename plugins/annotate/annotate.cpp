@@ -7,7 +7,7 @@
 #include "common/base/text.h"
 #include "common/disassembly/disassembly.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 #include "plugins/annotate/machine-code.h"
 #include "plugins/annotate/source-file.h"
 #include "plugins/annotate/views.h"

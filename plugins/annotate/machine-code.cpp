@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/annotate/machine-code.h"
 
-#include "arch/disassembler-list.h"
 #include "common/base/text.h"
+#include "common/disassembly/disassembly.h"
 #include "common/symbols/elf-symbols.h"
 
 namespace perfplug {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/bpf/instructions.h"
 
-#include "arch/disassembler-list.h"
+#include "common/disassembly/disassembly.h"
 
 namespace perfplug::bpf {
 namespace {

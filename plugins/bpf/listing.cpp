@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "common/base/text.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 
 namespace perfplug::bpf {
 namespace {

@@ -4,9 +4,9 @@
 
 #include <charconv>
 
-#include "arch/arch-list.h"
+#include "common/machine/arch.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/registers.h"
+#include "common/plugin/recording.h"
 #include "common/repair/code-address.h"
 #include "common/repair/frame-examiner.h"
 #include "plugins/callchain/plans.h"

@@ -3,12 +3,12 @@
 
 #include <cerrno>
 
-#include "arch/arch-list.h"
-#include "arch/check-list.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/check/check-job.h"
 #include "common/check/image.h"
 #include "common/check/static-library.h"
+#include "common/machine/arch.h"
 #include "common/symbols/decompress.h"
 #include "common/symbols/file-search.h"
 
@@ -140,18 +140,14 @@ private:
 
     void check_elf(const ElfFile& file, const std::string& name) {
         try {
-            const FrameCheck check_frames = frame_check_for(file->machine());
+            const Arch* arch = arch_for(file->machine());
             if (const std::string_view reason = obstacle(file.view()); !reason.empty())
                 return refuse(name, std::string(reason));
-            if (!check_frames)
+            if (!arch || !arch->check_frames)
                 return refuse(name, "its architecture is not x86-64, arm64 or powerpc64");
             const std::optional<ElfFile> debug = find_debug_file(file);
-            CheckJob job{*arch_for(file->machine()),
-                         file.view(),
-                         debug ? &debug->view() : nullptr,
-                         options_,
-                         {}};
-            check_frames(job);
+            CheckJob job{*arch, file.view(), debug ? &debug->view() : nullptr, options_, {}};
+            arch->check_frames(job);
             if (file.whole_file()->has_changed())
                 fail("it was cut short or written to while it was read");
             result_.files.push_back({name, std::move(job.report), {}});

@@ -3,22 +3,17 @@
 
 #include <unistd.h>
 
-#include "arch/arch-list.h"
 #include "common/base/file.h"
 #include "common/check/static-library.h"
-#include "common/symbols/decompress.h"
-#include "plugins/explain/object-linker.h"
+#include "common/symbols/file-search.h"
 
 namespace perfplug {
 namespace {
 
-std::string content_of(const std::string& path) {
-    constexpr uint64_t largest_packed_file = uint64_t{8} << 30;
-    return read_all(open_regular_file(path), path, largest_packed_file);
-}
-
 ElfFile open_member(const std::string& path, size_t bracket) {
-    const std::string library = path.substr(0, bracket), content = content_of(library);
+    constexpr uint64_t largest_library = uint64_t{8} << 30;
+    const std::string library = path.substr(0, bracket);
+    const std::string content = read_all(open_regular_file(library), library, largest_library);
     const std::string name = path.substr(bracket + 1, path.size() - bracket - 2);
     const Bytes bytes = bytes_of(content.data(), content.size());
     if (!check::is_archive(bytes)) fail("{}: not a static library", library);
@@ -26,29 +21,43 @@ ElfFile open_member(const std::string& path, size_t bracket) {
         if (member.name != name) continue;
         if (!member.is_outside)
             return ElfFile::from_memory({member.bytes.begin(), member.bytes.end()}, path);
-        return ElfFile::open(
-            name.starts_with('/') ? name : library.substr(0, library.rfind('/') + 1) + name);
+        return ElfFile::open(name.starts_with('/') ? name : folder_part(library) + name);
     }
     fail("{} has no member {}", library, name);
 }
 
-// Empty for a plain linked file.
+// Empty for a linked file that the host can open.
 std::optional<ElfFile> open_unless_plain(const std::string& path) {
     if (const size_t bracket = path.rfind('(');
         bracket != path.npos && path.ends_with(')') && access(path.c_str(), F_OK) != 0)
         return open_member(path, bracket);
     uint8_t start[8] = {};
-    if (pread(open_regular_file(path).get(), start, sizeof start, 0) > 0) {
-        if (check::is_archive(start))
-            fail("{0}: a static library; name a member, as '{0}(a.o)'", path);
-        if (is_compressed_data(text_of(start))) {
-            const std::string content = content_of(path);
-            return ElfFile::from_memory(decompress(bytes_of(content.data(), content.size()), path),
-                                        path);
-        }
-    }
-    ElfFile file = ElfFile::open(path);
+    if (pread(open_regular_file(path).get(), start, sizeof start, 0) > 0 &&
+        check::is_archive(start))
+        fail("{0}: a static library; name a member, as '{0}(a.o)'", path);
+    ElfFile file = FileSearch({}).open(path);
     return file->type() == ET_REL ? std::optional(std::move(file)) : std::nullopt;
+}
+
+// What holds functions or their CFI. Compressed CFI is left out, since it can't be relocated.
+bool is_needed(const Section& section) {
+    return section.has_bytes() && !(section.header.sh_flags & SHF_COMPRESSED) &&
+           (section.is_code() || section.name == ".eh_frame" || section.name == ".debug_frame" ||
+            section.name == ".opd");
+}
+
+// In place: its sections get addresses, and its branches and CFI are relocated.
+ElfView link_object(const ElfView& object, const Abi& abi) {
+    if (abi.relocations.empty() || object.word_size() != sizeof(uint64_t))
+        fail("it is not linked, so its CFI has no addresses; link it, as with ld -shared");
+    verify_layout(object);
+    place_sections(object);
+    ElfView elf(object.handle());
+    const std::vector<ElfSymbol> symbols = placed_symbols(elf);
+    for (const Section& table : elf.sections())
+        if (const Section* target = relocated_section(elf, table); target && is_needed(*target))
+            relocate(elf, table, symbols, abi.relocations);
+    return elf;
 }
 
 } // namespace
@@ -57,13 +66,17 @@ ExplainedFile::ExplainedFile(Host host, const std::string& path) : file_(open_un
     if (!file_) {
         code_ = index_of(&host.open_binary(path.c_str()));
     } else if (const Arch* arch = arch_for(file_->view().machine())) {
-        is_object_ = file_->view().type() == ET_REL;
+        Cfi::Options cfi;
         try {
-            if (is_object_) file_.emplace(link_object(*file_, *arch));
+            elf_ = file_->view().type() == ET_REL ? link_object(file_->view(), arch->abi)
+                                                  : file_->view();
         } catch (const Error& error) {
             fail("{}: {}", path, error.what());
         }
-        code_ = &own_code_.emplace(*arch, file_->view());
+        if (const Section* frames = elf_->section(".debug_frame");
+            frames && is_object() && !is_needed(*frames))
+            cfi.debug_frame = [] { return Bytes(); };
+        code_ = &own_code_.emplace(*arch, *elf_, cfi);
     }
     if (!code_) fail("{}: there is no repair rule for its architecture", path);
 }

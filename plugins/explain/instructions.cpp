@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/explain/instructions.h"
 
-#include "arch/disassembler-list.h"
 #include "common/base/text.h"
+#include "common/disassembly/disassembly.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/explain/lookup.h"
 

@@ -6,12 +6,11 @@
 #include <cerrno>
 #include <utility>
 
-#include "arch/arch-list.h"
 #include "common/advice/diagnosis.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/job.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 #include "plugins/flamegraph/diff-roots.h"
 #include "plugins/flamegraph/graph-builder.h"
 
@@ -149,7 +148,7 @@ private:
     Graph graph_;
     GraphBuilder builder_;
     SampleLog log_;
-    Examiner examiner_{host_, arch_for};
+    Examiner examiner_{host_};
     bool is_svg_ = false, has_default_file_ = false, is_pipe_ = false;
     HashMap<uint32_t, uint32_t> leaf_classes_; // by place
     HashMap<std::string, uint32_t> line_classes_;

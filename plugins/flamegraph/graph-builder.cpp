@@ -4,7 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "common/base/text.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 #include "common/profile/labels.h"
 
 namespace perfplug {

@@ -5,7 +5,7 @@
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/job.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 #include "plugins/folded/namer.h"
 
 namespace perfplug {

@@ -2,7 +2,6 @@
 // `perfplug health`: can this profile be trusted, and if not, what would help?
 #include <cmath>
 
-#include "arch/arch-list.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/profile/labels.h"
@@ -84,7 +83,7 @@ private:
 
     Host host_;
     std::optional<double> least_;
-    Examiner examiner_{host_, arch_for};
+    Examiner examiner_{host_};
     Diagnosis diagnosis_;
 };
 

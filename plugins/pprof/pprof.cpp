@@ -3,7 +3,7 @@
 #include <unistd.h>
 
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 #include "common/profile/labels.h"
 #include "common/profile/stack-health.h"
 #include "plugins/pprof/gzip.h"

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/capture.h"
 
-#include "arch/arch-list.h"
 #include "common/perf-data/off-cpu-event.h"
 #include "common/symbols/perf-maps.h"
 #include "plugins/record/proc-files.h"
@@ -17,7 +16,7 @@ Capture::Capture(Host host, const Request& request, const perfplug_recording& re
                  const OutputFile& output, std::optional<pid_t> workload)
     : host_(host),
       request_(request),
-      copy_(host, recording, arch_for, output.stream(),
+      copy_(host, recording, output.stream(),
             request.output == "-" ? Writer::Format::pipe : format_for(output.stream())),
       binaries_(host, request.fills_cache),
       jit_maps_(request.targets.empty() ? request.start_time : 0),

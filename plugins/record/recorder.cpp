@@ -4,8 +4,7 @@
 #include <sys/socket.h>
 
 #include "common/perf-data/attr.h"
-#include "common/plugin/live-recording.h"
-#include "common/plugin/losses.h"
+#include "common/plugin/recording.h"
 #include "plugins/record/closing-words.h"
 #include "plugins/record/remedies.h"
 

@@ -5,9 +5,8 @@
 
 #include <cerrno>
 
-#include "arch/arch-list.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/losses.h"
+#include "common/plugin/recording.h"
 #include "common/repaired-file/repaired-copy.h"
 
 namespace perfplug {
@@ -47,7 +46,7 @@ public:
                       "the kernel's symbols stay in the folder: read the repaired file with "
                       "--kallsyms {}/kcore_dir/kallsyms",
                       path);
-        copy_.emplace(host_, recording, arch_for, host_.output(), format_for(host_.output()));
+        copy_.emplace(host_, recording, host_.output(), format_for(host_.output()));
         return PERFPLUG_OK;
     }
 

@@ -6,7 +6,7 @@
 
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/sampled-events.h"
+#include "common/plugin/recording.h"
 #include "plugins/report/subject-columns.h"
 #include "plugins/report/views.h"
 

@@ -3,7 +3,7 @@
 
 #include <linux/perf_event.h>
 
-#include "arch/arch-list.h"
+#include "common/machine/arch.h"
 
 namespace perfplug {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/unwind/chain-join.h"
 
-#include "common/plugin/registers.h"
+#include "common/plugin/recording.h"
 #include "common/repair/code-address.h"
 
 namespace perfplug {
@@ -15,26 +15,19 @@ void ChainJoin::take_recorded_part(perfplug_chain& chain) {
 
 // Repeats the kernel's walk within the dump, and one record beyond. Equal return addresses would
 // not do to find a common frame, because a recursion has many.
-void ChainJoin::retrace(const Arch& arch, std::endian order, const perfplug_sample& sample,
+void ChainJoin::retrace(const Arch& arch, Machine dump, const perfplug_sample& sample,
                         uint32_t space) {
     const Registers& registers = arch.abi.registers;
     const FrameLayout& layout = arch.abi.frame_layout;
-    Machine dump;
-    dump.start(bytes_of(sample.user_stack, sample.user_stack_size),
-               sampled_register(sample, registers.sampled(registers.stack_pointer)).value_or(0),
-               order, word_size_of(sample));
-    const auto word_in = [&](Word record, int words) {
-        return record ? dump.read(*record + int64_t{words} * dump.word_size()) : Word();
-    };
 
     visits_.clear();
     Word record = sampled_register(sample, registers.sampled(registers.frame_pointer));
     bool is_in_step = true;
     for (size_t entry = layout.entries_before_records; record && entry < recorded_.size();
          ++entry) {
-        const Word next = word_in(record, layout.saved_frame_pointer);
+        const Word next = dump.read_at(record, layout.saved_frame_pointer);
         const Word return_address =
-            word_in(layout.is_back_chain ? next : record, layout.saved_return_address);
+            dump.read_at(layout.is_back_chain ? next : record, layout.saved_return_address);
         if (return_address)
             is_in_step = code_address(arch, host_, space, *return_address) ==
                          host_.frame(recorded_[entry]).address;
@@ -65,12 +58,12 @@ void ChainJoin::join(perfplug_chain& chain, uint32_t index,
     chain.count = index + 1 + count;
 }
 
-void ChainJoin::extend(const Arch& arch, std::endian order, const perfplug_sample& sample,
+void ChainJoin::extend(const Arch& arch, const Machine& dump, const perfplug_sample& sample,
                        std::span<const Word> frame_pointers, perfplug_chain& chain) {
     if (recorded_.size() < 2 || chain.count < leaf_ + 2 ||
         host_.frame(chain.frames[chain.count - 1]).origin != PERFPLUG_TRUNCATED)
         return;
-    retrace(arch, order, sample, chain.space);
+    retrace(arch, dump, sample, chain.space);
     const uint32_t last = chain.count - 2;
     for (uint32_t index = last + 1; index-- > leaf_;) {
         const auto visit = std::ranges::find(visits_, frame_pointers[index], &Visit::record);

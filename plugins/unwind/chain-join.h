@@ -16,7 +16,7 @@ public:
     void take_recorded_part(perfplug_chain& chain);
     // Continues a walk that ended in [truncated] along those frames, if they lead on.
     // `frame_pointers` has the value of that register in each frame of the chain.
-    void extend(const Arch& arch, std::endian order, const perfplug_sample& sample,
+    void extend(const Arch& arch, const Machine& dump, const perfplug_sample& sample,
                 std::span<const Word> frame_pointers, perfplug_chain& chain);
 
 private:
@@ -26,8 +26,7 @@ private:
         size_t entry = 0; // the index of its return address among the recorded frames
     };
 
-    void retrace(const Arch& arch, std::endian order, const perfplug_sample& sample,
-                 uint32_t space);
+    void retrace(const Arch& arch, Machine dump, const perfplug_sample& sample, uint32_t space);
     bool leads_to_root(std::span<const FrameId> callers, uint32_t space);
     void join(perfplug_chain& chain, uint32_t index, std::span<const FrameId> callers) const;
 

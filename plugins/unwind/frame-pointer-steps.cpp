@@ -20,9 +20,9 @@ bool must_skip_a_function(const FrameFacts& caller, const FrameFacts& callee) {
 
 // A word of the record that holds the current function's return address.
 Word Walker::in_record(int words) {
-    Word record = machine_.get(frame_pointer_);
-    if (record && arch_->abi.frame_layout.is_back_chain) record = machine_.read(*record);
-    return record ? machine_.read(*record + int64_t{words} * machine_.word_size()) : Word();
+    const Word record = machine_.get(frame_pointer_);
+    return machine_.read_at(
+        arch_->abi.frame_layout.is_back_chain ? machine_.read_at(record) : record, words);
 }
 
 Word Walker::follow_frame_pointer() {
@@ -53,8 +53,7 @@ const FrameFacts* Walker::as_return_address(Word word) {
 Word Walker::as_on_entry() {
     if (arch_->abi.registers.has_link_register)
         return machine_.get(sampled(arch_->abi.registers.return_address));
-    const Word top = machine_.get(stack_pointer_);
-    return top ? machine_.read(*top) : Word();
+    return machine_.read_at(machine_.get(stack_pointer_));
 }
 
 Word Walker::return_from_entry() {

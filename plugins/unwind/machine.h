@@ -45,6 +45,10 @@ public:
         ran_off_stack_ = ran_off_stack_ || at < largest_stack;
         return std::nullopt;
     }
+    // Some words above an address, if that is known.
+    Word read_at(Word base, int words = 0) {
+        return base ? read(*base + int64_t{words} * word_size_) : Word();
+    }
 
     // Nobody has read the copy yet, and each frame tells where the next one is.
     void prefetch_above(uint64_t address) {

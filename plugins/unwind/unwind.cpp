@@ -1,9 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Gives the samples of `perf record --call-graph dwarf` their user frames.
-#include "arch/arch-list.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/live-recording.h"
-#include "common/plugin/registers.h"
+#include "common/plugin/recording.h"
 #include "plugins/unwind/chain-join.h"
 #include "plugins/unwind/walker.h"
 
@@ -45,7 +43,7 @@ public:
         join_.take_recorded_part(chain);
         chain.method = PERFPLUG_BY_CFI;
         walker_.walk(arch, order_, sample, chain);
-        join_.extend(arch, order_, sample, walker_.frame_pointers(), chain);
+        join_.extend(arch, walker_.machine(), sample, walker_.frame_pointers(), chain);
     }
 
     static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }

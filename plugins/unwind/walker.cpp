@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/unwind/walker.h"
 
-#include "common/plugin/dump-size.h"
+#include "common/plugin/recording.h"
 
-#include "common/plugin/registers.h"
 #include "common/repair/jit-links.h"
 
 namespace perfplug {

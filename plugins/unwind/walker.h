@@ -19,7 +19,8 @@ public:
     // Appends the user frames. The sample has at least its pc and stack pointer.
     void walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
               perfplug_chain& chain);
-    // That register in each frame of the latest walk, by the frame's index in the chain.
+    const Machine& machine() const { return machine_; }
+    // The frame pointer in each frame of the latest walk, by the frame's index in the chain.
     std::span<const Word> frame_pointers() const { return frame_pointers_; }
     // The first of a walked chain's frames that was left by a frame pointer that it may not keep,
     // or PERFPLUG_NO_FRAME.

@@ -4,8 +4,8 @@
 #include <deque>
 #include <filesystem>
 
-#include "arch/arch-list.h"
 #include "common/base/text.h"
+#include "common/machine/arch.h"
 
 namespace perfplug::test {
 namespace {

@@ -3,7 +3,7 @@
 // the copy of a stack.
 #include <deque>
 
-#include "arch/arch-list.h"
+#include "common/machine/arch.h"
 #include "common/repair/subchain.h"
 #include "plugins/unwind/rule.h"
 

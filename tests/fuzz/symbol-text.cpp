@@ -3,9 +3,9 @@
 #include <cstdlib>
 
 #include "common/symbols/demangle.h"
-#include "common/symbols/jit-map.h"
 #include "common/symbols/kallsyms.h"
 #include "common/symbols/perf-config.h"
+#include "common/symbols/perf-maps.h"
 
 using namespace perfplug;
 

@@ -1,8 +1,8 @@
 // SPDX-License-Identifier: MIT
-// 32-bit ARM's code is not read, so arch_for() doesn't know it.
+// 32-bit ARM's code is only shown, so arch_for() doesn't know it.
 #pragma once
 
-#include "common/machine/abi.h"
+#include "common/machine/arch.h"
 
 namespace perfplug::arm {
 
@@ -10,5 +10,7 @@ namespace perfplug::arm {
 extern const Abi under_arm64;
 // In a 32-bit kernel's samples.
 extern const SampledNames sampled_names;
+
+Disassembly disassemble(const Text& text, std::span<const ElfSymbol> symbols);
 
 } // namespace perfplug::arm

@@ -2,7 +2,7 @@
 // A function may hold ARM code, Thumb code and constants. Only its symbols tell them apart.
 #include <map>
 
-#include "arch/arm/util/disassemble.h"
+#include "arch/arm/util/abi.h"
 #include "common/base/text.h"
 #include "common/disassembly/capstone.h"
 

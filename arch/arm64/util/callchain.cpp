@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The kernel writes the sampled address, then follows x29. perf records x30 beside the chain.
 #include "arch/arm64/util/hooks.h"
-#include "arch/arm64/util/registers.h"
 #include "common/repair/frame-records.h"
 
 namespace perfplug::arm64 {

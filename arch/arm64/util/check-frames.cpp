@@ -2,7 +2,6 @@
 // A frame record is x29 and x30 side by side on the stack, with x29 pointing at them.
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/opcodes.h"
-#include "arch/arm64/util/registers.h"
 #include "common/check/kernel-table.h"
 #include "common/check/link-register-check.h"
 

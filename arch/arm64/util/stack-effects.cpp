@@ -2,7 +2,6 @@
 // What an instruction does to the registers and to the stack.
 #include "arch/arm64/util/hooks.h"
 #include "arch/arm64/util/opcodes.h"
-#include "arch/arm64/util/registers.h"
 
 namespace perfplug::arm64 {
 namespace {

@@ -13,8 +13,6 @@ void repair_user_chain(Subchain& subchain);
 
 // scan.cpp
 void scan_references(const Text& text, const std::function<void(const Reference&)>& report);
-
-// stubs.cpp
 uint64_t global_pointer(const ElfView& elf);
 std::vector<Stub> find_stubs(const ElfView& elf);
 

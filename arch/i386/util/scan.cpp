@@ -1,4 +1,5 @@
 // SPDX-License-Identifier: MIT
+// Recognises references and stubs by their bytes, where they differ from x86-64's.
 #include "arch/i386/util/hooks.h"
 #include "arch/x86/util/hooks.h"
 
@@ -23,6 +24,27 @@ void scan_references(const Text& text, const std::function<void(const Reference&
         report({uint32_t(offset + (has_base ? text.global_pointer : 0)), text.address + at,
                 opcode == lea});
     }
+}
+
+// _GLOBAL_OFFSET_TABLE_. GNU ld starts .got with it if it binds all slots at once.
+uint64_t global_pointer(const ElfView& elf) {
+    if (const Section* slots = elf.section(".got.plt")) return slots->header.sh_addr;
+    const Section* got = elf.section(".got");
+    return got ? got->header.sh_addr : 0;
+}
+
+// [endbr32] [mov $OFFSET, %ecx] jmp *SLOT, or *SLOT(%ebx). mold has the mov; the first entry of a
+// PLT, which calls the dynamic linker, starts with a push and so is no stub.
+std::vector<Stub> find_stubs(const ElfView& elf) {
+    const uint64_t got = global_pointer(elf);
+    return find_plt_stubs(elf, 8, [&](Bytes bytes, uint64_t) -> std::optional<uint64_t> {
+        Cursor code(bytes, std::endian::little);
+        code.accept("\xf3\x0f\x1e\xfb");
+        if (code.accept("\xb9")) code.skip(sizeof(uint32_t));
+        if (code.accept("\xff\x25")) return code.u32();
+        if (code.accept("\xff\xa3")) return uint32_t(got + code.u32());
+        return std::nullopt;
+    });
 }
 
 } // namespace perfplug::ia32

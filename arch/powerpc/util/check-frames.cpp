@@ -3,7 +3,6 @@
 // with the back chain. The ABI demands both, so no compiler flag takes them away.
 #include "arch/powerpc/util/hooks.h"
 #include "arch/powerpc/util/opcodes.h"
-#include "arch/powerpc/util/registers.h"
 #include "common/check/link-register-check.h"
 
 namespace perfplug::powerpc {

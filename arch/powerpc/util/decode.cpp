@@ -4,7 +4,6 @@
 
 #include "arch/powerpc/util/hooks.h"
 #include "arch/powerpc/util/opcodes.h"
-#include "arch/powerpc/util/registers.h"
 
 namespace perfplug::powerpc {
 namespace {

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "arch/powerpc/util/disassemble.h"
+#include "arch/powerpc/util/hooks.h"
 #include "common/disassembly/capstone.h"
 
 namespace perfplug::powerpc {

@@ -10,7 +10,6 @@
 //
 // tests/arch/powerpc/skip-callchain-idx-test.cpp has a case for each row.
 #include "arch/powerpc/util/hooks.h"
-#include "arch/powerpc/util/registers.h"
 #include "common/repair/subchain.h"
 
 namespace perfplug::powerpc {

@@ -2,7 +2,6 @@
 // What a 64-bit instruction does to the registers and to the stack. Only `check` asks.
 #include "arch/powerpc/util/hooks.h"
 #include "arch/powerpc/util/opcodes.h"
-#include "arch/powerpc/util/registers.h"
 
 namespace perfplug::powerpc {
 namespace {

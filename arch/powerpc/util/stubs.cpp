@@ -6,7 +6,6 @@
 //   32-bit:   [addis r11, r30 or 0, HIGH]; lwz r11, LOW(r11 or r30); mtctr r11; bctr
 #include "arch/powerpc/util/hooks.h"
 #include "arch/powerpc/util/opcodes.h"
-#include "arch/powerpc/util/registers.h"
 
 namespace perfplug::powerpc {
 namespace {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "arch/s390/util/hooks.h"
+#include "common/disassembly/capstone.h"
 
 namespace perfplug::s390 {
 namespace {
@@ -210,25 +211,20 @@ bool follows_call(const ElfView& elf, uint64_t address) {
 // another word.
 std::vector<Stub> find_stubs(const ElfView& elf) {
     constexpr std::string_view larl_r1 = "\xc0\x10", load_r1{"\xe3\x10\x10\0\0\x04", 6};
-    constexpr size_t larl_size = 6, smallest_stub = 16, largest_stub = 32;
-    std::vector<Stub> stubs;
-    for (const Section& section : elf.sections()) {
-        if (!section.is_code() || !(section.name.starts_with(".plt") || section.name == ".iplt"))
-            continue;
-        const Bytes bytes = elf.contents(section);
-        for (size_t at = 0; at + smallest_stub <= bytes.size(); at += smallest_stub) {
-            const Bytes rest = bytes.subspan(at);
-            if (!text_of(rest).starts_with(larl_r1) ||
-                !text_of(rest).substr(larl_size).starts_with(load_r1))
-                continue;
-            const uint64_t start = section.header.sh_addr + at;
-            if (!stubs.empty() && stubs.back().start < start)
-                stubs.back().end = std::min(stubs.back().end, start);
-            stubs.push_back({start, start + std::min(largest_stub, rest.size()),
-                             start + 2 * Fields{rest}.number32()});
-        }
-    }
-    return stubs;
+    constexpr size_t larl_size = 6, smallest_stub = 16;
+    return find_plt_stubs(
+        elf, smallest_stub, [&](Bytes code, uint64_t address) -> std::optional<uint64_t> {
+            if (code.size() < smallest_stub || !text_of(code).starts_with(larl_r1) ||
+                !text_of(code).substr(larl_size).starts_with(load_r1))
+                return std::nullopt;
+            return address + 2 * Fields{code}.number32();
+        });
+}
+
+Disassembly disassemble(const Text& text, unsigned) {
+    const auto size_by_halfword = [](uint32_t first) { return size_of(first >> 8); };
+    return disassemble_as({.arch = CS_ARCH_SYSZ, .unit = 2, .size_of = size_by_halfword},
+                          {text.bytes, text.address, std::endian::big});
 }
 
 } // namespace perfplug::s390

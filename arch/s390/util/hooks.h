@@ -17,6 +17,7 @@ std::string_view describe(FrameRule rule);
 
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
+Disassembly disassemble(const Text& text, unsigned word_size);
 bool follows_call(const ElfView& elf, uint64_t address);
 std::vector<Stub> find_stubs(const ElfView& elf);
 

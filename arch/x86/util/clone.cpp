@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Which way the code after a clone() goes.
 #include "arch/x86/util/form-decoder.h"
-#include "arch/x86/util/hooks.h"
 #include "arch/x86/util/mode.h"
 
 namespace perfplug::x86 {
@@ -37,10 +36,6 @@ uint64_t after_tests_in(Mode mode, const Text& text, bool is_zero) {
         at += decoded.length;
     }
     return text.address + at;
-}
-
-uint64_t after_tests(const Text& text, bool is_zero) {
-    return after_tests_in(Mode::bits64, text, is_zero);
 }
 
 } // namespace perfplug::x86

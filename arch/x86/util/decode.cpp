@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Reduces instructions to what all architectures have in common.
 #include "arch/x86/util/form-decoder.h"
-#include "arch/x86/util/hooks.h"
 #include "arch/x86/util/mode.h"
 
 namespace perfplug::x86 {
@@ -101,10 +100,6 @@ void decode_in(Mode mode, const Text& text, std::vector<Instruction>& instructio
                 find_target(mode, decoded, text.global_pointer, since_sum <= most_after_sum, next);
             since_sum = adds_registers(mode, decoded) ? 0 : since_sum + 1;
         });
-}
-
-void decode(const Text& text, std::vector<Instruction>& instructions) {
-    decode_in(Mode::bits64, text, instructions);
 }
 
 } // namespace perfplug::x86

@@ -4,7 +4,6 @@
 #include <Zydis/Zydis.h>
 
 #include "arch/x86/util/hooks.h"
-#include "arch/x86/util/mode.h"
 
 namespace perfplug::x86 {
 namespace {
@@ -196,11 +195,17 @@ FormDecoder& FormDecoder::shared(Mode mode) {
     return mode == Mode::bits64 ? for64 : for32;
 }
 
-std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& length) {
-    ZydisInstruction decoded;
-    const bool is_valid = decoded.read(mode, code);
-    length = is_valid ? decoded.instruction.length : 1;
-    return is_valid ? decoded.text(address) : "(bad)";
+Disassembly disassemble(const Text& text, unsigned word_size) {
+    const Mode mode = word_size == sizeof(uint64_t) ? Mode::bits64 : Mode::bits32;
+    Disassembly all;
+    for (size_t at = 0; at < text.bytes.size(); at += all.back().bytes.size()) {
+        ZydisInstruction decoded;
+        const bool is_valid = decoded.read(mode, text.bytes.subspan(at));
+        all.push_back({text.address + at,
+                       text.bytes.subspan(at, is_valid ? decoded.instruction.length : 1),
+                       is_valid ? decoded.text(text.address + at) : "(bad)"});
+    }
+    return all;
 }
 
 std::string disassemble_with_name(Bytes bytes, std::string_view target) {

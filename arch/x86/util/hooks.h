@@ -3,27 +3,21 @@
 
 #include "common/machine/arch.h"
 
-namespace perfplug {
-class CheckJob;
-}
-
 namespace perfplug::x86 {
 
+extern const Abi abi;
 extern const Arch hooks;
 
 // check/check-frames.cpp
-void check_frames(CheckJob& job); // only `check` links it
+void check_frames(CheckJob& job);
 
 // callchain.cpp
 FrameRule frame_rule(const BinaryIndex& code, const FrameRow& row, uint64_t address);
 void repair_user_chain(Subchain& subchain);
 void repair_kernel_chain(Subchain& subchain);
 
-// clone.cpp
-uint64_t after_tests(const Text& text, bool is_zero);
-
-// decode.cpp
-void decode(const Text& text, std::vector<Instruction>& instructions);
+// form-decoder.cpp
+Disassembly disassemble(const Text& text, unsigned word_size);
 
 // scan.cpp
 bool follows_call(const ElfView& elf, uint64_t address);

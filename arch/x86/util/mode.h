@@ -21,7 +21,14 @@ constexpr uint8_t dwarf_number(Mode mode, uint8_t reg) {
     return mode == Mode::bits64 ? dwarf_numbers[reg] : reg;
 }
 
-// The text of the first instruction of `code`, and its length, which is never 0.
-std::string disassemble_in(Mode mode, Bytes code, uint64_t address, size_t& length);
+// The hooks of the same names, for one mode.
+template <Mode InMode>
+void decode(const Text& text, std::vector<Instruction>& instructions) {
+    decode_in(InMode, text, instructions);
+}
+template <Mode InMode>
+uint64_t after_tests(const Text& text, bool is_zero) {
+    return after_tests_in(InMode, text, is_zero);
+}
 
 } // namespace perfplug::x86

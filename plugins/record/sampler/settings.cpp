@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/settings.h"
 
-#include "arch/arch-list.h"
+#include "common/machine/arch.h"
 #include "common/perf-data/format.h"
 #include "common/symbols/running-kernel.h"
 #include "plugins/record/proc-files.h"

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // The validator's parts, each by itself. tests/plugins/check-verdicts-test.py has whole verdicts.
-#include "arch/check-list.h"
 #include "arch/x86/util/check/path-state.h"
 #include "arch/x86/util/form-decoder.h"
 #include "common/check/address-set.h"
 #include "common/check/callees.h"
+#include "common/check/check-job.h"
 #include "common/check/kernel-table.h"
 #include "common/check/outcome.h"
 #include "tests/arch/assembled.h"
@@ -38,7 +38,7 @@ std::string verdict(const Target& target, std::string_view body) {
     Opened opened(
         target,
         fmt::format("FUNCTION g; ret; END g; .type f, @function; f: {}; .size f, . - f", body));
-    frame_check_for(opened.image.elf().machine())(opened.job);
+    opened.job.arch.check_frames(opened.job);
     std::string text;
     for (const FrameFinding& finding : opened.job.report.findings)
         text += fmt::format("{}+{}", wording(finding.fault).key, finding.position.offset);

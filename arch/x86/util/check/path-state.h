@@ -2,7 +2,7 @@
 // The frame at one point of one path, with the history that objtool's findings depend on.
 #pragma once
 
-#include "arch/x86/util/abi.h"
+#include "arch/x86/util/hooks.h"
 #include "arch/x86/util/mode.h"
 #include "common/analysis/traced-frame.h"
 
