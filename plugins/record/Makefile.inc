@@ -18,13 +18,10 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/live-jit-maps.cpp plugins/record/live-jit-maps.h \
 	plugins/record/output-file.cpp plugins/record/output-file.h \
 	plugins/record/perf-process.cpp plugins/record/perf-process.h \
-	plugins/record/perf-start.cpp plugins/record/perf-start.h \
 	plugins/record/record.cpp \
-	plugins/record/recorder.cpp plugins/record/recorder.h \
 	plugins/record/remedies.cpp plugins/record/remedies.h \
 	plugins/record/request.cpp plugins/record/request.h \
 	plugins/record/runtime-flags.cpp plugins/record/runtime-flags.h \
-	plugins/record/runtime-watch.cpp plugins/record/runtime-watch.h \
 	plugins/record/sampler/collector.cpp plugins/record/sampler/collector.h \
 	plugins/record/sampler/existing-kernel.cpp \
 	plugins/record/sampler/existing-tasks.cpp \
@@ -39,12 +36,10 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/sampler/stack-tops.cpp plugins/record/sampler/stack-tops.h \
 	plugins/record/sampler/stream-header.cpp \
 	plugins/record/sampler/switch-watch.cpp plugins/record/sampler/switch-watch.h \
-	plugins/record/sampler/tasks.cpp plugins/record/sampler/tasks.h \
 	plugins/record/sleeps.cpp plugins/record/sleeps.h \
 	plugins/record/source.cpp plugins/record/source.h \
 	plugins/record/stop-signals.cpp plugins/record/stop-signals.h \
-	plugins/record/supervisor.cpp plugins/record/supervisor.h \
-	plugins/record/workload.cpp plugins/record/workload.h
+	plugins/record/supervisor.cpp plugins/record/supervisor.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
 plugins_record_record_la_LIBADD = plugins/record/libsampling.la
 if HAVE_LIBBPF

@@ -125,10 +125,15 @@ std::vector<int32_t> Capture::surviving_children() const {
 
 // An interpreter has no generated code until the flags give it some.
 std::vector<std::string_view> Capture::unnamed_runtimes() const {
-    return runtimes_.runtimes_with([&](const Runtime& runtime, int32_t pid) {
-        if (!jit_maps_.has_sampled_code_of(pid)) return !runtime.interpreter.empty();
-        return !jit_names_.contains(perf_map_name(pid));
-    });
+    std::vector<std::string_view> names;
+    for (const auto& [name, processes] : runtimes_.seen()) {
+        const auto is_unnamed = [&, runtime = processes.runtime](int32_t pid) {
+            if (!jit_maps_.has_sampled_code_of(pid)) return !runtime->interpreter.empty();
+            return !jit_names_.contains(perf_map_name(pid));
+        };
+        if (std::ranges::any_of(processes.pids, is_unnamed)) names.push_back(name);
+    }
+    return names;
 }
 
 // perf records the maps of data along with stack dumps, for its own unwinder.
@@ -152,15 +157,13 @@ void Capture::finish(uint64_t end_time, const Losses& losses) {
     try {
         for (const std::vector<uint8_t>& record : binaries_.build_id_records())
             copy_.writer().write(record);
-        if (write_failure_.empty()) write_ending(end_time);
+        if (!write_failure_.empty()) return;
+        for (const auto& sleep : sleeps_.end_all(std::max(latest_time_, end_time)))
+            write_sleep(sleep);
+        copy_.finish();
     } catch (const WriteFailed& failure) {
         write_failure_ = failure.what();
     }
-}
-
-void Capture::write_ending(uint64_t end_time) {
-    for (const auto& sleep : sleeps_.end_all(std::max(latest_time_, end_time))) write_sleep(sleep);
-    copy_.finish();
 }
 
 bool Capture::salvage() try {

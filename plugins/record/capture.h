@@ -7,7 +7,7 @@
 #include "plugins/record/live-jit-maps.h"
 #include "plugins/record/output-file.h"
 #include "plugins/record/request.h"
-#include "plugins/record/runtime-watch.h"
+#include "plugins/record/runtime-flags.h"
 #include "plugins/record/sleeps.h"
 
 namespace perfplug::record {
@@ -57,7 +57,6 @@ private:
     bool take_note_of_map(const Record& record);
     void write_sample(Bytes record, uint8_t verdict);
     void write_sleep(const Sleeps::Sleep& sleep);
-    void write_ending(uint64_t end_time);
 
     Host host_;
     const Request& request_;

@@ -12,7 +12,6 @@
 #include <csignal>
 
 #include "common/base/text.h"
-#include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {
@@ -65,11 +64,8 @@ void Pipe::make_roomy() const {
     setsockopt(writer.get(), SOL_SOCKET, SO_SNDBUF, &wanted_room, sizeof wanted_room);
 }
 
-Transcript::Transcript()
-    : file_(above_standard_streams(memfd_create("transcript", MFD_CLOEXEC), "a file in memory")) {}
-
-std::string Transcript::text() const {
-    return text_of_file(path_of_descriptor(file_.get()));
+FileDescriptor file_in_memory() {
+    return above_standard_streams(memfd_create("transcript", MFD_CLOEXEC), "a file in memory");
 }
 
 std::string find_program(const std::string& name) {
@@ -83,6 +79,14 @@ std::string find_program(const std::string& name) {
         found = std::move(path);
     }
     return found;
+}
+
+uint64_t raise_limit(int resource) {
+    rlimit limit{};
+    if (getrlimit(resource, &limit) != 0) return 0;
+    limit.rlim_cur = limit.rlim_max;
+    setrlimit(resource, &limit);
+    return limit.rlim_max;
 }
 
 std::vector<std::string> current_environment() {
@@ -141,11 +145,25 @@ void ChildProcess::send(int signal) {
     if (!has_ended()) kill(pid_, signal);
 }
 
-void redirect_streams(int output, int errors) {
-    dup2(output, STDOUT_FILENO);
-    dup2(errors, STDERR_FILENO);
-    close(STDIN_FILENO);
-    open("/dev/null", O_RDONLY); // takes the lowest descriptor
+// The gate is closed by a successful exec, and is sent a byte after one that failed.
+Workload::Workload(const std::vector<std::string>& words,
+                   const std::vector<std::string>& environment, bool yields_stdout)
+    : process_(
+          words, environment,
+          [&] {
+              close(gate_.writer.get());
+              if (yields_stdout) dup2(STDERR_FILENO, STDOUT_FILENO);
+              if (char go = 0; read(gate_.reader.get(), &go, 1) != 1) _exit(EXIT_FAILURE);
+          },
+          [&] { send(gate_.reader.get(), "!", 1, MSG_NOSIGNAL); }) {
+    gate_.reader = FileDescriptor();
+}
+
+bool Workload::release() {
+    char failed = 0;
+    if (send(gate_.writer.get(), "!", 1, MSG_NOSIGNAL) != 1) return false;
+    process_.let_go();
+    return read(gate_.writer.get(), &failed, 1) == 0;
 }
 
 } // namespace perfplug::record

@@ -38,19 +38,14 @@ struct Pipe {
     FileDescriptor reader, writer;
 };
 
-// A file in memory, for what a child prints.
-class Transcript {
-public:
-    Transcript();
-    int descriptor() const { return file_.get(); }
-    std::string text() const;
-
-private:
-    FileDescriptor file_;
-};
+// For what a child prints.
+FileDescriptor file_in_memory();
 
 // The file that a shell would run for this name, whether or not it may be run; empty if none.
 std::string find_program(const std::string& name);
+
+// Raises our own limit as far as it goes, and returns that. Children that exist keep theirs.
+uint64_t raise_limit(int resource);
 
 // Our environment, as NAME=VALUE.
 std::vector<std::string> current_environment();
@@ -90,7 +85,21 @@ private:
     bool is_let_go_ = false;
 };
 
-// For `prepare`: no input, and both outputs go to these descriptors.
-void redirect_streams(int output, int errors);
+// The user's command. It is our child and not perf's, so that its streams, its signals and its exit
+// status are untouched by perf. It waits before its exec until the events are open.
+class Workload {
+public:
+    // If the recording goes to our standard output, the command's goes to standard error.
+    Workload(const std::vector<std::string>& words, const std::vector<std::string>& environment,
+             bool yields_stdout);
+
+    ChildProcess& process() { return process_; }
+    // Lets it exec. False if that failed, which it has said itself.
+    bool release();
+
+private:
+    Pipe gate_;
+    ChildProcess process_;
+};
 
 } // namespace perfplug::record

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/live-binaries.h"
+#include "plugins/record/child-process.h"
 
 #include <sys/resource.h>
 
@@ -15,12 +16,8 @@ namespace {
 
 // The command has been forked by now, and keeps the limit that the user set.
 size_t spare_descriptors() {
-    constexpr rlim_t most_wanted = 4096;
-    rlimit files{};
-    getrlimit(RLIMIT_NOFILE, &files);
-    files.rlim_cur = files.rlim_max;
-    setrlimit(RLIMIT_NOFILE, &files);
-    return std::min(files.rlim_max / 2, most_wanted);
+    constexpr uint64_t most_wanted = 4096;
+    return std::min(raise_limit(RLIMIT_NOFILE) / 2, most_wanted);
 }
 
 bool names_file(std::string_view path) {

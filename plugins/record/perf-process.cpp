@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/perf-process.h"
+#include "plugins/record/proc-files.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -33,13 +34,13 @@ std::vector<std::string> PerfProcess::completed(std::vector<std::string> words) 
 void PerfProcess::prepare_child() const {
     setpgid(0, 0); // the terminal's Ctrl-C is for us and the command
     prctl(PR_SET_PDEATHSIG, SIGKILL);
-    redirect_streams(data_.writer.get(), errors_.descriptor());
+    dup2(data_.writer.get(), STDOUT_FILENO);
+    dup2(errors_.get(), STDERR_FILENO);
+    close(STDIN_FILENO);
+    open("/dev/null", O_RDONLY); // takes the lowest descriptor
     fcntl(commands_.reader.get(), F_SETFD, 0);
     fcntl(answers_.writer.get(), F_SETFD, 0);
-    if (rlimit locked{}; getrlimit(RLIMIT_MEMLOCK, &locked) == 0) {
-        locked.rlim_cur = locked.rlim_max;
-        setrlimit(RLIMIT_MEMLOCK, &locked);
-    }
+    raise_limit(RLIMIT_MEMLOCK);
 }
 
 bool PerfProcess::wait_for_data() {
@@ -93,7 +94,7 @@ std::string PerfProcess::describe_end() const {
 }
 
 std::string PerfProcess::messages() const {
-    const std::string text = errors_.text();
+    const std::string text = text_of_file(path_of_descriptor(errors_.get()));
     std::string joined;
     for (const std::string_view line : split(text, '\n')) {
         if (line.starts_with("Usage: perf")) break;

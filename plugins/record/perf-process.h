@@ -39,7 +39,7 @@ private:
     void prepare_child() const;
 
     Pipe data_, commands_, answers_;
-    Transcript errors_;
+    FileDescriptor errors_ = file_in_memory();
     std::vector<std::string> words_;
     ChildProcess process_;
     bool has_steady_clock_;

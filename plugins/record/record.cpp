@@ -1,10 +1,179 @@
 // SPDX-License-Identifier: MIT
 // `perfplug record`: samples a program, and unwinds and repairs its stacks as they come.
+#include <sys/socket.h>
+#include "common/perf-data/attr.h"
 #include "common/plugin/define-plugin.h"
-#include "plugins/record/recorder.h"
+#include "common/plugin/live-recording.h"
+#include "common/plugin/losses.h"
+#include "plugins/record/closing-words.h"
+#include "plugins/record/remedies.h"
+#include "plugins/record/runtime-flags.h"
+#include "plugins/record/supervisor.h"
 
 namespace perfplug::record {
 namespace {
+
+// One run of `perfplug record`, from opening the events to the last words.
+class Recorder {
+public:
+    // Starts the source and the command, and has the host read the source's stream.
+    // The command is forked first, so that it inherits no signal handling or limit of ours.
+    Recorder(Host host, Request request)
+        : host_(host), request_(std::move(request)), output_(host_, request_) {
+        if (!request_.command.empty()) prepare_command();
+        signals_.emplace(workload_.has_value());
+        try {
+            start();
+        } catch (const Error&) {
+            if (const auto signal = signals_->take())
+                host_.set_exit_status(ChildProcess::signalled + signal->number);
+            throw;
+        }
+    }
+
+    void begin(const perfplug_recording& recording) try {
+        capture_.emplace(host_, request_, recording, output_, workload_pid());
+        // Where it can, perf gives the kernel up by itself.
+        const perfplug_event& event = *events_of(recording).front();
+        if (request_.events.empty() &&
+            decode_attr(bytes_of(event.attr, event.attr_size), std::endian::native).exclude_kernel)
+            host_.say(PERFPLUG_NOTE, "{}", kernel_is_left_out);
+        show_progress();
+    } catch (const WriteFailed& failure) {
+        fail("{}: {}; make room, or give -o another place", request_.output, failure.what());
+    }
+
+    bool wants(const perfplug_sample& sample) const {
+        return !capture_->is_before_exec(sample.thread->pid);
+    }
+
+    void add(const perfplug_record& record) {
+        capture_->add(record);
+        if (!capture_->write_failure().empty()) supervisor_->stop_recording();
+        if (record.type == RECORD_FINISHED_ROUND && Clock::now() >= next_progress_) show_progress();
+    }
+
+    // Completes the file.
+    void finish(const perfplug_profile& profile) {
+        shutdown(source_->data(), SHUT_RD); // or it might wait for a reader that has left
+        ending_ = supervisor_->wait_for_ending();
+        if (!ending_.has_started) return;
+        capture_->finish(source_->end_time(), losses_of(profile));
+        source_->say_last_words(host_);
+        if (!capture_->write_failure().empty()) ending_.failure = describe_write_failure();
+        if (!ending_.command_still_runs) return;
+        if (!ending_.failure.empty()) host_.say(PERFPLUG_WARNING, "{}", ending_.failure);
+        host_.say(
+            PERFPLUG_NOTE,
+            "the recording has ended; waiting for {} to end too. A second Ctrl-C leaves it running",
+            request_.command.front());
+    }
+
+    // Waits for the command, whose exit status becomes ours. Throws if the recording broke off.
+    void report() {
+        const Supervisor::Outcome outcome = supervisor_->wait_for_command();
+        host_.set_exit_status(outcome.status);
+        if (ending_.has_started) {
+            if (!settings_.empty()) remove_what_flags_left();
+            std::vector<int32_t> survivors = capture_->surviving_children();
+            if (outcome.has_left_command)
+                survivors.insert(survivors.begin(), workload_->process().pid());
+            name_survivors(host_, survivors);
+            if (capture_->write_failure().empty()) sum_up(host_, request_, output_, *capture_);
+        } else if (ending_.failure.empty()) {
+            host_.say(PERFPLUG_NOTE, "nothing was recorded");
+        }
+        if (!ending_.failure.empty()) throw Error(ending_.failure);
+        if (!outcome.was_interrupted) return;
+        // A shell leaves its loop only if we die of the Ctrl-C that it got too.
+        output_.discard();
+        supervisor_.reset();
+        signals_.reset();
+        (void)std::raise(SIGINT);
+    }
+
+private:
+    void start() {
+        output_.claim();
+        source_ = start_source(host_, request_, workload_pid());
+        if (!settings_.empty()) tell_of_settings(host_, settings_);
+        read_from_source();
+        supervisor_.emplace(*source_, workload_ ? &*workload_ : nullptr, output_, *signals_,
+                            request_);
+        if (!workload_ && !request_.duration) host_.say(PERFPLUG_NOTE, "recording; Ctrl-C ends it");
+    }
+
+    void prepare_command() {
+        const std::string& name = request_.command.front();
+        const std::string path = find_program(name);
+        if (path.empty() || !is_regular_file(path) || access(path.c_str(), X_OK) != 0) {
+            host_.set_exit_status(path.empty() ? ChildProcess::not_found
+                                               : ChildProcess::not_runnable);
+            if (!path.empty())
+                fail("{}: is no program that you may run; check its permissions", path);
+            fail("{}: no such program{}", name,
+                 is_regular_file(name) ? fmt::format(" in $PATH; did you mean ./{}?", name) : "");
+        }
+        if (request_.sets_runtime_flags) settings_ = runtime_settings(request_.command);
+        workload_.emplace(request_.command, environment_with(settings_),
+                          output_.is_standard_output());
+    }
+
+    std::optional<pid_t> workload_pid() {
+        return workload_ ? std::optional(workload_->process().pid()) : std::nullopt;
+    }
+
+    // The header's command line tells later readers which flags the runtimes had.
+    void read_from_source() const {
+        WordList words = source_->words();
+        if (workload_) words.emplace_back("--");
+        std::vector<RuntimeSetting> settings;
+        if (request_.targets.empty()) settings = frame_flags_in_environment();
+        settings.insert(settings.end(), settings_.begin(), settings_.end());
+        if (!settings.empty()) words.emplace_back("env");
+        for (const RuntimeSetting& setting : settings) words.push_back(setting.text());
+        words.insert(words.end(), request_.command.begin(), request_.command.end());
+        for (const std::string& flag : frame_flags_of(source_->attached))
+            words.insert(words.end(), {"#", flag});
+
+        std::vector<const char*> line;
+        for (const std::string& word : words) line.push_back(word.c_str());
+        line.push_back(nullptr);
+        host_.read_pipe({sizeof(perfplug_pipe), source_->data(), live_recording_name, line.data()});
+    }
+
+    void show_progress() {
+        constexpr std::chrono::milliseconds interval(250);
+        next_progress_ = Clock::now() + interval;
+        host_.say(PERFPLUG_PROGRESS, "[{}]", describe_counts(capture_->counts()));
+    }
+
+    std::string describe_write_failure() {
+        const bool is_kept = output_.is_regular() && capture_->salvage();
+        return fmt::format("{}: {}. {}ake room, give -o another place, or lower -F",
+                           request_.output, capture_->write_failure(),
+                           is_kept ? "What fitted is kept, and can be read; m" : "M");
+    }
+
+    // A pipe has no place for JIT names, so its reader needs the maps.
+    void remove_what_flags_left() {
+        capture_->jit_maps().remove_logs();
+        if (output_.is_regular() && !user_wants_perf_maps(request_.command))
+            capture_->jit_maps().remove_maps();
+    }
+
+    Host host_;
+    Request request_;
+    OutputFile output_;
+    std::vector<RuntimeSetting> settings_;
+    std::optional<Workload> workload_;
+    std::optional<StopSignals> signals_;
+    std::unique_ptr<Source> source_;
+    std::optional<Supervisor> supervisor_;
+    std::optional<Capture> capture_;
+    Clock::time_point next_progress_;
+    Supervisor::Ending ending_;
+};
 
 class RecordCommand {
 public:

@@ -32,6 +32,14 @@ bool has_any(std::string_view text, std::span<const std::string_view> words) {
     });
 }
 
+// The runtime in this file, if it is of a version whose code the flags would name.
+const Runtime* runtime_that_flags_name(const ElfView& elf) {
+    const Runtime* runtime = runtime_in(elf);
+    if (!runtime || runtime->record_flags.empty() || !runtime->takes_record_flags(elf))
+        return nullptr;
+    return !runtime->writes_perf_map || runtime->writes_perf_map(elf) ? runtime : nullptr;
+}
+
 } // namespace
 
 std::vector<RuntimeSetting> runtime_settings(const std::vector<std::string>& command) {
@@ -106,13 +114,6 @@ std::vector<std::string> frame_flags_of(const std::set<int32_t>& pids) {
     return flags;
 }
 
-const Runtime* runtime_that_flags_name(const ElfView& elf) {
-    const Runtime* runtime = runtime_in(elf);
-    if (!runtime || runtime->record_flags.empty() || !runtime->takes_record_flags(elf))
-        return nullptr;
-    return !runtime->writes_perf_map || runtime->writes_perf_map(elf) ? runtime : nullptr;
-}
-
 void remove_idle_logs(const std::string& folder, const std::set<int32_t>& pids) {
     std::error_code ignored;
     for (const auto& file : std::filesystem::directory_iterator(folder, ignored))
@@ -121,6 +122,31 @@ void remove_idle_logs(const std::string& folder, const std::set<int32_t>& pids) 
                 pids.contains(runtime->pid_of_log(file.path().filename().native())) &&
                 runtime->is_idle_log(text_of_file(file.path())))
                 std::filesystem::remove(file.path(), ignored);
+}
+
+// A stack in generated code may have no frame of the runtime that made it.
+void RuntimeWatch::on_frame(const perfplug_frame& frame, const perfplug_sample& sample) {
+    if (!frame.module) return;
+    const int32_t pid = sample.thread->pid;
+    note(*frame.module, pid);
+    if (frame.module->kind == PERFPLUG_MODULE_JIT && with_jit_code_.insert(pid).second)
+        for (const perfplug_mapping* mapping : host_.mappings(sample.space))
+            note(*mapping->module, pid);
+}
+
+void RuntimeWatch::note(const perfplug_module& file, int32_t pid) {
+    if (file.kind != PERFPLUG_MODULE_USER) return;
+    Module& module = modules_[file.id];
+    if (!std::exchange(module.is_known, true)) {
+        const perfplug_binary* binary = host_.binary(file);
+        if (const Runtime* runtime =
+                binary ? runtime_that_flags_name(ElfView(binary->elf)) : nullptr) {
+            module.processes = &processes_[runtime->name];
+            module.processes->runtime = runtime;
+        }
+    }
+    if (module.processes && std::exchange(module.latest_pid, pid) != pid)
+        module.processes->pids.insert(pid);
 }
 
 } // namespace perfplug::record

@@ -3,9 +3,11 @@
 // change what a program does, so they are set only with --runtime-flags.
 #pragma once
 
+#include <map>
 #include <set>
 #include <string>
 #include <vector>
+#include "common/base/id-table.h"
 
 #include "common/plugin/host.h"
 #include "common/runtimes/runtime.h"
@@ -34,10 +36,36 @@ bool user_wants_perf_maps(const std::vector<std::string>& command);
 std::vector<RuntimeSetting> frame_flags_in_environment();
 std::vector<std::string> frame_flags_of(const std::set<int32_t>& pids);
 
-// The runtime in this file, if it is of a version whose code the flags would name.
-const Runtime* runtime_that_flags_name(const ElfView& elf);
-
 // The logs that the flags had these processes start in this folder, unless they hold more.
 void remove_idle_logs(const std::string& folder, const std::set<int32_t>& pids);
+
+// Notes the sampled processes of the runtimes that --runtime-flags would give names.
+class RuntimeWatch {
+public:
+    struct Processes {
+        const Runtime* runtime = nullptr;
+        std::set<int32_t> pids;
+    };
+
+    explicit RuntimeWatch(Host host) : host_(host) {}
+
+    void on_frame(const perfplug_frame& frame, const perfplug_sample& sample);
+    // By the runtime's name.
+    const std::map<std::string_view, Processes>& seen() const { return processes_; }
+
+private:
+    struct Module {
+        bool is_known = false;
+        Processes* processes = nullptr;
+        int32_t latest_pid = 0;
+    };
+
+    void note(const perfplug_module& file, int32_t pid);
+
+    Host host_;
+    std::set<int32_t> with_jit_code_;
+    IdTable<Module> modules_;
+    std::map<std::string_view, Processes> processes_;
+};
 
 } // namespace perfplug::record

@@ -4,10 +4,10 @@
 #include <atomic>
 #include <future>
 
+#include "plugins/record/child-process.h"
 #include "plugins/record/output-file.h"
 #include "plugins/record/source.h"
 #include "plugins/record/stop-signals.h"
-#include "plugins/record/workload.h"
 
 namespace perfplug::record {
 

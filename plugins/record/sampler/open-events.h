@@ -4,9 +4,9 @@
 #include <deque>
 
 #include "common/base/hash-map.h"
+#include "plugins/record/sampler/plan.h"
 #include "plugins/record/sampler/ring.h"
 #include "plugins/record/sampler/settings.h"
-#include "plugins/record/sampler/tasks.h"
 
 namespace perfplug::record {
 

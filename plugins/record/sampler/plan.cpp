@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/plan.h"
+#include <set>
+#include "plugins/record/proc-files.h"
 
 #include <absl/strings/ascii.h>
 #include <mntent.h>
@@ -93,6 +95,15 @@ CpuList cpus_named(const char* list) {
     return named;
 }
 
+std::vector<int32_t> processes_of(uid_t user) {
+    std::vector<int32_t> pids = ids_in("/proc");
+    std::erase_if(pids, [&](int32_t pid) {
+        return uid_t(status_number(pid, "Uid")) != user || pid == getpid() ||
+               status_number(pid, "PPid") == getpid();
+    });
+    return pids;
+}
+
 } // namespace
 
 SamplerPlan::SamplerPlan(const Host& host, const Request& request, std::optional<pid_t> workload)
@@ -161,6 +172,25 @@ void SamplerPlan::choose_target(const Host& host, const Request& request) {
         cpus = host.flag("cpu") ? cpus_named(host.option("cpu")) : online_cpus();
         if (host.flag("cgroup")) cgroup = folder_of_cgroup(host.option("cgroup"));
     }
+}
+
+std::vector<ExistingTask> tasks_of(const SamplerPlan& plan) {
+    if (plan.command) return {{*plan.command, *plan.command, true}};
+    std::vector<int32_t> named;
+    for (const int32_t id : plan.processes) named.push_back(status_number(id, "Tgid"));
+    const std::vector<int32_t> pids = plan.is_cpu_wide() ? ids_in("/proc")
+                                      : plan.user        ? processes_of(*plan.user)
+                                      : plan.inherits    ? with_descendants(named)
+                                                         : named;
+    std::vector<ExistingTask> tasks;
+    std::set<int32_t> listed;
+    for (const int32_t pid : pids)
+        for (const int32_t tid : ids_in(fmt::format("/proc/{}/task", pid)))
+            if (listed.insert(tid).second)
+                tasks.push_back({pid, tid, std::ranges::count(named, pid) > 0});
+    for (const int32_t tid : plan.threads)
+        if (listed.insert(tid).second) tasks.push_back({status_number(tid, "Tgid"), tid, true});
+    return tasks;
 }
 
 } // namespace perfplug::record

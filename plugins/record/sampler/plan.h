@@ -3,6 +3,8 @@
 #pragma once
 
 #include <ctime>
+#include <string>
+#include <vector>
 
 #include "plugins/record/request.h"
 #include "plugins/record/sampler/cpus.h"
@@ -43,5 +45,14 @@ private:
     void choose_amounts(const Host& host);
     void choose_target(const Host& host, const Request& request);
 };
+
+struct ExistingTask {
+    int32_t pid = 0, tid = 0;
+    bool is_named = false; // by the user, or a thread of such a process
+};
+
+// Those that exist now and that the plan is about, process by process. With whole CPUs, that is
+// all.
+std::vector<ExistingTask> tasks_of(const SamplerPlan& plan);
 
 } // namespace perfplug::record

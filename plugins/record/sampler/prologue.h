@@ -3,8 +3,8 @@
 // all that exists already has to be described here.
 #pragma once
 
+#include "plugins/record/sampler/plan.h"
 #include "plugins/record/sampler/record-maker.h"
-#include "plugins/record/sampler/tasks.h"
 
 namespace perfplug::record {
 

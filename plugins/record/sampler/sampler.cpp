@@ -17,15 +17,6 @@ namespace {
 constexpr std::chrono::milliseconds urgent_wait(10), usual_wait(40), longest_delay(15),
     longest_batch(100);
 
-// The command has been forked by now, and keeps the limits that the user set.
-void raise_limits() {
-    for (const auto resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK})
-        if (rlimit limit{}; getrlimit(resource, &limit) == 0) {
-            limit.rlim_cur = limit.rlim_max;
-            setrlimit(resource, &limit);
-        }
-}
-
 // Among hundreds of busy threads, this one must run before the buffers fill. From Linux 6.12 on,
 // anyone may ask for a short slice, and then gets the CPU soon after waking. Root gets it at once.
 void become_prompt() {
@@ -49,8 +40,13 @@ void become_prompt() {
 // Tasks are described once their events run, so that no mapping falls between the two.
 Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
     : plan_(std::move(plan)), target_words_(std::move(target_words)) {
-    raise_limits();
-    open_events();
+    // The command has been forked by now, and keeps the limits that the user set.
+    for (const int resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK}) raise_limit(resource);
+    while (!open_) try {
+            open_.emplace(plan_, settings_);
+        } catch (const Refusal& refusal) {
+            if (!settings_.concede(refusal)) throw Error(settings_.explain(refusal));
+        }
     host.say(PERFPLUG_DEBUG, "sampling as by {}", shell_words(words()));
     settings_.tell_concessions(host);
     if (const auto& tasks = open_->forbidden_tasks(); !tasks.empty())
@@ -71,14 +67,6 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
 
 Sampler::~Sampler() {
     Sampler::kill();
-}
-
-void Sampler::open_events() {
-    while (!open_) try {
-            open_.emplace(plan_, settings_);
-        } catch (const Refusal& refusal) {
-            settings_.concede(refusal);
-        }
 }
 
 void Sampler::send_prologue() {

@@ -29,7 +29,6 @@ public:
     void say_last_words(const Host& host) const override;
 
 private:
-    void open_events();
     void send_prologue();
     void drain();
     void stand_by();

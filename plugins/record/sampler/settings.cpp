@@ -211,16 +211,12 @@ bool SamplerSettings::concede_event(const Refusal& refusal) {
 }
 
 // The side band's event is tried first, and asks for all that an old kernel lacks.
-bool SamplerSettings::give_up_something(const Refusal& refusal) {
+bool SamplerSettings::concede(const Refusal& refusal) {
     if (refusal.what == Refusal::Of::buffer) return shrink_buffers(limits_, wishes_);
     if (refusal.what == Refusal::Of::event) return !refusal.tid && concede_event(refusal);
     if (refusal.error != EINVAL || newest_feature_ == Since::ever) return false;
     newest_feature_ = Since(int(newest_feature_) - 1);
     return true;
-}
-
-void SamplerSettings::concede(const Refusal& refusal) {
-    if (!give_up_something(refusal)) throw Error(explain(refusal));
 }
 
 std::string SamplerSettings::explain(const Refusal& refusal) const {

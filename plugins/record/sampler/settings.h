@@ -49,8 +49,10 @@ public:
     // The options that would ask for all this.
     WordList words() const;
 
-    // Throws an Error with the cause and the remedy if nothing is left to give up.
-    void concede(const Refusal& refusal);
+    // False if nothing is left to give up.
+    bool concede(const Refusal& refusal);
+    // The cause and the remedy.
+    std::string explain(const Refusal& refusal) const;
     void tell_concessions(const Host& host) const;
 
 private:
@@ -62,9 +64,7 @@ private:
     Sampling sampling() const;
     perf_event_attr common_attr() const;
     bool excludes_kernel(const GenericEvent& event) const;
-    bool give_up_something(const Refusal& refusal);
     bool concede_event(const Refusal& refusal);
-    std::string explain(const Refusal& refusal) const;
 
     const SamplerPlan& plan_;
     std::vector<GenericEvent> events_;
