@@ -11,12 +11,11 @@ host_libperfplug_la_SOURCES = \
 	host/base/sized-struct.h \
 	host/loader/command-line.cpp host/loader/command-line.h \
 	host/loader/deep-binding.cpp host/loader/deep-binding.h \
-	host/loader/help.cpp host/loader/help.h \
+	host/loader/help.cpp \
 	host/loader/plugin-file.cpp host/loader/plugin-file.h \
-	host/loader/plugin-inspection.cpp host/loader/plugin-inspection.h \
 	host/loader/plugin-list.cpp host/loader/plugin-list.h \
 	host/loader/plugin.cpp host/loader/plugin.h \
-	host/options/host-options.cpp host/options/host-options.h \
+	host/options/host-options.cpp \
 	host/options/option-parser.cpp host/options/option-parser.h \
 	host/options/options.cpp host/options/options.h \
 	host/options/time-ranges.cpp host/options/time-ranges.h \

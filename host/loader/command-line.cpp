@@ -2,7 +2,6 @@
 #include "host/loader/command-line.h"
 
 #include "common/base/text.h"
-#include "host/options/host-options.h"
 
 namespace perfplug {
 namespace {
@@ -17,7 +16,7 @@ std::vector<std::string> with_help_as_option(Words words) {
 // Puts "--" before the program that a command runs, whose options are then not taken for ours.
 std::vector<std::string> with_program_apart(Words words, bool deep_bind) {
     std::vector<std::string> result(words.begin(), words.end());
-    Options common(host_option_table());
+    Options common(host_options);
     const auto command = find_operand(words, std::array{&common});
     const auto path = command ? find_plugin(words[*command]) : std::nullopt;
     if (!path) return result;
@@ -34,10 +33,10 @@ std::vector<std::string> with_program_apart(Words words, bool deep_bind) {
 // Options are known only once their plugins are loaded, so the words are read three times: for
 // --plugin, for the command, and in earnest.
 CommandLine::CommandLine(Words given, bool deep_bind, Messages& messages)
-    : options_(host_option_table()), plugins_(deep_bind, messages) {
+    : options_(host_options), plugins_(deep_bind, messages) {
     const std::vector<std::string> words =
         with_program_apart(with_help_as_option(given), deep_bind);
-    Options early(host_option_table());
+    Options early(host_options);
     parse_words(words, std::array{&early}, UnknownOptions::skip);
     for (size_t i = 0; const char* specification = early.at("plugin", i); ++i)
         plugins_.load_given(specification);

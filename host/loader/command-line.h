@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <string>
 #include "host/loader/plugin-list.h"
 #include "host/options/option-parser.h"
 
@@ -29,5 +30,11 @@ private:
     std::vector<std::string> operands_, clashes_;
     bool lists_plugins_ = false;
 };
+
+// For --help: of the line's command, or of perfplug as a whole.
+std::string help_text(const CommandLine& line, Messages& messages);
+
+// For `perfplug plugins`: all that can be found by name, and those that the line gave by path.
+std::string plugin_listing(const CommandLine& line, Messages& messages);
 
 } // namespace perfplug

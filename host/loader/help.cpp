@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "host/loader/help.h"
+#include "host/loader/command-line.h"
 
 #include "common/base/text.h"
 

@@ -28,6 +28,9 @@ private:
     perfplug_plugin entry_{};
 };
 
+// Throws an Error if the name is that of a script for `perf script`.
+void refuse_perf_script(const std::string& path);
+
 inline bool is_command(const perfplug_plugin& entry) {
     return entry.command || entry.report;
 }

@@ -6,7 +6,6 @@
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "config.h"
-#include "host/loader/plugin-inspection.h"
 
 namespace perfplug {
 namespace {

@@ -1,10 +1,9 @@
 // SPDX-License-Identifier: MIT
-#include "host/options/host-options.h"
+#include "host/options/options.h"
 
 namespace perfplug {
-namespace {
 
-constexpr perfplug_option host_options[] = {
+const perfplug_option host_options[] = {
     PERFPLUG_OPTION('i', "input", "FILE", "the recording (default: perf.data, or a piped stdin)"),
     PERFPLUG_OPTION('o', "output", "FILE", "write the result here instead of to stdout"),
     PERFPLUG_OPTION(0, "symfs", "DIR[,flat]",
@@ -43,11 +42,5 @@ constexpr perfplug_option host_options[] = {
     PERFPLUG_OPTION(0, "version", nullptr, "show the version"),
     PERFPLUG_END_OF_OPTIONS,
 };
-
-} // namespace
-
-const perfplug_option* host_option_table() {
-    return host_options;
-}
 
 } // namespace perfplug

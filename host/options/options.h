@@ -41,4 +41,7 @@ private:
     std::vector<Given> given_;
 };
 
+// The options that every command has.
+extern const perfplug_option host_options[];
+
 } // namespace perfplug

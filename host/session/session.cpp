@@ -8,7 +8,7 @@
 #include "common/base/out-of-memory.h"
 #include "common/base/text.h"
 #include "config.h"
-#include "host/loader/help.h"
+#include "host/loader/command-line.h"
 
 namespace perfplug {
 namespace {

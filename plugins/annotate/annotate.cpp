@@ -8,8 +8,8 @@
 #include "common/disassembly/disassembly.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
+#include "plugins/annotate/listing.h"
 #include "plugins/annotate/machine-code.h"
-#include "plugins/annotate/source-file.h"
 #include "plugins/annotate/views.h"
 
 namespace perfplug {

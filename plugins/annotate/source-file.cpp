@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/annotate/source-file.h"
+#include "plugins/annotate/listing.h"
 
 #include "common/base/file.h"
 #include "common/base/text.h"

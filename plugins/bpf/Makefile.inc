@@ -4,9 +4,8 @@ plugin_LTLIBRARIES += plugins/bpf/bpf.la
 plugins_bpf_bpf_la_SOURCES = \
 	plugins/bpf/bpf.cpp \
 	plugins/bpf/catalog.cpp plugins/bpf/catalog.h \
-	plugins/bpf/instructions.cpp plugins/bpf/instructions.h \
 	plugins/bpf/listing.cpp plugins/bpf/listing.h \
-	plugins/bpf/json-report.cpp plugins/bpf/text-report.cpp plugins/bpf/report.h
+	plugins/bpf/json-report.cpp plugins/bpf/text-report.cpp
 plugins_bpf_bpf_la_LDFLAGS = $(plugin_ldflags)
 plugins_bpf_bpf_la_LIBADD = common/libbpf-utils.la
 endif

@@ -6,7 +6,7 @@
 #include "common/bpf-utils/loaded-programs.h"
 #include "common/perf-data/features.h"
 #include "common/plugin/define-plugin.h"
-#include "plugins/bpf/report.h"
+#include "plugins/bpf/listing.h"
 
 namespace perfplug::bpf {
 namespace {

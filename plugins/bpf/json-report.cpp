@@ -2,8 +2,7 @@
 // docs/bpf.md describes the keys.
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "plugins/bpf/instructions.h"
-#include "plugins/bpf/report.h"
+#include "plugins/bpf/listing.h"
 
 namespace perfplug::bpf {
 namespace {

@@ -72,4 +72,20 @@ std::vector<ProgramLine> hot_lines(const ListedProgram& program);
 // Each line once, by function, file and number.
 std::vector<ProgramLine> all_lines(const ListedProgram& program);
 
+struct ProgramInstruction {
+    uint64_t address;
+    Bytes bytes;
+    std::string text; // empty where nothing disassembles it
+    const SourceLine* source;
+    Count count;
+};
+
+// None if the function's code is not known.
+std::vector<ProgramInstruction> instructions_of(const ListedFunction& function,
+                                                const ProgramListing& listing);
+
+void print_text(const Host& host, const ProgramListing& listing);
+void print_annotated_text(const Host& host, const ProgramListing& listing);
+void print_json(const Host& host, const ProgramListing& listing, bool with_instructions);
+
 } // namespace perfplug::bpf

@@ -2,8 +2,7 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "plugins/bpf/instructions.h"
-#include "plugins/bpf/report.h"
+#include "plugins/bpf/listing.h"
 
 namespace perfplug::bpf {
 namespace {

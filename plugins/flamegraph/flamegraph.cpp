@@ -11,8 +11,8 @@
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/job.h"
 #include "common/plugin/recording.h"
-#include "plugins/flamegraph/diff-roots.h"
 #include "plugins/flamegraph/graph-builder.h"
+#include "plugins/flamegraph/graph.h"
 
 namespace perfplug {
 namespace {

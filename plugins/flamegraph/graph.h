@@ -123,4 +123,11 @@ std::vector<Weights> node_weights(const Graph& graph);
 std::string as_html(const Graph& graph, const Host& host);
 std::string as_svg(const Graph& graph); // of the first event, as repaired
 
+// A diff matches stacks from their roots, where two ways of recording one program disagree: an
+// unwinder reaches _start, and frame pointers end somewhere in libc.
+// The first makes roots of the functions that the recordings reach through different start-up code.
+// Both return what to tell the user, if anything.
+std::optional<std::string> drop_differing_roots(Graph& graph);
+std::optional<std::string> describe_unmatched_roots(const Graph& graph);
+
 } // namespace perfplug

@@ -2,7 +2,6 @@
 // Writes the graph into the page, as the JSON that page/profile.js describes.
 #include "common/base/json.h"
 #include "common/base/text.h"
-#include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/packed-graph.h"
 
 namespace perfplug {

@@ -1,15 +1,49 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/flamegraph/packed-graph.h"
+#include <absl/strings/escaping.h>
+#include <zlib.h>
+#include "common/base/error.h"
+#include "common/base/handle.h"
+#include "common/base/id-table.h"
 
 #include <numeric>
 #include <utility>
 
 #include "common/plugin/job.h"
-#include "plugins/flamegraph/column.h"
 #include "plugins/flamegraph/sample-log.h"
 
 namespace perfplug {
 namespace {
+
+// A long list of numbers, in few bytes. page/column.js reads it.
+class Column {
+public:
+    // As LEB128.
+    void add(uint64_t value) {
+        for (; value >= 0x80; value >>= 7) bytes_ += char(value | 0x80);
+        bytes_ += char(value);
+    }
+
+    // 0, -1, 1, -2 become 0, 1, 2, 3.
+    void add_signed(int64_t value) { add(uint64_t(value) << 1 ^ uint64_t(value >> 63)); }
+
+    // For a value that few others share a context with, as a function has few callees: its rank
+    // among those seen there, from 1, or else 0 and the value.
+    void add_in_context(uint32_t context, uint32_t value) {
+        const auto [rank, is_new] = ranks_.try_emplace({context, value});
+        if (!is_new) return add(rank->second);
+        rank->second = ++rank_counts_[context];
+        add(0);
+        add(value);
+    }
+
+    std::string packed(Repeats repeats = Repeats::anywhere) const { return pack(bytes_, repeats); }
+
+private:
+    std::string bytes_;
+    HashMap<std::pair<uint32_t, uint32_t>, uint32_t> ranks_;
+    IdTable<uint32_t> rank_counts_;
+};
 
 // A value for each item of a list, grouped by a small key in linear time.
 template <class Value>
@@ -241,6 +275,24 @@ std::string slices_json(const Graph& graph, const MergedTallies& tallies) {
 }
 
 } // namespace
+
+std::string pack(std::string_view bytes, Repeats repeats) {
+    // Above this level zlib takes several times as long on these lists, for a few percent.
+    constexpr int level = 5, memory_level = 8;
+    z_stream stream{};
+    const int status = deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS, memory_level,
+                                    repeats == Repeats::in_runs ? Z_RLE : Z_DEFAULT_STRATEGY);
+    if (status != Z_OK) fail("cannot compress the page: {}", zError(status));
+    const Handle<z_stream, deflateEnd> owner(&stream);
+    std::string deflated(deflateBound(&stream, bytes.size()), '\0');
+    stream.next_in = reinterpret_cast<Bytef*>(const_cast<char*>(bytes.data()));
+    stream.avail_in = bytes.size();
+    stream.next_out = reinterpret_cast<Bytef*>(deflated.data());
+    stream.avail_out = deflated.size();
+    deflate(&stream, Z_FINISH);
+    deflated.resize(stream.total_out);
+    return absl::Base64Escape(deflated);
+}
 
 void add_packed_members(JsonWriter& json, const Graph& graph, const Host& host) {
     const std::vector<uint32_t> places = places_in_preorder(graph);

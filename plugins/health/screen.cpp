@@ -6,7 +6,7 @@
 #include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/terminal/fit.h"
-#include "plugins/health/views.h"
+#include "plugins/health/screen.h"
 
 namespace perfplug {
 namespace {

@@ -2,9 +2,7 @@
 if HAVE_PROTOZERO
 plugin_LTLIBRARIES += plugins/pprof/pprof.la
 plugins_pprof_pprof_la_SOURCES = \
-	plugins/pprof/pprof.cpp plugins/pprof/profile-proto.h plugins/pprof/string-table.h \
-	plugins/pprof/gzip.cpp plugins/pprof/gzip.h \
-	plugins/pprof/kernel-images.cpp plugins/pprof/kernel-images.h \
+	plugins/pprof/pprof.cpp plugins/pprof/profile-proto.h \
 	plugins/pprof/locations.cpp plugins/pprof/locations.h
 plugins_pprof_pprof_la_LDFLAGS = $(plugin_ldflags)
 endif

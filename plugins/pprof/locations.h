@@ -1,16 +1,60 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <map>
 #include <string>
 #include <tuple>
+#include <vector>
+#include "common/base/hash-map.h"
+#include "common/base/text.h"
 
 #include "common/base/id-table.h"
 #include "common/plugin/host.h"
-#include "plugins/pprof/kernel-images.h"
 #include "plugins/pprof/profile-proto.h"
-#include "plugins/pprof/string-table.h"
 
 namespace perfplug {
+
+// profile.proto's table of strings. Readers insist on valid UTF-8, and print it as it is.
+class StringTable {
+public:
+    StringTable() { index(""); }
+
+    // Null is the empty string.
+    uint64_t index(const char* text) { return index(std::string_view(text ? text : "")); }
+    uint64_t index(std::string_view text) {
+        const auto [entry, is_new] = indices_.try_emplace(std::string(text), table_.size());
+        if (is_new) table_.push_back(printable(text));
+        return entry->second;
+    }
+
+    const std::vector<std::string>& table() const { return table_; }
+
+private:
+    HashMap<std::string, uint64_t> indices_;
+    std::vector<std::string> table_;
+};
+
+struct MappedRange {
+    const char* file = "";
+    uint64_t start = 0, limit = 0, offset = 0;
+};
+
+// pprof works out where a kernel was loaded from its mapping's name and start, so these must be as
+// its own converter of perf.data has them: as recorded.
+class KernelImages {
+public:
+    void take(const perfplug_record& record, std::endian order);
+    // For the kernel or one of its modules. The limit is 0 if it is unknown.
+    std::optional<MappedRange> find(const perfplug_module& module) const;
+
+private:
+    struct Recorded {
+        std::string file;
+        uint64_t size = 0, offset = 0;
+    };
+
+    std::map<uint64_t, Recorded> by_start_;
+};
 
 // The locations that samples name, with their functions and mappings. A module has one mapping for
 // all processes, at an address of our choosing.

@@ -1,12 +1,14 @@
 // SPDX-License-Identifier: MIT
 // `perfplug pprof`: the profile as gzipped profile.proto.
+#define ZLIB_CONST
 #include <unistd.h>
+#include <zlib.h>
+#include "common/base/handle.h"
 
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
 #include "common/profile/labels.h"
 #include "common/profile/stack-health.h"
-#include "plugins/pprof/gzip.h"
 #include "plugins/pprof/locations.h"
 
 namespace perfplug {
@@ -28,27 +30,40 @@ uint64_t mean_weight(const perfplug_profile& profile, const perfplug_event& even
 class Encoder {
 public:
     Encoder(const Host& host, const perfplug_profile& profile, const KernelImages& kernel_images)
-        : profile_(profile),
+        : host_(host),
+          profile_(profile),
           events_(sampled_events(profile)),
-          locations_(host, strings_, kernel_images),
-          gzip_(host) {}
+          locations_(host, strings_, kernel_images) {
+        constexpr int gzip_header = 16, memory_level = 8;
+        const int status = deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + gzip_header,
+                                        memory_level, Z_DEFAULT_STRATEGY);
+        if (status != Z_OK) fail("cannot compress the profile: {}", zError(status));
+    }
 
     void write(uint64_t duration) {
         write_header(duration);
         for (const perfplug_tally* tally : tallies_of(profile_)) {
             write_sample(*tally);
-            if (batch_.size() > batch_size) flush();
+            if (batch_.size() > batch_size) compress_batch(Z_NO_FLUSH);
         }
         locations_.write(message_);
         for (const std::string& text : strings_.table())
             message_.add_string(proto::ProfileField::string_table, text);
-        flush();
-        gzip_.finish();
+        compress_batch(Z_FINISH);
     }
 
 private:
-    void flush() {
-        gzip_.write(batch_);
+    void compress_batch(int flush) {
+        stream_.next_in = reinterpret_cast<const Bytef*>(batch_.data());
+        stream_.avail_in = batch_.size();
+        do {
+            Bytef block[1 << 16];
+            stream_.next_out = block;
+            stream_.avail_out = sizeof block;
+            deflate(&stream_, flush);
+            host_.write(text_of({block, sizeof block - stream_.avail_out}));
+            stream_.next_out = nullptr;
+        } while (stream_.avail_out == 0);
         batch_.clear();
     }
 
@@ -104,11 +119,13 @@ private:
         return labels;
     }
 
+    Host host_;
     const perfplug_profile& profile_;
     std::vector<const perfplug_event*> events_;
     StringTable strings_;
     Locations locations_;
-    Gzip gzip_;
+    z_stream stream_{};
+    Handle<z_stream, deflateEnd> stream_owner_{&stream_};
     IdTable<std::array<std::string, std::size(all_verdicts) + 1>> labels_; // encoded, by thread
     std::vector<uint64_t> numbers_;
     std::string sample_, batch_;

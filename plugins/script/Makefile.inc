@@ -2,8 +2,8 @@
 plugin_LTLIBRARIES += plugins/script/script.la
 plugins_script_script_la_SOURCES = \
 	plugins/script/script.cpp plugins/script/text-buffer.h \
-	plugins/script/attr-text.cpp plugins/script/attr-text.h \
-	plugins/script/bpf-text.cpp plugins/script/bpf-text.h \
+	plugins/script/attr-text.cpp \
+	plugins/script/bpf-text.cpp \
 	plugins/script/data-source-text.cpp \
 	plugins/script/fields.cpp plugins/script/fields.h \
 	plugins/script/frame-text.cpp plugins/script/frame-text.h \

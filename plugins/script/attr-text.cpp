@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/script/attr-text.h"
+#include "plugins/script/header-text.h"
 
 #include "common/base/text.h"
 #include "common/perf-data/attr.h"

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/script/bpf-text.h"
+#include "plugins/script/header-text.h"
 
 #include "config.h"
 

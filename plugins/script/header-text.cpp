@@ -9,8 +9,6 @@
 #include "common/base/text.h"
 #include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
-#include "plugins/script/attr-text.h"
-#include "plugins/script/bpf-text.h"
 
 namespace perfplug {
 namespace {

@@ -3,7 +3,7 @@ if HAVE_LIBTRACEEVENT
 # What needs no host, for the tests too.
 noinst_LTLIBRARIES += plugins/tracepoint/libformats.la
 plugins_tracepoint_libformats_la_SOURCES = \
-	plugins/tracepoint/condition.cpp plugins/tracepoint/condition.h \
+	plugins/tracepoint/condition.cpp \
 	plugins/tracepoint/filter.cpp plugins/tracepoint/filter.h \
 	plugins/tracepoint/formats.cpp plugins/tracepoint/formats.h \
 	plugins/tracepoint/library-plugins.cpp plugins/tracepoint/library-plugins.h \
@@ -17,10 +17,8 @@ plugin_LTLIBRARIES += plugins/tracepoint/tracepoint.la
 plugins_tracepoint_tracepoint_la_SOURCES = \
 	plugins/tracepoint/decoder.cpp plugins/tracepoint/decoder.h \
 	plugins/tracepoint/off-cpu.cpp plugins/tracepoint/off-cpu.h \
-	plugins/tracepoint/plain-switches.cpp plugins/tracepoint/plain-switches.h \
 	plugins/tracepoint/selection.cpp plugins/tracepoint/selection.h \
-	plugins/tracepoint/tracepoint.cpp \
-	plugins/tracepoint/waits.cpp plugins/tracepoint/waits.h
+	plugins/tracepoint/tracepoint.cpp
 plugins_tracepoint_tracepoint_la_LDFLAGS = $(plugin_ldflags)
 plugins_tracepoint_tracepoint_la_LIBADD = plugins/tracepoint/libformats.la
 

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/tracepoint/condition.h"
+#include "plugins/tracepoint/filter.h"
 
 #include <array>
 

@@ -3,7 +3,7 @@
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
 #include "common/plugin/define-plugin.h"
-#include "plugins/tracepoint/plain-switches.h"
+#include "plugins/tracepoint/off-cpu.h"
 #include "plugins/tracepoint/selection.h"
 
 namespace perfplug::tracepoint {

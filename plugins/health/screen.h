@@ -6,6 +6,5 @@
 namespace perfplug {
 
 std::string as_screen(const Diagnosis& diagnosis);
-std::string as_json(const Diagnosis& diagnosis);
 
 } // namespace perfplug
