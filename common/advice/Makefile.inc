@@ -9,7 +9,6 @@ common_libadvice_la_SOURCES = \
 	common/advice/remedies.cpp \
 	common/advice/runtime-shares.cpp \
 	common/advice/setup.cpp common/advice/setup.h \
-	common/advice/unnamed.cpp \
 	common/advice/wording.cpp
 
 TESTS += tests/common/advice/remedies-test.py

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/advice/diagnosis.h"
+#include "common/base/id-table.h"
 
 #include "common/plugin/linked-files.h"
 #include "common/repair/subchain.h"
@@ -42,6 +43,35 @@ private:
     Host host_;
     HashMap<std::pair<uint32_t, int>, bool> holds_; // by place and reason
 };
+
+// Which modules lacked symbols, and for how many samples.
+std::vector<Unnamed> find_unnamed(const Host& host, const perfplug_profile& profile) {
+    struct Nameless {
+        FrameId frame;
+        Cost cost{};
+    };
+    std::map<std::string, Nameless> by_module;
+    const auto cost_of = [&](FrameId id) -> Cost* {
+        if (host.symbol(id, PERFPLUG_NAMES).name) return nullptr;
+        const perfplug_module* module = host.frame(id).module;
+        return &by_module.try_emplace(module ? module->name : "", Nameless{id}).first->second.cost;
+    };
+    IdTable<std::optional<Cost*>> by_frame;
+    for (const perfplug_tally* tally : tallies_of(profile)) {
+        if (is_unsampled(*tally->stack)) continue;
+        for (const FrameId id : frames_of(*tally->stack)) {
+            std::optional<Cost*>& cost = by_frame[id];
+            if (!cost) cost = cost_of(id);
+            if (*cost) (*cost)->charge(*tally, false);
+        }
+    }
+    std::vector<Unnamed> modules;
+    modules.reserve(by_module.size());
+    for (const auto& [name, each] : by_module)
+        modules.push_back({name, each.frame, each.cost.total.samples});
+    std::ranges::stable_sort(modules, std::greater(), &Unnamed::samples);
+    return modules;
+}
 
 uint64_t weigh_short_tasks(const perfplug_profile& profile) {
     constexpr uint64_t few_samples = 2;

@@ -88,7 +88,6 @@ std::string module_label(std::string_view module);
 // The steps of Examiner::finish(). Without `finds_roots`, only trusted stacks count as rooted.
 Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,
                        const Neighbours& neighbours, bool finds_roots);
-std::vector<Unnamed> find_unnamed(const Host& host, const perfplug_profile& profile);
 std::vector<std::string> find_remedies(const Host& host, const Diagnosis& diagnosis,
                                        const Setup& setup);
 

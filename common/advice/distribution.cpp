@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/advice/distribution.h"
+#include <absl/strings/ascii.h>
 
 #include <filesystem>
 
@@ -70,7 +71,7 @@ std::string distribution_of(const ElfView& elf, const std::optional<std::string>
     if (name.empty() && root)
         name = text_after('\n' + text_or_nothing(*root + "/etc/os-release"), "\nID=", "\n");
     std::erase(name, '"');
-    for (char& letter : name) letter = char(std::tolower(uint8_t(letter)));
+    absl::AsciiStrToLower(&name);
     return name.substr(0, name.find('-')); // as in opensuse-leap
 }
 

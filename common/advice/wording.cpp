@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // Each remedy in words. What the user would type stands in backticks.
+#include <absl/strings/str_replace.h>
 #include <fmt/ranges.h>
 #include <unistd.h>
 
@@ -34,8 +35,7 @@ std::string listed(std::vector<std::string> names) {
 
 // A backtick in a name would start what the user is to type.
 void add_once(std::vector<std::string>& names, std::string name) {
-    for (size_t at = 0; (at = name.find('`', at)) != std::string::npos;)
-        name.replace(at, 1, "\\x60");
+    absl::StrReplaceAll({{"`", "\\x60"}}, &name);
     if (!name.empty() && !std::ranges::count(names, name)) names.push_back(std::move(name));
 }
 
@@ -135,32 +135,22 @@ public:
         case Remedy::give_jit_map: return give_jit_map();
 
         case Remedy::fetch_binaries:
-            return fmt::format(
-                       "Get {} from the recorded machine: unpack its `perf archive` in ~/.debug, "
-                       "or pass `--symfs DIR` with a copy of its tree.",
-                       names()) +
-                   then_judge_again();
+            return to_supply(
+                "Get {} from the recorded machine: unpack its `perf archive` in ~/.debug, "
+                "or pass `--symfs DIR` with a copy of its tree.");
         case Remedy::fill_symfs:
-            return fmt::format(
-                       "Put the recorded build of {} below the folder of `--symfs`, at the "
-                       "recorded path.",
-                       names()) +
-                   then_judge_again();
+            return to_supply(
+                "Put the recorded build of {} below the folder of `--symfs`, at the "
+                "recorded path.");
         case Remedy::find_binaries:
-            return fmt::format(
-                       "The recorded path no longer has {}. Pass `--search-path DIR` with the "
-                       "folder of a copy, or with the image of its container.",
-                       names()) +
-                   then_judge_again();
+            return to_supply(
+                "The recorded path no longer has {}. Pass `--search-path DIR` with the "
+                "folder of a copy, or with the image of its container.");
         case Remedy::restore_binaries:
-            return fmt::format(
-                       "Another build has replaced {}, or it is damaged. Record again, or pass "
-                       "`--search-path DIR` with the folder of the recorded build.",
-                       names()) +
-                   then_judge_again();
-        case Remedy::permit_binaries:
-            return fmt::format("Run perfplug as a user who may read {}.", names()) +
-                   then_judge_again();
+            return to_supply(
+                "Another build has replaced {}, or it is damaged. Record again, or pass "
+                "`--search-path DIR` with the folder of the recorded build.");
+        case Remedy::permit_binaries: return to_supply("Run perfplug as a user who may read {}.");
         case Remedy::keep_binaries:
             return fmt::format(
                 "The recorder could not read {}. Keep that in place until the recording ends, or "
@@ -236,6 +226,11 @@ private:
             setup_.is_repaired &&
             std::ranges::any_of(evidence_.diagnosis.stacks.causes, is_mended_by_it);
         return is_final ? fmt::format(" Then {}.", judging_again()) : "";
+    }
+
+    // A remedy for files that are lacking, whose names go into it.
+    std::string to_supply(fmt::format_string<std::string> sentence) const {
+        return fmt::format(sentence, names()) + then_judge_again();
     }
 
     // perf's dumps come without frame pointers, which alone lead from one stack to the next.

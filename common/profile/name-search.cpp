@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/profile/name-search.h"
+#include <absl/strings/ascii.h>
 
 #include <fmt/format.h>
 
@@ -20,9 +21,7 @@ struct Candidate {
 };
 
 std::string lower_case(std::string_view text) {
-    std::string result(text);
-    for (char& c : result) c = c >= 'A' && c <= 'Z' ? char(c - 'A' + 'a') : c;
-    return result;
+    return absl::AsciiStrToLower({text.data(), text.size()});
 }
 
 bool ends_in_name(std::string_view name, std::string_view end) {

@@ -49,10 +49,8 @@ time_t changed_at(const char* path) {
 
 std::string hottest_function(const Host& host, std::vector<const perfplug_tally*> tallies) {
     std::erase_if(tallies, [](const perfplug_tally* tally) { return is_unsampled(*tally->stack); });
-    const Grouping grouping{{Key::function}};
-    Subjects subjects(host, grouping);
-    std::vector<SubjectShare> shares = break_down(tallies, grouping, subjects);
-    sort_shares(shares, Measure::self);
+    Subjects subjects(host, {{Key::function}});
+    const std::vector<SubjectShare> shares = break_down(tallies, subjects, Measure::self);
     return shares.empty() ? "" : shares[0].subject.function;
 }
 
@@ -78,10 +76,8 @@ public:
         summary_ = summarize(host_, profile, tallies);
         if (!summary_.samples()) fail("there are no samples; check the recording and the filters");
 
-        const Grouping grouping{{Key::function}, true};
-        Subjects subjects(host_, grouping);
-        std::vector<SubjectShare> functions = break_down(tallies, grouping, subjects);
-        sort_shares(functions, Measure::self);
+        Subjects subjects(host_, {.keys = {Key::function}, .splits_inlined = true});
+        const std::vector<SubjectShare> functions = break_down(tallies, subjects, Measure::self);
         const Found function =
             find_function(functions, wanted_.empty() ? hottest_function(host_, tallies) : wanted_);
         listing_ = list_function(host_, tallies, subjects, function);

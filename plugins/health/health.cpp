@@ -21,10 +21,8 @@ constexpr perfplug_option options[] = {
 double parse_percent(std::string_view given) {
     std::string_view text = trim(given);
     if (text.ends_with('%')) text = trim(text.substr(0, text.size() - 1));
-    double value = -1;
-    const char* end = text.data() + text.size();
-    const bool is_number = std::from_chars(text.data(), end, value).ptr == end;
-    if (is_number && value >= 0 && value <= 100) return value;
+    const double value = parse_decimal(text).value_or(-1);
+    if (value >= 0 && value <= 100) return value;
     fail_usage("--min-whole takes a percentage from 0 to 100, not '{}'", given);
 }
 

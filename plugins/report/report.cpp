@@ -54,8 +54,7 @@ public:
         Grouping grouping = settings_.grouping;
         grouping.splits_inlined |= settings_.wants_trees();
         Subjects subjects(host_, grouping);
-        side.shares = break_down(tallies, grouping, subjects);
-        sort_shares(side.shares, settings_.measure);
+        side.shares = break_down(tallies, subjects, settings_.measure);
         add_tree(tallies, subjects, settings_.callers_of, Direction::callers);
         add_tree(tallies, subjects, settings_.callees_of, Direction::callees);
     }
