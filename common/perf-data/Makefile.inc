@@ -8,12 +8,11 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/deferred-chains.cpp common/perf-data/deferred-chains.h \
 	common/perf-data/event-table.cpp common/perf-data/event-table.h \
 	common/perf-data/features.cpp common/perf-data/features.h \
-	common/perf-data/file-header.cpp common/perf-data/file-header.h \
+	common/perf-data/file-header.cpp \
 	common/perf-data/format.h \
 	common/perf-data/header-builder.cpp common/perf-data/header-builder.h \
 	common/perf-data/header.h \
 	common/perf-data/input.cpp common/perf-data/input.h \
-	common/perf-data/jit-names.cpp common/perf-data/jit-names.h \
 	common/perf-data/losses.cpp common/perf-data/losses.h \
 	common/perf-data/off-cpu-event.h \
 	common/perf-data/order-queue.h \

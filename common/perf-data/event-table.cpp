@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/event-table.h"
 
-#include "common/base/hash-map.h"
-
 namespace perfplug {
 
 SampleLayout::SampleLayout(const Event& event) : event(&event) {
@@ -33,27 +31,17 @@ SampleLayout::SampleLayout(const Event& event) : event(&event) {
     if (trailing_identifier) trailing_id = trailing_identifier;
 }
 
-struct EventTable::Ids {
-    HashMap<uint64_t, const SampleLayout*> layouts;
-    HashMap<std::pair<uint64_t, int32_t>, uint64_t> counts; // by id and thread
-};
-
-EventTable::EventTable(const Header& header)
-    : header_(&header), order_(header.order), ids_(std::make_unique<Ids>()) {}
-
-EventTable::~EventTable() = default;
-
 void EventTable::update() {
     while (layouts_.size() < header_->events.size()) {
         const SampleLayout& layout = layouts_.emplace_back(header_->events[layouts_.size()]);
-        for (const uint64_t id : layout.event->ids) ids_->layouts[id] = &layout;
+        for (const uint64_t id : layout.event->ids) by_id_[id] = &layout;
         only_layout_ = layouts_.size() == 1 ? &layout : nullptr;
     }
 }
 
 const SampleLayout* EventTable::layout_with_id(uint64_t id) const {
-    const auto found = ids_->layouts.find(id);
-    return found == ids_->layouts.end() ? nullptr : found->second;
+    const auto found = by_id_.find(id);
+    return found == by_id_.end() ? nullptr : found->second;
 }
 
 // perf sees to it that all events have their id in the same place. What it makes up itself has
@@ -70,7 +58,7 @@ const SampleLayout* EventTable::choose_layout(Bytes record) const {
 
 // The threads that inherit a counter each count for themselves, under one id.
 uint64_t EventTable::advance(const SampleLayout& layout, uint64_t id, int32_t tid, uint64_t value) {
-    return value - std::exchange(ids_->counts[{id, layout.event->attr.inherit ? tid : -1}], value);
+    return value - std::exchange(counts_[{id, layout.event->attr.inherit ? tid : -1}], value);
 }
 
 } // namespace perfplug

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <memory>
-
+#include "common/base/hash-map.h"
 #include "common/perf-data/header.h"
 #include "common/perf-data/sample-parts.h"
 
@@ -22,8 +21,7 @@ struct SampleLayout {
 // Tells which event a record of the kernel belongs to, and when it happened.
 class EventTable {
 public:
-    explicit EventTable(const Header& header);
-    ~EventTable();
+    explicit EventTable(const Header& header) : header_(&header), order_(header.order) {}
 
     // Learns of the events that the header has gained.
     void update();
@@ -46,8 +44,6 @@ public:
     uint64_t advance(const SampleLayout& layout, uint64_t id, int32_t tid, uint64_t value);
 
 private:
-    struct Ids;
-
     bool is_sample(Bytes record) const {
         return record_type(record.data(), order_) == PERF_RECORD_SAMPLE;
     }
@@ -65,7 +61,8 @@ private:
     std::endian order_;
     std::deque<SampleLayout> layouts_;
     const SampleLayout* only_layout_ = nullptr;
-    std::unique_ptr<Ids> ids_;
+    HashMap<uint64_t, const SampleLayout*> by_id_;
+    HashMap<std::pair<uint64_t, int32_t>, uint64_t> counts_; // by id and thread
 };
 
 } // namespace perfplug

@@ -7,7 +7,6 @@
 #include <utility>
 
 #include "common/base/text.h"
-#include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
 namespace {
@@ -36,6 +35,8 @@ constexpr std::array<std::pair<std::string_view, uint16_t>, 18> machines = {{
     {"parisc", EM_PARISC},
     {"alpha", EM_ALPHA},
 }};
+
+constexpr const char* jit_names_version = "perfplug jit names 1";
 
 } // namespace
 
@@ -127,26 +128,25 @@ std::vector<uint8_t> encode_build_id(const BuildId& id, uint16_t mode, std::endi
     return record.take();
 }
 
-// An event's format begins "name: sched_switch\nID: 316\n".
-std::vector<TracepointName> decode_tracepoint_names(Bytes tracing_data) {
-    std::vector<TracepointName> names;
-    for (TracingData::Format format : parse_tracing_data(tracing_data).formats) {
-        const auto next_value = [&text = format.text] {
-            const std::string_view line = text.substr(0, text.find('\n'));
-            text.remove_prefix(std::min(line.size() + 1, text.size()));
-            return trim(line.substr(line.find(':') + 1));
-        };
-        const std::string_view name = next_value();
-        if (const auto id = parse_number<uint64_t>(next_value()))
-            names.push_back({*id, fmt::format("{}:{}", format.system, name)});
-    }
-    return names;
-}
-
 uint16_t machine_named(std::string_view arch) {
     for (const auto& [prefix, machine] : machines)
         if (arch.starts_with(prefix)) return machine;
     return EM_NONE;
+}
+
+std::vector<uint8_t> encode_jit_names(const JitMapTexts& maps, std::endian order) {
+    std::vector<std::string> strings = {jit_names_version};
+    for (const auto& [path, text] : maps) strings.insert(strings.end(), {path, text});
+    return encode_strings(strings, order);
+}
+
+JitMapTexts decode_jit_names(Cursor& section) {
+    const std::vector<std::string_view> strings = read_strings(section);
+    if (strings.empty() || strings[0] != jit_names_version) return {};
+    if (strings.size() % 2 == 0) throw OutOfBounds();
+    JitMapTexts maps;
+    for (size_t i = 1; i < strings.size(); i += 2) maps.emplace(strings[i], strings[i + 1]);
+    return maps;
 }
 
 } // namespace perfplug

@@ -51,13 +51,6 @@ BuildId read_build_id(Cursor& cursor);
 // `mode` is PERF_RECORD_MISC_USER or _KERNEL.
 std::vector<uint8_t> encode_build_id(const BuildId& id, uint16_t mode, std::endian order);
 
-struct TracepointName {
-    uint64_t id = 0; // an attr's config
-    std::string name;
-};
-// Throws DamagedTracingData instead.
-std::vector<TracepointName> decode_tracepoint_names(Bytes tracing_data);
-
 // ELF's EM_* for the text of FEATURE_ARCH, or 0.
 uint16_t machine_named(std::string_view arch);
 
@@ -65,5 +58,13 @@ uint16_t machine_named(std::string_view arch);
 std::vector<uint64_t> decode_words(Bytes bytes, std::endian order);
 
 constexpr size_t max_event_count = 1 << 16;
+
+// FEATURE_JIT_NAMES: a list of strings like FEATURE_CMDLINE's. The first is the version, and then
+// come pairs of a perf map's path and its text. docs/repaired-files.md is the specification.
+using JitMapTexts = decltype(Header::jit_maps);
+
+std::vector<uint8_t> encode_jit_names(const JitMapTexts& maps, std::endian order);
+// Nothing from a later version. Throws OutOfBounds.
+JitMapTexts decode_jit_names(Cursor& section);
 
 } // namespace perfplug

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-#include "common/perf-data/file-header.h"
+#include "common/perf-data/header-builder.h"
 
 #include <dirent.h>
 #include <fcntl.h>

@@ -85,7 +85,7 @@ enum Feature : uint32_t {
     FEATURE_CPU_DOMAIN_INFO, // the first that perf 6.1 to 6.12 don't know
     FEATURE_E_MACHINE,       // of some process, so FEATURE_ARCH says more of the kernel
     FEATURE_CLN_SIZE,        // of a cache line
-    FEATURE_JIT_NAMES = 250, // our own, far from perf's; see jit-names.h
+    FEATURE_JIT_NAMES = 250, // our own, far from perf's; see features.h
     FEATURE_LOSSES,          // likewise; see losses.h
 };
 

@@ -1,9 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/header-builder.h"
+#include "common/base/text.h"
 
 #include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
-#include "common/perf-data/jit-names.h"
 #include "common/perf-data/tracing-data.h"
 
 namespace perfplug {
@@ -61,13 +61,20 @@ void HeaderBuilder::interpret_feature(uint32_t number, Bytes bytes) {
     }
 }
 
-void HeaderBuilder::learn_tracepoint_names(Bytes section) {
-    try {
-        for (TracepointName& tracepoint : decode_tracepoint_names(section))
-            tracepoint_names_[tracepoint.id] = std::move(tracepoint.name);
-    } catch (const DamagedTracingData& error) {
-        problems_->add_damage(fmt::format("its tracing data is damaged: {}", error.what()));
+// An event's format begins "name: sched_switch\nID: 316\n". The id is its attr's config.
+void HeaderBuilder::learn_tracepoint_names(Bytes section) try {
+    for (TracingData::Format format : parse_tracing_data(section).formats) {
+        const auto next_value = [&text = format.text] {
+            const std::string_view line = text.substr(0, text.find('\n'));
+            text.remove_prefix(std::min(line.size() + 1, text.size()));
+            return trim(line.substr(line.find(':') + 1));
+        };
+        const std::string_view name = next_value();
+        if (const auto id = parse_number<uint64_t>(next_value()))
+            tracepoint_names_[*id] = fmt::format("{}:{}", format.system, name);
     }
+} catch (const DamagedTracingData& error) {
+    problems_->add_damage(fmt::format("its tracing data is damaged: {}", error.what()));
 }
 
 void HeaderBuilder::add_build_id(Cursor& cursor) {
@@ -97,7 +104,7 @@ void HeaderBuilder::rename(Cursor& update) {
         header_->events[index].name = update.padded_text(update.remaining());
 }
 
-void HeaderBuilder::apply_unchecked(const Record& record) {
+void HeaderBuilder::apply(const Record& record) try {
     Cursor body = record_body(record.data, header_->order);
     switch (record.type) {
     case RECORD_ATTR: {
@@ -129,14 +136,8 @@ void HeaderBuilder::apply_unchecked(const Record& record) {
     }
     default: return;
     }
-}
-
-void HeaderBuilder::apply(const Record& record) {
-    try {
-        apply_unchecked(record);
-    } catch (const OutOfBounds&) {
-        problems_->add_damage(fmt::format("skipped a malformed record of type {}", record.type));
-    }
+} catch (const OutOfBounds&) {
+    problems_->add_damage(fmt::format("skipped a malformed record of type {}", record.type));
 }
 
 void HeaderBuilder::settle_names() {

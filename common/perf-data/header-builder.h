@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "common/perf-data/input.h"
 #include "common/perf-data/problems.h"
 #include "common/perf-data/records.h"
 
@@ -33,7 +34,6 @@ private:
     void add_build_id(Cursor& cursor);
     void name_by_position(Bytes section);
     void rename(Cursor& update);
-    void apply_unchecked(const Record& record);
 
     Header* header_;
     Problems* problems_;
@@ -41,5 +41,12 @@ private:
     std::map<uint64_t, uint32_t> events_by_id_;
     size_t id_count_ = 0, feature_bytes_ = 0, build_id_bytes_ = 0, settled_count_ = 0;
 };
+
+// Opens the file, folder or pipe at header.path, and reads what stands outside its records. Gives
+// each of its files, ready at the first record. Throws an Error if it is no usable recording.
+std::vector<RecordingInput> open_recording(Header& header, HeaderBuilder& builder,
+                                           Problems& problems, const StopRequests& stop);
+// Likewise for a pipe that is open already, and whose header is all in its records.
+std::vector<RecordingInput> open_pipe(int descriptor, Header& header, const StopRequests& stop);
 
 } // namespace perfplug

@@ -29,16 +29,10 @@ FileDescriptor open_input(const std::string& path) {
 } // namespace
 
 RecordingInput::RecordingInput(const std::string& path, const StopRequests& stop)
-    : name_(path == "-" ? "standard input" : path), file_(open_input(path)), stop_(&stop) {
-    inspect();
-}
+    : RecordingInput{path == "-" ? "standard input" : path, open_input(path), stop} {}
 
 RecordingInput::RecordingInput(std::string name, FileDescriptor file, const StopRequests& stop)
     : name_(std::move(name)), file_(std::move(file)), stop_(&stop) {
-    inspect();
-}
-
-void RecordingInput::inspect() {
     struct stat status {};
     if (!file_ && errno == ENOENT)
         fail(

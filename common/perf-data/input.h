@@ -50,7 +50,6 @@ private:
     using Clock = std::chrono::steady_clock;
 
     bool is_interrupted() const { return stop_->interrupted && *stop_->interrupted; }
-    void inspect();
     bool wait_for_data();
 
     std::string name_;

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "common/perf-data/features.h"
-#include "common/perf-data/file-header.h"
+#include "common/perf-data/header-builder.h"
 #include "common/perf-data/read-ahead.h"
 
 namespace perfplug {

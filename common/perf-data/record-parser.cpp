@@ -204,10 +204,7 @@ void RecordParser::count_losses(const Record& record) {
 }
 
 const Record* RecordParser::add_other(Bytes data, Batch& batch) {
-    Record record;
-    record.type = record_type(data.data(), order_);
-    record.misc = record_misc(data.data(), order_);
-    record.data = data;
+    Record record = record_in(data, order_);
     if (const SampleLayout* layout =
             is_kernel_record(record.type) ? events_->layout_of(data) : nullptr) {
         if (const uint64_t time = events_->time_of(data); time != UINT64_MAX) record.time = time;

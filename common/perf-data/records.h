@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include "common/perf-data/format.h"
 
 #include "common/perf-data/header.h"
 
@@ -40,6 +41,11 @@ struct Record {
     // One for a sample record; with a group read (:S), one for each member that has counted.
     std::span<const Sample> samples;
 };
+
+// With only what its header tells.
+inline Record record_in(Bytes data, std::endian order) {
+    return {record_type(data.data(), order), record_misc(data.data(), order), data, 0, -1, -1, {}};
+}
 
 // These decoders throw OutOfBounds if the record is too short.
 

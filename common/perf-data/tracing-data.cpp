@@ -63,7 +63,9 @@ void read_strings(std::string_view text, TracingData& data) {
     }
 }
 
-TracingData read_section(Bytes section) {
+} // namespace
+
+TracingData parse_tracing_data(Bytes section) try {
     Cursor start(section, std::endian::native);
     if (text_of(start.take(magic.size())) != magic) fail("it has the wrong magic number");
     start.terminated_text();
@@ -81,16 +83,8 @@ TracingData read_section(Bytes section) {
     cursor.skip(cursor.u32());
     read_strings(text_of(cursor.take(cursor.u32())), data);
     return data;
-}
-
-} // namespace
-
-TracingData parse_tracing_data(Bytes section) {
-    try {
-        return read_section(section);
-    } catch (const Error& error) {
-        throw DamagedTracingData(error.what());
-    }
+} catch (const Error& error) {
+    throw DamagedTracingData(error.what());
 }
 
 } // namespace perfplug

@@ -60,8 +60,7 @@ void Catalog::observe(const perfplug_record& record) {
 }
 
 void Catalog::observe_symbol(const perfplug_record& record) {
-    Record whole;
-    whole.data = bytes_of(record.data, record.data_size);
+    const Record whole = record_in(bytes_of(record.data, record.data_size), order_);
     const KernelSymbolRecord symbol = decode_kernel_symbol(whole, order_);
     if (!symbol.is_bpf || symbol.is_removal) return;
     JitedRange& code = codes_[{record.time, symbol.address}];

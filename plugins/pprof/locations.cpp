@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/pprof/locations.h"
-#include <linux/perf_event.h>
+#include "common/perf-data/records.h"
 
 namespace perfplug {
 namespace {
@@ -24,16 +24,12 @@ uint64_t offset_of(const perfplug_frame& frame) {
 
 } // namespace
 
-// A header, pid and tid, start, size and offset; MMAP2 has 32 more bytes; then the path.
 void KernelImages::take(const perfplug_record& record, std::endian order) try {
     if (record.type != PERF_RECORD_MMAP && record.type != PERF_RECORD_MMAP2) return;
-    Cursor fields(bytes_of(record.data, record.data_size), order);
-    fields.u32();
-    if ((fields.u16() & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL) return;
-    fields.skip(sizeof(uint16_t) + 2 * sizeof(uint32_t));
-    const uint64_t start = fields.u64(), size = fields.u64(), offset = fields.u64();
-    fields.skip(record.type == PERF_RECORD_MMAP2 ? 32 : 0);
-    by_start_[start] = {std::string(fields.padded_text(fields.remaining())), size, offset};
+    const Record whole = record_in(bytes_of(record.data, record.data_size), order);
+    if ((whole.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL) return;
+    const MapRecord map = decode_map(whole, order);
+    by_start_[map.start] = {std::string(map.path), map.size, map.offset};
 } catch (const OutOfBounds&) {
     // The host counts such a record, and says so.
 }

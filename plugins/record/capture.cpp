@@ -68,10 +68,7 @@ void Capture::write_sleep(const Sleeps::Sleep& sleep) {
 
 // False if the file has no use for the record.
 bool Capture::take_note_of(const perfplug_record& view) try {
-    Record record;
-    record.type = view.type;
-    record.data = bytes_of(view.data, view.data_size);
-    record.misc = record_misc(record.data.data(), our_order);
+    const Record record = record_in(bytes_of(view.data, view.data_size), our_order);
     Cursor body = record_body(record.data, our_order);
     switch (record.type) {
     case PERF_RECORD_MMAP:

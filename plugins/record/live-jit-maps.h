@@ -5,7 +5,7 @@
 #include <set>
 
 #include "common/base/file.h"
-#include "common/perf-data/jit-names.h"
+#include "common/perf-data/features.h"
 #include "common/perf-data/records.h"
 #include "common/plugin/host.h"
 

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The header section in which `perfplug record` keeps the perf maps of JITs.
-#include "common/perf-data/jit-names.h"
+#include "common/perf-data/features.h"
 
 #include <cstdlib>
 

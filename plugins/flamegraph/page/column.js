@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// Reads what column.h writes.
+// Reads what packed-graph.cpp writes.
 "use strict";
 
 /** @param {string} packed deflated, in base64 */
