@@ -39,4 +39,12 @@ private:
     std::string text_;
 };
 
+// As JSON with the option `json`, and else on a screen.
+void show(const Host& host, const auto& view) {
+    if (host.flag("json")) return host.write(as_json(view));
+    Screen screen(host);
+    print(screen, view);
+    screen.show();
+}
+
 } // namespace perfplug

@@ -91,11 +91,7 @@ public:
     }
 
     void report() const {
-        const ListingView view{summary_, listing_, shows_code_, is_local_, context_};
-        if (host_.flag("json")) return host_.write(as_json(view));
-        Screen screen(host_);
-        print(screen, view);
-        screen.show();
+        show(host_, ListingView{summary_, listing_, shows_code_, is_local_, context_});
     }
 
 private:

@@ -1,5 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "common/base/json.h"
 #include "common/base/text.h"
 
 #include "common/profile/labels.h"

@@ -62,9 +62,9 @@ public:
     int report() const {
         if (settings_.old_path) return report_changes(sides_.at(1), sides_.at(0));
         if (settings_.wants_trees())
-            show(TreeView{settings_, sides_.at(0).summary, trees_});
+            show(host_, TreeView{settings_, sides_.at(0).summary, trees_});
         else
-            show(TableView{settings_, sides_.at(0)});
+            show(host_, TableView{settings_, sides_.at(0)});
         return PERFPLUG_OK;
     }
 
@@ -96,17 +96,10 @@ private:
                                        direction, settings_));
     }
 
-    void show(const auto& view) const {
-        if (host_.flag("json")) return host_.write(as_json(view));
-        Screen screen(host_);
-        print(screen, view);
-        screen.show();
-    }
-
     int report_changes(const Side& before, const Side& after) const {
         constexpr double tolerable_gap = 0.1;
         const std::vector<Change> changes = compare(before, after, settings_);
-        show(DiffView{settings_, before, after, changes});
+        show(host_, DiffView{settings_, before, after, changes});
         if (std::abs(trusted_share(before.summary) - trusted_share(after.summary)) > tolerable_gap)
             host_.say(PERFPLUG_WARNING,
                       "one recording has more broken stacks than the other, so only self shares "

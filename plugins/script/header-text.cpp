@@ -130,7 +130,9 @@ private:
         case FEATURE_GROUP_DESC: return add_groups(cursor);
         case FEATURE_SAMPLE_TIME: return add_sample_times(cursor);
         case FEATURE_CLOCKID: return line("clockid frequency: {} MHz", cursor.u64() * microsecond);
-        case FEATURE_BPF_PROG_INFO: return add_bpf_programs(cursor);
+        case FEATURE_BPF_PROG_INFO:
+            text_ += bpf_programs_text(cursor.rest(), host_.feature(FEATURE_BPF_BTF), order_);
+            return;
         case FEATURE_BPF_BTF: return add_btf_ids(cursor);
         case FEATURE_COMPRESSED: return add_compression(cursor);
         case FEATURE_CPU_PMU_CAPS:
@@ -216,10 +218,6 @@ private:
         line("time of first sample : {}", seconds_text(first));
         line("time of last sample : {}", seconds_text(last));
         line("sample duration : {:10.3f} ms", double(last - first) / millisecond);
-    }
-
-    void add_bpf_programs(const Cursor& cursor) {
-        text_ += bpf_programs_text(cursor.rest(), host_.feature(FEATURE_BPF_BTF), order_);
     }
 
     void add_btf_ids(Cursor& cursor) {
