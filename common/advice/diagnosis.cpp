@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/advice/diagnosis.h"
-#include "common/base/id-table.h"
 
+#include "common/base/id-table.h"
 #include "common/plugin/linked-files.h"
 #include "common/repair/subchain.h"
 #include "common/terminal/fit.h"

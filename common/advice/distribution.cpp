@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/advice/distribution.h"
+
 #include <absl/strings/ascii.h>
 
 #include <filesystem>

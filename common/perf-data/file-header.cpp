@@ -1,6 +1,4 @@
 // SPDX-License-Identifier: MIT
-#include "common/perf-data/header-builder.h"
-
 #include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
@@ -12,6 +10,7 @@
 #include "common/base/handle.h"
 #include "common/base/text.h"
 #include "common/perf-data/features.h"
+#include "common/perf-data/header-builder.h"
 
 namespace perfplug {
 namespace {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/perf-data/header-builder.h"
-#include "common/base/text.h"
 
+#include "common/base/text.h"
 #include "common/perf-data/attr.h"
 #include "common/perf-data/features.h"
 #include "common/perf-data/tracing-data.h"

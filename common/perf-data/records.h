@@ -5,8 +5,8 @@
 #include <span>
 #include <string>
 #include <string_view>
-#include "common/perf-data/format.h"
 
+#include "common/perf-data/format.h"
 #include "common/perf-data/header.h"
 
 namespace perfplug {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "common/profile/breakdown.h"
+
 #include "common/profile/labels.h"
 
 namespace perfplug {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/profile/name-search.h"
-#include <absl/strings/ascii.h>
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 
 #include <functional>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+
 #include "host/loader/plugin-list.h"
 #include "host/options/option-parser.h"
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "host/loader/command-line.h"
-
 #include "common/base/text.h"
+#include "host/loader/command-line.h"
 
 namespace perfplug {
 namespace {

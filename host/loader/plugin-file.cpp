@@ -1,16 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "host/loader/plugin-file.h"
+
 #include <gelf.h>
 #include <sys/stat.h>
-#include <filesystem>
-#include <set>
-#include "common/symbols/running-kernel.h"
 
 #include <cstdlib>
+#include <filesystem>
 #include <map>
+#include <set>
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/symbols/running-kernel.h"
 #include "host/base/sized-struct.h"
 #include "host/loader/deep-binding.h"
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/annotate/listing.h"
-
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "plugins/annotate/listing.h"
 
 namespace perfplug {
 namespace {

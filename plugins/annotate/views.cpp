@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
-#include "common/base/text.h"
+#include "plugins/annotate/views.h"
 
+#include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/terminal/fit.h"
 #include "common/terminal/table.h"
-#include "plugins/annotate/views.h"
 
 namespace perfplug {
 namespace {

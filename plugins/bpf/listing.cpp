@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/bpf/listing.h"
-#include "arch/disassembler-list.h"
 
 #include <tuple>
 
 #include "common/base/text.h"
+#include "common/disassembly/disassembly.h"
 #include "common/plugin/recording.h"
 
 namespace perfplug::bpf {

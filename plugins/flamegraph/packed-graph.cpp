@@ -1,14 +1,15 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/flamegraph/packed-graph.h"
+
 #include <absl/strings/escaping.h>
 #include <zlib.h>
-#include "common/base/error.h"
-#include "common/base/handle.h"
-#include "common/base/id-table.h"
 
 #include <numeric>
 #include <utility>
 
+#include "common/base/error.h"
+#include "common/base/handle.h"
+#include "common/base/id-table.h"
 #include "common/plugin/job.h"
 #include "plugins/flamegraph/sample-log.h"
 

@@ -1,12 +1,13 @@
 // SPDX-License-Identifier: MIT
 // The diagnosis on one screen. Causes get the rows that the rest leaves.
+#include "plugins/health/screen.h"
+
 #include <cctype>
 #include <utility>
 
 #include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/terminal/fit.h"
-#include "plugins/health/screen.h"
 
 namespace perfplug {
 namespace {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/pprof/locations.h"
+
 #include "common/perf-data/records.h"
 
 namespace perfplug {

@@ -5,10 +5,10 @@
 #include <string>
 #include <tuple>
 #include <vector>
-#include "common/base/hash-map.h"
-#include "common/base/text.h"
 
+#include "common/base/hash-map.h"
 #include "common/base/id-table.h"
+#include "common/base/text.h"
 #include "common/plugin/host.h"
 #include "plugins/pprof/profile-proto.h"
 

@@ -3,8 +3,8 @@
 #define ZLIB_CONST
 #include <unistd.h>
 #include <zlib.h>
-#include "common/base/handle.h"
 
+#include "common/base/handle.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
 #include "common/profile/labels.h"

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/live-binaries.h"
-#include "plugins/record/child-process.h"
 
 #include <sys/resource.h>
 
@@ -9,6 +8,7 @@
 #include "common/symbols/perf-config.h"
 #include "common/symbols/running-kernel.h"
 #include "common/symbols/running-process.h"
+#include "plugins/record/child-process.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {

@@ -1,6 +1,5 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/perf-process.h"
-#include "plugins/record/proc-files.h"
 
 #include <fcntl.h>
 #include <sys/ioctl.h>
@@ -10,6 +9,7 @@
 
 #include "common/base/text.h"
 #include "common/terminal/fit.h"
+#include "plugins/record/proc-files.h"
 #include "plugins/record/stop-signals.h"
 
 namespace perfplug::record {

@@ -1,10 +1,10 @@
 // SPDX-License-Identifier: MIT
 // `perfplug record`: samples a program, and unwinds and repairs its stacks as they come.
 #include <sys/socket.h>
+
 #include "common/perf-data/attr.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/live-recording.h"
-#include "common/plugin/losses.h"
+#include "common/plugin/recording.h"
 #include "plugins/record/closing-words.h"
 #include "plugins/record/remedies.h"
 #include "plugins/record/runtime-flags.h"

@@ -7,8 +7,8 @@
 #include <set>
 #include <string>
 #include <vector>
-#include "common/base/id-table.h"
 
+#include "common/base/id-table.h"
 #include "common/plugin/host.h"
 #include "common/runtimes/runtime.h"
 

@@ -1,16 +1,18 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/source.h"
+
 #include <fmt/format.h>
+
 #include <csignal>
+
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
 #include "plugins/record/perf-process.h"
+#include "plugins/record/proc-files.h"
 #include "plugins/record/remedies.h"
 #include "plugins/record/sampler/cpus.h"
-#include "plugins/record/stop-signals.h"
-
-#include "plugins/record/proc-files.h"
 #include "plugins/record/sampler/sampler.h"
+#include "plugins/record/stop-signals.h"
 
 namespace perfplug::record {
 namespace {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/report/views.h"
+
 #include "common/base/text.h"
 #include "plugins/report/subject-columns.h"
 

@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/script/header-text.h"
-
 #include "common/base/text.h"
 #include "common/perf-data/attr.h"
+#include "plugins/script/header-text.h"
 
 namespace perfplug {
 namespace {

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/script/header-text.h"
-
 #include "config.h"
+#include "plugins/script/header-text.h"
 
 #ifdef HAVE_LIBBPF
 

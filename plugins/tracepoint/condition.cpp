@@ -1,9 +1,8 @@
 // SPDX-License-Identifier: MIT
-#include "plugins/tracepoint/filter.h"
-
 #include <array>
 
 #include "common/base/text.h"
+#include "plugins/tracepoint/filter.h"
 
 namespace perfplug::tracepoint {
 namespace {

@@ -7,6 +7,7 @@
 #include <string>
 #include <string_view>
 #include <vector>
+
 #include "plugins/tracepoint/formats.h"
 
 namespace perfplug::tracepoint {

@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/tracepoint/off-cpu.h"
+
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
 #include "common/perf-data/off-cpu-event.h"

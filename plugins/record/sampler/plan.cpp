@@ -1,17 +1,17 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/plan.h"
-#include <set>
-#include "plugins/record/proc-files.h"
 
 #include <absl/strings/ascii.h>
 #include <mntent.h>
 #include <pwd.h>
 
 #include <filesystem>
+#include <set>
 
 #include "common/base/handle.h"
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {
