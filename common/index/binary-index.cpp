@@ -199,10 +199,19 @@ bool BinaryIndex::returns(const Function& function) const {
     const auto is_tail_call = [&](const Instruction& transfer) {
         return transfer.flow != Flow::call && has_entry_stack(transfer.address);
     };
+    const auto has_way_out = [&](const Function& part) {
+        return outline(part).has_return || outline(part).runs_on ||
+               std::ranges::any_of(outline(part).transfers, is_tail_call);
+    };
+    // With a profile, compilers move the end of a long loop to the cold part, return and all.
+    const auto jumps_to_way_out = [&](const Instruction& transfer) {
+        const bool is_jump = transfer.flow != Flow::call && transfer.via == Via::direct;
+        const Function* part = is_jump ? functions_.at(transfer.target) : nullptr;
+        return part && has_way_out(*part);
+    };
     return functions_.memos_of(function).returns.get([&] {
-        return function.is_stub() || is_cold_part(function) || outline(function).has_return ||
-               outline(function).runs_on ||
-               std::ranges::any_of(outline(function).transfers, is_tail_call);
+        return function.is_stub() || is_cold_part(function) || has_way_out(function) ||
+               std::ranges::any_of(outline(function).transfers, jumps_to_way_out);
     });
 }
 

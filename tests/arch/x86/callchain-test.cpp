@@ -366,3 +366,16 @@ TEST(kernel_leaf_loses_its_caller_unless_the_kernel_has_orc) {
                     .repair("sample in_main", {.in_kernel = true}),
                 "sample in_main");
 }
+
+TEST(function_returns_if_only_its_cold_part_does) {
+    const auto returns = [](const std::string& ending) {
+        Assembled program(x86, calls_leaf + bare_leaf + R"(
+            FUNCTION serve; PROLOGUE; 1: call leaf; jz serve.cold; jmp 1b; END serve
+            FUNCTION serve.cold; .cfi_def_cfa %rbp, 16; .cfi_offset %rbp, -16; nop
+            )" + ending + "; END serve.cold");
+        const BinaryIndex& code = program.code();
+        return code.returns(*code.functions().at(program.address_of("serve")));
+    };
+    ck_assert(returns("EPILOGUE"));
+    ck_assert(!returns("ud2"));
+}
