@@ -13,7 +13,7 @@ constexpr uint64_t largest_function = 16 << 20;
 
 } // namespace
 
-BinaryIndex::BinaryIndex(const Arch& arch, const ElfView& elf, Cfi::Options debug)
+BinaryIndex::BinaryIndex(const Arch& arch, const ElfView& elf, const Cfi::Options& debug)
     : perfplug_index(index_interface()),
       arch_(arch),
       elf_(elf),

@@ -26,7 +26,7 @@ enum class AfterClone : uint8_t { neither, either, new_task };
 class BinaryIndex : public perfplug_index {
 public:
     // The files must outlive this.
-    BinaryIndex(const Arch& arch, const ElfView& elf, Cfi::Options debug = {});
+    BinaryIndex(const Arch& arch, const ElfView& elf, const Cfi::Options& debug = {});
     BinaryIndex(const BinaryIndex&) = delete;
 
     const Arch& arch() const { return arch_; }

@@ -255,7 +255,7 @@ std::string FileSearch::locate(const WantedFile& wanted) const {
     return in_place;
 }
 
-void FileSearch::check_unchanged(const std::string& path, const WantedFile& wanted) {
+void FileSearch::check_unchanged(const std::string& path, const WantedFile& wanted) const {
     // The user vouches for any other copy, and for this one by naming its folder.
     if (path != wanted.name ||
         std::ranges::any_of(places().in_added_folders(path),

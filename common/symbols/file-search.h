@@ -91,7 +91,7 @@ public:
     std::string locate(const WantedFile& wanted) const;
     // For a path from locate(). Warns if the file shows a sign of having changed since it was
     // recorded, and throws an Error if there is little doubt.
-    void check_unchanged(const std::string& path, const WantedFile& wanted);
+    void check_unchanged(const std::string& path, const WantedFile& wanted) const;
 
     // The file, if it is where it was and as it was, as nearly all are.
     std::optional<ElfFile> find_in_place(const WantedFile& wanted) const;

@@ -5,10 +5,10 @@ EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/fuzz/*.cpp)) t
 CLEANFILES += tests/fuzz/*-fuzzer
 
 fuzzed_libraries = host/libperfplug.la plugins/tracepoint/libformats.la common/libbpf-utils.la \
-	plugins/unwind/librules.la common/libperfplug-core.la $(core_libraries)
+	plugins/unwind/librules.la common/libperfplug-core.la
 
 tests/fuzz/%-fuzzer: tests/fuzz/%.cpp $(fuzzed_libraries)
 	@$(MKDIR_P) tests/fuzz
 	$(AM_V_CXX)$(CXXCOMPILE) -c -o $@.o $<
-	$(AM_V_at)$(CXXLINK) -no-install -fsanitize=fuzzer $@.o $(fuzzed_libraries)
+	$(AM_V_at)$(CXXLINK) -no-install -fsanitize=fuzzer $@.o $(fuzzed_libraries) $(core_libraries)
 	$(AM_V_at)rm $@.o

@@ -11,10 +11,10 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
         const Bytes raw = input.take(input.u16());
         const TracingData tracing = parse_tracing_data(input.rest());
         const Formats formats(tracing, false);
-        const Format* format = formats.find(Cursor(raw, tracing.order).u16());
+        const EventFormat* format = formats.find(Cursor(raw, tracing.order).u16());
         Payload payload;
         if (!format || !payload.load(format->event, raw, tracing.order, 0)) return 0;
-        Printer printer;
+        PayloadPrinter printer;
         printer.print(format->event, format->guard, payload);
         printer.list_fields(format->event, payload);
     } catch (const Error&) {
