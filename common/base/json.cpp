@@ -1,7 +1,14 @@
 // SPDX-License-Identifier: MIT
 #include "common/base/json.h"
 
+// RapidJSON 1.1 adds to a null pointer to see whether an empty buffer has room.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
 #include <rapidjson/writer.h>
+#pragma clang attribute pop
+#else
+#include <rapidjson/writer.h>
+#endif
 
 #include <cmath>
 
