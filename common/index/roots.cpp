@@ -70,9 +70,10 @@ bool BinaryIndex::is_declared_root(const Function& function) const {
 bool BinaryIndex::is_root(const Function& function) const {
     if (is_declared_root(function)) return true;
     if (table_ && table_->function_at(function.start)) return false;
+    // Without a C library, the entry point calls main() itself.
+    if (&function == start_main()) return is_c_library() || !returns(function);
     return start_main() &&
-           (&function == start_main() ||
-            functions_.memos_of(function).is_root.get([&] { return is_thread_root(function); }));
+           functions_.memos_of(function).is_root.get([&] { return is_thread_root(function); });
 }
 
 // glibc's __libc_start_call_main and start_thread have no names once it is stripped. Both run a

@@ -379,3 +379,8 @@ TEST(function_returns_if_only_its_cold_part_does) {
     ck_assert(returns("EPILOGUE"));
     ck_assert(!returns("ud2"));
 }
+
+TEST(main_is_no_root_in_a_program_without_a_c_library) {
+    Assembled program({x86.prefix, "", "-static", x86.preamble}, calls_leaf + bare_leaf);
+    ASSERT_TEXT(program.repair("main"), "main [truncated]");
+}
