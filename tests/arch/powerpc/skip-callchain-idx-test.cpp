@@ -160,7 +160,8 @@ TEST(scv_loses_lr_and_the_caller_is_inferred) {
 }
 
 TEST(caller_that_cannot_be_named_is_marked) {
-    const std::string two_callers = std::string(calls_helper) + R"(
+    std::string two_callers = calls_helper;
+    two_callers += R"(
         FUNCTION either;  PROLOGUE; mtctr 3; bctrl; in_either: nop; EPILOGUE;  END either
         FUNCTION second;  PROLOGUE; bl leaf; nop; EPILOGUE;  END second
         .data; .quad caller, second)";
