@@ -62,7 +62,7 @@ def script():
 @case
 def dwarf():
     path = checked(recordings.dwarf())
-    yield race(f"`folded`, {about(path)}", perfplug("folded", "-i", path), "`perf script`", ["perf", "script", "-i", path], 10)
+    yield race(f"`folded`, {about(path)}", perfplug("folded", "-i", path), "`perf script`", ["perf", "script", "-i", path], 40)
     yield race("`folded --no-inline`, dwarf.data", fold(path),
                "`perf script --no-inline`", ["perf", "script", "--no-inline", "-i", path])
 
@@ -72,7 +72,7 @@ def samply():
     need_peer("samply")
     path = checked(recordings.dwarf())
     yield race("`folded --no-inline`, dwarf.data", fold(path),
-               "`samply import --save-only`", ["samply", "import", "--save-only", "-o", "samply.json", path], 3)
+               "`samply import --save-only`", ["samply", "import", "--save-only", "-o", "samply.json", path], 4)
 
 
 @case
@@ -91,7 +91,7 @@ def crowds():
                             ("4,000 libraries", recordings.libraries), ("10,000 JIT files", recordings.jit_files)):
         path = checked(recording())
         ours, peer = medians(fold(path), [*PERF_FOLDED, "-i", path])
-        row = speedup(f"`folded --no-inline`, {what}", ours, "`perf report`, folded", peer, 1)
+        row = speedup(f"`folded --no-inline`, {what}", ours, "`perf report`, folded", peer, 1.5 if recording is recordings.libraries else 1)
         row.ours += f", {ours.peak_megabytes:.0f} MB"
         row.peer += f", {peer.peak_megabytes:.0f} MB"
         yield row
