@@ -14,6 +14,10 @@ unsigned usable_cpus() {
                                                               : 1;
 }
 
+namespace {
+thread_local unsigned tasks_on_stack = 0;
+} // namespace
+
 struct Workers::Task {
     std::function<void()> run; // empty once it has begun
     bool is_awaited = false, is_done = false;
@@ -57,6 +61,7 @@ void Workers::perform(Task& task, Lock& lock) {
         kept = std::move(*queued);
         tasks_.erase(queued);
     }
+    ++tasks_on_stack;
     try {
         const std::function<void()> run = std::exchange(task.run, nullptr);
         lock.unlock();
@@ -64,6 +69,7 @@ void Workers::perform(Task& task, Lock& lock) {
     } catch (...) {
         task.failure = std::current_exception();
     }
+    --tasks_on_stack;
     lock.lock();
     task.is_done = true;
     has_finished_.notify_all();
@@ -74,7 +80,8 @@ void Workers::wait(Task& task) {
     if (task.run) perform(task, lock);
     while (!task.is_done) {
         const auto other = std::ranges::find_if(tasks_, &Task::is_awaited);
-        if (other != tasks_.end())
+        // A task takes on no other, which might wait for the one beneath it.
+        if (other != tasks_.end() && !tasks_on_stack)
             perform(**other, lock);
         else
             has_finished_.wait(lock);

@@ -138,5 +138,26 @@ TEST(whoever_waits_runs_a_task_that_no_worker_has_begun) {
     may_end.count_down();
 }
 
+// If `outer` took on `last` while it waits, `last` would wait for ever.
+TEST(a_task_may_wait_for_one_that_waits) {
+    using namespace std::chrono_literals;
+    Workers workers(2);
+    std::atomic<int> done = 0;
+    const auto outer = workers.start([&] {
+        const auto inner = workers.start([] { std::this_thread::sleep_for(200ms); });
+        std::this_thread::sleep_for(100ms);
+        workers.wait(*inner);
+        ++done;
+    });
+    std::this_thread::sleep_for(50ms);
+    const auto last = workers.start([&] {
+        workers.wait(*outer);
+        ++done;
+    });
+    std::this_thread::sleep_for(100ms);
+    workers.wait(*last);
+    ck_assert_int_eq(done, 2);
+}
+
 } // namespace
 } // namespace perfplug
