@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/elf/cfi.h"
 
+#include <dwarf.h>
 #include <elfutils/libdw.h>
 
 #include "common/elf/compressed-sections.h"
@@ -10,10 +11,6 @@ namespace {
 
 // Each letter after a leading 'z' has its own operand in the augmentation data.
 Cie read_cie(const Dwarf_CIE& raw, const CfiBytes& section) {
-    // Real ones have a few bytes, which are read again for each of their entries.
-    constexpr ptrdiff_t longest = 1024;
-    if (raw.initial_instructions_end - reinterpret_cast<const uint8_t*>(raw.augmentation) > longest)
-        throw OutOfBounds();
     Cie cie{.section = section,
             .instructions = {raw.initial_instructions, raw.initial_instructions_end},
             .code_alignment = raw.code_alignment_factor,
@@ -68,6 +65,12 @@ size_t read_entries(const CfiBytes& section, absl::node_hash_map<uint64_t, Cie>&
     };
     const auto cie_at = [&](Dwarf_Off at) -> const Cie& {
         if (const auto known = cies.find(at); known != cies.end()) return known->second;
+        // Real ones have a few bytes, which are read again for each of their entries.
+        constexpr uint64_t longest = 1024;
+        Cursor start(section.bytes, section.order);
+        start.skip(at);
+        const uint32_t length = start.u32();
+        if ((length == DWARF3_LENGTH_64_BIT ? start.u64() : length) > longest) throw OutOfBounds();
         Dwarf_CFI_Entry raw;
         if (Dwarf_Off next = 0; read(at, next, raw) != 0 || !dwarf_cfi_cie_p(&raw))
             throw OutOfBounds();

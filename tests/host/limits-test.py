@@ -113,6 +113,15 @@ class Cfi(unittest.TestCase):
                 self.assertEqual(len(folded_stacks(done.stdout)), 1)
                 self.assertRegex(perfplug("check", library, preexec_fn=cap, status=1).stderr, f"greedy.so.*{cause}")
 
+    def test_one_long_cie_for_many_functions(self):
+        count = 200_000
+        cie = b"\xff\xff\xff\xff\1z" + b"S" * 16 * count + bytes([0, 1, 0x78, 30, 0, 0])
+        (section := scratch() / "section").write_bytes(
+            struct.pack("<I", len(cie)) + cie + struct.pack("<IIQQ", 20, 0, 0x1000, 8) * count)
+        library = self.library("", ".debug_frame")
+        run("aarch64-linux-gnu-objcopy", "--update-section", f".debug_frame={section}", library)
+        self.assertEqual(len(folded_stacks(capped("folded", recording_in(library, ["inside"], arch="aarch64")).stdout)), 1)
+
     def test_many_states_one_after_another_are_fine(self):
         library = self.library(".rept 100\n.cfi_remember_state\n.cfi_restore_state\n.endr", ".eh_frame")
         self.assertNotIn("CFI", capped("folded", recording_in(library, ["inside"], arch="aarch64")).stderr)
