@@ -17,10 +17,11 @@ bool is_path(std::string_view name) {
 
 Binary* BinaryCache::find(const WantedFile& wanted) {
     const std::lock_guard lock(mutex_);
-    const auto [entry, is_new] = found_.try_emplace({wanted.name, wanted.build_id, wanted.machine,
-                                                     wanted.stamp.inode, wanted.stamp.generation});
-    if (is_new) entry->second = look_for(wanted);
-    return entry->second;
+    decltype(found_)::key_type key{wanted.name, wanted.build_id, wanted.machine, wanted.stamp.inode,
+                                   wanted.stamp.generation};
+    if (const auto known = found_.find(key); known != found_.end()) return known->second;
+    Binary* binary = look_for(wanted);
+    return found_[std::move(key)] = binary;
 }
 
 Binary* BinaryCache::look_for(const WantedFile& wanted) {

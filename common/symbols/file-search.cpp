@@ -157,10 +157,12 @@ FileSearch::Paths FileSearch::by_build_id(std::string_view build_id, std::string
 }
 
 void FileSearch::watch(const std::shared_ptr<FileImage>& image, const std::string& path) const {
+    const std::lock_guard lock(watched_mutex_);
     if (image->heap_size() == 0) watched_.emplace_back(image, path);
 }
 
 std::vector<std::string> FileSearch::changed_files() const {
+    const std::lock_guard lock(watched_mutex_);
     Paths paths;
     for (const auto& [watched, path] : watched_)
         if (const auto image = watched.lock(); image && image->has_changed()) paths.push_back(path);
@@ -211,6 +213,7 @@ std::optional<ElfFile> FileSearch::first_match(const std::vector<std::string>& p
 
 std::optional<ElfFile> FileSearch::download(Debuginfod::Part part, const WantedFile& wanted) {
     const char* what = part == Debuginfod::Part::executable ? "copy" : "debug file";
+    const std::lock_guard lock(download_mutex_);
     try {
         const std::string path = debuginfod_.fetch(part, wanted.build_id);
         if (path.empty()) return std::nullopt;

@@ -4,6 +4,7 @@
 
 #include <functional>
 #include <map>
+#include <mutex>
 #include <optional>
 #include <set>
 #include <string>
@@ -63,7 +64,7 @@ std::string folder_part(const std::string& path);
 bool is_data_file(const std::string& path);
 bool has_elf_magic(const std::string& path);
 
-// Any thread may warn, trace and charge. Only one at a time may look for files.
+// For any thread, except that offer() and find_code() must take turns.
 class FileSearch {
 public:
     explicit FileSearch(SearchOptions options) : options_(std::move(options)) {}
@@ -126,7 +127,9 @@ private:
     Debuginfod debuginfod_;
     std::map<std::string, std::string> offered_; // by build id
     mutable std::atomic<unsigned> file_warnings_ = 0;
+    std::mutex download_mutex_;
     unsigned download_warnings_ = 0;
+    mutable std::mutex watched_mutex_;
     mutable std::vector<std::pair<std::weak_ptr<FileImage>, std::string>> watched_;
 };
 
