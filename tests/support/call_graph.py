@@ -91,6 +91,9 @@ def is_true(frames):
     start = frames.index("main") if "main" in frames else 0
     # The dynamic linker binds an import at its first call.
     path = list(itertools.takewhile(lambda name: not name.startswith("_dl_runtime_resolve"), frames[start:]))
+    # Only with a C library does main() call it to install its handler.
+    if all(re.fullmatch(r"(\w*(bsd_|\bs?)signal|\w*sigaction)(@plt)?", name) for name in path[1:]):
+        del path[1:]
     # The graph lists neither the C library's part of a system call nor a signal's trampoline.
     if "system_call" in path:
         after = path.index("system_call") + 1
