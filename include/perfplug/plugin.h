@@ -112,7 +112,8 @@ struct perfplug_exit {
 };
 
 /* What repair knows of a binary's code, by the file's own addresses. Any thread; lifetime: run.
- * Set the answer's size first. Each returns PERFPLUG_OK, or PERFPLUG_SKIP if there is none. */
+ * Set the answer's size first. Each returns PERFPLUG_OK, PERFPLUG_SKIP if there is none, or
+ * PERFPLUG_FAILED if memory or the file gave out. */
 struct perfplug_index {
     uint32_t size;
     int (*find_function)(const struct perfplug_index*, uint64_t address, struct perfplug_function*);
@@ -472,7 +473,8 @@ struct perfplug_host {
 
     /* The host's workers. Any thread. thread_count() is what -j allows, the hooks' own included.
      * Each job must be waited for once, at the latest in `close`. Whoever waits for a job that
-     * no worker has begun runs it. start_job() gives NULL if it has run the job already. */
+     * no worker has begun runs it, and a hook that waits may run others meanwhile.
+     * start_job() gives NULL if it has run the job already. */
     uint32_t (*thread_count)(const struct perfplug_host*);
     struct perfplug_job* (*start_job)(const struct perfplug_host*, void (*run)(void*),
                                       void* context);
