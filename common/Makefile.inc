@@ -30,6 +30,7 @@ include common/index/Makefile.inc
 include common/machine/Makefile.inc
 include common/analysis/Makefile.inc
 include common/repair/Makefile.inc
+include common/unwind/Makefile.inc
 include common/disassembly/Makefile.inc
 include common/advice/Makefile.inc
 include common/check/Makefile.inc

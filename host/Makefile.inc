@@ -24,6 +24,7 @@ host_libperfplug_la_SOURCES = \
 	host/process/guest-kernel.cpp host/process/guest-kernel.h \
 	host/process/kernel-maps.cpp host/process/kernel-maps.h \
 	host/process/link-maps.cpp host/process/link-maps.h \
+	host/process/live-names.cpp host/process/live-names.h \
 	host/process/modules.cpp host/process/modules.h \
 	host/process/processes.cpp host/process/processes.h \
 	host/process/remapped-text.cpp host/process/remapped-text.h \
@@ -102,8 +103,8 @@ TESTS += tests/host/completion-test.py
 TESTS += tests/host/address-space-test.py tests/host/crowds-test.py tests/host/dlfilter-test.py \
 	tests/host/filters-test.py tests/host/jobs-test.py tests/host/limits-test.py \
 	tests/host/loader-test.py tests/host/output-test.py tests/host/stack-filter-test.py
-TESTS += tests/host/sharing-test.py
-EXTRA_DIST += tests/host/classes.c tests/host/mock-perf.c
+TESTS += tests/host/live-names-test.py tests/host/sharing-test.py
+EXTRA_DIST += tests/host/classes.c tests/host/live-names.c tests/host/mock-perf.c
 
 if HAVE_CHECK
 check_PROGRAMS += tests/host-test

@@ -96,6 +96,9 @@ constexpr bool is_flag_feature(uint64_t number) {
 
 // The type of an EVENT_UPDATE record that names an event.
 constexpr uint64_t update_of_name = 2;
+// Those of our own, which perf skips: "pfltext1" and "pflname1".
+constexpr uint64_t update_of_live_text = 0x3174786574'6c6670,
+                   update_of_live_name = 0x31656d616e'6c6670;
 
 // In a chain, before the cookie that stands for the user part.
 constexpr uint64_t context_user_deferred = static_cast<uint64_t>(-640);

@@ -78,6 +78,15 @@ std::span<const uint64_t> RecordParser::join(Bytes chain, Bytes user_chain, Batc
     return batch.words.from(start);
 }
 
+void RecordParser::add_live_trailer(Bytes record, Sample& sample, Batch& batch) const {
+    const Bytes trailer = live_trailer_of(record, order_);
+    if (trailer.empty()) return;
+    const size_t start = batch.words.size();
+    std::ranges::copy(sample.chain, batch.words.add(sample.chain.size()).begin());
+    copy_words(trailer, batch);
+    sample.chain = batch.words.from(start);
+}
+
 std::span<const uint64_t> RecordParser::branches_of(Bytes bytes, Batch& batch) const {
     if (order_ == std::endian::native) return words_of(bytes, batch);
     const std::span<uint64_t> words = copy_words(bytes, batch);
@@ -152,6 +161,7 @@ void RecordParser::split_by_counter(const CounterValues& counts, Batch& batch) {
         const Bytes chain = take_chain(cursor);
         if (!is_deferred(chain, order)) {
             sample.chain = words_of(chain, batch);
+            if (attr.wakeup_events == repaired_mark) add_live_trailer(data, sample, batch);
         } else if (user_chain) {
             sample.chain = join(chain, *user_chain, batch);
         } else {

@@ -34,6 +34,7 @@ private:
                       const Bytes* user_chain);
     void parse_rare_fields(Cursor& cursor, Sample& sample, Batch& batch) const;
     void parse_off_cpu_payload(Sample& sample, Batch& batch) const;
+    void add_live_trailer(Bytes record, Sample& sample, Batch& batch) const;
     void split_by_counter(const CounterValues& counts, Batch& batch);
     void count_losses(const Record& record);
 

@@ -23,7 +23,7 @@ struct Sample {
     // A chain is a kernel part, a leaf in user code and its callers. The leaf varies most, so the
     // hash is of the other two.
     uint64_t user_leaf = 0, parts_hash[2] = {};
-    std::span<const uint64_t> chain;     // with context markers, and its deferred part joined
+    std::span<const uint64_t> chain;     // with context markers, and its deferred part or trailer
     std::span<const uint64_t> branches;  // three words each
     std::span<const uint64_t> registers; // of user mode
     Bytes raw, user_stack;               // only the part of the stack that the kernel filled

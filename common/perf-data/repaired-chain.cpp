@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 namespace perfplug {
 namespace {
@@ -98,12 +99,38 @@ ChainEntry decode_entry(uint64_t word, uint8_t context, size_t repeats, bool beg
     return entry;
 }
 
+// An interpreter's frame has no address, so perf's chain does without it.
+bool is_only_in_trailer(const ChainEntry& entry) {
+    return entry.live_name && !entry.address;
+}
+
+void encode_trailer(const std::vector<ChainEntry>& entries, std::vector<uint64_t>& words) {
+    const size_t start = words.size();
+    for (size_t i = 0; i < entries.size(); ++i)
+        if (const uint64_t name = entries[i].live_name)
+            words.push_back(name << 32 | i << 1 | is_only_in_trailer(entries[i]));
+    if (words.size() > start) words.push_back(live_trailer_mark + words.size() - start);
+}
+
+void decode_trailer(std::span<const uint64_t> words, std::vector<ChainEntry>& entries) {
+    const std::vector<ChainEntry> in_chain = std::exchange(entries, {});
+    auto next = in_chain.begin();
+    for (const uint64_t word : words) {
+        while (entries.size() < uint32_t(word) >> 1 && next != in_chain.end())
+            entries.push_back(*next++);
+        entries.push_back(word & 1 || next == in_chain.end() ? ChainEntry() : *next++);
+        entries.back().live_name = word >> 32;
+    }
+    entries.insert(entries.end(), next, in_chain.end());
+}
+
 } // namespace
 
 void encode_chain(const RepairedChain& chain, std::vector<uint64_t>& words) {
     words.clear();
     uint64_t current = 0;
     for (const ChainEntry& entry : chain.entries) {
+        if (is_only_in_trailer(entry)) continue;
         const uint64_t context_word = context_words[entry.context % context_words.size()];
         const bool begins_context = context_word != current;
         // perf on powerpc drops an entry unless the second word is no user address.
@@ -112,12 +139,16 @@ void encode_chain(const RepairedChain& chain, std::vector<uint64_t>& words) {
         encode_entry(entry, context_word, begins_context, words);
     }
     unsigned number = judgement(chain.verdict, chain.reason);
-    if (number == implied_judgement(chain.entries)) return;
+    if (number == implied_judgement(chain.entries)) number = 0;
     for (; number > 0; number = (number - 1) / digit_words.size())
         words.push_back(digit_words[(number - 1) % digit_words.size()]);
+    encode_trailer(chain.entries, words);
 }
 
 void decode_chain(std::span<const uint64_t> words, RepairedChain& chain) {
+    const auto trailer =
+        words.last(words.empty() ? 0 : live_trailer_size(words.back(), words.size()));
+    words = words.first(words.size() - trailer.size());
     unsigned number = 0;
     for (; !words.empty() && is_context_word(words.back()); words = words.first(words.size() - 1))
         number = number * digit_words.size() +
@@ -143,6 +174,7 @@ void decode_chain(std::span<const uint64_t> words, RepairedChain& chain) {
             begins_context = true;
         }
     }
+    if (!trailer.empty()) decode_trailer(trailer.first(trailer.size() - 1), chain.entries);
     if (number == 0) number = implied_judgement(chain.entries);
     chain.verdict = (number - 1) % verdict_count;
     chain.reason = (number - 1) / verdict_count;

@@ -103,6 +103,7 @@ constexpr perfplug_plugin define_plugin(const About& about) {
     if constexpr (requires { &Plugin::frame; }) entry.frame = hook<Plugin, &Plugin::frame>;
     if constexpr (requires { &Plugin::sample; }) entry.sample = hook<Plugin, &Plugin::sample>;
     if constexpr (requires { &Plugin::record; }) entry.record = hook<Plugin, &Plugin::record>;
+    if constexpr (requires { &Plugin::forget; }) entry.forget = hook<Plugin, &Plugin::forget>;
     if constexpr (requires { &Plugin::field; }) entry.field = detail::field_hook<Plugin>;
     if constexpr (requires { &Plugin::classify; }) entry.classify = detail::classify_hook<Plugin>;
     return entry;

@@ -41,6 +41,10 @@ inline bool is_marker(const perfplug_frame& frame) {
     return frame.origin == PERFPLUG_MISSING || frame.origin == PERFPLUG_TRUNCATED;
 }
 
+inline bool has_live_name(const perfplug_frame& frame) {
+    return frame.module && frame.module->has_live_names;
+}
+
 // It stands for time that no sample covers, and so has a weight but is no call stack.
 inline bool is_unsampled(const perfplug_stack& stack) {
     return stack.reason == PERFPLUG_UNSAMPLED;
@@ -103,6 +107,13 @@ public:
     }
     FrameId derive(FrameId like, perfplug_origin origin, perfplug_reason reason) const {
         return checked(table_->derive(table_, like, origin, reason));
+    }
+    uint32_t add_live_name(const char* module, perfplug_module_kind kind,
+                           const perfplug_symbol& innermost) const {
+        return checked(table_->add_live_name(table_, module, kind, &innermost));
+    }
+    FrameId live_frame(uint32_t name, uint64_t address, perfplug_role role) const {
+        return checked(table_->live_frame(table_, name, address, role));
     }
     std::span<const FrameId> own_frames(const perfplug_sample& sample) const {
         const FrameId* frames = table_->own_frames(table_, &sample);

@@ -76,6 +76,8 @@ ReasonWords reason_words(int reason) {
     case PERFPLUG_NOT_JOINED: return {"not_joined", "the deferred user part never came"};
     case PERFPLUG_ABSENT_PAGE: return {"absent_page", "the copy stopped at an untouched page"};
     case PERFPLUG_UNSAMPLED: return {"unsampled", "no sample covers this time"};
+    case PERFPLUG_RUNTIME_FRAMES:
+        return {"runtime_frames", "the language's own frames could not be read"};
     default: return {"none", "no plugin gave a reason"};
     }
 }

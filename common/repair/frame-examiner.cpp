@@ -28,6 +28,11 @@ FrameFacts FrameExaminer::examine(const perfplug_frame& frame, uint32_t space) {
         entry.may_be_return_address = true;
         return entry;
     }
+    if (has_live_name(frame)) { // its runtime has vouched for it
+        entry.backing = FrameFacts::Backing::no_binary;
+        entry.may_be_return_address = true;
+        return entry;
+    }
     uint64_t address = 0;
     const BinaryIndex* code = index_of(host_.binary(frame, address));
     if (is_generated_code(*frame.module)) return jit_.examine(frame, space, code, address);

@@ -28,6 +28,8 @@ RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, FILE*
 
 void RepairedCopy::add(const perfplug_record& record) {
     if (record.type == RECORD_DEFERRED_CHAIN) return; // joined to its samples
+    if (defines_live_name(bytes_of(record.data, record.data_size), headers_.recorded().order))
+        return; // those that are used get new numbers
     if (stands_for_header(record.type)) {
         headers_.update();
         events_.update();
@@ -101,8 +103,9 @@ void RepairedCopy::load_chain(const perfplug_stack* stack) {
     if (!is_walked) return;
     for (const FrameId id : frames_of(*stack)) {
         const perfplug_frame& frame = host_.frame(id);
-        chain_.entries.push_back(
-            {frame.address, frame.context, frame.role, frame.origin, frame.reason});
+        chain_.entries.push_back({frame.address, frame.context, frame.role, frame.origin,
+                                  frame.reason,
+                                  has_live_name(frame) ? live_names_.number_of(frame) : 0});
     }
 }
 

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "common/perf-data/writer.h"
+#include "common/repaired-file/live-name-writer.h"
 #include "common/repaired-file/repaired-header.h"
 #include "common/repaired-file/sample-rewriter.h"
 
@@ -40,6 +40,7 @@ private:
     EventTable events_;
     SampleRewriter rewriter_;
     Writer writer_;
+    LiveNameWriter live_names_{host_, writer_, headers_.repaired().order};
     RepairedChain chain_;
     uint64_t first_time_ = UINT64_MAX, last_time_ = 0;
     bool has_dropped_ = false, has_dropped_counts_ = false;

@@ -19,6 +19,8 @@ KeptParts find_kept_parts(Bytes record, const SampleLayout& layout, uint64_t kep
                           std::endian order) {
     const perf_event_attr& attr = layout.event->attr;
     const uint64_t dropped = attr.sample_type & ~kept_fields;
+    if (attr.wakeup_events == repaired_mark)
+        record = record.first(record.size() - live_trailer_of(record, order).size());
     KeptParts parts;
     Cursor cursor(record, order, layout.fixed_size);
     if (attr.sample_type & PERF_SAMPLE_READ) take_counts(cursor, attr.read_format);
@@ -57,8 +59,12 @@ Bytes SampleRewriter::rewrite(Bytes record, const SampleLayout& layout, uint64_t
     const KeptParts parts = find_kept_parts(record, layout, kept_fields, order_);
     encode_within((max_record_size - record_header_size - parts.size()) / word_size - 1, chain);
     record_.begin_record(PERF_RECORD_SAMPLE, record_misc(record.data(), order_));
-    record_.append(parts.before_chain).u64(words_.size()).words(words_);
-    return record_.append(parts.after_chain).append(parts.after_user_state).end_record();
+    const std::span<const uint64_t> words = words_;
+    const size_t count =
+        words.size() - (words.empty() ? 0 : live_trailer_size(words.back(), words.size()));
+    record_.append(parts.before_chain).u64(count).words(words.first(count));
+    record_.append(parts.after_chain).append(parts.after_user_state);
+    return record_.words(words.subspan(count)).end_record();
 }
 
 Bytes SampleRewriter::rewrite_off_cpu(Bytes record, const SampleLayout& layout,

@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: MIT
 core_parts += common/libruntimes.la
 common_libruntimes_la_SOURCES = \
-	common/runtimes/function-table.h \
+	common/runtimes/frame-list.h common/runtimes/frame-reader.h common/runtimes/function-table.h \
+	common/runtimes/interpreter-reader.h common/runtimes/loaded-runtime.h \
+	common/runtimes/live-name.cpp common/runtimes/live-name.h \
+	common/runtimes/process-memory.cpp common/runtimes/process-memory.h \
 	common/runtimes/runtime.cpp common/runtimes/runtime.h \
-	common/runtimes/beam.cpp \
-	common/runtimes/cpython.cpp \
-	common/runtimes/go.cpp common/runtimes/go-pclntab.cpp common/runtimes/go-pclntab.h \
-	common/runtimes/go-module.cpp common/runtimes/go-module.h \
-	common/runtimes/hotspot.cpp \
-	common/runtimes/luajit.cpp \
-	common/runtimes/perl.cpp \
-	common/runtimes/rust.cpp \
-	common/runtimes/coreclr.cpp \
-	common/runtimes/v8.cpp
+	common/runtimes/beam/beam.cpp \
+	common/runtimes/coreclr/coreclr.cpp \
+	common/runtimes/go/go.cpp common/runtimes/go/go-pclntab.cpp common/runtimes/go/go-pclntab.h \
+	common/runtimes/go/go-module.cpp common/runtimes/go/go-module.h \
+	common/runtimes/luajit/luajit.cpp \
+	common/runtimes/perl/perl.cpp \
+	common/runtimes/rust/rust.cpp
+
+include common/runtimes/cpython/Makefile.inc
+include common/runtimes/hotspot/Makefile.inc
+include common/runtimes/v8/Makefile.inc
 
 TESTS += tests/common/runtimes/go-test.py tests/common/runtimes/programs-test.py

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The one table that each runtime's file fills in. perl.cpp is the smallest, and v8.cpp has a JIT.
+// The one table that each runtime's file fills in. perl/ is the smallest, and v8/ has a JIT.
 #pragma once
 
 #include <array>
@@ -10,6 +10,10 @@
 #include "common/runtimes/function-table.h"
 
 namespace perfplug {
+
+struct LoadedRuntime;
+class FrameReader;
+class InterpreterReader;
 
 // An address in generated code, of which a perf map gives a name but no bytes.
 struct JitPlace {
@@ -47,6 +51,12 @@ struct Runtime {
     bool switches_stacks = false;
     // How the names start of what its prologues call before they make a frame.
     std::string_view grows_stack{};
+
+    // One of these, if its frames can be read from a running process. They throw an Error that says
+    // why not, as for an unknown version.
+    std::unique_ptr<FrameReader> (*read_frames)(const LoadedRuntime& loaded) = nullptr;
+    std::unique_ptr<InterpreterReader> (*read_interpreter)(const LoadedRuntime& loaded) = nullptr;
+    std::string_view language_module{}; // of the frames that those name, such as [java]
 
     // For a runtime that generates code.
     bool (*owns_jit_name)(std::string_view name) = nullptr;

@@ -3,6 +3,7 @@
 // session, the plugin gets a harmless answer, and the run ends when its hook returns.
 #include <cstdarg>
 
+#include "common/plugin/host.h"
 #include "host/base/sized-struct.h"
 #include "host/session/session.h"
 
@@ -170,6 +171,7 @@ FrameId frame_near(Table table, FrameId like, int64_t distance) {
     return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
         Frames& frames = session.frames();
         const perfplug_frame& from = checked_frame(session, like);
+        if (has_live_name(from)) return like;
         Module* module = from.module ? &session.workspace().modules.of(*from.module) : nullptr;
         return frames.recorded(from.address + distance, {module, from.offset + distance},
                                from.context, PERFPLUG_INTERRUPTED);
@@ -180,6 +182,23 @@ FrameId derive(Table table, FrameId like, int origin, int reason) {
     return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
         if (unsigned(origin) > PERFPLUG_TRUNCATED) throw Misuse("gave derive() an unknown origin");
         return session.frames().derived(checked_frame(session, like).id, origin, reason);
+    });
+}
+
+uint32_t add_live_name(Table table, const char* module, int kind,
+                       const perfplug_symbol* innermost) {
+    return serve(table, LiveNames::none, [&](Session& session) {
+        if (!module || !innermost) throw Misuse("gave add_live_name() no module or no function");
+        return session.workspace().live_names.add(module, kind, *innermost);
+    });
+}
+
+FrameId live_frame(Table table, uint32_t name, uint64_t address, int role) {
+    return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
+        const LiveNames& names = session.workspace().live_names;
+        if (name >= names.size() || unsigned(role) > PERFPLUG_FUNCTION)
+            throw Misuse("gave live_frame() an unknown name or role");
+        return session.frames().recorded(address, names.location_of(name), PERFPLUG_USER, role);
     });
 }
 
@@ -352,6 +371,8 @@ Services make_services(Session& session, uint32_t capabilities) {
         .thread_count = thread_count,
         .start_job = start_job,
         .wait_job = wait_job,
+        .add_live_name = add_live_name,
+        .live_frame = live_frame,
     };
     return {table, &session, nullptr};
 }

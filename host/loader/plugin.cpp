@@ -46,11 +46,11 @@ bool Plugin::may_return(int status) const {
 std::string Plugin::sentence_about_hook(std::string_view deed) const {
     const perfplug_plugin& hooks = entry();
     const std::pair<HookAddress, const char*> names[] = {
-        {&hooks.open, "open"},         {&hooks.close, "close"},    {&hooks.command, "command"},
-        {&hooks.report, "report"},     {&hooks.begin, "begin"},    {&hooks.finish, "finish"},
-        {&hooks.unwind, "unwind"},     {&hooks.stack, "stack"},    {&hooks.frame, "frame"},
-        {&hooks.sample, "sample"},     {&hooks.record, "record"},  {&hooks.field, "field"},
-        {&hooks.classify, "classify"}, {&hooks.foresee, "foresee"}};
+        {&hooks.open, "open"},         {&hooks.close, "close"},     {&hooks.command, "command"},
+        {&hooks.report, "report"},     {&hooks.begin, "begin"},     {&hooks.finish, "finish"},
+        {&hooks.unwind, "unwind"},     {&hooks.stack, "stack"},     {&hooks.frame, "frame"},
+        {&hooks.sample, "sample"},     {&hooks.record, "record"},   {&hooks.field, "field"},
+        {&hooks.classify, "classify"}, {&hooks.foresee, "foresee"}, {&hooks.forget, "forget"}};
     for (const auto& [address, hook] : names)
         if (address == running_)
             return fmt::format("the `{}` hook of the plugin {} ({}) {}", hook, name(), path(),

@@ -31,6 +31,7 @@ void Processes::apply(const Record& record, std::endian order) try {
     case PERF_RECORD_EXIT: return threads_.on_exit(decode_task(record, order));
     case PERF_RECORD_KSYMBOL:
         return kernel_.on_symbol(decode_kernel_symbol(record, order), record.time);
+    case RECORD_EVENT_UPDATE: return live_names_.read(record.data, order);
     default: return;
     }
 } catch (const OutOfBounds&) {

@@ -20,7 +20,10 @@ constexpr unsigned context_of(uint16_t misc) {
 class Processes {
 public:
     explicit Processes(Workspace& workspace)
-        : space_ids_(workspace.space_ids), threads_(workspace), kernel_(workspace) {}
+        : space_ids_(workspace.space_ids),
+          live_names_(workspace.live_names),
+          threads_(workspace),
+          kernel_(workspace) {}
 
     Threads& threads() { return threads_; }
     KernelMaps& kernel() { return kernel_; }
@@ -41,6 +44,7 @@ public:
 
 private:
     SpaceIds& space_ids_;
+    LiveNames& live_names_;
     Threads threads_;
     KernelMaps kernel_;
     uint64_t unreadable_records_ = 0;

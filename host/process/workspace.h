@@ -7,6 +7,7 @@
 #include "host/base/messages.h"
 #include "host/options/options.h"
 #include "host/process/link-maps.h"
+#include "host/process/live-names.h"
 
 namespace perfplug {
 
@@ -21,6 +22,7 @@ struct Workspace {
     const SearchOptions search;
     BinaryCache binaries{search};
     Modules modules{memory};
+    LiveNames live_names{memory, modules};
     LinkMaps link_maps{binaries};
     SpaceIds space_ids;
     uint32_t next_thread_id = 0, next_stack_id = 0;

@@ -20,11 +20,12 @@ Pass::Pass(Workspace& workspace, Frames& frames, const PluginList& loaded, Outpu
       loaded_(loaded),
       output_(output),
       header_(header),
-      finder_(frames, workspace.modules, header, processes_.kernel(), source),
+      finder_(frames, workspace, header, processes_.kernel(), source),
       weight_name_(workspace.options.has("weight") ? trim(workspace.options.last("weight"))
                                                    : "period"),
       weighs_by_period_(weight_name_ == "period") {
     workspace.modules.start_recording();
+    workspace.live_names.start_recording();
 }
 
 bool Pass::offer_weight(const char* name, const char* unit) {
@@ -82,7 +83,10 @@ void Pass::forget_stacks() {
     finder_.forget_frames();
     symbolizer_.forget_places();
     for (Plugin* plugin : plugins_) {
-        if (plugin == loaded_.command()) continue;
+        if (plugin == loaded_.command()) {
+            plugin->run(&perfplug_plugin::forget);
+            continue;
+        }
         plugin->reopen();
         plugin->run(&perfplug_plugin::begin, &views_.recording());
     }

@@ -78,7 +78,9 @@ void ChainBuilder::add_repaired(const Sample& sample) {
             add(frames_.marker(entry.context, entry.origin, entry.reason));
             continue;
         }
-        const FrameId frame = finder_.find(entry.address, entry.context, entry.role);
+        const FrameId frame = entry.live_name
+                                  ? finder_.find_live(entry.live_name, entry.address, entry.role)
+                                  : finder_.find(entry.address, entry.context, entry.role);
         add(entry.origin == PERFPLUG_RECORDED ? frame
                                               : frames_.derived(frame, entry.origin, entry.reason));
     }

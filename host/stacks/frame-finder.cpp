@@ -23,10 +23,11 @@ bool knows_better(const Module& ours, const perfplug_resolved& resolved) {
 
 } // namespace
 
-FrameFinder::FrameFinder(Frames& frames, Modules& modules, const Header& header, KernelMaps& kernel,
-                         const perfplug_source& source)
+FrameFinder::FrameFinder(Frames& frames, Workspace& workspace, const Header& header,
+                         KernelMaps& kernel, const perfplug_source& source)
     : frames_(frames),
-      modules_(modules),
+      modules_(workspace.modules),
+      live_names_(workspace.live_names),
       header_(header),
       kernel_(kernel.space()),
       guest_(kernel.guest()),

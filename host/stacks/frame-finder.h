@@ -18,7 +18,7 @@ class FrameFinder {
 public:
     // With source.resolve, that is asked rather than the address spaces, which then only tell when
     // its answers expire.
-    FrameFinder(Frames& frames, Modules& modules, const Header& header, KernelMaps& kernel,
+    FrameFinder(Frames& frames, Workspace& workspace, const Header& header, KernelMaps& kernel,
                 const perfplug_source& source);
 
     // For each sample. Unless `is_current`, nobody has kept the spaces up to date.
@@ -33,6 +33,12 @@ public:
 
     FrameId find(uint64_t address, unsigned context, unsigned role) {
         return find(address, tag_for(context, role));
+    }
+
+    // `number` is that of a live name in the recording.
+    FrameId find_live(uint32_t number, uint64_t address, unsigned role) {
+        return frames_.recorded(address, live_names_.location_of(live_names_.stored(number)),
+                                PERFPLUG_USER, role);
     }
 
     // In a tag: any frame of the place will do. If it is another process's, find() says so in its
@@ -113,6 +119,7 @@ private:
 
     Frames& frames_;
     Modules& modules_;
+    LiveNames& live_names_;
     const Header& header_;
     const AddressSpace& kernel_;
     GuestKernel& guest_;

@@ -6,6 +6,7 @@
 
 #include "common/perf-data/features.h"
 #include "common/perf-data/format.h"
+#include "common/plugin/host.h"
 #include "common/symbols/running-kernel.h"
 
 namespace perfplug {
@@ -188,6 +189,12 @@ const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
 }
 
 const perfplug_symbol& Symbolizer::symbol(const perfplug_frame& frame, int detail) {
+    if (has_live_name(frame)) {
+        const bool has_inlines =
+            detail > PERFPLUG_LINES || (detail != PERFPLUG_NAMES && shows_inlines_);
+        return has_inlines ? workspace_.live_names.symbol(frame.offset)
+                           : workspace_.live_names.without_inlines(frame.offset);
+    }
     const perfplug_symbol& named = name(frame);
     if (detail == PERFPLUG_NAMES || (detail == PERFPLUG_INLINES && !shows_inlines_)) return named;
     const perfplug_symbol*& with_source = with_source_[frame.place];

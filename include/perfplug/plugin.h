@@ -53,7 +53,8 @@ enum perfplug_module_kind {
     PERFPLUG_MODULE_KERNEL,        /* the kernel, or code that it generated */
     PERFPLUG_MODULE_KERNEL_MODULE, /* a .ko */
     PERFPLUG_MODULE_BPF,           /* one JITed function, for the time that it was loaded */
-    PERFPLUG_MODULE_JIT            /* code that a process generated */
+    PERFPLUG_MODULE_JIT,           /* code that a process generated */
+    PERFPLUG_MODULE_LANGUAGE       /* a program's functions as its language has them: [python] */
 };
 
 /* A file, or other named code. */
@@ -65,6 +66,7 @@ struct perfplug_module {
     uint64_t start;            /* of kernel code; of user code, where it was last mapped */
     uint64_t load_time;        /* of BPF code; 0 if that was before the recording */
     const char* recorded_path; /* differs from `name` for a kernel module, whose file it names */
+    uint64_t has_live_names;   /* if not 0, a frame's offset is an id from add_live_name() */
 };
 
 struct perfplug_mapping {
@@ -174,12 +176,13 @@ enum perfplug_reason {
     PERFPLUG_NO_BINARY,
     PERFPLUG_NO_CFI,
     PERFPLUG_JIT_CODE,
-    PERFPLUG_NO_CHAIN,     /* recorded without -g */
-    PERFPLUG_STACK_SWITCH, /* the callers are on another stack */
-    PERFPLUG_RETURN_PROBE, /* a uretprobe replaced a return address */
-    PERFPLUG_NOT_JOINED,   /* the kernel deferred the user part, and it never came */
-    PERFPLUG_ABSENT_PAGE,  /* the kernel's copy of the stack stopped at a page not in memory */
-    PERFPLUG_UNSAMPLED     /* no stack: the sample stands for time that no real one covers */
+    PERFPLUG_NO_CHAIN,      /* recorded without -g */
+    PERFPLUG_STACK_SWITCH,  /* the callers are on another stack */
+    PERFPLUG_RETURN_PROBE,  /* a uretprobe replaced a return address */
+    PERFPLUG_NOT_JOINED,    /* the kernel deferred the user part, and it never came */
+    PERFPLUG_ABSENT_PAGE,   /* the kernel's copy of the stack stopped at a page not in memory */
+    PERFPLUG_UNSAMPLED,     /* no stack: the sample stands for time that no real one covers */
+    PERFPLUG_RUNTIME_FRAMES /* a language's own frames could not be read */
 };
 
 struct perfplug_frame {
@@ -196,7 +199,8 @@ struct perfplug_frame {
 enum perfplug_detail {
     PERFPLUG_NAMES,
     PERFPLUG_INLINES, /* unless --no-inline was given */
-    PERFPLUG_LINES
+    PERFPLUG_LINES,
+    PERFPLUG_AS_GIVEN /* a live name's inlined functions, even with --no-inline */
 };
 
 /* A function at a frame. Strings are NULL and numbers 0 where unknown. */
@@ -479,6 +483,16 @@ struct perfplug_host {
     struct perfplug_job* (*start_job)(const struct perfplug_host*, void (*run)(void*),
                                       void* context);
     void (*wait_job)(const struct perfplug_host*, struct perfplug_job*);
+
+    /* For a frame that only its running process could name, such as a Python function at a line.
+     * Copies the name, file, line and offset of each function, and gives the same id for the same.
+     * `kind` is PERFPLUG_MODULE_LANGUAGE or _JIT. Lifetime: run. UINT32_MAX after a failure. */
+    uint32_t (*add_live_name)(const struct perfplug_host*, const char* module, int kind,
+                              const struct perfplug_symbol* innermost);
+    /* The user frame with that name. `address` is that of the native frame which it stands for, or
+     * 0 if it has none of its own. */
+    perfplug_frame_id (*live_frame)(const struct perfplug_host*, uint32_t name, uint64_t address,
+                                    int role);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */
@@ -499,8 +513,9 @@ struct perfplug_option {
 enum perfplug_trait {
     PERFPLUG_RUNS_PROGRAM = 1, /* its operands are a command line, so the first ends the options */
     PERFPLUG_SUMS_UP = 2,      /* it says how far the stacks can be trusted, so the host doesn't */
-    /* It keeps no frame, place, symbol, stack or tally, nor their ids, past a hook. The host may
-     * then forget them, so that its memory doesn't grow, and `finish` gets only the latest. */
+    /* It keeps no frame, place, symbol, stack or tally, nor their ids, past a hook, or else drops
+     * them in `forget`. The host may then forget them, so that its memory doesn't grow, and
+     * `finish` gets only the latest. */
     PERFPLUG_STREAMS = 4,
     PERFPLUG_HIDES_OPTIONS = 8, /* its options are meant to hide the host's of the same spelling */
     PERFPLUG_KERNEL_ONLY = 16,  /* it ignores user code, so binary() opens none for any plugin */
@@ -561,6 +576,8 @@ struct perfplug_plugin {
      * `stack` may then come thousands of chains later, in the order of such chains. Or else
      * PERFPLUG_SKIP. */
     int (*foresee)(const struct perfplug_host*, void* state, const struct perfplug_chain*);
+    /* With PERFPLUG_STREAMS: the host has forgotten all frames and stacks, and ids start again. */
+    int (*forget)(const struct perfplug_host*, void* state);
 };
 
 /* The one export. */

@@ -8,6 +8,13 @@ plugins_record_libsampling_la_SOURCES = \
 	plugins/record/sampler/time-ledger.cpp plugins/record/sampler/time-ledger.h \
 	plugins/record/sampling.cpp plugins/record/sampling.h
 
+noinst_LTLIBRARIES += plugins/record/liblive.la
+plugins_record_liblive_la_SOURCES = \
+	plugins/record/live/live-process.cpp plugins/record/live/live-process.h \
+	plugins/record/live/live-processes.cpp plugins/record/live/live-processes.h \
+	plugins/record/live/live-unwinder.cpp plugins/record/live/live-unwinder.h \
+	plugins/record/live/running-memory.cpp plugins/record/live/running-memory.h
+
 plugin_LTLIBRARIES += plugins/record/record.la
 plugins_record_record_la_SOURCES = \
 	plugins/record/build-id-cache.cpp plugins/record/build-id-cache.h \
@@ -41,7 +48,7 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/stop-signals.cpp plugins/record/stop-signals.h \
 	plugins/record/supervisor.cpp plugins/record/supervisor.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
-plugins_record_record_la_LIBADD = plugins/record/libsampling.la
+plugins_record_record_la_LIBADD = plugins/record/liblive.la plugins/record/libsampling.la
 if HAVE_LIBBPF
 plugins_record_record_la_LIBADD += common/libbpf-utils.la
 endif

@@ -13,11 +13,12 @@ constexpr std::endian our_order = std::endian::native; // the source runs on thi
 } // namespace
 
 Capture::Capture(Host host, const Request& request, const perfplug_recording& recording,
-                 const OutputFile& output, std::optional<pid_t> workload)
+                 const OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes)
     : host_(host),
       request_(request),
       copy_(host, recording, output.stream(),
             request.output == "-" ? Writer::Format::pipe : format_for(output.stream())),
+      processes_(processes),
       binaries_(host, request.fills_cache),
       jit_maps_(request.targets.empty() ? request.start_time : 0),
       runtimes_(host),
@@ -95,11 +96,13 @@ bool Capture::take_note_of(const perfplug_record& view) try {
 void Capture::take_note_of_comm(const CommRecord& comm) {
     if (!comm.is_exec) return;
     if (is_before_exec(comm.pid)) awaiting_exec_.reset();
+    processes_.forget(comm.pid);
     awaiting_maps_[comm.pid] = comm.name;
 }
 
 void Capture::take_note_of_fork(const TaskRecord& fork) {
     binaries_.on_fork(fork);
+    processes_.on_fork(fork);
     jit_maps_.on_fork(fork);
     if (request_.targets.empty() && fork.pid != fork.parent_pid && fork.parent_pid != getpid())
         children_.insert(fork.pid);
@@ -111,6 +114,8 @@ void Capture::take_note_of_exit(const TaskRecord& exit) {
     sleeps_.on_exit(exit.tid);
     if (auto program = awaiting_maps_.extract(exit.tid))
         closed_programs_.insert(std::move(program.mapped()));
+    if (processes_.find(exit.pid) && exit.tid == exit.pid && has_exited(exit.pid))
+        processes_.forget(exit.pid);
     if (children_.contains(exit.tid) && has_exited(exit.pid)) children_.erase(exit.pid);
 }
 
@@ -140,7 +145,7 @@ bool Capture::take_note_of_map(const Record& record) {
     if (is_before_exec(map.pid)) return false;
     awaiting_maps_.erase(map.pid);
     if (!map.is_executable) return request_.keeps_data_maps;
-    binaries_.on_map(map);
+    processes_.on_map(map, binaries_.on_map(map));
     jit_maps_.on_map(map);
     return true;
 }

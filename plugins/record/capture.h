@@ -5,6 +5,7 @@
 #include "plugins/record/child-process.h"
 #include "plugins/record/live-binaries.h"
 #include "plugins/record/live-jit-maps.h"
+#include "plugins/record/live/live-processes.h"
 #include "plugins/record/output-file.h"
 #include "plugins/record/request.h"
 #include "plugins/record/runtime-flags.h"
@@ -26,7 +27,7 @@ class Capture {
 public:
     // `workload` is the process of the request's command, if it has one.
     Capture(Host host, const Request& request, const perfplug_recording& recording,
-            const OutputFile& output, std::optional<pid_t> workload);
+            const OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes);
 
     // Until its exec, the command's process runs our code.
     bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
@@ -61,6 +62,7 @@ private:
     Host host_;
     const Request& request_;
     RepairedCopy copy_;
+    LiveProcesses& processes_;
     LiveBinaries binaries_;
     LiveJitMaps jit_maps_;
     JitMapTexts jit_names_;

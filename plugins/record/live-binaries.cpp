@@ -66,12 +66,13 @@ std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
     return places;
 }
 
-void LiveBinaries::on_map(const MapRecord& map) {
-    if (!names_file(map.path)) return;
+LiveBinaries::OpenFile LiveBinaries::on_map(const MapRecord& map) {
+    if (!names_file(map.path)) return nullptr;
     const std::string path(map.path);
     if (!map.build_id.empty()) {
         ids_by_path_[path].insert(map.build_id);
-        if (held_.contains({path, map.build_id})) return;
+        if (const auto held = held_.find({path, map.build_id}); held != held_.end())
+            return held->second;
     }
     for (const std::string& place : places_of(map)) try {
             FileDescriptor file = open_regular_file(place);
@@ -82,17 +83,19 @@ void LiveBinaries::on_map(const MapRecord& map) {
         } catch (const Error&) {
             continue; // not there, not ours to read, or no ELF file
         }
+    return nullptr;
 }
 
-void LiveBinaries::hold(const Identity& identity, FileDescriptor file) {
+LiveBinaries::OpenFile LiveBinaries::hold(const Identity& identity, FileDescriptor file) {
     ids_by_path_[identity.path].insert(identity.build_id);
-    if (held_.contains(identity)) return;
+    if (const auto held = held_.find(identity); held != held_.end()) return held->second;
     host_.offer_binary(identity.build_id, path_of_descriptor(file.get()));
-    held_[identity] = std::make_shared<FileDescriptor>(std::move(file));
+    if (held_order_.size() == most_held_) {
+        held_.erase(held_order_.front());
+        held_order_.pop_front();
+    }
     held_order_.push_back(identity);
-    if (held_order_.size() <= most_held_) return;
-    held_.erase(held_order_.front());
-    held_order_.pop_front();
+    return held_[identity] = std::make_shared<FileDescriptor>(std::move(file));
 }
 
 void LiveBinaries::on_frame(const perfplug_frame& frame) {

@@ -21,7 +21,10 @@ class LiveBinaries {
 public:
     LiveBinaries(Host host, bool fills_cache);
 
-    void on_map(const MapRecord& map);
+    using OpenFile = std::shared_ptr<const FileDescriptor>;
+
+    // Gives the mapped file, the same for each map of it, or null.
+    OpenFile on_map(const MapRecord& map);
     void on_fork(const TaskRecord& fork);
     void on_frame(const perfplug_frame& frame);
 
@@ -31,14 +34,13 @@ public:
     std::vector<std::vector<uint8_t>> build_id_records() const;
 
 private:
-    using OpenFile = std::shared_ptr<const FileDescriptor>;
     struct Identity {
         std::string path, build_id;
         auto operator<=>(const Identity&) const = default;
     };
 
     std::vector<std::string> places_of(const MapRecord& map) const;
-    void hold(const Identity& identity, FileDescriptor file);
+    OpenFile hold(const Identity& identity, FileDescriptor file);
     void keep_file(const perfplug_module& module);
     void keep_kernel();
     void keep_vdso();

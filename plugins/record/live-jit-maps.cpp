@@ -40,7 +40,7 @@ void LiveJitMaps::on_fork(const TaskRecord& fork) {
 }
 
 void LiveJitMaps::on_frame(const perfplug_frame& frame, int32_t pid) {
-    if (!frame.module ||
+    if (!frame.module || has_live_name(frame) ||
         (frame.module->kind != PERFPLUG_MODULE_JIT && !may_hold_jit_code(frame.module->name)))
         return;
     if (frame.context != PERFPLUG_USER) return;

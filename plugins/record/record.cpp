@@ -6,6 +6,7 @@
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
 #include "plugins/record/closing-words.h"
+#include "plugins/record/live/live-unwinder.h"
 #include "plugins/record/remedies.h"
 #include "plugins/record/runtime-flags.h"
 #include "plugins/record/supervisor.h"
@@ -32,7 +33,9 @@ public:
     }
 
     void begin(const perfplug_recording& recording) try {
-        capture_.emplace(host_, request_, recording, output_, workload_pid());
+        unwinder_.emplace(host_, recording);
+        capture_.emplace(host_, request_, recording, output_, workload_pid(),
+                         unwinder_->processes());
         // Where it can, perf gives the kernel up by itself.
         const perfplug_event& event = *events_of(recording).front();
         if (request_.events.empty() &&
@@ -42,6 +45,11 @@ public:
     } catch (const WriteFailed& failure) {
         fail("{}: {}; make room, or give -o another place", request_.output, failure.what());
     }
+
+    void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
+        if (unwinder_->unwind(sample, chain)) source_->hurry();
+    }
+    LiveUnwinder& unwinder() { return *unwinder_; }
 
     bool wants(const perfplug_sample& sample) const {
         return !capture_->is_before_exec(sample.thread->pid);
@@ -170,6 +178,7 @@ private:
     std::optional<StopSignals> signals_;
     std::unique_ptr<Source> source_;
     std::optional<Supervisor> supervisor_;
+    std::optional<LiveUnwinder> unwinder_;
     std::optional<Capture> capture_;
     Clock::time_point next_progress_;
     Supervisor::Ending ending_;
@@ -187,6 +196,11 @@ public:
         return PERFPLUG_OK;
     }
 
+    void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
+        recorder_->unwind(sample, chain);
+    }
+    void stack(const perfplug_chain& chain) { recorder_->unwinder().judge(chain); }
+    void forget() { recorder_->unwinder().forget_frames(); }
     int sample(const perfplug_sample& sample) {
         return recorder_->wants(sample) ? PERFPLUG_OK : PERFPLUG_SKIP;
     }

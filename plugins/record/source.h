@@ -22,6 +22,8 @@ public:
     // Is called at least at that interval. True once the events run.
     virtual bool nudge() = 0;
     virtual std::chrono::milliseconds nudge_interval() const = 0;
+    // For a while, it passes samples on as soon as it can: their processes' memory is to be read.
+    virtual void hurry() {}
     // It ends when it has passed on all that it holds. `command_time` is the CPU time that the
     // command used, if that has ended.
     virtual void stop(std::optional<std::chrono::nanoseconds> command_time) = 0;

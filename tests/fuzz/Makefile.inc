@@ -5,7 +5,7 @@ EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/tests/fuzz/*.cpp)) t
 CLEANFILES += tests/fuzz/*-fuzzer
 
 fuzzed_libraries = host/libperfplug.la plugins/tracepoint/libformats.la common/libbpf-utils.la \
-	plugins/unwind/librules.la common/libperfplug-core.la
+	common/libperfplug-core.la
 
 tests/fuzz/%-fuzzer: tests/fuzz/%.cpp $(fuzzed_libraries)
 	@$(MKDIR_P) tests/fuzz

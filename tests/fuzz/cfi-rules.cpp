@@ -5,7 +5,7 @@
 
 #include "common/machine/arch.h"
 #include "common/repair/subchain.h"
-#include "plugins/unwind/rule.h"
+#include "common/unwind/rule.h"
 
 using namespace perfplug;
 

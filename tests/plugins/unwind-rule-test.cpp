@@ -3,7 +3,7 @@
 #include <dwarf.h>
 #include <fmt/format.h>
 
-#include "plugins/unwind/rule.h"
+#include "common/unwind/rule.h"
 #include "tests/arch/assembled.h"
 
 using namespace perfplug;

@@ -106,7 +106,7 @@ void Sampler::kill() {
 
 // Each thread that wakes may take a CPU from the program, so the host gets records in batches.
 void Sampler::drain() {
-    const bool was_urgent = collector_->is_urgent();
+    const bool was_urgent = is_urgent();
     collector_->collect();
     const Clock::time_point now = last_drain_ = Clock::now();
     if (!was_urgent && now < batch_end_) return;
@@ -150,7 +150,7 @@ void Sampler::keep_draining() {
         poll(watched.data(), watched.size(), int(wait.count()));
         std::unique_lock lock(draining_);
         drain();
-        wait = collector_->is_urgent() ? urgent_wait : usual_wait;
+        wait = is_urgent() ? urgent_wait : usual_wait;
         lock.unlock();
         if (Clock::now() >= due + longest_delay) call_for_help();
     }

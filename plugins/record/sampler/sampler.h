@@ -21,6 +21,7 @@ public:
     int data() const override { return pipe_.reader.get(); }
     bool nudge() override { return true; }
     std::chrono::milliseconds nudge_interval() const override { return std::chrono::hours(1); }
+    void hurry() override { hurries_until_ = Clock::now() + std::chrono::seconds(2); }
     void stop(std::optional<std::chrono::nanoseconds> command_time) override;
     void kill() override;
     bool has_ended() override { return has_drained_ && queue_.has_ended(); }
@@ -30,6 +31,9 @@ public:
 
 private:
     void send_prologue();
+    bool is_urgent() const {
+        return collector_->is_urgent() || Clock::now() < hurries_until_.load();
+    }
     void drain();
     void stand_by();
     void call_for_help();
@@ -51,7 +55,7 @@ private:
     std::optional<std::chrono::nanoseconds> command_time_; // is set before `is_stopping_`
     std::atomic<bool> is_stopping_ = false, has_drained_ = false;
     std::string failure_;
-    std::atomic<Clock::time_point> crowded_until_{};
+    std::atomic<Clock::time_point> crowded_until_{}, hurries_until_{};
     std::vector<std::future<void>> helpers_;
     std::future<void> thread_;
 };

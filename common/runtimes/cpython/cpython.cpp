@@ -1,0 +1,62 @@
+// SPDX-License-Identifier: MIT
+// From 3.12 on, `python -X perf` calls each Python function through a copy of one trampoline, which
+// its perf map names after the function.
+#include "common/runtimes/runtime.h"
+
+namespace perfplug {
+namespace {
+
+constexpr std::string_view python_interpreter = "_PyEval_EvalFrameDefault";
+
+bool has_python(const ElfView& elf) {
+    return defines_symbol(elf, python_interpreter);
+}
+
+bool has_trampolines(const ElfView& elf) {
+    return section_holds(elf, ".dynstr", "PyUnstable_WritePerfMapEntry");
+}
+
+bool is_python_name(std::string_view name) {
+    return name.starts_with("py::");
+}
+
+// On x86-64 it moves the stack pointer by a word, calls, and moves it back. On arm64 it makes a
+// frame record. Its other instructions are at the entry's depth, or too few to matter.
+JitFrame trampoline_frame(const JitPlace& place) {
+    if (!place.is_return_address) return {{FrameState::frameless}};
+    if (place.machine != EM_X86_64) return {{FrameState::framed}};
+    constexpr int32_t word = 8, rbp = 6;
+    using Where = FrameShape::Location::Kind;
+    return {{.state = FrameState::frameless,
+             .stack_pointer = -word,
+             .return_address = {Where::on_stack, 0},
+             .callers_frame_pointer = {Where::in_register, rbp}}};
+}
+
+constexpr RuntimeFlag python_flags[] = {
+    {"PYTHONPERFSUPPORT", "1", {"PYTHONPERFSUPPORT=", "PYTHON_PERF_JIT_SUPPORT="}}};
+
+} // namespace
+
+extern constexpr Runtime cpython = {
+    .key = "cpython",
+    .name = "Python",
+    .is_in = has_python,
+    .language_module = "[python]",
+    .owns_jit_name = is_python_name,
+    .owns_all_its_names = true,
+    .jit_frame = trampoline_frame,
+    .to_name_jit_code = "Keep the /tmp/perf-PID.map that Python's `-X perf` writes",
+    .interpreter = python_interpreter,
+    .to_see_interpreted = "Run it with `-X perf`",
+    .map_flags = {" -X perf", " -Xperf", "PYTHONPERFSUPPORT=1"},
+    .writes_perf_map = has_trampolines,
+    .without_perf_map =
+        "This Python can't name its functions for perf. Use 3.12 or later, with `-X perf`",
+    .option_variables = {"PYTHONPERFSUPPORT", "PYTHON_PERF_JIT_SUPPORT"},
+    .record_flags = python_flags,
+    .takes_record_flags = has_trampolines,
+    .flags_need_tmp = true,
+};
+
+} // namespace perfplug

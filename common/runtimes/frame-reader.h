@@ -1,0 +1,45 @@
+// SPDX-License-Identifier: MIT
+// For a runtime whose frames are on the native stack, as HotSpot's and V8's are. The sample has a
+// copy of that. The rest is read from the process, some 30 ms later.
+#pragma once
+
+#include "common/machine/abi.h"
+#include "common/runtimes/live-name.h"
+#include "common/runtimes/loaded-runtime.h"
+#include "common/unwind/machine.h"
+
+namespace perfplug {
+
+struct FrameRegisters {
+    Word pc{}, stack_pointer{}, frame_pointer{};
+    Word link{}; // where there is such a register, and it is known
+};
+
+// Where a walk has got to.
+struct NativeFrame : FrameRegisters {
+    const Abi& abi;
+    // The copy of the stack. Its other registers are this frame's only if it was interrupted.
+    Machine& machine;
+    bool was_interrupted; // else the pc is a return address
+    bool is_in_file;      // else the code was generated
+    int32_t tid;
+    uint64_t time;
+};
+
+struct FrameStep {
+    SharedName name{};       // null leaves the frame as it is
+    FrameRegisters caller{}; // without a pc, the walk goes on from this frame as it would have
+    bool is_root = false;
+    // Why a marker follows: this frame lacks its name, or callers may have been skipped.
+    perfplug_reason gap = PERFPLUG_NO_REASON;
+};
+
+class FrameReader {
+public:
+    virtual ~FrameReader() = default;
+    // Is asked about every frame of a sample, leaf first. Nothing if it is not the runtime's. A
+    // reader that throws Unverified or OutOfBounds leaves a marked gap.
+    virtual std::optional<FrameStep> step(const NativeFrame& frame) = 0;
+};
+
+} // namespace perfplug

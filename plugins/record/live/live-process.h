@@ -1,0 +1,48 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/runtimes/frame-reader.h"
+#include "common/runtimes/runtime.h"
+#include "plugins/record/live/running-memory.h"
+
+namespace perfplug::record {
+
+// A file with a runtime whose frames we can read.
+struct RuntimeFile {
+    const Runtime& runtime;
+    ElfFile elf;
+};
+
+struct MappedRuntime {
+    std::shared_ptr<const RuntimeFile> file;
+    uint64_t bias = 0;
+};
+
+// A recorded process, and the readers of its runtimes.
+class LiveProcess final : public FrameReader {
+public:
+    LiveProcess(Host host, int32_t pid) : host_(host), pid_(pid), memory_(pid) {}
+
+    void add(const MappedRuntime& mapped);
+    const std::vector<MappedRuntime>& runtimes() const { return runtimes_; }
+    // Asks each runtime. One that fails is told of once, and leaves a gap.
+    std::optional<FrameStep> step(const NativeFrame& frame) override;
+
+private:
+    struct Reader {
+        MappedRuntime mapped;
+        std::unique_ptr<FrameReader> frames{}; // made when first needed, which a fork may never be
+        bool has_failed = false;
+    };
+
+    std::optional<FrameStep> ask(Reader& reader, const NativeFrame& frame);
+    void tell_of_failure(const Runtime& runtime, const std::exception& failure) const;
+
+    Host host_;
+    int32_t pid_;
+    RunningMemory memory_;
+    std::vector<MappedRuntime> runtimes_;
+    std::vector<Reader> readers_;
+};
+
+} // namespace perfplug::record

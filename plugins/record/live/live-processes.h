@@ -1,0 +1,38 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/base/file.h"
+#include "common/base/hash-map.h"
+#include "common/perf-data/records.h"
+#include "plugins/record/live/live-process.h"
+
+namespace perfplug::record {
+
+// Finds the runtimes in the recorded processes, as those map, fork, exec and exit.
+class LiveProcesses {
+public:
+    explicit LiveProcesses(Host host) : host_(host) {}
+
+    // For a map of code. `file` is the mapped one.
+    void on_map(const MapRecord& map, const std::shared_ptr<const FileDescriptor>& file);
+    void on_fork(const TaskRecord& fork);
+    // At an exec, or when its last thread has exited.
+    void forget(int32_t pid) { processes_.erase(pid); }
+
+    // Null if it has no runtime that we can read.
+    LiveProcess* find(int32_t pid) const;
+
+private:
+    struct Examined {
+        std::weak_ptr<const FileDescriptor> file; // so that its address is not used again
+        std::shared_ptr<const RuntimeFile> runtime;
+    };
+
+    LiveProcess& process(int32_t pid);
+
+    Host host_;
+    HashMap<const FileDescriptor*, Examined> files_;
+    HashMap<int32_t, std::shared_ptr<LiveProcess>> processes_;
+};
+
+} // namespace perfplug::record

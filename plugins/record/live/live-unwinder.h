@@ -1,0 +1,30 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include "common/unwind/unwinder.h"
+#include "plugins/record/live/live-processes.h"
+
+namespace perfplug::record {
+
+// Unwinds the samples of processes that still run, with their languages' own frames.
+class LiveUnwinder {
+public:
+    LiveUnwinder(Host host, const perfplug_recording& recording)
+        : host_(host), recording_(recording), processes_(host) {
+        forget_frames();
+    }
+
+    LiveProcesses& processes() { return processes_; }
+    // True if that took the process's memory, which is best read soon after the sample.
+    bool unwind(const perfplug_sample& sample, perfplug_chain& chain);
+    void judge(const perfplug_chain& chain) { unwinder_->stack(chain); }
+    void forget_frames() { unwinder_.emplace(host_, recording_); }
+
+private:
+    Host host_;
+    const perfplug_recording& recording_;
+    LiveProcesses processes_;
+    std::optional<Unwinder> unwinder_;
+};
+
+} // namespace perfplug::record

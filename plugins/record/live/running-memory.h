@@ -1,0 +1,28 @@
+// SPDX-License-Identifier: MIT
+#pragma once
+
+#include <atomic>
+
+#include "common/runtimes/process-memory.h"
+
+namespace perfplug::record {
+
+// Reading takes the right to trace the process, but neither stops nor signals it.
+class RunningMemory final : public ProcessMemory {
+public:
+    explicit RunningMemory(int32_t pid) : pid_(pid), task_(pid) {}
+
+    // For when the main thread has exited.
+    void note_thread(int32_t tid) { task_ = tid; }
+    size_t read_some(uint64_t address, std::span<uint8_t> into) const override;
+    // The latest read showed this.
+    bool is_forbidden() const { return error_ == EPERM; }
+    bool has_exited() const { return error_ == ESRCH; }
+
+private:
+    int32_t pid_;
+    std::atomic<int32_t> task_;
+    mutable std::atomic<int> error_ = 0;
+};
+
+} // namespace perfplug::record
