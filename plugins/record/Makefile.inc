@@ -10,6 +10,7 @@ plugins_record_libsampling_la_SOURCES = \
 
 noinst_LTLIBRARIES += plugins/record/liblive.la
 plugins_record_liblive_la_SOURCES = \
+	plugins/record/live/frame-exchange.h \
 	plugins/record/live/live-process.cpp plugins/record/live/live-process.h \
 	plugins/record/live/live-processes.cpp plugins/record/live/live-processes.h \
 	plugins/record/live/live-unwinder.cpp plugins/record/live/live-unwinder.h \
