@@ -3,6 +3,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 
 #include "common/advice/setup.h"
 #include "common/base/hash-map.h"
@@ -84,6 +85,12 @@ private:
 
 // For a terminal: the file's name without its folder, cut to a length that leaves room for more.
 std::string module_label(std::string_view module);
+
+// The runtimes whose interpreters run in over 1% of the samples, with no sign of what they run.
+// `modules` are those in the stacks.
+std::vector<std::string_view> find_unseen_languages(
+    const Host& host, const perfplug_profile& profile,
+    const std::set<const perfplug_module*>& modules);
 
 // The steps of Examiner::finish(). Without `finds_roots`, only trusted stacks count as rooted.
 Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: MIT
 // Which runtimes the recorded processes ran, and how their stacks fared.
-#include <set>
-
 #include "common/advice/diagnosis.h"
 #include "common/base/id-table.h"
 #include "common/plugin/linked-files.h"
@@ -12,7 +10,7 @@ namespace {
 
 struct FrameRuntime {
     RuntimeInUse use;
-    bool is_known = false, is_generated = false, is_interpreter = false;
+    bool is_known = false, is_generated = false, is_interpreter = false, is_in_language = false;
 };
 
 bool generates_code(const Runtime* runtime) {
@@ -35,6 +33,7 @@ public:
             // A trampoline shows that the option is on, even if the stack breaks right after it.
             if (facts.is_generated && facts.use.runtime && !facts.use.runtime->interpreter.empty())
                 process.shows_interpreted = true;
+            if (facts.is_in_language) process.shows_interpreted = true;
             if (facts.is_interpreter) interpreter = facts.use.runtime;
         }
         if (interpreter) process.interpreted[interpreter] += tally.samples;
@@ -125,6 +124,8 @@ private:
         if (std::exchange(facts.is_known, true)) return facts;
         const perfplug_frame& frame = host_.frame(id);
         if (!frame.module || frame.context != PERFPLUG_USER) return facts;
+        facts.is_in_language = frame.module->kind == PERFPLUG_MODULE_LANGUAGE;
+        if (facts.is_in_language) return facts;
         const char* name = host_.symbol(id, PERFPLUG_NAMES).linkage_name;
         facts.is_generated = is_generated_code(*frame.module);
         facts.use = facts.is_generated ? RuntimeInUse{runtime_owning(name ? name : "")}
@@ -165,6 +166,23 @@ Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,
     for (const perfplug_tally* tally : tallies_of(profile))
         if (!is_unsampled(*tally->stack)) census.add(*tally);
     return census.finish();
+}
+
+std::vector<std::string_view> find_unseen_languages(
+    const Host& host, const perfplug_profile& profile,
+    const std::set<const perfplug_module*>& modules) {
+    const auto has_interpreter = [&](const perfplug_module* module) {
+        const BinaryIndex* index =
+            is_linked_file(module) ? index_of(host.binary(*module)) : nullptr;
+        return index && index->runtime() && !index->runtime()->interpreter.empty();
+    };
+    if (std::ranges::none_of(modules, has_interpreter)) return {};
+    uint64_t samples = 0;
+    for (const perfplug_tally* tally : tallies_of(profile)) samples += tally->samples;
+    std::vector<std::string_view> names;
+    for (const RuntimeShare& share : find_runtimes(host, profile, {}, false).shares)
+        if (100 * share.only_c_frames > samples) names.push_back(share.runtime->name);
+    return names;
 }
 
 } // namespace perfplug

@@ -5,5 +5,6 @@ common_libprofile_la_SOURCES = \
 	common/profile/name-search.cpp common/profile/name-search.h \
 	common/profile/summary.cpp common/profile/summary.h \
 	common/profile/coverage.cpp common/profile/coverage.h \
+	common/profile/language-view.cpp common/profile/language-view.h \
 	common/profile/labels.cpp common/profile/labels.h \
 	common/profile/stack-health.cpp common/profile/stack-health.h

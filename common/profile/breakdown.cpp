@@ -58,13 +58,17 @@ Subjects::Id Subjects::id_of(const perfplug_frame& frame, const perfplug_symbol&
     const bool has_function =
         grouping_.has(Key::function) || (has_line && !file) || (has_binary && is_marker(frame));
 
-    const void* name = function.name ? static_cast<const void*>(function.name) : &function;
+    // Two scripts' functions may share the text of their name.
+    const bool goes_by_name = function.name && !has_live_name(frame);
+    const void* name = goes_by_name ? static_cast<const void*>(function.name) : &function;
     const auto [known, is_new] = by_address_.try_emplace({name, frame.module, file, line});
     if (!is_new) return known->second;
 
     Subject subject;
-    if (has_function) subject.function = function_label(frame, function);
-    if (has_binary && frame.module) subject.binary = frame.module->name;
+    const FunctionIdentity identity = identify(frame, function);
+    if (has_function) subject.function = identity.name;
+    if (has_binary && frame.module)
+        subject.binary = has_function ? identity.home : frame.module->name;
     if (file) subject.file = file;
     subject.line = line;
     const auto [entry, is_first] = by_value_.try_emplace(subject, subjects_.size());
@@ -80,7 +84,10 @@ Subjects::Range Subjects::look_up(FrameId id) {
     Range& range = by_place_[frame.place];
     if (range.count) return range;
 
-    const bool splits = grouping_.splits_inlined;
+    if (frame.module) modules_.insert(frame.module);
+    // Its runtime may inline a function at one moment and not at the next.
+    const bool is_in_language = frame.module && frame.module->kind == PERFPLUG_MODULE_LANGUAGE;
+    const bool splits = grouping_.splits_inlined || is_in_language;
     const bool wants_source = grouping_.has(Key::file) || grouping_.has(Key::line);
     const perfplug_detail detail = wants_source ? PERFPLUG_LINES
                                    : splits     ? PERFPLUG_INLINES
@@ -91,7 +98,7 @@ Subjects::Range Subjects::look_up(FrameId id) {
          level = level->inlined_into) {
         const bool is_inlined = splits && level->inlined_into;
         ids_.push_back(id_of(frame, is_inlined ? *level : outermost, *level));
-        if (!is_inlined) was_outermost_[ids_.back()] = true;
+        if (!is_inlined || is_in_language) was_outermost_[ids_.back()] = true;
         ++range.count;
     }
     return range;
@@ -114,7 +121,7 @@ std::vector<SubjectShare> break_down(Tallies tallies, Subjects& subjects, Measur
     for (const perfplug_tally* tally : tallies) {
         const uint32_t group = threads.group_of(*tally->thread);
         bool is_leaf = true;
-        for (const FrameId frame : frames_of(*tally->stack)) {
+        for (const FrameId frame : subjects.frames_of(*tally->stack)) {
             for (const Subjects::Id subject : subjects.at(frame)) {
                 Recent& recent = recent_rows[subject];
                 if (recent.group != group) {

@@ -2,10 +2,12 @@
 // A profile's self and total cost, by function or by any other keys.
 #pragma once
 
+#include <set>
+
 #include "common/base/hash-map.h"
 #include "common/base/id-table.h"
 #include "common/plugin/host.h"
-#include "common/profile/cost.h"
+#include "common/profile/language-view.h"
 
 namespace perfplug {
 
@@ -13,7 +15,7 @@ enum class Key { function, binary, file, line, comm, thread, process };
 
 struct Grouping {
     std::vector<Key> keys;
-    bool splits_inlined = false; // else inlined code belongs to the function that holds it
+    bool splits_inlined = false; // else inlined native code belongs to the function that holds it
 
     bool has(Key key) const { return std::ranges::find(keys, key) != keys.end(); }
 };
@@ -38,7 +40,13 @@ class Subjects {
 public:
     using Id = uint32_t;
 
-    Subjects(Host host, Grouping grouping) : host_(host), grouping_(std::move(grouping)) {}
+    Subjects(Host host, Grouping grouping, LanguageView view)
+        : host_(host), grouping_(std::move(grouping)), view_(std::move(view)) {}
+
+    // Those that have a subject. Valid until the next call.
+    std::span<const FrameId> frames_of(const perfplug_stack& stack) {
+        return view_.frames_of(stack);
+    }
 
     // Innermost first, and never none. Valid until the next call.
     std::span<const Id> at(FrameId frame) {
@@ -48,6 +56,9 @@ public:
     }
 
     const Grouping& grouping() const { return grouping_; }
+    const LanguageView& view() const { return view_; }
+    // Of the frames so far.
+    const std::set<const perfplug_module*>& modules() const { return modules_; }
     size_t size() const { return subjects_.size(); }
     const Subject& operator[](Id id) const { return subjects_[id]; }
     // Whether it was never seen as a function of its own.
@@ -64,6 +75,8 @@ private:
 
     Host host_;
     Grouping grouping_;
+    LanguageView view_;
+    std::set<const perfplug_module*> modules_;
     IdTable<Range> by_frame_, by_place_;
     std::vector<Id> ids_;
     std::vector<Subject> subjects_;

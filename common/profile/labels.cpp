@@ -5,6 +5,8 @@
 
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "common/plugin/linked-files.h"
+#include "common/runtimes/runtime.h"
 
 namespace perfplug {
 
@@ -13,6 +15,20 @@ std::string function_label(const perfplug_frame& frame, const perfplug_symbol& s
     if (!frame.module) return "[unknown]";
     const std::string_view module = base_name(frame.module->name);
     return module.starts_with('[') ? std::string(module) : fmt::format("[{}]", module);
+}
+
+FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& symbol) {
+    if (!frame.module) return {function_label(frame, symbol), ""};
+    if (frame.module->kind == PERFPLUG_MODULE_LANGUAGE)
+        return {function_label(frame, symbol), symbol.file ? symbol.file : frame.module->name,
+                true};
+    if (symbol.name && is_generated_code(*frame.module))
+        if (const std::optional<JitFunction> function = jit_function_named(symbol.name)) {
+            const std::string_view language = runtime_owning(symbol.name)->language_module;
+            return {function->name, std::string(function->file.empty() ? language : function->file),
+                    true};
+        }
+    return {function_label(frame, symbol), frame.module->name};
 }
 
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event) {

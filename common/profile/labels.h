@@ -12,6 +12,14 @@ namespace perfplug {
 // The function's name, else its module's in brackets, else "[unknown]".
 std::string function_label(const perfplug_frame& frame, const perfplug_symbol& symbol);
 
+// A function as tables and graphs know it.
+struct FunctionIdentity {
+    std::string name;            // as a programmer would type it
+    std::string home;            // its binary or, for a function of a script, that
+    bool is_in_language = false; // rather than native code, or a runtime's stub
+};
+FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& symbol);
+
 // "count", "nanoseconds", "bytes", or a plugin's own.
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event);
 

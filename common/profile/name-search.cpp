@@ -8,12 +8,17 @@
 #include <numeric>
 
 #include "common/base/text.h"
+#include "common/runtimes/runtime.h"
 #include "common/terminal/fit.h"
 
 namespace perfplug {
 namespace {
 
 constexpr size_t most_names_said = 5;
+
+struct NoSuchFunction : Error {
+    using Error::Error;
+};
 
 struct Candidate {
     std::string_view name;
@@ -27,7 +32,7 @@ std::string lower_case(std::string_view text) {
 bool ends_in_name(std::string_view name, std::string_view end) {
     if (!name.ends_with(end)) return false;
     name.remove_suffix(end.size());
-    return name.empty() || std::string_view(":./*~ ").find(name.back()) != name.npos;
+    return name.empty() || std::string_view(":./*~ #\\").find(name.back()) != name.npos;
 }
 
 // Whether `cut` is `name` with ... for parts of it.
@@ -84,7 +89,7 @@ std::string listed(const auto& names) {
     std::vector<std::pair<std::pair<size_t, bool>, std::string_view>> near;
     for (const Candidate& candidate : candidates) {
         const std::string_view name = candidate.plain;
-        const std::string_view last = name.substr(name.find_last_of(":.") + 1);
+        const std::string_view last = name.substr(name.find_last_of(":.#") + 1);
         const bool is_short = sought.size() < shortest_part;
         const size_t edits = distance_within(end_of(is_short ? last : name), sought);
         const bool is_substring = last.size() > sought.size() + edits;
@@ -97,9 +102,11 @@ std::string listed(const auto& names) {
     for (const auto& [distance, name] : near)
         if (distance.first == near[0].first.first) names.push_back(name);
     if (!names.empty())
-        fail("no sample has a function {}; the nearest are {}", wanted, listed(names));
+        throw NoSuchFunction(
+            fmt::format("no sample has a function {}; the nearest are {}", wanted, listed(names)));
     for (const Candidate& candidate : candidates) names.push_back(candidate.plain);
-    fail("no sample has a function {}; the hottest are {}", wanted, listed(names));
+    throw NoSuchFunction(
+        fmt::format("no sample has a function {}; the hottest are {}", wanted, listed(names)));
 }
 
 } // namespace
@@ -129,7 +136,9 @@ Found find_function(std::span<const SubjectShare> functions, std::string_view wa
         const std::string shown = printable(share.subject.function);
         candidates.push_back({share.subject.function, shown, plain_name(shown)});
     }
-    const std::string whole = printable(trim(wanted));
+    // It may have been copied from `script`, which has a perf map's names as they are.
+    const std::optional<JitFunction> in_map = jit_function_named(trim(wanted));
+    const std::string whole = printable(in_map ? in_map->name : trim(wanted));
     std::string_view bare = whole;
     for (const std::string_view end : {" (inlined)", "()"})
         if (bare.ends_with(end) && !bare.ends_with("operator()")) bare.remove_suffix(end.size());
@@ -161,6 +170,17 @@ Found find_function(std::span<const SubjectShare> functions, std::string_view wa
         return found;
     }
     suggest(candidates, bare);
+}
+
+LanguageView view_with(const Host& host, Tallies tallies, std::span<const char* const> wanted) try {
+    if (host.flag("native")) return LanguageView(host);
+    Subjects subjects(host, {{Key::function}, true}, {host, tallies});
+    for (const char* name : wanted)
+        if (name && *name && subjects.view().folds())
+            find_function(break_down(tallies, subjects, Measure::self), name);
+    return subjects.view();
+} catch (const NoSuchFunction&) {
+    return LanguageView(host);
 }
 
 } // namespace perfplug

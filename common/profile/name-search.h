@@ -23,4 +23,8 @@ struct Found {
 // Error with the nearest names if it fits no function or several. The hottest must come first.
 Found find_function(std::span<const SubjectShare> functions, std::string_view wanted);
 
+// The language's own view, unless --native was given or that lacks a wanted function. A name may
+// be null or empty.
+LanguageView view_with(const Host& host, Tallies tallies, std::span<const char* const> wanted);
+
 } // namespace perfplug

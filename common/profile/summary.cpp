@@ -28,11 +28,12 @@ void print_samples(Screen& screen, const Summary& summary, std::string_view labe
         return screen.add_text("There are no samples; check the recording and the filters.");
     const bool is_sound = trusted >= samples - samples / 20;
     const std::string weight = weight_text(summary);
-    const std::string trust = samples == 0 ? "no stacks"
-                              : !summary.has_chains
-                                  ? "no call chains (record with -g)"
-                                  : fmt::format("{} of stacks trusted{}", percent(trusted, samples),
-                                                is_sound ? "" : " (see perfplug health)");
+    const std::string trust =
+        samples == 0          ? "no stacks"
+        : !summary.has_chains ? "no call chains (record with -g)"
+                              : fmt::format("{} of {}stacks trusted{}", percent(trusted, samples),
+                                            summary.unseen_languages.empty() ? "" : "native ",
+                                            is_sound ? "" : " (see perfplug health)");
     std::string what = fmt::format("{}{} of {}", label, counted(samples, "sample"), summary.event);
     const bool has_room = what.size() + weight.size() + trust.size() + 4 <= screen.width();
     if (!weight.empty() && has_room) what += ", " + weight;
@@ -78,6 +79,14 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
 void print(Screen& screen, const Summary& summary, std::string_view label) {
     constexpr double slight = 0.05;
     print_samples(screen, summary, label);
+    if (!summary.unseen_languages.empty())
+        screen.add_text(
+            fmt::format("{}{}: only the interpreter's C frames show (see perfplug health)", label,
+                        fmt::join(summary.unseen_languages, ", ")),
+            Ink::yellow);
+    if (summary.folds_runtime && label.empty())
+        screen.add_text("The runtime's C frames count for their callers; --native shows them",
+                        Ink::faint);
     const Coverage& coverage = summary.coverage;
     const std::vector<std::string> gaps = describe_gaps(coverage);
     const bool is_slight = coverage.lost_share() < slight && coverage.unsampled_share() < slight &&
@@ -95,6 +104,7 @@ void add_members(JsonWriter& json, const Summary& summary) {
               {"weight", summary.all.weight},
               {"samples", summary.samples()},
               {"trusted_samples", summary.trusted_samples}});
+    json.add_array("unseen_languages", summary.unseen_languages);
     add_members(json, summary.coverage);
 }
 

@@ -13,6 +13,8 @@ struct Summary {
     Coverage coverage;
     uint64_t trusted_samples = 0;
     bool has_chains = false;
+    bool folds_runtime = false;
+    std::vector<std::string_view> unseen_languages; // of which only the interpreter shows
     // How many samples of equal weight would be as precise as these (Kish, 1965).
     double effective_samples = 0;
 
@@ -25,7 +27,7 @@ std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,
 // Of one event's tallies.
 Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tallies);
 
-// One line after `label`, and one more if some samples are lacking.
+// One line after `label`, and more if samples or frames are left out.
 void print(Screen& screen, const Summary& summary, std::string_view label = "");
 void add_members(JsonWriter& json, const Summary& summary);
 

@@ -24,6 +24,11 @@ const Runtime* runtime_owning(std::string_view jit_name) {
     return nullptr;
 }
 
+std::optional<JitFunction> jit_function_named(std::string_view jit_name) {
+    const Runtime* runtime = runtime_owning(jit_name);
+    return runtime && runtime->jit_function ? runtime->jit_function(jit_name) : std::nullopt;
+}
+
 const Runtime* runtime_with_table(const ElfView& elf) {
     for (const Runtime* runtime : all_runtimes())
         if (runtime->read_table && runtime->is_in(elf)) return runtime;

@@ -31,6 +31,12 @@ struct JitFrame {
     bool is_root = false;            // the stack of one of the runtime's own tasks starts there
 };
 
+// What a perf map's name stands for, without the tier, signature or line that it may tell too.
+struct JitFunction {
+    std::string name;
+    std::string_view file{};
+};
+
 // What `record --runtime-flags` puts in front of a variable's value.
 struct RuntimeFlag {
     std::string_view variable, flag;
@@ -61,6 +67,8 @@ struct Runtime {
     // For a runtime that generates code.
     bool (*owns_jit_name)(std::string_view name) = nullptr;
     bool owns_all_its_names = false; // so any other name in its process is another JIT's
+    // Optional, for a name that it owns. Nothing if that is none of the program's functions.
+    std::optional<JitFunction> (*jit_function)(std::string_view name) = nullptr;
     JitFrame (*jit_frame)(const JitPlace& place) = nullptr;
     // Its generated code keeps the stack pointer aligned to this, once it has made its frame.
     unsigned jit_stack_alignment = 0;
@@ -101,6 +109,7 @@ std::span<const Runtime* const> all_runtimes();
 // These two give null for plain native code, and for a JIT that we don't know.
 const Runtime* runtime_in(const ElfView& elf);
 const Runtime* runtime_owning(std::string_view jit_name);
+std::optional<JitFunction> jit_function_named(std::string_view jit_name);
 // The one whose table of functions the file should have, or null.
 const Runtime* runtime_with_table(const ElfView& elf);
 std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf);

@@ -58,6 +58,12 @@ uint32_t LiveNames::add(const char* module, int kind, const perfplug_symbol& inn
     return id;
 }
 
+const perfplug_symbol& LiveNames::outermost(uint32_t id) const {
+    const perfplug_symbol* function = &symbol(id);
+    while (function->inlined_into) function = function->inlined_into;
+    return *function;
+}
+
 void LiveNames::start_recording() {
     stored_texts_.clear();
     stored_names_.clear();

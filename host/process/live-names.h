@@ -21,6 +21,7 @@ public:
     Location location_of(uint32_t id) const { return {names_[id]->module, id}; }
     // It lasts as long as this does.
     const perfplug_symbol& symbol(uint32_t id) const { return names_[id]->symbol; }
+    const perfplug_symbol& outermost(uint32_t id) const;
     // Like perf without inlined frames: the outermost name with the innermost line.
     const perfplug_symbol& without_inlines(uint32_t id) const { return *names_[id]->flat; }
 

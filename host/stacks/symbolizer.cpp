@@ -190,8 +190,8 @@ const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
 
 const perfplug_symbol& Symbolizer::symbol(const perfplug_frame& frame, int detail) {
     if (has_live_name(frame)) {
-        const bool has_inlines =
-            detail > PERFPLUG_LINES || (detail != PERFPLUG_NAMES && shows_inlines_);
+        if (detail == PERFPLUG_NAMES) return workspace_.live_names.outermost(frame.offset);
+        const bool has_inlines = detail > PERFPLUG_LINES || shows_inlines_;
         return has_inlines ? workspace_.live_names.symbol(frame.offset)
                            : workspace_.live_names.without_inlines(frame.offset);
     }

@@ -21,6 +21,7 @@ constexpr perfplug_option options[] = {
     PERFPLUG_OPTION(0, "context", "N", "show N lines around each with samples (default: 10)"),
     PERFPLUG_OPTION(0, "percent-type", "global|local",
                     "shares of the recording (default), or of the function"),
+    native_option,
     PERFPLUG_OPTION(0, "json", nullptr, "print JSON"),
     PERFPLUG_OPTION(0, "no-pager", nullptr, "don't start a pager"),
     PERFPLUG_OPTION(0, "stdio", nullptr, "accepted as in perf"),
@@ -47,9 +48,10 @@ time_t changed_at(const char* path) {
     return stat(path, &status) == 0 ? status.st_mtime : 0;
 }
 
-std::string hottest_function(const Host& host, std::vector<const perfplug_tally*> tallies) {
+std::string hottest_function(const Host& host, std::vector<const perfplug_tally*> tallies,
+                             const LanguageView& view) {
     std::erase_if(tallies, [](const perfplug_tally* tally) { return is_unsampled(*tally->stack); });
-    Subjects subjects(host, {{Key::function}});
+    Subjects subjects(host, {{Key::function}}, view);
     const std::vector<SubjectShare> shares = break_down(tallies, subjects, Measure::self);
     return shares.empty() ? "" : shares[0].subject.function;
 }
@@ -69,6 +71,10 @@ public:
         host_.read();
     }
 
+    void begin(const perfplug_recording& recording) {
+        if (recording.path) recorded_at_ = changed_at(recording.path);
+    }
+
     static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
 
     void finish(const perfplug_profile& profile) {
@@ -76,15 +82,23 @@ public:
         summary_ = summarize(host_, profile, tallies);
         if (!summary_.samples()) fail("there are no samples; check the recording and the filters");
 
-        Subjects subjects(host_, {.keys = {Key::function}, .splits_inlined = true});
+        const LanguageView view = view_with(host_, tallies, std::array{wanted_.c_str()});
+        Subjects subjects(host_, {.keys = {Key::function}, .splits_inlined = true}, view);
         const std::vector<SubjectShare> functions = break_down(tallies, subjects, Measure::self);
-        const Found function =
-            find_function(functions, wanted_.empty() ? hottest_function(host_, tallies) : wanted_);
+        const Found function = find_function(
+            functions, wanted_.empty() ? hottest_function(host_, tallies, view) : wanted_);
         listing_ = list_function(host_, tallies, subjects, function);
-        if (listing_.code.empty())
-            fail("{} stands for code that isn't known; `perfplug health` says why", function.title);
+        if (listing_.code.empty() && listing_.files.empty())
+            fail(
+                "{} has no known lines or code; `perfplug report --callers` shows who calls it, "
+                "and `perfplug health` what isn't known",
+                function.title);
+        if (listing_.code.empty() && host_.flag("disassemble"))
+            host_.say(PERFPLUG_NOTE, "the instructions of {} were not kept, so these are its lines",
+                      function.title);
 
-        shows_code_ = host_.flag("disassemble") || listing_.files.empty();
+        shows_code_ =
+            !listing_.code.empty() && (host_.flag("disassemble") || listing_.files.empty());
         if (listing_.files.empty()) explain_lack_of_lines(listing_.code[0]);
         read_code();
         for (auto& [path, file] : listing_.files) read_source(path, file, function.title);
@@ -135,13 +149,16 @@ private:
             return;
         }
         try {
-            const perfplug_binary* binary = listing_.code[0].binary;
-            const time_t built_at = binary ? changed_at(binary->path) : 0;
+            const perfplug_binary* binary =
+                listing_.code.empty() ? nullptr : listing_.code[0].binary;
+            const time_t built_at = binary                  ? changed_at(binary->path)
+                                    : listing_.code.empty() ? recorded_at_
+                                                            : 0;
             if (!add_source_text(file, *found, function))
                 fail("{} is shorter than the file that was compiled", *found);
             if (*found == path && built_at && changed_at(path.c_str()) > built_at)
-                host_.say(PERFPLUG_WARNING, "{} is newer than its binary, so lines may have moved",
-                          path);
+                host_.say(PERFPLUG_WARNING, "{} is newer than {}, so lines may have moved", path,
+                          binary ? "its binary" : "the recording");
         } catch (const Error& error) {
             host_.say(PERFPLUG_WARNING, "{}; --source-dir DIR points at another copy",
                       error.what());
@@ -151,6 +168,7 @@ private:
     Host host_;
     uint32_t context_ = context_from(host_);
     bool is_local_ = wants_local_shares(host_), shows_code_ = false;
+    time_t recorded_at_ = 0;
     std::string wanted_;
     Summary summary_;
     Listing listing_;

@@ -12,7 +12,7 @@ public:
         : host_(host), subjects_(subjects), function_(function) {}
 
     void add(const perfplug_tally& tally) {
-        const std::span<const FrameId> frames = frames_of(*tally.stack);
+        const std::span<const FrameId> frames = subjects_.frames_of(*tally.stack);
         for (size_t at = 0; at < frames.size(); ++at) {
             std::optional<Accounts>& accounts = by_frame_[frames[at]];
             if (!accounts) accounts = accounts_of(frames[at]);
@@ -59,9 +59,9 @@ private:
 
     std::vector<Cost*> code_costs(FrameId id, const perfplug_symbol& level) {
         const perfplug_frame& frame = host_.frame(id);
-        if (!frame.module) return {};
+        if (!frame.module || frame.module->kind == PERFPLUG_MODULE_LANGUAGE) return {};
         const perfplug_symbol& holder = host_.symbol(id, PERFPLUG_NAMES);
-        uint64_t address = frame.offset;
+        uint64_t address = has_live_name(frame) ? frame.address : frame.offset;
         const perfplug_binary* binary = host_.binary(frame, address);
         const uint64_t start = holder.name ? address - holder.offset : 0;
 

@@ -24,7 +24,7 @@ std::vector<std::string_view> lines_of(std::string_view text) {
 uint32_t head_line(std::span<const std::string_view> lines, uint32_t first,
                    std::string_view function) {
     constexpr uint32_t longest_head = 8;
-    const std::string_view name = function.substr(function.find_last_of(":.") + 1);
+    const std::string_view name = function.substr(function.find_last_of(":.#") + 1);
     for (uint32_t number = first; number > 0 && first - number < longest_head; --number) {
         const std::string_view line = lines[number - 1];
         if (number < first && line.starts_with('}')) break;

@@ -20,6 +20,7 @@ namespace {
 constexpr perfplug_option options[] = {
     PERFPLUG_OPTION(0, "diff", "BASE", "colour by the change since this other recording"),
     PERFPLUG_OPTION(0, "format", "html|svg", "default: svg for -o FILE.svg, else html"),
+    native_option,
     PERFPLUG_OPTION(0, "title", "TEXT", "the heading (default: the recording's name)"),
     PERFPLUG_END_OF_OPTIONS,
 };

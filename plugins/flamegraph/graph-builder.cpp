@@ -49,6 +49,8 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
             graph_.events.push_back({event->name, std::string(weight_unit(profile, *event)),
                                      event->type, event->config});
 
+    if (!host_.flag("native")) view_ = {host_, tallies_of(profile)};
+    graph_.folds_runtime |= view_.folds();
     tree_.reserve(profile.tally_count);
     graph_.tallies.reserve(graph_.tallies.size() + profile.tally_count);
     for (uint32_t index = 0; index < graph_.events.size(); ++index)
@@ -84,8 +86,9 @@ void GraphBuilder::add_event(const perfplug_profile& profile, const perfplug_eve
         if (tally->event != event) continue;
         const perfplug_stack& stack = *tally->stack;
         const uint32_t thread = thread_id(*tally->thread), finding = finding_id(stack);
-        const uint32_t repaired = add_repaired_path(stack, thread);
-        const uint32_t recorded = std::ranges::equal(frames_of(stack), recorded_frames_of(stack))
+        const std::span<const FrameId> shown = view_.frames_of(stack);
+        const uint32_t repaired = add_repaired_path(shown, thread);
+        const uint32_t recorded = std::ranges::equal(shown, recorded_frames_of(stack))
                                       ? repaired
                                       : add_recorded_path(stack, thread);
         log.number(tally, graph_.tallies.size());
@@ -94,10 +97,9 @@ void GraphBuilder::add_event(const perfplug_profile& profile, const perfplug_eve
     }
 }
 
-uint32_t GraphBuilder::add_repaired_path(const perfplug_stack& stack, uint32_t thread) {
-    path_.resize(stack.count + 1);
-    std::ranges::transform(frames_of(stack), path_.begin(),
-                           [&](FrameId id) { return levels_id(id); });
+uint32_t GraphBuilder::add_repaired_path(std::span<const FrameId> frames, uint32_t thread) {
+    path_.resize(frames.size() + 1);
+    std::ranges::transform(frames, path_.begin(), [&](FrameId id) { return levels_id(id); });
     path_.back() = thread_levels_[thread];
     return tree_.add(path_);
 }
@@ -148,9 +150,10 @@ uint32_t GraphBuilder::look_up_levels(FrameId id) {
     const uint32_t note = frame.origin == PERFPLUG_RECORDED ? 0 : note_id(frame.reason, false);
     Levels levels;
     for (auto* symbol = &host_.symbol(id, detail); symbol; symbol = symbol->inlined_into) {
-        const FrameLabel function{function_label(frame, *symbol),
-                                  frame.module ? frame.module->name : "", kind_of(frame),
-                                  symbol->inlined_into != nullptr};
+        const auto [name, home, is_in_language] =
+            identify(frame, symbol->inlined_into ? *symbol : host_.symbol(id, PERFPLUG_NAMES));
+        const FrameLabel function{name, home, is_in_language ? FrameKind::language : kind_of(frame),
+                                  symbol->inlined_into && !is_in_language};
         levels.push_back({function_id(function), note, line_id(*symbol)});
     }
     std::ranges::reverse(levels);

@@ -3,6 +3,7 @@
 
 #include "common/base/hash-map.h"
 #include "common/base/id-table.h"
+#include "common/profile/language-view.h"
 #include "plugins/flamegraph/path-tree.h"
 #include "plugins/flamegraph/sample-log.h"
 
@@ -27,7 +28,7 @@ private:
                                        std::span<const perfplug_event* const> sampled) const;
     void add_event(const perfplug_profile& profile, const perfplug_event* event, uint32_t index,
                    SampleLog& log);
-    uint32_t add_repaired_path(const perfplug_stack& stack, uint32_t thread);
+    uint32_t add_repaired_path(std::span<const FrameId> frames, uint32_t thread);
     uint32_t add_recorded_path(const perfplug_stack& stack, uint32_t thread);
 
     uint32_t levels_id(FrameId frame) {
@@ -48,6 +49,7 @@ private:
     bool is_diff_;
     Side side_ = new_side;
 
+    LanguageView view_{host_};
     PathTree tree_;
     std::vector<SampleLog> logs_;
     std::vector<uint32_t> thread_levels_, path_;

@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/profile/labels.h"
+#include "common/profile/language-view.h"
 
 namespace perfplug {
 namespace {
@@ -12,9 +13,7 @@ namespace {
 constexpr double most_unmatched_share = 0.25;
 
 bool may_be_start_up_code(const FrameLabel& function) {
-    const std::string_view module = base_name(function.module);
-    for (const char* start : {"libc.so", "libc-", "libpthread", "ld-"})
-        if (module.starts_with(start)) return true;
+    if (is_c_library(function.module)) return true;
     // The names are for a program that is linked statically.
     for (const char* name : {"_start", "_start_c", "start_thread", "clone", "clone3", "__clone",
                              "__clone3", "libc_start_main_stage2"})

@@ -10,7 +10,18 @@
 
 namespace perfplug {
 
-enum class FrameKind { thread, user, kernel, jit, bpf, unknown, missing, truncated, unsampled };
+enum class FrameKind {
+    thread,
+    user,
+    kernel,
+    jit,
+    language,
+    bpf,
+    unknown,
+    missing,
+    truncated,
+    unsampled
+};
 
 struct FrameLabel {
     std::string name, module;
@@ -89,6 +100,7 @@ struct Recording {
 struct Graph {
     std::string title;
     bool weighs_samples = false;
+    bool folds_runtime = false;        // and so only the recorded stacks have its frames
     std::vector<Recording> recordings; // by Side
     std::vector<GraphEvent> events;
     std::vector<Thread> threads;

@@ -16,8 +16,9 @@ constexpr std::string_view placeholder = "@PROFILE@";
 // Up to this size the names stay readable, so that grep finds them in the page.
 constexpr size_t most_plain_bytes = 128 << 10;
 
-constexpr std::string_view kind_names[] = {"thread",  "user",    "kernel",    "jit",      "bpf",
-                                           "unknown", "missing", "truncated", "unsampled"};
+constexpr std::string_view kind_names[] = {"thread",    "user",     "kernel",  "jit",
+                                           "language",  "bpf",      "unknown", "missing",
+                                           "truncated", "unsampled"};
 
 std::string names_json(const Graph& graph) {
     JsonWriter json;
@@ -44,7 +45,9 @@ std::string names_json(const Graph& graph) {
 
 std::string graph_json(const Graph& graph, const Host& host) {
     JsonWriter json;
-    json.add({{"title", graph.title}, {"weighsSamples", graph.weighs_samples}});
+    json.add({{"title", graph.title},
+              {"weighsSamples", graph.weighs_samples},
+              {"foldsRuntime", graph.folds_runtime}});
     json.add_array("notices", graph.notices);
     json.add_objects("recordings", graph.recordings, [&](const Recording& recording) {
         json.add_array("losses", describe_losses(recording.coverage.losses));

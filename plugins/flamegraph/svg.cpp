@@ -31,15 +31,11 @@ struct Look {
 };
 
 // By Kind.
-constexpr Look looks[] = {{"#dedad1", ""},
-                          {"#f9a34a", "user"},
-                          {"#6fb1f5", "kernel"},
-                          {"#6fcb85", "JIT"},
-                          {"#b899f5", "BPF"},
-                          {"#cdc5b6", "unmapped"},
-                          {"#434a57", "frames missing"},
-                          {"#c22f3d", "stack cut off"},
-                          {"#6f6a60", "not sampled"}};
+constexpr Look looks[] = {
+    {"#dedad1", ""},           {"#f9a34a", "user"},           {"#6fb1f5", "kernel"},
+    {"#6fcb85", "JIT"},        {"#5fcdbb", "language"},       {"#b899f5", "BPF"},
+    {"#cdc5b6", "unmapped"},   {"#434a57", "frames missing"}, {"#c22f3d", "stack cut off"},
+    {"#6f6a60", "not sampled"}};
 
 // The nodes that have one path of functions: they differ only in which frames repair added.
 struct Box {

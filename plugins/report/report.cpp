@@ -4,6 +4,7 @@
 
 #include <cerrno>
 
+#include "common/advice/diagnosis.h"
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
@@ -53,8 +54,12 @@ public:
 
         Grouping grouping = settings_.grouping;
         grouping.splits_inlined |= settings_.wants_trees();
-        Subjects subjects(host_, grouping);
+        Subjects subjects(
+            host_, grouping,
+            view_with(host_, tallies, std::array{settings_.callers_of, settings_.callees_of}));
         side.shares = break_down(tallies, subjects, settings_.measure);
+        side.summary.folds_runtime = subjects.view().folds();
+        side.summary.unseen_languages = find_unseen_languages(host_, profile, subjects.modules());
         add_tree(tallies, subjects, settings_.callers_of, Direction::callers);
         add_tree(tallies, subjects, settings_.callees_of, Direction::callees);
     }

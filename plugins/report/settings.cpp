@@ -14,6 +14,7 @@ const perfplug_option report_options[] = {
     PERFPLUG_OPTION(0, "no-children", nullptr, "order by self share (default)"),
     PERFPLUG_OPTION(0, "callers", "FUNCTION", "show the merged tree of its callers"),
     PERFPLUG_OPTION(0, "callees", "FUNCTION", "show the merged tree of what it calls"),
+    native_option,
     PERFPLUG_OPTION(0, "percent-limit", "PERCENT", "fold smaller rows, branches or changes away"),
     PERFPLUG_OPTION(0, "diff", "OLD", "show what grew and shrank since this other recording"),
     PERFPLUG_OPTION(0, "absolute", nullptr, "with --diff, compare amounts and not shares"),

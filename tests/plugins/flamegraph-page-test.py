@@ -5,6 +5,7 @@ import itertools
 import json
 
 import harness
+import live_names
 import perf_data
 from flame_page import HOSTILE, LONG_NAME, USUAL_STACKS, FlamePage, PageTest, in_each_browser, page_of, scene, usual_page
 from scene import Code, Scene, Stack, two_events
@@ -20,6 +21,21 @@ class Gaps(PageTest):
                          "90.0% of the stacks can be trusted 90.0% whole 0% mended 10.0% marked 0% not checkable "
                          "25.0% of the samples were lost 40.0% of the time is [unsampled]")
         self.assertRegex(self.page.tooltip_at(30, 2), r"^\[unsampled\] Not sampled Total 40.0%")
+
+
+class Languages(PageTest):
+    def test_a_key_or_a_switch_shows_the_runtimes_frames_and_keeps_the_zoom(self):
+        page, path = self.page, harness.scratch() / "page.html"
+        harness.perfplug("flamegraph", "-i", live_names.shop(), "-o", path)
+        page.open(path)
+        self.assertEqual([page.name_at(90, row) for row in (2, 3, 4)], ["serve", "render", "[libz.so]"])
+        page.zoom(90, 3)
+        page.press("n")
+        self.assertEqual([page.name_at(50, row) for row in range(2, 8)],
+                         ["[libc.so.6]", "[python]", "serve", "render", "[python]", "[libz.so]"])
+        self.assertIn("100% of the stacks can be trusted", page.words("#health summary"))
+        page.click_on("label:has(#native)")
+        self.assertEqual(page.name_at(5, 3), "render")
 
 
 class UsualPage(PageTest):

@@ -20,6 +20,14 @@ bool is_python_name(std::string_view name) {
     return name.starts_with("py::");
 }
 
+// "py::Shop.render:/srv/shop.py"
+std::optional<JitFunction> python_function(std::string_view name) {
+    name.remove_prefix(name.find("::") + 2);
+    const size_t colon = std::min(name.find(':'), name.size());
+    return JitFunction{std::string(name.substr(0, colon)),
+                       name.substr(std::min(colon + 1, name.size()))};
+}
+
 // On x86-64 it moves the stack pointer by a word, calls, and moves it back. On arm64 it makes a
 // frame record. Its other instructions are at the entry's depth, or too few to matter.
 JitFrame trampoline_frame(const JitPlace& place) {
@@ -45,6 +53,7 @@ extern constexpr Runtime cpython = {
     .language_module = "[python]",
     .owns_jit_name = is_python_name,
     .owns_all_its_names = true,
+    .jit_function = python_function,
     .jit_frame = trampoline_frame,
     .to_name_jit_code = "Keep the /tmp/perf-PID.map that Python's `-X perf` writes",
     .interpreter = python_interpreter,

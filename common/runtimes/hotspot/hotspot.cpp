@@ -31,6 +31,16 @@ bool is_java_method(std::string_view name) {
            head.find("::") == std::string_view::npos;
 }
 
+std::optional<JitFunction> java_method(std::string_view name) {
+    if (!is_java_method(name)) return std::nullopt;
+    name = name.substr(0, name.find('('));
+    const size_t class_end = name.find(';');
+    if (class_end == name.npos) return JitFunction{std::string(name.substr(name.find(' ') + 1))};
+    std::string type(name.substr(1, class_end - 1));
+    std::ranges::replace(type, '/', '.');
+    return JitFunction{fmt::format("{}.{}", type, name.substr(name.find_last_of(";:") + 1))};
+}
+
 // These pass a call on to its method, with the stack as they found it.
 bool is_dispatch(std::string_view name) {
     return name.starts_with("vtable ") || name.starts_with("itable ") ||
@@ -79,6 +89,7 @@ extern constexpr Runtime hotspot = {
     .is_in = has_jvm,
     .language_module = "[java]",
     .owns_jit_name = is_hotspot_name,
+    .jit_function = java_method,
     .jit_frame = hotspot_frame,
     .jit_stack_alignment = 16,
     .frame_flag = "-XX:+PreserveFramePointer",

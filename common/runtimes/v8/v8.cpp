@@ -35,6 +35,18 @@ bool is_v8_name(std::string_view name) {
            });
 }
 
+// "JS:*get total /srv/shop.js:12:3". Both the function and its file may have spaces.
+std::optional<JitFunction> script_function(std::string_view name) {
+    if (!is_script_function(name)) return std::nullopt;
+    name.remove_prefix(kind_in(name).size());
+    name.remove_prefix(std::min(name.find_first_not_of("~^+*'"), name.size()));
+    const size_t space =
+        std::min({name.find(" /"), name.find(" file:"), name.rfind(' '), name.size()});
+    std::string_view file = trim(name.substr(space));
+    for (int numbers = 0; numbers < 2; ++numbers) file = file.substr(0, file.rfind(':'));
+    return JitFunction{std::string(space ? name.substr(0, space) : "(anonymous)"), file};
+}
+
 // Optimised code first checks that it is still valid, and then makes its frame.
 constexpr uint64_t v8_prologue = 0x18;
 
@@ -80,6 +92,7 @@ extern constexpr Runtime v8 = {
     .frames_code_without_cfi = true,
     .language_module = "[javascript]",
     .owns_jit_name = is_v8_name,
+    .jit_function = script_function,
     .jit_frame = v8_frame,
     .to_name_jit_code = "Run Node.js with `--perf-basic-prof --interpreted-frames-native-stack`",
     .map_flags = {"--perf-basic-prof", "--perf_basic_prof"},

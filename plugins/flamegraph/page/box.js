@@ -186,7 +186,7 @@ class Box {
     }
 
     /**
-     * A child, or one beyond boxes that the address may lack: threads, and what repair changed.
+     * A child, or one beyond boxes that the address may lack: threads, a runtime's, and what repair changed.
      * @param {string} key
      */
     nearest(key) {
@@ -196,8 +196,11 @@ class Box {
             const { children } = /** @type {Box} */ (open.pop());
             const found = children.find(({ func }) => keyOf(profile.functions[func]) === key);
             if (found) return found;
-            for (const child of children)
-                if (child.added || child.dropped || profile.functions[child.func].kind === "thread") open.push(child);
+            for (const child of children) {
+                const { kind } = profile.functions[child.func];
+                const mayBeFolded = header.foldsRuntime && kind !== "language";
+                if (child.added || child.dropped || kind === "thread" || mayBeFolded) open.push(child);
+            }
             open.sort((a, b) => a.weight - b.weight);
         }
         return null;

@@ -20,6 +20,7 @@ function listenToKeys(page) {
         Escape: () => page.escape(),
         Backspace: () => zoomTo(graph.paneOf(graph.current).focus?.parent),
         ...(profile.tallies.hasRepairs && { r: () => page.flip("stacks") }),
+        ...(header.foldsRuntime && { n: () => page.flip("stacks") }),
         ...(IS_DIFF && { b: () => page.flip("widths"), a: () => page.flip("compare") }),
     };
     /** @type {Record<string, () => void>} */

@@ -11,6 +11,7 @@ async function start() {
     setTheme(prefersDark.matches);
     document.title = byId("title").textContent = printable(header.title);
     document.body.classList.toggle("diff", IS_DIFF);
+    document.body.classList.toggle("language", header.foldsRuntime);
     header.notices.forEach(showNotice);
 
     profile = await readProfile();

@@ -5,6 +5,7 @@
 const controls = /** @type {HTMLFormElement} */ (byId("controls"));
 const eventMenu = /** @type {HTMLSelectElement} */ (byId("event"));
 const threadMenu = /** @type {HTMLSelectElement} */ (byId("thread"));
+const nativeSwitch = /** @type {HTMLInputElement} */ (byId("native"));
 const searchField = /** @type {HTMLInputElement} */ (byId("search"));
 
 /** @typedef {{label: string, thread: string, tid: string}} ThreadChoice */
@@ -63,8 +64,9 @@ class Menus {
             page.change({ thread, tid });
         };
         searchField.oninput = () => page.change({ search: searchField.value }, "typing");
+        nativeSwitch.onchange = () => page.flip("stacks");
         controls.onsubmit = (event) => event.preventDefault();
-        for (const input of controls.querySelectorAll("fieldset input")) {
+        for (const input of controls.querySelectorAll("input[type=radio]")) {
             const { name, value } = /** @type {HTMLInputElement} */ (input);
             input.addEventListener("change", () =>
                 value === "callers" ? page.showCallers() : page.change({ [name]: value }),
@@ -76,6 +78,7 @@ class Menus {
     show(view) {
         for (const name of /** @type {(keyof View)[]} */ (Object.keys(SWITCH_POSITIONS)))
             /** @type {RadioNodeList} */ (controls.elements.namedItem(name)).value = view[name];
+        nativeSwitch.checked = view.stacks === "native";
         if (searchField.value !== view.search) searchField.value = view.search;
         const event = (eventMenu.selectedIndex = eventOf(view));
         this.page.model.keep("threads", [event], () => {

@@ -10,6 +10,7 @@ const KIND_LABELS = {
     user: "User",
     kernel: "Kernel",
     jit: "JIT",
+    language: "Language",
     bpf: "BPF",
     unknown: "Unmapped",
     unsampled: "Not sampled",

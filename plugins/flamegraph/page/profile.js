@@ -8,6 +8,7 @@
  * @property {string[]} notices
  * @property {{losses: string[], remedies: string[]}[]} recordings the second is the base of a diff
  * @property {boolean} weighsSamples
+ * @property {boolean} foldsRuntime only the recorded stacks have the C frames of the language's runtime
  * @property {{name: string, unit: string}[]} events
  * @property {Verdict[]} verdicts
  * @property {{why: string, dropped: boolean}[]} notes the first is for frames that repair left alone
@@ -113,7 +114,7 @@ function readTallies(columns, func, findingCount) {
     const [recording, event, thread, line, finding] = [list(), list(), list(), list(), list()];
     const [repaired, recorded] = [list(), list()];
     const lastRecorded = new Int32Array(findingCount);
-    let hasRepairs = false;
+    let differs = false;
     for (let tally = 0, leaf = 0; tally < count; tally++) {
         recording[tally] = columns.recordings.next();
         event[tally] = columns.events.next();
@@ -125,10 +126,10 @@ function readTallies(columns, func, findingCount) {
         finding[tally] = findingAndChange >> 1;
         if (findingAndChange & 1) {
             recorded[tally] = lastRecorded[finding[tally]] += columns.recorded.nextSigned();
-            hasRepairs = true;
+            differs = true;
         }
     }
-    return { count, recording, event, thread, line, finding, repaired, recorded, hasRepairs };
+    return { count, recording, event, thread, line, finding, repaired, recorded, hasRepairs: differs && !header.foldsRuntime };
 }
 
 /**

@@ -21,12 +21,12 @@ class ShownStacks {
         const { tallies, nodes } = profile;
         this.samples = samples;
         this.only = only;
-        this.isRepaired = view.stacks === "repaired";
+        this.isRepaired = view.stacks !== "recorded";
         /** The recording that gives the widths. */
         this.shown = view.widths === "base" ? BASE : NEW;
         /** Whether a diff scales the base to the new recording's total. */
         this.byShares = view.compare === "shares";
-        const leafOf = (this.leafOf = this.isRepaired ? tallies.repaired : tallies.recorded);
+        const leafOf = (this.leafOf = view.stacks === "repaired" ? tallies.repaired : tallies.recorded);
 
         /** This and `total` are by recording, then by node. */
         const self = (this.self = RECORDINGS.map(() => new Float64Array(nodes.count)));

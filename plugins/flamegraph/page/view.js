@@ -32,7 +32,7 @@ const FIRST_VIEW = {
 /** @type {Record<string, string[]>} */
 const SWITCH_POSITIONS = {
     view: ["flame", "inverted", "callers"],
-    stacks: ["repaired", "recorded"],
+    stacks: ["repaired", header.foldsRuntime ? "native" : "recorded"],
     widths: ["new", ...(IS_DIFF ? ["base"] : [])],
     compare: ["shares", "amounts"],
 };
