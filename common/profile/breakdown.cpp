@@ -66,7 +66,8 @@ Subjects::Id Subjects::id_of(const perfplug_frame& frame, const perfplug_symbol&
 
     Subject subject;
     const FunctionIdentity identity = identify(frame, function);
-    if (has_function) subject.function = identity.name;
+    if (has_function)
+        subject.function = grouping_.merges_copies ? stable_name(identity.name) : identity.name;
     if (has_binary && frame.module)
         subject.binary = has_function ? identity.home : frame.module->name;
     if (file) subject.file = file;

@@ -16,6 +16,7 @@ enum class Key { function, binary, file, line, comm, thread, process };
 struct Grouping {
     std::vector<Key> keys;
     bool splits_inlined = false; // else inlined native code belongs to the function that holds it
+    bool merges_copies = false;  // that have one stable_name()
 
     bool has(Key key) const { return std::ranges::find(keys, key) != keys.end(); }
 };

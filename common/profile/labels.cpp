@@ -31,6 +31,23 @@ FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& sy
     return {function_label(frame, symbol), frame.module->name};
 }
 
+std::string stable_name(std::string name) {
+    for (const std::string_view suffix :
+         {".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm.", ".__uniq.", ".cold."})
+        if (const size_t at = name.find(suffix);
+            at != name.npos && isdigit(uint8_t(name[at + suffix.size()])))
+            name.erase(at);
+    if (name.ends_with(".cold")) name.erase(name.rfind('.'));
+    // Main$$Lambda$14/0x0000000800c03000.run, or with a dot for the slash.
+    for (const std::string_view generated : {"$$Lambda", "LambdaForm$", "$Proxy"})
+        if (size_t at = name.find(generated); at != name.npos) {
+            at = std::min(name.find_first_of("$/.0123456789", at + generated.size()), name.size());
+            if (const size_t method = name.rfind('.'); method != name.npos && method > at)
+                name.erase(at, method - at);
+        }
+    return name;
+}
+
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event) {
     if (*profile.weight_unit) return profile.weight_unit;
     const bool is_clock =

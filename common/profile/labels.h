@@ -20,6 +20,10 @@ struct FunctionIdentity {
 };
 FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& symbol);
 
+// The same in another build or run: without a compiler's suffix such as .cold or .isra.0, and
+// without the number and address of a class that a runtime has made.
+std::string stable_name(std::string name);
+
 // "count", "nanoseconds", "bytes", or a plugin's own.
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event);
 

@@ -8,6 +8,7 @@
 #include <numeric>
 
 #include "common/base/text.h"
+#include "common/profile/labels.h"
 #include "common/runtimes/runtime.h"
 #include "common/terminal/fit.h"
 
@@ -112,14 +113,8 @@ std::string listed(const auto& names) {
 } // namespace
 
 std::string plain_name(std::string_view name) {
-    std::string text = without_arguments(name, 0, "");
-    for (const std::string_view suffix :
-         {".isra.", ".constprop.", ".part.", ".lto_priv.", ".llvm.", ".cold."})
-        if (const size_t at = text.find(suffix); at != text.npos) {
-            const char next = text[at + suffix.size()];
-            if (next >= '0' && next <= '9') text.erase(at);
-        }
-    for (const std::string_view end : {".cold", "::", " "}) // the last two came before arguments
+    std::string text = stable_name(without_arguments(name, 0, ""));
+    for (const std::string_view end : {"::", " "}) // they came before arguments
         if (text.ends_with(end)) text.erase(text.size() - end.size());
     return text;
 }

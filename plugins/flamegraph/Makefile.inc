@@ -12,7 +12,7 @@ plugins_flamegraph_flamegraph_la_SOURCES = \
 plugins_flamegraph_flamegraph_la_LDFLAGS = $(plugin_ldflags)
 
 flamegraph_page = plugins/flamegraph/page/page.html \
-	$(addprefix plugins/flamegraph/page/,colours.css layout.css box.js column.js \
+	$(addprefix plugins/flamegraph/page/,colours.css layout.css box.js changes.js column.js \
 		details.js graph.js health.js keys.js legend.js main.js menus.js model.js \
 		names.js page.js painter.js palette.js pane.js pointer.js profile.js samples.js \
 		search.js stacks.js status.js table-columns.js table.js text.js timeline.js \

@@ -4,87 +4,99 @@
 #include <cmath>
 #include <map>
 
-#include "common/base/text.h"
-
 namespace perfplug {
 namespace {
 
 // How often two recordings of the same work may show any change at all.
 constexpr double false_alarm_rate = 0.01;
 
-// Another build lies in another folder, and may have another name: app-old, libz.so.1.2.13.
-enum class Likeness { same_paths, same_file_names, any_binary };
+// Another build lies in another folder, and may have another name: app-old, libz.so.1.2.13. So rows
+// are paired by ever fewer of the last names in their paths, and last of all by none.
+constexpr size_t compared_names[] = {SIZE_MAX, 4, 3, 2, 1, 0};
 
-Subject reduced(Subject subject, Likeness likeness) {
-    if (likeness == Likeness::same_paths) return subject;
-    subject.file = std::string(base_name(subject.file));
-    subject.binary = std::string(base_name(subject.binary));
+std::string end_of_path(const std::string& path, size_t names) {
+    size_t start = path.size();
+    for (; names && start && start != path.npos; --names) start = path.rfind('/', start - 1);
+    return start == path.npos || path.empty() ? path : path.substr(start + (path[start] == '/'));
+}
+
+Subject reduced(Subject subject, size_t names) {
     const bool is_named = !subject.function.empty() || !subject.file.empty();
-    if (likeness == Likeness::any_binary && is_named) subject.binary.clear();
+    subject.file = end_of_path(subject.file, std::max<size_t>(names, 1));
+    subject.binary =
+        names || !is_named ? end_of_path(subject.binary, std::max<size_t>(names, 1)) : "";
     return subject;
 }
 
 // Among several that are alike, the largest pair up first.
-std::vector<Change> pair_up(const Side& before, const Side& after) {
-    std::vector<Change> changes;
+void pair_up(std::vector<Change>& changes, const Side& old, size_t run) {
     std::vector<const SubjectShare*> unpaired;
-    for (const SubjectShare& share : after.shares) changes.push_back({.after = &share});
-    for (const SubjectShare& share : before.shares) unpaired.push_back(&share);
-    for (const Likeness likeness :
-         {Likeness::same_paths, Likeness::same_file_names, Likeness::any_binary}) {
+    for (const SubjectShare& share : old.shares) unpaired.push_back(&share);
+    for (const size_t names : compared_names) {
         std::multimap<Subject, Change*> waiting;
         for (Change& change : changes)
-            if (!change.before) waiting.emplace(reduced(change.after->subject, likeness), &change);
+            if (change.runs.size() == run)
+                waiting.emplace(reduced(change.share().subject, names), &change);
         std::erase_if(unpaired, [&](const SubjectShare* share) {
-            const auto [first, end] = waiting.equal_range(reduced(share->subject, likeness));
+            const auto [first, end] = waiting.equal_range(reduced(share->subject, names));
             if (first == end) return false;
-            first->second->before = share;
+            first->second->runs.push_back(share);
             waiting.erase(first);
             return true;
         });
     }
-    for (const SubjectShare* share : unpaired) changes.push_back({.before = share});
-    return changes;
-}
-
-// The G statistic of two counts, if chance gives each to the first side with this probability.
-double surprise(double first, double second, double probability) {
-    const auto term = [&](double count, double part) {
-        return count > 0 ? 2 * count * std::log(count / ((first + second) * part)) : 0;
-    };
-    return term(first, probability) + term(second, 1 - probability);
-}
-
-// A G-test, with Bonferroni's correction for the number of figures that are compared.
-class NoiseTest {
-public:
-    NoiseTest(const Summary& before, const Summary& after, bool is_absolute, size_t figures)
-        : before_(before), after_(after), is_absolute_(is_absolute), figures_(double(figures)) {}
-
-    ShareChange step(const Change& change, Measure measure) const {
-        const auto share_in = [&](const Summary& side, const SubjectShare* share) {
-            return share ? double(measured(share->cost, measure).weight) / double(side.all.weight)
-                         : 0;
-        };
-        const double old_share = share_in(before_, change.before);
-        const double new_share = share_in(after_, change.after);
-        const double scale =
-            is_absolute_ ? double(after_.all.weight) / double(before_.all.weight) : 1;
-
-        const double old_count = before_.effective_samples, new_count = after_.effective_samples;
-        const double probability = old_count / (old_count + new_count / scale);
-        double g = surprise(old_share * old_count, new_share * new_count, probability);
-        if (!is_absolute_)
-            g += surprise((1 - old_share) * old_count, (1 - new_share) * new_count, probability);
-        const double chance = std::erfc(std::sqrt(std::max(g, 0.0) / 2));
-        return {old_share, new_share * scale, chance * figures_ > false_alarm_rate};
+    for (const SubjectShare* share : unpaired) {
+        changes.push_back({.runs = std::vector<const SubjectShare*>(run)});
+        changes.back().runs.push_back(share);
     }
+    for (Change& change : changes) {
+        change.runs.resize(run + 1);
+        if (!change.before) change.before = change.runs.back();
+    }
+}
 
-private:
-    const Summary &before_, &after_;
-    bool is_absolute_;
-    double figures_;
-};
+// With Bonferroni's correction for the number of figures that are compared.
+void measure_changes(std::span<Change> changes, std::span<const Side> before, const Side& after,
+                     Measure measure, bool is_absolute) {
+    const auto share_in = [&](const Side& side, const SubjectShare* share) {
+        return share
+                   ? double(measured(share->cost, measure).weight) / double(side.summary.all.weight)
+                   : 0;
+    };
+    std::vector<Observed> rows;
+    for (const Change& change : changes) {
+        rows.push_back({{}, share_in(after, change.after)});
+        for (size_t run = 0; run < before.size(); ++run)
+            rows.back().before.push_back(share_in(before[run], change.runs[run]));
+    }
+    std::vector<const Summary*> summaries;
+    for (const Side& side : before) summaries.push_back(&side.summary);
+    NoiseTest noise(summaries, after.summary, is_absolute);
+    noise.learn_spread(rows);
+    for (size_t i = 0; i < rows.size(); ++i) {
+        const Significance significance = noise.test(rows[i]);
+        (measure == Measure::self ? changes[i].self : changes[i].total) = {
+            noise.mean_before(rows[i]), noise.after(rows[i]), significance,
+            significance.chance * 2 * double(rows.size()) > false_alarm_rate};
+    }
+}
+
+// Only growth counts, and only a row that is larger than the threshold can have grown by more.
+void apply_gate(std::span<Change> changes, Measure measure, double threshold) {
+    constexpr double rounding = 1e-12;
+    const auto is_candidate = [&](const Change& change) {
+        return change.step(measure).after > threshold;
+    };
+    const double level =
+        2 * false_alarm_rate / double(std::ranges::count_if(changes, is_candidate));
+    for (Change& change : changes) {
+        ShareChange& step = measure == Measure::self ? change.self : change.total;
+        if (step.growth() <= threshold + rounding) continue;
+        step.is_noise = step.significance.chance > level;
+        change.gate = step.is_noise ? Gate::inconclusive : Gate::failed;
+        if (step.is_noise) change.times_longer = samples_needed(step.significance.chance, level);
+    }
+}
 
 // That of the chosen measure, unless only the other one really changed.
 const ShareChange& telling_step(const Change& change, Measure measure) {
@@ -104,14 +116,15 @@ Trend trend_of(const Change& change, Measure measure) {
 
 } // namespace
 
-std::vector<Change> compare(const Side& before, const Side& after, const Settings& settings) {
-    std::vector<Change> changes = pair_up(before, after);
-    const NoiseTest test(before.summary, after.summary, settings.is_absolute, 2 * changes.size());
-    for (Change& change : changes) {
-        change.self = test.step(change, Measure::self);
-        change.total = test.step(change, Measure::total);
-        change.trend = trend_of(change, settings.measure);
-    }
+std::vector<Change> compare(std::span<const Side> before, const Side& after,
+                            const Settings& settings) {
+    std::vector<Change> changes;
+    for (const SubjectShare& share : after.shares) changes.push_back({.after = &share});
+    for (size_t run = 0; run < before.size(); ++run) pair_up(changes, before[run], run);
+    for (const Measure measure : {Measure::self, Measure::total})
+        measure_changes(changes, before, after, measure, settings.is_absolute);
+    if (settings.threshold) apply_gate(changes, settings.measure, *settings.threshold);
+    for (Change& change : changes) change.trend = trend_of(change, settings.measure);
     std::ranges::stable_sort(changes, {}, [&](const Change& change) {
         return std::tuple(change.trend, change.step(settings.measure).is_noise,
                           -std::abs(telling_step(change, settings.measure).growth()));
@@ -119,10 +132,10 @@ std::vector<Change> compare(const Side& before, const Side& after, const Setting
     return changes;
 }
 
-bool is_past_threshold(const Change& change, const Settings& settings) {
-    constexpr double rounding = 1e-12;
-    const ShareChange& step = change.step(settings.measure);
-    return settings.threshold && !step.is_noise && step.growth() > *settings.threshold + rounding;
+Gate gate_of(std::span<const Change> changes) {
+    Gate gravest = Gate::passed;
+    for (const Change& change : changes) gravest = std::max(gravest, change.gate);
+    return gravest;
 }
 
 } // namespace perfplug

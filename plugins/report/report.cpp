@@ -30,11 +30,11 @@ public:
     explicit ReportCommand(Host host) : host_(host), settings_(host) {}
 
     void command(Operands) {
-        const char* old_path = settings_.old_path;
-        if (old_path && old_path != std::string_view("-") && access(old_path, R_OK) != 0)
-            fail("--diff {}: {}", old_path, std::strerror(errno));
+        for (const std::string& path : settings_.old_paths)
+            if (path != "-" && access(path.c_str(), R_OK) != 0)
+                fail("--diff {}: {}", path, std::strerror(errno));
         host_.read();
-        if (old_path) host_.read(old_path);
+        for (const std::string& path : settings_.old_paths) host_.read(path.c_str());
     }
 
     void begin(const perfplug_recording& recording) {
@@ -48,7 +48,8 @@ public:
         const std::vector<const perfplug_tally*> tallies = tallies_of(profile, event_in(profile));
         Side& side = sides_.back();
         side.summary = summarize(host_, profile, tallies);
-        if (side.summary.all.weight == 0 && (settings_.old_path || settings_.wants_trees()))
+        if (side.summary.all.weight == 0 &&
+            (!settings_.old_paths.empty() || settings_.wants_trees()))
             fail("{} has no samples with any weight; check the recording and the filters",
                  side.name);
 
@@ -65,7 +66,7 @@ public:
     }
 
     int report() const {
-        if (settings_.old_path) return report_changes(sides_.at(1), sides_.at(0));
+        if (sides_.size() > 1) return report_changes(std::span(sides_).subspan(1), sides_[0]);
         if (settings_.wants_trees())
             show(host_, TreeView{settings_, sides_.at(0).summary, trees_});
         else
@@ -74,7 +75,7 @@ public:
     }
 
 private:
-    // In the old recording, the one that the new one has.
+    // In an old recording, the one that the new one has.
     const perfplug_event* event_in(const perfplug_profile& profile) const {
         if (sides_.size() == 1 || profile.tally_count == 0) return first_event(host_, profile);
         const std::string& wanted = sides_[0].summary.event;
@@ -89,9 +90,9 @@ private:
             fail(
                 "{} has no samples of {}, and amounts of {} don't compare with those; leave out "
                 "--absolute",
-                sides_[1].name, wanted, other->name);
+                sides_.back().name, wanted, other->name);
         host_.say(PERFPLUG_WARNING, "{} has no samples of {}, so its {} is compared",
-                  sides_[1].name, wanted, other->name);
+                  sides_.back().name, wanted, other->name);
         return other;
     }
 
@@ -101,32 +102,56 @@ private:
                                        direction, settings_));
     }
 
-    int report_changes(const Side& before, const Side& after) const {
+    int report_changes(std::span<const Side> before, const Side& after) const {
         constexpr double tolerable_gap = 0.1;
+        constexpr int inconclusive_status = 3;
         const std::vector<Change> changes = compare(before, after, settings_);
         show(host_, DiffView{settings_, before, after, changes});
-        if (std::abs(trusted_share(before.summary) - trusted_share(after.summary)) > tolerable_gap)
-            host_.say(PERFPLUG_WARNING,
-                      "one recording has more broken stacks than the other, so only self shares "
-                      "compare well; record both in the same way");
+        for (const Side& old : before)
+            if (std::abs(trusted_share(old.summary) - trusted_share(after.summary)) > tolerable_gap)
+                host_.say(PERFPLUG_WARNING,
+                          "one recording has more broken stacks than another, so only self shares "
+                          "compare well; record all in the same way");
 
-        int status = PERFPLUG_OK;
-        for (const Change& change : changes) {
-            if (!is_past_threshold(change, settings_)) continue;
-            const SubjectColumns columns(settings_.grouping, std::array{&change.share()});
-            const ShareChange& step = change.step(settings_.measure);
-            host_.say(PERFPLUG_WARNING,
-                      "{} grew from {:.1f}% to {:.1f}%; --threshold allows {:g} points",
-                      columns.text(change.share(), settings_.grouping.keys.back()),
-                      100 * step.before, 100 * step.after, 100 * *settings_.threshold);
-            status = PERFPLUG_FINDINGS;
+        const Gate gate = gate_of(changes);
+        if (gate == Gate::passed) return PERFPLUG_OK;
+        if (gate == Gate::failed) {
+            for (const Change& change : changes)
+                if (change.gate == gate)
+                    host_.say(PERFPLUG_WARNING, "{}; --threshold allows {:g} points",
+                              describe(change), 100 * *settings_.threshold);
+            return PERFPLUG_FINDINGS;
         }
-        return status;
+        tell_of_doubt(changes);
+        host_.set_exit_status(inconclusive_status);
+        return PERFPLUG_OK;
+    }
+
+    std::string describe(const Change& change) const {
+        const SubjectColumns columns(settings_.grouping, std::array{&change.share()});
+        const ShareChange& step = change.step(settings_.measure);
+        return fmt::format("{} grew from {:.1f}% to {:.1f}%",
+                           columns.text(change.share(), settings_.grouping.keys.back()),
+                           100 * step.before, 100 * step.after);
+    }
+
+    // Of the row that is nearest to a verdict.
+    void tell_of_doubt(std::span<const Change> changes) const {
+        const Change& nearest = *std::ranges::min_element(changes, {}, [](const Change& change) {
+            return std::pair(change.gate != Gate::inconclusive, change.times_longer);
+        });
+        const bool runs_differ = nearest.step(settings_.measure).significance.is_from_spread;
+        host_.say(PERFPLUG_WARNING,
+                  "inconclusive: {}, which is past --threshold but within {}; record each {:.0f} "
+                  "times as long{}",
+                  describe(nearest), runs_differ ? "the spread between the old runs" : "noise",
+                  std::max(std::ceil(nearest.times_longer), 2.0),
+                  runs_differ ? ", or make the runs more alike" : "");
     }
 
     Host host_;
     Settings settings_;
-    std::vector<Side> sides_; // the user's recording, then the old one
+    std::vector<Side> sides_; // the user's recording, then the old ones
     std::vector<CallTree> trees_;
 };
 

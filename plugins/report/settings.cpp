@@ -16,9 +16,11 @@ const perfplug_option report_options[] = {
     PERFPLUG_OPTION(0, "callees", "FUNCTION", "show the merged tree of what it calls"),
     native_option,
     PERFPLUG_OPTION(0, "percent-limit", "PERCENT", "fold smaller rows, branches or changes away"),
-    PERFPLUG_OPTION(0, "diff", "OLD", "show what grew and shrank since this other recording"),
+    PERFPLUG_OPTION(0, "diff", "OLD",
+                    "show what changed since this recording; repeat it for several runs"),
     PERFPLUG_OPTION(0, "absolute", nullptr, "with --diff, compare amounts and not shares"),
-    PERFPLUG_OPTION(0, "threshold", "PERCENT", "with --diff, exit with 1 if a row grew by more"),
+    PERFPLUG_OPTION(0, "threshold", "PERCENT",
+                    "with --diff, exit with 1 if a row grew by more, or 3 if unsure"),
     PERFPLUG_OPTION(0, "json", nullptr, "print JSON"),
     PERFPLUG_OPTION(0, "no-pager", nullptr, "don't start a pager"),
     PERFPLUG_OPTION(0, "stdio", nullptr, "accepted as in perf"),
@@ -47,7 +49,7 @@ Key key_named(const std::string& name) {
 
 // Threads and processes have other numbers in another recording, so a diff goes by their names.
 Grouping grouping_from(const Host& host) {
-    Grouping grouping{{}, host.flag("inline")};
+    Grouping grouping{{}, host.flag("inline"), host.flag("diff")};
     const char* names = host.flag("sort") ? host.option("sort") : "function";
     for (const std::string_view name : split(names, ',')) {
         Key key = key_named(std::string(name));
@@ -77,15 +79,15 @@ Settings::Settings(const Host& host)
       measure(host.flag("children") && !host.flag("no-children") ? Measure::total : Measure::self),
       callers_of(host.option("callers")),
       callees_of(host.option("callees")),
-      old_path(host.option("diff")),
       is_absolute(host.flag("absolute")),
       limit(share_from(host, "percent-limit")),
       threshold(share_from(host, "threshold")) {
+    for (const std::string_view path : host.options("diff")) old_paths.emplace_back(path);
     for (const char* option : {"callers", "callees", "diff"})
         if (host.flag(option) && trim(host.option(option)).empty())
             fail_usage("--{} is empty; give it a value, or leave it out", option);
     for (const char* option : {"absolute", "threshold"})
-        if (host.flag(option) && !old_path) fail_usage("--{} needs --diff OLD", option);
+        if (host.flag(option) && old_paths.empty()) fail_usage("--{} needs --diff OLD", option);
     for (const char* option : {"sort", "diff"})
         if (host.flag(option) && wants_trees())
             fail_usage(

@@ -13,7 +13,8 @@ struct Settings {
 
     Grouping grouping;
     Measure measure = Measure::self;
-    const char *callers_of, *callees_of, *old_path;
+    const char *callers_of, *callees_of;
+    std::vector<std::string> old_paths;
     bool is_absolute;
     std::optional<double> limit, threshold; // as shares from 0 to 1
 

@@ -76,6 +76,13 @@ Table::Cell growth_cell(const ShareChange& step) {
     return {text, step.growth() > 0 ? Ink::red : Ink::green};
 }
 
+std::string describe_growth(double growth) {
+    const double size = 100 * std::abs(growth);
+    if (size < 0.05) return "The whole did not change";
+    return fmt::format("The whole {} {:.{}f}%", growth > 0 ? "grew" : "shrank", size,
+                       size < 10 ? 1 : 0);
+}
+
 void print_trend(Screen& screen, const DiffView& view, const SubjectColumns& columns, Trend trend,
                  std::string_view heading) {
     constexpr size_t most_noise_rows = 5;
@@ -151,15 +158,20 @@ void print(Screen& screen, const TreeView& view) {
 }
 
 void print(Screen& screen, const DiffView& view) {
-    const Summary &before = view.before.summary, &after = view.after.summary;
-    print(screen, before, "Old: ");
-    print(screen, after, "New: ");
-    const double growth = 100 * (double(after.all.weight) / double(before.all.weight) - 1);
+    double old_whole = 0;
+    for (const Side& side : view.before) {
+        print(screen, side.summary, "Old: ");
+        old_whole += double(side.summary.all.weight) / double(view.before.size());
+    }
+    print(screen, view.after.summary, "New: ");
     screen.add_text(
-        fmt::format("The whole changed by {:+.1f}%. Below are shares of {}.", growth,
+        fmt::format("{}. Below are shares of {}.",
+                    describe_growth(double(view.after.summary.all.weight) / old_whole - 1),
                     view.settings.is_absolute ? "the old whole" : "each recording's own whole"));
+    const std::string_view noise =
+        view.before.size() > 1 ? "the spread between runs" : "sampling noise";
     if (view.changes.empty() || view.changes[0].trend == Trend::noise)
-        screen.add_heading("No row changed by more than sampling noise.");
+        screen.add_heading(fmt::format("No row changed by more than {}.", noise));
 
     std::vector<const SubjectShare*> shares;
     for (const Change& change : view.changes) shares.push_back(&change.share());
@@ -168,7 +180,7 @@ void print(Screen& screen, const DiffView& view) {
     print_trend(screen, view, columns, Trend::shrank, "Shrank");
     print_trend(screen, view, columns, Trend::appeared, "New");
     print_trend(screen, view, columns, Trend::vanished, "Gone");
-    print_trend(screen, view, columns, Trend::noise, "Within sampling noise (~)");
+    print_trend(screen, view, columns, Trend::noise, fmt::format("Within {} (~)", noise));
 }
 
 std::string as_json(const TableView& view) {
@@ -206,7 +218,12 @@ std::string as_json(const TreeView& view) {
 std::string as_json(const DiffView& view) {
     constexpr const char* trends[] = {"grew", "shrank", "new", "gone", "noise"};
     JsonWriter json;
-    add_side(json, "old", &view.before.summary);
+    constexpr const char* verdicts[] = {"passed", "inconclusive", "failed"};
+    json.add("gate",
+             text_or_null(view.settings.threshold ? verdicts[int(gate_of(view.changes))] : ""));
+    add_side(json, "old", &view.before[0].summary);
+    json.add_objects("runs", view.before,
+                     [&](const Side& side) { add_members(json, side.summary); });
     add_side(json, "new", &view.after.summary);
     json.begin_array("rows");
     for (const Change& change : view.changes) {
@@ -214,10 +231,11 @@ std::string as_json(const DiffView& view) {
         json.begin_object();
         add_subject(json, change.share(), view.settings.grouping);
         json.add({{"trend", trends[int(change.trend)]},
-                  {"past_threshold", is_past_threshold(change, view.settings)}});
+                  {"past_threshold", change.gate == Gate::failed},
+                  {"inconclusive", change.gate == Gate::inconclusive}});
         add_step(json, "self", change.self);
         add_step(json, "total", change.total);
-        add_side(json, "old", change.before ? &change.before->cost : nullptr);
+        add_side(json, "old", change.runs[0] ? &change.runs[0]->cost : nullptr);
         add_side(json, "new", change.after ? &change.after->cost : nullptr);
         json.end();
     }

@@ -25,7 +25,8 @@ struct TreeView {
 
 struct DiffView {
     const Settings& settings;
-    const Side &before, &after;
+    std::span<const Side> before;
+    const Side& after;
     std::span<const Change> changes;
 };
 

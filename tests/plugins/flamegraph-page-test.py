@@ -38,6 +38,55 @@ class Languages(PageTest):
         self.assertEqual(page.name_at(5, 3), "render")
 
 
+class Comfort(PageTest):
+    def test_short_names_keep_what_tells_them_apart(self):
+        self.page.draw([Stack(f"main {shape}", count) for shape, count in (("Poly", 3), ("Sum", 2), ("Wave", 1))])
+        self.page.click_on("#health summary")
+        self.assertEqual(self.page.words(".culprits"), "Poly::eval Sum::eval Wave::eval")
+
+    def test_no_regex_freezes_the_page(self):
+        self.page.draw([Stack("main long"), Stack("main parse")])
+        self.assertEqual(self.page.search(".*.*.*.*.*parse"), "50.0% matched")
+        self.page.press("Escape")
+        self.assertEqual(self.page.search("par(se"), "No such name, and no valid regex")
+        self.page.press("Escape", "/", *"(.+)+!")
+        self.assertIn(self.page.text("#matched"), ("Searching…", "This regex takes too long"))
+        self.page.press("Escape")
+        self.assertEqual(self.page.search("pa.se"), "50.0% matched")
+
+    def test_focus_stays_on_its_row_and_shows_on_the_graph(self):
+        page = self.page
+        page.open(usual_page())
+        page.press("Tab")
+        page.on("#functions tbody tr:nth-child(3) .name", "it.focus()")
+        name = page.evaluate("document.activeElement.textContent")
+        for _ in range(2):
+            page.press("Enter")
+            self.assertEqual(page.evaluate("document.activeElement.textContent"), name)
+        page.press("/", "Enter")
+        self.assertEqual(page.on("#graph", "getComputedStyle(it).outlineStyle"), "solid")
+
+    def test_letters_in_a_menu_are_no_shortcuts(self):
+        self.page.open(usual_page())
+        self.page.on("#thread", "it.focus()")
+        self.page.press("i", "t")
+        self.assertEqual(self.page.evaluate("location.hash"), "")
+
+    def deep_page(self):
+        self.page.draw([Stack("main " + "parse " * 80 + "blit"), Stack("main render", 2)], height=600)
+
+    def test_a_click_brings_its_box_into_sight(self):
+        self.deep_page()
+        self.page.click_on("#functions tbody tr:nth-child(2) .name")
+        self.assertEqual((self.page.on("#search", "it.value"), self.page.on("#upper", "it.scrollTop")), ("^blit$", 0))
+        self.assertGreaterEqual(self.page.place("#upper")["top"], -1)
+
+    def test_a_print_has_all_rows_at_the_papers_width(self):
+        self.deep_page()
+        self.page.evaluate("dispatchEvent(new Event('beforeprint'))")
+        self.assertTrue(self.page.on("#upper canvas", "it.width === it.clientWidth && it.width < 700 && it.height >= 83 * 20"))
+
+
 class UsualPage(PageTest):
     def setUp(self):
         super().setUp()

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """What a reader of the flame graph's page can choose: a time, a function, a thread, an event, a diff's order."""
 import functools
+import json
 import random
 
 import harness
@@ -155,6 +156,22 @@ class CallersAndCallees(PageTest):
         page.press("Escape")
         self.assertEqual(page.name_at(50, 0), "all")
 
+    def test_a_recursive_functions_self_is_the_tables(self):
+        self.page.draw(self.STACKS)
+        self.page.name_at(30, 4)
+        self.page.press("c")
+        self.assertIn("Self 30.0%", self.page.tooltip_at(50, 0))
+        self.assertIn(("render", "30.0%"), self.page.table("Function", "Self"))
+
+    def test_callers_are_listed_and_a_zoom_to_one_narrows_the_callees(self):
+        page = self.page
+        page.draw(self.STACKS)
+        page.name_at(30, 4)
+        page.press("c")
+        self.assertEqual(page.words("#callers"), "Callers of render 30.0% main 30.0% script 20.0% parse")
+        page.click_on("#callers span:last-child button")
+        self.assertEqual([page.name_at(percent, 1) for percent in (5, 95)], ["blit", "blit"])
+
 
 class Choices(PageTest):
     def test_health_follows_thread_and_event(self):
@@ -197,6 +214,14 @@ class Choices(PageTest):
         page.press("r")
         self.assertEqual(page.text("#zoom"), "40.0% in render")
 
+    def test_zoom_stays_on_a_function_that_has_other_callers(self):
+        page = self.page
+        page.draw([Stack("main parse blit", 2), Stack("main render script blit", 2, event=1), Stack("main", 2, event=1)],
+                  *two_events())
+        page.zoom(50, 4)
+        page.choose("#event", "page-faults")
+        self.assertEqual((page.text("#zoom"), page.text("#lacks")), ("50.0% in blit", ""))
+
 
 class Address(PageTest):
     def seen(self):
@@ -228,6 +253,13 @@ class Address(PageTest):
         first = self.seen()
         self.page.open(f"{page_of_phases().as_uri()}#view=x&zoom=a.b&time=70-80&thread=x&event=y&sort=z&toString=1&%")
         self.assertEqual(self.seen(), first)
+        self.assertRegex(self.page.text("#lacks"), "no event y.* thread x has no samples.* no time 70-80 s.* zoom is to a function")
+
+    def test_the_theme_outlasts_a_reload(self):
+        self.page.open(usual_page())
+        self.page.press("t")
+        self.page.reload()
+        self.assertTrue(self.page.on("html", "it.classList.contains('dark')"))
 
 
 class Diff(PageTest):
@@ -248,17 +280,44 @@ class Diff(PageTest):
         page.press("b")
         self.assertEqual(page.name_at(5, 2), "blit")
 
-    def test_table_sorts_by_change_and_tells_new_from_gone(self):
-        page = self.page
+    def test_table_and_headline_are_those_of_report(self):
+        page, crowd = self.page, [f"spoiler{n}" for n in range(20)]
+        base = [Stack("main parse", 5000), Stack("main render", 4000), Stack("main blit", 300), Stack("main call", 10)]
+        new = [Stack("main parse", 8200), Stack("main render", 6300), Stack("main script", 450), Stack("main call", 110)]
+        base, new = scene().record(base + [Stack(f"main {name}", 1) for name in crowd], name="old"), scene().record(new)
+        page.open(page_of(new, "--diff", base))
+        for options in (), ("--absolute",):
+            rows = json.loads(scene().perfplug("report", "-i", new, "--diff", base, "--json", *options).stdout)["rows"]
+            real = [(row["function"], row["trend"]) for row in rows if row["trend"] != "noise"]
+            shown = page.table("Function", "Status", "Self change")
+            self.assertEqual([row[:2] for row in shown[:len(real)]], real)
+            self.assertEqual({row[1] for row in shown[len(real):]}, {""})
+            self.assertIn(("Task::operator()", "grew"), real)
+            page.press("a")
+        self.assertIn(("parse", "", "~+0.9%"), page.table("Function", "Status", "Self change"))
+        self.assertEqual(page.text("#headline"), "The whole grew 61%")
+        self.assertIn("The whole grew 61%.", scene().perfplug("report", "-i", new, "--diff", base).stdout)
+
+    def test_table_sorts_by_growth_or_by_shrinkage(self):
         self.open([Stack("main parse", 10), Stack("main render", 8), Stack("main blit", 2)],
                   [Stack("main parse", 5), Stack("main render", 12), Stack("main script", 3)])
-        self.assertEqual(page.table("Function", "Self change", "Status"),
-                         [("parse", "−25.0%", ""), ("render", "+20.0%", ""), ("script", "+15.0%", "new"),
-                          ("blit", "−10.0%", "gone"), ("main", "0.0%", "")])
-        for title, order in (("Self change", "render script main blit parse"),
-                             ("Self change", "parse blit main script render"), ("Status", "script blit parse render main")):
-            page.sort_by(title)
-            self.assertEqual(page.functions(), order.split())
+        for order in "render script main blit parse", "parse blit main script render", "parse render script blit main":
+            self.page.sort_by("Self change")
+            self.assertEqual(self.page.functions(), order.split())
+
+    def test_a_base_without_samples_here_says_so(self):
+        self.open([Stack("main parse")], [Stack("main parse"), Stack("main render", comm="pool", tid=8)])
+        self.page.choose("#thread", "pool")
+        self.page.press("a")
+        self.assertEqual(self.page.text("#headline"), "The base has no samples here")
+        self.assertIn(("render", "~+100.0%"), self.page.table("Function", "Self change"))
+
+    def test_large_changes_fit_on_a_phone(self):
+        self.open([Stack("main parse")], [Stack("main parse", 9), Stack("main render", 2, period=10**7)])
+        self.page.press("a")
+        self.page.resize(400, 900)
+        self.assertEqual(self.page.evaluate("[...document.querySelectorAll('td.change')].filter("
+                                            "cell => cell.scrollWidth > cell.clientWidth).length"), 0)
 
     def test_names_stay_readable_beside_many_columns_on_a_phone(self):
         self.open([Stack("main parse")], [Stack("main parse"), Stack("main render")])

@@ -31,6 +31,8 @@ CODE = {
     "long": Code(LONG_NAME),
     "call": Code("Task::operator()"),
     "compare": Code("Task::operator<"),
+    **{shape: Code(f"geometry::{shape}::eval", "/lib/libshapes.so", verdict="MARKED", reason="NO_FRAME_POINTER")
+       for shape in ("Poly", "Sum", "Wave")},
     "unnamed": Code(None, "/lib/libfoo.so"),
     "start": Code("_start"),
     "libc_start": Code("__libc_start_main", LIBC),
@@ -99,6 +101,7 @@ class FlamePage(Browser):
 
     def search(self, query):
         self.press("/", *query)
+        self.wait_for("byId('matched').ariaBusy === 'false'")
         return self.text("#matched")
 
     def moment(self, percent):

@@ -4,6 +4,15 @@
 const MOST_CROSSED_BOXES = 64;
 
 /**
+ * By function: whether it is this one, inlined or not.
+ * @param {number} id
+ */
+function copiesOf(id) {
+    const { name, module, kind } = profile.functions[id];
+    return profile.functions.map((func) => func.name === name && func.module === module && func.kind === kind);
+}
+
+/**
  * One box of a graph: the nodes that one path of functions leads to. A box is split into its
  * children only once it is wide enough to be drawn, so the work follows the pixels.
  *
@@ -57,8 +66,7 @@ class Box {
      * @param {number} id
      */
     static merged(tree, id) {
-        const { name, module, kind } = profile.functions[id];
-        const isIt = profile.functions.map((f) => f.name === name && f.module === module && f.kind === kind);
+        const isIt = copiesOf(id);
         const { func, end, count } = profile.nodes;
         const [now, before = now] = tree.stacks.total;
         const root = new Box(tree, null, id);
@@ -78,6 +86,10 @@ class Box {
         return profile.functions[this.func].name;
     }
 
+    get key() {
+        return keyOf(profile.functions[this.func]);
+    }
+
     /** Those that have a width, by name. */
     get children() {
         return (this.knownChildren ??= this.split());
@@ -92,7 +104,7 @@ class Box {
 
     /** As a View has a zoom. */
     get address() {
-        const keys = this.path.map(({ func }) => keyOf(profile.functions[func]));
+        const keys = this.path.map((box) => box.key);
         return keys.slice(1).join(".");
     }
 
@@ -119,6 +131,11 @@ class Box {
 
     /** @returns {StackSet} those in which it is the running function */
     endingHere() {
+        if (this.isFrame && !this.parent) {
+            // All calls of a function, of which the inner ones of a recursion have no node here.
+            const isIt = copiesOf(this.func);
+            return this.members().map((isMember, node) => isMember & +isIt[profile.nodes.func[node]]);
+        }
         const set = new Uint8Array(profile.nodes.count);
         if (this.isFrame) this.nodes.forEach((node, i) => (set[node] |= +(node === this.origins[i])));
         return set;
@@ -181,8 +198,27 @@ class Box {
     find(address) {
         /** @type {Box} */
         let box = this;
-        for (const key of address ? address.split(".") : []) box = box.nearest(key) ?? box;
-        return box;
+        const keys = address ? address.split(".") : [];
+        for (const key of keys) box = box.nearest(key) ?? box;
+        const last = keys.at(-1);
+        return !last || box.key === last ? box : this.heaviest(last) ?? box;
+    }
+
+    /**
+     * The function's widest box in a flame graph, whatever calls it.
+     * @param {string} key
+     */
+    heaviest(key) {
+        if (this.tree.kind !== "callees" || this.isFrame) return null;
+        const { func, parent, count } = profile.nodes;
+        const id = profile.functions.findIndex((each) => keyOf(each) === key);
+        const totals = this.stacks.total[this.stacks.shown];
+        let widest = 0;
+        for (let node = 1; node < count; node++)
+            if (func[node] === id && totals[node] > (widest && totals[widest])) widest = node;
+        /** @type {(node: number) => Box | undefined} */
+        const boxOf = (node) => (node ? boxOf(parent[node])?.children.find((child) => child.func === func[node]) : this);
+        return widest ? boxOf(widest) : null;
     }
 
     /**
@@ -194,7 +230,7 @@ class Box {
         const open = [this];
         for (let crossed = 0; open.length && crossed < MOST_CROSSED_BOXES; crossed++) {
             const { children } = /** @type {Box} */ (open.pop());
-            const found = children.find(({ func }) => keyOf(profile.functions[func]) === key);
+            const found = children.find((child) => child.key === key);
             if (found) return found;
             for (const child of children) {
                 const { kind } = profile.functions[child.func];

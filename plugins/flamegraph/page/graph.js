@@ -36,6 +36,14 @@ class GraphPanes {
         this.lower.show(lower?.focus ?? null, matches);
     }
 
+    /** Scrolls to the widest box that the search has found. */
+    revealMatch() {
+        for (const pane of [this.lower, this.upper]) {
+            const box = pane.widestMatch();
+            if (box) pane.bringIntoView(box);
+        }
+    }
+
     /** @param {Box} box */
     paneOf(box) {
         return box.tree.kind === "callees" ? this.upper : this.lower;

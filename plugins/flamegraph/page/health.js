@@ -137,7 +137,13 @@ class HealthCard {
         const names = [...culprits].sort((a, b) => b[1] - a[1]).map(([name]) => name);
         const list = element("div.culprits");
         const fill = (/** @type {number} */ most) => {
-            const buttons = names.slice(0, most).map((name) => linkButton(shortestName(name), () => this.onPick(name)));
+            const shown = names.slice(0, most);
+            // Instances of one template differ only in their arguments.
+            const labelOf = (/** @type {string} */ name) =>
+                shown.some((other) => other !== name && shortestName(other) === shortestName(name))
+                    ? withoutScopes(name, 1)
+                    : shortestName(name);
+            const buttons = shown.map((name) => linkButton(labelOf(name), () => this.onPick(name)));
             list.replaceChildren(...buttons);
             if (names.length > most) list.append(linkButton(`and ${names.length - most} more`, () => fill(names.length)));
         };

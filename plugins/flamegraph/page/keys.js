@@ -45,12 +45,14 @@ function listenToKeys(page) {
     // clicked has the focus only by the way.
     let usesPointer = false;
     document.addEventListener("pointerdown", () => (usesPointer = true), { capture: true });
+    for (const menu of [eventMenu, threadMenu]) menu.addEventListener("change", () => usesPointer && menu.blur());
     document.addEventListener("keydown", (event) => {
         const { target, key } = event;
         if (key === "Tab") usesPointer = false;
         // Many layouts need AltGr for brackets, which Windows reports as Ctrl and Alt.
         const isShortcut = event.metaKey || ((event.ctrlKey || event.altKey) && !event.getModifierState("AltGraph"));
-        if (isShortcut) return;
+        // In a menu, letters choose.
+        if (isShortcut || target instanceof HTMLSelectElement) return;
         if (help.open) return key === "?" ? help.close() : undefined;
         const isOnGraph = usesPointer || target === document.body || graph.element.contains(/** @type {Node} */ (target));
         const action = (target === searchField ? inSearch : isOnGraph ? inGraph : anywhere)[key];

@@ -7,8 +7,7 @@ function showNotice(text) {
 }
 
 async function start() {
-    const prefersDark = matchMedia("(prefers-color-scheme: dark)");
-    setTheme(prefersDark.matches);
+    setTheme(isDark(viewInAddress()));
     document.title = byId("title").textContent = printable(header.title);
     document.body.classList.toggle("diff", IS_DIFF);
     document.body.classList.toggle("language", header.foldsRuntime);
@@ -20,10 +19,9 @@ async function start() {
     listenToKeys(page);
     listenToPointer(page);
     onpopstate = () => page.show(viewInAddress());
-    prefersDark.onchange = () => {
-        setTheme(prefersDark.matches);
-        page.draw();
-    };
+    prefersDark.onchange = () => page.show(page.view);
+    onbeforeprint = () => page.print(true);
+    onafterprint = () => page.print(false);
     onresize = () => page.draw();
 }
 

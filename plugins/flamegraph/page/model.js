@@ -13,10 +13,13 @@
  * @property {Box[]} zoomed the boxes whose stacks are the only ones in sight
  * @property {StackSet | null} inSight those stacks, or null for all
  * @property {Matches | null} matches
+ * @property {string} searchState why a search has none
  */
 
 class Model {
-    constructor() {
+    /** @param {() => void} onFound is called when a slow search has ended */
+    constructor(onFound) {
+        this.finder = new Finder(onFound);
         /** @type {Map<string, {inputs: unknown[], value: any}>} */
         this.kept = new Map();
     }
@@ -46,15 +49,15 @@ class Model {
         const all = this.keep("all", [samples, view.stacks, view.widths, view.compare], () => {
             return new ShownStacks(samples, view, null);
         });
-        const query = view.search.trim();
-        const matches = this.keep("matches", [query], () => (query ? new Matches(query) : null));
+        const found = this.finder.find(view.search.trim());
+        const matches = this.keep("matches", [found], () => (found instanceof Uint8Array ? new Matches(found) : null));
         const halves = view.view === "callers" ? this.merged(view, all) : this.oneWay(view, all);
         const inSight = this.keep("inSight", halves.zoomed, () => {
             const [first = null, ...others] = halves.zoomed.map((box) => box.members());
             for (const other of others) first?.forEach((_, node) => (first[node] &= other[node]));
             return first;
         });
-        return { all, matches, inSight, ...halves };
+        return { all, matches, searchState: typeof found === "string" ? found : "", inSight, ...halves };
     }
 
     /**
@@ -88,12 +91,19 @@ class Model {
             const named = profile.functions.findIndex((func) => keyOf(func) === view.function);
             return named > 0 ? named : hottestFunction(stacks, null, null);
         });
-        /** @type {(kind: "callees" | "callers", zoomName: ZoomName) => Half} */
-        const half = (kind, zoomName) => {
-            const root = this.keep(kind, [stacks, id], () => Box.merged({ stacks, kind }, id));
+        /** @type {(kind: "callees" | "callers", zoomName: ZoomName, within: ShownStacks) => Half} */
+        const half = (kind, zoomName, within) => {
+            const name = within === stacks ? kind : `narrowed ${kind}`;
+            const root = this.keep(name, [within, id], () => Box.merged({ stacks: within, kind }, id));
             return { focus: root.find(view[zoomName]), zoomName };
         };
-        const [upper, lower] = [half("callees", "calleeZoom"), half("callers", "callerZoom")];
+        // The zoom of each half narrows the other.
+        const narrowedBy = (/** @type {Half} */ { focus, zoomName }) =>
+            focus.parent
+                ? this.keep(`within ${zoomName}`, [focus], () => new ShownStacks(stacks.samples, view, focus.members()))
+                : stacks;
+        const upper = half("callees", "calleeZoom", narrowedBy(half("callers", "callerZoom", stacks)));
+        const lower = half("callers", "callerZoom", narrowedBy(half("callees", "calleeZoom", stacks)));
         const zoomed = [upper.focus, lower.focus].filter((box) => box.parent);
         return { upper, lower, zoomed: zoomed.length ? zoomed : [upper.focus] };
     }

@@ -16,19 +16,32 @@ function printable(text) {
 // An operator's own signs, and an arrow, are no brackets.
 const NAME_TOKENS = /\boperator\s*(?:<=>|<<=?|>>=?|->\*?|[<>]=?|\(\)|\b)|->|::|[<({>)}]/g;
 
+// As Java and Python write a name. A compiler's suffix, as in "f.part.0" or "f.cold", is no scope.
+const DOTTED_NAME = /^[\w$]+(\.(?!\d|cold\b)[\w$<>]+)+$/;
+
 /**
- * "sort<a::b>" for "std::vector<c::d>::sort<a::b>".
+ * Where each of a name's scopes starts, and last its own part.
  * @param {string} name
  */
-function withoutScopes(name) {
-    let start = 0;
+function scopeStarts(name) {
+    if (DOTTED_NAME.test(name)) return [0, ...[...name.matchAll(/\./g)].map(({ index = 0 }) => index + 1)];
+    const starts = [0];
     let depth = 0;
     for (const { 0: token, index = 0 } of name.matchAll(NAME_TOKENS)) {
-        if (token === "::") start = depth ? start : index + token.length;
+        if (token === "::" && !depth) starts.push(index + token.length);
         else if (token.length === 1) depth += "<({".includes(token) ? 1 : -1;
         else if (token !== "->" && !depth) break;
     }
-    return name.slice(start);
+    return starts;
+}
+
+/**
+ * "sort<a::b>" for "std::vector<c::d>::sort<a::b>".
+ * @param {string} name
+ * @param {number} [kept] how many of the innermost scopes stay
+ */
+function withoutScopes(name, kept = 0) {
+    return name.slice(scopeStarts(name).at(-1 - kept) ?? 0);
 }
 
 /**
@@ -51,17 +64,49 @@ function withoutTemplateArguments(name) {
     return result + name.slice(start);
 }
 
+/** @type {Map<string, Set<string>> | undefined} the profile's names, without arguments, by their own part */
+let namesakes;
+
+/**
+ * How many scopes it takes to tell a function from the profile's others.
+ * @param {string} name
+ */
+function tellingScopes(name) {
+    if (!namesakes) {
+        namesakes = new Map();
+        for (const func of profile.functions) {
+            const plain = withoutTemplateArguments(func.name);
+            const own = withoutScopes(plain);
+            namesakes.set(own, (namesakes.get(own) ?? new Set()).add(plain));
+        }
+    }
+    const plain = withoutTemplateArguments(name);
+    const others = [...(namesakes.get(withoutScopes(plain)) ?? [])].filter((other) => other !== plain);
+    const ends = scopeStarts(plain).reverse().map((start) => plain.slice(start));
+    const isTelling = (/** @type {string} */ end, /** @type {number} */ kept) =>
+        end === plain || !others.some((other) => other.endsWith(end) && withoutScopes(other, kept) === end);
+    return ends.findIndex(isTelling);
+}
+
+/** @type {Map<string, string[]>} */
+const knownForms = new Map();
+
 /**
  * The forms to try where room is short, the most telling first.
  * @param {string} name
  */
 function shorterNames(name) {
-    return [name, withoutTemplateArguments(name), withoutScopes(name), shortestName(name)];
+    let forms = knownForms.get(name);
+    if (!forms) {
+        const [plain, kept] = [withoutTemplateArguments(name), tellingScopes(name)];
+        knownForms.set(name, (forms = [name, plain, withoutScopes(name, kept), withoutScopes(plain, kept)]));
+    }
+    return forms;
 }
 
 /** @param {string} name */
 function shortestName(name) {
-    return withoutScopes(withoutTemplateArguments(name));
+    return shorterNames(name)[3];
 }
 
 /**

@@ -7,7 +7,7 @@ const NO_ZOOM = { zoom: "", invertedZoom: "", calleeZoom: "", callerZoom: "" };
 class Page {
     constructor() {
         this.view = viewInAddress();
-        this.model = new Model();
+        this.model = new Model(() => this.show(this.view, this.isTyping));
         this.picture = this.model.picture(this.view);
         this.isTyping = false;
         this.menus = new Menus(this);
@@ -26,24 +26,31 @@ class Page {
     change(changes, how) {
         const view = { ...this.view, ...changes };
         putInAddress(view, !(how && this.isTyping));
-        this.show(view);
-        this.isTyping = Boolean(how);
+        this.show(view, Boolean(how));
     }
 
-    /** @param {View} view */
-    show(view) {
+    /**
+     * @param {View} view
+     * @param {boolean} [isTyping]
+     */
+    show(view, isTyping = false) {
         this.view = view;
-        this.isTyping = false;
+        this.isTyping = isTyping;
+        this.model.keep("theme", [isDark(view)], () => setTheme(isDark(view)));
         const picture = (this.picture = this.model.picture(view));
         this.menus.show(view);
         this.model.keep("summary", [picture.all], () => {
             byId("subtitle").textContent = describeSamples(picture.all);
+            byId("headline").textContent = IS_DIFF ? describeGrowth(picture.all.samples) : "";
             for (const card of this.health) card.show(picture.all);
             showLegend(picture.all);
         });
         byId("zoom").textContent = describeZoom(picture);
         byId("reset").hidden = !this.isZoomed;
         byId("matched").textContent = describeMatches(picture);
+        byId("matched").ariaBusy = `${picture.searchState === SEARCHING}`;
+        byId("lacks").textContent = describeLacks(view, picture);
+        byId("callers").replaceChildren(...listCallers(picture, (box) => this.graph.zoom(box)));
         this.table.show();
         this.draw();
     }
@@ -105,10 +112,16 @@ class Page {
         const query = exactQuery(name);
         this.change({ search: this.view.search === query ? "" : query });
         controls.scrollIntoView({ block: "nearest" });
+        this.graph.revealMatch();
+    }
+
+    /** @param {boolean} isPrinting the canvas must be drawn as wide as the paper, and with all its rows */
+    print(isPrinting) {
+        document.body.classList.toggle("printing", isPrinting);
+        this.draw();
     }
 
     flipTheme() {
-        setTheme(!document.documentElement.classList.contains("dark"));
-        this.draw();
+        this.change({ theme: isDark(this.view) ? "light" : "dark" });
     }
 }

@@ -146,6 +146,16 @@ class Pane {
         return (this.rows[row] ?? []).flatMap((cell) => (cell.isStrip ? [] : cell.boxes));
     }
 
+    /** Or else the first of a strip that hides one. */
+    widestMatch() {
+        const { matches } = this;
+        if (!matches || !this.focus) return null;
+        const isLit = (/** @type {Cell} */ { boxes, isStrip }) =>
+            isStrip ? boxes.some((box) => matches.isBeyond(box)) : matches.functions[boxes[0].func];
+        const lit = this.rows.flat().filter(isLit);
+        return lit.sort((a, b) => +a.isStrip - +b.isStrip || b.width - a.width)[0]?.boxes[0] ?? null;
+    }
+
     /**
      * @param {Box | null} box
      * @returns {DOMRect | null} where it is in the window

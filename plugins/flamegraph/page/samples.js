@@ -13,6 +13,7 @@ class Samples {
         const [from, to] = range;
         this.event = event;
         this.range = range;
+        this.isOfThread = false;
         /** This and the next two are by tally. */
         const isChosen = (this.isChosen = new Uint8Array(tallies.count));
         const counts = (this.counts = new Float64Array(tallies.count));
@@ -44,7 +45,21 @@ class Samples {
         const exists =
             wanted.includes(true) &&
             tallies.thread.some((thread, tally) => wanted[thread] && tallies.event[tally] === event);
-        return new Samples(event, exists ? wanted : wanted.map(() => true), rangeOf(view));
+        const samples = new Samples(event, exists ? wanted : wanted.map(() => true), rangeOf(view));
+        samples.isOfThread = exists;
+        return samples;
+    }
+
+    /**
+     * How many samples of equal weight would be as precise as these, as `perfplug report` has it.
+     * @param {number} recording
+     */
+    effectiveCount(recording) {
+        let squares = 0;
+        this.weights.forEach((weight, tally) => {
+            if (weight && profile.tallies.recording[tally] === recording) squares += weight ** 2 / this.counts[tally];
+        });
+        return squares && this.totals[recording] ** 2 / squares;
     }
 
     /** @param {number} weight */

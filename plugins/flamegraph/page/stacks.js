@@ -90,7 +90,7 @@ class ShownStacks {
      */
     change(weights) {
         const { totals } = this.samples;
-        const baseTotal = totals[BASE] || 1;
+        const baseTotal = totals[BASE] || totals[NEW] || 1;
         return weights[NEW] / (this.byShares ? totals[NEW] || 1 : baseTotal) - weights[BASE] / baseTotal;
     }
 }

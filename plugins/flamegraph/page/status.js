@@ -25,11 +25,51 @@ function describeZoom({ all, zoomed, inSight }) {
 }
 
 /** @param {Picture} picture */
-function describeMatches({ all, matches, inSight }) {
-    if (!matches) return "";
+function describeMatches({ all, matches, searchState, inSight }) {
+    if (!matches) return searchState;
     const weigh = (/** @type {StackSet} */ set) => all.measure(set, all.shown).weight;
     const overall = `${percent(weigh(matches.stacks), all.whole)} matched`;
     if (!inSight) return overall;
     const both = inSight.map((isSeen, node) => isSeen & matches.stacks[node]);
     return `${overall}, ${percent(weigh(both), weigh(inSight))} here`;
+}
+
+/**
+ * What a view asks for and the page can't show, as after a link from another page.
+ * @param {View} view
+ * @param {Picture} picture
+ */
+function describeLacks(view, { all: { samples }, upper, lower }) {
+    const lacks = [];
+    const event = printable(header.events[samples.event].name);
+    if (view.event && view.event !== header.events[samples.event].name)
+        lacks.push(`There is no event ${printable(view.event)}, so this is ${event}.`);
+    if (view.thread && !samples.isOfThread)
+        lacks.push(`The thread ${printable(`${view.thread} ${view.tid}`.trim())} has no samples of ${event}, so these are all threads.`);
+    if (view.time && !timeOf(samples.range) && !view.time.startsWith("0-"))
+        lacks.push(`There is no time ${printable(view.time)} s, so this is all of it.`);
+    for (const half of [upper, lower]) {
+        const key = half && view[half.zoomName].split(".").at(-1);
+        if (!key || key === half.focus.key || !half.focus.weight) continue;
+        const func = profile.functions.find((each) => keyOf(each) === key);
+        lacks.push(`The zoom is to ${func ? shortestName(func.name) : "a function"}, which has no samples here.`);
+    }
+    return lacks.join(" ");
+}
+
+/**
+ * The next callers' shares, side by side. Boxes may be too narrow for their names.
+ * @param {Picture} picture
+ * @param {(box: Box) => void} onPick
+ */
+function listCallers({ all, upper, lower }, onPick) {
+    const MOST_CALLERS = 12;
+    if (!upper || !lower?.focus.children.length) return [];
+    const callers = [...lower.focus.children].sort((a, b) => b.weight - a.weight);
+    const items = callers.slice(0, MOST_CALLERS).map((box) => {
+        const name = linkButton(shortestName(box.name), () => onPick(box));
+        return element("span", element("b", percent(box.weight, all.whole)), " ", name);
+    });
+    if (callers.length > items.length) items.push(element("span.faint", `and ${callers.length - items.length} more`));
+    return [element("span.faint", `Callers of ${shortestName(lower.focus.name)}`), ...items];
 }

@@ -8,9 +8,9 @@
  * @property {string} title
  * @property {"share" | "change" | "status"} kind
  * @property {Float64Array} values by function
+ * @property {boolean[]} [isNoise] of a change
+ * @property {(a: number, b: number) => number} [order] of two functions, unless their values give it
  */
-
-const STATUS = { new: 2, gone: 1, kept: 0 };
 
 /**
  * @param {ShownStacks} stacks
@@ -30,16 +30,11 @@ function tableColumns(stacks, inSight) {
     const columns = [...shares("", stacks.whole), ...(inSight ? shares(" here", shown.total[0]) : [])];
     if (!IS_DIFF) return columns;
 
-    /** @type {(part: "self" | "total") => Float64Array} */
-    const changes = (part) => weights[NEW][part].map((weight, id) => stacks.change([weight, weights[BASE][part][id]]));
-    const statuses = weights[NEW].total.map((now, id) => {
-        const before = weights[BASE].total[id];
-        return now && !before ? STATUS.new : before && !now ? STATUS.gone : STATUS.kept;
-    });
+    const { self, total, trends, order } = judgeChanges(stacks, weights);
     return [
-        column("Self change", "change", changes("self")),
-        column("Total change", "change", changes("total")),
+        { ...column("Status", "status", trends), order },
+        { ...column("Self change", "change", self.values), ...self },
+        { ...column("Total change", "change", total.values), ...total },
         ...columns,
-        column("Status", "status", statuses),
     ];
 }

@@ -5,6 +5,16 @@ const FIRST_ROWS = 50;
 const MORE_ROWS = 200;
 const LONGEST_FULL_NAME = 80;
 
+/**
+ * The focus finds a button again by its name, when the rows have been made anew.
+ * @param {HTMLElement} button
+ * @param {string} name
+ */
+function named(button, name) {
+    button.setAttribute("name", name);
+    return button;
+}
+
 /** The hottest functions of the stacks in sight, among those that a search matches. */
 class HotFunctions {
     /** @param {Page} page */
@@ -28,11 +38,11 @@ class HotFunctions {
         const columns = this.page.model.keep("columns", [all, inSight], () => tableColumns(all, inSight));
         const { column, sign } = this.order(columns);
         const rank = (/** @type {number} */ id) => (sign ? sign * column.values[id] : Math.abs(column.values[id]));
-        const ties = columns[1].values;
+        const ties = columns[IS_DIFF ? 2 : 1].values;
         const ids = [...profile.functions.keys()]
             .filter((id) => profile.functions[id].kind !== "thread" && (!matches || matches.functions[id]))
             .filter((id) => columns.some(({ values }) => values[id]))
-            .sort((a, b) => rank(b) - rank(a) || Math.abs(ties[b]) - Math.abs(ties[a]));
+            .sort(column.order ?? ((a, b) => rank(b) - rank(a) || Math.abs(ties[b]) - Math.abs(ties[a])));
 
         const scope = [
             (ids.length > this.rowLimit ? `${this.rowLimit} of ` : "") + counted(ids.length, "function"),
@@ -41,14 +51,15 @@ class HotFunctions {
         ].filter(Boolean);
         const title = element("b", IS_DIFF ? "Largest changes" : "Hottest functions");
         const heads = columns.map((each) => this.head(each, each === column ? sign : null));
-        const focused = [...byId("functions").querySelectorAll("button")].findIndex((b) => b.matches(":focus"));
+        const focused = /** @type {HTMLButtonElement | null} */ (byId("functions").querySelector("button:focus"))?.name;
         byId("functions").style.setProperty("--columns", `${columns.length}`);
         byId("functions").replaceChildren(
             element("caption", title, element("span.faint", ` · ${scope.join(" ")}`)),
             element("thead", element("tr", ...heads, element("th", "Function"), element("th.module", "Module"))),
             element("tbody", ...ids.slice(0, this.rowLimit).map((id) => this.row(id, columns))),
         );
-        byId("functions").querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+        const same = [...byId("functions").querySelectorAll("button")].find(({ name }) => name === focused);
+        if (focused) (same ?? byId("graph")).focus({ preventScroll: true });
         byId("more").hidden = ids.length <= this.rowLimit;
     }
 
@@ -62,7 +73,7 @@ class HotFunctions {
      * @param {number | null} sign null if the table is sorted by another
      */
     head({ key, title, kind }, sign) {
-        const cell = element(`th.${kind}`, element("button", title));
+        const cell = element(`th.${kind}`, named(element("button", title), key));
         const isBySize = kind === "change" && sign === 0;
         if (sign !== null) cell.setAttribute("aria-sort", isBySize ? "other" : sign < 0 ? "ascending" : "descending");
         if (kind === "change") cell.title = "Sort by what grew most, by what shrank most, or by either";
@@ -75,15 +86,17 @@ class HotFunctions {
      * @param {TableColumn} column
      * @param {number} id
      */
-    static cell({ kind, values }, id) {
+    static cell({ kind, values, isNoise }, id) {
         const value = values[id];
         const cell = element(`td.${kind}`);
         if (kind === "status") {
-            const status = value === STATUS.new ? "new" : "gone";
-            if (value) cell.append(element(`span.${status}`, status));
+            const [trend] = Object.entries(TRENDS).find(([, rank]) => rank === value) ?? [];
+            if (value) cell.append(element(`span.${trend}`, `${trend}`));
         } else if (kind === "change") {
-            cell.append(signedPercent(value, 1));
-            if (value) cell.style.color = `var(--${value > 0 ? "marked" : "mended"})`;
+            const isSlight = isNoise?.[id];
+            cell.append((isSlight && value ? "~" : "") + signedPercent(value, 1));
+            if (isSlight) cell.title = "Within sampling noise";
+            cell.style.color = `var(--${isSlight ? "faint" : value > 0 ? "marked" : "mended"})`;
         } else {
             cell.append(percent(value, 1));
             cell.style.setProperty("--share", `${100 * value}%`);
@@ -100,14 +113,14 @@ class HotFunctions {
         const shown = func.name.length > LONGEST_FULL_NAME ? withoutTemplateArguments(func.name) : func.name;
         const own = withoutScopes(shown);
         const scopes = element("span.scopes", shown.slice(0, shown.length - own.length));
-        const button = element("button.name", scopes, element("span.own", own));
+        const button = named(element("button.name", scopes, element("span.own", own)), `function ${id}`);
         button.onpointermove = ({ clientX }) => {
             const isCut = [...button.children].some((part) => part.scrollWidth > part.clientWidth);
             if (isCut || shown !== func.name)
                 tooltip.show(func, () => describeFunction(func), button.getBoundingClientRect(), clientX);
         };
         button.onpointerleave = () => tooltip.hide();
-        const callers = linkButton("", () => this.page.showCallers(id));
+        const callers = named(linkButton("", () => this.page.showCallers(id)), `callers ${id}`);
         callers.classList.add("callers");
         callers.setAttribute("aria-label", "Callers and callees");
         return element("div.function", swatchOf(func), button, element("span.faint", func.inlined ? "inlined" : ""), callers);

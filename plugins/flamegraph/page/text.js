@@ -56,7 +56,9 @@ function percent(part, whole) {
  * @param {number} whole
  */
 function signedPercent(part, whole) {
-    return (part > 0 ? "+" : part < 0 ? "−" : "") + `${Math.abs((100 * part) / whole).toFixed(1)}%`;
+    const size = Math.abs((100 * part) / whole);
+    const digits = size < 1000 ? size.toFixed(1) : size.toLocaleString("en", { notation: "compact" });
+    return `${part > 0 ? "+" : part < 0 ? "−" : ""}${digits}%`;
 }
 
 /**

@@ -16,6 +16,8 @@ const FIRST_VIEW = {
     time: "",
     search: "",
     sort: "",
+    /** light or dark; by default as the system has it */
+    theme: "",
     /** The key of the function whose callers and callees are shown. */
     function: "",
     zoom: "",
@@ -36,6 +38,13 @@ const SWITCH_POSITIONS = {
     widths: ["new", ...(IS_DIFF ? ["base"] : [])],
     compare: ["shares", "amounts"],
 };
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+
+/** @param {View} view */
+function isDark({ theme }) {
+    return theme ? theme === "dark" : prefersDark.matches;
+}
 
 /** @returns {View} */
 function viewInAddress() {
