@@ -32,6 +32,7 @@ struct FrameStep {
     bool is_root = false;
     // Why a marker follows: this frame lacks its name, or callers may have been skipped.
     perfplug_reason gap = PERFPLUG_NO_REASON;
+    bool is_cut = false; // the copy of the stack ends before this frame does
 };
 
 class FrameReader {

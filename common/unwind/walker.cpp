@@ -266,6 +266,12 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
             add(place.frame);
         if (told.gap) add(host_.derive(place.frame, PERFPLUG_MISSING, told.gap));
         if (place.has_no_caller || told.is_root) return;
+        if (told.is_cut) {
+            reason = machine_.stops_at_absent_page(dump_size(*sample.event, order))
+                         ? PERFPLUG_ABSENT_PAGE
+                         : PERFPLUG_SHORT_DUMP;
+            break;
+        }
         const Word stack = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
         machine_.prefetch_above(stack.value_or(0));
         const Caller caller = told.caller.pc ? return_to(told.caller) : step(place, callee);

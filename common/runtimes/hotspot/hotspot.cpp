@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 // Java's usual machine. Its interpreter and stubs keep frame pointers. Its compilers use that
 // register for data unless told otherwise, and a chain then skips compiled methods in silence.
+#include "common/runtimes/hotspot/java-frames.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug {
@@ -87,6 +88,7 @@ extern constexpr Runtime hotspot = {
     .key = "hotspot",
     .name = "Java",
     .is_in = has_jvm,
+    .read_frames = jvm::read_frames,
     .language_module = "[java]",
     .owns_jit_name = is_hotspot_name,
     .jit_function = java_method,
