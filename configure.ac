@@ -59,6 +59,7 @@ auto newest = rust_demangle_callback;], [libiberty-dev])
 PERFPLUG_REQUIRE_LIBRARY([IBERTY], [iberty], [rust_demangle_callback], [libiberty-dev])
 
 PERFPLUG_OPTIONAL([LIBBPF], [libbpf], [the bpf plugin], [1.1], [libbpf-dev])
+PERFPLUG_BPF_PROGRAM
 PERFPLUG_OPTIONAL([LIBTRACEEVENT], [libtraceevent], [the tracepoint plugin], [1.7], [libtraceevent-dev])
 PERFPLUG_OPTIONAL([PROTOZERO], [protozero], [the pprof plugin], [1.7], [libprotozero-dev], [
 #include <protozero/version.hpp>

@@ -37,3 +37,32 @@ AC_DEFUN([PERFPLUG_OPTIONAL],
    AM_CONDITIONAL([HAVE_$1], [test "$with_$2" != no])
    perfplug_summary="$perfplug_summary
   $3: $with_$2"])
+
+dnl PERFPLUG_BPF_PROGRAM
+dnl record works without it, so a lack of clang is an error only with --with-bpf-program. For the
+dnl kernel's headers, clang is given the folders of the C compiler, which may be a cross compiler.
+AC_DEFUN([PERFPLUG_BPF_PROGRAM],
+  [AC_ARG_WITH([bpf-program],
+     [AS_HELP_STRING([--without-bpf-program], [leave out the BPF program of record])],
+     [], [with_bpf_program=check])
+   AC_ARG_VAR([CLANG], [the compiler of the BPF program])
+   perfplug_has_bpf=no
+   AS_IF([test "$with_bpf_program" != no && test "$with_libbpf" != no],
+     [AC_CHECK_PROG([CLANG], [clang], [clang], [false])
+      AC_C_BIGENDIAN([BPF_FLAGS=--target=bpfeb], [BPF_FLAGS=--target=bpfel])
+      BPF_FLAGS="$BPF_FLAGS $LIBBPF_CFLAGS `LC_ALL=C $CC $CPPFLAGS -E -v -x c /dev/null 2>&1 |
+        sed -n '/<...> search starts/,/^End of search/s|^ /|-idirafter /|p' | tr '\n' ' '`"
+      AC_MSG_CHECKING([whether $CLANG compiles BPF programs])
+      AS_IF([$CLANG $BPF_FLAGS -g -O2 -I"$srcdir" -c "$srcdir/plugins/record/bpf/copier.bpf.c" \
+               -o conftest.o >&AS_MESSAGE_LOG_FD 2>&1], [perfplug_has_bpf=yes])
+      AC_MSG_RESULT([$perfplug_has_bpf])
+      AS_IF([test "$perfplug_has_bpf $with_bpf_program" = "no check"],
+        [AC_MSG_WARN([without clang, record has no BPF program. On Debian, install clang.])])])
+   AS_IF([test "$perfplug_has_bpf" = yes],
+     [AC_DEFINE([HAVE_BPF_PROGRAM], [1], [Define to build the BPF program of record.])],
+     [test "$with_bpf_program" = yes],
+     [PERFPLUG_MISSING([clang with libbpf], [clang and libbpf-dev], [, or pass --without-bpf-program])])
+   AC_SUBST([BPF_FLAGS])
+   AM_CONDITIONAL([HAVE_BPF_PROGRAM], [test "$perfplug_has_bpf" = yes])
+   perfplug_summary="$perfplug_summary
+  the BPF program of record: $perfplug_has_bpf"])

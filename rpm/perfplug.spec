@@ -10,6 +10,7 @@ License:        MIT
 Source0:        %{name}-%{version}.tar.xz
 
 BuildRequires:  binutils-devel >= 2.34
+BuildRequires:  clang
 BuildRequires:  gcc-c++
 BuildRequires:  kernel-headers >= 6.0
 BuildRequires:  make
@@ -74,7 +75,7 @@ profiler.
 mkdir build
 cd build
 %configure --disable-rpath --docdir=%{_docdir}/%{name} %{!?with_check:--without-check} \
-    --with-perf-dlfilters=%{_libexecdir}/perf-core/dlfilters
+    --with-bpf-program --with-perf-dlfilters=%{_libexecdir}/perf-core/dlfilters
 %make_build
 
 %install

@@ -15,6 +15,7 @@ enum class Remedy {
     record_dumps,
     record_both,
     enlarge_dump,
+    copy_long_stacks,
     raise_max_stack,
     lengthen_trace,
     remove_return_probe,

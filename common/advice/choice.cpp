@@ -232,7 +232,8 @@ private:
         // The kernel's chain would have led on, had it reached as far as the dump.
         if (has_ended && setup_.has_both() && code_ && !lacks_frame_pointers())
             return Advice{Remedy::raise_max_stack};
-        return std::nullopt;
+        if (cause_.reason == PERFPLUG_STACK_SWITCH || setup_.has_long_stacks()) return std::nullopt;
+        return Advice{Remedy::copy_long_stacks};
     }
 
     // That a walk failed doesn't show whose fault it was, unless the code has no CFI that counts.

@@ -32,6 +32,8 @@ struct Setup {
     bool is_by_perfplug() const { return recorder != Recorder::perf; }
     // Only our own sampler takes the kernel's chain together with a dump.
     bool has_both() const { return dump_size && recorder == Recorder::perfplug; }
+    // Its BPF program copies what a dump lacks.
+    bool has_long_stacks() const { return has_both() && !mentions(" --no-bpf "); }
     bool mentions(std::string_view text) const {
         return !text.empty() && command_line.find(text) != std::string::npos;
     }

@@ -70,6 +70,11 @@ public:
                 "Use {}: where a copy of the stack ends, it goes on along frame pointers.",
                 own_sampler());
         case Remedy::enlarge_dump: return enlarge_dump();
+        case Remedy::copy_long_stacks:
+            return fmt::format(
+                "Use {} as root, and without `--no-bpf`: it then copies up to 1 MiB of a stack, "
+                "also past untouched pages.",
+                own_sampler());
         case Remedy::raise_max_stack: return raise_max_stack();
         case Remedy::lengthen_trace: return "Have perf make longer chains: `--itrace=g1024`.";
         case Remedy::remove_return_probe:
@@ -106,9 +111,9 @@ public:
         case Remedy::rebuild: return rebuild();
         case Remedy::touch_buffers:
             return fmt::format(
-                "The kernel can't copy past a page that a large local buffer leaves untouched. "
-                "Rebuild {} with `-ftrivial-auto-var-init=zero`.",
-                names());
+                "The kernel's copy stops at a page that a large local buffer leaves untouched. "
+                "Rebuild {} with `-ftrivial-auto-var-init=zero`{}.",
+                names(), setup_.has_long_stacks() ? "" : ", or use `perfplug record` as root");
         case Remedy::add_unwind_tables:
             return fmt::format("Rebuild {} with `-fasynchronous-unwind-tables`.", names());
         case Remedy::add_cfi:

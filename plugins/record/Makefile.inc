@@ -16,6 +16,8 @@ plugins_record_liblive_la_SOURCES = \
 	plugins/record/live/live-unwinder.cpp plugins/record/live/live-unwinder.h \
 	plugins/record/live/running-memory.cpp plugins/record/live/running-memory.h
 
+include plugins/record/bpf/Makefile.inc
+
 plugin_LTLIBRARIES += plugins/record/record.la
 plugins_record_record_la_SOURCES = \
 	plugins/record/build-id-cache.cpp plugins/record/build-id-cache.h \
@@ -49,7 +51,8 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/stop-signals.cpp plugins/record/stop-signals.h \
 	plugins/record/supervisor.cpp plugins/record/supervisor.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
-plugins_record_record_la_LIBADD = plugins/record/liblive.la plugins/record/libsampling.la
+plugins_record_record_la_LIBADD = plugins/record/libcopier.la plugins/record/liblive.la \
+	plugins/record/libsampling.la
 if HAVE_LIBBPF
 plugins_record_record_la_LIBADD += common/libbpf-utils.la
 endif

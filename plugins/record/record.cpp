@@ -5,6 +5,7 @@
 #include "common/perf-data/attr.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
+#include "plugins/record/bpf/bpf-copier.h"
 #include "plugins/record/closing-words.h"
 #include "plugins/record/live/live-unwinder.h"
 #include "plugins/record/remedies.h"
@@ -47,7 +48,10 @@ public:
     }
 
     void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
-        if (unwinder_->unwind(sample, chain)) source_->hurry();
+        BpfCopier* copier = source_->copier();
+        const perfplug_sample* longer = copier ? copier->lengthen(sample) : nullptr;
+        if (unwinder_->unwind(longer ? *longer : sample, chain)) source_->hurry();
+        if (longer) copier->on_unwound(*longer, chain.count);
     }
     LiveUnwinder& unwinder() { return *unwinder_; }
 

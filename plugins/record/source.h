@@ -9,6 +9,8 @@
 
 namespace perfplug::record {
 
+class BpfCopier;
+
 // Where records come from: our own sampler, or stock perf. Either gives perf's pipe format.
 class Source {
 public:
@@ -24,6 +26,8 @@ public:
     virtual std::chrono::milliseconds nudge_interval() const = 0;
     // For a while, it passes samples on as soon as it can: their processes' memory is to be read.
     virtual void hurry() {}
+    // Null if no BPF program copies more than the records hold.
+    virtual BpfCopier* copier() { return nullptr; }
     // It ends when it has passed on all that it holds. `command_time` is the CPU time that the
     // command used, if that has ended.
     virtual void stop(std::optional<std::chrono::nanoseconds> command_time) = 0;

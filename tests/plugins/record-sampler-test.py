@@ -55,7 +55,7 @@ class ChainAndDump(Sampled):
                         self.assertGreater(self.trusted(), 0.97)
 
     def test_without_frame_pointers_the_dump_s_frames_stay_and_are_marked(self):
-        self.perfplug("record", program("beyond", "-fomit-frame-pointer"), "deep", 150)
+        self.perfplug("record", "--no-bpf", program("beyond", "-fomit-frame-pointer"), "deep", 150)
         for callers in self.callers_of("tick") or [""]:
             self.assertRegex(callers, r"^beyond;\[truncated\](;descend){55,64};spin$")
 

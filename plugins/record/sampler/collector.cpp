@@ -31,10 +31,11 @@ Occasion occasion_at(const uint8_t* thread, const uint8_t* time, uint32_t cpu) {
 } // namespace
 
 RingCollector::RingCollector(const SamplerPlan& plan, const SamplerSettings& settings,
-                             OpenEvents& open, RecordQueue& queue)
+                             OpenEvents& open, RecordQueue& queue, BpfCopier* copier)
     : plan_(plan),
       open_(open),
       queue_(queue),
+      copier_(copier),
       events_(settings.events()),
       layouts_(events_.begin(), events_.end()),
       time_event_(settings.time_event()),
@@ -57,25 +58,27 @@ bool RingCollector::is_repeat(int32_t tid, OpenEvents::Origin origin) {
     return origin.task < nearest;
 }
 
-void RingCollector::take_sample(Bytes record, uint32_t cpu) {
+void RingCollector::take_sample(Bytes record, uint32_t cpu, uint64_t position) {
     const OpenEvents::Origin origin =
         open_.origin_of(load<uint64_t>(&record[layouts_[0].id], native));
     const SampleLayout& layout = layouts_[origin.event];
     const Occasion when = occasion_at(&record[layout.tid], &record[layout.time], cpu);
+    SampleCopies copies = copier_ ? copier_->take(cpu, position, when.tid) : SampleCopies();
     if (is_repeat(when.tid, origin)) return;
     latest_time_ = std::max(latest_time_, when.time);
     if (queue_.size() >= queue_limit_for_samples) {
         ++lost_by_us_;
         return;
     }
-    queue_sample(record, layout, when.pid);
+    queue_sample(record, layout, when, std::move(copies));
     if (ledger_ && origin.event == time_event_)
         ledger_->on_sample(when, layout.period ? load<uint64_t>(&record[layout.period], native)
                                                : layout.event->attr.sample_period);
 }
 
 // The dump comes last: its size, its bytes and, unless it is empty, how many of them were filled.
-void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, int32_t pid) {
+void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, const Occasion& when,
+                                 SampleCopies copies) {
     const perf_event_attr& attr = layout.event->attr;
     Cursor cursor(record, native);
     cursor.skip(layout.fixed_size);
@@ -85,16 +88,19 @@ void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, int32
     const Bytes before_dump = record.first(cursor.position());
     const bool has_dump = attr.sample_type & PERF_SAMPLE_STACK_USER;
     Bytes dump = has_dump ? take_user_stack(cursor) : Bytes();
-    if (!dump.empty() && !registers.empty()) {
-        const auto stack_pointer =
-            load<uint64_t>(&registers[stack_pointer_index_ * word_size], native);
-        dump = dump.first(stack_tops_.frame_bytes(pid, stack_pointer, dump.size()));
-    }
+    const uint64_t stack_pointer =
+        has_dump && !registers.empty()
+            ? load<uint64_t>(&registers[stack_pointer_index_ * word_size], native)
+            : 0;
+    if (!dump.empty() && stack_pointer)
+        dump = dump.first(stack_tops_.frame_bytes(when.pid, stack_pointer, dump.size()));
     dump = dump.first(dump.size() - dump.size() % word_size);
     if (!dump.empty() &&
         (queue_.size() >= queue_limit_for_dumps || late_drains_ >= most_late_drains)) {
         dump = {};
         ++shortfall_.dropped_dumps;
+    } else if (!copies.pages.empty()) {
+        copier_->keep_stack(when.tid, when.time, stack_pointer, std::move(copies.pages));
     }
 
     const std::span<uint8_t> copy =
@@ -117,6 +123,13 @@ void RingCollector::take_loss(const Occasion& when, uint64_t count, Channel chan
     queue_.append(maker_.lost(when, count));
 }
 
+void RingCollector::take_bpf_event(Bytes record) {
+    Cursor body = record_body(record, native);
+    const bool is_load = body.u16() == PERF_BPF_EVENT_PROG_LOAD;
+    body.u16(); // flags
+    if (is_load && copier_ && copier_->must_yield_to(body.u32())) open_.detach_copier();
+}
+
 void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
     const SampleLayout& layout = layouts_.front();
     const uint8_t* end = record.data() + record.size();
@@ -131,6 +144,7 @@ void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
     if (type == PERF_RECORD_MMAP2) rounds_until_seen_ = rounds_to_release;
     if (type == PERF_RECORD_EXIT) exited_.push_back(when.tid);
     if (type == PERF_RECORD_COMM) stack_tops_.forget(when.pid);
+    if (type == PERF_RECORD_BPF_EVENT) take_bpf_event(record);
     if (channel == Channel::switches) {
         if (switches_) switches_->take(record, when);
         const bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -151,11 +165,12 @@ void RingCollector::drain() {
     };
     late_drains_ =
         std::ranges::any_of(open_.buffers(Channel::samples), is_nearly_full) ? late_drains_ + 1 : 0;
+    if (copier_) copier_->drain();
     for (const Channel channel : all_channels)
         for (OpenEvents::Buffer& buffer : open_.buffers(channel)) {
-            const bool had_room = buffer.ring.drain(scratch_, [&](Bytes record) {
+            const bool had_room = buffer.ring.drain(scratch_, [&](Bytes record, uint64_t position) {
                 if (record_type(record.data(), native) == PERF_RECORD_SAMPLE)
-                    take_sample(record, buffer.cpu);
+                    take_sample(record, buffer.cpu, position);
                 else
                     take_other(record, buffer.cpu, channel);
             });

@@ -18,8 +18,9 @@ public:
         uint64_t lost_side_band = 0, lost_switches = 0; // records
     };
 
+    // `copier` may be null.
     RingCollector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
-                  RecordQueue& queue);
+                  RecordQueue& queue, BpfCopier* copier);
 
     // Empties each buffer once.
     void collect();
@@ -35,9 +36,11 @@ public:
 
 private:
     void drain();
-    void take_sample(Bytes record, uint32_t cpu);
-    void queue_sample(Bytes record, const SampleLayout& layout, int32_t pid);
+    void take_sample(Bytes record, uint32_t cpu, uint64_t position);
+    void queue_sample(Bytes record, const SampleLayout& layout, const Occasion& when,
+                      SampleCopies copies);
     void take_other(Bytes record, uint32_t cpu, Channel channel);
+    void take_bpf_event(Bytes record);
     void take_loss(const Occasion& when, uint64_t count, Channel channel);
     uint64_t time_now() const;
     void add_unattributed(std::optional<std::chrono::nanoseconds> command_time);
@@ -47,6 +50,7 @@ private:
     const SamplerPlan& plan_;
     OpenEvents& open_;
     RecordQueue& queue_;
+    BpfCopier* copier_;
     std::deque<Event> events_;
     std::vector<SampleLayout> layouts_;
     size_t time_event_, stack_pointer_index_;

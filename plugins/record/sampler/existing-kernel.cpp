@@ -3,6 +3,7 @@
 
 #include "common/symbols/running-kernel.h"
 #include "common/symbols/symbol-lines.h"
+#include "plugins/record/bpf/copier-program.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/sampler/prologue.h"
 
@@ -86,7 +87,7 @@ void describe_kernel(RecordMaker& maker, ByteBuilder& stream) {
 void describe_bpf_programs(RecordMaker& maker, ByteBuilder& stream) try {
     for (const uint32_t id : bpf::loaded_program_ids()) {
         const std::optional<bpf::LoadedProgram> loaded = bpf::fetch_program(id);
-        if (!loaded) continue;
+        if (!loaded || loaded->program.name() == copier_program_name) continue;
         const bpf::Program& program = loaded->program;
         for (const bpf::Subprogram& function : program.functions()) {
             const std::string_view name = *function.name ? function.name : program.name();

@@ -27,8 +27,8 @@ FileDescriptor open_event(perf_event_attr attr, pid_t target, uint32_t cpu, unsi
 } // namespace
 
 // With -C too, a task may map its code while it runs on another CPU.
-OpenEvents::OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings)
-    : plan_(plan), settings_(settings) {
+OpenEvents::OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings, BpfCopier* copier)
+    : plan_(plan), settings_(settings), copier_(copier) {
     const CpuList online = online_cpus(), &sampled = plan.is_cpu_wide() ? plan.cpus : online;
     try_on_ourselves(sampled);
     for (const Channel channel : all_channels)
@@ -66,6 +66,7 @@ void OpenEvents::open_into(Channel channel, const Buffer& buffer, perf_event_att
     if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.ring.descriptor()) != 0 ||
         ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0)
         fail("cannot direct an event to its buffer: {}", std::strerror(errno));
+    if (copier_ && channel == Channel::samples) copier_->attach(event.get());
     origins_[id] = {uint32_t(refusal.event), task_count_};
     events_[size_t(channel)].push_back({std::move(event), has_latecomers_});
 }
@@ -141,6 +142,13 @@ void OpenEvents::disable() const {
 
 void OpenEvents::enable_switches(bool is_wanted) const {
     control(Channel::switches, is_wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+}
+
+// The kernel doesn't wait for an interrupt that is just running the program.
+void OpenEvents::detach_copier() const {
+    control(Channel::samples, PERF_EVENT_IOC_DISABLE);
+    copier_->detach();
+    control(Channel::samples, PERF_EVENT_IOC_ENABLE);
 }
 
 OpenEvents::Origin OpenEvents::origin_of(uint64_t id) const {

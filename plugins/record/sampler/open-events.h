@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "common/base/hash-map.h"
+#include "plugins/record/bpf/bpf-copier.h"
 #include "plugins/record/sampler/plan.h"
 #include "plugins/record/sampler/ring.h"
 #include "plugins/record/sampler/settings.h"
@@ -25,8 +26,8 @@ public:
         uint32_t task = 0;  // the one that it was opened on, numbered in the order of opening
     };
 
-    // They are disabled at first. Throws a Refusal, or an Error.
-    OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings);
+    // They are disabled at first. Throws a Refusal, or an Error. `copier` may be null.
+    OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings, BpfCopier* copier);
 
     // Sums over events, which hold even if the kernel had no room for a record to say so.
     struct Totals {
@@ -37,6 +38,7 @@ public:
     void enable() const;
     void disable() const;
     void enable_switches(bool is_wanted) const;
+    void detach_copier() const;
 
     std::deque<Buffer>& buffers(Channel channel) { return buffers_[size_t(channel)]; }
     Origin origin_of(uint64_t id) const;
@@ -59,6 +61,7 @@ private:
 
     const SamplerPlan& plan_;
     const SamplerSettings& settings_;
+    BpfCopier* copier_;
     struct Opened {
         FileDescriptor event;
         bool may_repeat_another = false;

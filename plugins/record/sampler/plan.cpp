@@ -109,6 +109,7 @@ std::vector<int32_t> processes_of(uid_t user) {
 SamplerPlan::SamplerPlan(const Host& host, const Request& request, std::optional<pid_t> workload)
     : is_off_cpu(request.is_off_cpu),
       has_default_event(request.events.empty() && !is_off_cpu),
+      may_use_bpf(!host.flag("no-bpf")),
       wishes(request.wishes),
       inherits(request.inherits) {
     if (const char* word = host.option("perf-option")) leave_to_perf("--perf-option", word);

@@ -24,7 +24,7 @@ struct SamplerPlan {
     bool is_cpu_wide() const { return !cpus.empty(); }
 
     std::vector<GenericEvent> events; // with --off-cpu, the first is that of switches
-    bool is_off_cpu, has_default_event;
+    bool is_off_cpu, has_default_event, may_use_bpf;
     std::optional<uint64_t> period; // of -c
     SamplingWishes wishes;
     std::optional<uint32_t> buffer_pages;

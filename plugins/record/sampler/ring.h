@@ -23,7 +23,7 @@ public:
     int descriptor() const { return event_.get(); }
     bool is_nearly_full() const { return head() - header_->data_tail > data_.size() / 4 * 3; }
 
-    // Gives each record to `take`, in place unless it wraps around the end.
+    // Gives `take` each record, in place unless it wraps around the end, and its position.
     // False if the buffer was so full that even small records may have found no room.
     template <class Take>
     bool drain(std::vector<uint8_t>& scratch, Take take) {
@@ -32,7 +32,7 @@ public:
         const bool had_room = head - header_->data_tail + least_room <= data_.size();
         for (uint64_t tail = header_->data_tail; tail < head;) {
             const Bytes record = record_at(tail, scratch);
-            if (record.size() >= record_header_size) take(record);
+            if (record.size() >= record_header_size) take(record, tail);
             tail = record.size() >= record_header_size ? tail + record.size() : head;
             std::atomic_ref(header_->data_tail).store(tail, std::memory_order_release);
         }

@@ -42,11 +42,14 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
     : plan_(std::move(plan)), target_words_(std::move(target_words)) {
     // The command has been forked by now, and keeps the limits that the user set.
     for (const int resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK}) raise_limit(resource);
+    if (plan_.may_use_bpf && settings_.has_dump())
+        copier_ = BpfCopier::load(host, plan_.is_cpu_wide() && settings_.sees_kernel());
     while (!open_) try {
-            open_.emplace(plan_, settings_);
+            open_.emplace(plan_, settings_, copier_.get());
         } catch (const Refusal& refusal) {
             if (!settings_.concede(refusal)) throw Error(settings_.explain(refusal));
         }
+    if (copier_) copier_->copy_stacks_beyond(settings_.size_to_copy_beyond(), settings_.rate());
     host.say(PERFPLUG_DEBUG, "sampling as by {}", shell_words(words()));
     settings_.tell_concessions(host);
     if (const auto& tasks = open_->forbidden_tasks(); !tasks.empty())
@@ -55,7 +58,7 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
                  counted(tasks.size(), "thread"), status_field(tasks[0].tid, "Name"), tasks[0].tid);
 
     pipe_.make_roomy();
-    collector_.emplace(plan_, settings_, *open_, queue_);
+    collector_.emplace(plan_, settings_, *open_, queue_, copier_.get());
     thread_ = std::async(std::launch::async, [this] { run(); });
     try {
         send_prologue();
@@ -88,6 +91,7 @@ void Sampler::send_prologue() {
 
 WordList Sampler::words() const {
     WordList words = settings_.words();
+    if (!copier_ && settings_.has_dump()) words.emplace_back("--no-bpf");
     words.insert(words.end(), target_words_.begin(), target_words_.end());
     return words;
 }
@@ -144,6 +148,7 @@ void Sampler::keep_draining() {
     for (const Channel channel : all_channels)
         for (const OpenEvents::Buffer& buffer : open_->buffers(channel))
             watched.push_back({buffer.ring.descriptor(), POLLIN, 0});
+    if (copier_) watched.push_back({copier_->descriptor(), POLLIN, 0});
 
     for (auto wait = urgent_wait; !is_stopping_ && !queue_.has_ended();) {
         const Clock::time_point due = Clock::now() + wait;
@@ -171,6 +176,7 @@ void Sampler::run() {
 }
 
 void Sampler::say_last_words(const Host& host) const {
+    if (copier_) copier_->say_last_words(host);
     const RingCollector::Shortfall& shortfall = collector_->shortfall();
     if (shortfall.dropped_dumps)
         host.say(PERFPLUG_WARNING,

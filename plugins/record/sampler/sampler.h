@@ -22,6 +22,7 @@ public:
     bool nudge() override { return true; }
     std::chrono::milliseconds nudge_interval() const override { return std::chrono::hours(1); }
     void hurry() override { hurries_until_ = Clock::now() + std::chrono::seconds(2); }
+    BpfCopier* copier() override { return copier_.get(); }
     void stop(std::optional<std::chrono::nanoseconds> command_time) override;
     void kill() override;
     bool has_ended() override { return has_drained_ && queue_.has_ended(); }
@@ -44,6 +45,7 @@ private:
     SamplerPlan plan_;
     WordList target_words_;
     SamplerSettings settings_{plan_};
+    std::unique_ptr<BpfCopier> copier_; // or null
     std::optional<OpenEvents> open_;
     Pipe pipe_, alarm_;
     RecordQueue queue_{pipe_.writer.get()};

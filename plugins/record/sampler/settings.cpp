@@ -74,6 +74,14 @@ size_t SamplerSettings::stack_pointer_index() const {
     return std::popcount(registers_ & ((uint64_t{1} << bit) - 1));
 }
 
+uint32_t SamplerSettings::size_to_copy_beyond() const {
+    constexpr uint32_t other_words = 96, longest_likely_chain = 4096;
+    if (wishes_.dump_size.value_or(full_dump) < full_dump) return 0;
+    const uint32_t chain =
+        std::min<uint32_t>(events().front().attr.sample_max_stack, longest_likely_chain);
+    return std::min<uint32_t>(sampling().dump_size, full_dump - (chain + other_words) * word_size);
+}
+
 // Whole CPUs are sampled without a break, and so miss no task for being short.
 std::optional<uint64_t> SamplerSettings::time_interval() const {
     constexpr uint64_t second = 1'000'000'000, shortest_timer = 10'000;

@@ -46,6 +46,10 @@ public:
     bool sees_kernel() const;
     // Which of a sample's registers is the stack pointer, if it has a dump.
     size_t stack_pointer_index() const;
+    uint32_t rate() const { return sampling().rate; }
+    bool has_dump() const { return sampling().dump_size != 0; }
+    // The bytes that each dump has room for, beside its chain. 0 if the user wants no more.
+    uint32_t size_to_copy_beyond() const;
     // The options that would ask for all this.
     WordList words() const;
 

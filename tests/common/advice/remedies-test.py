@@ -123,13 +123,13 @@ class Stacks(RemedyTest):
     def test_frame_pointers_lead_on_where_no_copy_can(self):
         program = compiled(DEEP, "-DDEPTH=50")
         self.assertRegex(self.broken(recorded(program, "dwarf,65528")).text, "^Use `perfplug record`")
-        self.assert_mended(by_perfplug(program))
-        health = self.broken(by_perfplug(compiled(DEEP, "-DDEPTH=50", NO_FRAMES)))
+        self.assert_mended(by_perfplug(program, "--no-bpf"))
+        health = self.broken(by_perfplug(compiled(DEEP, "-DDEPTH=50", NO_FRAMES), "--no-bpf"))
         self.assertRegex(health.text, "^Rebuild app with `-fno-omit-frame-pointer[^`]*`: frame pointers lead on")
 
     def test_a_chain_that_ends_before_the_copy_does_is_lengthened(self):
         program = compiled(DEEP.replace("2000", "400"), "-DDEPTH=300")
-        self.assertIn("sysctl kernel.perf_event_max_stack=", self.broken(by_perfplug(program)).text)
+        self.assertIn("sysctl kernel.perf_event_max_stack=", self.broken(by_perfplug(program, "--no-bpf")).text)
 
     def test_the_users_own_limit_is_not_blamed_on_the_kernel(self):
         health = self.broken(by_perfplug(program := compiled(CALLS), "--call-graph", "fp,20"))
@@ -138,8 +138,8 @@ class Stacks(RemedyTest):
 
     def test_frame_pointers_lead_past_an_untouched_page(self):
         text = SPIN + "__attribute__((noipa)) int mid(void) { char room[200000]; room[0] = 1; spin(room); return room[0]; } int main(void) { return !mid(); }"
-        health = self.broken(by_perfplug(compiled(text, NO_FRAMES)))
-        self.assert_mended(by_perfplug(compiled(text, *health.typed("-fno-omit"))))
+        health = self.broken(by_perfplug(compiled(text, NO_FRAMES), "--no-bpf"))
+        self.assert_mended(by_perfplug(compiled(text, *health.typed("-fno-omit")), "--no-bpf"))
 
     def test_perf_is_asked_for_no_kernel_chains_where_there_were_none(self):
         health = self.broken(recorded(compiled(CALLS, NO_FRAMES), "fp"))
