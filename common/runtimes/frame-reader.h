@@ -10,6 +10,8 @@
 
 namespace perfplug {
 
+class BinaryIndex;
+
 struct FrameRegisters {
     Word pc{}, stack_pointer{}, frame_pointer{};
     Word link{}; // where there is such a register, and it is known
@@ -24,6 +26,9 @@ struct NativeFrame : FrameRegisters {
     bool is_in_file;      // else the code was generated
     int32_t tid;
     uint64_t time;
+    // Its file, which may be mapped more than once, and its address there.
+    const BinaryIndex* file = nullptr;
+    uint64_t address_in_file = 0;
 };
 
 struct FrameStep {

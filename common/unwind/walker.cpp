@@ -154,7 +154,7 @@ FrameStep Walker::ask_runtime(FrameReader& live, const Place& place,
                               has_link ? machine_.get(sampled(registers.return_address)) : Word()};
     return live
         .step({here, arch_->abi, machine_, was_interrupted_, place.entry->site.code != nullptr,
-               sample.thread->tid, sample.time})
+               sample.thread->tid, sample.time, place.entry->site.code, place.entry->site.address})
         .value_or(FrameStep());
 }
 

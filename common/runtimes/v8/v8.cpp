@@ -1,8 +1,9 @@
 // SPDX-License-Identifier: MIT
 // The JavaScript engine of Node.js. All its code makes a frame before it calls anything: what it
 // generates, and the builtins in its own file, which have no CFI.
+#include "common/runtimes/v8/v8.h"
+
 #include "common/base/text.h"
-#include "common/runtimes/runtime.h"
 
 namespace perfplug {
 namespace {
@@ -90,6 +91,7 @@ extern constexpr Runtime v8 = {
     .name = "Node.js",
     .is_in = has_v8,
     .frames_code_without_cfi = true,
+    .read_frames = js::read_frames,
     .language_module = "[javascript]",
     .owns_jit_name = is_v8_name,
     .jit_function = script_function,
