@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: MIT
 manual = $(patsubst $(srcdir)/%,%,$(wildcard $(srcdir)/README.md $(srcdir)/NEWS $(srcdir)/docs/*.md $(srcdir)/docs/*.png \
-	$(srcdir)/docs/arch/*.md))
+	$(srcdir)/docs/arch/*.md $(srcdir)/docs/runtimes/*.md))
 # What its pages link to is installed with it, at the same relative paths.
 linked_from_manual := $(sort $(shell grep -oh '].\.\./[a-zA-Z0-9_./-]*' $(srcdir)/docs/*.md | cut -d/ -f2-))
 nobase_dist_doc_DATA = $(manual) $(filter-out $(manual) $(dist_examples_DATA),$(linked_from_manual))

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/bench/*.,py c cpp)))
+EXTRA_DIST += $(patsubst $(srcdir)/%,%,$(wildcard $(addprefix $(srcdir)/tests/bench/*.,py c cpp java)))
 # Not tests/data/workload: the tarball holds no compiled program.
 
 # make bench [CASES='folded script'] [RUNS=3] [BENCH_DIR=bench-data]

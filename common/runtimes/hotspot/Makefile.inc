@@ -12,3 +12,5 @@ common_libhotspot_la_SOURCES = \
 	common/runtimes/hotspot/sites.cpp common/runtimes/hotspot/sites.h \
 	common/runtimes/hotspot/stub-names.cpp common/runtimes/hotspot/stub-names.h \
 	common/runtimes/hotspot/vm-structs.cpp common/runtimes/hotspot/vm-structs.h
+
+TESTS += tests/common/runtimes/hotspot-test.py

@@ -81,7 +81,8 @@ BlobIdentity CodeCache::find(uint64_t pc) const {
     const Heap* heap = heap_at(pc);
     verify(heap != nullptr, "code is in the code cache");
     const uint64_t address = block_at(*heap, pc) + block_size_;
-    verify(block_size_ + nmethod_size_ <= ProcessMemory::longest_read, "a header is small");
+    constexpr uint64_t longest_header = 4096;
+    verify(block_size_ < longest_header && nmethod_size_ < longest_header, "a header is small");
     // A small stub may end where the heap's memory does.
     std::vector<uint8_t> block(block_size_ + nmethod_size_);
     block.resize(jvm_.memory.read_some(address - block_size_, block));

@@ -19,6 +19,7 @@ struct Blob {
     enum class Kind : uint8_t { nmethod, interpreter, stubs };
 
     uint64_t address = 0;
+    uint64_t read_at = 0; // the time of the sample that it was read for
     Kind kind = Kind::stubs;
     std::string name;
     uint64_t code_start = 0;

@@ -176,7 +176,9 @@ private:
                    sender_sp = state.read_at(record, port_.sender_sp_slot);
         const uint64_t end = *record + 2 * word;
         if (!method) return without_caller(nullptr, end);
-        SharedName name = interpreted_name(*method, state.read_at(record, port_.bcp_slot));
+        const Word bcp = state.read_at(record, port_.bcp_slot);
+        SharedName name =
+            unless_unverified([&] { return interpreted_name(*method, bcp); }).value_or(nullptr);
         // A compiled caller's frame was extended for the locals.
         const FrameRegisters caller{return_address(state.read_at(record, 1)),
                                     std::max(sender_sp.value_or(0), end), state.read_at(record)};
@@ -186,7 +188,10 @@ private:
 
     // The frame's pointer to its bytecode is brought up to date only for calls.
     SharedName interpreted_name(uint64_t address, Word saved_bcp) {
-        const Method& method = methods_.at(address, frame_.time);
+        // For another method to pass as this one, it would have to get both its addresses.
+        constexpr uint64_t method_lasts_ns = 100'000'000;
+        const uint64_t since = frame_.time - std::min(frame_.time, method_lasts_ns);
+        const Method& method = methods_.at(address, since, frame_.time);
         const auto bci_of = [&](Word bcp) {
             return bcp && *bcp - method.bytecode < method.bytecode_size
                        ? Word(*bcp - method.bytecode)
@@ -199,7 +204,7 @@ private:
             if (const Word running =
                     bci_of(frame_.machine.get(registers_.sampled(port_.bcp_register))))
                 bci = running;
-        return methods_.name(address, bci.value_or(0), frame_.time);
+        return methods_.name(address, bci.value_or(0));
     }
 
     // A virtual thread that resumes gets only its innermost frames back from the heap, and the last

@@ -24,10 +24,11 @@ class Methods {
 public:
     explicit Methods(const Jvm& jvm);
 
-    // `time` is the sample's. The result lasts until the next call.
-    const Method& at(uint64_t address, uint64_t time) { return entry(address, time).method; }
-    // Of a frame that has nothing inlined.
-    SharedName name(uint64_t address, uint32_t bci, uint64_t time);
+    // A class may be unloaded, and another take its memory. So this reads the method again, unless
+    // it did for a sample at or after `since`. The result lasts until the next call.
+    const Method& at(uint64_t address, uint64_t since, uint64_t time);
+    // For a frame that has nothing inlined. at() has just found the method.
+    SharedName name(uint64_t address, uint32_t bci);
 
 private:
     struct Entry {
@@ -36,9 +37,9 @@ private:
         HashMap<uint32_t, SharedName> names_by_line{};
     };
 
-    Entry& entry(uint64_t address, uint64_t time);
     Method read(uint64_t address) const;
     std::string read_symbol(uint64_t address) const;
+    std::string text_in_pool(uint64_t pool, uint64_t index) const;
 
     const Jvm& jvm_;
     const VmStructs& vm_ = jvm_.structs;

@@ -6,7 +6,7 @@ namespace {
 
 // Code is freed only when a collection or a sweep has found it on no stack, and that takes longer.
 constexpr uint64_t blob_lasts_ns = 20'000'000;
-constexpr size_t most_code_bytes = 32 << 20;
+constexpr size_t most_code_bytes = 16 << 20;
 
 size_t bytes_in(const Blob& blob) {
     return sizeof blob + blob.code.size() + blob.pc_descs.size() * sizeof(PcDesc) +
@@ -31,10 +31,7 @@ bool is_method_with_frame(const Blob& blob) {
 
 std::shared_ptr<Sites::Entry> Sites::add(const BlobIdentity& identity, uint64_t time) {
     auto entry = std::make_shared<Entry>(Entry{code_cache_.read(identity), identity, time});
-    if (kept_bytes_ > most_code_bytes) {
-        entries_.clear();
-        kept_bytes_ = 0;
-    }
+    entry->blob.read_at = time;
     const uint64_t end = identity.address + identity.size;
     auto next = entries_.upper_bound(identity.address);
     while (next != entries_.end() && next->second->identity.address < end)
@@ -58,6 +55,10 @@ std::shared_ptr<Sites::Entry> Sites::entry_at(uint64_t pc, uint64_t time) {
 }
 
 std::optional<FoundSite> Sites::find(uint64_t pc, bool was_interrupted, uint64_t time) {
+    if (kept_bytes_ > most_code_bytes) {
+        entries_.clear();
+        kept_bytes_ = 0;
+    }
     const std::shared_ptr<Entry> entry = entry_at(pc, time);
     if (!entry || !entry->blob.contains(pc)) return std::nullopt;
     std::unique_ptr<const Site>& site = entry->sites[{pc, was_interrupted}];
@@ -155,16 +156,20 @@ const PcDesc* Sites::nearest_pc_desc(const Blob& blob, uint64_t pc) const {
     return found;
 }
 
-// Without a PcDesc, only the outermost method is known.
+// Without a PcDesc, only the outermost method is known. An nmethod goes when any of its methods
+// does, so what has been read of those since it was is still true.
 SharedName Sites::compiled_name(const Blob& blob, const PcDesc* desc, uint64_t time) {
+    const auto function = [&](uint64_t method, std::optional<uint32_t> bci) {
+        return methods_.at(method, blob.read_at, time).at(bci);
+    };
     const auto name = [&] {
-        if (!desc) return java_name({methods_.at(blob.method, time).at(std::nullopt)});
+        if (!desc) return java_name({function(blob.method, std::nullopt)});
         std::vector<LiveFunction> functions;
         uint64_t method = 0;
         for (const Scope& scope : decode_scopes(blob.scopes, desc->scope, jvm_.number_code)) {
-            method = Field{(scope.method - uint64_t{1}) * sizeof method, sizeof method}.in(
-                blob.metadata);
-            functions.push_back(methods_.at(method, time).at(scope.bci));
+            const uint64_t offset = (scope.method - uint64_t{1}) * sizeof method;
+            method = Cursor(blob.metadata, std::endian::native, offset).u64();
+            functions.push_back(function(method, scope.bci));
         }
         verify(method == blob.method, "the outermost scope is the compiled method's");
         return java_name(std::move(functions));

@@ -28,10 +28,10 @@ struct Site {
     bool can_be_returned_to = false;
 };
 
-// The blob outlives its eviction, and the site is in it.
+// It keeps both alive, also when they have left the cache.
 struct FoundSite {
     std::shared_ptr<const Blob> blob;
-    Site const* site = nullptr;
+    const Site* site = nullptr;
 };
 
 class Sites {
