@@ -3,6 +3,7 @@ core_parts += common/libruntimes.la
 common_libruntimes_la_SOURCES = \
 	common/runtimes/frame-list.h common/runtimes/frame-reader.h common/runtimes/function-table.h \
 	common/runtimes/interpreter-reader.h common/runtimes/loaded-runtime.h \
+	common/runtimes/late-copy.cpp common/runtimes/late-copy.h \
 	common/runtimes/live-name.cpp common/runtimes/live-name.h \
 	common/runtimes/process-memory.cpp common/runtimes/process-memory.h \
 	common/runtimes/runtime.cpp common/runtimes/runtime.h \

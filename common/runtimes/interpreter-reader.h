@@ -33,6 +33,7 @@ struct InterpretedFrame {
     // The values from `first` to `last`.
     struct Values {
         uint64_t first = 0, last = 0;
+        bool may_linger = false; // the stack may keep an earlier frame's, so it takes a register
     };
 
     SharedName name{}; // null if it did not verify, which leaves a marked gap
@@ -63,7 +64,8 @@ public:
     // right after the copy. If it throws for a late copy, that was torn, and another is made.
     virtual std::vector<InterpretedFrame> name(const FrameCopy& copy) = 0;
     // Whether the C loop is at this address of the process: the function that is on the stack once
-    // for each run. It reads no memory, and is asked about every frame.
+    // for each run. It reads no memory, and is asked about every frame, even while another
+    // thread calls the rest.
     virtual bool is_in_loop(uint64_t address) const = 0;
 };
 

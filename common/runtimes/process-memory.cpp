@@ -3,6 +3,13 @@
 
 namespace perfplug {
 
+size_t ProcessMemory::read_pieces(std::span<const Piece> pieces) const {
+    const auto is_read = [&](const Piece& piece) {
+        return read_some(piece.address, piece.into) == piece.into.size();
+    };
+    return std::ranges::find_if_not(pieces, is_read) - pieces.begin();
+}
+
 std::vector<uint8_t> ProcessMemory::bytes(uint64_t address, uint64_t size) const {
     verify(size <= longest_read, "an object has a likely size");
     std::vector<uint8_t> bytes(size);

@@ -33,6 +33,18 @@ public:
     // How many bytes from that address on could be read. Any thread may call this.
     virtual size_t read_some(uint64_t address, std::span<uint8_t> into) const = 0;
 
+    struct Piece {
+        uint64_t address;
+        std::span<uint8_t> into;
+    };
+    template <class T>
+    static Piece piece_for(uint64_t address, T& value) {
+        static_assert(std::is_trivially_copyable_v<T>);
+        return {address, {reinterpret_cast<uint8_t*>(&value), sizeof value}};
+    }
+    // How many could be read, up to the first that can't. Together they cost far less than singly.
+    virtual size_t read_pieces(std::span<const Piece> pieces) const;
+
     template <class T>
     T read(uint64_t address) const {
         static_assert(std::is_trivially_copyable_v<T>);

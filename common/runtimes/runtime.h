@@ -70,6 +70,9 @@ struct Runtime {
     // Optional, for a name that it owns. Nothing if that is none of the program's functions.
     std::optional<JitFunction> (*jit_function)(std::string_view name) = nullptr;
     JitFrame (*jit_frame)(const JitPlace& place) = nullptr;
+    // Any of its generated code that calls the interpreter's C loop stands for the one function
+    // which that call runs.
+    bool has_trampolines = false;
     // Its generated code keeps the stack pointer aligned to this, once it has made its frame.
     unsigned jit_stack_alignment = 0;
     // Its generated code runs in the C frame of the interpreter, which this function calls, and

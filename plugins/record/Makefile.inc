@@ -3,6 +3,7 @@
 noinst_LTLIBRARIES += plugins/record/libsampling.la
 plugins_record_libsampling_la_SOURCES = \
 	plugins/record/proc-files.cpp plugins/record/proc-files.h \
+	plugins/record/prompt-thread.cpp plugins/record/prompt-thread.h \
 	plugins/record/sampler/cpus.cpp plugins/record/sampler/cpus.h \
 	plugins/record/sampler/generic-events.cpp plugins/record/sampler/generic-events.h \
 	plugins/record/sampler/time-ledger.cpp plugins/record/sampler/time-ledger.h \
@@ -10,10 +11,13 @@ plugins_record_libsampling_la_SOURCES = \
 
 noinst_LTLIBRARIES += plugins/record/liblive.la
 plugins_record_liblive_la_SOURCES = \
-	plugins/record/live/frame-exchange.h \
+	plugins/record/live/frame-exchange.cpp plugins/record/live/frame-exchange.h \
+	plugins/record/live/live-interpreter.cpp plugins/record/live/live-interpreter.h \
 	plugins/record/live/live-process.cpp plugins/record/live/live-process.h \
 	plugins/record/live/live-processes.cpp plugins/record/live/live-processes.h \
 	plugins/record/live/live-unwinder.cpp plugins/record/live/live-unwinder.h \
+	plugins/record/live/loop-calls.cpp plugins/record/live/loop-calls.h \
+	plugins/record/live/run-merge.cpp plugins/record/live/run-merge.h \
 	plugins/record/live/running-memory.cpp plugins/record/live/running-memory.h
 
 include plugins/record/bpf/Makefile.inc

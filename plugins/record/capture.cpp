@@ -112,6 +112,7 @@ void Capture::take_note_of_fork(const TaskRecord& fork) {
 // privileged program. A process may outlive its main thread.
 void Capture::take_note_of_exit(const TaskRecord& exit) {
     sleeps_.on_exit(exit.tid);
+    processes_.forget_thread(exit.pid, exit.tid);
     if (auto program = awaiting_maps_.extract(exit.tid))
         closed_programs_.insert(std::move(program.mapped()));
     if (processes_.find(exit.pid) && exit.tid == exit.pid && has_exited(exit.pid))

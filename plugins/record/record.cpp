@@ -34,7 +34,7 @@ public:
     }
 
     void begin(const perfplug_recording& recording) try {
-        unwinder_.emplace(host_, recording);
+        unwinder_.emplace(host_, recording, exchange_);
         capture_.emplace(host_, request_, recording, output_, workload_pid(),
                          unwinder_->processes());
         // Where it can, perf gives the kernel up by itself.
@@ -107,7 +107,7 @@ public:
 private:
     void start() {
         output_.claim();
-        source_ = start_source(host_, request_, workload_pid());
+        source_ = start_source(host_, request_, workload_pid(), exchange_);
         if (!settings_.empty()) tell_of_settings(host_, settings_);
         read_from_source();
         supervisor_.emplace(*source_, workload_ ? &*workload_ : nullptr, output_, *signals_,
@@ -180,6 +180,7 @@ private:
     std::vector<RuntimeSetting> settings_;
     std::optional<Workload> workload_;
     std::optional<StopSignals> signals_;
+    FrameExchange exchange_;
     std::unique_ptr<Source> source_;
     std::optional<Supervisor> supervisor_;
     std::optional<LiveUnwinder> unwinder_;

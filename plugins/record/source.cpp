@@ -149,12 +149,12 @@ std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request
 } // namespace
 
 std::unique_ptr<Source> start_source(const Host& host, const Request& request,
-                                     std::optional<pid_t> workload) {
+                                     std::optional<pid_t> workload, FrameExchange& exchange) {
     for (const int32_t pid : request.attached())
         if (has_exited(pid)) fail("cannot record {}: there is no such process", pid);
     try {
         return std::make_unique<Sampler>(host, SamplerPlan(host, request, workload),
-                                         request.targets);
+                                         request.targets, exchange);
     } catch (const NeedsPerf& option) {
         if (find_program("perf").empty())
             fail(

@@ -10,6 +10,7 @@
 namespace perfplug::record {
 
 class BpfCopier;
+class FrameExchange;
 
 // Where records come from: our own sampler, or stock perf. Either gives perf's pipe format.
 class Source {
@@ -48,6 +49,6 @@ public:
 // Stock perf only if the request needs it. Throws an Error with the cause and the remedy.
 // `workload` is the process of the request's command, if it has one.
 std::unique_ptr<Source> start_source(const Host& host, const Request& request,
-                                     std::optional<pid_t> workload);
+                                     std::optional<pid_t> workload, FrameExchange& exchange);
 
 } // namespace perfplug::record

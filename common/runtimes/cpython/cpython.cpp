@@ -1,15 +1,15 @@
 // SPDX-License-Identifier: MIT
 // From 3.12 on, `python -X perf` calls each Python function through a copy of one trampoline, which
 // its perf map names after the function.
+#include "common/runtimes/cpython/loop-code.h"
+#include "common/runtimes/cpython/reader.h"
 #include "common/runtimes/runtime.h"
 
 namespace perfplug {
 namespace {
 
-constexpr std::string_view python_interpreter = "_PyEval_EvalFrameDefault";
-
 bool has_python(const ElfView& elf) {
-    return defines_symbol(elf, python_interpreter);
+    return defines_symbol(elf, python::loop_name);
 }
 
 bool has_trampolines(const ElfView& elf) {
@@ -50,13 +50,15 @@ extern constexpr Runtime cpython = {
     .key = "cpython",
     .name = "Python",
     .is_in = has_python,
-    .language_module = "[python]",
+    .read_interpreter = python::read_interpreter,
+    .language_module = python::language_module,
     .owns_jit_name = is_python_name,
     .owns_all_its_names = true,
     .jit_function = python_function,
     .jit_frame = trampoline_frame,
+    .has_trampolines = true,
     .to_name_jit_code = "Keep the /tmp/perf-PID.map that Python's `-X perf` writes",
-    .interpreter = python_interpreter,
+    .interpreter = python::loop_name,
     .to_see_interpreted = "Run it with `-X perf`",
     .map_flags = {" -X perf", " -Xperf", "PYTHONPERFSUPPORT=1"},
     .writes_perf_map = has_trampolines,

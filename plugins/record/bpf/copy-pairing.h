@@ -4,6 +4,7 @@
 #include <deque>
 
 #include "plugins/record/bpf/long-stacks.h"
+#include "plugins/record/live/frame-exchange.h"
 
 namespace perfplug::record {
 
@@ -13,6 +14,10 @@ struct SampleCopies {
         std::vector<copied_frame> frames;
         bool is_cut = false;
     };
+
+    std::optional<ExactFrames> exact_frames() const {
+        return frames ? std::optional(ExactFrames{frames->frames, frames->is_cut}) : std::nullopt;
+    }
 
     std::optional<Frames> frames;
     LongStacks::Pages pages;

@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <deque>
 #include <map>
+#include <mutex>
 #include <thread>
 
 #include "common/base/hash-map.h"
@@ -16,6 +17,10 @@
 namespace perfplug::record {
 
 class LiveInterpreter;
+struct MappedRuntime;
+
+// From those of a sample of this machine, which has a value for each bit of the mask.
+ThreadRegisters thread_registers(uint64_t mask, Bytes values);
 
 struct SampledThread {
     int32_t pid = 0, tid = 0;
@@ -42,17 +47,78 @@ public:
     virtual void forget(int32_t pid, int32_t tid) = 0;
 };
 
+struct NamedFrames {
+    std::vector<InterpretedFrame> frames; // innermost first
+    bool is_exact = false, is_cut = false;
+    // It is late, but the thread still ran: as good a sample of its time on a CPU as the exact one.
+    bool is_fair = false;
+};
+
 class FrameExchange {
 public:
-    // For the sampler. None of these waits for a read or for the host.
+    ~FrameExchange();
 
     // The copier is told of every list from now on, until this is called with null.
     void set_copier(InterruptCopier* copier);
+
+    // For the sampler. None of these waits for a read or for the host.
+
     // For every sample with user registers, before the host can see it. Without `exact`, as when
-    // the copier knew no list, the frames are copied from outside, and the list is looked for.
-    void on_sample(const SampledThread& thread, std::optional<ExactFrames> exact);
+    // the copier knew no list, the frames are copied from outside, and the list is looked for. True
+    // if that is to be done.
+    bool on_sample(const SampledThread& thread, std::optional<ExactFrames> exact);
+    void on_fork(int32_t parent, int32_t pid);
     // Lately, frames had to be copied from outside, so each sample should come at once.
-    bool wants_samples_at_once() const;
+    bool wants_samples_at_once() const { return Clock::now() < copies_late_until_.load(); }
+
+    // For the host.
+
+    // Only a process's first interpreter is read.
+    void watch(int32_t pid, const MappedRuntime& mapped);
+    void forget(int32_t pid);
+    void forget_thread(int32_t pid, int32_t tid);
+    // Null if the process has none.
+    std::shared_ptr<LiveInterpreter> interpreter_of(int32_t pid);
+    // Null if they could not be read. Those of a sample that nobody told of are copied now.
+    std::shared_ptr<const NamedFrames> take(LiveInterpreter& interpreter,
+                                            const SampledThread& thread);
+
+    // One interpreter is read at a time, since their readers share what they know.
+    struct Reading {
+        std::mutex mutex;
+        InterruptCopier* copier = nullptr;
+    };
+
+private:
+    using Clock = std::chrono::steady_clock;
+    using Lock = std::unique_lock<std::mutex>;
+    using Key = std::pair<uint64_t, int32_t>; // the time and the thread
+    struct Sample {
+        SampledThread thread;
+        std::optional<std::vector<copied_frame>> exact{};
+        bool is_cut = false;
+        enum class State : uint8_t { unread, being_read, read } state = State::unread;
+        std::shared_ptr<const NamedFrames> named{};
+        size_t size = 0; // as counted in `size_`
+    };
+    using Samples = std::map<Key, Sample>;
+
+    void read(Lock& lock, Key key, LiveInterpreter& interpreter);
+    void keep_reading();
+    void count(Sample& sample, size_t frames);
+    void drop(Samples::iterator sample);
+
+    Reading reading_;
+    std::atomic<Clock::time_point> copies_late_until_{};
+
+    std::mutex mutex_; // guards the rest, and is never held during a read
+    std::condition_variable has_work_, has_read_;
+    HashMap<int32_t, std::shared_ptr<LiveInterpreter>> interpreters_;
+    Samples samples_;
+    std::deque<Key> waiting_;
+    size_t size_ = 0; // in bytes
+    bool has_sampler_ = false, is_closed_ = false;
+    std::thread thread_; // from the first interpreter on
 };
 
 } // namespace perfplug::record

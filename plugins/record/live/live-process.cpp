@@ -3,21 +3,32 @@
 
 namespace perfplug::record {
 
+void tell_of_failure(const Host& host, const Runtime& runtime, int32_t pid, bool is_forbidden,
+                     std::string_view check) {
+    if (is_forbidden)
+        host.say(PERFPLUG_WARNING,
+                 "you may not read the memory of a {} process, so its functions have no names; "
+                 "run as root, or have perfplug start it",
+                 runtime.name);
+    else
+        host.say(PERFPLUG_DEBUG, "a frame of {} in process {} failed the check that {}",
+                 runtime.name, pid, check);
+}
+
+void tell_of_refusal(const Host& host, const RuntimeFile& file, std::string_view reason) {
+    host.say(PERFPLUG_WARNING, "{}: {}, so the functions of {} have no names", file.elf.path(),
+             reason, file.runtime.name);
+}
+
 void LiveProcess::add(const MappedRuntime& mapped) {
     if (std::ranges::count(runtimes_, mapped.file, &MappedRuntime::file)) return;
     runtimes_.push_back(mapped);
     if (mapped.file->runtime.read_frames) readers_.push_back({mapped});
 }
 
-void LiveProcess::tell_of_failure(const Runtime& runtime, const std::exception& failure) const {
-    if (memory_.is_forbidden())
-        host_.say(PERFPLUG_WARNING,
-                  "you may not read the memory of a {} process, so its functions have no names; "
-                  "run as root, or have perfplug start it",
-                  runtime.name);
-    else if (!memory_.has_exited())
-        host_.say(PERFPLUG_DEBUG, "a frame of {} in process {} failed the check that {}",
-                  runtime.name, pid_, failure.what());
+void LiveProcess::tell_of(const Runtime& runtime, const std::exception& failure) const {
+    if (!memory_.has_exited())
+        tell_of_failure(host_, runtime, pid_, memory_.is_forbidden(), failure.what());
 }
 
 std::optional<FrameStep> LiveProcess::ask(Reader& reader, const NativeFrame& frame) {
@@ -28,12 +39,11 @@ std::optional<FrameStep> LiveProcess::ask(Reader& reader, const NativeFrame& fra
                 file.runtime.read_frames({file.elf.view(), reader.mapped.bias, memory_});
         if (reader.frames) return reader.frames->step(frame);
     } catch (const Unverified& failure) {
-        tell_of_failure(file.runtime, failure);
+        tell_of(file.runtime, failure);
     } catch (const OutOfBounds& failure) {
-        tell_of_failure(file.runtime, failure);
+        tell_of(file.runtime, failure);
     } catch (const Error& error) {
-        host_.say(PERFPLUG_WARNING, "{}: {}, so the functions of {} have no names", file.elf.path(),
-                  error.what(), file.runtime.name);
+        tell_of_refusal(host_, file, error.what());
         reader.frames.reset();
         reader.has_failed = true;
     }

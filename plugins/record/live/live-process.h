@@ -11,12 +11,18 @@ namespace perfplug::record {
 struct RuntimeFile {
     const Runtime& runtime;
     ElfFile elf;
+    mutable std::any shared{}; // see LoadedRuntime
 };
 
 struct MappedRuntime {
     std::shared_ptr<const RuntimeFile> file;
     uint64_t bias = 0;
 };
+
+// Why some of a runtime's frames have no names, and why none has.
+void tell_of_failure(const Host& host, const Runtime& runtime, int32_t pid, bool is_forbidden,
+                     std::string_view check);
+void tell_of_refusal(const Host& host, const RuntimeFile& file, std::string_view reason);
 
 // A recorded process, and the readers of its runtimes.
 class LiveProcess final : public FrameReader {
@@ -36,7 +42,7 @@ private:
     };
 
     std::optional<FrameStep> ask(Reader& reader, const NativeFrame& frame);
-    void tell_of_failure(const Runtime& runtime, const std::exception& failure) const;
+    void tell_of(const Runtime& runtime, const std::exception& failure) const;
 
     Host host_;
     int32_t pid_;

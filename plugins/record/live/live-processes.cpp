@@ -28,10 +28,16 @@ std::optional<uint64_t> bias_of(const ElfView& elf, const MapRecord& map) {
 
 } // namespace
 
-LiveProcess& LiveProcesses::process(int32_t pid) {
+void LiveProcesses::add(int32_t pid, const MappedRuntime& mapped) {
     std::shared_ptr<LiveProcess>& process = processes_[pid];
     if (!process) process = std::make_shared<LiveProcess>(host_, pid);
-    return *process;
+    process->add(mapped);
+    if (mapped.file->runtime.read_interpreter) exchange_.watch(pid, mapped);
+}
+
+void LiveProcesses::forget(int32_t pid) {
+    processes_.erase(pid);
+    exchange_.forget(pid);
 }
 
 LiveProcess* LiveProcesses::find(int32_t pid) const {
@@ -46,14 +52,15 @@ void LiveProcesses::on_map(const MapRecord& map,
     if (is_new) entry->second = {file, runtime_file(*file, map.path)};
     const std::shared_ptr<const RuntimeFile>& found = entry->second.runtime;
     if (const auto bias = found ? bias_of(found->elf.view(), map) : std::nullopt)
-        process(map.pid).add({found, *bias});
+        add(map.pid, {found, *bias});
 }
 
 void LiveProcesses::on_fork(const TaskRecord& fork) {
     if (fork.pid == fork.parent_pid) return;
-    forget(fork.pid);
-    if (const LiveProcess* parent = find(fork.parent_pid))
-        for (const MappedRuntime& mapped : parent->runtimes()) process(fork.pid).add(mapped);
+    const LiveProcess* parent = find(fork.parent_pid);
+    if (!parent) return forget(fork.pid);
+    processes_.erase(fork.pid); // the exchange has heard of the fork first, and keeps what it found
+    for (const MappedRuntime& mapped : parent->runtimes()) add(fork.pid, mapped);
 }
 
 } // namespace perfplug::record

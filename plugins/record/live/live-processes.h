@@ -4,6 +4,7 @@
 #include "common/base/file.h"
 #include "common/base/hash-map.h"
 #include "common/perf-data/records.h"
+#include "plugins/record/live/frame-exchange.h"
 #include "plugins/record/live/live-process.h"
 
 namespace perfplug::record {
@@ -11,13 +12,14 @@ namespace perfplug::record {
 // Finds the runtimes in the recorded processes, as those map, fork, exec and exit.
 class LiveProcesses {
 public:
-    explicit LiveProcesses(Host host) : host_(host) {}
+    LiveProcesses(Host host, FrameExchange& exchange) : host_(host), exchange_(exchange) {}
 
     // For a map of code. `file` is the mapped one.
     void on_map(const MapRecord& map, const std::shared_ptr<const FileDescriptor>& file);
     void on_fork(const TaskRecord& fork);
     // At an exec, or when its last thread has exited.
-    void forget(int32_t pid) { processes_.erase(pid); }
+    void forget(int32_t pid);
+    void forget_thread(int32_t pid, int32_t tid) { exchange_.forget_thread(pid, tid); }
 
     // Null if it has no runtime that we can read.
     LiveProcess* find(int32_t pid) const;
@@ -28,9 +30,10 @@ private:
         std::shared_ptr<const RuntimeFile> runtime;
     };
 
-    LiveProcess& process(int32_t pid);
+    void add(int32_t pid, const MappedRuntime& mapped);
 
     Host host_;
+    FrameExchange& exchange_;
     HashMap<const FileDescriptor*, Examined> files_;
     HashMap<int32_t, std::shared_ptr<LiveProcess>> processes_;
 };

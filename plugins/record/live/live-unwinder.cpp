@@ -1,10 +1,39 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/live/live-unwinder.h"
 
+#include "common/perf-data/off-cpu-event.h"
+#include "common/plugin/recording.h"
+#include "plugins/record/live/live-interpreter.h"
+#include "plugins/record/live/run-merge.h"
+
 namespace perfplug::record {
+
+// Where a thread is after it has woken says nothing of where it slept.
+bool LiveUnwinder::unwind_interpreted(const perfplug_sample& sample, perfplug_chain& chain,
+                                      FrameReader& others, LiveInterpreter& interpreter) {
+    const uint64_t mask = sample.registers ? sample.event->sample_regs_user : 0;
+    if (!mask || !copies_stack(sample.event)) return unwinder_->unwind(sample, chain, &others);
+    const SampledThread thread{
+        sample.thread->pid, sample.thread->tid, sample.time,
+        thread_registers(mask, bytes_of(sample.registers, std::popcount(mask) * sizeof(uint64_t)))};
+    const std::shared_ptr<const NamedFrames> taken = exchange_.take(interpreter, thread);
+    interpreter.tell_of_failures(host_);
+
+    LoopFinder finder(interpreter, others);
+    if (!unwinder_->unwind(sample, chain, &finder)) return false;
+    if (chain.method != PERFPLUG_BY_CFI) return true;
+    const std::vector<LoopCall> calls = finder.calls_in(host_, chain, unwinder_->walker());
+    const NamedFrames none, &named = taken ? *taken : none;
+    const bool is_fair = named.is_fair && sample.event->name != off_cpu_event_name;
+    if (!RunMerge(host_, interpreter.mapped().file->runtime, calls, named, is_fair, chain).merge())
+        interpreter.doubt(thread.tid);
+    return true;
+}
 
 bool LiveUnwinder::unwind(const perfplug_sample& sample, perfplug_chain& chain) {
     LiveProcess* process = processes_.find(sample.thread->pid);
+    if (const auto interpreter = process ? exchange_.interpreter_of(sample.thread->pid) : nullptr)
+        return unwind_interpreted(sample, chain, *process, *interpreter);
     return unwinder_->unwind(sample, chain, process) && process;
 }
 

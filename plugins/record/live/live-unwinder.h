@@ -9,8 +9,8 @@ namespace perfplug::record {
 // Unwinds the samples of processes that still run, with their languages' own frames.
 class LiveUnwinder {
 public:
-    LiveUnwinder(Host host, const perfplug_recording& recording)
-        : host_(host), recording_(recording), processes_(host) {
+    LiveUnwinder(Host host, const perfplug_recording& recording, FrameExchange& exchange)
+        : host_(host), recording_(recording), exchange_(exchange), processes_(host, exchange) {
         forget_frames();
     }
 
@@ -21,8 +21,12 @@ public:
     void forget_frames() { unwinder_.emplace(host_, recording_); }
 
 private:
+    bool unwind_interpreted(const perfplug_sample& sample, perfplug_chain& chain,
+                            FrameReader& others, LiveInterpreter& interpreter);
+
     Host host_;
     const perfplug_recording& recording_;
+    FrameExchange& exchange_;
     LiveProcesses processes_;
     std::optional<Unwinder> unwinder_;
 };

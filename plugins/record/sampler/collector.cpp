@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/collector.h"
 
+#include "common/perf-data/records.h"
 #include "plugins/record/child-process.h"
 #include "plugins/record/sampler/prologue.h"
 
@@ -31,16 +32,19 @@ Occasion occasion_at(const uint8_t* thread, const uint8_t* time, uint32_t cpu) {
 } // namespace
 
 RingCollector::RingCollector(const SamplerPlan& plan, const SamplerSettings& settings,
-                             OpenEvents& open, RecordQueue& queue, BpfCopier* copier)
+                             OpenEvents& open, RecordQueue& queue, BpfCopier* copier,
+                             FrameExchange& exchange)
     : plan_(plan),
       open_(open),
       queue_(queue),
       copier_(copier),
+      exchange_(exchange),
       events_(settings.events()),
       layouts_(events_.begin(), events_.end()),
       time_event_(settings.time_event()),
       stack_pointer_index_(settings.stack_pointer_index()),
-      maker_(events_.front()) {
+      maker_(events_.front()),
+      sample_interval_(settings.time_interval().value_or(0)) {
     if (const std::optional<uint64_t> interval = settings.time_interval()) {
         time_maker_.emplace(events_[time_event_]);
         ledger_.emplace(*interval, [this](const Occasion& when, uint64_t period) {
@@ -94,6 +98,11 @@ void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, const
             : 0;
     if (!dump.empty() && stack_pointer)
         dump = dump.first(stack_tops_.frame_bytes(when.pid, stack_pointer, dump.size()));
+    if (has_dump && !registers.empty() &&
+        exchange_.on_sample(
+            {when.pid, when.tid, when.time, thread_registers(attr.sample_regs_user, registers)},
+            copies.exact_frames()))
+        next_samples_[when.cpu] = when.time + sample_interval_;
     dump = dump.first(dump.size() - dump.size() % word_size);
     if (!dump.empty() &&
         (queue_.size() >= queue_limit_for_dumps || late_drains_ >= most_late_drains)) {
@@ -145,6 +154,10 @@ void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
     if (type == PERF_RECORD_EXIT) exited_.push_back(when.tid);
     if (type == PERF_RECORD_COMM) stack_tops_.forget(when.pid);
     if (type == PERF_RECORD_BPF_EVENT) take_bpf_event(record);
+    if (type == PERF_RECORD_FORK && channel == Channel::side_band) {
+        const TaskRecord fork = decode_task(record_in(record, native), native);
+        exchange_.on_fork(fork.parent_pid, fork.pid);
+    }
     if (channel == Channel::switches) {
         if (switches_) switches_->take(record, when);
         const bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
@@ -202,6 +215,17 @@ void RingCollector::collect() {
     round_end_ = now;
     --rounds_owed_;
     if (rounds_until_seen_) --rounds_until_seen_;
+}
+
+// A thread that keeps running is sampled again an interval later. Any other sample is a surprise.
+std::optional<std::chrono::nanoseconds> RingCollector::until_sample_is_wanted() const {
+    constexpr uint64_t time_to_write = 30'000, longest_surprise = 1'000'000; // nanoseconds
+    if (!exchange_.wants_samples_at_once()) return std::nullopt;
+    const uint64_t now = time_now();
+    uint64_t wait = UINT64_MAX;
+    for (const auto& [cpu, due] : next_samples_)
+        if (due + time_to_write > now) wait = std::min(wait, due + time_to_write - now);
+    return std::chrono::nanoseconds(wait <= 2 * longest_surprise ? wait : longest_surprise);
 }
 
 // In a time namespace our clocks are not the kernel's, and the latest record has to do.

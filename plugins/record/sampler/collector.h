@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/perf-data/event-table.h"
+#include "plugins/record/live/frame-exchange.h"
 #include "plugins/record/sampler/open-events.h"
 #include "plugins/record/sampler/record-maker.h"
 #include "plugins/record/sampler/record-queue.h"
@@ -20,12 +21,14 @@ public:
 
     // `copier` may be null.
     RingCollector(const SamplerPlan& plan, const SamplerSettings& settings, OpenEvents& open,
-                  RecordQueue& queue, BpfCopier* copier);
+                  RecordQueue& queue, BpfCopier* copier, FrameExchange& exchange);
 
     // Empties each buffer once.
     void collect();
     // The host has yet to see a new mapping, whose binary may be gone soon.
     bool is_urgent() const { return rounds_until_seen_ > 0; }
+    // Nothing, unless each sample should be collected at once.
+    std::optional<std::chrono::nanoseconds> until_sample_is_wanted() const;
     // Stops the events, and adds what only the end can tell. `command_time` is the CPU time of the
     // command and of all that it waited for, if it has ended.
     void finish(std::optional<std::chrono::nanoseconds> command_time);
@@ -51,6 +54,7 @@ private:
     OpenEvents& open_;
     RecordQueue& queue_;
     BpfCopier* copier_;
+    FrameExchange& exchange_;
     std::deque<Event> events_;
     std::vector<SampleLayout> layouts_;
     size_t time_event_, stack_pointer_index_;
@@ -60,6 +64,8 @@ private:
     std::optional<SwitchWatch> switches_;
     HashMap<int32_t, uint32_t> nearest_task_; // by thread; see is_repeat()
     StackTops stack_tops_;
+    HashMap<uint32_t, uint64_t> next_samples_; // by CPU: when an interpreter's next one is due
+    uint64_t sample_interval_;
     unsigned late_drains_ = 0; // in a row, that found a buffer of samples nearly full
     std::vector<int32_t> exited_;
     std::vector<uint8_t> scratch_;

@@ -1,13 +1,13 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/sampler.h"
 
-#include <poll.h>
+#include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 
 #include "common/base/text.h"
 #include "plugins/record/proc-files.h"
+#include "plugins/record/prompt-thread.h"
 #include "plugins/record/remedies.h"
 #include "plugins/record/sampler/prologue.h"
 
@@ -17,29 +17,11 @@ namespace {
 constexpr std::chrono::milliseconds urgent_wait(10), usual_wait(40), longest_delay(15),
     longest_batch(100);
 
-// Among hundreds of busy threads, this one must run before the buffers fill. From Linux 6.12 on,
-// anyone may ask for a short slice, and then gets the CPU soon after waking. Root gets it at once.
-void become_prompt() {
-    constexpr int highest_priority = -20;
-    constexpr uint64_t short_slice = 600'000; // nanoseconds; enough to drain without a break
-    setpriority(PRIO_PROCESS, gettid(), highest_priority);
-    struct { // struct sched_attr, which older C libraries lack
-        uint32_t size, policy;
-        uint64_t flags;
-        int32_t nice;
-        uint32_t priority;
-        uint64_t runtime, deadline, period;
-    } attr{};
-    if (syscall(SYS_sched_getattr, 0, &attr, sizeof attr, 0) != 0) return;
-    attr.runtime = short_slice;
-    syscall(SYS_sched_setattr, 0, &attr, 0);
-}
-
 } // namespace
 
 // Tasks are described once their events run, so that no mapping falls between the two.
-Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
-    : plan_(std::move(plan)), target_words_(std::move(target_words)) {
+Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words, FrameExchange& exchange)
+    : plan_(std::move(plan)), target_words_(std::move(target_words)), exchange_(exchange) {
     // The command has been forked by now, and keeps the limits that the user set.
     for (const int resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK}) raise_limit(resource);
     if (plan_.may_use_bpf && settings_.has_dump())
@@ -58,7 +40,8 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
                  counted(tasks.size(), "thread"), status_field(tasks[0].tid, "Name"), tasks[0].tid);
 
     pipe_.make_roomy();
-    collector_.emplace(plan_, settings_, *open_, queue_, copier_.get());
+    collector_.emplace(plan_, settings_, *open_, queue_, copier_.get(), exchange);
+    if (copier_) exchange.set_copier(&copier_->frame_lists());
     thread_ = std::async(std::launch::async, [this] { run(); });
     try {
         send_prologue();
@@ -69,6 +52,7 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words)
 }
 
 Sampler::~Sampler() {
+    exchange_.set_copier(nullptr);
     Sampler::kill();
 }
 
@@ -143,7 +127,21 @@ void Sampler::dismiss_helpers() {
     for (std::future<void>& helper : std::exchange(helpers_, {})) helper.get();
 }
 
+// The kernel wakes us only for a buffer that fills, and can't be told otherwise later. So while
+// frames are copied from outside, we look whenever a sample is due.
+void Sampler::wait_for_records(std::span<pollfd> watched, Clock::time_point due) {
+    for (std::unique_lock lock(draining_);; collector_->collect()) {
+        const auto left = std::max<std::chrono::nanoseconds>(due - Clock::now(), {});
+        const auto wait = std::min(left, collector_->until_sample_is_wanted().value_or(left));
+        const timespec timeout{.tv_sec = 0, .tv_nsec = wait.count()};
+        lock.unlock();
+        if (ppoll(watched.data(), watched.size(), &timeout, nullptr) != 0 || wait == left) return;
+        lock.lock();
+    }
+}
+
 void Sampler::keep_draining() {
+    prctl(PR_SET_TIMERSLACK, 1);
     std::vector<pollfd> watched = {{alarm_.reader.get(), POLLIN, 0}};
     for (const Channel channel : all_channels)
         for (const OpenEvents::Buffer& buffer : open_->buffers(channel))
@@ -152,7 +150,7 @@ void Sampler::keep_draining() {
 
     for (auto wait = urgent_wait; !is_stopping_ && !queue_.has_ended();) {
         const Clock::time_point due = Clock::now() + wait;
-        poll(watched.data(), watched.size(), int(wait.count()));
+        wait_for_records(watched, due);
         std::unique_lock lock(draining_);
         drain();
         wait = is_urgent() ? urgent_wait : usual_wait;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <poll.h>
+
 #include <atomic>
 #include <future>
 
@@ -14,7 +16,7 @@ namespace perfplug::record {
 class Sampler final : public Source {
 public:
     // Throws an Error with the cause and the remedy.
-    Sampler(const Host& host, SamplerPlan plan, WordList target_words);
+    Sampler(const Host& host, SamplerPlan plan, WordList target_words, FrameExchange& exchange);
     ~Sampler() override;
 
     WordList words() const override;
@@ -39,11 +41,13 @@ private:
     void stand_by();
     void call_for_help();
     void dismiss_helpers();
+    void wait_for_records(std::span<pollfd> watched, Clock::time_point due);
     void keep_draining();
     void run();
 
     SamplerPlan plan_;
     WordList target_words_;
+    FrameExchange& exchange_;
     SamplerSettings settings_{plan_};
     std::unique_ptr<BpfCopier> copier_; // or null
     std::optional<OpenEvents> open_;
