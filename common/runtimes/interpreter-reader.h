@@ -33,7 +33,7 @@ struct InterpretedFrame {
     // The values from `first` to `last`.
     struct Values {
         uint64_t first = 0, last = 0;
-        bool may_linger = false; // the stack may keep an earlier frame's, so it takes a register
+        bool may_linger = false; // from an earlier frame: one such must be in a register
     };
 
     SharedName name{}; // null if it did not verify, which leaves a marked gap

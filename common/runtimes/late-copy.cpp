@@ -8,6 +8,8 @@
 namespace perfplug {
 namespace {
 
+constexpr size_t page_size = 4096; // or a divisor of it
+
 // Frames lie close together, so each page of them is read once, and so at one instant.
 class FramePages {
 public:
@@ -38,7 +40,7 @@ public:
     }
 
 private:
-    static constexpr size_t page_size = 4096, most_pages = 16;
+    static constexpr size_t most_pages = 16;
     struct Page {
         explicit Page(uint64_t address) : start(address - address % page_size) {}
         uint64_t start;
@@ -82,6 +84,23 @@ void take_step(const ProcessMemory& memory, const frame_list& list, size_t step,
         done += memory.read_pieces(std::span(pieces).subspan(done));
 }
 
+// A caller on another page was read later. By then a generator may have ended, and left its place
+// to another.
+void verify_links(const ProcessMemory& memory, const frame_list& list,
+                  std::span<const copied_frame> frames) {
+    if (list.stride || list.caller.length != 1) return;
+    std::vector<uint64_t> callers, links(frames.size());
+    std::vector<ProcessMemory::Piece> pieces;
+    for (size_t i = 1; i < frames.size(); ++i) {
+        if (frames[i].address / page_size == frames[i - 1].address / page_size) continue;
+        pieces.push_back(ProcessMemory::piece_for(step_from(frames[i - 1].address, list.caller, 0),
+                                                  links[callers.size()]));
+        callers.push_back(frames[i].address);
+    }
+    links.resize(pieces.empty() ? 0 : memory.read_pieces(pieces));
+    verify(links == callers, "frames keep their callers while they are read");
+}
+
 } // namespace
 
 LateCopy copy_late(const ProcessMemory& memory, const frame_list& list, uint64_t likely_newest) {
@@ -104,6 +123,7 @@ LateCopy copy_late(const ProcessMemory& memory, const frame_list& list, uint64_t
         for (size_t step = 0; !list.stride && address && step < list.caller.length; ++step)
             address = pages.word(step_from(address, list.caller, step));
     }
+    verify_links(memory, list, copy.frames);
     for (size_t step = 1; step < LONGEST_FRAME_PATH; ++step)
         take_step(memory, list, step, copy.frames);
     return copy;

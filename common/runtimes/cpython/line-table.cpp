@@ -51,7 +51,7 @@ void LineTable::read_line_ranges(Cursor table, int64_t line) {
     uint64_t byte = 0;
     while (!table.at_end()) {
         const uint8_t size = table.u8();
-        const int step = table.read<int8_t>();
+        const auto step = table.read<int8_t>();
         add(byte / 2, step == no_line ? 0 : line += step);
         byte += size;
     }

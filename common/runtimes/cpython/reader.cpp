@@ -45,6 +45,28 @@ frame_path path_of(std::initializer_list<uint32_t> offsets) {
     return path;
 }
 
+// A frame's address tells which function it is, unless others have lately had that address too.
+class FramePlaces {
+public:
+    bool is_shared(uint64_t frame, uint64_t code) {
+        constexpr uint32_t sightings_at_first = 4, sightings_after_another = 256;
+        Place& place = places_[frame / sizeof frame % places_.size()];
+        if (place.code != code)
+            place = {code, place.code ? sightings_after_another : sightings_at_first};
+        else if (place.sightings_needed)
+            --place.sightings_needed;
+        return place.sightings_needed > 0;
+    }
+
+private:
+    struct Place {
+        uint64_t code = 0;
+        uint32_t sightings_needed = 0;
+    };
+
+    std::array<Place, 1021> places_{};
+};
+
 class Reader final : public InterpreterReader {
 public:
     explicit Reader(const LoadedRuntime& loaded)
@@ -200,7 +222,10 @@ private:
             build_->size += 2 * sizeof(LiveName) + code->name.size() + code->file.size();
         }
         added.name = name;
-        added.held_by_loop = {{{frame.address, frame.address}, {start, start + code->size, true}}};
+        // In a register, a shared address proves nothing, so then it takes the instruction's.
+        const bool is_shared = !is_exact && places_.is_shared(frame.address, code_of(frame));
+        added.held_by_loop = {
+            {{frame.address, frame.address, !is_shared}, {start, start + code->size, true}}};
     }
 
     std::shared_ptr<Build> build_;
@@ -208,6 +233,7 @@ private:
     const ProcessMemory& memory_;
     uint64_t bias_;
     Objects objects_{layout_, memory_};
+    FramePlaces places_;
     uint32_t slot_in_pthread_ = 0;
 };
 

@@ -30,7 +30,7 @@ RunMerge::Proof RunMerge::proof_of(const LoopCall& call, Run run) {
     if (const uint64_t place = run.back().on_native_stack;
         place && call.end && !call.contains(place))
         return Proof::refuted;
-    Proof proof = Proof::lacking;
+    bool holds_any = false, needs_register = false, has_register = false;
     for (const InterpretedFrame::Values& values : run.front().held_by_loop) {
         if (!values.last) continue;
         const auto is_one = [&](uint64_t value) {
@@ -38,10 +38,12 @@ RunMerge::Proof RunMerge::proof_of(const LoopCall& call, Run run) {
         };
         const bool is_in_register = std::ranges::any_of(call.registers, is_one);
         if (!is_in_register && std::ranges::none_of(call.slots, is_one)) return Proof::lacking;
-        const bool is_doubtful = proof == Proof::likely || (values.may_linger && !is_in_register);
-        proof = is_doubtful ? Proof::likely : Proof::belongs;
+        holds_any = true;
+        needs_register |= values.may_linger;
+        has_register |= values.may_linger && is_in_register;
     }
-    return proof;
+    if (!holds_any) return Proof::lacking;
+    return needs_register && !has_register ? Proof::likely : Proof::belongs;
 }
 
 // An exact copy is surest of its innermost runs, and a late one of its outermost.
@@ -73,11 +75,12 @@ std::optional<int> RunMerge::find_shift() const {
 }
 
 const RunMerge::Run* RunMerge::run_of(int call) const {
-    return shift_ && size_t(call + *shift_) < runs_.size() ? &runs_[call + *shift_] : nullptr;
+    const int number = shift_ ? call + *shift_ : -1;
+    return number >= 0 && number < int(runs_.size()) ? &runs_[number] : nullptr;
 }
 
 // A late copy holds from the root on, as far as the sample bears it out. What is only likely, or
-// beyond the dump, is borne out by a call further in.
+// beyond the dump, holds if the next call is at least likely too.
 int RunMerge::count_unjoined() const {
     int unjoined = int(calls_.size());
     for (int number = unjoined - 1; number >= 0; --number) {
@@ -86,7 +89,9 @@ int RunMerge::count_unjoined() const {
         const Proof proof = proof_of(calls_[number], *run);
         if (proof == Proof::belongs || (named_.is_exact && proof != Proof::refuted))
             unjoined = number;
-        else if (proof != Proof::likely && calls_[number].end)
+        else if (proof == Proof::likely)
+            unjoined = run_of(number + 1) ? number + 1 : unjoined;
+        else if (calls_[number].end)
             break;
     }
     return unjoined;
