@@ -39,7 +39,6 @@ enum class Remedy {
     // A runtime's options.
     run_with,
     keep_jit_frames,
-    judge_with_map,
     write_jit_map,
     give_jit_map,
     // Files that are lacking.
@@ -71,12 +70,6 @@ struct Evidence {
     const Diagnosis& diagnosis;
     const Setup& setup;
 };
-
-// Such a runtime's stacks start in generated code, at a root that only its map shows. `record`
-// judges stacks while that is still being written, and so without it.
-inline bool has_roots_in_map(const Runtime* runtime) {
-    return runtime && runtime->switches_stacks && runtime->jit_frame;
-}
 
 // None if nothing that the user can do would help.
 std::vector<Advice> advise(const Cause& cause, const Evidence& evidence);

@@ -43,16 +43,14 @@ Advice run_with(std::string_view words, const RuntimeInUse& use) {
     if (use.lacks_launcher) return {Remedy::run_with, with_tool_flags(words) + '.'};
     return {Remedy::run_with,
             fmt::format("{}{}.", words,
-                        passes(use.runtime->takes_record_flags, use)
+                        !use.runtime->record_flags.empty()
                             ? "; `perfplug record --runtime-flags -- COMMAND` sees to that"
                             : "")};
 }
 
-Choice to_keep_jit_frames(const RuntimeInUse& use, const Setup& setup) {
+Choice to_keep_jit_frames(const RuntimeInUse& use) {
     if (!use.runtime) return Advice{Remedy::keep_jit_frames};
     const std::string_view words = use.runtime->to_keep_frames;
-    if (has_roots_in_map(use.runtime) && setup.is_by_perfplug())
-        return Advice{Remedy::judge_with_map, std::string(use.runtime->name)};
     // Where one flag does both, a map shows that it was given.
     if (words.empty() || (use.has_map && words == use.runtime->to_name_jit_code))
         return std::nullopt;
@@ -137,7 +135,7 @@ private:
         case PERFPLUG_JIT_CODE:
             if (use_.runtime && !use_.runtime->calls_shared_frame.empty() && !was_unwound())
                 return Advice{Remedy::record_dumps};
-            return module_ ? to_keep_jit_frames(use_, setup_) : std::nullopt;
+            return module_ ? to_keep_jit_frames(use_) : std::nullopt;
         case PERFPLUG_RETURN_PROBE: return Advice{Remedy::remove_return_probe};
         case PERFPLUG_NOT_JOINED: return Advice{Remedy::stop_deferring};
         default: break;

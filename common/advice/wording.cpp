@@ -20,7 +20,7 @@ using Modules = std::span<const perfplug_module* const>;
 constexpr size_t most_listed = 3;
 constexpr uint32_t growth = 4;
 constexpr std::string_view only_in_part =
-    "That mends only a part: built-in functions and the garbage collector run on another stack "
+    " That mends only a part: built-in functions and the garbage collector run on another stack "
     "than their callers, and a copy holds one.";
 
 // "a, b and c", or "a, b, c and 2 more".
@@ -130,11 +130,6 @@ public:
         case Remedy::keep_jit_frames:
             return "This JIT is not one that perfplug knows. If it has an option to keep frame "
                    "pointers, or to write a jitdump for `perf inject --jit`, set that.";
-        case Remedy::judge_with_map:
-            return fmt::format(
-                "The stacks of {} are checked by its perf map, which `perfplug record` reads too "
-                "late. Use {}. {}",
-                advice_.words, perf_record("--call-graph dwarf"), only_in_part);
         case Remedy::write_jit_map:
             return "If this JIT has an option to write /tmp/perf-PID.map, set it to name its code.";
         case Remedy::give_jit_map: return give_jit_map();
@@ -245,13 +240,15 @@ private:
 
     std::string record_dumps() const {
         const std::string by_perf = perf_record("--call-graph dwarf");
-        if (std::ranges::any_of(evidence_.diagnosis.runtimes.shares, has_roots_in_map,
-                                &RuntimeShare::runtime))
-            return fmt::format("Unwind from copies of the stack: {}. {}", by_perf, only_in_part);
-        return fmt::format("Unwind from copies of the stack: `perfplug record`{}.",
+        const bool has_stacks_of_its_own =
+            std::ranges::any_of(evidence_.diagnosis.runtimes.shares, [](const RuntimeShare& share) {
+                return share.runtime && share.runtime->switches_stacks && share.runtime->jit_frame;
+            });
+        return fmt::format("Unwind from copies of the stack: `perfplug record`{}.{}",
                            may_use_perfs_dumps()     ? ", or " + by_perf
                            : setup_.is_by_perfplug() ? " without `-g` or `--call-graph`"
-                                                     : "");
+                                                     : "",
+                           has_stacks_of_its_own ? only_in_part : "");
     }
 
     std::string enlarge_dump() const {

@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: MIT
 // The index's answers for functions whose CFI is absent or says too little.
+#include "common/analysis/generated-function.h"
 #include "common/analysis/shape-tracer.h"
-#include "common/base/hash-map.h"
 #include "common/index/binary-index.h"
 
 namespace perfplug {
@@ -49,35 +49,9 @@ FrameShape BinaryIndex::traced_shape_at(uint64_t address) const {
     return shape;
 }
 
-// A JIT may write its record before the code is there, or from memory that it has freed. Data may
-// follow a call that never returns, so paths are followed only up to their first call.
 bool BinaryIndex::can_have_run(uint64_t address, bool is_return_address) const {
-    using Flow = Instruction::Flow;
     const Function* function = functions_.at(address - is_return_address);
-    if (!function) return false;
-    const Body& code = body(*function);
-    const auto starting_at = [&](uint64_t start) {
-        const Instruction* instruction = code.at(start);
-        return instruction && instruction->address == start && !instruction->is_invalid
-                   ? instruction
-                   : nullptr;
-    };
-    if (is_return_address ? !call_before(address) : !starting_at(address)) return false;
-
-    bool goes_anywhere = false;
-    HashSet<uint64_t> reached;
-    for (std::vector<uint64_t> pending{function->start}; !pending.empty();) {
-        const Instruction* instruction = starting_at(pending.back());
-        pending.pop_back();
-        if (!instruction) return false;
-        if (!reached.insert(instruction->address).second) continue;
-        goes_anywhere |= instruction->flow != Flow::goes_on && instruction->flow != Flow::stops;
-        if (instruction->flow == Flow::call) continue;
-        if (instruction->falls_through()) pending.push_back(instruction->end());
-        if (instruction->via == Instruction::Via::direct && function->contains(instruction->target))
-            pending.push_back(instruction->target);
-    }
-    return goes_anywhere;
+    return function && perfplug::can_have_run(body(*function), address, is_return_address);
 }
 
 const Function* BinaryIndex::frame_sharer() const {

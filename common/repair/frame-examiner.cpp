@@ -2,6 +2,7 @@
 #include "common/repair/frame-examiner.h"
 
 #include "common/plugin/linked-files.h"
+#include "common/symbols/perf-maps.h"
 
 namespace perfplug {
 
@@ -28,6 +29,7 @@ FrameFacts FrameExaminer::examine(const perfplug_frame& frame, uint32_t space) {
         entry.may_be_return_address = true;
         return entry;
     }
+    if (has_live_name(frame) && pid_of_perf_map(module)) return jit_.examine(frame, space, {});
     if (has_live_name(frame)) { // its runtime has vouched for it
         entry.backing = FrameFacts::Backing::no_binary;
         entry.may_be_return_address = true;

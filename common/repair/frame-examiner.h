@@ -27,6 +27,10 @@ public:
         const Known known = by_frame_[id];
         return known.entry ? known : learn(id, space);
     }
+    // Worked out anew, for a frame that a perf map or a jitdump has named.
+    const FrameFacts& of_listed(FrameId id, uint32_t space, const JitExaminer::Trace& trace) {
+        return entries_.emplace_back(jit_.examine(host_.frame(id), space, trace));
+    }
 
 private:
     Known learn(FrameId id, uint32_t space);

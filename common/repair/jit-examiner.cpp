@@ -12,11 +12,14 @@ std::optional<FrameShape> shape_by_bytes(const BinaryIndex& code, uint64_t addre
         code.give_up(GivenUp::jit_bytes, address);
         return std::nullopt;
     }
-    FrameShape shape = code.traced_shape_at(address - is_return_address);
-    if (shape.state == FrameState::unknown || shape.state == FrameState::outermost)
+    return code.traced_shape_at(address - is_return_address);
+}
+
+std::optional<FrameShape> if_usable(std::optional<FrameShape> shape, bool is_return_address) {
+    if (!shape || shape->state == FrameState::unknown || shape->state == FrameState::outermost)
         return std::nullopt;
     // A JIT's own calls need not keep any register.
-    if (is_return_address) shape.anchor.reset();
+    if (is_return_address) shape->anchor.reset();
     return shape;
 }
 
@@ -54,7 +57,7 @@ bool JitExaminer::reads_launcher_variable(const Runtime& runtime, uint32_t space
     const auto is_launcher = [&](const perfplug_mapping* mapping) {
         return base_name(mapping->module->name) == runtime.launcher;
     };
-    return known->second = index && runtime.takes_record_flags(index->elf()) &&
+    return known->second = index && runtime.has_launcher_variable(index->elf()) &&
                            std::ranges::any_of(host_.mappings(space), is_launcher);
 }
 
@@ -72,10 +75,17 @@ bool JitExaminer::ran_with_frame_flag(const Runtime& runtime, uint32_t space) {
 
 FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space,
                                 const BinaryIndex* code, uint64_t address) {
-    JitPlace place{.name = "",
-                   .is_return_address = frame.role == PERFPLUG_RETURN_ADDRESS,
-                   .machine = code ? code->elf().machine() : machine_};
-    if (code || maps_are_written_)
+    if (!code) return examine(frame, space, Trace());
+    return examine(frame, space, code->elf().machine(), true, [&] {
+        return shape_by_bytes(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS);
+    });
+}
+
+FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space, uint16_t machine,
+                                bool may_have_name, const Trace& trace) {
+    JitPlace place{
+        .name = "", .is_return_address = frame.role == PERFPLUG_RETURN_ADDRESS, .machine = machine};
+    if (may_have_name)
         if (const perfplug_symbol& symbol = host_.symbol(frame.id, PERFPLUG_NAMES); symbol.name) {
             place.name = symbol.name;
             place.offset = symbol.offset;
@@ -94,8 +104,8 @@ FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space,
                                                  place.offset < shortest_prologue};
     if (known.needs_flag && ran_with_frame_flag(*runtime, space))
         known.shape.state = FrameState::framed;
-    if (const auto traced = code && !known.is_entered_midway
-                                ? shape_by_bytes(*code, address, place.is_return_address)
+    if (const auto traced = trace && !known.is_entered_midway
+                                ? if_usable(trace(), place.is_return_address)
                                 : std::nullopt)
         known = {.shape = *traced, .needs_flag = known.needs_flag};
 

@@ -7,13 +7,20 @@ common_libruntimes_la_SOURCES = \
 	common/runtimes/live-name.cpp common/runtimes/live-name.h \
 	common/runtimes/process-memory.cpp common/runtimes/process-memory.h \
 	common/runtimes/runtime.cpp common/runtimes/runtime.h \
+	common/runtimes/plain-interpreter.h \
+	common/runtimes/bash/bash.cpp \
 	common/runtimes/beam/beam.cpp \
 	common/runtimes/coreclr/coreclr.cpp \
+	common/runtimes/deno/deno.cpp \
 	common/runtimes/go/go.cpp common/runtimes/go/go-pclntab.cpp common/runtimes/go/go-pclntab.h \
 	common/runtimes/go/go-module.cpp common/runtimes/go/go-module.h \
+	common/runtimes/julia/julia.cpp \
+	common/runtimes/lua/lua.cpp \
 	common/runtimes/luajit/luajit.cpp \
 	common/runtimes/perl/perl.cpp \
-	common/runtimes/rust/rust.cpp
+	common/runtimes/r/r.cpp \
+	common/runtimes/rust/rust.cpp \
+	common/runtimes/tcl/tcl.cpp
 
 include common/runtimes/cpython/Makefile.inc
 include common/runtimes/hotspot/Makefile.inc

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/machine/abi.h"
+#include "common/machine/frame-shape.h"
 #include "common/runtimes/live-name.h"
 #include "common/runtimes/loaded-runtime.h"
 #include "common/unwind/machine.h"
@@ -31,13 +32,21 @@ struct NativeFrame : FrameRegisters {
     uint64_t address_in_file = 0;
 };
 
+// Generated code that only a perf map or a jitdump has named. A walk judges it as it would a
+// file's.
+struct ListedFrame {
+    uint64_t edition = 0;                               // differs for other code at that address
+    std::function<std::optional<FrameShape>()> trace{}; // by its instructions, if they tell
+};
+
 struct FrameStep {
     SharedName name{};       // null leaves the frame as it is
     FrameRegisters caller{}; // without a pc, the walk goes on from this frame as it would have
     bool is_root = false;
     // Why a marker follows: this frame lacks its name, or callers may have been skipped.
     perfplug_reason gap = PERFPLUG_NO_REASON;
-    bool is_cut = false; // the copy of the stack ends before this frame does
+    bool is_cut = false;                 // the copy of the stack ends before this frame does
+    const ListedFrame* listed = nullptr; // with a name; it lasts until the next step
 };
 
 class FrameReader {

@@ -3,12 +3,15 @@
 
 namespace perfplug {
 
+extern const Runtime deno, julia, lua, lua51, tcl, gnu_r, bash;
 extern const Runtime go, hotspot, v8, cpython, coreclr, beam, luajit, perl, rust;
 
-// Rust is last, since the others may have parts that are written in it.
+// The first that fits counts. Deno has V8, LuaJIT has the functions of Lua 5.1, and any may have
+// parts that are written in Rust.
 std::span<const Runtime* const> all_runtimes() {
-    static constexpr const Runtime* all[] = {&go,   &hotspot, &v8,   &cpython, &coreclr,
-                                             &beam, &luajit,  &perl, &rust};
+    static constexpr const Runtime* all[] = {&go,   &hotspot, &deno, &v8,    &cpython, &coreclr,
+                                             &beam, &luajit,  &perl, &julia, &lua,     &lua51,
+                                             &tcl,  &gnu_r,   &bash, &rust};
     return all;
 }
 

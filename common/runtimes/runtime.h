@@ -40,7 +40,8 @@ struct JitFunction {
 // What `record --runtime-flags` puts in front of a variable's value.
 struct RuntimeFlag {
     std::string_view variable, flag;
-    std::array<std::string_view, 2> opposites{}; // by which the user can refuse it
+    std::array<std::string_view, 4> opposites{}; // by which the user takes the matter in hand
+    char separator = ' ';
 };
 
 struct Runtime {
@@ -83,7 +84,7 @@ struct Runtime {
     // What `health` advises. Each is empty if the runtime has no need of it.
     std::string_view frame_flag{}, frame_flag_off{}; // as words of its command line
     std::string_view to_keep_frames{}, to_name_jit_code{};
-    // The C function in which it interprets, and how to see the interpreted functions instead.
+    // An exported C function below which it interprets, and how to see what it runs instead.
     std::string_view interpreter{}, to_see_interpreted{};
     // Any of these on a command line asks it for a perf map.
     std::array<std::string_view, 3> map_flags{};
@@ -94,18 +95,18 @@ struct Runtime {
     // path.
     std::array<const char*, 3> option_variables{};
     std::string_view library{};
-    // Optional: its flags, whether that version takes them, and whether they need a writable /tmp.
+    // Optional: its flags, and whether they need a writable /tmp.
     std::span<const RuntimeFlag> record_flags{};
-    bool (*takes_record_flags)(const ElfView& elf) = nullptr;
     bool flags_need_tmp = false;
-    // If they leave a log in the working folder: the process whose log has this name, or 0; and
-    // whether a log holds nothing that the user's own flags asked for.
-    int32_t (*pid_of_log)(std::string_view name) = nullptr;
-    bool (*is_idle_log)(std::string_view text) = nullptr;
-    // If only one program reads those flags: its name, and the variable from which it does.
+    // If only one program reads one of those variables: its name, the variable, and whether the
+    // version in this file has it.
     std::string_view launcher{}, launcher_variable{};
+    bool (*has_launcher_variable)(const ElfView& elf) = nullptr;
     // How the names end of files that have code in its own format, and how to do without them.
     std::string_view precompiled_ending{}, to_avoid_precompiled{};
+
+    bool is_read() const { return read_frames || read_interpreter; }
+    bool hides_its_frames() const { return !interpreter.empty() && !is_read(); }
 };
 
 std::span<const Runtime* const> all_runtimes();

@@ -13,6 +13,7 @@ common_libsymbols_la_SOURCES = \
 	common/symbols/file-search.cpp common/symbols/file-search.h \
 	common/symbols/file-stamp.cpp common/symbols/file-stamp.h \
 	common/symbols/jit-lines.cpp common/symbols/jit-lines.h \
+	common/symbols/jitdump.cpp common/symbols/jitdump.h \
 	common/symbols/kallsyms.cpp common/symbols/kallsyms.h \
 	common/symbols/kernel-symbols.cpp common/symbols/kernel-symbols.h \
 	common/symbols/perf-config.cpp common/symbols/perf-config.h \

@@ -72,7 +72,9 @@ const std::optional<SymbolTable>& PerfMaps::symbols_of(int32_t pid) {
     if (!is_new) return entry->second;
     try {
         if (const auto stored = stored_.find(perf_map_name(pid)); stored != stored_.end())
-            entry->second = parse(stored->second, "the recording's copy of " + stored->first);
+            entry->second = stored->second.empty()
+                                ? SymbolTable()
+                                : parse(stored->second, "the recording's copy of " + stored->first);
         else if (const std::string path = find_perf_map(pid, search_.places()); !path.empty())
             entry->second =
                 parse(read_all(open_regular_file(path), path, largest_symbol_file), path);

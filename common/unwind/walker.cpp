@@ -92,6 +92,17 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
                     .rule = rule};
 }
 
+Walker::Place Walker::listed_place(FrameId frame, const ListedFrame& listed) {
+    Place& place = places_[frame];
+    if (std::exchange(editions_[frame], listed.edition) == listed.edition && place.entry)
+        return place;
+    const FrameFacts& entry = entries_.of_listed(frame, chain_->space, listed.trace);
+    return place = {.frame = frame,
+                    .has_no_caller = entry.is_root,
+                    .entry = &entry,
+                    .rule = compile(entry, perfplug_role(host_.frame(frame).role))};
+}
+
 void Walker::add(FrameId frame) {
     if (chain_->count == chain_->capacity) return;
     stack_pointers_[chain_->count] = machine_.get(stack_pointer_);
@@ -258,12 +269,15 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
     while (chain.count + 2 < chain.capacity) {
         const FrameStep told = live ? ask_runtime(*live, place, sample) : FrameStep();
-        if (told.name)
-            add(told.name->frame(
-                host_, host_.frame(place.frame).address,
-                was_interrupted_ ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS));
-        else if (was_interrupted_ || place.entry->backing != FrameFacts::Backing::return_probe)
+        if (told.name) {
+            const FrameId named =
+                told.name->frame(host_, host_.frame(place.frame).address,
+                                 was_interrupted_ ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
+            add(named);
+            if (told.listed) place = listed_place(named, *told.listed);
+        } else if (was_interrupted_ || place.entry->backing != FrameFacts::Backing::return_probe) {
             add(place.frame);
+        }
         if (told.gap) add(host_.derive(place.frame, PERFPLUG_MISSING, told.gap));
         if (place.has_no_caller || told.is_root) return;
         if (told.is_cut) {

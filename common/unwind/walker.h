@@ -43,6 +43,7 @@ private:
     };
 
     Place place_at(uint64_t address, perfplug_role role);
+    Place listed_place(FrameId frame, const ListedFrame& listed);
     const Rule* compile(const FrameFacts& entry, perfplug_role role);
     const Rule* traced_rule(const FrameFacts& entry);
     Word second_opinion(const FrameFacts& entry);
@@ -97,6 +98,7 @@ private:
     };
     MemoMap<std::pair<const BinaryIndex*, const BinaryIndex*>, TwoFiles> paths_;
     IdTable<Place> places_;
+    HashMap<FrameId, uint64_t> editions_; // of those that are in listed code
     std::optional<LiveCode> live_code_;
 
     // Of the current sample.

@@ -22,6 +22,16 @@ plugins_record_liblive_la_SOURCES = \
 
 include plugins/record/bpf/Makefile.inc
 
+noinst_LTLIBRARIES += plugins/record/libjit.la
+plugins_record_libjit_la_SOURCES = \
+	plugins/record/jit/code-list.cpp plugins/record/jit/code-list.h \
+	plugins/record/jit/growing-file.cpp plugins/record/jit/growing-file.h \
+	plugins/record/jit/jit-files.cpp plugins/record/jit/jit-files.h \
+	plugins/record/jit/jit-process.cpp plugins/record/jit/jit-process.h \
+	plugins/record/jit/jit-processes.cpp plugins/record/jit/jit-processes.h \
+	plugins/record/jit/jitdump-format.cpp plugins/record/jit/perf-map-format.cpp \
+	plugins/record/jit/sample-clock.cpp plugins/record/jit/sample-clock.h
+
 plugin_LTLIBRARIES += plugins/record/record.la
 plugins_record_record_la_SOURCES = \
 	plugins/record/build-id-cache.cpp plugins/record/build-id-cache.h \
@@ -29,13 +39,13 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/child-process.cpp plugins/record/child-process.h \
 	plugins/record/closing-words.cpp plugins/record/closing-words.h \
 	plugins/record/live-binaries.cpp plugins/record/live-binaries.h \
-	plugins/record/live-jit-maps.cpp plugins/record/live-jit-maps.h \
 	plugins/record/output-file.cpp plugins/record/output-file.h \
 	plugins/record/perf-process.cpp plugins/record/perf-process.h \
 	plugins/record/record.cpp \
 	plugins/record/remedies.cpp plugins/record/remedies.h \
 	plugins/record/request.cpp plugins/record/request.h \
 	plugins/record/runtime-flags.cpp plugins/record/runtime-flags.h \
+	plugins/record/runtime-watch.cpp plugins/record/runtime-watch.h \
 	plugins/record/sampler/collector.cpp plugins/record/sampler/collector.h \
 	plugins/record/sampler/existing-kernel.cpp \
 	plugins/record/sampler/existing-tasks.cpp \
@@ -56,13 +66,13 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/supervisor.cpp plugins/record/supervisor.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
 plugins_record_record_la_LIBADD = plugins/record/libcopier.la plugins/record/liblive.la \
-	plugins/record/libsampling.la
+	plugins/record/libjit.la plugins/record/libsampling.la
 if HAVE_LIBBPF
 plugins_record_record_la_LIBADD += common/libbpf-utils.la
 endif
 
 TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py \
-	tests/plugins/record-sampler-test.py
+	tests/plugins/record-sampler-test.py tests/plugins/record-jit-test.py
 
 if HAVE_CHECK
 check_PROGRAMS += tests/record-sampling-test

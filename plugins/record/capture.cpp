@@ -20,13 +20,13 @@ Capture::Capture(Host host, const Request& request, const perfplug_recording& re
             request.output == "-" ? Writer::Format::pipe : format_for(output.stream())),
       processes_(processes),
       binaries_(host, request.fills_cache),
-      jit_maps_(request.targets.empty() ? request.start_time : 0),
       runtimes_(host),
       awaiting_exec_(workload) {}
 
 void Capture::add(const perfplug_record& record) try {
     if (!write_failure_.empty()) return;
     latest_time_ = std::max(latest_time_, record.time);
+    processes_.on_time(record.time);
     if (record.type == PERF_RECORD_SAMPLE)
         add_sample(record);
     else if (take_note_of(record))
@@ -44,16 +44,22 @@ void Capture::add_sample(const perfplug_record& record) {
         ++counts_.unsampled;
         return copy_.writer().write(repaired);
     }
-    for (const FrameId id : frames_of(*sample->stack)) {
-        const perfplug_frame& frame = host_.frame(id);
-        binaries_.on_frame(frame);
-        jit_maps_.on_frame(frame, record.pid);
-        runtimes_.on_frame(frame, *sample);
-    }
+    take_note_of_stack(*sample);
     if (request_.is_off_cpu && sample->event->name == off_cpu_event_name)
         sleeps_.begin(*sample, repaired, copy_.layout_of(repaired));
     else
         write_sample(repaired, sample->stack->verdict);
+}
+
+void Capture::take_note_of_stack(const perfplug_sample& sample) {
+    LiveProcess* process = processes_.find(sample.thread->pid);
+    JitProcess* jit = process ? process->jit().get() : nullptr;
+    for (const FrameId id : frames_of(*sample.stack)) {
+        const perfplug_frame& frame = host_.frame(id);
+        binaries_.on_frame(frame);
+        if (jit) jit->note_if_unnamed(frame, sample.time);
+    }
+    if (process) runtimes_.on_sample(sample, *process);
 }
 
 void Capture::write_sample(Bytes record, uint8_t verdict) {
@@ -103,7 +109,6 @@ void Capture::take_note_of_comm(const CommRecord& comm) {
 void Capture::take_note_of_fork(const TaskRecord& fork) {
     binaries_.on_fork(fork);
     processes_.on_fork(fork);
-    jit_maps_.on_fork(fork);
     if (request_.targets.empty() && fork.pid != fork.parent_pid && fork.parent_pid != getpid())
         children_.insert(fork.pid);
 }
@@ -112,11 +117,9 @@ void Capture::take_note_of_fork(const TaskRecord& fork) {
 // privileged program. A process may outlive its main thread.
 void Capture::take_note_of_exit(const TaskRecord& exit) {
     sleeps_.on_exit(exit.tid);
-    processes_.forget_thread(exit.pid, exit.tid);
     if (auto program = awaiting_maps_.extract(exit.tid))
         closed_programs_.insert(std::move(program.mapped()));
-    if (processes_.find(exit.pid) && exit.tid == exit.pid && has_exited(exit.pid))
-        processes_.forget(exit.pid);
+    processes_.on_exit(exit);
     if (children_.contains(exit.tid) && has_exited(exit.pid)) children_.erase(exit.pid);
 }
 
@@ -126,17 +129,8 @@ std::vector<int32_t> Capture::surviving_children() const {
     return pids;
 }
 
-// An interpreter has no generated code until the flags give it some.
-std::vector<std::string_view> Capture::unnamed_runtimes() const {
-    std::vector<std::string_view> names;
-    for (const auto& [name, processes] : runtimes_.seen()) {
-        const auto is_unnamed = [&, runtime = processes.runtime](int32_t pid) {
-            if (!jit_maps_.has_sampled_code_of(pid)) return !runtime->interpreter.empty();
-            return !jit_names_.contains(perf_map_name(pid));
-        };
-        if (std::ranges::any_of(processes.pids, is_unnamed)) names.push_back(name);
-    }
-    return names;
+bool Capture::has_late_names(int32_t pid) const {
+    return jit_names_.contains(perf_map_name(pid));
 }
 
 // perf records the maps of data along with stack dumps, for its own unwinder.
@@ -147,13 +141,12 @@ bool Capture::take_note_of_map(const Record& record) {
     awaiting_maps_.erase(map.pid);
     if (!map.is_executable) return request_.keeps_data_maps;
     processes_.on_map(map, binaries_.on_map(map));
-    jit_maps_.on_map(map);
     return true;
 }
 
 void Capture::finish(uint64_t end_time, const Losses& losses) {
     copy_.keep_losses(losses);
-    jit_names_ = jit_maps_.read_sampled_names();
+    jit_names_ = processes_.read_late_names();
     if (!jit_names_.empty())
         copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
     binaries_.finish();

@@ -4,11 +4,10 @@
 #include "common/repaired-file/repaired-copy.h"
 #include "plugins/record/child-process.h"
 #include "plugins/record/live-binaries.h"
-#include "plugins/record/live-jit-maps.h"
 #include "plugins/record/live/live-processes.h"
 #include "plugins/record/output-file.h"
 #include "plugins/record/request.h"
-#include "plugins/record/runtime-flags.h"
+#include "plugins/record/runtime-watch.h"
 #include "plugins/record/sleeps.h"
 
 namespace perfplug::record {
@@ -37,9 +36,9 @@ public:
 
     const CaptureCounts& counts() const { return counts_; }
     uint64_t size() { return copy_.writer().size(); }
-    LiveJitMaps& jit_maps() { return jit_maps_; }
-    // After finish(): those with code that has no names, and would have with --runtime-flags.
-    std::vector<std::string_view> unnamed_runtimes() const;
+    const RuntimeWatch& runtimes() const { return runtimes_; }
+    // After finish(): whether that process has listed its code since it was sampled.
+    bool has_late_names(int32_t pid) const;
     // The processes below the command that have not exited.
     std::vector<int32_t> surviving_children() const;
     // The names of those that the kernel didn't let us follow into.
@@ -56,6 +55,7 @@ private:
     void take_note_of_fork(const TaskRecord& fork);
     void take_note_of_exit(const TaskRecord& exit);
     bool take_note_of_map(const Record& record);
+    void take_note_of_stack(const perfplug_sample& sample);
     void write_sample(Bytes record, uint8_t verdict);
     void write_sleep(const Sleeps::Sleep& sleep);
 
@@ -64,7 +64,6 @@ private:
     RepairedCopy copy_;
     LiveProcesses& processes_;
     LiveBinaries binaries_;
-    LiveJitMaps jit_maps_;
     JitMapTexts jit_names_;
     RuntimeWatch runtimes_;
     Sleeps sleeps_;

@@ -38,18 +38,55 @@ void explain_lack_of_samples(const Host& host, const Request& request, uint64_t 
                  "where it waits with --off-cpu");
 }
 
-void tell_of_unnamed_code(const Host& host, const Request& request, const Capture& capture) {
-    const std::vector<std::string_view> runtimes = capture.unnamed_runtimes();
-    if (runtimes.empty()) return;
-    const char* remedy =
-        !request.targets.empty()
-            ? "they get them if the program is started by `perfplug record --runtime-flags`"
-        : request.sets_runtime_flags
-            ? "the flags did not reach it, or it did not end in time to write them. Give them to "
-              "it yourself"
-            : "--runtime-flags gives them, but can change how the program runs";
-    host.say(PERFPLUG_NOTE, "the functions of {} have no names; {}", fmt::join(runtimes, " and "),
-             remedy);
+// A program may start before its runtime has opened its map.
+bool lacks_names(const RuntimeWatch::Counts& counts, const Capture& capture) {
+    uint64_t unnamed = 0;
+    for (const auto& [pid, samples] : counts.unnamed)
+        if (!capture.has_late_names(pid)) unnamed += samples;
+    return 2 * unnamed > counts.generated;
+}
+
+std::string_view remedy_for_names(const Runtime& runtime, const Request& request) {
+    if (runtime.record_flags.empty()) return "record without -g or --call-graph fp";
+    if (!request.targets.empty())
+        return "they get them if the program is started by `perfplug record --runtime-flags`";
+    return request.sets_runtime_flags
+               ? "the flags did not reach it, or this build of it ignores them"
+               : "--runtime-flags gives them, but can change how the program runs";
+}
+
+void tell_of_runtime(const Host& host, const Request& request, const Capture& capture,
+                     const RuntimeWatch::Counts& counts) {
+    const Runtime& runtime = *counts.runtime;
+    if (100 * counts.with_gaps > counts.samples)
+        host.say(PERFPLUG_NOTE,
+                 "the frames of {} could not all be read in {} of its {} ({}); those have "
+                 "[missing] in their place",
+                 runtime.name, counts.with_gaps, counted(counts.samples, "sample"),
+                 percent(counts.with_gaps, counts.samples));
+    const bool has_remedy =
+        !runtime.record_flags.empty() || (runtime.read_frames && !counts.unwound);
+    if (has_remedy && lacks_names(counts, capture))
+        host.say(PERFPLUG_NOTE, "the functions of {} have no names; {}", runtime.name,
+                 remedy_for_names(runtime, request));
+}
+
+// Gives how many samples that concerns. A little shell script is in nearly every job.
+uint64_t tell_of_unread_interpreters(const Host& host, const Capture& capture) {
+    constexpr uint64_t percent_to_matter = 5;
+    std::vector<std::string_view> names;
+    uint64_t samples = 0;
+    for (const auto& [name, counts] : capture.runtimes().counts())
+        if (counts.only_c && 100 * counts.only_c >= percent_to_matter * capture.counts().written) {
+            names.push_back(name);
+            samples += counts.only_c;
+        }
+    if (samples)
+        host.say(PERFPLUG_NOTE,
+                 "perfplug can't see the functions of a {} program, only the interpreter that runs "
+                 "them; that language's own profiler can",
+                 fmt::join(names, " or "));
+    return std::min(samples, capture.counts().written);
 }
 
 void tell_of_closed_programs(const Host& host, const std::set<std::string>& names) {
@@ -85,15 +122,20 @@ void name_survivors(const Host& host, const std::vector<int32_t>& pids) {
 void sum_up(const Host& host, const Request& request, const OutputFile& output, Capture& capture) {
     constexpr uint64_t percent_to_trust = 97, percent_to_cover = 97;
     const CaptureCounts& counts = capture.counts();
-    tell_of_unnamed_code(host, request, capture);
+    for (const auto& [name, runtime] : capture.runtimes().counts())
+        tell_of_runtime(host, request, capture, runtime);
+    const uint64_t only_c = tell_of_unread_interpreters(host, capture);
     tell_of_closed_programs(host, capture.closed_programs());
     if (const uint64_t all = counts.written + counts.unsampled;
         100 * counts.written < percent_to_cover * all && counts.unsampled > 2)
         host.say(PERFPLUG_NOTE, "{} of the CPU time has no sample, and is shown as [unsampled]",
                  percent(counts.unsampled, all));
-    host.say(PERFPLUG_NOTE, "wrote {} ({}): {}",
+    host.say(PERFPLUG_NOTE, "wrote {} ({}): {}{}",
              output.is_standard_output() ? "the recording" : output.path(),
-             describe_size(capture.size()), describe_counts(counts));
+             describe_size(capture.size()), describe_counts(counts),
+             only_c ? fmt::format(", but {} have only an interpreter's C frames",
+                                  percent(only_c, counts.written))
+                    : "");
     // If all were lost, the host has said so.
     if (counts.written == 0 && counts.lost() == 0 && capture.closed_programs().empty())
         explain_lack_of_samples(host, request, counts.unsampled);

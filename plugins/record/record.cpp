@@ -34,7 +34,10 @@ public:
     }
 
     void begin(const perfplug_recording& recording) try {
-        unwinder_.emplace(host_, recording, exchange_);
+        unwinder_.emplace(host_, recording, request_, exchange_);
+        // Whoever reads a pipe may need the files.
+        for (const RuntimeSetting& setting : settings_)
+            if (output_.is_regular()) unwinder_->processes().clean_up_after(*setting.runtime);
         capture_.emplace(host_, request_, recording, output_, workload_pid(),
                          unwinder_->processes());
         // Where it can, perf gives the kernel up by itself.
@@ -86,7 +89,7 @@ public:
         const Supervisor::Outcome outcome = supervisor_->wait_for_command();
         host_.set_exit_status(outcome.status);
         if (ending_.has_started) {
-            if (!settings_.empty()) remove_what_flags_left();
+            unwinder_->processes().clean_up();
             std::vector<int32_t> survivors = capture_->surviving_children();
             if (outcome.has_left_command)
                 survivors.insert(survivors.begin(), workload_->process().pid());
@@ -165,13 +168,6 @@ private:
         return fmt::format("{}: {}. {}ake room, give -o another place, or lower -F",
                            request_.output, capture_->write_failure(),
                            is_kept ? "What fitted is kept, and can be read; m" : "M");
-    }
-
-    // A pipe has no place for JIT names, so its reader needs the maps.
-    void remove_what_flags_left() {
-        capture_->jit_maps().remove_logs();
-        if (output_.is_regular() && !user_wants_perf_maps(request_.command))
-            capture_->jit_maps().remove_maps();
     }
 
     Host host_;

@@ -34,7 +34,7 @@ inline constexpr perfplug_option record_options[] = {
     PERFPLUG_OPTION('d', "data", nullptr, "keep the maps of data, for the samples' addresses"),
     PERFPLUG_OPTION('N', "no-buildid-cache", nullptr, "don't copy binaries to perf's cache"),
     PERFPLUG_OPTION(0, "no-bpf", nullptr, "don't copy long stacks and scripts' frames with BPF"),
-    PERFPLUG_OPTION(0, "runtime-flags", nullptr, "have Java, Node and Python name their code"),
+    PERFPLUG_OPTION(0, "runtime-flags", nullptr, "have .NET, Erlang, Julia, Deno name their code"),
     PERFPLUG_OPTION(0, "no-runtime-flags", nullptr, "leave them as they are (default)"),
     PERFPLUG_OPTION(0, "perf-option", "OPTION", "record through perf, and give it this word too"),
     PERFPLUG_END_OF_OPTIONS,

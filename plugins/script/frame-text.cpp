@@ -20,6 +20,11 @@ std::string name_and_offset(const perfplug_symbol& symbol, uint64_t step_back) {
                        symbol.offset - std::min(step_back, symbol.offset));
 }
 
+// The offset of a frame with a live name is only that name's id.
+uint64_t shown_address(const perfplug_frame& frame) {
+    return has_live_name(frame) ? frame.address : frame.offset;
+}
+
 } // namespace
 
 std::string_view FrameTexts::of_place(const perfplug_frame& frame) {
@@ -49,7 +54,7 @@ std::string FrameTexts::source_text(const perfplug_frame& frame, const perfplug_
     if (!(fields_ & FIELD_SRCLINE) || !frame.module) return "";
     if (symbol.file)
         return fmt::format("\n  {}:{}", printable(base_name(symbol.file)), symbol.line);
-    uint64_t address = frame.offset;
+    uint64_t address = shown_address(frame);
     const bool is_file = frame.module->name[0] != '[' || frame.context == PERFPLUG_KERNEL;
     if (is_file && host_.binary(frame, address) && symbol.name) return "";
     return fmt::format("\n  {}[{:x}]", printable(base_name(frame.module->name)),
@@ -63,7 +68,7 @@ std::string FrameTexts::chain_lines(const perfplug_frame& frame) const {
         return fmt::format("\t{:16x}{}{}\n", 0, name, module_text(frame, " "));
     }
     const uint64_t step_back = form_ == FrameForm::unwound && frame.role == PERFPLUG_RETURN_ADDRESS;
-    const std::string address = fmt::format("\t{:16x}", frame.offset - step_back);
+    const std::string address = fmt::format("\t{:16x}", shown_address(frame) - step_back);
     if (!(fields_ & (FIELD_SYM | FIELD_SRCLINE))) return address + module_text(frame, " ") + '\n';
 
     std::string text;

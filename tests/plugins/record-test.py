@@ -363,95 +363,33 @@ class Binaries(Recorded):
 
 
 class Runtimes(Recorded):
-    HINT = "have no names; .*--runtime-flags"
-
-    def environment(self, *options, **variables):
-        text = self.perfplug("record", "--runtime-flags", *options, "env", env=variables).stdout
-        return dict(line.split("=", 1) for line in text.splitlines() if "=" in line)
-
-    def perf_maps(self):
-        return [pid for pid in set(self.perf("script", "-G", "-F", "pid").split()) if os.path.exists(f"/tmp/perf-{pid}.map")]
-
-    def assert_named_only_with_flags(self, runtime, pattern, *command):
-        self.assertRegex(self.perfplug("record", *command).stderr, f"{runtime} {self.HINT}")
-        self.assertNotRegex(self.perfplug("record", "--runtime-flags", *command).stderr, self.HINT)
-        self.assertEqual(self.perf_maps() + list(self.folder.glob("*.log")), [])
-        self.assert_mostly(pattern, 0.4)
-
-    def test_flags_are_added_to_the_user_s_own(self):
-        got = self.environment(JAVA_TOOL_OPTIONS="-Dpassword=secret", NODE_OPTIONS="--no-warnings")
-        self.assertRegex(got["JAVA_TOOL_OPTIONS"], r"-XX:\+PreserveFramePointer -Dpassword=secret$")
-        self.assertRegex(got["NODE_OPTIONS"], "--perf-basic-prof .* --no-warnings$")
-        self.assertEqual(got["PYTHONPERFSUPPORT"], "1")
-        self.assertIn(b"-XX:+PreserveFramePointer", self.command_line())
-        self.assertNotIn(b"secret", self.file.read_bytes())
-
-    def test_the_user_can_refuse_some_or_all(self):
-        got = self.environment(JAVA_TOOL_OPTIONS="-XX:-PreserveFramePointer", PYTHONPERFSUPPORT="0")
-        self.assertEqual(got["PYTHONPERFSUPPORT"], "0")
-        self.assertNotIn(b"PreserveFramePointer", self.command_line())
-        self.assertEqual(self.environment("--no-runtime-flags", NODE_OPTIONS="--no-warnings")["NODE_OPTIONS"], "--no-warnings")
-
-    def test_sampled_jit_names_are_kept_in_the_file_and_in_its_copies(self):
-        self.perfplug("record", "--runtime-flags", busy(), 300, "jit")
-        self.assertEqual(len(self.perf_maps()), 1)  # it was not written because of the flags
-        self.remove_perf_maps()
-        self.assert_mostly(";generated")
-        self.assertNotIn(b"never_sampled", self.file.read_bytes())
-        self.perfplug("repair", "-o", "copy")
-        (self.folder / "copy").rename(self.file)
-        self.assert_mostly(";generated")
-
-    def test_node(self):
-        harness.need("node")
-        self.assert_named_only_with_flags("Node.js", "outer .*middle .*leaf ", "node", "--no-turbo-inlining", DATA / "chain.js")
-
     def test_a_javascript_leaf_in_its_prologue_has_its_true_caller(self):
         harness.need("node")
         program = ("function leaf(x) { return x + 1; } function middle(x) { return leaf(x) ^ leaf(x + 1); }"
                    "function outer() { let sum = 0; for (let i = 0; i < 1e4; i++) sum ^= middle(i); return sum; }"
                    "for (let i = 0; i < 20000; i++) outer();")
-        self.perfplug("record", "--runtime-flags", "node", "--no-turbo-inlining", "-e", program)
+        self.perfplug("record", "node", "--no-turbo-inlining", "-e", program)
         callers = collections.Counter()
         for stack, count in self.stacks().items():
-            if len(frames := stack.split(";")) > 2 and "*leaf " in frames[-1]:
+            if len(frames := stack.split(";")) > 2 and frames[-1] == "leaf":
                 callers[re.search(r"\[missing\]|middle|$", frames[-2])[0]] += count
         self.assertGreater(callers["middle"], 0.9 * callers.total())
         self.assertLessEqual(callers[""], 0.01 * callers.total())
 
-    def test_short_runs_of_node_leave_no_log_in_another_folder(self):
-        harness.need("node")
-        self.perfplug("record", "--runtime-flags", "sh", "-c", "mkdir sub; cd sub; node -e 1; node -e 1; node -e 1; sleep 2")
-        self.assertEqual(self.perf_maps() + list(self.folder.glob("**/*.log")), [])
-
-    def test_java(self):
-        self.assert_named_only_with_flags("Java", "Chain.outer.*Chain.middle.*Chain.leaf",
-                                          "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 1000)
-
     def test_java_s_flag_is_heeded_in_the_environment_too(self):
-        self.perfplug("record", "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 700,
+        self.perfplug("record", "-g", "java", "-XX:-Inline", "-cp", java_classes(), "Chain", 700,
                       env={"JAVA_TOOL_OPTIONS": "-Dpassword=secret -XX:+PreserveFramePointer"})
         self.assertLess(self.health()["unchecked"], 0.1 * self.health()["samples"])
         self.assertNotIn(b"secret", self.file.read_bytes())
 
-    def test_python(self):
-        program = "def leaf(): sum(i for i in range(1000))\nfor _ in range(15000): leaf()"
-        self.assert_named_only_with_flags("Python", "py::leaf", harness.runtime("bin/python3"), "-c", program)
-
-    def test_java_8_starts_with_the_flags_and_is_not_promised_names(self):
-        java = harness.runtime("java8/bin/java")
-        self.perfplug("record", "--runtime-flags", java, "-version")
-        harness.run(java.with_name("javac"), "-d", self.folder, DATA / "Chain.java")
-        self.assertNotRegex(self.perfplug("record", java, "Chain", 300).stderr, self.HINT)
-
     def test_a_running_jvm_is_left_alone_and_its_own_flags_are_heeded(self):
         harness.need("jcmd")
         jvm = self.start_target("java", "-XX:-Inline", "-XX:+PreserveFramePointer", "-cp", java_classes(), "Chain", FOREVER)
-        self.assertRegex(self.record_until_sampled("-p", jvm.pid), f"Java {self.HINT}")
+        self.assertIn("Java have no names; record without -g", self.record_until_sampled("-g", "-p", jvm.pid))
         self.assertFalse(os.path.exists(f"/tmp/.java_pid{jvm.pid}"))  # its socket, had it been attached to
         harness.run("jcmd", jvm.pid, "Compiler.perfmap")
         self.file.unlink()
-        self.assertNotRegex(self.record_until_sampled("-p", jvm.pid), self.HINT)
+        self.assertNotIn("no names", self.record_until_sampled("-g", "-p", jvm.pid))
         jvm.terminate()
         jvm.wait()
         self.remove_perf_maps()

@@ -10,7 +10,7 @@ bool has_beam(const ElfView& elf) {
     return defines_symbol(elf, "enif_make_atom") && defines_symbol(elf, "erts_schedule");
 }
 
-// "$lists:map/2", or "$global::garbage_collect" for what all modules share.
+// In its perf map: "$lists:map/2", or "$global::garbage_collect" for what all modules share.
 bool is_beam_name(std::string_view name) {
     return name.starts_with('$') && name.find(':') != std::string_view::npos;
 }
@@ -27,6 +27,9 @@ JitFrame beam_frame(const JitPlace& place) {
             .is_root = place.name.find("erts_beamasm:normal_exit/") != place.name.npos};
 }
 
+// This variable comes before the command line, whose flags then win.
+constexpr RuntimeFlag beam_flags[] = {{"ERL_AFLAGS", "+JPperf true", {"+JPperf"}}};
+
 } // namespace
 
 extern constexpr Runtime beam = {
@@ -39,6 +42,9 @@ extern constexpr Runtime beam = {
     .to_keep_frames = "Run Erlang with `+JPperf true`",
     .to_name_jit_code = "Run Erlang with `+JPperf true`",
     .map_flags = {"+JPperf true", "+JPperf map"},
+    .option_variables = {"ERL_AFLAGS", "ERL_FLAGS", "ERL_ZFLAGS"},
+    .record_flags = beam_flags,
+    .flags_need_tmp = true,
 };
 
 } // namespace perfplug

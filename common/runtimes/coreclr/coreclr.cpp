@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// The runtime of .NET. Its code is followed by frame pointers, like any JIT's. It is here so that
-// `health` can say how to name that code.
+// The runtime of .NET. On request it lists what it compiles in a perf map, and in a jitdump also
+// the precompiled methods that it runs from its libraries.
 #include "common/runtimes/runtime.h"
 
 namespace perfplug {
@@ -12,6 +12,11 @@ bool has_coreclr(const ElfView& elf) {
            defines_symbol(elf, "DotNetRuntimeInfo");
 }
 
+// Without the second, .NET 10 leaves the precompiled methods out.
+constexpr RuntimeFlag coreclr_flags[] = {
+    {"DOTNET_PerfMapEnabled", "1", {"_PerfMapEnabled="}},
+    {"DOTNET_PerfMapStubGranularity", "2", {"_PerfMapEnabled=", "_PerfMapStubGranularity="}}};
+
 } // namespace
 
 extern constexpr Runtime coreclr = {
@@ -20,10 +25,13 @@ extern constexpr Runtime coreclr = {
     .is_in = has_coreclr,
     .to_name_jit_code = "Run .NET with `DOTNET_PerfMapEnabled=3` in its environment",
     .map_flags = {"_PerfMapEnabled=1", "_PerfMapEnabled=3"},
+    .option_variables = {"DOTNET_PerfMapEnabled", "COMPlus_PerfMapEnabled",
+                         "DOTNET_PerfMapStubGranularity"},
+    .record_flags = coreclr_flags,
     .precompiled_ending = ".dll",
     .to_avoid_precompiled =
-        "Run .NET with `DOTNET_ReadyToRun=0` in its environment: precompiled code can't be named "
-        "or checked",
+        "Only a jitdump names the precompiled code of .NET: use `perfplug record --runtime-flags`, "
+        "or else run it with `DOTNET_ReadyToRun=0` in its environment",
 };
 
 } // namespace perfplug

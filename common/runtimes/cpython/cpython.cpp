@@ -41,9 +41,6 @@ JitFrame trampoline_frame(const JitPlace& place) {
              .callers_frame_pointer = {Where::in_register, rbp}}};
 }
 
-constexpr RuntimeFlag python_flags[] = {
-    {"PYTHONPERFSUPPORT", "1", {"PYTHONPERFSUPPORT=", "PYTHON_PERF_JIT_SUPPORT="}}};
-
 } // namespace
 
 extern constexpr Runtime cpython = {
@@ -64,10 +61,6 @@ extern constexpr Runtime cpython = {
     .writes_perf_map = has_trampolines,
     .without_perf_map =
         "This Python can't name its functions for perf. Use 3.12 or later, with `-X perf`",
-    .option_variables = {"PYTHONPERFSUPPORT", "PYTHON_PERF_JIT_SUPPORT"},
-    .record_flags = python_flags,
-    .takes_record_flags = has_trampolines,
-    .flags_need_tmp = true,
 };
 
 } // namespace perfplug

@@ -72,16 +72,6 @@ JitFrame hotspot_frame(const JitPlace& place) {
     return {.needs_flag = true};
 }
 
-constexpr RuntimeFlag java_flags[] = {
-    // This one reaches every JVM, as the recording's command line will claim.
-    {"JAVA_TOOL_OPTIONS", "-XX:+PreserveFramePointer", {"-XX:-PreserveFramePointer"}},
-    // Before version 17, a JVM would refuse to start with DumpPerfMapAtExit. Java 8 would even with
-    // the first flag, but it doesn't read this variable.
-    {"JDK_JAVA_OPTIONS", "-XX:+IgnoreUnrecognizedVMOptions", {"-XX:-IgnoreUnrecognizedVMOptions"}},
-    {"JDK_JAVA_OPTIONS", "-XX:+UnlockDiagnosticVMOptions", {"-XX:-UnlockDiagnosticVMOptions"}},
-    {"JDK_JAVA_OPTIONS", "-XX:+DumpPerfMapAtExit", {"-XX:-DumpPerfMapAtExit"}},
-};
-
 } // namespace
 
 extern constexpr Runtime hotspot = {
@@ -107,10 +97,9 @@ extern constexpr Runtime hotspot = {
         "/tmp/perf-PID.map, such as perf-map-agent",
     .option_variables = {"JDK_JAVA_OPTIONS", "JAVA_TOOL_OPTIONS", "_JAVA_OPTIONS"},
     .library = "/libjvm.so",
-    .record_flags = java_flags,
-    .takes_record_flags = reads_jdk_java_options,
     .launcher = "java",
     .launcher_variable = "JDK_JAVA_OPTIONS=",
+    .has_launcher_variable = reads_jdk_java_options,
 };
 
 } // namespace perfplug

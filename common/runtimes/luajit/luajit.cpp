@@ -34,6 +34,7 @@ extern constexpr Runtime luajit = {
     // 256 spill slots of 4 bytes, and then all registers while a trace exits.
     .most_added_to_frame = 1024 + 640,
     .to_name_jit_code = "Build LuaJIT with `XCFLAGS=-DLUAJIT_USE_PERFTOOLS` to name its traces",
+    .interpreter = "lua_pcall",
 };
 
 } // namespace perfplug

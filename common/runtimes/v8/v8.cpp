@@ -12,11 +12,6 @@ bool has_v8(const ElfView& elf) {
     return defines_symbol(elf, "_ZN2v87Isolate10GetCurrentEv");
 }
 
-// Browsers have V8 too.
-bool is_node(const ElfView& elf) {
-    return section_holds(elf, ".dynstr", "node_module_register");
-}
-
 // A name is a kind, a colon, a mark for the compiler, and the function.
 std::string_view kind_in(std::string_view name) {
     return name.substr(0, name.find(':') + 1);
@@ -64,26 +59,6 @@ JitFrame v8_frame(const JitPlace& place) {
             .is_entered_midway = is_baseline};
 }
 
-constexpr RuntimeFlag node_flags[] = {
-    {"NODE_OPTIONS", "--perf-basic-prof", {"--no-perf-basic-prof"}},
-    {"NODE_OPTIONS", "--interpreted-frames-native-stack", {"--no-interpreted-frames-native-stack"}},
-};
-
-// isolate-ADDRESS-PID-v8.log
-int32_t pid_of_v8_log(std::string_view name) {
-    const std::vector<std::string_view> parts = split(name, '-');
-    const bool is_log = parts.size() == 4 && name.starts_with("isolate-0x") && parts[3] == "v8.log";
-    return is_log ? parse_number<int32_t>(parts[2]).value_or(0) : 0;
-}
-
-bool holds_only_housekeeping(std::string_view log) {
-    constexpr std::string_view kinds[] = {"v8-version", "v8-platform",   "new",
-                                          "delete",     "heap-capacity", "heap-available"};
-    return std::ranges::all_of(split(log, '\n'), [&](std::string_view line) {
-        return std::ranges::count(kinds, line.substr(0, line.find(',')));
-    });
-}
-
 } // namespace
 
 extern constexpr Runtime v8 = {
@@ -98,12 +73,6 @@ extern constexpr Runtime v8 = {
     .jit_frame = v8_frame,
     .to_name_jit_code = "Run Node.js with `--perf-basic-prof --interpreted-frames-native-stack`",
     .map_flags = {"--perf-basic-prof", "--perf_basic_prof"},
-    .option_variables = {"NODE_OPTIONS"},
-    .record_flags = node_flags,
-    .takes_record_flags = is_node,
-    .flags_need_tmp = true, // it aborts if it can't write its map
-    .pid_of_log = pid_of_v8_log,
-    .is_idle_log = holds_only_housekeeping,
 };
 
 } // namespace perfplug

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/live/live-process.h"
 
+#include "plugins/record/runtime-flags.h"
+
 namespace perfplug::record {
 
 void tell_of_failure(const Host& host, const Runtime& runtime, int32_t pid, bool is_forbidden,
@@ -51,11 +53,25 @@ std::optional<FrameStep> LiveProcess::ask(Reader& reader, const NativeFrame& fra
     return FrameStep{.gap = PERFPLUG_RUNTIME_FRAMES};
 }
 
+// Where we can read nothing, a map does better than a gap at each frame, even if it comes at exit.
+bool LiveProcess::leaves_it_to_map(Reader& reader, const NativeFrame& frame) {
+    if (!jit_ || (reader.frames && !memory_.is_forbidden())) return false;
+    if (!reader.may_write_map)
+        reader.may_write_map = was_told_to_be_profiled(reader.mapped.file->runtime, pid_);
+    return *reader.may_write_map || jit_->lists_code(frame.time);
+}
+
 std::optional<FrameStep> LiveProcess::step(const NativeFrame& frame) {
     memory_.note_thread(frame.tid);
-    for (Reader& reader : readers_)
-        if (std::optional<FrameStep> step = ask(reader, frame)) return step;
-    return std::nullopt;
+    std::optional<FrameStep> gap;
+    for (Reader& reader : readers_) {
+        std::optional<FrameStep> step = ask(reader, frame);
+        if (!step) continue;
+        if (!step->gap || step->name || step->caller.pc) return step;
+        if (!leaves_it_to_map(reader, frame)) gap = step;
+    }
+    const std::optional<FrameStep> listed = jit_ ? jit_->step(frame) : std::nullopt;
+    return listed ? listed : gap;
 }
 
 } // namespace perfplug::record

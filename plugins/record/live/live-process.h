@@ -3,11 +3,12 @@
 
 #include "common/runtimes/frame-reader.h"
 #include "common/runtimes/runtime.h"
+#include "plugins/record/jit/jit-process.h"
 #include "plugins/record/live/running-memory.h"
 
 namespace perfplug::record {
 
-// A file with a runtime whose frames we can read.
+// A file with a runtime that generates or interprets code.
 struct RuntimeFile {
     const Runtime& runtime;
     ElfFile elf;
@@ -31,7 +32,11 @@ public:
 
     void add(const MappedRuntime& mapped);
     const std::vector<MappedRuntime>& runtimes() const { return runtimes_; }
-    // Asks each runtime. One that fails is told of once, and leaves a gap.
+    // Null until it maps generated code.
+    std::shared_ptr<JitProcess>& jit() { return jit_; }
+    bool has_frame_readers() const { return !readers_.empty(); }
+    // Asks each runtime, and then what its JITs have listed. A runtime that fails is told of once,
+    // and leaves a gap.
     std::optional<FrameStep> step(const NativeFrame& frame) override;
 
 private:
@@ -39,9 +44,11 @@ private:
         MappedRuntime mapped;
         std::unique_ptr<FrameReader> frames{}; // made when first needed, which a fork may never be
         bool has_failed = false;
+        std::optional<bool> may_write_map{};
     };
 
     std::optional<FrameStep> ask(Reader& reader, const NativeFrame& frame);
+    bool leaves_it_to_map(Reader& reader, const NativeFrame& frame);
     void tell_of(const Runtime& runtime, const std::exception& failure) const;
 
     Host host_;
@@ -49,6 +56,7 @@ private:
     RunningMemory memory_;
     std::vector<MappedRuntime> runtimes_;
     std::vector<Reader> readers_;
+    std::shared_ptr<JitProcess> jit_;
 };
 
 } // namespace perfplug::record

@@ -32,9 +32,20 @@ bool LiveUnwinder::unwind_interpreted(const perfplug_sample& sample, perfplug_ch
 
 bool LiveUnwinder::unwind(const perfplug_sample& sample, perfplug_chain& chain) {
     LiveProcess* process = processes_.find(sample.thread->pid);
-    if (const auto interpreter = process ? exchange_.interpreter_of(sample.thread->pid) : nullptr)
-        return unwind_interpreted(sample, chain, *process, *interpreter);
-    return unwinder_->unwind(sample, chain, process) && process;
+    const auto interpreter = process ? exchange_.interpreter_of(sample.thread->pid) : nullptr;
+    if (!process || (!interpreter && !process->jit() && !process->has_frame_readers())) {
+        unwinder_->unwind(sample, chain);
+        return false;
+    }
+    // The kernel's chain is judged by its names where it is joined, but a runtime's are better.
+    const bool names_last = process->has_frame_readers();
+    if (process->jit() && !names_last) process->jit()->name_frames(sample, chain);
+    const bool was_walked = interpreter ? unwind_interpreted(sample, chain, *process, *interpreter)
+                                        : unwinder_->unwind(sample, chain, process);
+    if (process->jit() && names_last &&
+        (!was_walked || chain.joined_at || chain.method != PERFPLUG_BY_CFI))
+        process->jit()->name_frames(sample, chain);
+    return was_walked;
 }
 
 } // namespace perfplug::record

@@ -9,8 +9,12 @@ namespace perfplug::record {
 // Unwinds the samples of processes that still run, with their languages' own frames.
 class LiveUnwinder {
 public:
-    LiveUnwinder(Host host, const perfplug_recording& recording, FrameExchange& exchange)
-        : host_(host), recording_(recording), exchange_(exchange), processes_(host, exchange) {
+    LiveUnwinder(Host host, const perfplug_recording& recording, const Request& request,
+                 FrameExchange& exchange)
+        : host_(host),
+          recording_(recording),
+          exchange_(exchange),
+          processes_(host, recording, request, exchange) {
         forget_frames();
     }
 

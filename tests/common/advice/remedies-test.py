@@ -271,11 +271,11 @@ class Runtimes(unittest.TestCase):
         return Health(made_up(library, program, leaf=3 * BASE + 0x10, **how)).text
 
     def test_java_is_given_the_flags_that_its_version_has(self):
-        for texts, has_map, takes_ours in ((), False, False), (["jdk.module.path"], False, True), (["jdk.module.path", "DumpPerfMapAtExit"], True, True):
+        for texts, has_map in ((), False), (["DumpPerfMapAtExit"], True):
             text = self.advice(self.JVM, texts)
             self.assertIn("-XX:+PreserveFramePointer", text)
             self.assertEqual(("DumpPerfMapAtExit" in text, "jcmd" in text, "Use Java 17" not in text), (has_map,) * 3)
-            self.assertEqual(text.count(self.RECORD_FLAGS), has_map + takes_ours)
+            self.assertNotIn(self.RECORD_FLAGS, text)
 
     def test_a_flag_that_was_given_is_not_asked_for(self):
         words = "perf", "record", "java", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer"
@@ -299,7 +299,8 @@ class Runtimes(unittest.TestCase):
                 (["enif_make_atom", "erts_schedule"], "`+JPperf true`"), (["luaJIT_setmode"], "LUAJIT_USE_PERFTOOLS"):
             text = self.advice(names)
             self.assertIn(own, text)
-            self.assertNotRegex(text, "Java|Node|-XX|perf-basic-prof|runtime-flags")
+            self.assertNotRegex(text, "Java|Node|-XX|perf-basic-prof")
+            self.assertEqual(self.RECORD_FLAGS in text, "DOTNET" in own or "JPperf" in own)
 
     def test_a_trampoline_shows_that_python_has_its_option(self):
         python = compiled("void _PyEval_EvalFrameDefault(void) {} void PyUnstable_WritePerfMapEntry(void) {}", "-shared", "-fPIC")
@@ -316,12 +317,12 @@ class Runtimes(unittest.TestCase):
 
 
 class Erlang(unittest.TestCase):
-    def test_it_is_not_sent_to_the_recorder_that_lacks_its_map(self):
+    def test_it_is_told_of_its_flag_whoever_recorded(self):
         beam = compiled("void enif_make_atom(void) {} void erts_schedule(void) {}", "-shared", "-fPIC")
         data = made_up(beam, leaf=2 * BASE + 0x10, words=["perfplug", "record", "--call-graph", "fp"], depth=3)
         perfplug("repair", "-i", data, "-o", copy := scratch() / "copy.data")
-        self.assertIn("Use `perf record --call-graph dwarf`. That mends only a part", Health(copy).text)
-        self.assertEqual(Health(data).text, "Run Erlang with `+JPperf true`.")
+        self.assertIn("Run Erlang with `+JPperf true`;", Health(copy).text)
+        self.assertEqual(Health(data).text, "Run Erlang with `+JPperf true`; `perfplug record --runtime-flags -- COMMAND` sees to that.")
 
 
 class Gaps(unittest.TestCase):
