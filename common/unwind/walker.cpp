@@ -288,6 +288,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
         }
         const Word stack = machine_.get(stack_pointer_), record = machine_.get(frame_pointer_);
         machine_.prefetch_above(stack.value_or(0));
+        if (told.caller.pc && !told.name) places_[place.frame].is_left_by_runtime = true;
         const Caller caller = told.caller.pc ? return_to(told.caller) : step(place, callee);
         std::optional<Place> next = place_of(caller, stack);
         if (!next) [[unlikely]] {
@@ -323,7 +324,7 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
     const auto has_no_guide = [&](FrameId frame) {
         const Place& place = places_[frame];
         return place.entry && !place.rule && place.entry->rule.state == FrameState::unknown &&
-               !place.entry->is_root && !place.entry->frame_sharer;
+               !place.entry->is_root && !place.entry->frame_sharer && !place.is_left_by_runtime;
     };
     if (std::ranges::none_of(frames, has_no_guide)) return PERFPLUG_NO_FRAME;
 

@@ -32,7 +32,8 @@ private:
     struct Place {
         FrameId frame = PERFPLUG_NO_FRAME;
         bool has_no_caller = false;
-        bool is_plain = false; // its rule is all that a step needs
+        bool is_plain = false;           // its rule is all that a step needs
+        bool is_left_by_runtime = false; // its reader gives the caller
         const FrameFacts* entry = nullptr;
         const Rule* rule = nullptr; // null if neither CFI nor its instructions give one
     };

@@ -12,3 +12,5 @@ common_libv8_la_SOURCES = \
 	common/runtimes/v8/tables.cpp common/runtimes/v8/tables.h \
 	common/runtimes/v8/v8.cpp common/runtimes/v8/v8.h \
 	common/runtimes/v8/maglev.cpp common/runtimes/v8/stack-reader.cpp
+
+TESTS += tests/common/runtimes/v8-test.py

@@ -30,6 +30,15 @@ bool CodeCache::is_unchanged(const Code& code) const try {
     return false;
 }
 
+// However far we lag, what was there shortly before a process exited serves its last samples.
+bool CodeCache::may_have_run(const Entry& gone, const Sighting& sighting) const {
+    if (sighting.closure && sighting.closure == gone.closure) return true;
+    uint8_t byte = 0;
+    const bool has_exited = !heap_.memory.read_some(gone.code.start, {&byte, 1});
+    return has_exited ? last_read_ < gone.checked + 10 * longest_delay
+                      : sighting.time < gone.checked + longest_delay;
+}
+
 // Most closures are short-lived, and one that has gone says nothing.
 bool CodeCache::is_refuted(Code& code, const Sighting& sighting) {
     if (!code.shared || code.kind == Code::Kind::bytecode) return false;
@@ -43,6 +52,7 @@ CodeCache::Entry& CodeCache::add(Code code, const Sighting& sighting) {
     entries_.erase(entries_.lower_bound(overlapping ? overlapping->code.start : start),
                    entries_.lower_bound(start + code.size));
     added_ += size_of(code);
+    last_read_ = sighting.time;
     return entries_[start] = {std::move(code), sighting.time, sighting.time, sighting.closure};
 }
 
@@ -65,7 +75,7 @@ Code* CodeCache::find(const Sighting& sighting, Read read) {
     trim(sighting.time);
     Entry* known = entry_at(sighting.address);
     if (known && sighting.time >= known->checked + shortest_delay && is_unchanged(known->code))
-        known->checked = sighting.time;
+        last_read_ = known->checked = sighting.time;
     if (known && sighting.time < known->checked + shortest_delay) {
         // Unless we had seen it before the sample, it may have come there since.
         const bool is_new = sighting.time < known->first_seen + longest_delay;
@@ -75,9 +85,7 @@ Code* CodeCache::find(const Sighting& sighting, Read read) {
         return &known->code;
     }
 
-    // It has gone, perhaps with its process, but may still have been there for the sample.
-    const bool may_be_known = known && (sighting.time < known->checked + longest_delay ||
-                                        (sighting.closure && sighting.closure == known->closure));
+    const bool may_be_known = known && may_have_run(*known, sighting);
     try {
         std::optional<Code> code = read();
         if (!code) return may_be_known ? &known->code : nullptr;

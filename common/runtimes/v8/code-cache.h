@@ -42,6 +42,7 @@ private:
     template <class Read>
     Code* find(const Sighting& sighting, Read read);
     bool is_unchanged(const Code& code) const;
+    bool may_have_run(const Entry& gone, const Sighting& sighting) const;
     bool is_refuted(Code& code, const Sighting& sighting);
     Entry& add(Code code, const Sighting& sighting);
     void trim(uint64_t now);
@@ -50,6 +51,7 @@ private:
     Functions functions_{heap_};
     CodeReader reader_;
     std::map<uint64_t, Entry> entries_; // by their starts
+    uint64_t last_read_ = 0; // the time of the latest sample for which the process could be read
     uint64_t trimmed_ = 0;
     size_t added_ = 0; // since then, in bytes
 };

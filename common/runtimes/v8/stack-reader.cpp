@@ -64,13 +64,17 @@ private:
         const BinaryIndex& file = *frame.file;
         if (file.runtime() != &v8 || file.row_at(frame.address_in_file - !frame.was_interrupted))
             return std::nullopt;
-        Leaf leaf{Leaf::State::framed};
-        if (frame.was_interrupted)
-            leaf = examine_leaf(
-                arch_, frame.machine, [&](uint64_t at) { return file.elf().bytes_at(at); },
-                frame.address_in_file, builtin_budget);
-        if (leaf.state == Leaf::State::unknown) return std::nullopt;
-        return step_in_builtin(frame, leaf);
+        if (!frame.was_interrupted && framed_calls_.contains(frame.address_in_file))
+            return step_in_builtin(frame, {Leaf::State::framed});
+        const Leaf leaf = examine_leaf(
+            arch_, frame.machine, [&](uint64_t at) { return file.elf().bytes_at(at); },
+            frame.address_in_file, builtin_budget);
+        if (frame.was_interrupted && leaf.state == Leaf::State::unknown) return std::nullopt;
+        // Only the write barrier is called without a frame.
+        if (frame.was_interrupted || leaf.caller.pc) return step_in_builtin(frame, leaf);
+        if (leaf.state == Leaf::State::framed || leaf.state == Leaf::State::unknown)
+            framed_calls_.insert(frame.address_in_file);
+        return step_in_builtin(frame, {Leaf::State::framed});
     }
 
     FrameStep step_in_builtin(const NativeFrame& frame, const Leaf& leaf) {
@@ -87,9 +91,14 @@ private:
     }
 
     FrameStep leave(const NativeFrame& frame, const Leaf& leaf) {
-        if (leaf.state == Leaf::State::framed) return {.caller = caller_of(frame)};
+        if (leaf.state == Leaf::State::framed) {
+            // The kernel's chain may go on where the copy of the stack ends, but without names.
+            const FrameRegisters caller = caller_of(frame);
+            const bool is_cut = !caller.pc && frame.machine.ran_off_stack();
+            return {.caller = caller, .gap = is_cut ? PERFPLUG_SHORT_DUMP : PERFPLUG_NO_REASON};
+        }
         if (!leaf.caller.pc) return {.caller = caller_of(frame), .gap = PERFPLUG_FRAMELESS};
-        is_frameless_leaf_ = true;
+        is_frameless_leaf_ = frame.was_interrupted;
         return {.caller = leaf.caller};
     }
 
@@ -115,7 +124,7 @@ private:
         if (!is_object(closure) || (frame.was_interrupted && !bytecode)) return nullptr;
         if (owners_.size() == most_owners) owners_.clear();
         Owner& owner = owners_[*frame.pc];
-        if (owner == Owner::unknown)
+        if (owner == Owner::unknown || frame.was_interrupted)
             owner = owner_of(closure, bytecode, slot(frame, layout_.frame.bytecode_offset));
         if (owner != Owner::script) return nullptr;
         Code& code = cache_.bytecode({bytecode, closure, frame.time});
@@ -184,6 +193,7 @@ private:
             std::array<uint8_t, 2 * page_size> bytes;
             const uint64_t start = *frame.pc & -page_size;
             const Bytes code = Bytes(bytes).first(heap_.memory.read_some(start, bytes));
+            verify(!code.empty(), "a leaf's code can be read");
             leaf = examine_leaf(arch_, frame.machine, source_of(code, start), *frame.pc,
                                 marker ? function_budget : builtin_budget);
             if (marker == layout_.frame.wasm_marker && leaf.state != Leaf::State::frameless)
@@ -204,6 +214,7 @@ private:
     Heap heap_;
     CodeCache cache_{arch_, heap_};
     HashMap<uint64_t, Owner> owners_; // by pc
+    HashSet<uint64_t> framed_calls_;  // return addresses in the file
     const SharedName wasm_ = generated_code("(wasm)"), regexp_ = generated_code("(regexp)"),
                      stub_ = generated_code("(stub)");
     bool is_frameless_leaf_ = false, follows_frameless_leaf_ = false;

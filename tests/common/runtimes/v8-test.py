@@ -1,0 +1,83 @@
+# SPDX-License-Identifier: MIT
+"""JavaScript's frames from a running Node.js. The comments of orders.js are the oracle."""
+import collections
+import re
+import unittest
+
+import services
+from harness import DATA, perfplug, runtime
+
+PROGRAM = DATA / "runtimes/v8-tiers.js"
+Frame = collections.namedtuple("Frame", "name file line")
+FRAME = re.compile(r"^\s+[0-9a-f]+ (.*)(?:\n  (\S+):(\d+)( \(inlined\))?)?", re.M)
+
+
+def known_lines():
+    """{line: (its function, the one that it calls or None)}"""
+    lines = enumerate((DATA / "runtimes/orders.js").read_text().splitlines(), 1)
+    return {number: (found[1], found[2]) for number, line in lines
+            if (found := re.search(r"\S +// (.*?)(?: > (.*))?$", line))}
+
+
+def stacks_of(path):
+    """The frames of each sample, the root first."""
+    text = perfplug("script", "-F", "ip,sym,srcline", "-i", path).stdout
+    return [[Frame(found[1], found[2] or "", int(found[3] or 0)) for found in FRAME.finditer(sample)][::-1]
+            for sample in text.split("\n\n") if sample.strip()]
+
+
+def in_orders(stack):
+    return [frame for frame in stack if frame.file.endswith("-orders.js")]
+
+
+class Node:
+    tiers = {"interpreted", "baseline", "turbofan", "worker"}
+
+    @classmethod
+    def setUpClass(cls):
+        with services.running(cls.node(), PROGRAM) as service:
+            cls.path = services.attach(service, least=600)
+        cls.stacks = stacks_of(cls.path)
+
+    def test_stacks_are_whole(self):
+        self.assertGreater(services.trusted(self.path), 0.97)
+        self.assertGreater(sum(map(bool, map(in_orders, self.stacks))), 0.7 * len(self.stacks))
+
+    def test_each_frame_is_at_a_line_that_calls_the_next(self):
+        lines, wrong = known_lines(), []
+        for frames in filter(None, map(in_orders, self.stacks)):
+            said = [lines.get(frame.line, (None, None)) for frame in frames]
+            names = [frame.name for frame in frames]
+            if (names != [function for function, _ in said]
+                    or names != ["serve"] + [callee for _, callee in said[:-1]]):
+                wrong.append(frames)
+        self.assertLessEqual(len(wrong), 0.002 * len(self.stacks), wrong)
+
+    def test_every_tier_has_the_same_names(self):
+        names = collections.defaultdict(set)
+        for stack in self.stacks:
+            for frame in in_orders(stack):
+                names[frame.file.split("-")[0]].add(frame.name)
+        self.assertLessEqual(self.tiers, set(names))
+        for tier, found in names.items():
+            self.assertLessEqual({"serve", "checksum", "Shop", "Shop.größe", "(anonymous)", "items"}, found, tier)
+
+    def test_other_generated_code_is_under_its_caller(self):
+        callers = collections.defaultdict(collections.Counter)
+        for stack in self.stacks:
+            if frames := in_orders(stack):
+                callers[stack[-1].name][frames[-1].name] += 1
+        self.assertEqual([callers[name].most_common(1)[0][0] for name in ("(wasm)", "(regexp)")], ["count", "search"])
+
+
+class Oldest(Node, unittest.TestCase):
+    node = staticmethod(lambda: runtime("node18/bin/node"))
+
+
+class Installed(Node, unittest.TestCase):
+    node = staticmethod(lambda: "node")
+
+
+class Newest(Node, unittest.TestCase):
+    node = staticmethod(lambda: runtime("node26/bin/node"))
+    tiers = Node.tiers | {"maglev"}
