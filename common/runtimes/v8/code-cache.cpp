@@ -102,13 +102,12 @@ Code& CodeCache::bytecode(const Sighting& sighting) {
         older &&
         (older->code.start != sighting.address || older->code.kind != Code::Kind::bytecode))
         entries_.erase(entries_.find(older->code.start));
-    return *find(sighting, [&] {
-        return std::optional(reader_.read_bytecode(sighting.address, sighting.closure));
-    });
+    return *find(sighting,
+                 [&] { return std::optional(reader_.read_bytecode(sighting.address, sighting)); });
 }
 
 Code* CodeCache::code_around(const Sighting& sighting) {
-    return find(sighting, [&] { return reader_.read_around(sighting.address, sighting.closure); });
+    return find(sighting, [&] { return reader_.read_around(sighting.address, sighting); });
 }
 
 } // namespace perfplug::js

@@ -11,9 +11,8 @@
 namespace perfplug::js {
 
 // What a frame says of its code.
-struct Sighting {
+struct Sighting : Hints {
     uint64_t address = 0; // in the instructions, or of the bytecode
-    Tagged closure = 0;   // 0 if the frame has none yet
     uint64_t time = 0;
     // With a pc: whether that code has made the frame, which may else be its caller's.
     std::function<bool(Code&)> has_frame{};

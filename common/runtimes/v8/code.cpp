@@ -29,8 +29,8 @@ int32_t CodeReader::Deoptimization::offset_of(size_t entry) const {
     return small_integer(field(first_entry + 3 * entry + 2));
 }
 
-CodeMap CodeReader::start_map(const Object& bytecode, Tagged closure, Code& code) {
-    const Function function = functions_.read(functions_.owner_of(bytecode, closure));
+CodeMap CodeReader::start_map(const Object& bytecode, const Hints& hints, Code& code) {
+    const Function function = functions_.read(functions_.owner_of(bytecode, hints));
     code.shared = function.shared.self;
     code.witnesses.push_back(witness(function.shared, Layout::function_data));
     code.witnesses.push_back(witness(function.shared, heap_.layout.shared_script));
@@ -39,24 +39,24 @@ CodeMap CodeReader::start_map(const Object& bytecode, Tagged closure, Code& code
     return {function, 0};
 }
 
-Code CodeReader::read_bytecode(Tagged array, Tagged closure) {
+Code CodeReader::read_bytecode(Tagged array, const Hints& hints) {
     const Object bytecode = heap_.read(array, heap_.layout.types.bytecode);
     Code code{Code::Kind::bytecode, array,
               uint32_t(small_integer(bytecode.field(Layout::array_length)))};
     verify(code.size - 1 < ProcessMemory::longest_read, "bytecode has a likely size");
-    CodeMap& map = code.map.emplace(start_map(bytecode, closure, code));
+    CodeMap& map = code.map.emplace(start_map(bytecode, hints, code));
     for (const PositionRow& row : functions_.positions_in(bytecode))
         map.add_row(row.offset, map.site_of(row.source));
     return code;
 }
 
-void CodeReader::read_baseline(const Object& object, Tagged closure, Code& code) {
+void CodeReader::read_baseline(const Object& object, const Hints& hints, Code& code) {
     const Layout& layout = heap_.layout;
     Object bytecode = heap_.read(object.field(layout.deoptimization_data));
     if (bytecode.type == layout.types.interpreter_data)
         bytecode = heap_.read(bytecode.field(Layout::wrapped));
     verify(bytecode.type == layout.types.bytecode, "baseline code has bytecode");
-    CodeMap& map = code.map.emplace(start_map(bytecode, closure, code));
+    CodeMap& map = code.map.emplace(start_map(bytecode, hints, code));
 
     const std::vector<PositionRow> positions = functions_.positions_in(bytecode);
     if (positions.empty() || layout.bytecode_sizes.empty()) return;
@@ -130,7 +130,7 @@ void CodeReader::read_optimised(const Object& object, bool is_maglev, Code& code
         map_by_positions(object, data, code);
 }
 
-Code CodeReader::read_code(const Object& object, Tagged header, Tagged closure) {
+Code CodeReader::read_code(const Object& object, Tagged header, const Hints& hints) {
     constexpr uint32_t kind_mask = 15;
     const Layout& layout = heap_.layout;
     Code code{.start = address_of(header, layout.code.header_size),
@@ -144,7 +144,7 @@ Code CodeReader::read_code(const Object& object, Tagged header, Tagged closure) 
     const uint32_t kind = object.u32(layout.code.flags) & kind_mask;
     if (kind == layout.code.baseline_kind) {
         code.kind = Code::Kind::baseline;
-        read_baseline(object, closure, code);
+        read_baseline(object, hints, code);
     } else if (kind > layout.code.baseline_kind) {
         code.kind = Code::Kind::optimised;
         read_optimised(object, kind == layout.code.baseline_kind + 1, code);
@@ -165,7 +165,7 @@ std::optional<Object> CodeReader::code_of_header(Tagged header, Tagged map) {
 }
 
 // Few instructions look like the address of a map, so the nearest that does is the header.
-std::optional<Code> CodeReader::read_around(uint64_t pc, Tagged closure) {
+std::optional<Code> CodeReader::read_around(uint64_t pc, const Hints& hints) {
     constexpr uint64_t page_size = 4096, alignment = 16, largest_code = 2 << 20;
     const Layout& layout = heap_.layout;
     std::array<uint8_t, page_size> page;
@@ -180,7 +180,7 @@ std::optional<Code> CodeReader::read_around(uint64_t pc, Tagged closure) {
         if (!object) continue;
         const uint64_t size = object->u32(layout.code.size);
         if (size > largest_code || pc - at - layout.code.header_size >= size) break;
-        return read_code(*object, at + 1, closure);
+        return read_code(*object, at + 1, hints);
     }
     return std::nullopt;
 }

@@ -35,10 +35,10 @@ public:
     CodeReader(const Arch& arch, Heap& heap, Functions& functions)
         : arch_(arch), heap_(heap), functions_(functions) {}
 
-    // `closure` is the frame's JSFunction, or 0. The code starts at the array's tagged address.
-    Code read_bytecode(Tagged array, Tagged closure);
+    // The code starts at the array's tagged address.
+    Code read_bytecode(Tagged array, const Hints& hints);
     // Nothing if no Code object holds it, as with WebAssembly.
-    std::optional<Code> read_around(uint64_t pc, Tagged closure);
+    std::optional<Code> read_around(uint64_t pc, const Hints& hints);
     Bytes instructions_of(Code& code) const;
 
 private:
@@ -55,9 +55,9 @@ private:
     };
 
     std::optional<Object> code_of_header(Tagged header, Tagged map);
-    Code read_code(const Object& object, Tagged header, Tagged closure);
-    CodeMap start_map(const Object& bytecode, Tagged closure, Code& code);
-    void read_baseline(const Object& object, Tagged closure, Code& code);
+    Code read_code(const Object& object, Tagged header, const Hints& hints);
+    CodeMap start_map(const Object& bytecode, const Hints& hints, Code& code);
+    void read_baseline(const Object& object, const Hints& hints, Code& code);
     void read_optimised(const Object& object, bool is_maglev, Code& code);
     const Function& function_of(Deoptimization& data, int32_t literal);
     void map_by_positions(const Object& object, Deoptimization& data, Code& code);

@@ -166,9 +166,18 @@ Tagged Functions::search(const Script& script, int32_t start, Tagged bytecode) {
     return 0;
 }
 
-Tagged Functions::owner_of(const Object& bytecode, Tagged closure) {
-    if (const auto shared = shared_by(closure); shared && bytecode_of(*shared) == bytecode.self)
+Tagged Functions::owner_of(const Object& bytecode, const Hints& hints) {
+    if (const auto shared = shared_by(hints.closure);
+        shared && bytecode_of(*shared) == bytecode.self)
         return shared->self;
+    // A feedback vector is old from the start, and one of its first fields is its function.
+    if (const auto vector = heap_.find(hints.feedback);
+        vector && vector->type == heap_.layout.types.feedback)
+        for (unsigned field = 2; field < 6; ++field)
+            if (const auto shared = heap_.find(vector->field(field * sizeof(Tagged)));
+                shared && shared->type == heap_.layout.types.shared &&
+                bytecode_of(*shared) == bytecode.self)
+                return shared->self;
     // The first position is the function's start.
     if (const std::vector<PositionRow> rows = positions_in(bytecode); !rows.empty())
         for (const std::shared_ptr<const Script>& script : latest_scripts_)

@@ -29,6 +29,11 @@ struct Function {
     Object shared; // as it was when it was read
 };
 
+// What a frame has that may lead to its function. Either may be 0, or anything else.
+struct Hints {
+    Tagged closure = 0, feedback = 0;
+};
+
 // All of these throw Unverified.
 class Functions {
 public:
@@ -44,7 +49,7 @@ public:
     // there since the sample, so this is no more than a hint.
     std::optional<Object> shared_by(Tagged closure);
     // Bytecode doesn't point to its function, which has to be found and shown to own it.
-    Tagged owner_of(const Object& bytecode, Tagged closure);
+    Tagged owner_of(const Object& bytecode, const Hints& hints);
 
     size_t bytes_used() const { return bytes_used_; }
     void forget_unused_scripts();

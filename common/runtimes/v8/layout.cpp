@@ -96,6 +96,7 @@ void read_types(const Constants& constants, Layout& layout) {
         .shared_wrapper = type("SharedFunctionInfoWrapper"),
         .scope = type("ScopeInfo"),
         .script = type("Script"),
+        .feedback = type("FeedbackVector"),
         .first_non_string = constants.get("FirstNonstringType"),
         .first_function = type("JSFunction"),
         .last_function = constants.find("LastJSFunctionType")
@@ -146,6 +147,8 @@ Layout::Layout(const ElfView& elf) {
              .function = constants.get("off_fp_function"),
              .bytecode = constants.get("off_fp_bytecode_array"),
              .bytecode_offset = constants.get("off_fp_bytecode_offset"),
+             // Before V8 12, only a baseline frame has it, and in place of that offset.
+             .feedback = constants.get("off_fp_bytecode_offset") - (major < 12 ? 0 : 8),
              .wasm_marker = constants.get("frametype_WasmFrame"),
              .regexp_marker = constants.find("frametype_IrregexpFrame").value_or(-1),
              .bytecode_register = unsigned(constants.get("InterpreterBytecodeArrayRegister")),

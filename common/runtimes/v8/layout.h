@@ -32,7 +32,7 @@ struct Layout : Release {
 
     // Instance types. Those that this release lacks are -1.
     struct {
-        int map, code, bytecode, interpreter_data, shared, shared_wrapper, scope, script;
+        int map, code, bytecode, interpreter_data, shared, shared_wrapper, scope, script, feedback;
         int first_non_string, first_function, last_function;
         std::array<int, 2> byte_arrays;
         std::array<int, 3> arrays;
@@ -41,7 +41,8 @@ struct Layout : Release {
     } types{};
 
     struct {
-        int context_or_marker, function, bytecode, bytecode_offset; // from the frame pointer
+        int context_or_marker, function, bytecode, bytecode_offset,
+            feedback; // from the frame pointer
         int wasm_marker, regexp_marker;
         unsigned bytecode_register, offset_register;
     } frame{};

@@ -59,6 +59,10 @@ private:
         return word && word < 256 && word % 2 == 0 ? std::optional(int(word / 2)) : std::nullopt;
     }
 
+    Hints hints_in(const NativeFrame& frame) const {
+        return {slot(frame, layout_.frame.function), slot(frame, layout_.frame.feedback)};
+    }
+
     // The builtins are the part of V8's file that has no CFI.
     std::optional<FrameStep> step_in_file(const NativeFrame& frame) {
         const BinaryIndex& file = *frame.file;
@@ -127,7 +131,7 @@ private:
         if (owner == Owner::unknown || frame.was_interrupted)
             owner = owner_of(closure, bytecode, slot(frame, layout_.frame.bytecode_offset));
         if (owner != Owner::script) return nullptr;
-        Code& code = cache_.bytecode({bytecode, closure, frame.time});
+        Code& code = cache_.bytecode({hints_in(frame), bytecode, frame.time});
         const Word offset = bytecode_offset(frame, code);
         return offset ? code.map->name_at(*offset) : code.map->name_without_line();
     }
@@ -157,7 +161,7 @@ private:
             return examine(frame, code).state == Leaf::State::framed;
         };
         Code* code = cache_.code_around(
-            {address, marker ? 0 : slot(frame, layout_.frame.function), frame.time, has_frame});
+            {marker ? Hints() : hints_in(frame), address, frame.time, has_frame});
         if (!code) return step_without_code(frame);
 
         const Leaf leaf = examine(frame, *code);
@@ -200,6 +204,8 @@ private:
                 leaf = {Leaf::State::framed};
         }
         const bool is_framed = leaf.state == Leaf::State::framed;
+        if (is_framed && frame.was_interrupted && frame.frame_pointer == frame.stack_pointer)
+            return named(leave(frame, leaf), stub_); // it has no marker yet, or no longer
         if (is_framed && !marker && !has_closure) return std::nullopt; // another JIT's
         const FrameStep step = step_in_builtin(frame, leaf);
         verify(!is_framed || marker || step.name || owners_[*frame.pc] == Owner::builtin,

@@ -22,6 +22,11 @@ function copy(tier, before, after) {
   return all[0];
 }
 
+// So that the closures stay where they are, however late a busy machine lets them be read.
+function settle() {
+  new Function("%CollectGarbage(0); %CollectGarbage(0)")();
+}
+
 function run(copies) {
   for (let x = 0; ;)
     for (const serve of copies)
@@ -35,11 +40,13 @@ if (isMainThread) {
                   copy("turbofan", prepare, "%OptimizeFunctionOnNextCall(f)")];
   if (has_maglev) copies.push(copy("maglev", prepare, "%OptimizeMaglevOnNextCall(f)"));
   new Worker(__filename).once("message", () => {
+    settle();
     fs.writeSync(1, "ready\n");
     run(copies);
   });
 } else {
   const serve = copy("worker", "", "");
+  settle();
   parentPort.postMessage("ready");
   run([serve]);
 }
