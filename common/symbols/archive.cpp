@@ -39,8 +39,8 @@ void Archive::examine(uint64_t start) {
 
 const Archive::Member* Archive::member_at(uint64_t offset) {
     const Bytes bytes = image_->bytes();
-    if (offset >= bytes.size()) return nullptr;
-    const uint64_t end = std::min<uint64_t>({offset + SELFMAG, bytes.size(), longest_search});
+    if (offset >= bytes.size() || offset >= longest_search) return nullptr;
+    const uint64_t end = std::min<uint64_t>(offset + SELFMAG, bytes.size());
     while (searched_ + SELFMAG <= end && false_starts_ < most_false_starts) {
         const void* magic = memmem(&bytes[searched_], end - searched_, ELFMAG, SELFMAG);
         if (magic)
