@@ -31,12 +31,12 @@ tests_libunit_test_la_LIBADD = $(CHECK_LIBS)
 unit_test_libraries = tests/libunit-test.la common/libperfplug-core.la $(core_libraries)
 endif
 
-# These record live programs, start browsers or run perfplug hundreds of times. Under a sanitizer
-# they would take longer than all others together.
+# These record live programs, start browsers, run perfplug hundreds of times, or hardly at all.
+# Under a sanitizer they would take longer than all others together.
 slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
 	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/record-sampler \
 	plugins/report-terminal plugins/roots support/comparers support/scorers)
 check-quick:
-	$(MAKE) check TESTS='$(filter-out $(slow_tests),$(TESTS))'
+	$(MAKE) check TESTS='$(filter-out $(slow_tests) tests/packaging-test.py,$(TESTS))'
 .PHONY: check-quick

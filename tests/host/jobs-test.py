@@ -9,6 +9,8 @@ from harness import PERFPLUG, PLUGINS, SOURCE, folded_stacks, need, perfplug, re
 from perf_oracle import record_spin
 
 START, COUNT = 0x400000, 12000
+# One thread has no race to find, and the plain build compares the outputs.
+JOBS = [3] if os.environ.get("PERFPLUG_SANITIZED") else [1, 2, 7]
 
 
 def busy_recording():
@@ -35,10 +37,11 @@ class SameOutput(unittest.TestCase):
     def check(self, path, **how):
         for command in ("script", "folded", "health", "repair", "flamegraph", "pprof", "report"):
             if (PLUGINS / f"{command}.so").exists():
-                alone, *others = (perfplug(command, "-i", path, "-o", "-", "-j", jobs, text=False, **how) for jobs in (1, 2, 7))
+                first, *others = (perfplug(command, "-i", path, "-o", "-", "-j", jobs, text=False, **how) for jobs in JOBS)
+                self.assertTrue(first.stdout, command)
                 for done in others:
-                    self.assertTrue(done.stdout and done.stdout == alone.stdout, command)
-                    self.assertEqual(done.stderr, alone.stderr, command)
+                    self.assertTrue(done.stdout == first.stdout, command)
+                    self.assertEqual(done.stderr, first.stderr, command)
 
     def test_a_file(self):
         self.check(path := busy_recording().write(scratch() / "perf.data"))
@@ -49,8 +52,8 @@ class SameOutput(unittest.TestCase):
         self.check("-", input=made.as_pipe())
 
     def test_real_code(self):
-        self.check(record_spin("-g"))
-        self.check(record_spin("--call-graph", "dwarf"))
+        self.check(record_spin("-g", event="cpu-clock"))
+        self.check(record_spin("--call-graph", "dwarf", event="cpu-clock:u"))
 
     def test_many_chains_in_many_files(self):
         self.check(record(scratch() / "perf.data", "-N", "-F", "10000", "-g", "gcc", "-S", "-o", os.devnull,

@@ -77,7 +77,7 @@ class Loaded(unittest.TestCase):
 
     def test_a_program_that_comes_and_goes_during_the_recording(self):
         with open(harness.scratch() / "tables", "w+") as output:
-            harness.record(self.path, *OPTIONS, self.loader, "run", self.program, stdout=output)
+            harness.record(self.path, *OPTIONS, self.loader, "run", self.program, stdout=output, with_bpf=True)
             output.seek(0)
             tables = Tables(output.read())
         self.check_lines(tables)
@@ -86,7 +86,7 @@ class Loaded(unittest.TestCase):
 
     def test_a_program_that_was_there_before(self):
         with self.held() as tables:
-            harness.record(self.path, *OPTIONS, self.loader, "run-id", tables.id)
+            harness.record(self.path, *OPTIONS, self.loader, "run-id", tables.id, with_bpf=True)
         self.check_lines(tables)
 
     def test_a_pipe_takes_lines_from_the_kernel_that_it_recorded_and_no_other(self):
@@ -97,7 +97,7 @@ class Loaded(unittest.TestCase):
 
         with self.held() as tables:
             with open(self.path, "wb") as output:
-                harness.record("-", *OPTIONS, self.loader, "run-id", tables.id, stdout=output)
+                harness.record("-", *OPTIONS, self.loader, "run-id", tables.id, stdout=output, with_bpf=True)
             self.check_lines(tables)
             data, release = self.path.read_bytes(), platform.release().encode()
             tag = bytes.fromhex(tables.entry_in(harness.perfplug("bpf", "--live", tables.id, "--json"))["tag"])

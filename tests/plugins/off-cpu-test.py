@@ -193,7 +193,7 @@ class ThisKernel(unittest.TestCase):
         self.path = harness.scratch() / "perf.data"
 
     def record(self, *arguments):
-        return harness.run(*WITH_TRACEFS, "perf", "record", "-q", "-N", "-o", self.path, *arguments)
+        return harness.run(*WITH_TRACEFS, "perf", "record", "-q", "-N", "--no-bpf-event", "-o", self.path, *arguments)
 
     def test_each_function_s_sleep_is_within_5_percent(self):
         sleeper = harness.build(harness.scratch() / "sleeper", DATA / "sleeper.c")

@@ -52,7 +52,7 @@ def rich():
 
 @functools.cache
 def recorded(*options):
-    return record(scratch() / "perf.data", "-N", *options, app(), "30000000", event=None)
+    return record(scratch() / "perf.data", "-N", *options, app(), "30000000", event=None, with_bpf=True)
 
 
 @functools.cache

@@ -136,7 +136,7 @@ def installed_environment():
 @functools.cache
 def recording_options():
     """What `perf record -g` needs here, or None. Recent kernels refuse a plain user who asks for kernel chains."""
-    probe = ("-g", "-N", "-B", "-e", "cpu-clock", "-o", SCRATCH / "probe.data", "true")
+    probe = ("-g", "-N", "-B", "--no-bpf-event", "-e", "cpu-clock", "-o", SCRATCH / "probe.data", "true")
     for options in ((), ("--user-callchains",)):
         if run("perf", "record", *options, *probe, status=None).returncode == 0:
             return options
@@ -149,11 +149,13 @@ def need_recording():
         raise unittest.SkipTest("perf record is not permitted; see kernel.perf_event_paranoid")
 
 
-def record(output, *arguments, event="cpu-clock", **options):
-    """Runs `perf record`; `arguments` end with the program to record. Repair must do its chains no harm."""
+def record(output, *arguments, event="cpu-clock", with_bpf=False, **options):
+    """Runs `perf record`; `arguments` end with the program to record. Repair must do its chains no harm.
+
+    perf takes a second to stop watching for BPF programs."""
     need_recording()
-    run("perf", "record", "-q", *recording_options(), *(["-e", event] if event else []), "-o", output, *arguments,
-        **options)
+    run("perf", "record", "-q", *recording_options(), *(["-e", event] if event else []),
+        *([] if with_bpf else ["--no-bpf-event"]), "-o", output, *arguments, **options)
     if "-g" in arguments and os.path.isfile(output) and not os.environ.get("PERFPLUG_SANITIZED"):
         no_harm.check(perfplug, "-i", output, needs_proof=False)
     return output

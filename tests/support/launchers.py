@@ -15,6 +15,7 @@ import harness
 
 CHROMIUM_FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-background-networking",
                   "--disable-component-update", "--disable-sync",
+                  "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,InitialWebUI,PreloadTopChromeWebUI",
                   "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
                   # Its sandbox can't start as root or in a build's chroot, and it opens only our own pages.
                   "--no-sandbox"]
@@ -25,6 +26,10 @@ FIREFOX_PREFERENCES = {
     "datareporting.policy.dataSubmissionEnabled": False, "datareporting.healthreport.uploadEnabled": False,
     "app.normandy.enabled": False, "browser.region.network.url": "", "media.gmp-manager.updateEnabled": False,
     "browser.newtabpage.enabled": False, "dom.w3c_touch_events.enabled": 1,
+    # These only save time.
+    "fission.autostart": False, "dom.ipc.processPrelaunch.enabled": False, "places.history.enabled": False,
+    "browser.newtab.preload": False, "browser.pagethumbnails.capturing_disabled": True,
+    "browser.translations.enable": False, "reader.parse-on-load.enabled": False,
 }
 
 

@@ -39,7 +39,7 @@ def spin():
 @functools.cache
 def record_spin(*options, pipe=False, **more):
     path = harness.scratch() / "perf.data"
-    arguments = ("-N", "--no-bpf-event", *options, spin())
+    arguments = ("-N", *options, spin())
     if not pipe:
         return harness.record(path, *arguments, **more)
     with path.open("wb") as output:

@@ -13,7 +13,7 @@ from code_samples import symbols
 from harness import build, perfplug, run, scratch
 from scene import FEATURE_COMMAND_LINE
 
-SPIN = "__attribute__((noipa)) void spin(char* unused) { for (volatile int i = 0; i < 3e8; ++i) {} }\n"
+SPIN = "__attribute__((noipa)) void spin(char* unused) { for (volatile int i = 0; i < 1e8; ++i) {} }\n"
 CALLS = SPIN + "int f0(void) { spin(0); return 1; }" + "".join(
     f"__attribute__((noipa)) int f{n + 1}(void) {{ return f{n}() + 1; }}" for n in range(30)) + "int main(void) { return !f30(); }"
 DEEP = SPIN + """__attribute__((noipa)) int dive(int n) { char room[2000] = {0}; n ? dive(n - 1) : (spin(room), 0); return room[n]; }
