@@ -20,7 +20,7 @@ LT_INIT([disable-static dlopen])
 
 AC_LANG([C++])
 CXX="$CXX -std=c++20"
-AC_CHECK_HEADER([span], [], [PERFPLUG_MISSING([a C++20 compiler], [g++])])
+AC_CHECK_HEADER([span], [], [PERFPLUG_MISSING([a C++20 compiler], [g++])], [ ])
 
 PKG_PROG_PKG_CONFIG
 AS_IF([test -z "$PKG_CONFIG"], [PERFPLUG_MISSING([pkg-config], [pkgconf])])
@@ -79,6 +79,10 @@ AM_CONDITIONAL([UNITY], [test "$enable_unity" = yes])
 dnl It caches nothing that uses a precompiled header.
 AS_CASE([$CXX], [*ccache*], [precompile=no], [precompile=$enable_unity])
 AM_CONDITIONAL([PRECOMPILE], [test "$precompile" = yes])
+dnl Neither changes the code. g++ would spend a tenth of its time on collecting garbage.
+AC_CHECK_DECL([__clang__], [FASTER_CXXFLAGS=-fpch-instantiate-templates],
+  [FASTER_CXXFLAGS=--param=ggc-min-heapsize=600000], [ ])
+AC_SUBST([FASTER_CXXFLAGS])
 
 AC_ARG_ENABLE([rpath],
   [AS_HELP_STRING([--disable-rpath], [leave finding libperfplug to ld.so (the default with --prefix=/usr)])],

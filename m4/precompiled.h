@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The headers that nearly every unit needs, which take a third of its time. See unity.am.
+// The headers that most units need, which would take half of their time. See unity.am.
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
@@ -13,6 +13,7 @@
 #include <condition_variable>
 #include <cstring>
 #include <deque>
+#include <filesystem>
 #include <functional>
 #include <map>
 #include <memory>
@@ -25,3 +26,8 @@
 #include <string_view>
 #include <thread>
 #include <vector>
+
+#include "common/base/json.h"
+#include "common/plugin/define-plugin.h"
+#include "common/plugin/recording.h"
+#include "common/symbols/binary.h"

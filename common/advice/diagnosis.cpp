@@ -2,6 +2,7 @@
 #include "common/advice/diagnosis.h"
 
 #include "common/base/id-table.h"
+#include "common/base/sorted.h"
 #include "common/plugin/linked-files.h"
 #include "common/repair/subchain.h"
 #include "common/terminal/fit.h"
@@ -69,7 +70,7 @@ std::vector<Unnamed> find_unnamed(const Host& host, const perfplug_profile& prof
     modules.reserve(by_module.size());
     for (const auto& [name, each] : by_module)
         modules.push_back({name, each.frame, each.cost.total.samples});
-    std::ranges::stable_sort(modules, std::greater(), &Unnamed::samples);
+    sort_rows(modules, std::greater(), &Unnamed::samples);
     return modules;
 }
 

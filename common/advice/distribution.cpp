@@ -47,13 +47,6 @@ std::string_view section_text(const ElfView& elf, std::string_view name) {
     return section ? text_of(elf.contents(*section)) : "";
 }
 
-std::string text_or_nothing(const std::string& path) try {
-    constexpr uint64_t largest = 64 << 20;
-    return read_all(open_regular_file(path), path, largest);
-} catch (const Error&) {
-    return "";
-}
-
 // Debian's dh_strip names the debug file after the build id, without its first byte.
 bool is_from_deb(const ElfView& elf) {
     const std::string id = elf.build_id();
@@ -70,7 +63,7 @@ std::string distribution_of(const ElfView& elf, const std::optional<std::string>
     std::string name(text_after(section_text(elf, ".note.package"), R"("os":")", "\""));
     if (name.empty() && has_release_tag(debug_link_of(elf), ".fc")) return "fedora";
     if (name.empty() && root)
-        name = text_after('\n' + text_or_nothing(*root + "/etc/os-release"), "\nID=", "\n");
+        name = text_after('\n' + text_of_file(*root + "/etc/os-release"), "\nID=", "\n");
     std::erase(name, '"');
     absl::AsciiStrToLower(&name);
     return name.substr(0, name.find('-')); // as in opensuse-leap
@@ -94,7 +87,7 @@ std::string dpkg_owner(const std::string& root, std::string_view path) {
     });
     const std::string plain = fmt::format("\n{}\n", path), in_usr = fmt::format("\n/usr{}\n", path);
     for (const std::filesystem::path& list : lists) {
-        const std::string paths = text_or_nothing(list);
+        const std::string paths = text_of_file(list);
         if (!holds(paths, plain) && !holds(paths, in_usr)) continue;
         const std::string package = list.stem();
         return package.substr(0, package.find(':'));

@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/advice/advice.h"
+#include "common/base/sorted.h"
 
 namespace perfplug {
 namespace {
@@ -45,8 +46,7 @@ bool matters(const Gain& gain, const StackHealth& stacks) {
 template <class Key, class Value>
 std::vector<std::pair<Key, Value>> largest_gain_first(const std::map<Key, Value>& map) {
     std::vector<std::pair<Key, Value>> entries(map.begin(), map.end());
-    std::ranges::stable_sort(entries, std::greater(),
-                             [](const auto& entry) { return entry.second.gain; });
+    sort_rows(entries, std::greater(), [](const auto& entry) { return entry.second.gain; });
     return entries;
 }
 

@@ -4,6 +4,7 @@
 
 #include "common/advice/diagnosis.h"
 #include "common/base/id-table.h"
+#include "common/base/sorted.h"
 #include "common/plugin/linked-files.h"
 #include "common/repair/subchain.h"
 
@@ -49,7 +50,7 @@ public:
         for (auto& [pid, process] : processes_) find_generator(process);
         for (const Runtime* runtime : all_runtimes()) add_share(runtime);
         add_share(nullptr);
-        std::ranges::stable_sort(result_.shares, std::greater(), &RuntimeShare::samples);
+        sort_rows(result_.shares, std::greater(), &RuntimeShare::samples);
         return std::move(result_);
     }
 

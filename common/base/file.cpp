@@ -31,6 +31,10 @@ bool is_open_as(int descriptor, const struct stat& file) {
            ours.st_ino == file.st_ino;
 }
 
+std::string path_of_descriptor(int descriptor) {
+    return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
 std::optional<int> descriptor_named(const std::string& path) {
     std::error_code absent;
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
@@ -76,6 +80,16 @@ std::string read_all(const FileDescriptor& file, const std::string& name, uint64
         if (size > 0) content.append(block, size);
         check_size(content.size());
     }
+}
+
+std::string read_regular_file(const std::string& path, uint64_t limit) {
+    return read_all(open_regular_file(path), path, limit);
+}
+
+std::string text_of_file(const std::string& path, uint64_t limit) try {
+    return read_regular_file(path, limit);
+} catch (const Error&) {
+    return "";
 }
 
 } // namespace perfplug

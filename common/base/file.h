@@ -43,6 +43,8 @@ bool is_regular_file(const std::string& path);
 bool is_same_file(const std::string& one, const std::string& other);
 bool is_open_as(int descriptor, const struct stat& file);
 
+// A path that opens the file of one of our descriptors, even a deleted one.
+std::string path_of_descriptor(int descriptor);
 // N, if the path is /dev/fd/N or /proc/self/fd/N.
 std::optional<int> descriptor_named(const std::string& path);
 
@@ -56,5 +58,8 @@ FileDescriptor open_regular_file(const std::string& path);
 // `likely_size` for a file of /proc, which tells none.
 std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit,
                      size_t likely_size = 0);
+std::string read_regular_file(const std::string& path, uint64_t limit);
+// Empty if the file can't be read, as when its process has ended.
+std::string text_of_file(const std::string& path, uint64_t limit = 256 << 20);
 
 } // namespace perfplug

@@ -2,6 +2,7 @@
 #include "common/base/text.h"
 
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <cmath>
 
 namespace perfplug {
@@ -103,18 +104,9 @@ std::string xml_text(std::string_view text) {
     const auto is_forbidden = [](std::string_view character) {
         return is_control_character(character) || character == "\ufffe" || character == "\uffff";
     };
-    std::string result;
-    for (const char c : hex_escaped(text, is_forbidden)) {
-        switch (c) {
-        case '<': result += "&lt;"; break;
-        case '>': result += "&gt;"; break;
-        case '&': result += "&amp;"; break;
-        case '"': result += "&quot;"; break;
-        case '\'': result += "&#39;"; break;
-        default: result += c;
-        }
-    }
-    return result;
+    return absl::StrReplaceAll(
+        hex_escaped(text, is_forbidden),
+        {{"<", "&lt;"}, {">", "&gt;"}, {"&", "&amp;"}, {"\"", "&quot;"}, {"'", "&#39;"}});
 }
 
 std::string counted(uint64_t count, std::string_view noun) {

@@ -6,6 +6,7 @@
 #include <sys/vfs.h>
 
 #include <cerrno>
+#include <filesystem>
 
 #include "common/base/file.h"
 
@@ -30,15 +31,6 @@ LoadedProgram fetch_from(const FileDescriptor& program) {
     else if (!(info.arrays() & bit_of(ProgArray::jited_ksyms)))
         withheld = "its addresses need CAP_SYSLOG, and kernel.kptr_restrict below 2";
     return {Program(std::move(info), std::move(btf)), withheld};
-}
-
-// The kernel describes any BPF object without saying which kind it is; only /proc tells.
-std::string kind_of(const FileDescriptor& object) {
-    std::array<char, 64> target{};
-    const std::string link = fmt::format("/proc/self/fd/{}", object.get());
-    if (readlink(link.c_str(), target.data(), target.size() - 1) < 0)
-        fail("can't read {}: {}", link, std::strerror(errno));
-    return target.data();
 }
 
 } // namespace
@@ -67,7 +59,8 @@ LoadedProgram fetch_pinned_program(const std::string& path) {
 
     const FileDescriptor object(bpf_obj_get(path.c_str()));
     if (!object) refused(errno, action, errno == EACCES ? "CAP_DAC_OVERRIDE" : "CAP_BPF");
-    const std::string kind = kind_of(object);
+    // The kernel describes any BPF object without saying which kind it is; only /proc tells.
+    const std::string kind = std::filesystem::read_symlink(path_of_descriptor(object.get()));
     if (kind.ends_with("prog")) return fetch_from(object);
 
     bpf_link_info link{};

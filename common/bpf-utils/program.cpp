@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "common/bpf-utils/program.h"
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 
 namespace perfplug::bpf {
@@ -68,7 +69,7 @@ void Program::read_lines() {
                           btf_.text_at(source.line_off), BPF_LINE_INFO_LINE_NUM(source.line_col)});
     }
     // Stable: of the lines at one address, all but the last were JITed to nothing.
-    std::ranges::stable_sort(lines_, {}, &SourceLine::address);
+    sort_rows(lines_, std::less(), &SourceLine::address);
 }
 
 void Program::read_functions() {

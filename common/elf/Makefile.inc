@@ -1,6 +1,5 @@
 # SPDX-License-Identifier: MIT
-core_parts += common/libelf-reader.la
-common_libelf_reader_la_SOURCES = \
+common_libbase_la_SOURCES += \
 	common/elf/cfi.cpp common/elf/cfi.h \
 	common/elf/elf-file.cpp common/elf/elf-file.h \
 	common/elf/file-image.cpp common/elf/file-image.h \

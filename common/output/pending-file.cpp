@@ -5,7 +5,6 @@
 #include <sys/random.h>
 #include <sys/stat.h>
 
-#include <cerrno>
 #include <filesystem>
 
 #include "common/base/error.h"
@@ -30,7 +29,7 @@ bool PendingFile::create(const std::string& target) {
 }
 
 std::string PendingFile::path() const {
-    return has_name_ ? hidden_name_ : fmt::format("/proc/self/fd/{}", file_.get());
+    return has_name_ ? hidden_name_ : path_of_descriptor(file_.get());
 }
 
 // A link can't replace a file, so it takes a rename too.

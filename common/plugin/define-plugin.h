@@ -11,7 +11,6 @@
 
 #include <type_traits>
 
-#include "common/base/out-of-memory.h"
 #include "common/plugin/host.h"
 #include "config.h"
 

@@ -7,6 +7,7 @@
 #include <functional>
 #include <numeric>
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 #include "common/terminal/fit.h"
 
@@ -91,7 +92,7 @@ std::string listed(const auto& names) {
         if (edits <= (is_short && is_substring ? 0 : (sought.size() + 2) / 3))
             near.push_back({{edits, is_substring}, name});
     }
-    std::ranges::stable_sort(near, {}, [](const auto& entry) { return entry.first; });
+    sort_rows(near, std::less(), [](const auto& entry) { return entry.first; });
 
     std::vector<std::string_view> names;
     for (const auto& [distance, name] : near)

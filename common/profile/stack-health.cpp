@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/base/hash-map.h"
+#include "common/base/sorted.h"
 
 namespace perfplug {
 namespace {
@@ -45,7 +46,7 @@ Cause cause_of(const Fault<std::string>& fault, const Blame& blame) {
                 blame.module_kind, blame.samples, {},     blame.gravest.second};
     for (const auto& [function, samples] : blame.functions)
         cause.culprits.push_back({function, samples});
-    std::ranges::stable_sort(cause.culprits, std::greater(), &Culprit::samples);
+    sort_rows(cause.culprits, std::greater(), &Culprit::samples);
     return cause;
 }
 
@@ -105,7 +106,7 @@ StackHealth assess_stacks(const Host& host, const perfplug_profile& profile,
     }
     for (const auto& [fault, blame] : by_module(host, faults))
         health.causes.push_back(cause_of(fault, blame));
-    std::ranges::stable_sort(health.causes, std::greater(), [&](const Cause& cause) {
+    sort_rows(health.causes, std::greater(), [&](const Cause& cause) {
         return std::tuple(!health.is_trifle(cause.samples), cause.verdict != PERFPLUG_MENDED,
                           cause.samples);
     });

@@ -64,11 +64,9 @@ std::vector<std::string> config_files() {
     return paths;
 }
 
-std::optional<std::string> setting_in_file(const std::string& path, std::string_view name) try {
+std::optional<std::string> setting_in_file(const std::string& path, std::string_view name) {
     constexpr uint64_t largest_config_file = 1 << 20;
-    return find_perf_setting(read_all(open_regular_file(path), path, largest_config_file), name);
-} catch (const Error&) {
-    return std::nullopt;
+    return find_perf_setting(text_of_file(path, largest_config_file), name);
 }
 
 } // namespace

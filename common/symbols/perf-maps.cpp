@@ -74,8 +74,7 @@ const std::optional<SymbolTable>& PerfMaps::symbols_of(int32_t pid) {
         if (const auto stored = stored_.find(perf_map_name(pid)); stored != stored_.end())
             entry->second = parse(stored->second, "the recording's copy of " + stored->first);
         else if (const std::string path = find_perf_map(pid, search_.places()); !path.empty())
-            entry->second =
-                parse(read_all(open_regular_file(path), path, largest_symbol_file), path);
+            entry->second = parse(read_regular_file(path, largest_symbol_file), path);
     } catch (const Error& error) {
         report_absence(error.what());
         entry->second.emplace();

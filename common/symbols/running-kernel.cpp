@@ -17,8 +17,7 @@ const ElfW(Ehdr) * vdso_header() {
 }
 
 std::string build_id_in_notes(const std::string& path) try {
-    constexpr uint64_t size_limit = 1 << 20;
-    const std::string notes = read_all(open_regular_file(path), path, size_limit);
+    const std::string notes = text_of_file(path);
     // Each note: the sizes of its owner's name and of its content, its type, then those two.
     for (Cursor cursor(bytes_of(notes.data(), notes.size()), std::endian::native);;) {
         const auto padded = [](uint64_t size) { return (size + 3) & ~uint64_t{3}; };

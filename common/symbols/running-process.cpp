@@ -8,11 +8,8 @@
 namespace perfplug {
 namespace {
 
-std::string read_process_file(int32_t pid, std::string_view name) try {
-    const std::string path = fmt::format("/proc/{}/{}", pid, name);
-    return read_all(open_regular_file(path), path, largest_symbol_file);
-} catch (const Error&) {
-    return "";
+std::string read_process_file(int32_t pid, std::string_view name) {
+    return text_of_file(fmt::format("/proc/{}/{}", pid, name), largest_symbol_file);
 }
 
 bool has_inode(const std::string& path, FileStamp stamp) {

@@ -77,8 +77,8 @@ bool Screen::show_in_pager() const {
     const FileDescriptor file(memfd_create("perfplug", 0));
     if (pager.empty() || write(file.get(), text_.data(), text_.size()) != ssize_t(text_.size()))
         return false;
-    const std::string command = fmt::format(
-        "export LESS=\"${{LESS-FX}} -R\"; exec </proc/self/fd/{}; {}", file.get(), pager);
+    const std::string command = fmt::format("export LESS=\"${{LESS-FX}} -R\"; exec <{}; {}",
+                                            path_of_descriptor(file.get()), pager);
     const int status = std::system(command.c_str());
     return status != -1 && !(WIFEXITED(status) && WEXITSTATUS(status) == not_found);
 }

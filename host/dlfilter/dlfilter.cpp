@@ -6,8 +6,8 @@
 #include <optional>
 #include <vector>
 
+#include "common/base/error.h"
 #include "common/base/handle.h"
-#include "common/base/out-of-memory.h"
 #include "common/base/standard-descriptors.h"
 #include "host/dlfilter/interrupt.h"
 #include "host/dlfilter/perf-options.h"

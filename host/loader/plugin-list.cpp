@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "common/base/file.h"
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 #include "config.h"
 
@@ -98,8 +99,8 @@ void PluginList::load_defaults(const std::vector<std::string_view>& unwanted) {
         else
             missing_defaults_.push_back(name);
     }
-    std::ranges::stable_sort(plugins_, {},
-                             [](const auto& plugin) { return default_rank(plugin->name()); });
+    sort_rows(plugins_, std::less(),
+              [](const auto& plugin) { return default_rank(plugin->name()); });
 }
 
 void PluginList::load_command(const std::string& name) {
@@ -107,8 +108,7 @@ void PluginList::load_command(const std::string& name) {
     if (const auto path = command_ ? std::nullopt : find_plugin(name)) command_ = &load(*path);
     if (!command_ || !is_command(command_->entry()))
         fail_usage("{} is no command; `perfplug --help` lists them", name);
-    std::ranges::stable_sort(plugins_, {},
-                             [&](const auto& plugin) { return plugin.get() == command_; });
+    sort_rows(plugins_, std::less(), [&](const auto& plugin) { return plugin.get() == command_; });
 }
 
 } // namespace perfplug

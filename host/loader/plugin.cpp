@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "host/loader/plugin.h"
 
-#include "common/base/out-of-memory.h"
-
 namespace perfplug {
 namespace {
 

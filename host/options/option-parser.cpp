@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/options/option-parser.h"
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 
 namespace perfplug {
@@ -13,8 +14,8 @@ public:
         for (Options* table : tables)
             for (const perfplug_option* option : table->declared())
                 known_.push_back({table, option});
-        std::ranges::stable_sort(known_, {},
-                                 [](Match each) { return each.table->has(each.option->name); });
+        sort_rows(known_, std::less(),
+                  [](Match each) { return each.table->has(each.option->name); });
     }
 
     std::vector<std::string> parse() {

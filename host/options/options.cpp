@@ -51,7 +51,7 @@ std::string Options::describe(const Options* hiding) const {
                                                              &perfplug_option::letter));
         std::string form = has_letter ? fmt::format("-{}, ", option->letter) : "    ";
         form += fmt::format("--{} {}", option->name, option->value ? option->value : "");
-        if (trim(form).size() > column) form += '\n' + std::string(column + 2, ' ');
+        if (trim(form).size() > column) form.append("\n").append(column + 2, ' ');
         text += fmt::format("  {:{}} {}\n", form, column, option->help ? option->help : "");
     }
     return text;

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/out-of-memory.h"
 #include "common/base/text.h"
 #include "config.h"
 #include "host/loader/command-line.h"

@@ -19,7 +19,7 @@ std::set<std::string, std::less<>> parse_names(const Options& options, const cha
             names.emplace(item);
             if (!item.starts_with(file_prefix)) continue;
             const std::string path(item.substr(file_prefix.size()));
-            const std::string lines = read_all(open_regular_file(path), path, list_file_limit);
+            const std::string lines = read_regular_file(path, list_file_limit);
             for (const std::string_view line : split(lines, '\n')) names.emplace(line);
         }
     }

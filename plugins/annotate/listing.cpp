@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/annotate/listing.h"
 
+#include "common/base/sorted.h"
 #include "common/profile/labels.h"
 
 namespace perfplug {
@@ -24,8 +25,8 @@ public:
     Listing take() {
         listing_.title = function_.describe();
         for (auto& [key, code] : code_) listing_.code.push_back(std::move(code));
-        std::ranges::stable_sort(listing_.code, std::greater(),
-                                 [](const ListedCode& code) { return code.cost.total.weight; });
+        sort_rows(listing_.code, std::greater(),
+                  [](const ListedCode& code) { return code.cost.total.weight; });
         return std::move(listing_);
     }
 

@@ -51,7 +51,7 @@ std::optional<std::string> find_source(const Host& host, const std::string& path
 }
 
 bool add_source_text(ListedFile& file, const std::string& path, std::string_view function) {
-    const std::string content = read_all(open_regular_file(path), path, largest_source);
+    const std::string content = read_regular_file(path, largest_source);
     const std::vector<std::string_view> lines = lines_of(content);
     uint32_t last = file.lines.rbegin()->first;
     if (last > lines.size()) return false;

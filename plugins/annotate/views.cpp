@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/annotate/views.h"
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/terminal/fit.h"
@@ -55,8 +56,8 @@ public:
         print_hottest();
         std::vector<const std::pair<const std::string, ListedFile>*> files;
         for (const auto& entry : listing_.files) files.push_back(&entry);
-        std::ranges::stable_sort(files, std::greater(),
-                                 [](const auto* entry) { return entry->second.cost.total.weight; });
+        sort_rows(files, std::greater(),
+                  [](const auto* entry) { return entry->second.cost.total.weight; });
         for (const auto* entry : files) print_file(entry->first, entry->second);
         note_unplaced(listing_.without_line, "line");
     }
@@ -125,8 +126,8 @@ private:
                 if (line.cost.total.samples) hot.push_back({place_text(path, number), &line});
         }
         if (length <= longest_glance || hot.size() <= most_rows) return;
-        std::ranges::stable_sort(hot, std::greater(),
-                                 [](const Hot& each) { return each.line->cost.total.weight; });
+        sort_rows(hot, std::greater(),
+                  [](const Hot& each) { return each.line->cost.total.weight; });
         Table table(
             {{"Self"}, {"Total"}, {"Hottest", Table::Kind::path}, {"Source", Table::Kind::text}});
         for (const auto& [place, line] : std::span(hot).first(most_rows))

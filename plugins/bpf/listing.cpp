@@ -3,6 +3,7 @@
 
 #include <tuple>
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 #include "common/disassembly/disassembly.h"
 #include "common/plugin/recording.h"
@@ -96,7 +97,7 @@ std::vector<ProgramLine> merged(std::vector<ProgramLine> entries) {
         return std::tuple(line.function, std::string_view(line.source ? line.source->file : ""),
                           line.source ? line.source->number : 0);
     };
-    std::ranges::stable_sort(entries, {}, key);
+    sort_rows(entries, std::less(), key);
     std::vector<ProgramLine> lines;
     for (const ProgramLine& entry : entries) {
         if (!lines.empty() && key(lines.back()) == key(entry))
@@ -154,7 +155,7 @@ ProgramListing list_recording(const Host& host, Catalog& catalog, const perfplug
         if (counter.count(*tally)) listing.samples_in_bpf += tally->samples;
     }
     listing.programs = counter.take();
-    std::ranges::stable_sort(listing.programs, {}, [](const ListedProgram& program) {
+    sort_rows(listing.programs, std::less(), [](const ListedProgram& program) {
         return std::tuple(~program.count.total, ~program.count.self, program.id);
     });
     return listing;
@@ -182,9 +183,8 @@ std::vector<ProgramLine> hot_lines(const ListedProgram& program) {
         for (const auto& [address, count] : function.by_address)
             entries.push_back({&function, function.line_at(address), count});
     std::vector<ProgramLine> lines = merged(std::move(entries));
-    std::ranges::stable_sort(lines, std::greater(), [](const ProgramLine& line) {
-        return std::pair(line.count.total, line.count.self);
-    });
+    sort_rows(lines, std::greater(),
+              [](const ProgramLine& line) { return std::pair(line.count.total, line.count.self); });
     return lines;
 }
 

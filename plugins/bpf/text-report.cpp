@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "common/base/text.h"
+#include "common/profile/labels.h"
 #include "plugins/bpf/listing.h"
 
 namespace perfplug::bpf {
@@ -41,11 +42,6 @@ private:
     std::vector<std::vector<std::string>> rows_;
 };
 
-std::string share(uint64_t part, uint64_t whole) {
-    return fmt::format(
-        "{:.1f}%", whole ? 100.0 * static_cast<double>(part) / static_cast<double>(whole) : 0.0);
-}
-
 std::string blank_if_zero(uint64_t number) {
     return number ? std::to_string(number) : "";
 }
@@ -75,7 +71,7 @@ void print_hot_lines(const Host& host, const ListedProgram& program, uint64_t sa
     PlainTable table(">>><<<");
     table.add({"share", "total", "self", "function", "line", "source"});
     for (const ProgramLine& line : std::span(lines).first(std::min(lines.size(), max_hot_lines)))
-        table.add({share(line.count.total, samples), std::to_string(line.count.total),
+        table.add({percent(line.count.total, samples), std::to_string(line.count.total),
                    std::to_string(line.count.self), line.function->name, location_of(line.source),
                    source_text(line.source)});
     table.print(host);
@@ -89,12 +85,12 @@ void print_recording(const Host& host, const ProgramListing& listing) {
     host.print("BPF code is in {} of {}{} ({}).\n\n", listing.samples_in_bpf,
                counted(listing.samples, "sample"),
                listing.event ? " of " + printable(listing.event) : "",
-               share(listing.samples_in_bpf, listing.samples));
+               percent(listing.samples_in_bpf, listing.samples));
     PlainTable table(">>>><><");
     table.add({"share", "total", "self", "id", "type", "size", "name"});
     for (const ListedProgram& program : listing.programs)
-        table.add({share(program.count.total, listing.samples), std::to_string(program.count.total),
-                   std::to_string(program.count.self),
+        table.add({percent(program.count.total, listing.samples),
+                   std::to_string(program.count.total), std::to_string(program.count.self),
                    program.id ? std::to_string(program.id) : "-", type_of(program),
                    std::to_string(program.size()), program.name});
     table.print(host);

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/check/breakdown.h"
 
+#include "common/base/sorted.h"
+
 namespace perfplug::check {
 namespace {
 
@@ -23,7 +25,7 @@ KeyedText cause_of(const FrameFinding& finding, const FileReport& report) {
 }
 
 std::vector<Breakdown::Row> most_first(std::vector<Breakdown::Row> rows) {
-    std::ranges::stable_sort(rows, std::greater(), &Breakdown::Row::findings);
+    sort_rows(rows, std::greater(), &Breakdown::Row::findings);
     return rows;
 }
 

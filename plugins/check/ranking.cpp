@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "common/base/id-table.h"
+#include "common/base/sorted.h"
 #include "common/check/image.h"
 
 namespace perfplug::check {
@@ -139,7 +140,7 @@ std::vector<Ranking::RankedFinding> Ranking::rank(std::span<const CheckedFile> f
             entry.finding->function_start == before.finding->function_start)
             entry.samples = before.samples;
     }
-    std::ranges::stable_sort(entries, std::greater(), &RankedFinding::samples);
+    sort_rows(entries, std::greater(), &RankedFinding::samples);
     totals.idle_findings = std::ranges::count(entries, 0, &RankedFinding::samples);
     return entries;
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/pprof/locations.h"
 
+#include "common/base/sorted.h"
 #include "common/perf-data/records.h"
 
 namespace perfplug {
@@ -143,7 +144,7 @@ void Locations::write(proto::Builder<proto::ProfileField>& profile) {
     for (const FrameId frame : locations_) write_location(profile, frame);
 
     // Readers take the first mapping for the main program.
-    std::ranges::stable_sort(mappings_, std::greater(), [](const BinaryMapping& mapping) {
+    sort_rows(mappings_, std::greater(), [](const BinaryMapping& mapping) {
         return std::pair(is_program(*mapping.module), mapping.locations);
     });
     for (const BinaryMapping& mapping : mappings_) write_mapping(profile, mapping);

@@ -5,17 +5,9 @@
 #include <filesystem>
 #include <map>
 
-#include "common/base/file.h"
 #include "common/base/text.h"
 
 namespace perfplug::record {
-
-std::string text_of_file(const std::string& path) try {
-    constexpr uint64_t largest_file = 256 << 20;
-    return read_all(open_regular_file(path), path, largest_file);
-} catch (const Error&) {
-    return "";
-}
 
 std::optional<int64_t> kernel_setting(std::string_view name) {
     return parse_number<int64_t>(trim(text_of_file(fmt::format("/proc/sys/kernel/{}", name))));
@@ -69,10 +61,6 @@ bool has_own_mounts(int32_t pid) {
                !is_same_file(fmt::format("/proc/self/{}", link), theirs);
     };
     return differs("ns/mnt") || differs("root");
-}
-
-std::string path_of_descriptor(int descriptor) {
-    return fmt::format("/proc/self/fd/{}", descriptor);
 }
 
 } // namespace perfplug::record

@@ -2,16 +2,12 @@
 // What /proc and /sys tell of the machine and of running processes.
 #pragma once
 
-#include <cstdint>
-#include <optional>
-#include <string>
 #include <string_view>
 #include <vector>
 
-namespace perfplug::record {
+#include "common/base/file.h"
 
-// Empty if the file can't be read, as when its process has ended.
-std::string text_of_file(const std::string& path);
+namespace perfplug::record {
 
 // A setting such as perf_event_paranoid, from /proc/sys/kernel.
 std::optional<int64_t> kernel_setting(std::string_view name);
@@ -34,8 +30,5 @@ bool has_exited(int32_t pid);
 
 // Whether the process may see other files under the same paths as we do.
 bool has_own_mounts(int32_t pid);
-
-// A path that opens the file of one of our descriptors, even a deleted one.
-std::string path_of_descriptor(int descriptor);
 
 } // namespace perfplug::record

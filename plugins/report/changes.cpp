@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 
+#include "common/base/sorted.h"
 #include "common/base/text.h"
 
 namespace perfplug {
@@ -112,7 +113,7 @@ std::vector<Change> compare(const Side& before, const Side& after, const Setting
         change.total = test.step(change, Measure::total);
         change.trend = trend_of(change, settings.measure);
     }
-    std::ranges::stable_sort(changes, {}, [&](const Change& change) {
+    sort_rows(changes, std::less(), [&](const Change& change) {
         return std::tuple(change.trend, change.step(settings.measure).is_noise,
                           -std::abs(telling_step(change, settings.measure).growth()));
     });

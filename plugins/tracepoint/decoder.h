@@ -11,7 +11,6 @@ class EventDecoder {
 public:
     EventDecoder(Host host, const TracingData& data, bool with_library_plugins);
     EventDecoder(const EventDecoder&) = delete;
-    EventDecoder& operator=(const EventDecoder&) = delete;
 
     // Null for what is no tracepoint, or has no usable format.
     const EventFormat* format_of(const perfplug_event& event) const;

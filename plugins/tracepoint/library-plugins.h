@@ -17,7 +17,6 @@ class LibraryPlugins {
 public:
     explicit LibraryPlugins(tep_handle& tep);
     LibraryPlugins(const LibraryPlugins&) = delete;
-    LibraryPlugins& operator=(const LibraryPlugins&) = delete;
     ~LibraryPlugins();
 
 private:

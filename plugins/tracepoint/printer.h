@@ -21,7 +21,6 @@ class PayloadPrinter {
 public:
     PayloadPrinter();
     PayloadPrinter(const PayloadPrinter&) = delete;
-    PayloadPrinter& operator=(const PayloadPrinter&) = delete;
     ~PayloadPrinter() { trace_seq_destroy(&text_); }
 
     // By the event's own format, unless its guard objects.
