@@ -2,9 +2,6 @@
 core_parts += arch/libarch.la
 arch_libarch_la_SOURCES = arch/arch-list.cpp arch/disassemble.cpp
 
-core_parts += arch/libchecks.la
-arch_libchecks_la_SOURCES =
-
 include tests/arch/Makefile.inc
 include arch/arm/Makefile.inc
 include arch/arm64/Makefile.inc

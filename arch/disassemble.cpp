@@ -7,13 +7,13 @@
 namespace perfplug {
 namespace {
 
-std::string_view describe(Instruction::Flow flow) {
+std::string_view describe(Flow flow) {
     switch (flow) {
-    case Instruction::Flow::call: return "call";
-    case Instruction::Flow::jump: return "jump";
-    case Instruction::Flow::branch: return "branch";
-    case Instruction::Flow::returns:
-    case Instruction::Flow::maybe_returns: return "return";
+    case Flow::call: return "call";
+    case Flow::jump: return "jump";
+    case Flow::branch: return "branch";
+    case Flow::returns:
+    case Flow::maybe_returns: return "return";
     default: return "";
     }
 }
@@ -22,7 +22,7 @@ std::string_view describe(Instruction::Flow flow) {
 void add_flow(InstructionText& shown, const Instruction& decoded) {
     const std::string_view flow = describe(decoded.flow);
     if (flow.empty()) return;
-    if (decoded.via == Instruction::Via::direct) {
+    if (decoded.via == Via::direct) {
         shown.target = decoded.target;
         if (const std::string target = fmt::format("{:#x}", decoded.target);
             !shown.text.ends_with(target))

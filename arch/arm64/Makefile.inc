@@ -6,7 +6,7 @@ arch_libarch_la_SOURCES += \
 	arch/arm64/util/hooks.h \
 	arch/arm64/util/opcodes.h \
 	arch/arm64/util/stack-effects.cpp
-arch_libchecks_la_SOURCES += arch/arm64/util/check-frames.cpp
+common_libcheck_job_la_SOURCES += arch/arm64/util/check-frames.cpp
 
 if HAVE_CHECK
 check_PROGRAMS += tests/arm64-test

@@ -8,7 +8,7 @@ arch_libarch_la_SOURCES += \
 	arch/powerpc/util/opcodes.h \
 	arch/powerpc/util/stack-effects.cpp \
 	arch/powerpc/util/stubs.cpp
-arch_libchecks_la_SOURCES += arch/powerpc/util/check-frames.cpp
+common_libcheck_job_la_SOURCES += arch/powerpc/util/check-frames.cpp
 
 if HAVE_CHECK
 check_PROGRAMS += tests/powerpc-test

@@ -28,8 +28,7 @@ arch_libarch_la_SOURCES += \
 	arch/x86/util/mode.h \
 	arch/x86/util/registers.h \
 	arch/x86/util/scan.cpp \
-	arch/x86/util/stack-effects.cpp \
-	arch/x86/util/stubs.cpp
+	arch/x86/util/stack-effects.cpp
 
 if HAVE_CHECK
 check_PROGRAMS += tests/x86-test

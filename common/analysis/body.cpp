@@ -8,9 +8,9 @@ namespace {
 
 Holds after(const Instruction& instruction, uint8_t before) {
     switch (instruction.frame_pointer) {
-    case Instruction::FramePointer::set_up: return own_frame;
-    case Instruction::FramePointer::restored: return callers_frame;
-    case Instruction::FramePointer::overwritten: return something_else;
+    case FramePointer::set_up: return own_frame;
+    case FramePointer::restored: return callers_frame;
+    case FramePointer::overwritten: return something_else;
     default: return Holds(before);
     }
 }
@@ -29,7 +29,7 @@ const Instruction* Body::at(uint64_t address) const {
 std::vector<uint8_t> trace_frame_pointer(const Body& body) {
     const std::vector<Instruction>& code = body.instructions();
     const auto keeps_it = [](const Instruction& instruction) {
-        return instruction.frame_pointer == Instruction::FramePointer::kept;
+        return instruction.frame_pointer == FramePointer::kept;
     };
     std::vector<uint8_t> holds(code.size());
     if (std::ranges::all_of(code, keeps_it)) {
@@ -55,8 +55,8 @@ std::vector<uint8_t> trace_frame_pointer(const Body& body) {
     flow.settle();
     uint8_t at_switches = 0, at_calls = 0;
     for (size_t i = 0; i < code.size(); ++i) {
-        if (code[i].via == Instruction::Via::table) at_switches |= holds[i];
-        if (code[i].flow == Instruction::Flow::call) at_calls |= holds[i];
+        if (code[i].via == Via::table) at_switches |= holds[i];
+        if (code[i].flow == Flow::call) at_calls |= holds[i];
     }
     const uint8_t assumed = at_switches ? at_switches
                             : at_calls  ? at_calls

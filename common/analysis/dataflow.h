@@ -19,7 +19,7 @@ public:
     explicit Dataflow(const Body& body) : code_(body.instructions()), vertices_(code_.size() + 1) {
         vertices_.back().is_label = true;
         for (const Instruction& from : code_)
-            if (from.via == Instruction::Via::direct && from.flow != Instruction::Flow::call)
+            if (from.via == Via::direct && from.flow != Flow::call)
                 if (const Instruction* to = body.at(from.target))
                     add_label(vertices_[&from - code_.data()].target = uint32_t(to - code_.data()));
     }

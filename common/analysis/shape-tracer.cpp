@@ -33,8 +33,6 @@ public:
     }
 
 private:
-    using Flow = Instruction::Flow;
-    using Via = Instruction::Via;
     using Path = Dataflow<TracedFrame>::Path;
 
     // False if what it reaches contradicts itself, or what is settled.

@@ -12,5 +12,4 @@ common_libcheck_job_la_SOURCES = \
 	common/check/link-register-check.cpp common/check/link-register-check.h \
 	common/check/outcome.cpp common/check/outcome.h \
 	common/check/report.cpp common/check/report.h \
-	common/check/source-lines.cpp common/check/source-lines.h \
 	common/check/static-library.cpp common/check/static-library.h

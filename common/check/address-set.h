@@ -27,7 +27,6 @@ public:
     public:
         explicit Inserter(AddressSet& set) : set_(set) {}
         Inserter(const Inserter&) = delete;
-        Inserter& operator=(const Inserter&) = delete;
         ~Inserter() { flush(); }
 
         void insert(uint64_t address) {

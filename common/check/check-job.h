@@ -13,11 +13,12 @@ struct CheckOptions {
     // Optional: calls work(item) for each item below a count, on the host's workers.
     std::function<void(size_t, const std::function<void(size_t)>&)> in_parallel = nullptr;
 
-    // Calls work(part) for parts of the items, perhaps in parallel. The results are in their order.
+    // Calls work(part) for parts of the items, perhaps in parallel. Joins the vectors it gives.
     template <class Item, class Work>
     auto in_parts(const std::vector<Item>& items, const Work& work) const {
         constexpr size_t part_size = 256;
-        std::vector<decltype(work(items))> results((items.size() + part_size - 1) / part_size);
+        using Results = decltype(work(std::span(items)));
+        std::vector<Results> results((items.size() + part_size - 1) / part_size);
         const auto run = [&](size_t part) {
             const std::span rest = std::span(items).subspan(part * part_size);
             results[part] = work(rest.first(std::min(part_size, rest.size())));
@@ -26,7 +27,9 @@ struct CheckOptions {
             in_parallel(results.size(), run);
         else
             for (size_t part = 0; part < results.size(); ++part) run(part);
-        return results;
+        Results all;
+        for (Results& some : results) std::ranges::move(some, std::back_inserter(all));
+        return all;
     }
 };
 

@@ -39,14 +39,14 @@ std::string_view obstacle(const ElfView& elf) {
     return {};
 }
 
-Image::Image(const CheckJob& job)
-    : elf_(placed(job.elf)),
-      debug_(job.debug && !is_relocatable() ? *job.debug : elf_),
+Image::Image(const Arch& arch, const ElfView& elf, const ElfView* debug)
+    : elf_(placed(elf)),
+      debug_(debug && !is_relocatable() ? *debug : elf_),
       is_kernel_(has_kernel_sections(elf_)),
       is_stripped_(!elf_.section_of_type(SHT_SYMTAB) && !debug_.section_of_type(SHT_SYMTAB)),
       names_its_compiler_(elf_.section(".comment") != nullptr),
       symbols_(fullest_symbols(elf_, &debug_)),
-      index_(job.arch, elf_,
+      index_(arch, elf_,
              {.debug = &debug_,
               .on_damage = [](const Error& error) { throw error; },
               .debug_frame =

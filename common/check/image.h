@@ -29,9 +29,9 @@ struct Import {
 // Its const methods may be called from any thread, except those of elf().
 class Image {
 public:
-    explicit Image(const CheckJob& job);
+    // An object file is linked in place. `debug` is a separate debug file, or null.
+    Image(const Arch& arch, const ElfView& elf, const ElfView* debug);
     Image(const Image&) = delete;
-    Image& operator=(const Image&) = delete;
 
     const Arch& arch() const { return index_.arch(); }
     const BinaryIndex& index() const { return index_; }

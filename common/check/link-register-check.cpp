@@ -17,8 +17,8 @@ struct FunctionCode {
     const CheckedFunction& function;
     Text text;
     Body body;
-    std::vector<bool> needs_frame;               // for each instruction
-    const std::vector<HiddenJump>& hidden_jumps; // of the whole file, sorted
+    std::vector<bool> needs_frame;        // for each instruction
+    std::vector<HiddenJump> hidden_jumps; // that start in it, sorted
 };
 
 class CallTracer {
@@ -65,8 +65,6 @@ public:
     }
 
 private:
-    using Flow = Instruction::Flow;
-
     struct CallerState {
         TracedFrame frame;
         bool is_guess = false, has_called = false;
@@ -87,8 +85,7 @@ private:
                 visit(target - instructions_.data());
         };
         const Instruction& from = instructions_[index];
-        if (from.flow == Flow::call && from.via == Instruction::Via::direct &&
-            !code_.needs_frame[index])
+        if (from.flow == Flow::call && from.via == Via::direct && !code_.needs_frame[index])
             visit_if_inside(from.target);
         for (const HiddenJump& jump :
              all_with_key(code_.hidden_jumps, from.address, &HiddenJump::from))
@@ -139,7 +136,7 @@ private:
             // It may come back from a linker's veneer, to calls that only CFI can then judge.
             const bool has_frame = rules_.verdict(frame).has_frame();
             is_linked_ |= has_frame;
-            if (instruction.via != Instruction::Via::direct && (!at_switch_ || has_frame))
+            if (instruction.via != Via::direct && (!at_switch_ || has_frame))
                 at_switch_ = path.state;
         }
         return true;
@@ -171,7 +168,11 @@ private:
 class LinkRegisterCheck {
 public:
     LinkRegisterCheck(CheckJob& job, const LinkRegisterRules& rules)
-        : job_(job), rules_(rules), image_(job), functions_(image_), callees_(image_) {}
+        : job_(job),
+          rules_(rules),
+          image_(job.arch, job.elf, job.debug),
+          functions_(image_),
+          callees_(image_) {}
 
     void run() {
         if (image_.is_kernel()) find_hidden_jumps();
@@ -179,8 +180,11 @@ public:
         FileOutcome results;
         results.kernel_flag = rules_.kernel_flag;
         results.disassemble = [this](uint64_t address) { return describe_call(address); };
-        for (const CheckedFunction& function : functions_.all())
-            results.outcomes.push_back(check(function));
+        results.outcomes = job_.options.in_parts(functions_.all(), [&](auto part) {
+            std::vector<FunctionOutcome> some;
+            for (const CheckedFunction& function : part) some.push_back(check(function));
+            return some;
+        });
         for (const Text& gap : functions_.gaps()) {
             const std::vector<Instruction> code = decode(gap);
             const auto call = std::ranges::find_if(
@@ -213,7 +217,7 @@ private:
                 const uint64_t start = region.start + done;
                 const uint64_t end = start + std::min(piece, region.end() - start);
                 for (const Instruction& call : decode(text_of({start, end})))
-                    if (call.via == Instruction::Via::direct && needs_frame(call) &&
+                    if (call.via == Via::direct && needs_frame(call) &&
                         !functions_.at(call.target) && image_.import_at(call.target).empty())
                         starts.push_back(call.target);
             }
@@ -227,14 +231,15 @@ private:
 
     std::vector<Instruction> decode(const Text& text) const {
         std::vector<Instruction> instructions;
+        instructions.reserve(text.bytes.size() / sizeof(uint32_t));
         job_.arch.decoder.decode(text, instructions);
         return instructions;
     }
 
     bool needs_frame(const Instruction& instruction) const {
-        if (instruction.flow != Instruction::Flow::call) return false;
+        if (instruction.flow != Flow::call) return false;
         if (rules_.needs_no_frame(instruction, image_)) return false;
-        if (instruction.via != Instruction::Via::direct) return true;
+        if (instruction.via != Via::direct) return true;
         // A literal pool can hold the bits of a call, but hardly of one that leads to code.
         const uint64_t target = instruction.target;
         return (image_.is_code(target) || !image_.import_at(target).empty()) &&
@@ -247,12 +252,15 @@ private:
         if (function.exemption != Doubt::none) return outcome;
 
         const Text text = text_of(function);
-        FunctionCode code{image_, function, text, Body(decode(text)), {}, hidden_jumps_};
+        FunctionCode code{image_, function, text, Body(decode(text)), {}, {}};
         const std::vector<Instruction>& instructions = code.body.instructions();
         for (const Instruction& instruction : instructions)
             code.needs_frame.push_back(needs_frame(instruction));
         if (std::ranges::count(code.needs_frame, true) == 0) return outcome;
 
+        code.hidden_jumps.assign(
+            std::ranges::lower_bound(hidden_jumps_, HiddenJump{function.start}),
+            std::ranges::lower_bound(hidden_jumps_, HiddenJump{function.end}));
         CallTracer tracer(code, rules_);
         // A runtime has frames of its own design, and a part starts in another function's frame.
         const FrameRow* first = function.has_cfi ? image_.index().row_at(function.start) : nullptr;
@@ -274,7 +282,7 @@ private:
 
     std::string describe_call(uint64_t address) const {
         const Instruction call = decode(text_of({address, address + sizeof(uint32_t)})).front();
-        if (call.via != Instruction::Via::direct) return "call through a register";
+        if (call.via != Via::direct) return "call through a register";
         return "call " + label_of(call.target, image_, functions_);
     }
 

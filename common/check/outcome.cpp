@@ -2,7 +2,6 @@
 #include "common/check/outcome.h"
 
 #include "common/check/causes.h"
-#include "common/check/source-lines.h"
 
 namespace perfplug::check {
 namespace {
@@ -39,6 +38,32 @@ void count(const CheckedFunction& function, const FunctionOutcome& outcome,
         ++counts.checked;
         counts.callers += outcome.calls;
         counts.with_frames += outcome.calls && !outcome.has(Fault::no_frame);
+    }
+}
+
+void add_line(Dwarf_Die& unit, uint64_t address, FrameFinding& finding) {
+    Dwarf_Line* line = dwarf_getsrc_die(&unit, address);
+    const char* file = dwarf_linesrc(line, nullptr, nullptr);
+    int number = 0;
+    if (!file || dwarf_lineno(line, &number) != 0 || number <= 0) return;
+    finding.source_file = file;
+    finding.line = number;
+}
+
+// By the units' own ranges, since clang writes no .debug_aranges.
+void add_source_lines(Dwarf* dwarf, std::multimap<uint64_t, FrameFinding*> wanted) {
+    if (!dwarf) return;
+
+    Dwarf_CU* next = nullptr;
+    Dwarf_Die unit;
+    while (dwarf_get_units(dwarf, next, &next, nullptr, nullptr, &unit, nullptr) == 0) {
+        Dwarf_Addr base = 0, start = 0, end = 0;
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(&unit, at, &base, &start, &end)) > 0;) {
+            if (start == 0) continue; // code that the linker discarded
+            auto item = wanted.lower_bound(start);
+            for (; item != wanted.end() && item->first < end; item = wanted.erase(item))
+                add_line(unit, item->first, *item->second);
+        }
     }
 }
 
@@ -105,8 +130,10 @@ void conclude(CheckJob& job, Image& image, const CheckedFunctions& functions,
     for (const auto& [address, doubt] : doubts)
         report.omissions.push_back({doubt, position_of(address, image, functions)});
 
-    if (job.options.wants_lines && !addresses.empty())
-        add_source_lines(image.dwarf(), addresses, report.findings);
+    std::multimap<uint64_t, FrameFinding*> wanted;
+    for (size_t index = 0; job.options.wants_lines && index < addresses.size(); ++index)
+        wanted.emplace(addresses[index], &report.findings[index]);
+    if (!wanted.empty()) add_source_lines(image.dwarf(), std::move(wanted));
     for (FrameFinding& finding : report.findings)
         if (finding.hint == Hint::inline_assembly &&
             (finding.source_file.ends_with(".S") || finding.source_file.ends_with(".s")))

@@ -41,6 +41,10 @@ struct Instruction {
     }
 };
 
+using Flow = Instruction::Flow;
+using Via = Instruction::Via;
+using FramePointer = Instruction::FramePointer;
+
 // An instruction that goes to, or takes the address of, a function or its slot.
 struct Reference {
     uint64_t to = 0, from = 0;

@@ -1,29 +1,21 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/check/inputs.h"
 
-#include <dirent.h>
-#include <fmt/core.h>
 #include <sys/stat.h>
 
 #include <algorithm>
-#include <cerrno>
-#include <cstring>
-
-#include "common/base/handle.h"
+#include <filesystem>
 
 namespace perfplug::check {
 namespace {
 
 void add_folder(const std::string& path, std::vector<InputPath>& inputs) {
     std::vector<std::string> children;
-    if (const Handle<DIR, closedir> folder(opendir(path.c_str())); folder) {
-        while (const dirent* entry = readdir(folder.get()))
-            if (const std::string_view name = entry->d_name; name != "." && name != "..")
-                children.push_back(
-                    fmt::format("{}{}{}", path, path.ends_with('/') ? "" : "/", name));
-    } else {
-        inputs.push_back({path, path, true, fmt::format("{}: {}", path, std::strerror(errno))});
-    }
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(path, error), end; entry != end;
+         entry.increment(error))
+        children.push_back(entry->path());
+    if (error) inputs.push_back({path, path, true, path + ": " + error.message()});
     std::ranges::sort(children);
     for (const std::string& child : children) {
         struct stat status {};

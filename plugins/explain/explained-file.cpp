@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/explain/explained-file.h"
 
-#include <unistd.h>
-
 #include "common/base/file.h"
 #include "common/check/static-library.h"
 #include "common/symbols/file-search.h"
@@ -13,7 +11,7 @@ namespace {
 ElfFile open_member(const std::string& path, size_t bracket) {
     constexpr uint64_t largest_library = uint64_t{8} << 30;
     const std::string library = path.substr(0, bracket);
-    const std::string content = read_all(open_regular_file(library), library, largest_library);
+    const std::string content = read_regular_file(library, largest_library);
     const std::string name = path.substr(bracket + 1, path.size() - bracket - 2);
     const Bytes bytes = bytes_of(content.data(), content.size());
     if (!check::is_archive(bytes)) fail("{}: not a static library", library);
@@ -39,44 +37,21 @@ std::optional<ElfFile> open_unless_plain(const std::string& path) {
     return file->type() == ET_REL ? std::optional(std::move(file)) : std::nullopt;
 }
 
-// What holds functions or their CFI. Compressed CFI is left out, since it can't be relocated.
-bool is_needed(const Section& section) {
-    return section.has_bytes() && !(section.header.sh_flags & SHF_COMPRESSED) &&
-           (section.is_code() || section.name == ".eh_frame" || section.name == ".debug_frame" ||
-            section.name == ".opd");
-}
-
-// In place: its sections get addresses, and its branches and CFI are relocated.
-ElfView link_object(const ElfView& object, const Abi& abi) {
-    if (abi.relocations.empty() || object.word_size() != sizeof(uint64_t))
-        fail("it is not linked, so its CFI has no addresses; link it, as with ld -shared");
-    verify_layout(object);
-    place_sections(object);
-    ElfView elf(object.handle());
-    const std::vector<ElfSymbol> symbols = placed_symbols(elf);
-    for (const Section& table : elf.sections())
-        if (const Section* target = relocated_section(elf, table); target && is_needed(*target))
-            relocate(elf, table, symbols, abi.relocations);
-    return elf;
-}
-
 } // namespace
 
 ExplainedFile::ExplainedFile(Host host, const std::string& path) : file_(open_unless_plain(path)) {
     if (!file_) {
         code_ = index_of(&host.open_binary(path.c_str()));
     } else if (const Arch* arch = arch_for(file_->view().machine())) {
-        Cfi::Options cfi;
+        const ElfView& elf = file_->view();
         try {
-            elf_ = file_->view().type() == ET_REL ? link_object(file_->view(), arch->abi)
-                                                  : file_->view();
+            if (elf.type() == ET_REL && (arch->abi.relocations.empty() || elf.word_size() != 8))
+                fail("it is not linked, so its CFI has no addresses; link it, as with ld -shared");
+            verify_layout(elf);
+            code_ = &image_.emplace(*arch, elf, nullptr).index();
         } catch (const Error& error) {
             fail("{}: {}", path, error.what());
         }
-        if (const Section* frames = elf_->section(".debug_frame");
-            frames && is_object() && !is_needed(*frames))
-            cfi.debug_frame = [] { return Bytes(); };
-        code_ = &own_code_.emplace(*arch, *elf_, cfi);
     }
     if (!code_) fail("{}: there is no repair rule for its architecture", path);
 }

@@ -57,14 +57,14 @@ void add_alternatives(const Image& image, std::vector<HiddenJump>& jumps) {
         std::vector<Instruction> replacement;
         decode({bytes.first(length), row.target()}, replacement);
         for (const Instruction& jump : replacement)
-            if (jump.via == Instruction::Via::direct && jump.flow != Instruction::Flow::call)
+            if (jump.via == Via::direct && jump.flow != Flow::call)
                 jumps.push_back({row.site(), jump.target});
     }
 }
 
 // A call of the next instruction only reads the program counter, or fills a predictor.
 bool is_call_of_next(const Instruction& call, const Image&) {
-    return call.via == Instruction::Via::direct && call.target == call.end();
+    return call.via == Via::direct && call.target == call.end();
 }
 
 } // namespace

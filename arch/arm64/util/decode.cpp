@@ -8,10 +8,6 @@
 namespace perfplug::arm64 {
 namespace {
 
-using Flow = Instruction::Flow;
-using Via = Instruction::Via;
-using FramePointer = Instruction::FramePointer;
-
 FramePointer effect_on_x29(uint32_t word) {
     const bool is_pair = ldp.matches(word);
     if (destination(word) != x29 && !(is_pair && second_of_pair(word) == x29))

@@ -18,7 +18,7 @@ bool is_in_gate(const Subchain& subchain) {
     const Site caller = subchain[1].site;
     const std::optional<Exit> call =
         caller.code ? caller.code->call_before(caller.address) : std::nullopt;
-    return call && (call->via != Instruction::Via::pointer || !caller.code->is_c_library());
+    return call && (call->via != Via::pointer || !caller.code->is_c_library());
 }
 
 } // namespace

@@ -57,7 +57,7 @@ bool reads_program_counter(const Instruction& call, const Image& image) {
 }
 
 bool needs_no_frame(const Instruction& call, const Image& image) {
-    if (call.via != Instruction::Via::direct) return is_in_tls_stub(call.address, image);
+    if (call.via != Via::direct) return is_in_tls_stub(call.address, image);
     return reads_program_counter(call, image) || is_register_saver(call.target, image) ||
            is_nameless_mcount(call, image);
 }

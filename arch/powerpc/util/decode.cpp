@@ -8,9 +8,6 @@
 namespace perfplug::powerpc {
 namespace {
 
-using Flow = Instruction::Flow;
-using Via = Instruction::Via;
-
 class PowerpcDecoder {
 public:
     explicit PowerpcDecoder(uint64_t toc) : toc_(toc) {}

@@ -8,10 +8,6 @@
 namespace perfplug::riscv {
 namespace {
 
-using Flow = Instruction::Flow;
-using Via = Instruction::Via;
-using FramePointer = Instruction::FramePointer;
-
 constexpr Opcode jal{0x6f, 0x7f}, jalr{0x67, 0x707f}, branch{0x63, 0x7f}, auipc{0x17, 0x7f};
 constexpr Opcode addi{0x13, 0x707f}, ld{0x3003, 0x707f}, ebreak{0x00100073};
 constexpr Opcode c_j{0xa001, 0xe003}, c_branch{0xc001, 0xc003}, c_ebreak{0x9002, 0xffff};

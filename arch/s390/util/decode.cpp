@@ -5,10 +5,6 @@
 namespace perfplug::s390 {
 namespace {
 
-using Flow = Instruction::Flow;
-using Via = Instruction::Via;
-using FramePointer = Instruction::FramePointer;
-
 // An opcode is the first byte and, for some of those, half of the second, all of it, or the last.
 enum Operation : uint16_t {
     invalid = 0x0000,

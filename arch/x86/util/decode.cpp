@@ -6,10 +6,6 @@
 namespace perfplug::x86 {
 namespace {
 
-using Flow = Instruction::Flow;
-using Via = Instruction::Via;
-using FramePointer = Instruction::FramePointer;
-
 // lea 0(%esi), %esi, and the like with %edi.
 bool pads_32_bit_code(const DecodedInstruction& decoded) {
     constexpr uint8_t esi = 6;

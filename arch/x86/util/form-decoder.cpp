@@ -121,8 +121,7 @@ Op op_of(const ZydisDecodedInstruction& instruction, const Form& form) {
     }
 }
 
-Instruction::Flow flow_of(const ZydisDecodedInstruction& instruction, Op op) {
-    using Flow = Instruction::Flow;
+Flow flow_of(const ZydisDecodedInstruction& instruction, Op op) {
     if (op == Op::call) return Flow::call;
     if (op == Op::jump) return Flow::jump;
     if (is_branch(op)) return Flow::branch;

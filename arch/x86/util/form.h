@@ -66,7 +66,7 @@ struct Form {
     uint8_t length = 1;
     uint8_t constants_at = 0; // the displacement comes first
     uint8_t displacement_size : 4 = 0, immediate_size : 4 = 0;
-    Instruction::Flow flow = Instruction::Flow::stops;
+    Flow flow = Flow::stops;
     uint8_t stack_bytes = 0; // that a push or pop moves
     uint16_t writes = 0;     // a bit for each register
     Operand first, second;   // in Intel's order

@@ -22,11 +22,9 @@ Disassembly disassemble(const Text& text, unsigned word_size);
 // scan.cpp
 bool follows_call(const ElfView& elf, uint64_t address);
 void scan_references(const Text& text, const std::function<void(const Reference&)>& report);
+std::vector<Stub> find_stubs(const ElfView& elf);
 
 // stack-effects.cpp
 void stack_effects(Bytes code, std::vector<StackEffect>& effects);
-
-// stubs.cpp
-std::vector<Stub> find_stubs(const ElfView& elf);
 
 } // namespace perfplug::x86

@@ -29,7 +29,7 @@ struct Opened {
 
     Assembled file;
     CheckJob job{file.code().arch(), file.code().elf(), nullptr, {}, {}};
-    Image image{job};
+    Image image{job.arch, job.elf, job.debug};
     CheckedFunctions functions{image};
 };
 

@@ -10,8 +10,7 @@ using namespace check;
 
 // The visits come in the order of their functions, whichever threads made them.
 std::vector<FunctionVisit> walk_all(const FileFacts& facts, const CheckOptions& options) {
-    const std::vector<CheckedFunction>& functions = facts.functions.all();
-    auto batches = options.in_parts(functions, [&](std::span<const CheckedFunction> part) {
+    return options.in_parts(facts.functions.all(), [&](std::span<const CheckedFunction> part) {
         PathWalker walker(facts);
         std::vector<FunctionVisit> visits;
         for (const CheckedFunction& function : part)
@@ -19,11 +18,6 @@ std::vector<FunctionVisit> walk_all(const FileFacts& facts, const CheckOptions& 
                 walker.walk(function, visits);
         return visits;
     });
-    std::vector<FunctionVisit> visits;
-    visits.reserve(functions.size());
-    for (std::vector<FunctionVisit>& batch : batches)
-        std::ranges::move(batch, std::back_inserter(visits));
-    return visits;
 }
 
 // A guess is dropped with all that followed from it, if its code turns out to be no function's.
@@ -94,7 +88,7 @@ std::string describe(uint64_t address, const FileFacts& facts) {
 }
 
 void run(CheckJob& job) {
-    Image image(job);
+    Image image(job.arch, job.elf, job.debug);
     CheckedFunctions functions(image);
     Callees callees(image);
     const LandingPads pads(image);

@@ -4,7 +4,6 @@
 #include <utility>
 
 #include "arch/x86/util/mode.h"
-#include "common/check/causes.h"
 
 namespace perfplug::x86::validator {
 namespace {

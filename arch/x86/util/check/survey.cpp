@@ -32,8 +32,8 @@ Survey::Survey(const Image& image, CheckedFunctions& functions, Callees& callees
     for (const Text& gap : gaps) extents.push_back({gap.address, gap.address + gap.bytes.size()});
 
     const std::vector<Notes> notes = options.in_parts(extents, [&](std::span<const Function> part) {
-        Notes some;
-        for (const Function& extent : part) sweep(extent, some);
+        std::vector<Notes> some(1);
+        for (const Function& extent : part) sweep(extent, some[0]);
         return some;
     });
     for (const LandingPads::GuardedRange& range : pads.ranges()) labels_.insert(range.pad);
