@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: MIT
 // The headers that most units need, which would take half of their time. See unity.am.
+// g++ instantiates what their inline functions use anew for every unit, so keep those light.
 #include <absl/container/flat_hash_map.h>
 #include <absl/container/flat_hash_set.h>
 #include <absl/container/inlined_vector.h>
@@ -29,5 +30,4 @@
 
 #include "common/base/json.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/recording.h"
 #include "common/symbols/binary.h"

@@ -186,6 +186,8 @@ void CfiSection::verify(std::span<const uint64_t> positions) const {
         if (!by_position.contains(position)) fail("its .eh_frame_hdr is damaged");
 }
 
+Cfi::Cfi(const ElfView& elf, Options options) : elf_(elf), options_(std::move(options)) {}
+
 const CfiSection& Cfi::eh_frame() const {
     return eh_frame_.get([&] { return CfiSection(find_eh_frame(elf_)); });
 }

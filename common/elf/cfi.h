@@ -56,7 +56,7 @@ public:
         std::function<Bytes()> debug_frame = nullptr;
     };
     // The files must outlive this.
-    Cfi(const ElfView& elf, Options options) : elf_(elf), options_(std::move(options)) {}
+    Cfi(const ElfView& elf, Options options);
 
     const CfiSection& eh_frame() const;
     const CfiSection& debug_frame() const;

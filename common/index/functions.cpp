@@ -25,6 +25,10 @@ std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug)
     return table ? file.symbols(*table) : std::vector<ElfSymbol>();
 }
 
+Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug, const Cfi& cfi,
+                     const FunctionTable* table)
+    : arch_(arch), elf_(elf), debug_(debug), cfi_(cfi), table_(table) {}
+
 Functions::List::List(std::vector<Function> found, bool is_complete)
     : functions(std::move(found)), is_complete(is_complete) {
     sort_by_start(functions);

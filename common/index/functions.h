@@ -66,8 +66,7 @@ class Functions {
 public:
     // The separate debug file and the runtime's table may be null. All must outlive this.
     Functions(const Arch& arch, const ElfView& elf, const ElfView* debug, const Cfi& cfi,
-              const FunctionTable* table)
-        : arch_(arch), elf_(elf), debug_(debug), cfi_(cfi), table_(table) {}
+              const FunctionTable* table);
 
     // A stub, else by the table or .eh_frame, else by symbol, else by its instructions. The result
     // stays where it is.

@@ -404,4 +404,8 @@ std::optional<ElfFile> FileSearch::find_shared_dwarf(const ElfFile& debug, const
     return file ? std::move(file) : download(Debuginfod::Part::debug_info, wanted);
 }
 
+void FileSearch::offer(const std::string& build_id, const std::string& path) {
+    offered_[build_id] = path;
+}
+
 } // namespace perfplug

@@ -80,7 +80,7 @@ public:
     void charge(uint64_t size, const std::string& path) const;
 
     // find_code() tries `path` for this build id after all other local places.
-    void offer(const std::string& build_id, const std::string& path) { offered_[build_id] = path; }
+    void offer(const std::string& build_id, const std::string& path);
     std::string cached(std::string_view build_id, std::string_view entry) const;
 
     // An ELF file that may be compressed, or whose symbol table may be. Throws an Error.

@@ -8,6 +8,9 @@
 
 namespace perfplug {
 
+SplitDwarf::SplitDwarf(FileSearch& search, std::string name, std::vector<std::string> files)
+    : search_(search), name_(std::move(name)), files_(std::move(files)) {}
+
 std::vector<std::string> SplitDwarf::package_paths() const {
     const std::string root = process_root_of(files_.front());
     std::vector<std::string> paths;

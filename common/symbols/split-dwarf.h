@@ -13,8 +13,7 @@ namespace perfplug {
 class SplitDwarf {
 public:
     // `files` are the binary's own and its debug file's paths; `name` is the recorded one.
-    SplitDwarf(FileSearch& search, std::string name, std::vector<std::string> files)
-        : search_(search), name_(std::move(name)), files_(std::move(files)) {}
+    SplitDwarf(FileSearch& search, std::string name, std::vector<std::string> files);
 
     // Null, after one warning for the binary, if it is nowhere. `file_name` and `build_folder` are
     // what the skeleton says.

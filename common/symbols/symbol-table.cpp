@@ -35,6 +35,9 @@ bool is_better(const Symbol& alias, const Symbol& held, Spelling spelling) {
 
 } // namespace
 
+SymbolTable::SymbolTable(std::vector<Symbol> symbols, NameStore names)
+    : symbols_(std::move(symbols)), names_(std::move(names)) {}
+
 bool is_better_name(std::string_view name, std::string_view held) {
     if (rank_of_name(name) != rank_of_name(held)) return rank_of_name(name) > rank_of_name(held);
     return held.starts_with("SyS") || held.starts_with("compat_SyS"); // old system call wrappers

@@ -37,8 +37,7 @@ private:
 class SymbolTable {
 public:
     SymbolTable() = default;
-    explicit SymbolTable(std::vector<Symbol> symbols, NameStore names = {})
-        : symbols_(std::move(symbols)), names_(std::move(names)) {}
+    explicit SymbolTable(std::vector<Symbol> symbols, NameStore names = {});
 
     // The innermost symbol around an address, or null.
     const Symbol* find(uint64_t address) const { return symbols_.find(address); }
