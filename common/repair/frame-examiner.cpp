@@ -18,42 +18,42 @@ bool FrameExaminer::is_data(const perfplug_frame& frame, uint32_t space) const {
 }
 
 FrameFacts FrameExaminer::examine(const perfplug_frame& frame, uint32_t space) {
-    FrameFacts entry;
-    entry.is_zero = frame.address == 0;
-    entry.site.address = frame.address;
+    FrameFacts facts;
+    facts.is_zero = frame.address == 0;
+    facts.site.address = frame.address;
 
     const std::string_view module = frame.module->name;
     if (module == return_probe_module) {
-        entry.backing = FrameFacts::Backing::return_probe;
-        entry.may_be_return_address = true;
-        return entry;
+        facts.backing = FrameFacts::Backing::return_probe;
+        facts.may_be_return_address = true;
+        return facts;
     }
     uint64_t address = 0;
     const BinaryIndex* code = index_of(host_.binary(frame, address));
     if (is_generated_code(*frame.module)) return jit_.examine(frame, space, code, address);
     if (code) {
-        entry = FrameFacts::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS);
+        facts = FrameFacts::at(*code, address, frame.role == PERFPLUG_RETURN_ADDRESS);
     } else {
-        entry.backing = FrameFacts::Backing::no_binary;
-        entry.may_be_return_address = true;
+        facts.backing = FrameFacts::Backing::no_binary;
+        facts.may_be_return_address = true;
     }
-    entry.is_in_vdso = module.starts_with("[vdso");
-    entry.may_be_return_address = entry.may_be_return_address || entry.is_in_vdso; // a signal's
-    return entry;
+    facts.is_in_vdso = module.starts_with("[vdso");
+    facts.may_be_return_address = facts.may_be_return_address || facts.is_in_vdso; // a signal's
+    return facts;
 }
 
 // One place may be code in one process and data in another, so only code is kept by its place.
 FrameExaminer::Known FrameExaminer::learn(FrameId id, uint32_t space) {
     const perfplug_frame& frame = host_.frame(id);
-    const FrameFacts* entry = &in_data_;
+    const FrameFacts* facts = &in_data_;
     if (!frame.module) {
-        entry = &unmapped_[frame.address ? 1 + frame.address % widest_alignment : 0];
+        facts = &unmapped_[frame.address ? 1 + frame.address % widest_alignment : 0];
     } else if (!is_data(frame, space)) {
         if (!by_place_[frame.place])
-            by_place_[frame.place] = &entries_.emplace_back(examine(frame, space));
-        entry = by_place_[frame.place];
+            by_place_[frame.place] = &facts_.emplace_back(examine(frame, space));
+        facts = by_place_[frame.place];
     }
-    return by_frame_[id] = {entry, frame.context,
+    return by_frame_[id] = {facts, frame.context,
                             frame.role == PERFPLUG_INTERRUPTED || is_marker(frame),
                             frame.address == 0, is_marker(frame)};
 }

@@ -18,14 +18,14 @@ public:
     void begin(const perfplug_recording& recording) { jit_.begin(recording); }
 
     struct Known {
-        const FrameFacts* entry = nullptr;
+        const FrameFacts* facts = nullptr;
         uint8_t context = 0;
         bool starts_subchain = false, is_zero = false, is_marker = false;
     };
 
     Known of(FrameId id, uint32_t space) {
         const Known known = by_frame_[id];
-        return known.entry ? known : learn(id, space);
+        return known.facts ? known : learn(id, space);
     }
 
 private:
@@ -35,7 +35,7 @@ private:
 
     Host host_;
     JitExaminer jit_{host_};
-    std::deque<FrameFacts> entries_;
+    std::deque<FrameFacts> facts_;
     FrameFacts in_data_;
     // Of such noise, rules ask only whether it is zero, and whether it could be an instruction's
     // address.

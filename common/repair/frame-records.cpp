@@ -27,12 +27,12 @@ public:
                               : cross_skipped(*subchain_.link, 0, FrameState::doubtful);
         }
         while (index < subchain_.size()) {
-            const FrameFacts& entry = subchain_[index];
-            const bool is_plain = entry.rule.state == FrameState::framed && !entry.is_in_vdso &&
-                                  entry.role == FunctionRole::ordinary &&
-                                  !entry.may_be_in_prologue && index + 1 < subchain_.size() &&
+            const FrameFacts& frame = subchain_[index];
+            const bool is_plain = frame.rule.state == FrameState::framed && !frame.is_in_vdso &&
+                                  frame.role == FunctionRole::ordinary &&
+                                  !frame.may_be_in_prologue && index + 1 < subchain_.size() &&
                                   subchain_[index + 1].may_be_return_address;
-            index = is_plain ? index + 1 : step(entry, index);
+            index = is_plain ? index + 1 : step(frame, index);
         }
         if (shows_frameless_callers_) keep_if_exact();
     }
@@ -40,25 +40,25 @@ public:
 private:
     static constexpr uint32_t done = UINT32_MAX;
 
-    // Deals with what follows `entry`, which stands at or just after `index`. Gives the next index.
-    uint32_t step(const FrameFacts& entry, uint32_t index) {
-        const FrameState state = entry.rule.state;
+    // Deals with what follows `frame`, which stands at or just after `index`. Gives the next index.
+    uint32_t step(const FrameFacts& frame, uint32_t index) {
+        const FrameState state = frame.rule.state;
         const bool is_last =
             index + 1 == subchain_.size() || !subchain_[index + 1].may_be_return_address;
-        const uint32_t callee = &entry == subchain_.link ? 0 : index - 1;
-        if (is_trampoline(entry,
+        const uint32_t callee = &frame == subchain_.link ? 0 : index - 1;
+        if (is_trampoline(frame,
                           callee < subchain_.size() ? &subchain_[callee] : subchain_.walked_callee))
             return cross_signal(index);
-        if (entry.backing == FrameFacts::Backing::return_probe) return cross_return_probe(index);
-        if (entry.is_root && (is_last || !goes_on_past_root(entry, index))) {
+        if (frame.backing == FrameFacts::Backing::return_probe) return cross_return_probe(index);
+        if (frame.is_root && (is_last || !goes_on_past_root(frame, index))) {
             subchain_.end_after(index);
             return done;
         }
-        if (entry.may_be_in_prologue && !is_last)
-            return cross_skipped(entry, index, FrameState::frameless);
-        if (state == FrameState::unknown) return pass_unknown(entry, index);
-        return state == FrameState::framed ? follow(entry, index)
-                                           : cross_skipped(entry, index, state);
+        if (frame.may_be_in_prologue && !is_last)
+            return cross_skipped(frame, index, FrameState::frameless);
+        if (state == FrameState::unknown) return pass_unknown(frame, index);
+        return state == FrameState::framed ? follow(frame, index)
+                                           : cross_skipped(frame, index, state);
     }
 
     // A stack that was given up may be in use again, so what was read from it has to verify.
@@ -71,20 +71,20 @@ private:
         return skipped && skipped->is_traced;
     }
 
-    // The next entry is from the function's own record.
-    uint32_t follow(const FrameFacts& entry, uint32_t index) {
+    // The next frame is from the function's own record.
+    uint32_t follow(const FrameFacts& frame, uint32_t index) {
         const uint32_t next = index + 1;
-        const bool has_switched = entry.role == FunctionRole::switches_stack;
+        const bool has_switched = frame.role == FunctionRole::switches_stack;
         if (next == subchain_.size() && (subchain_.is_at_depth_limit || !has_switched)) {
             subchain_.ends_early(index);
             return done;
         }
         if (next < subchain_.size()) {
             const FrameFacts& caller = subchain_[next];
-            if (entry.role == FunctionRole::injected && caller.site.code)
+            if (frame.role == FunctionRole::injected && caller.site.code)
                 return step(FrameFacts::at(*caller.site.code, caller.site.address, false), next);
             if (caller.may_be_return_address) return next;
-            if (caller.is_zero && entry.never_returns() && !has_switched) {
+            if (caller.is_zero && frame.never_returns() && !has_switched) {
                 subchain_.end_after(index);
                 return done;
             }
@@ -97,26 +97,26 @@ private:
                                      has_switched ? PERFPLUG_STACK_SWITCH : PERFPLUG_UNREADABLE);
     }
 
-    uint32_t pass_unknown(const FrameFacts& entry, uint32_t index) {
+    uint32_t pass_unknown(const FrameFacts& frame, uint32_t index) {
         const uint32_t next = index + 1;
-        const JitLink link = entry.backing == FrameFacts::Backing::jit && &entry != subchain_.link
+        const JitLink link = frame.backing == FrameFacts::Backing::jit && &frame != subchain_.link
                                  ? jit_links_.after(index)
                                  : JitLink::unknown;
-        if (link == JitLink::holds) return follow(entry, index);
+        if (link == JitLink::holds) return follow(frame, index);
         if (link == JitLink::skips) {
             subchain_.fill(next, nullptr, PERFPLUG_JIT_CODE, index);
             return next;
         }
-        if (!entry.is_zero) subchain_.cannot_check(index);
+        if (!frame.is_zero) subchain_.cannot_check(index);
         if (next < subchain_.size() && subchain_[next].may_be_return_address) return next;
         if (next == subchain_.size() && subchain_.is_at_depth_limit) {
             subchain_.ends_early(index);
             return done;
         }
         // Without the binary, this may as well be the root.
-        if (entry.backing == FrameFacts::Backing::jit ||
-            entry.backing == FrameFacts::Backing::binary)
-            return subchain_.break_after(index, entry.why_unknown());
+        if (frame.backing == FrameFacts::Backing::jit ||
+            frame.backing == FrameFacts::Backing::binary)
+            return subchain_.break_after(index, frame.why_unknown());
         if (subchain_.is_at_depth_limit) subchain_.ends_early(subchain_.size() - 1);
         return done;
     }
@@ -142,21 +142,21 @@ private:
         return next;
     }
 
-    // Whether the entry after a return address fits it, as noise would hardly do.
+    // Whether the frame after a return address fits it, as noise would hardly do.
     bool is_confirmed(uint32_t index) const {
-        const FrameFacts& entry = subchain_[index];
-        if (entry.is_root || !entry.holder || entry.rule.state == FrameState::signal_return)
+        const FrameFacts& frame = subchain_[index];
+        if (frame.is_root || !frame.holder || frame.rule.state == FrameState::signal_return)
             return true;
         if (index + 1 == subchain_.size()) return false;
-        if (entry.rule.state == FrameState::framed)
-            return subchain_.enters(subchain_[index + 1], entry) != Certainty::no;
+        if (frame.rule.state == FrameState::framed)
+            return subchain_.enters(subchain_[index + 1], frame) != Certainty::no;
         const SkippedCallers* skipped = subchain_[index + 1].may_be_return_address
-                                            ? subchain_.skipped_between(subchain_[index + 1], entry)
+                                            ? subchain_.skipped_between(subchain_[index + 1], frame)
                                             : nullptr;
         return skipped && skipped->is_bridged;
     }
 
-    // The entry switched stacks to run the one before it.
+    // The frame switched stacks to run the one before it.
     const SkippedCallers& better_by_closure(const SkippedCallers& skipped, uint32_t index) const {
         const FrameFacts* closure = index ? &subchain_[index - 1] : subchain_.walked_callee;
         if (!closure || !closure->holder) return skipped;
@@ -171,10 +171,10 @@ private:
         return fits ? given : skipped;
     }
 
-    // The entry has no record, so the next one is not its return address, unless the code shows so.
-    uint32_t cross_skipped(const FrameFacts& entry, uint32_t index, FrameState state) {
+    // The frame has no record, so the next one is not its return address, unless the code shows so.
+    uint32_t cross_skipped(const FrameFacts& frame, uint32_t index, FrameState state) {
         const uint32_t next = index + 1;
-        const bool has_switched = entry.role == FunctionRole::switches_stack;
+        const bool has_switched = frame.role == FunctionRole::switches_stack;
         if (next == subchain_.size() && subchain_.is_at_depth_limit) {
             subchain_.ends_early(index);
             return done;
@@ -183,14 +183,14 @@ private:
             const FrameFacts& caller = subchain_[next];
             const Certainty was_added = index == 0 ? records_.has_leafs_caller : Certainty::no;
             const bool may_be_added =
-                was_added != Certainty::no && subchain_.enters(caller, entry) != Certainty::no;
+                was_added != Certainty::no && subchain_.enters(caller, frame) != Certainty::no;
             if (may_be_added && was_added == Certainty::yes) return next;
-            if (is_only_caller(subchain_, caller, entry)) {
+            if (is_only_caller(subchain_, caller, frame)) {
                 shows_frameless_callers_ = shows_frameless_callers_ || index > 0;
                 return next;
             }
             const SkippedCallers* skipped =
-                may_be_added ? nullptr : subchain_.skipped_between(caller, entry);
+                may_be_added ? nullptr : subchain_.skipped_between(caller, frame);
             if (has_switched && skipped && !skipped->is_whole && state == FrameState::frameless)
                 skipped = &better_by_closure(*skipped, index);
             const bool is_proved = skipped && !skipped->frames.empty() &&
@@ -211,12 +211,12 @@ private:
         // A function may link in a second record of its own, with no return address in it.
         if (state == FrameState::overwritten && next + 1 < subchain_.size() &&
             !subchain_[next].may_be_return_address &&
-            is_only_caller(subchain_, subchain_[next + 1], entry)) {
+            is_only_caller(subchain_, subchain_[next + 1], frame)) {
             subchain_.drop_stale(next);
             return next + 1;
         }
         if (has_switched) return subchain_.break_after(index, PERFPLUG_STACK_SWITCH);
-        if (entry.backing == FrameFacts::Backing::jit)
+        if (frame.backing == FrameFacts::Backing::jit)
             return subchain_.break_after(index, PERFPLUG_JIT_CODE);
         // A frameless function has the frame pointer as its caller left it.
         return subchain_.break_after(index, PERFPLUG_NO_FRAME_POINTER,
@@ -240,7 +240,7 @@ private:
 
     Subchain& subchain_;
     FrameRecords records_;
-    JitLinks jit_links_{subchain_.entries};
+    JitLinks jit_links_{subchain_.frames};
     bool shows_frameless_callers_ = false;
 };
 

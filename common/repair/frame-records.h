@@ -12,9 +12,9 @@ namespace perfplug {
 FrameState frame_state(bool is_saved, uint8_t holds);
 
 struct FrameRecords {
-    // Entries after a signal trampoline that are no return address, such as a saved link register.
+    // Frames after a signal trampoline that are no return address, such as a saved link register.
     uint32_t stale_after_signal = 0;
-    // The entry at which the list begins, if the architecture has dealt with those before it.
+    // The frame at which the list begins, if the architecture has dealt with those before it.
     uint32_t first = 0;
     // Whether the kernel has added the leaf's return address, though no record holds it.
     Certainty has_leafs_caller = Certainty::no;

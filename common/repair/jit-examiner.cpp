@@ -100,23 +100,23 @@ FrameFacts JitExaminer::examine(const perfplug_frame& frame, uint32_t space,
         known = {.shape = *traced, .needs_flag = known.needs_flag};
 
     // Its calls lead to other files, by distances that mean nothing in this one: it has no routine.
-    FrameFacts entry;
-    entry.backing = FrameFacts::Backing::jit;
-    entry.may_be_return_address = true;
-    entry.site.address = frame.address;
-    entry.rule = {known.shape.state, true};
-    entry.shape = std::make_shared<FrameShape>(known.shape);
-    entry.may_be_in_prologue = known.may_be_in_prologue;
-    entry.needs_flag = known.needs_flag;
-    entry.is_named = !place.name.empty();
-    entry.jit_runtime = runtime;
-    if (known.is_root) entry.make_outermost();
+    FrameFacts facts;
+    facts.backing = FrameFacts::Backing::jit;
+    facts.may_be_return_address = true;
+    facts.site.address = frame.address;
+    facts.rule = {known.shape.state, true};
+    facts.shape = std::make_shared<FrameShape>(known.shape);
+    facts.may_be_in_prologue = known.may_be_in_prologue;
+    facts.needs_flag = known.needs_flag;
+    facts.is_named = !place.name.empty();
+    facts.jit_runtime = runtime;
+    if (known.is_root) facts.make_outermost();
     if (runtime && !runtime->calls_shared_frame.empty())
         if (const perfplug_module* module = mapped_runtime(space).module)
             if (const BinaryIndex* interpreter = index_of(host_.binary(*module));
                 interpreter && interpreter->frame_sharer())
-                entry.frame_sharer = interpreter;
-    return entry;
+                facts.frame_sharer = interpreter;
+    return facts;
 }
 
 } // namespace perfplug

@@ -6,7 +6,7 @@ namespace perfplug {
 // Native code reaches generated code only through a pointer. If the call that the chain shows is
 // a direct one, the function that used the pointer was skipped.
 JitLink JitLinks::of_unknown_jit(size_t native_caller) const {
-    const auto rest = entries_.subspan(native_caller);
+    const auto rest = frames_.subspan(native_caller);
     if (std::ranges::none_of(rest, &FrameFacts::is_root) || !rest[0]->site.code)
         return JitLink::unknown;
     const BinaryIndex& code = *rest[0]->site.code;
@@ -22,19 +22,18 @@ JitLink JitLinks::of_unknown_jit(size_t native_caller) const {
 }
 
 JitLink JitLinks::after(size_t index) {
-    if (entries_[index]->needs_flag) {
+    if (frames_[index]->needs_flag) {
         // Without the flag, a walk can't get from one compiled function to the next.
         const auto are_compiled = [](const FrameFacts* callee, const FrameFacts* caller) {
             return callee->needs_flag && callee->is_named && caller->needs_flag && caller->is_named;
         };
         if (!shows_flag_)
-            shows_flag_ = std::ranges::adjacent_find(entries_, are_compiled) != entries_.end();
+            shows_flag_ = std::ranges::adjacent_find(frames_, are_compiled) != frames_.end();
         return *shows_flag_ ? JitLink::holds : JitLink::unknown;
     }
     if (index >= run_end_) {
         run_end_ = index + 1;
-        while (run_end_ < entries_.size() &&
-               entries_[run_end_]->backing == FrameFacts::Backing::jit)
+        while (run_end_ < frames_.size() && frames_[run_end_]->backing == FrameFacts::Backing::jit)
             ++run_end_;
         run_link_ = of_unknown_jit(run_end_);
     }

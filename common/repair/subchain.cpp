@@ -6,37 +6,37 @@
 namespace perfplug {
 
 FrameFacts FrameFacts::at(const BinaryIndex& code, uint64_t address, bool is_return_address) {
-    FrameFacts entry;
-    entry.backing = Backing::binary;
-    entry.site = {&code, address};
+    FrameFacts facts;
+    facts.backing = Backing::binary;
+    facts.site = {&code, address};
     prefetch_line(code.elf().bytes_at(address).data());
     const uint64_t inside = address - is_return_address;
     const At at = is_return_address ? At::call : At::instruction;
-    entry.holder = {&code, code.functions().at(inside)};
-    entry.role = code.role_at(inside);
+    facts.holder = {&code, code.functions().at(inside)};
+    facts.role = code.role_at(inside);
     const std::optional<FrameShape> shape = code.shape_at(inside, at);
-    entry.rule = code.rule_at(inside, shape);
-    if (shape) entry.shape = std::make_shared<FrameShape>(*shape);
+    facts.rule = code.rule_at(inside, shape);
+    if (shape) facts.shape = std::make_shared<FrameShape>(*shape);
 
-    entry.may_be_return_address = code.arch().decoder.follows_call(code.elf(), address);
+    facts.may_be_return_address = code.arch().decoder.follows_call(code.elf(), address);
     const AfterClone task = code.after_clone(inside);
-    entry.may_start_task = task == AfterClone::either && !is_return_address;
-    const bool is_planted = is_return_address && !entry.may_be_return_address;
-    if (entry.rule.state == FrameState::signal_return) {
-        entry.may_be_return_address = true;
+    facts.may_start_task = task == AfterClone::either && !is_return_address;
+    const bool is_planted = is_return_address && !facts.may_be_return_address;
+    if (facts.rule.state == FrameState::signal_return) {
+        facts.may_be_return_address = true;
     } else if (code.is_in_signal_trampoline(address, is_return_address)) {
-        entry.rule = {FrameState::signal_return};
-        entry.shape = std::make_shared<FrameShape>(FrameShape{FrameState::signal_return});
-        entry.may_be_return_address = true;
-    } else if (entry.role == FunctionRole::root || (task == AfterClone::new_task && !is_planted) ||
+        facts.rule = {FrameState::signal_return};
+        facts.shape = std::make_shared<FrameShape>(FrameShape{FrameState::signal_return});
+        facts.may_be_return_address = true;
+    } else if (facts.role == FunctionRole::root || (task == AfterClone::new_task && !is_planted) ||
                (is_planted && code.is_planted_return_address(address))) {
-        entry.make_outermost();
+        facts.make_outermost();
     }
-    entry.is_root =
-        entry.rule.state == FrameState::outermost ||
-        (entry.role == FunctionRole::leaves_stack && is_return_address) ||
-        (entry.holder ? code.is_root(*entry.holder.function) : code.is_near_entry_point(inside));
-    return entry;
+    facts.is_root =
+        facts.rule.state == FrameState::outermost ||
+        (facts.role == FunctionRole::leaves_stack && is_return_address) ||
+        (facts.holder ? code.is_root(*facts.holder.function) : code.is_near_entry_point(inside));
+    return facts;
 }
 
 void FrameFacts::make_outermost() {
@@ -93,14 +93,14 @@ const SkippedCallers* Subchain::skipped_between(const FrameFacts& caller,
     return known;
 }
 
-// Whether the next entry can't be what a walk finds after this one.
+// Whether the next frame can't be what a walk finds after this one.
 bool Subchain::is_link_refuted(uint32_t index) const {
-    const FrameFacts &entry = (*this)[index], &next = (*this)[index + 1];
-    if (entry.role != FunctionRole::ordinary || is_trampoline(next, &entry) ||
-        next.rule.state == FrameState::outermost || enters(next, entry) != Certainty::no)
+    const FrameFacts &frame = (*this)[index], &next = (*this)[index + 1];
+    if (frame.role != FunctionRole::ordinary || is_trampoline(next, &frame) ||
+        next.rule.state == FrameState::outermost || enters(next, frame) != Certainty::no)
         return false;
-    if (entry.rule.state != FrameState::frameless) return entry.rule.state == FrameState::framed;
-    const SkippedCallers* between = skipped_between(next, entry);
+    if (frame.rule.state != FrameState::frameless) return frame.rule.state == FrameState::framed;
+    const SkippedCallers* between = skipped_between(next, frame);
     return between && !between->is_bridged;
 }
 

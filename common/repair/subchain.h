@@ -41,21 +41,21 @@ struct FrameFacts {
 };
 
 // Whether a signal handler returns there: nothing else returns into the vDSO from outside.
-inline bool is_trampoline(const FrameFacts& entry, const FrameFacts* callee) {
-    return entry.rule.state == FrameState::signal_return ||
-           (entry.is_in_vdso && callee && !callee->is_in_vdso);
+inline bool is_trampoline(const FrameFacts& frame, const FrameFacts* callee) {
+    return frame.rule.state == FrameState::signal_return ||
+           (frame.is_in_vdso && callee && !callee->is_in_vdso);
 }
 
 using KernelVersion = std::pair<unsigned, unsigned>;
 
 class Subchain {
 public:
-    // Edits name entries by their index in the part as it was recorded, and come in that order.
+    // Edits name frames by their index in the part as it was recorded, and come in that order.
     struct Edit {
         enum class Kind : uint8_t {
-            drop,          // this entry
-            drop_rest,     // from this entry on
-            add_link,      // this and the rest: before this entry
+            drop,          // this frame
+            drop_rest,     // from this frame on
+            add_link,      // this and the rest: before this frame
             add_inferred,  //
             add_missing,   //
             add_truncated, //
@@ -73,13 +73,13 @@ public:
     };
 
     // Leaf first.
-    std::span<const FrameFacts* const> entries;
+    std::span<const FrameFacts* const> frames;
     bool has_zeros = true;
     const FrameFacts* link = nullptr; // the link register, if it was recorded beside the chain
     bool is_last = true;              // no other context follows
     bool is_at_depth_limit = false;
     bool may_skid = false;
-    // If a walk by CFI has dealt with the leaf, and got as far as the first entry: the one before.
+    // If a walk by CFI has dealt with the leaf, and got as far as the first frame: the one before.
     const FrameFacts* walked_callee = nullptr;
     bool is_probe_hit = false;                   // the sample is of a uprobe at the leaf
     std::optional<KernelVersion> kernel_version; // with `is_probe_hit`
@@ -91,19 +91,19 @@ public:
     std::vector<Edit> edits;
     Verdict verdict;
 
-    uint32_t size() const { return entries.size(); }
-    const FrameFacts& operator[](uint32_t index) const { return *entries[index]; }
+    uint32_t size() const { return frames.size(); }
+    const FrameFacts& operator[](uint32_t index) const { return *frames[index]; }
 
     // Whether the call before `caller` can have entered `callee`'s function.
     Certainty enters(const FrameFacts& caller, const FrameFacts& callee) const;
     // Whether the link register still holds where `leaf` returns to.
     bool is_return_address_of(const FrameFacts& link_register, const FrameFacts& leaf) const;
-    // Whether entry 1, a link register, is the leaf's return address, and entry 2 its function's.
+    // Whether frame 1, a link register, is the leaf's return address, and frame 2 its function's.
     bool link_fits() const;
     // Null if the code of either is unknown.
     const SkippedCallers* skipped_between(const FrameFacts& caller, const FrameFacts& callee) const;
 
-    // The first entry after `index` from which the chain leads to a root by links that no code
+    // The first frame after `index` from which the chain leads to a root by links that no code
     // refutes, or 0.
     uint32_t sound_tail(uint32_t index) const;
 
@@ -120,18 +120,18 @@ public:
     uint32_t break_after(uint32_t last, perfplug_reason reason, bool is_its_fault = true);
     // The chain just ends there, short of the program's start.
     void ends_early(uint32_t last);
-    // Nothing is known of an entry's code.
+    // Nothing is known of a frame's code.
     void cannot_check(uint32_t index);
 
-    // The result, leaf first: keep(first, end) for entries that stay, add(edit) for each new one.
+    // The result, leaf first: keep(first, end) for frames that stay, add(edit) for each new one.
     template <class Keep, class Add>
     void write(Keep keep, Add add) const {
         uint32_t next = 0;
-        // Zero entries held a place for the rules, and go only now.
+        // Zero frames held a place for the rules, and go only now.
         const auto keep_until = [&](uint32_t end) {
             for (end = std::min(end, size()); next < end;) {
                 uint32_t zero = has_zeros ? std::max(next, 1U) : end;
-                while (zero < end && !entries[zero]->is_zero) ++zero;
+                while (zero < end && !frames[zero]->is_zero) ++zero;
                 keep(next, zero);
                 next = std::min(zero + 1, end);
             }

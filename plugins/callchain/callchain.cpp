@@ -34,7 +34,7 @@ public:
     explicit Callchain(Host host) : host_(host) {}
 
     perfplug_status begin(const perfplug_recording& recording) {
-        entries_.begin(recording);
+        examiner_.begin(recording);
         has_dumps_ = std::ranges::any_of(events_of(recording), copies_stack);
         recorded_arch_ = arch_for(recording.machine);
         if (recording.machine && !recorded_arch_)
@@ -50,14 +50,14 @@ public:
         if (chain.method != PERFPLUG_BY_FRAME_POINTER || sample.user_stack_size) return;
         const FrameId* end = chain.frames + chain.count;
         const FrameId* leaf = std::find_if<const FrameId*>(chain.frames, end, [&](FrameId id) {
-            return entries_.of(id, chain.space).context == PERFPLUG_USER;
+            return examiner_.of(id, chain.space).context == PERFPLUG_USER;
         });
         if (leaf == end) return;
-        const FrameFacts& entry = *entries_.of(*leaf, chain.space).entry;
-        if (!entry.site.code || entry.rule.state == FrameState::framed ||
-            entry.rule.state == FrameState::unknown)
+        const FrameFacts& facts = *examiner_.of(*leaf, chain.space).facts;
+        if (!facts.site.code || facts.rule.state == FrameState::framed ||
+            facts.rule.state == FrameState::unknown)
             return;
-        const Arch& arch = entry.site.code->arch();
+        const Arch& arch = facts.site.code->arch();
         if (!arch.abi.registers.has_link_register) return;
         if (const auto link = sampled_register(
                 sample, arch.abi.registers.sampled(arch.abi.registers.return_address)))
@@ -70,19 +70,19 @@ public:
     uint64_t classify(const perfplug_frame& frame, uint32_t space) {
         // The unwind plugin tells all those apart.
         if (has_dumps_ && frame.context == PERFPLUG_USER) return frame.place;
-        const FrameFacts& entry = *entries_.of(frame.id, space).entry;
-        if (is_marker(frame) || entry.backing == FrameFacts::Backing::unmapped) {
-            const Noise noise(entry.is_zero, frame.module != nullptr, frame.address % 4 == 0);
+        const FrameFacts& facts = *examiner_.of(frame.id, space).facts;
+        if (is_marker(frame) || facts.backing == FrameFacts::Backing::unmapped) {
+            const Noise noise(facts.is_zero, frame.module != nullptr, frame.address % 4 == 0);
             return noise_classes_.try_emplace(noise, past_places + noise_classes_.size())
                 .first->second;
         }
-        const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && entry.holder &&
-                                       entry.backing == FrameFacts::Backing::binary;
+        const bool is_leaf_in_binary = frame.role == PERFPLUG_INTERRUPTED && facts.holder &&
+                                       facts.backing == FrameFacts::Backing::binary;
         if (!is_leaf_in_binary) return frame.place;
-        const LeafState state(entry.holder.function, frame.module, entry.rule.state,
-                              entry.rule.return_address_is_saved, entry.role, entry.is_root,
-                              entry.may_start_task,
-                              entry.site.address == entry.holder.function->start);
+        const LeafState state(facts.holder.function, frame.module, facts.rule.state,
+                              facts.rule.return_address_is_saved, facts.role, facts.is_root,
+                              facts.may_start_task,
+                              facts.site.address == facts.holder.function->start);
         return leaf_places_.try_emplace(state, frame.place).first->second;
     }
 
@@ -146,7 +146,7 @@ private:
 
     // The processor's own record of calls is exact, but holds only the latest ones.
     void check_root(const perfplug_chain& chain, SubchainPlan& plan) {
-        plan.is_judged = !entries_.of(chain.frames[chain.count - 1], chain.space).entry->is_root;
+        plan.is_judged = !examiner_.of(chain.frames[chain.count - 1], chain.space).facts->is_root;
         plan.subchain.verdict = {PERFPLUG_UNCHECKED, PERFPLUG_DEPTH_LIMIT,
                                  chain.count - 1 - plan.first};
     }
@@ -155,24 +155,24 @@ private:
         const uint32_t first = plan.first;
         Subchain& subchain = plan.subchain;
         const FrameFacts** read = &plan_.facts[first];
-        read[0] = entries_.of(chain.frames[first], chain.space).entry;
+        read[0] = examiner_.of(chain.frames[first], chain.space).facts;
         bool has_zeros = false;
         uint32_t end = first + 1;
         for (const uint32_t count = chain.count; end < count; ++end) {
-            const FrameExaminer::Known known = entries_.of(chain.frames[end], chain.space);
+            const FrameExaminer::Known known = examiner_.of(chain.frames[end], chain.space);
             if (known.starts_subchain) break;
-            read[end - first] = known.entry;
+            read[end - first] = known.facts;
             has_zeros |= known.is_zero;
         }
         plan.count = end - first;
-        subchain.entries = {read, plan.count};
+        subchain.frames = {read, plan.count};
         subchain.has_zeros = has_zeros;
         if (plan.context == PERFPLUG_USER && chain.link != PERFPLUG_NO_FRAME)
-            subchain.link = entries_.of(chain.link, chain.space).entry;
+            subchain.link = examiner_.of(chain.link, chain.space).facts;
         subchain.is_last = end == chain.count;
         subchain.is_at_depth_limit = subchain.is_last && chain.at_depth_limit;
         if (first > 0 && first == chain.joined_at)
-            subchain.walked_callee = entries_.of(chain.frames[first - 1], chain.space).entry;
+            subchain.walked_callee = examiner_.of(chain.frames[first - 1], chain.space).facts;
         subchain.may_skid = first == 0 && chain.may_skid;
         subchain.is_probe_hit = first == 0 && chain.event->type == PERF_TYPE_TRACEPOINT;
         if (subchain.is_probe_hit) subchain.kernel_version = recorded_kernel_version(host_);
@@ -181,11 +181,11 @@ private:
     // A process may be of another word size than its kernel, and a recorder that was killed left no
     // word of its architecture. The binaries tell.
     const Arch* arch_of(const perfplug_chain& chain, const Subchain& subchain) {
-        for (const FrameFacts* entry : subchain.entries)
-            if (const BinaryIndex* code = entry->site.code) return &code->arch();
+        for (const FrameFacts* facts : subchain.frames)
+            if (const BinaryIndex* code = facts->site.code) return &code->arch();
         for (uint32_t i = 0; !recorded_arch_ && i < chain.count; ++i)
             if (const BinaryIndex* code =
-                    entries_.of(chain.frames[i], chain.space).entry->site.code)
+                    examiner_.of(chain.frames[i], chain.space).facts->site.code)
                 return &code->arch();
         return recorded_arch_;
     }
@@ -256,13 +256,13 @@ private:
                                                                           : PERFPLUG_MISSING;
         const uint64_t source =
             edit.kind == Kind::add_link ? like : context; // all that a marker takes
-        const auto [entry, is_new] = derived_.try_emplace(source << 32 | origin << 8 | edit.reason);
-        if (is_new) entry->second = host_.derive(like, origin, edit.reason);
-        return entry->second;
+        const auto [known, is_new] = derived_.try_emplace(source << 32 | origin << 8 | edit.reason);
+        if (is_new) known->second = host_.derive(like, origin, edit.reason);
+        return known->second;
     }
 
     Host host_;
-    FrameExaminer entries_{host_};
+    FrameExaminer examiner_{host_};
     Spaces spaces_{host_};
     Suspects suspects_{host_, spaces_};
     const Arch* recorded_arch_ = nullptr;

@@ -6,7 +6,7 @@ namespace perfplug {
 bool ChainPlan::run_rules(bool may_search) {
     for (SubchainPlan& plan : subchains) {
         Subchain& subchain = plan.subchain;
-        if (subchain.entries.empty()) continue;
+        if (subchain.frames.empty()) continue;
         subchain.edits.clear();
         subchain.verdict = {};
         subchain.may_search = may_search;

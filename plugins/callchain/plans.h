@@ -16,10 +16,10 @@ struct SubchainPlan {
     bool is_judged = false;
     void (*rule)(Subchain&) = nullptr;
     bool checks_depth = false; // since the rule does not
-    Subchain subchain{};       // without entries if they are only kept
+    Subchain subchain{};       // without frames if they are only kept
 
     bool keeps_all() const {
-        return subchain.entries.empty() || (subchain.edits.empty() && !subchain.has_zeros);
+        return subchain.frames.empty() || (subchain.edits.empty() && !subchain.has_zeros);
     }
 };
 

@@ -56,18 +56,18 @@ std::optional<uint64_t> Spaces::address_by_mapping(Site site, uint32_t space) {
 
 FrameId Spaces::frame_for(const InferredFrame& inferred, perfplug_reason reason,
                           const perfplug_chain& chain, unsigned context) {
-    const auto [entry, is_new] =
+    const auto [known, is_new] =
         frames_.try_emplace({&inferred, uint64_t{chain.space} << 8 | reason}, PERFPLUG_NO_FRAME);
-    if (!is_new) return entry->second;
+    if (!is_new) return known->second;
     std::optional<uint64_t> address = address_by_chain(inferred.site, chain);
     if (!address) address = address_by_mapping(inferred.site, chain.space);
     if (address) {
         const perfplug_role role =
             inferred.is_return_address ? PERFPLUG_RETURN_ADDRESS : PERFPLUG_FUNCTION;
-        entry->second = host_.derive(host_.frame_at(chain.space, *address, int(context), role),
+        known->second = host_.derive(host_.frame_at(chain.space, *address, int(context), role),
                                      PERFPLUG_INFERRED, reason);
     }
-    return entry->second;
+    return known->second;
 }
 
 } // namespace perfplug

@@ -38,7 +38,7 @@ void ChainJoin::retrace(const Arch& arch, Machine dump, const perfplug_sample& s
 
 bool ChainJoin::leads_to_root(std::span<const FrameId> callers, uint32_t space) {
     for (const FrameId frame : callers) {
-        const FrameFacts& entry = *entries_.of(frame, space).entry;
+        const FrameFacts& entry = *entries_.of(frame, space).facts;
         if (!entry.may_be_return_address) return false;
         if (entry.is_root) return true;
     }
@@ -71,8 +71,8 @@ void ChainJoin::extend(const Arch& arch, const Machine& dump, const perfplug_sam
         if (visit == visits_.end() || (frame.starts_subchain && index != leaf_)) continue;
         // Walked frames are given up only for a chain that does better.
         const auto callers = std::span(recorded_).subspan(visit->entry);
-        const bool goes_on = index == last && frame.entry->rule.state == FrameState::framed &&
-                             entries_.of(callers[0], chain.space).entry->may_be_return_address;
+        const bool goes_on = index == last && frame.facts->rule.state == FrameState::framed &&
+                             entries_.of(callers[0], chain.space).facts->may_be_return_address;
         if (goes_on || leads_to_root(callers, chain.space)) return join(chain, index, callers);
     }
 }

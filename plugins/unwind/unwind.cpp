@@ -51,7 +51,7 @@ public:
     void stack(const perfplug_chain& chain) {
         if (chain.method != PERFPLUG_BY_CFI) return;
         if (const FrameId guess = walker_.first_guess(chain); guess != PERFPLUG_NO_FRAME)
-            host_.judge(PERFPLUG_UNCHECKED, entries_.of(guess, chain.space).entry->why_unknown(),
+            host_.judge(PERFPLUG_UNCHECKED, entries_.of(guess, chain.space).facts->why_unknown(),
                         guess);
     }
 

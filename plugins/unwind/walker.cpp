@@ -74,7 +74,7 @@ Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
     const FrameId frame = host_.frame_at(chain_->space, address, PERFPLUG_USER, role);
     Place& place = places_[frame];
     if (place.entry) return place;
-    const FrameFacts* entry = entries_.of(frame, chain_->space).entry;
+    const FrameFacts* entry = entries_.of(frame, chain_->space).facts;
     // During an exec, the registers may be those of a program of another word size.
     if (entry->site.code && &entry->site.code->arch() != arch_)
         return {.frame = frame, .entry = entry};
@@ -286,7 +286,7 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
             entries.push_back(entry);
         }
     for (const FrameId frame : all.subspan(frames.size()))
-        entries.push_back(entries_.of(frame, chain.space).entry);
+        entries.push_back(entries_.of(frame, chain.space).facts);
     JitLinks links(entries);
     const auto was_left_as_gate = [&](size_t i) {
         return entries[i]->is_in_vdso && i + 1 < entries.size() &&

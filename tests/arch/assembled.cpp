@@ -91,7 +91,7 @@ std::string Assembled::repair(std::string_view chain, const SampleFacts& facts) 
     for (const std::string_view label : labels)
         recorded.push_back(&entries.emplace_back(entry_at(label, !entries.empty())));
     Subchain subchain;
-    subchain.entries = recorded;
+    subchain.frames = recorded;
     if (!facts.link.empty()) subchain.link = &entries.emplace_back(entry_at(facts.link, true));
     subchain.may_skid = facts.may_skid;
     subchain.is_at_depth_limit = facts.at_depth_limit;

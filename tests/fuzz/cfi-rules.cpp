@@ -47,8 +47,8 @@ void repair(const Arch& arch, const CallPaths& paths, const std::deque<FrameFact
             if (const FrameFacts& caller = places[(leaf + i) % places.size()];
                 caller.may_be_return_address)
                 chain.push_back(&caller);
-        subchain.entries = chain;
-        if (leaf % 2) subchain.link = subchain.entries.back();
+        subchain.frames = chain;
+        if (leaf % 2) subchain.link = subchain.frames.back();
         if (hook) hook(subchain);
         const uint32_t culprit = subchain.verdict.culprit;
         if (culprit >= subchain.size() && culprit != Subchain::lost_caller) std::abort();

@@ -31,7 +31,7 @@ bool link_has_skidded(const Subchain& subchain) {
 
 // A kernel with transactional memory doesn't know its own signal frames, and walks on through the
 // interrupted function's. That slot is stale, and so is the next unless the function had saved LR.
-// Gives the first entry that can be trusted.
+// Gives the first frame that can be trusted.
 uint32_t cross_signal(Subchain& subchain, uint32_t trampoline, uint32_t slot) {
     const bool second_verifies =
         slot + 2 < subchain.size() &&
@@ -47,7 +47,7 @@ uint32_t cross_signal(Subchain& subchain, uint32_t trampoline, uint32_t slot) {
 }
 
 // LR was overwritten while there is no frame, so the first slot is already the caller's caller;
-// or no call leads here from it, and this is a signal handler. Gives the first entry that stays.
+// or no call leads here from it, and this is a signal handler. Gives the first frame that stays.
 uint32_t infer_caller(Subchain& subchain) {
     subchain.drop_stale(link);
     const bool has_slot =
@@ -59,7 +59,7 @@ uint32_t infer_caller(Subchain& subchain) {
     return first_slot;
 }
 
-// The first two entries that stay.
+// The first two frames that stay.
 struct Top {
     uint32_t caller = link, next = first_slot;
 };
