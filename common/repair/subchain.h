@@ -2,6 +2,7 @@
 // One context of a chain, as an architecture's rule sees and mends it.
 #pragma once
 
+#include <absl/container/inlined_vector.h>
 #include <perfplug/plugin.h>
 
 #include "common/repair/call-paths.h"
@@ -88,7 +89,7 @@ public:
     bool may_search = true;
     mutable bool needs_search = false;
 
-    std::vector<Edit> edits;
+    absl::InlinedVector<Edit, 3> edits;
     Verdict verdict;
 
     uint32_t size() const { return frames.size(); }

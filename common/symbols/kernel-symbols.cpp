@@ -139,8 +139,9 @@ bool KernelSymbols::uses_running_kallsyms() const {
     return options_.kallsyms.empty() && options_.places.symfs.empty() && is_running_kernel(kernel_);
 }
 
-void KernelSymbols::read_ahead(Workers& workers) {
-    if (kallsyms_ || !options_.vmlinux.empty() || !uses_running_kallsyms()) return;
+bool KernelSymbols::read_ahead(Workers& workers) {
+    if (!workers.any() || kallsyms_ || !options_.vmlinux.empty() || !uses_running_kallsyms())
+        return false;
     const auto symbols = std::make_shared<Kallsyms>();
     const auto task = workers.start([symbols, anchor_name = kernel_.anchor_name] {
         *symbols = parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name);
@@ -149,6 +150,7 @@ void KernelSymbols::read_ahead(Workers& workers) {
         workers.wait(*task);
         return std::move(*symbols);
     };
+    return true;
 }
 
 Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescriptor& file) {

@@ -42,8 +42,8 @@ public:
     KernelSymbols(KernelIdentity kernel, const SearchOptions& options, BinaryCache& binaries);
 
     // The running kernel takes a tenth of a second to list its symbols. If they look like being
-    // wanted, this has another thread read them meanwhile.
-    void read_ahead(Workers& workers);
+    // wanted, this has another thread read them meanwhile, and says so.
+    bool read_ahead(Workers& workers);
 
     // Addresses, given and returned, are those of the recording. A --kallsyms or --vmlinux that
     // can't be read throws an Error.

@@ -34,12 +34,20 @@ public:
     // A sample in user mode shows that execve() has finished.
     const Task& task_of(const Sample& sample) {
         const Task& task = threads_.find(sample.pid, sample.tid);
-        if (task.space->is_in_exec() && context_of(sample.misc) == PERFPLUG_USER)
-            task.space->end_exec(space_ids_);
+        if (ends_exec(sample, task)) task.space->end_exec(space_ids_);
         return task;
+    }
+    // Null if that would change anything.
+    const Task* known_task_of(const Sample& sample) {
+        const Task* task = threads_.peek(sample.pid, sample.tid);
+        return task && !ends_exec(sample, *task) ? task : nullptr;
     }
 
 private:
+    static bool ends_exec(const Sample& sample, const Task& task) {
+        return task.space->is_in_exec() && context_of(sample.misc) == PERFPLUG_USER;
+    }
+
     SpaceIds& space_ids_;
     Threads threads_;
     KernelMaps kernel_;

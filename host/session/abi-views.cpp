@@ -38,10 +38,9 @@ void AbiViews::add_new_events() {
 
 perfplug_sample& AbiViews::set_sample(const Sample& sample, const Task& task,
                                       bool weighs_by_period) {
-    if (sample.event->index >= events_.size()) add_new_events();
     perfplug_sample& view = sample_;
     view.space = task.space->id();
-    view.event = events_[sample.event->index];
+    view.event = &event_of(sample);
     view.thread = task.thread;
     view.stack = nullptr;
     view.tally = nullptr;

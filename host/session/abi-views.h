@@ -20,8 +20,14 @@ public:
     // A pipe may announce an event at any time.
     void add_new_events();
 
+    const perfplug_event& event_of(const Sample& sample) {
+        if (sample.event->index >= events_.size()) add_new_events();
+        return *events_[sample.event->index];
+    }
+
     // As yet without a stack.
     perfplug_sample& set_sample(const Sample& sample, const Task& task, bool weighs_by_period);
+    perfplug_sample& set_sample(const perfplug_sample& earlier) { return sample_ = earlier; }
     perfplug_record record(const Record& record) const;
 
 private:

@@ -6,9 +6,24 @@
 namespace perfplug {
 namespace {
 
+constexpr size_t most_waiting_samples = 32768;
+
 void keep(perfplug_tally& tally, uint64_t weight) {
     ++tally.samples;
     tally.weight += weight;
+}
+
+// Which stays in the reader's buffers.
+bool has_payload(const Event& event) {
+    return event.attr.sample_type &
+           (PERF_SAMPLE_RAW | PERF_SAMPLE_BRANCH_STACK | PERF_SAMPLE_STACK_USER);
+}
+
+void prefetch_stack_copy(const Sample& sample) {
+    constexpr size_t top_of_stack = 4 * cache_line;
+    prefetch_lines(sample.chain.data(), sample.chain.size_bytes());
+    prefetch_lines(sample.registers.data(), sample.registers.size_bytes());
+    prefetch_lines(sample.user_stack.data(), std::min(sample.user_stack.size(), top_of_stack));
 }
 
 } // namespace
@@ -56,6 +71,9 @@ void Pass::begin() {
     if (may_forget_stacks()) set_forgetting_point();
     only_counts_ = sample_plugins_.empty() && record_plugins_.empty() && !sample_filter_.any() &&
                    !stack_filter_.any() && !may_forget_stacks();
+    // What comes through a pipe may be live, and should be printed soon.
+    outwaits_records_ = record_plugins_.empty() && !header_.is_pipe && !may_forget_stacks() &&
+                        std::ranges::none_of(header_.events, has_payload);
 }
 
 // The default plugins have no result of their own, so they can be opened afresh. Filters and
@@ -97,42 +115,45 @@ bool Pass::passes_plugins(perfplug_sample& view) {
 
 void Pass::read_kernel_symbols_ahead(const Sample& first) {
     const bool has_kernel_map = processes_.kernel().space().id() != SpaceIds::empty;
-    if (has_kernel_map && !first.event->attr.exclude_kernel && !finder_.is_given_names())
-        symbolizer_.kernel_symbols().read_ahead(workspace_.workers);
+    if (!has_kernel_map || first.event->attr.exclude_kernel || finder_.is_given_names()) return;
+    const bool is_reading = symbolizer_.kernel_symbols().read_ahead(workspace_.workers);
+    awaits_kernel_symbols_ = is_reading && outwaits_records_ && !only_counts_;
 }
 
-inline Pass::Taken Pass::find_stack(const Sample& sample, const Task& task, FedAs fed,
-                                    bool may_wait) {
+inline bool Pass::admits(const Query& query, bool maps_are_current) {
+    const Sample& sample = *query.sample;
     if (counts_.seen++ == 0 && !may_forget_stacks()) read_kernel_symbols_ahead(sample);
-    finder_.enter(*task.space, fed.maps_are_current);
-    const perfplug_sample& view = views_.set_sample(sample, task, weighs_by_period_);
-    if (sample_filter_.any()) {
-        const FrameId ip = finder_.find(sample.ip, view.context, PERFPLUG_INTERRUPTED);
-        if (!sample_filter_.accept(sample, *task.thread, frames_[ip], symbolizer_))
-            return {&sample, &task};
-    }
-    return {&sample, &task,
-            stacks_.find(sample, view, fed.reads_stack ? Sharing::by_frames : sharing_, may_wait)};
+    finder_.enter(*query.task->space, maps_are_current);
+    if (!sample_filter_.any()) return true;
+    const FrameId ip = finder_.find(sample.ip, context_of(sample.misc), PERFPLUG_INTERRUPTED);
+    return sample_filter_.accept(sample, *query.task->thread, frames_[ip], symbolizer_);
+}
+
+std::span<const FrameId> Pass::own_frames() {
+    if (shown_query_) stacks_.build_own_frames(*shown_query_);
+    return stacks_.own_frames(*shown_);
 }
 
 // To the filter of stacks and the `sample` hooks.
-const perfplug_stack* Pass::show(const Taken& taken, bool maps_are_current) {
-    perfplug_tally* tally = taken.found.tally;
-    if (tally) stacks_.repairs().finish_up_to(tally->stack->id);
-    finder_.enter(*taken.task->space, maps_are_current);
-    perfplug_sample& view = views_.set_sample(*taken.sample, *taken.task, weighs_by_period_);
-    if (!tally) return nullptr;
-    shown_ = taken;
-    view.stack = tally->stack;
-    view.tally = tally;
-    if (stack_filter_.accept(*tally->stack) && passes_plugins(view)) {
-        keep(*tally, view.weight);
+const perfplug_stack* Pass::show(perfplug_sample& view, const Stacks::Found& found) {
+    if (!found.tally) return nullptr;
+    shown_ = &found;
+    view.stack = found.tally->stack;
+    view.tally = found.tally;
+    if (stack_filter_.accept(*view.stack) && passes_plugins(view)) {
+        keep(*found.tally, view.weight);
     } else {
         view.stack = nullptr;
         has_dropped_ = true;
     }
     output_.check();
     return view.stack;
+}
+
+const perfplug_stack* Pass::show(Query& query, bool maps_are_current) {
+    finder_.enter(*query.task->space, maps_are_current);
+    shown_query_ = &query;
+    return show(views_.set_sample(*query.sample, *query.task, weighs_by_period_), query.found);
 }
 
 void Pass::show(const Record& record) {
@@ -142,85 +163,114 @@ void Pass::show(const Record& record) {
     }
 }
 
-void Pass::show_waiting() {
-    for (const auto& [record, taken] : waiting_) {
-        show(taken, true);
-        show(*record);
+void Pass::show_or_keep(const Record& record, Query& query) {
+    if (stacks_.repairs().size() == 0 && !awaits_kernel_symbols_) {
+        show(query, true);
+        return show(record);
     }
+    stacks_.build_own_frames(query);
+    std::span<const FrameId>& recorded = query.found.recorded;
+    recorded = {waiting_frames_.copy(recorded), recorded.size()};
+    waiting_.reserve(most_waiting_samples + longest_run);
+    waiting_.push_back({&record, views_.set_sample(*query.sample, *query.task, weighs_by_period_),
+                        query.found, query.task->space->snapshot()});
+}
+
+void Pass::show_waiting() {
+    awaits_kernel_symbols_ = false;
+    if (waiting_.empty()) return;
+    shown_query_ = nullptr;
+    constexpr size_t ahead = 4;
+    for (size_t i = 0; i < waiting_.size(); ++i) {
+        if (i + 2 * ahead < waiting_.size()) {
+            prefetch_lines(waiting_[i + 2 * ahead].found.tally,
+                           sizeof(perfplug_tally) + sizeof(perfplug_stack));
+            prefetch_line(waiting_[i + ahead].found.tally->stack->recorded);
+        }
+        const auto& [record, view, found, space] = waiting_[i];
+        stacks_.repairs().finish_up_to(found.tally->stack->id);
+        finder_.enter(*space, true);
+        show(views_.set_sample(view), found);
+        if (!outwaits_records_) show(*record);
+    }
+    finder_.leave();
     waiting_.clear();
+    waiting_frames_.clear();
 }
 
-const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed) {
-    return show(find_stack(sample, processes_.task_of(sample), fed, false), fed.maps_are_current);
-}
-
-void Pass::take_read_sample(const Sample& sample) {
-    const Taken taken = find_stack(sample, processes_.task_of(sample), {}, only_counts_);
-    if (only_counts_)
-        keep(*taken.found.tally, weight_of(sample, weighs_by_period_));
-    else
-        show(taken, true);
+const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed, bool may_wait) {
+    Query& query = run_[0] = {&sample, &processes_.task_of(sample), &views_.event_of(sample)};
+    if (!sample.registers.empty())
+        query.view = &views_.set_sample(sample, *query.task, weighs_by_period_);
+    if (admits(query, fed.maps_are_current))
+        stacks_.find({&query, 1}, fed.reads_stack ? Sharing::by_frames : sharing_, may_wait);
+    return show(query, fed.maps_are_current);
 }
 
 void Pass::take_record(const Record& record, bool takes_samples) {
+    // What waits has a copy of its own space, but not of the kernel's.
+    const bool changes_kernel = Processes::changes_kernel(record);
+    if (changes_kernel || !record.samples.empty()) show_waiting();
+    if (changes_kernel) stacks_.repairs().finish_all_but(0);
     if (record.type != PERF_RECORD_SAMPLE) {
-        // A waiting chain has a copy of its own space, but not of the kernel's.
-        if (Processes::changes_kernel(record)) stacks_.repairs().finish_all_but(0);
         views_.add_new_events();
         processes().apply(record, header_.order);
     }
     // A group's members follow its leader's sample, whose stack the plugins see with the record.
     const bool has_sample = !record.samples.empty();
     if (has_sample && takes_samples)
-        take_read_sample(record.samples[0]);
+        take_sample(record.samples[0], {}, only_counts_);
     else if (has_sample && !record_plugins_.empty())
         views_.set_sample(record.samples[0], processes_.threads().find(record.pid, record.tid),
                           weighs_by_period_);
     show(record);
     if (has_sample && takes_samples)
-        for (const Sample& member : record.samples.subspan(1)) take_read_sample(member);
+        for (const Sample& member : record.samples.subspan(1))
+            take_sample(member, {}, only_counts_);
 }
 
-void Pass::take_some(std::span<const Record> records) {
-    std::array<Stacks::Upcoming, Stacks::longest_run> upcoming;
-    std::array<const Task*, Stacks::longest_run> tasks;
-    size_t count = 0;
-    for (const Record& record : records) {
-        if (record.samples.size() != 1) break;
-        // A sample that adds a task or ends an exec changes what the later ones find.
-        const Task* task = processes_.threads().peek(record.pid, record.tid);
-        if (!task || task->space->is_in_exec()) break;
-        tasks[count] = task;
-        upcoming[count++] = {record.samples.data(), task->space->id(), nullptr};
+// Takes them for as long as they are samples that need no `unwind` hook, and says how many.
+size_t Pass::take_some(std::span<const Record> records) {
+    if (sample_filter_.any() && !record_plugins_.empty()) return 0; // they see dropped samples too
+    size_t taken = 0, count = 0;
+    for (; taken < std::min(records.size(), run_.size()); ++taken) {
+        const Sample* sample = records[taken].samples.data();
+        if (records[taken].samples.size() != 1 || !sample->registers.empty()) break;
+        const Task* task = taken ? processes_.known_task_of(*sample) : &processes_.task_of(*sample);
+        if (!task) break;
+        run_[count] = {sample, task, &views_.event_of(*sample)};
+        count += admits(run_[count], true);
     }
-    stacks_.find_known({upcoming.data(), count}, sharing_, !sample_plugins_.empty());
-    for (size_t i = 0; i < records.size(); ++i) {
-        if (only_counts_ && i < count && upcoming[i].first_tally) {
-            ++counts_.seen;
-            keep(stacks_.tally(*upcoming[i].first_tally, tasks[i]->thread),
-                 weight_of(*upcoming[i].sample, weighs_by_period_));
-        } else if (!only_counts_ && i < count && upcoming[i].sample->registers.empty()) {
-            waiting_.emplace_back(&records[i],
-                                  find_stack(*upcoming[i].sample, *tasks[i], {}, true));
-            if (stacks_.repairs().empty()) show_waiting();
-        } else {
-            show_waiting();
-            take_record(records[i], true);
-        }
-    }
+    stacks_.find({run_.data(), count}, sharing_, true);
+    for (size_t i = 0; i < count; ++i)
+        if (only_counts_)
+            keep(*run_[i].found.tally, weight_of(*run_[i].sample, weighs_by_period_));
+        else
+            show_or_keep(records[i], run_[i]);
+    return taken;
 }
 
 void Pass::take_run(std::span<const Record> records) {
-    // Enough for the workers to go on while one of them is held up.
-    constexpr size_t most_waiting_chains = 16384;
     if (workspace_.memory.used() > forgets_at_) forget_stacks();
-    for (size_t first = 0; first < records.size(); first += Stacks::longest_run)
-        take_some(records.subspan(first, std::min(Stacks::longest_run, records.size() - first)));
-    show_waiting();
-    stacks_.repairs().finish_all_but(most_waiting_chains);
+    while (!records.empty()) {
+        const size_t taken = take_some(records);
+        if (constexpr size_t ahead = 4; !taken && records.size() > ahead)
+            std::ranges::for_each(records[ahead].samples, prefetch_stack_copy);
+        if (!taken) take_record(records[0], true);
+        records = records.subspan(std::max<size_t>(taken, 1));
+    }
+    // Enough for the workers to go on while one of them is held up. Keeping samples takes time too,
+    // which a few searches aren't worth.
+    constexpr size_t most_chains = 16384, samples_for_chain = 256;
+    const bool is_worth_it =
+        awaits_kernel_symbols_ || waiting_.size() <= samples_for_chain * stacks_.repairs().size();
+    if (!outwaits_records_ || !is_worth_it || waiting_.size() > most_waiting_samples)
+        show_waiting();
+    stacks_.repairs().finish_all_but(most_chains);
 }
 
 void Pass::finish(const Losses& losses) {
+    show_waiting();
     stacks_.repairs().finish_all_but(0);
     workspace_.messages.clear_progress();
     finder_.leave();

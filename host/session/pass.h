@@ -33,8 +33,8 @@ public:
     // The same with their samples, for one record or for some in a row that are all samples.
     static constexpr size_t longest_run = 1024;
     void take_run(std::span<const Record> records);
-    // One that another program feeds. Null if it was dropped.
-    const perfplug_stack* take_sample(const Sample& sample, FedAs fed = {});
+    // Null if it was dropped. If its chain may wait, its stack may not be repaired yet.
+    const perfplug_stack* take_sample(const Sample& sample, FedAs fed, bool may_wait = false);
     uint64_t sample_count() const { return counts_.seen; }
     // For a change, which may end the current address space.
     Processes& processes() {
@@ -48,25 +48,26 @@ public:
     FrameFinder& finder() { return finder_; }
     Symbolizer& symbolizer() { return symbolizer_; }
     Stacks& stacks() { return stacks_; }
-    std::span<const FrameId> own_frames() {
-        return stacks_.own_frames(*shown_.sample, shown_.found);
-    }
+    std::span<const FrameId> own_frames();
     bool offer_weight(const char* name, const char* unit);
 
 private:
-    // A sample whose stack has been found, unless a filter dropped it.
-    struct Taken {
-        const Sample* sample = nullptr;
-        const Task* task = nullptr;
-        Stacks::Found found{};
+    using Query = Stacks::Query;
+    // A sample that is shown later, while workers search for its chain or an earlier one.
+    struct Waiting {
+        const Record* record; // only for `record` hooks
+        perfplug_sample view;
+        Stacks::Found found;
+        std::shared_ptr<const AddressSpace> space;
     };
 
-    Taken find_stack(const Sample& sample, const Task& task, FedAs fed, bool may_wait);
-    const perfplug_stack* show(const Taken& taken, bool maps_are_current);
+    bool admits(const Query& query, bool maps_are_current);
+    size_t take_some(std::span<const Record> records);
+    const perfplug_stack* show(Query& query, bool maps_are_current);
+    const perfplug_stack* show(perfplug_sample& view, const Stacks::Found& found);
     void show(const Record& record);
+    void show_or_keep(const Record& record, Query& query);
     void show_waiting();
-    void take_read_sample(const Sample& sample);
-    void take_some(std::span<const Record> records);
     void read_kernel_symbols_ahead(const Sample& first);
     bool passes_plugins(perfplug_sample& view);
     bool may_forget_stacks() const;
@@ -87,17 +88,21 @@ private:
     StackFilter stack_filter_{workspace_.options, frames_, symbolizer_};
     AbiViews views_{header_, workspace_.memory};
     SampleCounts counts_;
-    Taken shown_;
-    // So that their new chains can be repaired together. No record has come between them.
-    std::vector<std::pair<const Record*, Taken>> waiting_;
+    std::array<Query, Stacks::longest_run> run_{};
+    Query* shown_query_ = nullptr; // unless it has waited
+    const Stacks::Found* shown_ = nullptr;
+    std::vector<Waiting> waiting_;
+    Arena waiting_frames_{workspace_.memory};
     Sharing sharing_ = Sharing::by_frames;
 
     std::string weight_name_, offered_weights_;
     std::optional<std::string> weight_unit_; // once someone has offered the chosen weight
     bool weighs_by_period_;
-    uint64_t forgets_at_ = UINT64_MAX; // bytes of memory
-    bool only_counts_ = false;         // nothing looks at a sample whose stack is known
-    bool has_dropped_ = false;         // a sample, once its tally was made
+    uint64_t forgets_at_ = UINT64_MAX;   // bytes of memory
+    bool only_counts_ = false;           // nothing looks at a sample whose stack is known
+    bool outwaits_records_ = false;      // a waiting sample needs nothing of the reader's
+    bool awaits_kernel_symbols_ = false; // so the first samples wait as long as they may
+    bool has_dropped_ = false;           // a sample, once its tally was made
 };
 
 } // namespace perfplug

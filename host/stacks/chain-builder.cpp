@@ -42,7 +42,7 @@ void ChainBuilder::add(FrameId frame) {
 
 bool ChainBuilder::add_walked(const Sample& sample, uint32_t or_alike) {
     FrameId all_bits = 0;
-    FrameId* const first = storage_.data();
+    FrameId* const first = storage_.get();
     FrameId* next = first;
     unsigned context = PERFPLUG_USER;
     uint32_t tag = finder_.tag_for(context, PERFPLUG_INTERRUPTED) | or_alike;
@@ -96,7 +96,7 @@ void ChainBuilder::add_branch_calls(const Sample& sample) {
 
 void ChainBuilder::restore(const perfplug_chain& chain, std::span<const FrameId> frames) {
     chain_ = chain;
-    chain_.frames = storage_.data();
+    chain_.frames = storage_.get();
     chain_.count = frames.size();
     std::ranges::copy(frames, chain_.frames);
 }
@@ -105,7 +105,7 @@ bool ChainBuilder::build(const Sample& sample, const perfplug_event& event, uint
     bool has_foreign_frames = false;
     chain_ = {.size = sizeof chain_,
               .space = finder_.user_space().id(),
-              .frames = storage_.data(),
+              .frames = storage_.get(),
               .count = 0,
               .capacity = capacity,
               .link = PERFPLUG_NO_FRAME,
@@ -132,7 +132,7 @@ bool ChainBuilder::build(const Sample& sample, const perfplug_event& event, uint
 }
 
 bool ChainBuilder::is_valid() const {
-    if (chain_.frames != storage_.data() || chain_.count > capacity) return false;
+    if (chain_.frames != storage_.get() || chain_.count > capacity) return false;
     FrameId highest = 0;
     for (const FrameId frame : frames()) highest = std::max(highest, frame);
     return highest < frames_.size();

@@ -47,7 +47,7 @@ private:
     Frames& frames_;
     FrameFinder& finder_;
     bool is_repaired_;
-    std::vector<FrameId> storage_ = std::vector<FrameId>(capacity);
+    std::unique_ptr<FrameId[]> storage_ = std::make_unique_for_overwrite<FrameId[]>(capacity);
     perfplug_chain chain_{};
     RepairedChain repaired_;
 };

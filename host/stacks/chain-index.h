@@ -5,6 +5,7 @@
 #include <memory_resource>
 #include <vector>
 
+#include "common/base/prefetch.h"
 #include "host/base/memory.h"
 
 namespace perfplug {
@@ -25,12 +26,17 @@ public:
 
     Value& operator[](uint32_t number) const { return keyed(number).value; }
 
+    // These two fetch what find() will read, one step each.
+    void prefetch_slot(ChainKey key) const { prefetch_line(&slots_[home_of(hash_of(key))]); }
+    void prefetch_value(ChainKey key) const {
+        find_if(key, [](const Keyed& likely) {
+            prefetch_lines(&likely, sizeof likely);
+            return true;
+        });
+    }
+
     uint32_t find(ChainKey key) const {
-        const uint32_t hash = hash_of(key);
-        for (size_t at = home_of(hash); slots_[at].number != none; at = after(at))
-            if (slots_[at].hash == hash && keyed(slots_[at].number).key == key)
-                return slots_[at].number;
-        return none;
+        return find_if(key, [&](const Keyed& likely) { return likely.key == key; });
     }
 
     // The new value is all zeros.
@@ -72,6 +78,14 @@ private:
     // By the high bits, so that growing reads and writes in order.
     size_t home_of(uint32_t hash) const { return hash >> (32 - bits_); }
     size_t after(size_t at) const { return (at + 1) & (slots_.size() - 1); }
+
+    uint32_t find_if(ChainKey key, auto is_wanted) const {
+        const uint32_t hash = hash_of(key);
+        for (size_t at = home_of(hash); slots_[at].number != none; at = after(at))
+            if (slots_[at].hash == hash && is_wanted(keyed(slots_[at].number)))
+                return slots_[at].number;
+        return none;
+    }
 
     void place(Slot slot) {
         size_t at = home_of(slot.hash);

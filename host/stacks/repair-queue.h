@@ -46,7 +46,7 @@ public:
     // These leave the finder in no space, if they have anything to do.
     void finish_up_to(uint32_t stack_id);
     void finish_all_but(size_t count);
-    bool empty() const { return waiting_.empty(); }
+    size_t size() const { return waiting_.size(); }
 
     // For the `stack` hook that is running.
     void judge(int verdict, int reason, FrameId culprit);

@@ -9,11 +9,15 @@
 namespace perfplug {
 namespace {
 
-void prefetch_frames(const Sample& sample) {
-    constexpr size_t top_of_stack = 4 * cache_line;
-    prefetch_lines(sample.chain.data(), sample.chain.size_bytes());
-    prefetch_lines(sample.registers.data(), sample.registers.size_bytes());
-    prefetch_lines(sample.user_stack.data(), std::min(sample.user_stack.size(), top_of_stack));
+// The stack's leaf, if the sample has the stack's other frames.
+FrameId replaceable_leaf(const perfplug_stack& stack, const Stacks::Found& found) {
+    if (found.owns_stack) return found.leaf;
+    const std::span own = found.recorded, recorded = recorded_frames_of(stack);
+    const size_t at = std::ranges::find(own, found.leaf) - own.begin();
+    const bool are_alike = own.size() == recorded.size() && at < own.size() &&
+                           std::ranges::equal(own.first(at), recorded.first(at)) &&
+                           std::ranges::equal(own.subspan(at + 1), recorded.subspan(at + 1));
+    return are_alike ? recorded[at] : PERFPLUG_NO_FRAME;
 }
 
 } // namespace
@@ -24,8 +28,9 @@ Stacks::Stacks(Workspace& workspace, Frames& frames, const Header& header, Frame
       frames_(frames),
       finder_(finder),
       plugins_(plugins),
-      is_repaired_(header.is_repaired),
-      builder_(frames, finder, header.is_repaired) {}
+      is_repaired_(header.is_repaired) {
+    while (searches_.size() < longest_run) searches_.emplace_back(frames, finder, is_repaired_);
+}
 
 Sharing Stacks::begin(bool keeps_places_apart) {
     bool all_classify = true;
@@ -34,7 +39,7 @@ Sharing Stacks::begin(bool keeps_places_apart) {
         const perfplug_plugin& hooks = plugin->entry();
         if (hooks.classify || hooks.frame)
             takes_any_frame_ &= bool(hooks.traits & PERFPLUG_CLASSIFIES_PLACES);
-        if (hooks.sample || hooks.record) takes_any_frame_ = false; // they may want own_frames()
+        shows_samples_ |= hooks.sample || hooks.record;
         if (!(hooks.stack || hooks.sample || hooks.record || hooks.field || hooks.finish)) continue;
         all_classify &= hooks.classify != nullptr;
         wants_culprits_ |= !(hooks.traits & PERFPLUG_IGNORES_CULPRITS);
@@ -42,6 +47,7 @@ Sharing Stacks::begin(bool keeps_places_apart) {
         if (hooks.classify && model_plugins_ == stack_plugins_) model_plugins_.push_back(plugin);
         stack_plugins_.push_back(plugin);
     }
+    if (shows_samples_) takes_any_frame_ = false; // they may want own_frames()
     if (keeps_places_apart) classes_.keep_places_apart();
     return all_classify ? Sharing::by_classes : Sharing::by_frames;
 }
@@ -53,51 +59,21 @@ inline uint64_t Stacks::spaces_of(const Sample& sample, uint32_t user_space) con
 }
 
 // It needs no frame but the leaf's, and holds for one address space.
-inline ChainKey Stacks::key_of_parts(const Sample& sample, uint32_t space, uint64_t leaf,
-                                     Sharing sharing) const {
+inline ChainKey Stacks::key_of_parts(const Query& query, uint64_t leaf, Sharing sharing) const {
+    const Sample& sample = *query.sample;
     constexpr uint64_t odd = 0x9e3779b97f4a7c15, other_odd = 0xbf58476d1ce4e5b9; // they lose no bit
-    const uint64_t spaces = spaces_of(sample, space) * odd;
+    const uint64_t spaces = spaces_of(sample, query.task->space->id()) * odd;
     const uint64_t rest = (spaces ^ spaces >> 32) + leaf * other_odd;
     // Only one half takes the event, so that no other leaf can make up for it.
     const uint64_t event = uint64_t{sample.event->index} << 1 | int(sharing);
     return {sample.parts_hash[0] + rest * odd, (sample.parts_hash[1] ^ rest) + event * odd};
 }
 
-// Each loop prefetches what the next one reads.
-void Stacks::find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const {
-    const auto leaf_tag = [&](const Upcoming& upcoming) {
-        return FrameFinder::tag_for(upcoming.space, PERFPLUG_USER, PERFPLUG_INTERRUPTED) |
-               or_alike(sharing);
-    };
-    const bool by_class = keys_leaf_by_class(sharing);
-    std::array<FrameId, longest_run> leaves;
-    std::array<ChainKey, longest_run> keys;
-    for (size_t i = 0; by_class && i < run.size(); ++i)
-        finder_.prefetch(run[i].sample->user_leaf, leaf_tag(run[i]));
-    for (size_t i = 0; by_class && i < run.size(); ++i)
-        classes_.prefetch(leaves[i] = finder_.peek(run[i].sample->user_leaf, leaf_tag(run[i])) &
-                                      ~FrameFinder::is_foreign);
-    for (size_t i = 0; i < run.size(); ++i) {
-        const uint64_t leaf = by_class ? classes_.peek(leaves[i]) : run[i].sample->user_leaf;
-        shortcuts_.prefetch(keys[i] = key_of_parts(*run[i].sample, run[i].space, leaf, sharing));
-    }
-    for (size_t i = 0; i < run.size(); ++i) {
-        const Shortcut* known =
-            is_all_in_chain(*run[i].sample) ? shortcuts_.find(keys[i]) : nullptr;
-        run[i].first_tally = known ? &stacks_[known->number].tally : nullptr;
-        if (known)
-            prefetch_lines(run[i].first_tally, sizeof(TalliedStack));
-        else
-            prefetch_frames(*run[i].sample);
-    }
-    for (size_t i = 0; wants_frames && i < run.size(); ++i)
-        if (const perfplug_tally* tally = run[i].first_tally)
-            prefetch_lines(tally->stack->frames, tally->stack->count * sizeof(FrameId));
-}
-
 // It covers all that a `stack` hook can learn of the chain.
-ChainKey Stacks::key_of_chain(const Sample& sample, FrameClasses* classes) {
-    const uint32_t count = chain_.count, space = chain_.space;
+ChainKey Stacks::key_of_chain(const Sample& sample, const ChainBuilder& built,
+                              FrameClasses* classes) {
+    const perfplug_chain& chain = built.chain();
+    const uint32_t count = chain.count, space = chain.space;
     const bool spans_spaces = classes == &classes_;
     const auto word_for = [&](FrameId frame) {
         return classes ? classes->of(frame, space) : frame;
@@ -109,15 +85,15 @@ ChainKey Stacks::key_of_chain(const Sample& sample, FrameClasses* classes) {
     // A repeated frame differs from two of one class: repair may drop either, and own_frames() must
     // find the other.
     FrameId previous = PERFPLUG_NO_FRAME;
-    for (const FrameId frame : builder_.frames())
+    for (const FrameId frame : built.frames())
         *word++ =
             word_for(frame) + (std::exchange(previous, frame) == frame ? uint64_t{1} << 63 : 0);
-    *word++ = chain_.link == PERFPLUG_NO_FRAME ? UINT64_MAX : word_for(chain_.link);
-    *word++ = chain_.joined_at;
+    *word++ = chain.link == PERFPLUG_NO_FRAME ? UINT64_MAX : word_for(chain.link);
+    *word++ = chain.joined_at;
     *word++ = spans_spaces ? finder_.user_space().files_key() : spaces_of(sample, space);
-    const RepairedChain& stated = builder_.repaired();
+    const RepairedChain& stated = built.repaired();
     *word++ = uint64_t{sample.event->index} << 32 | stated.verdict << 24 | stated.reason << 16 |
-              chain_.method << 8 | chain_.at_depth_limit << 1 | int(spans_spaces);
+              chain.method << 8 | chain.at_depth_limit << 1 | int(spans_spaces);
 
     const XXH128_hash_t hash =
         XXH3_128bits(key_words_.data(), (count + other_words) * sizeof *word);
@@ -125,108 +101,150 @@ ChainKey Stacks::key_of_chain(const Sample& sample, FrameClasses* classes) {
 }
 
 // A plugin that tells all frames apart costs the hooks before it nothing.
-void Stacks::repair(perfplug_stack& stack, const Sample& sample, Sharing sharing) {
-    chain_.wants_culprit = wants_culprits_ || sharing == Sharing::by_frames;
+void Stacks::repair(perfplug_stack& stack, const Sample& sample, ChainBuilder& built,
+                    Sharing sharing, bool may_wait) {
+    built.chain().wants_culprit = wants_culprits_ || sharing == Sharing::by_frames;
     const std::span plugins(stack_plugins_);
     if (sharing == Sharing::by_classes || model_plugins_.empty() || !finder_.remembers())
-        return repairs_.add({&stack, plugins}, builder_, may_wait_);
-    const ChainKey key = key_of_chain(sample, &model_classes_);
+        return repairs_.add({&stack, plugins}, built, may_wait);
+    const ChainKey key = key_of_chain(sample, built, &model_classes_);
     uint32_t number = models_.find(key);
     if (number == models_.none) {
         RepairQueue::Model& model = models_[number = models_.add(key)];
         model.stack.id = stack.id;
-        repairs_.add({.stack = &model.stack, .plugins = model_plugins_, .as = &model}, builder_,
-                     may_wait_);
+        repairs_.add({.stack = &model.stack, .plugins = model_plugins_, .as = &model}, built,
+                     may_wait);
     }
-    repairs_.add({&stack, plugins.subspan(model_plugins_.size()), &models_[number]}, builder_,
-                 may_wait_);
+    repairs_.add({&stack, plugins.subspan(model_plugins_.size()), &models_[number]}, built,
+                 may_wait);
 }
 
-void Stacks::build(const Sample& sample, const perfplug_event& event, uint32_t or_alike,
-                   Found& found) {
-    ++builds_;
-    found.build = builder_.build(sample, event, or_alike) ? 0 : builds_;
+void Stacks::build(Query& query, ChainBuilder& builder, uint32_t or_alike) {
+    enter(query);
+    const bool has_foreign_frames = builder.build(*query.sample, *query.event, or_alike);
+    if (query.view)
+        for (Plugin* plugin : plugins_)
+            edit_chain(*plugin, builder, &perfplug_plugin::unwind, query.view);
+    if (!has_foreign_frames) query.found.recorded = builder.frames();
 }
 
-std::span<const FrameId> Stacks::own_frames(const Sample& sample, Found& found) {
+void Stacks::build_own_frames(Query& query) {
+    const Found& found = query.found;
+    if (!found.owns_stack && found.replaceable_leaf == PERFPLUG_NO_FRAME && !found.recorded.data())
+        build(query, own_builder_, 0);
+}
+
+std::span<const FrameId> Stacks::own_frames(const Found& found) {
     const perfplug_stack& stack = *found.tally->stack;
     if (found.owns_stack) return frames_of(stack);
-    if (found.replaceable_leaf != PERFPLUG_NO_FRAME) {
+    if (found.replaceable_leaf == PERFPLUG_NO_FRAME) {
+        adopt_frames(frames_, stack, found.recorded, own_frames_);
+    } else {
         own_frames_.assign(stack.frames, stack.frames + stack.count);
         const auto leaf = std::ranges::find(own_frames_, found.replaceable_leaf);
         if (leaf != own_frames_.end()) *leaf = found.leaf;
-        return own_frames_;
     }
-    if (!found.build || found.build != builds_) build(sample, *found.tally->event, 0, found);
-    adopt_frames(frames_, stack, builder_.frames(), own_frames_);
     return own_frames_;
 }
 
-uint32_t Stacks::find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing,
-                               Found& found) {
-    build(sample, *view.event, is_all_in_chain(sample) ? or_alike(sharing) : 0, found);
-    if (!sample.registers.empty())
-        for (Plugin* plugin : plugins_)
-            edit_chain(*plugin, builder_, &perfplug_plugin::unwind, &view);
-    const ChainKey key = key_of_chain(sample, sharing == Sharing::by_classes ? &classes_ : nullptr);
-    uint32_t number = stacks_.find(key);
-    if (number != stacks_.none) return number;
-
-    if (!found.build) build(sample, *view.event, 0, found);
-    found.owns_stack = true;
-    TalliedStack& added = stacks_[number = stacks_.add(key)];
-    added.tally = {sizeof(perfplug_tally), &added.stack, view.thread, view.event, 0, 0};
-    tallies_.push_back(&added.tally);
-    added.stack.id = workspace_.next_stack_id++;
-    repair(added.stack, sample, sharing);
-    return number;
-}
-
-// The stack's leaf, if the chain that was just built has the stack's other frames.
-FrameId Stacks::replaceable_leaf(const perfplug_stack& stack, const Found& found) const {
-    if (found.owns_stack) return found.leaf;
-    const std::span own = builder_.frames(), recorded = recorded_frames_of(stack);
-    const size_t at = std::ranges::find(own, found.leaf) - own.begin();
-    const bool are_alike = own.size() == recorded.size() && at < own.size() &&
-                           std::ranges::equal(own.first(at), recorded.first(at)) &&
-                           std::ranges::equal(own.subspan(at + 1), recorded.subspan(at + 1));
-    return are_alike ? recorded[at] : PERFPLUG_NO_FRAME;
-}
-
-inline uint32_t Stacks::find_by_parts(const Sample& sample, const perfplug_sample& view,
-                                      Sharing sharing, Found& found) {
-    uint64_t leaf = sample.user_leaf;
-    if (keys_leaf_by_class(sharing)) {
-        const uint32_t tag =
-            finder_.tag_for(PERFPLUG_USER, PERFPLUG_INTERRUPTED) | or_alike(sharing);
-        // A new leaf seldom has a shortcut, and a short chain is as soon found without one.
-        constexpr size_t short_chain = 4;
-        if (sample.chain.size() <= short_chain && finder_.peek(leaf, tag) == PERFPLUG_NO_FRAME)
-            return find_by_chain(sample, view, sharing, found);
-        found.leaf = finder_.find(leaf, tag) & ~FrameFinder::is_foreign;
-        leaf = classes_.of(found.leaf, view.space);
+// Here and below, each loop prefetches what the next one reads.
+void Stacks::find_leaves(std::span<Query> run, Sharing sharing) {
+    const auto tag_of = [&](const Query& query) {
+        return FrameFinder::tag_for(query.task->space->id(), PERFPLUG_USER, PERFPLUG_INTERRUPTED) |
+               or_alike(sharing);
+    };
+    for (const Query& query : run) finder_.prefetch(query.sample->user_leaf, tag_of(query));
+    for (Search* search = searches_.data(); Query & query : run) {
+        const Sample& sample = *query.sample;
+        bool& may_have_shortcut = search++->may_have_shortcut;
+        if (!may_have_shortcut) continue;
+        FrameId leaf = finder_.peek(sample.user_leaf, tag_of(query));
+        if (leaf == PERFPLUG_NO_FRAME) {
+            // A new leaf seldom has a shortcut, and a short chain is as soon found without one.
+            constexpr size_t short_chain = 4;
+            may_have_shortcut = sample.chain.size() > short_chain;
+            if (!may_have_shortcut) continue;
+            enter(query);
+            leaf = finder_.find(sample.user_leaf, tag_of(query));
+        }
+        classes_.prefetch(query.found.leaf = leaf & ~FrameFinder::is_foreign);
     }
-    const ChainKey key = key_of_parts(sample, view.space, leaf, sharing);
-    if (const Shortcut* known = shortcuts_.find(key)) {
-        found.replaceable_leaf = known->leaf;
-        return known->number;
-    }
-    const uint32_t number = find_by_chain(sample, view, sharing, found);
-    shortcuts_.add(key,
-                   {number, or_alike(sharing) ? PERFPLUG_NO_FRAME
-                                              : replaceable_leaf(stacks_[number].stack, found)});
-    return number;
 }
 
-Stacks::Found Stacks::find(const Sample& sample, const perfplug_sample& view, Sharing sharing,
-                           bool may_wait) {
-    may_wait_ = may_wait && workspace_.workers.any();
-    Found found{.owns_stack = sharing == Sharing::by_frames};
-    TalliedStack& tallied = stacks_[finder_.remembers() && is_all_in_chain(sample)
-                                        ? find_by_parts(sample, view, sharing, found)
-                                        : find_by_chain(sample, view, sharing, found)];
-    found.tally = &tally(tallied.tally, view.thread);
-    return found;
+void Stacks::find_shortcuts(std::span<Query> run, Sharing sharing) {
+    for (size_t i = 0; i < run.size(); ++i) {
+        searches_[i].may_have_shortcut = finder_.remembers() && is_all_in_chain(*run[i].sample);
+        run[i].found.owns_stack = sharing == Sharing::by_frames;
+    }
+    if (keys_leaf_by_class(sharing)) find_leaves(run, sharing);
+    for (size_t i = 0; i < run.size(); ++i) {
+        if (!searches_[i].may_have_shortcut) continue;
+        enter(run[i]);
+        const uint64_t leaf = keys_leaf_by_class(sharing)
+                                  ? classes_.of(run[i].found.leaf, finder_.user_space().id())
+                                  : run[i].sample->user_leaf;
+        shortcuts_.prefetch(searches_[i].parts_key = key_of_parts(run[i], leaf, sharing));
+    }
+    for (size_t i = 0; i < run.size(); ++i) {
+        Search& search = searches_[i];
+        const Shortcut* known =
+            search.may_have_shortcut ? shortcuts_.find(search.parts_key) : nullptr;
+        search.number = known ? known->number : stacks_.none;
+        if (known) {
+            run[i].found.replaceable_leaf = known->leaf;
+            prefetch_lines(&stacks_[known->number],
+                           shows_samples_ ? sizeof(TalliedStack) : sizeof(perfplug_tally));
+        } else {
+            prefetch_lines(run[i].sample->chain.data(), run[i].sample->chain.size_bytes());
+        }
+    }
+}
+
+void Stacks::find_or_add(Query& query, Search& search, Sharing sharing, bool may_wait) {
+    search.number = stacks_.find(search.chain_key);
+    if (search.number == stacks_.none) {
+        enter(query);
+        if (!query.found.recorded.data()) build(query, search.builder, 0);
+        query.found.owns_stack = true;
+        TalliedStack& added = stacks_[search.number = stacks_.add(search.chain_key)];
+        added.tally = {sizeof(perfplug_tally), &added.stack, query.task->thread, query.event, 0, 0};
+        tallies_.push_back(&added.tally);
+        added.stack.id = workspace_.next_stack_id++;
+        repair(added.stack, *query.sample, search.builder, sharing,
+               may_wait && workspace_.workers.any());
+    }
+    if (!search.may_have_shortcut) return;
+    shortcuts_.add(
+        search.parts_key,
+        {search.number, or_alike(sharing)
+                            ? PERFPLUG_NO_FRAME
+                            : replaceable_leaf(stacks_[search.number].stack, query.found)});
+}
+
+void Stacks::find(std::span<Query> run, Sharing sharing, bool may_wait) {
+    find_shortcuts(run, sharing);
+    std::array<uint8_t, longest_run> indexes;
+    size_t count = 0;
+    for (size_t i = 0; i < run.size(); ++i) {
+        indexes[count] = i;
+        count += searches_[i].number == stacks_.none;
+    }
+    const std::span unknown(indexes.data(), count);
+    for (const size_t i : unknown) {
+        Search& search = searches_[i];
+        build(run[i], search.builder, is_all_in_chain(*run[i].sample) ? or_alike(sharing) : 0);
+        search.chain_key = key_of_chain(*run[i].sample, search.builder,
+                                        sharing == Sharing::by_classes ? &classes_ : nullptr);
+        stacks_.prefetch_slot(search.chain_key);
+    }
+    for (const size_t i : unknown) stacks_.prefetch_value(searches_[i].chain_key);
+    for (Search* search = searches_.data(); Query & query : run) {
+        if (search->number == stacks_.none) find_or_add(query, *search, sharing, may_wait);
+        auto& [first, stack] = stacks_[search++->number];
+        const perfplug_thread* thread = query.task->thread;
+        query.found.tally = first.thread == thread ? &first : &further_tally(first, thread);
+        if (shows_samples_) prefetch_lines(stack.frames, stack.count * sizeof(FrameId));
+    }
 }
 
 perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplug_thread* thread) {

@@ -27,27 +27,25 @@ public:
         perfplug_tally* tally = nullptr;
         bool owns_stack = false;
         FrameId leaf = PERFPLUG_NO_FRAME, replaceable_leaf = PERFPLUG_NO_FRAME;
-        uint64_t build = 0; // the number of the build that made its own frames, or 0
+        std::span<const FrameId> recorded{}; // if they were built. They last until the next find().
     };
-    // Runs the `unwind` hooks. If the chain is new it goes to repairs(), where it may wait.
-    Found find(const Sample& sample, const perfplug_sample& view, Sharing sharing, bool may_wait);
+    struct Query {
+        const Sample* sample;
+        const Task* task;
+        const perfplug_event* event;
+        const perfplug_sample* view = nullptr; // for the `unwind` hooks, if it has registers
+        Found found{};
+    };
+    // Some samples at a time, so that they wait for memory together. A new chain goes to repairs(),
+    // where it may wait.
+    static constexpr size_t longest_run = 32;
+    void find(std::span<Query> run, Sharing sharing, bool may_wait);
     RepairQueue& repairs() { return repairs_; }
 
-    // For a stack whose first tally is known.
-    perfplug_tally& tally(perfplug_tally& first, const perfplug_thread* thread) {
-        return first.thread == thread ? first : further_tally(first, thread);
-    }
-    // Finds the stacks of some samples if no hook is needed for that. They wait for memory
-    // together, and what the others will need is fetched too.
-    struct Upcoming {
-        const Sample* sample;
-        uint32_t space;
-        perfplug_tally* first_tally; // of its stack, or null
-    };
-    static constexpr size_t longest_run = 32;
-    void find_known(std::span<Upcoming> run, Sharing sharing, bool wants_frames) const;
+    // After this, own_frames() has no more need of the sample.
+    void build_own_frames(Query& query);
     // The stack with a sample's own frames, in its space. It lasts until the next call.
-    std::span<const FrameId> own_frames(const Sample& sample, Found& found);
+    std::span<const FrameId> own_frames(const Found& found);
 
     std::span<const perfplug_tally* const> tallies() const { return tallies_; }
     void forget_empty_tallies();
@@ -67,26 +65,36 @@ private:
         // The stack's own leaf, if its other frames are those of these chains too.
         FrameId leaf = PERFPLUG_NO_FRAME;
     };
+    // A query on its way.
+    struct Search {
+        Search(Frames& frames, FrameFinder& finder, bool is_repaired)
+            : builder(frames, finder, is_repaired) {}
+
+        bool may_have_shortcut = false;
+        uint32_t number = 0; // in `stacks_`, or none
+        ChainKey parts_key, chain_key;
+        ChainBuilder builder;
+    };
+
     // In a repaired file, the word may be a marker.
     bool keys_leaf_by_class(Sharing sharing) const {
         return sharing == Sharing::by_classes && !is_repaired_;
     }
-    uint64_t spaces_of(const Sample& sample, uint32_t user_space) const;
-    ChainKey key_of_parts(const Sample& sample, uint32_t space, uint64_t leaf,
-                          Sharing sharing) const;
-    // By frames if there are no `classes`.
-    ChainKey key_of_chain(const Sample& sample, FrameClasses* classes);
     uint32_t or_alike(Sharing sharing) const {
         return keys_leaf_by_class(sharing) && takes_any_frame_ ? FrameFinder::or_alike : 0;
     }
-    uint32_t find_by_parts(const Sample& sample, const perfplug_sample& view, Sharing sharing,
-                           Found& found);
-    uint32_t find_by_chain(const Sample& sample, const perfplug_sample& view, Sharing sharing,
-                           Found& found);
-    void build(const Sample& sample, const perfplug_event& event, uint32_t or_alike, Found& found);
-    FrameId replaceable_leaf(const perfplug_stack& stack, const Found& found) const;
+    void enter(const Query& query) { finder_.enter(*query.task->space, finder_.remembers()); }
+    uint64_t spaces_of(const Sample& sample, uint32_t user_space) const;
+    ChainKey key_of_parts(const Query& query, uint64_t leaf, Sharing sharing) const;
+    // By frames if there are no `classes`.
+    ChainKey key_of_chain(const Sample& sample, const ChainBuilder& built, FrameClasses* classes);
+    void find_leaves(std::span<Query> run, Sharing sharing);
+    void find_shortcuts(std::span<Query> run, Sharing sharing);
+    void build(Query& query, ChainBuilder& builder, uint32_t or_alike);
+    void find_or_add(Query& query, Search& search, Sharing sharing, bool may_wait);
     perfplug_tally& further_tally(const perfplug_tally& first, const perfplug_thread* thread);
-    void repair(perfplug_stack& stack, const Sample& sample, Sharing sharing);
+    void repair(perfplug_stack& stack, const Sample& sample, ChainBuilder& built, Sharing sharing,
+                bool may_wait);
 
     Workspace& workspace_;
     Frames& frames_;
@@ -94,8 +102,8 @@ private:
     const std::vector<Plugin*>& plugins_;
     const bool is_repaired_;
     FrameClasses classes_{frames_, plugins_};
-    ChainBuilder builder_;
-    perfplug_chain& chain_ = builder_.chain();
+    std::vector<Search> searches_; // by index in a run
+    ChainBuilder own_builder_{frames_, finder_, is_repaired_};
     Arena arena_{workspace_.memory};
     ChainIndex<TalliedStack> stacks_{workspace_.memory};
     RecentChains<Shortcut> shortcuts_{&workspace_.memory};
@@ -105,15 +113,13 @@ private:
     std::vector<const perfplug_tally*> tallies_;
     std::vector<uint64_t> key_words_;
     std::vector<FrameId> own_frames_;
-    uint64_t builds_ = 0;
-    bool may_wait_ = false; // the chain that is being found
 
     RepairQueue repairs_{frames_, finder_, arena_};
     std::vector<Plugin*> stack_plugins_;
     std::vector<Plugin*> model_plugins_; // those that come before the first without `classify`
     FrameClasses model_classes_{frames_, model_plugins_};
     ChainIndex<RepairQueue::Model> models_{workspace_.memory};
-    bool wants_culprits_ = false;
+    bool wants_culprits_ = false, shows_samples_ = false;
     // To find a known stack, any frame of each place will do, so that processes need none of their
     // own.
     bool takes_any_frame_ = false;

@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "common/base/prefetch.h"
 #include "common/machine/arch.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
@@ -88,7 +89,8 @@ public:
 
     // Most chains ask only what earlier ones did, and are best mended while they are in the cache.
     perfplug_status foresee(const perfplug_chain& chain) {
-        make_plan(chain);
+        // The kernel's names may still be being read.
+        if (!make_plan(chain, false)) return PERFPLUG_OK;
         if (plan_.run_rules(false)) return PERFPLUG_SKIP;
         searches_.add(std::exchange(plan_, {}));
         return PERFPLUG_OK;
@@ -99,7 +101,7 @@ public:
         if (std::optional<ChainPlan> searched = searches_.take(chain.id)) {
             plan_ = std::move(*searched);
         } else if (plan_.chain != chain.id) {
-            make_plan(chain);
+            make_plan(chain, true);
             plan_.run_rules(true);
         }
         const std::span<const SubchainPlan> plans = plan_.subchains;
@@ -120,28 +122,32 @@ private:
     using Noise = std::tuple<bool, bool, bool>; // whether it is zero, mapped, aligned
     static constexpr uint64_t past_places = uint64_t{1} << 32;
 
-    void make_plan(const perfplug_chain& chain) {
-        plan_.chain = chain.id;
+    // False if that takes names, and none may be asked for.
+    bool make_plan(const perfplug_chain& chain, bool may_name) {
+        plan_.chain = UINT32_MAX;
         plan_.facts.resize(std::max<size_t>(plan_.facts.size(), chain.count));
         plan_.subchains.clear();
         const bool is_joined = chain.joined_at > 0 && chain.joined_at < chain.count;
         for (uint32_t first = 0; first < chain.count && chain.method != PERFPLUG_NOT_WALKED;) {
-            SubchainPlan& plan = plan_.subchains.emplace_back(SubchainPlan{first});
-            const perfplug_frame& leaf = host_.frame(chain.frames[first]);
-            plan.context = leaf.context;
+            const FrameExaminer::Known leaf = examiner_.of(chain.frames[first], chain.space);
+            prefetch_lines(leaf.facts, sizeof *leaf.facts);
+            SubchainPlan& plan = plan_.subchains.emplace_back(first, leaf.context);
             if (chain.method != PERFPLUG_BY_FRAME_POINTER && leaf.context == PERFPLUG_USER &&
                 !(is_joined && first >= chain.joined_at)) {
                 plan.count = (is_joined ? chain.joined_at : chain.count) - first;
                 if (chain.method != PERFPLUG_BY_CFI) check_root(chain, plan);
-            } else if (is_marker(leaf)) { // the host's, for a user part that never came
+            } else if (leaf.is_marker) { // the host's, for a user part that never came
                 plan.count = 1;
                 break;
             } else {
                 read_subchain(chain, plan);
+                if (leaf.facts->may_start_task && !may_name) return false;
                 if (chain.method != PERFPLUG_BY_TRACE) choose_rule(chain, plan);
             }
             first += plan.count;
         }
+        plan_.chain = chain.id;
+        return true;
     }
 
     // The processor's own record of calls is exact, but holds only the latest ones.

@@ -11,12 +11,14 @@ namespace perfplug {
 
 // For the frames that lie in one context.
 struct SubchainPlan {
-    uint32_t first = 0, count = 0; // in the chain
-    uint8_t context = 0;
+    SubchainPlan(uint32_t first, uint8_t context) : first(first), context(context) {}
+
+    uint32_t first, count = 0; // in the chain
+    uint8_t context;
     bool is_judged = false;
     void (*rule)(Subchain&) = nullptr;
     bool checks_depth = false; // since the rule does not
-    Subchain subchain{};       // without frames if they are only kept
+    Subchain subchain;         // without frames if they are only kept
 
     bool keeps_all() const {
         return subchain.frames.empty() || (subchain.edits.empty() && !subchain.has_zeros);
