@@ -2,7 +2,7 @@
 core_parts += common/libbase.la
 common_libbase_la_SOURCES = \
 	common/base/bytes.h common/base/error.h common/base/handle.h common/base/hash-map.h \
-	common/base/id-table.h common/base/once.h \
+	common/base/id-table.h common/base/large-tables.h common/base/once.h \
 	common/base/address-index.h common/base/prefetch.h common/base/standard-descriptors.h \
 	common/base/file.cpp common/base/file.h \
 	common/base/guarded-mapping.cpp common/base/guarded-mapping.h \

@@ -19,4 +19,10 @@ inline void prefetch_lines(const void* start, size_t size) {
     if (size) prefetch_line(bytes + size - 1);
 }
 
+template <class Map>
+[[gnu::flatten]] void prefetch_entry(const Map& map, typename Map::key_type key) {
+    map.prefetch(key);
+    asm volatile("");
+}
+
 } // namespace perfplug

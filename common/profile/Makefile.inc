@@ -3,6 +3,7 @@ core_parts += common/libprofile.la
 common_libprofile_la_SOURCES = \
 	common/profile/breakdown.cpp common/profile/breakdown.h common/profile/cost.h \
 	common/profile/name-search.cpp common/profile/name-search.h \
+	common/profile/prefix-tree.cpp common/profile/prefix-tree.h \
 	common/profile/summary.cpp common/profile/summary.h \
 	common/profile/coverage.cpp common/profile/coverage.h \
 	common/profile/labels.cpp common/profile/labels.h \

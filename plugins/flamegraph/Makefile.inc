@@ -3,7 +3,7 @@ plugin_LTLIBRARIES += plugins/flamegraph/flamegraph.la
 plugins_flamegraph_flamegraph_la_SOURCES = \
 	plugins/flamegraph/flamegraph.cpp \
 	plugins/flamegraph/graph.cpp \
-	plugins/flamegraph/graph.h plugins/flamegraph/large-tables.h \
+	plugins/flamegraph/graph.h \
 	plugins/flamegraph/packed-graph.cpp plugins/flamegraph/packed-graph.h \
 	plugins/flamegraph/path-tree.cpp plugins/flamegraph/path-tree.h \
 	plugins/flamegraph/sample-log.cpp plugins/flamegraph/sample-log.h \

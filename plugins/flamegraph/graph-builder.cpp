@@ -49,7 +49,7 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
             graph_.events.push_back({event->name, std::string(weight_unit(profile, *event)),
                                      event->type, event->config});
 
-    tree_.reserve(profile.tally_count);
+    tree_.reserve(host_, profile.tally_count);
     graph_.tallies.reserve(graph_.tallies.size() + profile.tally_count);
     for (uint32_t index = 0; index < graph_.events.size(); ++index)
         add_event(profile, side_ == new_side ? sampled[index] : find_in_base(index, sampled), index,
@@ -96,9 +96,9 @@ void GraphBuilder::add_event(const perfplug_profile& profile, const perfplug_eve
 
 uint32_t GraphBuilder::add_repaired_path(const perfplug_stack& stack, uint32_t thread) {
     path_.resize(stack.count + 1);
-    std::ranges::transform(frames_of(stack), path_.begin(),
+    std::ranges::transform(frames_of(stack), path_.rbegin(),
                            [&](FrameId id) { return levels_id(id); });
-    path_.back() = thread_levels_[thread];
+    path_.front() = thread_levels_[thread];
     return tree_.add(path_);
 }
 
@@ -107,7 +107,7 @@ uint32_t GraphBuilder::add_recorded_path(const perfplug_stack& stack, uint32_t t
     const std::span recorded = recorded_frames_of(stack);
     auto next = recorded.begin();
     path_.resize(recorded.size() + 1);
-    auto out = path_.begin();
+    auto out = path_.rbegin();
     const auto drop_until = [&](auto end) {
         for (; next != end; ++next) *out++ = as_dropped(levels_id(*next), stack.reason);
     };

@@ -4,9 +4,9 @@
 
 #include <deque>
 
+#include "common/base/large-tables.h"
 #include "common/profile/coverage.h"
 #include "common/profile/stack-health.h"
-#include "plugins/flamegraph/large-tables.h"
 
 namespace perfplug {
 

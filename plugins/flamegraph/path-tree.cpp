@@ -14,59 +14,22 @@ uint32_t PathTree::levels_id(const Levels& levels) {
     return known->second;
 }
 
-void PathTree::reserve(size_t paths) {
-    constexpr size_t usual_new_branches = 2;
-    branches_.reserve(branches_.size() + 2 * usual_new_branches * paths);
-    branches_by_hash_.reserve(branches_by_hash_.size() + usual_new_branches * paths);
-}
-
-// Among a million prefixes, two have one hash in one run of thirty million.
-uint32_t PathTree::add(std::span<const uint32_t> path) {
-    constexpr uint64_t golden_ratio = 0x9e3779b97f4a7c15;
-    constexpr size_t batch_size = 8, usual_look_ups = 3;
-    prefixes_.resize(prefixes_.size() + path.size());
-    const std::span prefixes = std::span(prefixes_).last(path.size());
-    uint64_t hash = golden_ratio;
-    for (size_t i = 0; i < path.size(); ++i) {
-        const uint32_t levels = path[path.size() - 1 - i];
-        hash = (hash + levels) * golden_ratio;
-        hash ^= hash >> 32;
-        prefixes[i] = {hash, levels};
+// A frame has one for each of its levels.
+void PathTree::grow_branches() {
+    auto [frames, leaves] = paths_->finish();
+    paths_.reset();
+    size_t count = 1;
+    for (const PrefixTree::Node& frame : std::span(frames).subspan(1))
+        count += levels(frame.label).size();
+    branches_.reserve(count);
+    // Each frame's `parent` becomes its own last branch.
+    for (PrefixTree::Node& frame : std::span(frames).subspan(1)) {
+        uint32_t& at = frame.parent = frames[frame.parent].parent;
+        for (uint32_t level = starts_[frame.label]; level < starts_[frame.label + 1]; ++level)
+            branches_.push_back({.level = level, .parent = std::exchange(at, branches_.size())});
     }
-    for (const Prefix& prefix : prefixes.last(std::min(path.size(), usual_look_ups)))
-        prefetch_entry(branches_by_hash_, prefix.hash);
-    waiting_.push_back(prefixes_.size());
-    if (waiting_.size() == batch_size) settle();
-    return leaves_.size() + waiting_.size() - 1;
-}
-
-void PathTree::settle() {
-    size_t start = 0;
-    for (const size_t end : waiting_) {
-        leaves_.push_back(grow(std::span(prefixes_).subspan(start, end - start)));
-        start = end;
-    }
-    prefixes_.clear();
-    waiting_.clear();
-}
-
-uint32_t PathTree::grow(std::span<const Prefix> path) {
-    size_t known = path.size();
-    uint32_t at = 0;
-    for (; known > 0; --known)
-        if (const auto found = branches_by_hash_.find(path[known - 1].hash);
-            found != branches_by_hash_.end()) {
-            at = found->second;
-            break;
-        }
-    for (const Prefix& prefix : path.subspan(known)) {
-        for (uint32_t level = starts_[prefix.levels]; level < starts_[prefix.levels + 1]; ++level) {
-            branches_.push_back({.level = level, .parent = at});
-            at = branches_.size() - 1;
-        }
-        branches_by_hash_.emplace(prefix.hash, at);
-    }
-    return at;
+    leaves_ = std::move(leaves);
+    for (uint32_t& leaf : leaves_) leaf = frames[leaf].parent;
 }
 
 // In a stack as recorded a frame need not have called the next, so only repaired ones keep calls.
@@ -86,8 +49,7 @@ void PathTree::merge_lines_into(Graph& graph) {
         Node node;
         uint32_t calling_line, branch;
     };
-    settle();
-    branches_by_hash_ = LargeIndex<uint64_t>();
+    grow_branches();
     link_children(graph);
     graph.nodes.reserve(branches_.size());
     graph.calls.reserve(branches_.size());
@@ -123,7 +85,7 @@ void PathTree::merge_lines_into(Graph& graph) {
         tally.repaired = leaf.parent;
         tally.recorded = branches_[leaves_[tally.recorded]].parent;
     }
-    *this = {};
+    branches_ = LargeVector<Branch>();
 }
 
 } // namespace perfplug

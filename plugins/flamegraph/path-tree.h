@@ -3,6 +3,7 @@
 
 #include <map>
 
+#include "common/profile/prefix-tree.h"
 #include "plugins/flamegraph/graph.h"
 
 namespace perfplug {
@@ -16,9 +17,6 @@ struct Level {
 using Levels = std::vector<Level>; // of one frame, the outermost function first
 
 // The tree of all stacks, in which each line of a function still has branches of its own.
-// A stack is deep, and all of it but the last few frames is in the tree already. So it is looked up
-// from its leaf, by the hashes of its prefixes: a walk from the root would miss the cache at each
-// step.
 class PathTree {
 public:
     uint32_t levels_id(const Levels& levels);
@@ -26,9 +24,11 @@ public:
         return std::span(levels_).subspan(starts_[id], starts_[id + 1] - starts_[id]);
     }
 
-    void reserve(size_t paths);
-    // Takes ids of levels, leaf first, and returns the path's number.
-    uint32_t add(std::span<const uint32_t> path);
+    void reserve(Host host, size_t paths) {
+        if (!paths_) paths_.emplace(host, paths);
+    }
+    // Takes ids of levels, from the root, and returns the path's number.
+    uint32_t add(std::span<const uint32_t> path) { return paths_->add(path); }
     // Gives the graph its nodes and calls, and turns its tallies' numbers of paths into nodes.
     void merge_lines_into(Graph& graph);
 
@@ -38,25 +38,17 @@ private:
         uint32_t parent = 0; // at the end, its node
         uint32_t first_child = 0, next_sibling = 0;
     };
-    struct Prefix {
-        uint64_t hash;
-        uint32_t levels;
-    };
 
-    void settle();
-    uint32_t grow(std::span<const Prefix> path);
+    void grow_branches();
     void link_children(const Graph& graph);
 
     // The levels of one frame after another, and where each frame's start.
     std::vector<Level> levels_ = {Level()};
     std::vector<uint32_t> starts_ = {1};
     std::map<Levels, uint32_t> levels_ids_;
+    std::optional<PrefixTree> paths_;
     LargeVector<Branch> branches_{1}; // 0 is the root
-    LargeIndex<uint64_t> branches_by_hash_;
-    std::vector<uint32_t> leaves_; // by path
-    // Paths wait while the memory for their look-ups is fetched.
-    std::vector<Prefix> prefixes_;
-    std::vector<size_t> waiting_; // their ends in `prefixes_`
+    std::vector<uint32_t> leaves_;    // by path
 };
 
 } // namespace perfplug

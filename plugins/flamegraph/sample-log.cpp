@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/flamegraph/sample-log.h"
 
+#include "common/base/prefetch.h"
+
 namespace perfplug {
 namespace {
 

@@ -4,7 +4,6 @@
 
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
-#include "common/plugin/job.h"
 #include "common/plugin/recording.h"
 #include "plugins/folded/namer.h"
 
@@ -60,42 +59,27 @@ public:
     }
 
     void finish(const perfplug_profile& profile) {
-        constexpr size_t batch_size = 4096;
         const bool has_choice = recording_->event_count > 1;
         const perfplug_event* event = has_choice ? first_event(host_, profile) : nullptr;
-        // A worker puts each batch into the tree while the next one is named.
-        LineTree::Lines lines, named;
-        std::optional<Job> insertion;
-        const auto hand_over = [&] {
-            if (insertion) insertion->wait();
-            std::swap(lines, named);
-            insertion.emplace(host_, [&] { tree_.take(named); });
-        };
-        for (const perfplug_tally* tally : tallies_of(profile)) {
-            if (!has_choice || tally->event == event) add_line(*tally, lines);
-            if (lines.ends.size() == batch_size) hand_over();
-        }
-        hand_over();
-        insertion->wait();
+        tree_.start(host_, profile.tally_count);
+        for (const perfplug_tally* tally : tallies_of(profile))
+            if (!has_choice || tally->event == event) add_line(*tally);
         print();
     }
 
 private:
-    void add_line(const perfplug_tally& tally, LineTree::Lines& lines) {
+    void add_line(const perfplug_tally& tally) {
         const perfplug_stack& stack = *tally.stack;
         const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
-        lines.names.push_back(namer_.name_of(*tally.thread));
-        for (size_t i = frames.size(); i-- > 0;) namer_.append_names(frames[i], lines.names);
-        lines.ends.push_back(lines.names.size());
-        lines.weights.push_back(tally.weight);
+        tree_.add(namer_.line_of(*tally.thread, frames), tally.weight);
     }
 
     void print() {
-        constexpr size_t batch_size = 256 << 10;
+        constexpr size_t batch_size = 64 << 10;
         std::string batch;
         tree_.for_each_line([&](std::string_view text, uint64_t weight) {
             const fmt::format_int digits(weight);
-            batch.append(text).append(1, ' ').append(digits.data(), digits.size()).append(1, '\n');
+            batch.append(text).append(digits.data(), digits.size()).append(1, '\n');
             if (batch.size() < batch_size) return;
             host_.write(batch);
             batch.clear();

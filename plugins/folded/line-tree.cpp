@@ -4,115 +4,72 @@
 #include <algorithm>
 #include <numeric>
 
+#include "common/base/prefetch.h"
+
 namespace perfplug {
 
 LineTree::Name LineTree::name(const std::string& text) {
     const auto [entry, is_new] = names_.try_emplace(text, texts_.size());
-    if (is_new) texts_.push_back(text + ';');
+    if (is_new) texts_.insert(texts_.end(), {text + ';', text + ' '});
     return entry->second;
 }
 
-LineTree::Node LineTree::find_or_add(Node parent, Name name) {
-    const Edge added{name, Node(nodes_.size())};
-    Links& links = nodes_[parent];
-    if (Edge* free = std::ranges::find(links.first, none, &Edge::name);
-        free != std::end(links.first)) {
-        *free = added;
-    } else {
-        const auto [entry, is_new] =
-            overflow_.try_emplace(uint64_t{parent} << 32 | name, added.node);
-        if (!is_new) return entry->second;
-        further_.push_back({added, links.more});
-        links.more = further_.size() - 1;
-    }
-    nodes_.emplace_back();
-    return added.node;
+void LineTree::add(std::span<Name> line, uint64_t weight) {
+    ++line.back();
+    paths_->add(line);
+    weights_.push_back(weight);
 }
 
-inline LineTree::Node LineTree::child(Node parent, Name name) {
-    const Links& links = nodes_[parent];
-    const Edge& edge = links.first[links.first[0].name != name];
-    return edge.name == name ? edge.node : find_or_add(parent, name);
-}
-
-// Most steps miss the cache. When lines take turns, they wait for memory at the same time.
-void LineTree::take(Lines& lines) {
-    constexpr size_t most_at_once = 32;
-    struct Insertion {
-        Node node;
-        uint32_t next, line;
-    };
-    std::vector<Insertion> insertions;
-    for (uint32_t line = 0; line < lines.ends.size() || !insertions.empty();) {
-        for (; line < lines.ends.size() && insertions.size() < most_at_once; ++line)
-            insertions.push_back({root, line ? lines.ends[line - 1] : 0, line});
-        size_t kept = 0;
-        for (const Insertion insertion : insertions) {
-            if (insertion.next == lines.ends[insertion.line]) {
-                nodes_[insertion.node].is_line = true;
-                nodes_[insertion.node].weight += lines.weights[insertion.line];
-                continue;
-            }
-            const Node node = child(insertion.node, lines.names[insertion.next]);
-            __builtin_prefetch(&nodes_[node]);
-            insertions[kept++] = {node, insertion.next + 1, insertion.line};
-        }
-        insertions.resize(kept);
-    }
-    lines.names.clear();
-    lines.ends.clear();
-    lines.weights.clear();
-}
-
-// A name sorts in two places, since "f" < "f2" < "f;g": 2n is where it ends a line, and 2n + 1
-// where the line goes on.
-std::vector<uint32_t> LineTree::ranks() const {
-    std::vector<uint32_t> sorted(2 * texts_.size()), ranks(sorted.size());
-    std::iota(sorted.begin(), sorted.end(), 0);
-    std::ranges::sort(sorted, {}, [&](uint32_t form) {
-        const std::string_view text = texts_[form / 2];
-        return text.substr(0, text.size() - 1 + form % 2);
+// Depth first. A walk would wait for memory at each node, so their places are worked out instead.
+std::vector<uint32_t> LineTree::in_order(std::span<const PrefixTree::Node> nodes) const {
+    std::vector<Name> names(texts_.size());
+    std::iota(names.begin(), names.end(), 0);
+    std::ranges::sort(names, {}, [&](Name name) {
+        return std::string_view(texts_[name]).substr(0, texts_[name].size() - name % 2);
     });
-    for (uint32_t rank = 0; rank < sorted.size(); ++rank) ranks[sorted[rank]] = rank;
-    return ranks;
+    std::vector<uint32_t> starts(texts_.size()), order(nodes.size());
+    for (const PrefixTree::Node& node : nodes.subspan(1)) ++starts[node.label];
+    for (uint32_t start = 1; const Name name : names) start += std::exchange(starts[name], start);
+    for (uint32_t node = 1; node < nodes.size(); ++node) order[starts[nodes[node].label]++] = node;
+
+    struct Subtree {
+        uint32_t size = 1, filled = 1, place = 0; // at first, from its parent's
+    };
+    LargeVector<Subtree> subtrees(nodes.size());
+    for (size_t node = nodes.size() - 1; node > 0; --node)
+        subtrees[nodes[node].parent].size += subtrees[node].size;
+    for (const uint32_t node : std::span(order).subspan(1)) {
+        uint32_t& filled = subtrees[nodes[node].parent].filled;
+        subtrees[node].place = std::exchange(filled, filled + subtrees[node].size);
+    }
+    for (uint32_t node = 1; node < nodes.size(); ++node)
+        order[subtrees[node].place += subtrees[nodes[node].parent].place] = node;
+    return order;
 }
 
-void LineTree::for_each_line(const std::function<void(std::string_view, uint64_t)>& visit) {
-    struct Step {
-        Edge edge;
-        uint32_t rank;
-        bool goes_on;
-        size_t length; // of the text before it
+void LineTree::for_each_line(absl::FunctionRef<void(std::string_view, uint64_t)> visit) {
+    const auto [nodes, leaves] = paths_->finish();
+    const std::vector<uint32_t> order = in_order(nodes);
+    struct Amounts {
+        uint64_t weight = 0;
+        size_t length = 0; // of the text up to its end
     };
-    const std::vector<uint32_t> rank_of = ranks();
-    std::vector<Step> pending; // the next one is last
+    LargeVector<Amounts> amounts(nodes.size());
+    for (size_t path = 0; path < leaves.size(); ++path)
+        amounts[leaves[path]].weight += weights_[path];
+    weights_.clear();
+
     std::string text;
-
-    const auto add_steps = [&](Edge edge) {
-        if (edge.name == none) return;
-        const Links& child = nodes_[edge.node];
-        if (child.is_line) pending.push_back({edge, rank_of[2 * edge.name], false, text.size()});
-        if (child.first[0].name != none)
-            pending.push_back({edge, rank_of[2 * edge.name + 1], true, text.size()});
-    };
-    const auto enter = [&](const Links& links) {
-        const auto before = std::ssize(pending);
-        std::ranges::for_each(links.first, add_steps);
-        for (uint32_t at = links.more; at != none; at = further_[at].more)
-            add_steps(further_[at].edge);
-        std::ranges::sort(pending.begin() + before, pending.end(), std::greater(), &Step::rank);
-    };
-
-    for (enter(nodes_[root]); !pending.empty();) {
-        const Step step = pending.back();
-        pending.pop_back();
-        text.resize(step.length);
-        text += texts_[step.edge.name];
-        const Links& links = nodes_[step.edge.node];
-        if (step.goes_on)
-            enter(links);
-        else
-            visit({text.data(), text.size() - 1}, links.weight);
+    for (size_t place = 1; place < order.size(); ++place) {
+        constexpr size_t ahead = 16;
+        const uint32_t node = order[place],
+                       later = order[std::min(place + ahead, order.size() - 1)];
+        prefetch_line(&nodes[later]);
+        prefetch_line(&amounts[later]);
+        text.resize(amounts[nodes[node].parent].length);
+        text += texts_[nodes[node].label];
+        amounts[node].length = text.size();
+        if (nodes[node].label % 2) visit(text, amounts[node].weight);
     }
 }
 

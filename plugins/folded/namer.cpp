@@ -23,12 +23,6 @@ std::string Namer::thread_text(const perfplug_thread& thread) const {
     return text;
 }
 
-LineTree::Name Namer::name_of(const perfplug_thread& thread) {
-    LineTree::Name& name = by_thread_[thread.id];
-    if (name == none) name = tree_.name(thread_text(thread));
-    return name;
-}
-
 std::string_view Namer::mark_of(const perfplug_frame& frame) const {
     if (is_marker(frame)) return "";
     if (frame.context == PERFPLUG_KERNEL) return style_.mark_kernel ? "_[k]" : "";
@@ -56,10 +50,27 @@ uint32_t Namer::names_of(const perfplug_frame& frame) {
          symbol = symbol->inlined_into)
         names.push_back(
             name_of(frame, *symbol, symbol->inlined_into && style_.mark_inlined ? "_[i]" : mark));
+    if (names.size() == 1) return by_place_[frame.place] = names[0];
     std::ranges::reverse(names);
-    const auto [entry, is_new] = list_index_.try_emplace(names, lists_.size());
+    const auto [entry, is_new] = list_index_.try_emplace(names, 2 * lists_.size() + 1);
     if (is_new) lists_.push_back(names);
     return by_place_[frame.place] = entry->second;
+}
+
+std::span<LineTree::Name> Namer::line_of(const perfplug_thread& thread,
+                                         std::span<const FrameId> frames) {
+    LineTree::Name& root = by_thread_[thread.id];
+    if (root == none) root = tree_.name(thread_text(thread));
+    line_.assign(1, root);
+    for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
+        uint32_t& names = by_frame_[*frame];
+        if (names == none) names = names_of(host_.frame(*frame));
+        if (names % 2 == 0)
+            line_.push_back(names);
+        else
+            for (const LineTree::Name name : lists_[names / 2]) line_.push_back(name);
+    }
+    return line_;
 }
 
 } // namespace perfplug

@@ -22,16 +22,11 @@ class Namer {
 public:
     Namer(Host host, Style style, LineTree& tree) : host_(host), style_(style), tree_(tree) {}
 
-    LineTree::Name name_of(const perfplug_thread& thread);
-
     // The same number for all frames that have the same names.
     uint32_t names_of(const perfplug_frame& frame);
-    // Outermost first.
-    void append_names(FrameId frame, std::vector<LineTree::Name>& line) {
-        uint32_t& list = by_frame_[frame];
-        if (list == none) list = names_of(host_.frame(frame));
-        for (const LineTree::Name name : lists_[list]) line.push_back(name);
-    }
+    // From its root. It lasts until the next call.
+    std::span<LineTree::Name> line_of(const perfplug_thread& thread,
+                                      std::span<const FrameId> frames);
 
 private:
     static constexpr uint32_t none = UINT32_MAX;
@@ -46,8 +41,10 @@ private:
     Style style_;
     LineTree& tree_;
     IdTable<LineTree::Name> by_thread_{none};
-    IdTable<uint32_t> by_frame_{none}, by_place_{none}; // indexes of `lists_`
+    // A frame's one name, which is even, or else 1 more than twice its index in `lists_`.
+    IdTable<uint32_t> by_frame_{none}, by_place_{none};
     std::vector<Names> lists_;
+    std::vector<LineTree::Name> line_;
     HashMap<Names, uint32_t> list_index_;
     HashMap<std::pair<const void*, std::string_view>, LineTree::Name> by_text_;
 };

@@ -40,11 +40,4 @@ template <class Key>
 using LargeIndex = absl::flat_hash_map<Key, uint32_t, absl::Hash<Key>, std::equal_to<>,
                                        HugePageAllocator<std::pair<const Key, uint32_t>>>;
 
-// gcc drops each call of a function that only prefetches.
-template <class Key>
-[[gnu::flatten]] void prefetch_entry(const LargeIndex<Key>& index, Key key) {
-    index.prefetch(key);
-    asm volatile("");
-}
-
 } // namespace perfplug
