@@ -110,7 +110,8 @@ check_PROGRAMS += tests/host-test
 TESTS += tests/host-test
 tests_host_test_SOURCES = tests/host/parts-test.cpp host/base/memory.cpp \
 	host/options/host-options.cpp host/options/option-parser.cpp host/options/options.cpp \
-	host/process/address-space.cpp host/process/modules.cpp host/stacks/frames.cpp
+	host/process/address-space.cpp host/process/link-maps.cpp host/process/modules.cpp \
+	host/stacks/frames.cpp
 # Flags of its own keep its objects apart from libtool's.
 tests_host_test_CXXFLAGS = $(AM_CXXFLAGS)
 tests_host_test_LDADD = $(unit_test_libraries)

@@ -13,15 +13,25 @@ bool is_path(std::string_view name) {
     return name.starts_with('/') && !name.starts_with("//");
 }
 
+auto key_of(const WantedFile& wanted) {
+    return std::tie(wanted.name, wanted.build_id, wanted.machine, wanted.stamp.inode,
+                    wanted.stamp.generation);
+}
+
 } // namespace
 
 Binary* BinaryCache::find(const WantedFile& wanted) {
     const std::lock_guard lock(mutex_);
-    decltype(found_)::key_type key{wanted.name, wanted.build_id, wanted.machine, wanted.stamp.inode,
-                                   wanted.stamp.generation};
-    if (const auto known = found_.find(key); known != found_.end()) return known->second;
+    if (const auto known = found_.find(key_of(wanted)); known != found_.end()) return known->second;
     Binary* binary = look_for(wanted);
-    return found_[std::move(key)] = binary;
+    const std::lock_guard found_lock(found_mutex_);
+    return found_[key_of(wanted)] = binary;
+}
+
+Binary* BinaryCache::found_before(const WantedFile& wanted) const {
+    const std::lock_guard lock(found_mutex_);
+    const auto known = found_.find(key_of(wanted));
+    return known == found_.end() ? nullptr : known->second;
 }
 
 Binary* BinaryCache::look_for(const WantedFile& wanted) {

@@ -31,6 +31,8 @@ public:
     // The file or vDSO that a recording describes. Null, after one warning, if there is no such
     // file or it is another one; and without a warning if it is no ELF file.
     Binary* find(const WantedFile& wanted);
+    // Null unless find() has given it.
+    Binary* found_before(const WantedFile& wanted) const;
     // For a file that find() passed over: null unless it can be searched for libraries.
     OpenArchive* find_archive(const WantedFile& wanted);
     Binary* member_at(OpenArchive& archive, uint64_t offset);
@@ -55,10 +57,13 @@ private:
     void report_absence(const Error& error);
 
     mutable std::mutex mutex_;
+    mutable std::mutex found_mutex_; // to read `found_` without the other, or to change it
     FileSearch search_;
     std::deque<Binary> binaries_;
     // By name, build id, machine, inode and generation.
-    std::map<std::tuple<std::string, std::string, uint16_t, uint64_t, uint64_t>, Binary*> found_;
+    std::map<std::tuple<std::string, std::string, uint16_t, uint64_t, uint64_t>, Binary*,
+             std::less<>>
+        found_;
     std::map<std::pair<std::string, std::string>, Binary*> by_build_id_; // and name
     std::map<std::string, Binary*> opened_;
     std::map<std::string, std::optional<OpenArchive>> archives_; // by path

@@ -119,25 +119,30 @@ const BinaryIndex* LinkMaps::index_of(const File& file) {
 
 // Nothing if the file is absent.
 std::optional<std::vector<std::pair<size_t, bool>>> LinkMaps::names_in(const File& file) {
-    // The whole search tries more places, and says what is wrong.
-    if (const auto unopened =
-            file.open
-                ? std::nullopt
-                : FileSearch({.places = binaries_.search().places()}).find_in_place(file.wanted))
-        return dynamic_names(unopened->view());
+    // The whole search tries more places, says what is wrong, and keeps the file open.
+    if (!file.open && !binaries_.found_before(file.wanted))
+        if (const auto in_place = binaries_.search().find_in_place(file.wanted))
+            return dynamic_names(in_place->view());
     const BinaryIndex* index = index_of(file);
     return index ? std::optional(dynamic_names(index->elf())) : std::nullopt;
 }
 
 LinkMaps::Lock LinkMaps::complete_table() {
     Lock lock(mutex_);
-    while (!unread_.empty()) {
+    for (;;) {
+        has_read_.wait(lock, [&] { return !unread_.empty() || being_read_ == 0; });
+        if (unread_.empty()) return lock;
         const File& file = *unread_.back();
         unread_.pop_back();
         ++being_read_;
+        // If that fails, whoever asks next must not find the table complete.
         const absl::Cleanup when_read = [&] {
-            if (!lock) lock.lock();
-            if (--being_read_ == 0) has_read_.notify_all();
+            if (!lock) {
+                lock.lock();
+                unread_.push_back(&file);
+            }
+            --being_read_;
+            has_read_.notify_all();
         };
         lock.unlock();
         const auto names = names_in(file);
@@ -154,8 +159,6 @@ LinkMaps::Lock LinkMaps::complete_table() {
             mentions.back().is_defined |= is_defined;
         }
     }
-    has_read_.wait(lock, [&] { return being_read_ == 0; });
-    return lock;
 }
 
 } // namespace perfplug

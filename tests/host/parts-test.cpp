@@ -7,7 +7,7 @@
 
 #include "common/base/workers.h"
 #include "host/options/option-parser.h"
-#include "host/process/address-space.h"
+#include "host/process/link-maps.h"
 #include "host/stacks/chain-index.h"
 #include "host/stacks/frames.h"
 #include "host/stacks/recent-chains.h"
@@ -107,6 +107,50 @@ TEST(options_are_spelled_as_for_getopt_and_the_first_table_wins) {
         std::string(winner.at("number", 0)) + winner.at("number", 1) + winner.last("number"),
         "123");
     ck_assert(winner.has("all") && !loser.has("also") && parsed.clashes.size() == 1);
+}
+
+TEST(a_file_that_could_not_be_read_stays_in_the_link_map) {
+    bool has_room = false;
+    BinaryCache binaries({.places = {}, .reserve_memory = [&](uint64_t) { return has_room; }});
+    const WantedFile moved{"/absent/app", ElfFile::open("/proc/self/exe")->build_id()};
+    binaries.offer(moved.build_id, "/proc/self/exe");
+    Memory memory(1 << 20);
+    Modules modules(memory);
+    SpaceIds ids;
+    AddressSpace space;
+    space.map({0x1000, 0x2000, 0, &modules.file(PERFPLUG_MODULE_USER, moved.name, "")}, ids);
+    LinkMaps maps(binaries);
+    const LinkMap& map = maps.of(space, [&](Module&) { return moved; });
+    const auto count_importers = [&] {
+        try {
+            return int(map.importing(start_main_name).value_or(LinkMap::Files()).size());
+        } catch (const OverMemoryLimit&) {
+            return -1;
+        }
+    };
+    ck_assert_int_eq(count_importers(), -1);
+    ck_assert_int_eq(count_importers(), -1);
+    has_room = true;
+    ck_assert_int_eq(count_importers(), 1);
+}
+
+TEST(posted_tasks_go_before_started_ones) {
+    std::latch may_end(1), done(3);
+    std::string order;
+    const auto noting = [&](char letter) {
+        return [&, letter] {
+            order += letter;
+            done.count_down();
+        };
+    };
+    Workers workers(1);
+    workers.post([&] { may_end.wait(); });
+    workers.start(noting('c'));
+    workers.post(noting('a'));
+    workers.post(noting('b'));
+    may_end.count_down();
+    done.wait();
+    ck_assert_str_eq(order.c_str(), "abc");
 }
 
 TEST(workers_are_no_more_than_were_allowed) {
