@@ -2,7 +2,7 @@
 #include "plugins/script/frame-text.h"
 
 #include "common/base/text.h"
-#include "plugins/script/text-buffer.h"
+#include "plugins/script/payload-text.h"
 
 namespace perfplug {
 namespace {
@@ -10,14 +10,17 @@ namespace {
 constexpr const char* unknown = "[unknown]";
 constexpr size_t block_size = 16 << 10;
 
-std::string name_of(const perfplug_symbol& symbol) {
-    return symbol.name ? printable(symbol.name) : unknown;
+void add_name(TextBuffer& out, const char* name) {
+    const std::string_view text = name ? name : unknown;
+    if (std::ranges::all_of(text, is_plain_ascii)) return out.add(text);
+    out.add(printable(text));
 }
 
-std::string name_and_offset(const perfplug_symbol& symbol, uint64_t step_back) {
-    if (!symbol.name) return unknown;
-    return fmt::format("{}+0x{:x}", name_of(symbol),
-                       symbol.offset - std::min(step_back, symbol.offset));
+void add_name_and_offset(TextBuffer& out, const perfplug_symbol& symbol, uint64_t step_back) {
+    add_name(out, symbol.name);
+    if (!symbol.name) return;
+    out.add("+0x");
+    out.add_hex(symbol.offset - std::min(step_back, symbol.offset));
 }
 
 } // namespace
@@ -25,7 +28,9 @@ std::string name_and_offset(const perfplug_symbol& symbol, uint64_t step_back) {
 std::string_view FrameTexts::of_place(const perfplug_frame& frame) {
     std::string_view& text = by_place_[frame.place];
     if (text.data()) return text;
-    const std::string made = format(frame);
+    made_.clear();
+    add_frame(frame);
+    const std::string_view made = made_.text();
     if (blocks_.empty() ||
         blocks_.back().size() + made.size() + TextBuffer::slack > blocks_.back().capacity())
         blocks_.emplace_back().reserve(std::max(made.size(), block_size) + TextBuffer::slack);
@@ -33,67 +38,67 @@ std::string_view FrameTexts::of_place(const perfplug_frame& frame) {
     return text = std::string_view(block).substr(block.size() - made.size());
 }
 
-std::string FrameTexts::function_text(const perfplug_symbol& symbol, uint64_t step_back) const {
-    return ' ' + (fields_ & FIELD_SYMOFF ? name_and_offset(symbol, step_back) : name_of(symbol));
+void FrameTexts::add_function(const perfplug_symbol& symbol, uint64_t step_back) {
+    made_.add(' ');
+    if (fields_ & FIELD_SYMOFF) return add_name_and_offset(made_, symbol, step_back);
+    add_name(made_, symbol.name);
 }
 
-std::string FrameTexts::module_text(const perfplug_frame& frame, std::string_view before) const {
-    if (!(fields_ & FIELD_DSO)) return "";
-    return fmt::format("{}({})", before, frame.module ? printable(frame.module->name) : unknown);
+void FrameTexts::add_module(const perfplug_frame& frame, std::string_view before) {
+    if (!(fields_ & FIELD_DSO)) return;
+    made_.add(before, '(');
+    add_name(made_, frame.module ? frame.module->name : nullptr);
+    made_.add(')');
 }
 
 // Where addr2line would know nothing at all, or has no file to read as for the vDSO, perf prints
 // the file and the address in it.
-std::string FrameTexts::source_text(const perfplug_frame& frame, const perfplug_symbol& symbol,
-                                    uint64_t step_back) const {
-    if (!(fields_ & FIELD_SRCLINE) || !frame.module) return "";
+void FrameTexts::add_source(const perfplug_frame& frame, const perfplug_symbol& symbol,
+                            uint64_t step_back) {
+    if (!(fields_ & FIELD_SRCLINE) || !frame.module) return;
     if (symbol.file)
-        return fmt::format("\n  {}:{}", printable(base_name(symbol.file)), symbol.line);
+        return made_.add(fmt::format("\n  {}:{}", printable(base_name(symbol.file)), symbol.line));
     uint64_t address = frame.offset;
     const bool is_file = frame.module->name[0] != '[' || frame.context == PERFPLUG_KERNEL;
-    if (is_file && host_.binary(frame, address) && symbol.name) return "";
-    return fmt::format("\n  {}[{:x}]", printable(base_name(frame.module->name)),
-                       address - step_back);
+    if (is_file && host_.binary(frame, address) && symbol.name) return;
+    made_.add(
+        fmt::format("\n  {}[{:x}]", printable(base_name(frame.module->name)), address - step_back));
 }
 
-std::string FrameTexts::chain_lines(const perfplug_frame& frame) const {
-    if (is_marker(frame)) {
-        const std::string name =
-            fields_ & FIELD_SYM ? ' ' + name_of(host_.symbol(frame.id, PERFPLUG_NAMES)) : "";
-        return fmt::format("\t{:16x}{}{}\n", 0, name, module_text(frame, " "));
-    }
+void FrameTexts::add_chain_lines(const perfplug_frame& frame) {
     const uint64_t step_back = form_ == FrameForm::unwound && frame.role == PERFPLUG_RETURN_ADDRESS;
-    const std::string address = fmt::format("\t{:16x}", frame.offset - step_back);
-    if (!(fields_ & (FIELD_SYM | FIELD_SRCLINE))) return address + module_text(frame, " ") + '\n';
-
-    std::string text;
     const perfplug_detail detail = fields_ & FIELD_SRCLINE ? PERFPLUG_LINES : PERFPLUG_INLINES;
-    for (auto* symbol = &host_.symbol(frame.id, detail); symbol; symbol = symbol->inlined_into) {
-        text += address;
-        if (fields_ & FIELD_SYM) text += function_text(*symbol, step_back);
-        if (!symbol->inlined_into) text += module_text(frame, " ");
-        text += source_text(frame, *symbol, step_back);
-        text += symbol->inlined_into ? " (inlined)\n" : "\n";
+    const perfplug_symbol unasked{};
+    for (auto* symbol = fields_ & (FIELD_SYM | FIELD_SRCLINE) ? &host_.symbol(frame.id, detail)
+                                                              : &unasked;
+         symbol; symbol = symbol->inlined_into) {
+        made_.add('\t');
+        made_.add_hex(is_marker(frame) ? 0 : frame.offset - step_back, 16);
+        if (fields_ & FIELD_SYM && is_marker(frame))
+            made_.add(' ', symbol->name ? symbol->name : unknown);
+        if (fields_ & FIELD_SYM && !is_marker(frame)) add_function(*symbol, step_back);
+        if (!symbol->inlined_into) add_module(frame, " ");
+        add_source(frame, *symbol, step_back);
+        made_.add(symbol->inlined_into ? " (inlined)\n" : "\n");
     }
-    return text;
 }
 
-std::string FrameTexts::format(const perfplug_frame& frame) const {
+void FrameTexts::add_frame(const perfplug_frame& frame) {
     const auto symbol = [&](perfplug_detail detail) { return host_.symbol(frame.id, detail); };
     switch (form_) {
     case FrameForm::chain:
-    case FrameForm::unwound: return chain_lines(frame);
-    case FrameForm::branch: return module_text(frame, "");
+    case FrameForm::unwound: return add_chain_lines(frame);
     case FrameForm::branch_symbol:
-        return name_and_offset(symbol(PERFPLUG_NAMES), 0) + module_text(frame, "");
+        add_name_and_offset(made_, symbol(PERFPLUG_NAMES), 0);
+        [[fallthrough]];
+    case FrameForm::branch: return add_module(frame, "");
     case FrameForm::only_ip:
     case FrameForm::data: break;
     }
-    std::string text = fields_ & FIELD_SYM ? function_text(symbol(PERFPLUG_NAMES), 0) : "";
-    text += module_text(frame, " ");
+    if (fields_ & FIELD_SYM) add_function(symbol(PERFPLUG_NAMES), 0);
+    add_module(frame, " ");
     if (form_ == FrameForm::only_ip && fields_ & FIELD_SRCLINE)
-        text += source_text(frame, symbol(PERFPLUG_LINES), 0);
-    return text;
+        add_source(frame, symbol(PERFPLUG_LINES), 0);
 }
 
 } // namespace perfplug

@@ -6,6 +6,7 @@
 
 #include "common/base/id-table.h"
 #include "plugins/script/fields.h"
+#include "plugins/script/text-buffer.h"
 
 namespace perfplug {
 
@@ -34,16 +35,16 @@ public:
 
 private:
     std::string_view of_place(const perfplug_frame& frame);
-    std::string format(const perfplug_frame& frame) const;
-    std::string chain_lines(const perfplug_frame& frame) const;
-    std::string function_text(const perfplug_symbol& symbol, uint64_t step_back) const;
-    std::string module_text(const perfplug_frame& frame, std::string_view before) const;
-    std::string source_text(const perfplug_frame& frame, const perfplug_symbol& symbol,
-                            uint64_t step_back) const;
+    void add_frame(const perfplug_frame& frame);
+    void add_chain_lines(const perfplug_frame& frame);
+    void add_function(const perfplug_symbol& symbol, uint64_t step_back);
+    void add_module(const perfplug_frame& frame, std::string_view before);
+    void add_source(const perfplug_frame& frame, const perfplug_symbol& symbol, uint64_t step_back);
 
     Host host_;
     FrameForm form_;
     Fields fields_;
+    TextBuffer made_; // of the latest place
     IdTable<std::string_view> by_frame_, by_place_;
     std::deque<std::string> blocks_; // of texts, each with spare room at its end
 };

@@ -60,6 +60,7 @@ public:
 
 private:
     static constexpr size_t widest_number = 32;
+    static constexpr const char* digits = "0123456789abcdef";
 
     [[gnu::always_inline]] char* extend(size_t count) {
         if (size_ + count > storage_.size()) [[unlikely]]
@@ -85,7 +86,13 @@ private:
         char* digit =
             std::fill_n(extend(widest_number), widest_number, filler) - (widest_number - count);
         size_ -= widest_number - count;
-        do *--digit = "0123456789abcdef"[number % Base];
+        // Each division waits for the one before, so take two digits at a time.
+        for (; number >= Base * Base; number /= Base * Base) {
+            const unsigned pair = number % (Base * Base);
+            *--digit = digits[pair % Base];
+            *--digit = digits[pair / Base];
+        }
+        do *--digit = digits[number % Base];
         while (number /= Base);
     }
 
