@@ -63,6 +63,14 @@ FileDescriptor open_regular_file(const std::string& path) {
     return file;
 }
 
+bool read_more(const FileDescriptor& file, const std::string& name, std::string& content) {
+    char block[1 << 16];
+    const ssize_t size = read(file.get(), block, sizeof block);
+    if (size < 0 && errno != EINTR) fail("{}: {}", name, std::strerror(errno));
+    if (size > 0) content.append(block, size);
+    return size != 0;
+}
+
 std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit,
                      size_t likely_size) {
     const auto check_size = [&](uint64_t size) {
@@ -73,13 +81,8 @@ std::string read_all(const FileDescriptor& file, const std::string& name, uint64
         check_size(status.st_size);
         content.reserve(status.st_size ? status.st_size : likely_size);
     }
-    for (char block[1 << 16];;) {
-        const ssize_t size = read(file.get(), block, sizeof block);
-        if (size == 0) return content;
-        if (size < 0 && errno != EINTR) fail("{}: {}", name, std::strerror(errno));
-        if (size > 0) content.append(block, size);
-        check_size(content.size());
-    }
+    while (read_more(file, name, content)) check_size(content.size());
+    return content;
 }
 
 std::string read_regular_file(const std::string& path, uint64_t limit) {

@@ -54,6 +54,9 @@ std::string end_of_links(std::string path);
 // For paths that untrusted input names: refuses a FIFO or a device without opening it.
 FileDescriptor open_regular_file(const std::string& path);
 
+// Appends what one read() gives. False at the end.
+bool read_more(const FileDescriptor& file, const std::string& name, std::string& content);
+
 // Reads to the end, but refuses more than `limit` bytes. `name` is for messages, and
 // `likely_size` for a file of /proc, which tells none.
 std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit,

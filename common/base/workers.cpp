@@ -39,7 +39,8 @@ std::shared_ptr<Workers::Task> Workers::add(std::function<void()> run, bool is_a
     if (!any() || is_closing_) return task;
     if (tasks_.size() >= idle_ && threads_.size() < most_)
         threads_.emplace_back([this] { serve(); });
-    tasks_.push_back(task);
+    tasks_.insert(is_awaited ? tasks_.end() : std::ranges::find_if(tasks_, &Task::is_awaited),
+                  task);
     has_news_.notify_one();
     return task;
 }

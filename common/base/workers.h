@@ -30,7 +30,8 @@ public:
         if (!any()) most_ = 1;
     }
 
-    // For a worker alone. The task may never run, and what it throws is lost.
+    // For a worker alone, and before those of start(). It may never run, and what it throws is
+    // lost.
     void post(std::function<void()> run);
 
     std::shared_ptr<Task> start(std::function<void()> run);

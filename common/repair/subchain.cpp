@@ -9,7 +9,8 @@ FrameFacts FrameFacts::at(const BinaryIndex& code, uint64_t address, bool is_ret
     FrameFacts facts;
     facts.backing = Backing::binary;
     facts.site = {&code, address};
-    prefetch_line(code.elf().bytes_at(address).data());
+    for (const uint64_t near : {address, address - cache_line})
+        prefetch_line(code.elf().bytes_at(near).data());
     const uint64_t inside = address - is_return_address;
     const At at = is_return_address ? At::call : At::instruction;
     facts.holder = {&code, code.functions().at(inside)};

@@ -13,6 +13,7 @@ namespace perfplug {
 namespace {
 
 constexpr const char* running_kallsyms = "/proc/kallsyms";
+constexpr size_t likely_size = 16 << 20;
 
 // `shift` leads from the table's addresses to the recording's.
 std::optional<Symbol> find_shifted(const SymbolTable& table, uint64_t address, uint64_t shift) {
@@ -23,7 +24,6 @@ std::optional<Symbol> find_shifted(const SymbolTable& table, uint64_t address, u
 
 Kallsyms parse_file(const std::string& path, const FileDescriptor& file,
                     std::string_view anchor_name) {
-    constexpr size_t likely_size = 16 << 20;
     return parse_kallsyms(read_all(file, path, largest_symbol_file, likely_size), anchor_name);
 }
 
@@ -139,25 +139,57 @@ bool KernelSymbols::uses_running_kallsyms() const {
     return options_.kallsyms.empty() && options_.places.symfs.empty() && is_running_kernel(kernel_);
 }
 
-bool KernelSymbols::read_ahead(Workers& workers) {
+// Workers go on with it, and whoever needs the symbols first does the rest.
+class KernelSymbols::Reading : public std::enable_shared_from_this<Reading> {
+public:
+    explicit Reading(std::string anchor_name) : anchor_name_(std::move(anchor_name)) {
+        text_.reserve(likely_size);
+    }
+
+    void post_steps(Workers& workers, size_t reads) {
+        workers.post([self = shared_from_this(), &workers, reads] {
+            if (self->step(reads)) self->post_steps(workers, reads);
+        });
+    }
+    Kallsyms finish() {
+        step(SIZE_MAX);
+        return std::move(symbols_);
+    }
+
+private:
+    // False if nothing is left.
+    bool step(size_t reads) {
+        const std::lock_guard lock(mutex_);
+        if (is_done_) return false;
+        if (!file_) file_ = open_regular_file(running_kallsyms);
+        while (read_more(file_, running_kallsyms, text_))
+            if (--reads == 0) return true;
+        symbols_ = parse_kallsyms(std::move(text_), anchor_name_);
+        is_done_ = true;
+        return false;
+    }
+
+    std::mutex mutex_;
+    FileDescriptor file_;
+    std::string anchor_name_, text_;
+    Kallsyms symbols_;
+    bool is_done_ = false;
+};
+
+bool KernelSymbols::read_ahead(Workers& workers, bool in_steps) {
+    constexpr size_t reads_in_step = 24; // of a page each, in about a millisecond
     if (!workers.any() || kallsyms_ || !options_.vmlinux.empty() || !uses_running_kallsyms())
         return false;
-    const auto symbols = std::make_shared<Kallsyms>();
-    const auto task = workers.start([symbols, anchor_name = kernel_.anchor_name] {
-        *symbols = parse_file(running_kallsyms, open_regular_file(running_kallsyms), anchor_name);
-    });
-    await_running_kallsyms_ = [&workers, task, symbols] {
-        workers.wait(*task);
-        return std::move(*symbols);
-    };
+    reading_ = std::make_shared<Reading>(kernel_.anchor_name);
+    reading_->post_steps(workers, in_steps ? reads_in_step : SIZE_MAX);
     return true;
 }
 
 Kallsyms KernelSymbols::read_kallsyms(const std::string& path, const FileDescriptor& file) {
     const FileSearch& search = binaries_.search();
     search.trace(fmt::format("kernel symbols: using {}", path));
-    Kallsyms symbols = path == running_kallsyms && await_running_kallsyms_
-                           ? std::exchange(await_running_kallsyms_, nullptr)()
+    Kallsyms symbols = path == running_kallsyms && reading_
+                           ? std::exchange(reading_, nullptr)->finish()
                            : parse_file(path, file, kernel_.anchor_name);
     if (symbols.kernel.empty() && symbols.hidden_lines)
         search.warn(

@@ -42,8 +42,9 @@ public:
     KernelSymbols(KernelIdentity kernel, const SearchOptions& options, BinaryCache& binaries);
 
     // The running kernel takes a tenth of a second to list its symbols. If they look like being
-    // wanted, this has another thread read them meanwhile, and says so.
-    bool read_ahead(Workers& workers);
+    // wanted, this has another thread read them meanwhile, and says so. Between steps,
+    // that thread is free for other posted tasks.
+    bool read_ahead(Workers& workers, bool in_steps);
 
     // Addresses, given and returned, are those of the recording. A --kallsyms or --vmlinux that
     // can't be read throws an Error.
@@ -57,6 +58,8 @@ public:
     uint64_t vmlinux_address(uint64_t address);
 
 private:
+    class Reading;
+
     Binary* find_vmlinux();
     const Kallsyms& kallsyms();
     Kallsyms find_kallsyms();
@@ -71,7 +74,7 @@ private:
     std::optional<Binary*> vmlinux_;
     uint64_t vmlinux_shift_ = 0;
     std::optional<Kallsyms> kallsyms_;
-    std::function<Kallsyms()> await_running_kallsyms_;
+    std::shared_ptr<Reading> reading_; // of the running kernel's
 };
 
 } // namespace perfplug

@@ -20,7 +20,7 @@ bool has_payload(const Event& event) {
 }
 
 void prefetch_stack_copy(const Sample& sample) {
-    constexpr size_t top_of_stack = 4 * cache_line;
+    constexpr size_t top_of_stack = 12 * cache_line;
     prefetch_lines(sample.chain.data(), sample.chain.size_bytes());
     prefetch_lines(sample.registers.data(), sample.registers.size_bytes());
     prefetch_lines(sample.user_stack.data(), std::min(sample.user_stack.size(), top_of_stack));
@@ -116,7 +116,9 @@ bool Pass::passes_plugins(perfplug_sample& view) {
 void Pass::read_kernel_symbols_ahead(const Sample& first) {
     const bool has_kernel_map = processes_.kernel().space().id() != SpaceIds::empty;
     if (!has_kernel_map || first.event->attr.exclude_kernel || finder_.is_given_names()) return;
-    const bool is_reading = symbolizer_.kernel_symbols().read_ahead(workspace_.workers);
+    // A worker that turns to a pipe may never come back.
+    const bool is_reading =
+        symbolizer_.kernel_symbols().read_ahead(workspace_.workers, !header_.is_pipe);
     awaits_kernel_symbols_ = is_reading && outwaits_records_ && !only_counts_;
 }
 
@@ -254,7 +256,7 @@ void Pass::take_run(std::span<const Record> records) {
     if (workspace_.memory.used() > forgets_at_) forget_stacks();
     while (!records.empty()) {
         const size_t taken = take_some(records);
-        if (constexpr size_t ahead = 4; !taken && records.size() > ahead)
+        if (constexpr size_t ahead = 2; !taken && records.size() > ahead)
             std::ranges::for_each(records[ahead].samples, prefetch_stack_copy);
         if (!taken) take_record(records[0], true);
         records = records.subspan(std::max<size_t>(taken, 1));

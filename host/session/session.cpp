@@ -222,7 +222,9 @@ void Session::finish() {
         command && command->run(&perfplug_plugin::report) == PERFPLUG_FINDINGS)
         has_findings_ = true;
     output_.flush();
-    close_plugins();
+    // The default plugins only free memory, which a program that now exits need not wait for.
+    for (const auto& plugin : line_->plugins())
+        if (plugin.get() == line_->command() || !is_default_plugin(plugin->name())) plugin->close();
     if (!messages_.failure()) output_.commit();
     throw Stop();
 }

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/stacks/frames.h"
 
+#include "common/base/prefetch.h"
 #include "common/plugin/host.h"
 
 namespace perfplug {
@@ -88,6 +89,11 @@ Frames::Alike Frames::alike(uint64_t address, Location location, int context, in
         place.stand_ins_group = group.number;
     }
     return {place.stand_in, place.stand_ins_group == group.number};
+}
+
+void Frames::prefetch(Location leaf) const {
+    const auto places = places_.find({leaf.module, PERFPLUG_INTERRUPTED, 0});
+    if (places != places_.end()) prefetch_entry(places->second, leaf.offset);
 }
 
 FrameId Frames::derived(FrameId like, int origin, int reason) {

@@ -24,6 +24,8 @@ public:
         bool is_own;
     };
     Alike alike(uint64_t address, Location location, int context, int role);
+    // For either of those two, with the address of an interrupted frame.
+    void prefetch(Location leaf) const;
     FrameId derived(FrameId like, int origin, int reason);
     FrameId marker(int context, int origin, int reason);
 

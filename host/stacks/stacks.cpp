@@ -163,7 +163,10 @@ void Stacks::find_leaves(std::span<Query> run, Sharing sharing) {
             // A new leaf seldom has a shortcut, and a short chain is as soon found without one.
             constexpr size_t short_chain = 4;
             may_have_shortcut = sample.chain.size() > short_chain;
-            if (!may_have_shortcut) continue;
+            if (!may_have_shortcut) {
+                frames_.prefetch(query.task->space->locate(sample.user_leaf));
+                continue;
+            }
             enter(query);
             leaf = finder_.find(sample.user_leaf, tag_of(query));
         }

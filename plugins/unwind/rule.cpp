@@ -152,20 +152,7 @@ Word Rule::value_of(const Move& move, uint64_t cfa, Machine& machine) const {
     return machine.read(*value);
 }
 
-// No rule reads a register, so each can be carried out at once.
-Word Rule::restore_pushed(Machine& machine, uint64_t cfa) const {
-    machine.set(stack_pointer_, cfa - registers_->cfa_bias);
-    machine.set(return_address_.target, std::nullopt);
-    for (const Move& move : moves_)
-        if (const uint64_t slot = cfa + move.operand; !machine.is_below_stack(slot))
-            machine.set(move.target, machine.read(slot));
-    return machine.read(cfa + return_address_.operand);
-}
-
-Word Rule::apply(Machine& machine) const {
-    if (only_pushes_)
-        if (const Word base = machine.get(cfa_base_))
-            return restore_pushed(machine, *base + cfa_.offset);
+Word Rule::restore_any(Machine& machine) const {
     const Word cfa = frame_address(machine);
     if (!cfa) return std::nullopt;
     const Word return_address = value_of(return_address_, *cfa, machine);

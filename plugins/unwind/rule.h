@@ -30,8 +30,20 @@ public:
         return int64_t{cfa_.offset} + return_address_.operand;
     }
 
-    // Turns the machine's registers into the caller's, and gives the address to go on at.
-    Word apply(Machine& machine) const;
+    // Turns the machine's registers into the caller's, and gives the address to go on at. Inline,
+    // since returning a Word stalls the processor.
+    [[gnu::always_inline]] Word apply(Machine& machine) const {
+        const Word base = machine.get(cfa_base_);
+        if (!only_pushes_ || !base) return restore_any(machine);
+        // No rule reads a register, so each can be carried out at once.
+        const uint64_t cfa = *base + cfa_.offset;
+        machine.set(stack_pointer_, cfa - registers_->cfa_bias);
+        machine.set(return_address_.target, std::nullopt);
+        for (const Move& move : moves_)
+            if (const uint64_t slot = cfa + move.operand; !machine.is_below_stack(slot))
+                machine.set(move.target, machine.read(slot));
+        return machine.read(cfa + return_address_.operand);
+    }
 
 private:
     using Kind = RegisterRule::Kind;
@@ -45,7 +57,7 @@ private:
     Move compile(unsigned number, RegisterRule rule) const;
     Word frame_address(Machine& machine) const;
     Word frame_address_without_base(Machine& machine) const;
-    Word restore_pushed(Machine& machine, uint64_t cfa) const;
+    Word restore_any(Machine& machine) const;
     Word value_of(const Move& move, uint64_t cfa, Machine& machine) const;
 
     const Registers* registers_;
