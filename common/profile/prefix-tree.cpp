@@ -24,6 +24,7 @@ uint64_t without_label(uint64_t hash, uint32_t label) {
 PrefixTree::PrefixTree(Host host, size_t likely_paths)
     : host_(host), slots_(std::bit_ceil(likely_paths * 3 / 2 + 2)) {
     grown_.nodes.reserve(slots_.size());
+    grown_.leaves.reserve(likely_paths);
 }
 
 uint32_t PrefixTree::add(std::span<const uint32_t> path) {

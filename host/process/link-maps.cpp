@@ -3,6 +3,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "common/base/sorted.h"
+
 namespace perfplug {
 namespace {
 
@@ -15,6 +17,8 @@ std::vector<std::pair<size_t, bool>> dynamic_names(const ElfView& elf) {
                 is_defined ? symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC
                            : !symbol.name.empty())
                 names.emplace_back(Links::hash_of(symbol.name), is_defined);
+    std::ranges::sort(names, std::greater());
+    drop_repeats(names, &std::pair<size_t, bool>::first);
     return names;
 }
 
@@ -70,8 +74,8 @@ private:
             const auto found = all_.by_name_hash_.find(Links::hash_of(name));
             if (found == all_.by_name_hash_.end()) return Files();
             for (const Mention mention : found->second) {
-                if ((mention.is_defined || !must_define) && has(mention.module))
-                    modules.push_back(mention.module);
+                if (must_define && !mention.is_defined) break;
+                if (has(mention.module)) modules.push_back(mention.module);
                 if (modules.size() > most_files) return std::nullopt;
             }
         }
@@ -132,8 +136,8 @@ LinkMaps::Lock LinkMaps::complete_table() {
     for (;;) {
         has_read_.wait(lock, [&] { return !unread_.empty() || being_read_ == 0; });
         if (unread_.empty()) return lock;
-        const File& file = *unread_.back();
-        unread_.pop_back();
+        const File& file = *unread_.front();
+        unread_.pop_front();
         ++being_read_;
         // If that fails, whoever asks next must not find the table complete.
         const absl::Cleanup when_read = [&] {
@@ -154,9 +158,8 @@ LinkMaps::Lock LinkMaps::complete_table() {
         by_name_hash_.reserve(by_name_hash_.size() + names->size());
         for (const auto& [hash, is_defined] : *names) {
             auto& mentions = by_name_hash_[hash];
-            if (mentions.empty() || mentions.back().module != file.module)
-                mentions.push_back({file.module, 0});
-            mentions.back().is_defined |= is_defined;
+            mentions.insert(is_defined ? mentions.begin() : mentions.end(),
+                            {file.module, is_defined});
         }
     }
 }

@@ -45,9 +45,10 @@ private:
     std::mutex mutex_; // for the rest
     std::condition_variable has_read_;
     std::map<uint32_t, File> files_; // by module
-    std::vector<const File*> unread_, absent_;
+    std::deque<const File*> unread_; // the earliest first, which most spaces have
+    std::vector<const File*> absent_;
     size_t being_read_ = 0;
-    HashMap<size_t, absl::InlinedVector<Mention, 4>> by_name_hash_;
+    HashMap<size_t, absl::InlinedVector<Mention, 4>> by_name_hash_; // definitions first
 };
 
 } // namespace perfplug

@@ -71,6 +71,13 @@ void Pass::begin() {
     if (may_forget_stacks()) set_forgetting_point();
     only_counts_ = sample_plugins_.empty() && record_plugins_.empty() && !sample_filter_.any() &&
                    !stack_filter_.any() && !may_forget_stacks();
+    // `record` hooks see dropped samples too, and a plugin may count on a sample following its
+    // stack.
+    takes_runs_ = (record_plugins_.empty() || !sample_filter_.any()) &&
+                  std::ranges::none_of(plugins_, [](const Plugin* plugin) {
+                      const perfplug_plugin& hooks = plugin->entry();
+                      return hooks.stack && !hooks.foresee && (hooks.sample || hooks.record);
+                  });
     // What comes through a pipe may be live, and should be printed soon.
     outwaits_records_ = record_plugins_.empty() && !header_.is_pipe && !may_forget_stacks() &&
                         std::ranges::none_of(header_.events, has_payload);
@@ -233,7 +240,6 @@ void Pass::take_record(const Record& record, bool takes_samples) {
 
 // Takes them for as long as they are samples that need no `unwind` hook, and says how many.
 size_t Pass::take_some(std::span<const Record> records) {
-    if (sample_filter_.any() && !record_plugins_.empty()) return 0; // they see dropped samples too
     size_t taken = 0, count = 0;
     for (; taken < std::min(records.size(), run_.size()); ++taken) {
         const Sample* sample = records[taken].samples.data();
@@ -255,7 +261,7 @@ size_t Pass::take_some(std::span<const Record> records) {
 void Pass::take_run(std::span<const Record> records) {
     if (workspace_.memory.used() > forgets_at_) forget_stacks();
     while (!records.empty()) {
-        const size_t taken = take_some(records);
+        const size_t taken = takes_runs_ ? take_some(records) : 0;
         if (constexpr size_t ahead = 2; !taken && records.size() > ahead)
             std::ranges::for_each(records[ahead].samples, prefetch_stack_copy);
         if (!taken) take_record(records[0], true);

@@ -100,6 +100,7 @@ private:
     bool weighs_by_period_;
     uint64_t forgets_at_ = UINT64_MAX;   // bytes of memory
     bool only_counts_ = false;           // nothing looks at a sample whose stack is known
+    bool takes_runs_ = false;            // of samples, whose stacks are found before any is shown
     bool outwaits_records_ = false;      // a waiting sample needs nothing of the reader's
     bool awaits_kernel_symbols_ = false; // so the first samples wait as long as they may
     bool has_dropped_ = false;           // a sample, once its tally was made

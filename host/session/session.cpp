@@ -52,12 +52,15 @@ void check_inputs_of(const Options& options, const OverwriteGuard& guard) {
 } // namespace
 
 Session::~Session() {
-    close_plugins();
-}
-
-void Session::close_plugins() {
     if (!line_) return;
     for (const auto& plugin : line_->plugins()) plugin->close();
+}
+
+// The default ones only free memory, which a program that now exits need not wait for.
+void Session::close_plugins() {
+    if (!line_) return;
+    for (const auto& plugin : line_->plugins())
+        if (plugin.get() == line_->command() || !is_default_plugin(plugin->name())) plugin->close();
 }
 
 void Session::keep_exception() noexcept {
@@ -222,9 +225,7 @@ void Session::finish() {
         command && command->run(&perfplug_plugin::report) == PERFPLUG_FINDINGS)
         has_findings_ = true;
     output_.flush();
-    // The default plugins only free memory, which a program that now exits need not wait for.
-    for (const auto& plugin : line_->plugins())
-        if (plugin.get() == line_->command() || !is_default_plugin(plugin->name())) plugin->close();
+    close_plugins();
     if (!messages_.failure()) output_.commit();
     throw Stop();
 }

@@ -35,7 +35,7 @@ std::vector<uint32_t> LineTree::in_order(std::span<const PrefixTree::Node> nodes
     struct Subtree {
         uint32_t size = 1, filled = 1, place = 0; // at first, from its parent's
     };
-    LargeVector<Subtree> subtrees(nodes.size());
+    std::vector<Subtree> subtrees(nodes.size());
     for (size_t node = nodes.size() - 1; node > 0; --node)
         subtrees[nodes[node].parent].size += subtrees[node].size;
     for (const uint32_t node : std::span(order).subspan(1)) {
@@ -54,7 +54,7 @@ void LineTree::for_each_line(absl::FunctionRef<void(std::string_view, uint64_t)>
         uint64_t weight = 0;
         size_t length = 0; // of the text up to its end
     };
-    LargeVector<Amounts> amounts(nodes.size());
+    std::vector<Amounts> amounts(nodes.size());
     for (size_t path = 0; path < leaves.size(); ++path)
         amounts[leaves[path]].weight += weights_[path];
     weights_.clear();

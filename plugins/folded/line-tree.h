@@ -18,7 +18,10 @@ public:
     // `text` holds no `;`.
     Name name(const std::string& text);
 
-    void start(Host host, size_t likely_lines) { paths_.emplace(host, likely_lines); }
+    void start(Host host, size_t likely_lines) {
+        paths_.emplace(host, likely_lines);
+        weights_.reserve(likely_lines);
+    }
     // From its root; it is changed.
     void add(std::span<Name> line, uint64_t weight);
     // In the byte order of their texts, which end in a space.
