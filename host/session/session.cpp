@@ -56,11 +56,13 @@ Session::~Session() {
     for (const auto& plugin : line_->plugins()) plugin->close();
 }
 
-// The default ones only free memory, which a program that now exits need not wait for.
+// Our default ones only free memory, which a program that now exits need not wait for.
 void Session::close_plugins() {
     if (!line_) return;
     for (const auto& plugin : line_->plugins())
-        if (plugin.get() == line_->command() || !is_default_plugin(plugin->name())) plugin->close();
+        if (plugin.get() == line_->command() || !is_default_plugin(plugin->name()) ||
+            !plugin->path().starts_with(plugin_folders().back()))
+            plugin->close();
 }
 
 void Session::keep_exception() noexcept {
