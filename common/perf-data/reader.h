@@ -50,6 +50,9 @@ public:
         return {first, next_};
     }
 
+    // Those that next() will give, as far as they are at hand.
+    std::span<const Record> upcoming() const { return {next_, end_}; }
+
     // From 0 to 1; negative for a pipe.
     double progress() const;
     // After the last record: a sentence on each thing that was lost, skipped or cut off.

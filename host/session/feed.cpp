@@ -102,6 +102,8 @@ const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed, bool read
 
     const bool can_replay = reader_ && fed.time != 0 && fed.time != UINT64_MAX;
     if (can_replay) replay_until(fed.time);
+    if (can_replay && started().sample_count() % Stacks::longest_run == 0)
+        started().prefetch(reader_->upcoming());
     return started().take_sample(sample, {can_replay || !resolves_, reads_stack});
 }
 

@@ -216,6 +216,15 @@ const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed, bool ma
     return show(query, fed.maps_are_current);
 }
 
+void Pass::prefetch(std::span<const Record> records) {
+    size_t count = 0;
+    for (const Record& record : records.first(std::min(records.size(), run_.size())))
+        if (const Sample* sample = record.samples.size() == 1 ? record.samples.data() : nullptr)
+            if (const Task* task = processes_.known_task_of(*sample))
+                run_[count++] = {sample, task, nullptr};
+    stacks_.prefetch({run_.data(), count}, sharing_);
+}
+
 void Pass::take_record(const Record& record, bool takes_samples) {
     // What waits has a copy of its own space, but not of the kernel's.
     const bool changes_kernel = Processes::changes_kernel(record);

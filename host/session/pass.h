@@ -35,6 +35,8 @@ public:
     void take_run(std::span<const Record> records);
     // Null if it was dropped. If its chain may wait, its stack may not be repaired yet.
     const perfplug_stack* take_sample(const Sample& sample, FedAs fed, bool may_wait = false);
+    // For samples that another program is about to feed, one at a time.
+    void prefetch(std::span<const Record> records);
     uint64_t sample_count() const { return counts_.seen; }
     // For a change, which may end the current address space.
     Processes& processes() {

@@ -147,18 +147,29 @@ std::span<const FrameId> Stacks::own_frames(const Found& found) {
     return own_frames_;
 }
 
+void Stacks::prefetch(std::span<const Query> run, Sharing sharing) const {
+    std::array<ChainKey, longest_run> keys;
+    for (size_t i = 0; i < run.size(); ++i) {
+        uint64_t leaf = run[i].sample->user_leaf;
+        if (keys_leaf_by_class(sharing))
+            leaf = classes_.peek(finder_.peek(leaf, leaf_tag(run[i], sharing)) &
+                                 ~FrameFinder::is_foreign);
+        shortcuts_.prefetch(keys[i] = key_of_parts(run[i], leaf, sharing));
+    }
+    for (const ChainKey key : std::span(keys).first(run.size()))
+        if (const Shortcut* known = shortcuts_.find(key))
+            prefetch_lines(&stacks_[known->number], sizeof(perfplug_tally));
+}
+
 // Here and below, each loop prefetches what the next one reads.
 void Stacks::find_leaves(std::span<Query> run, Sharing sharing) {
-    const auto tag_of = [&](const Query& query) {
-        return FrameFinder::tag_for(query.task->space->id(), PERFPLUG_USER, PERFPLUG_INTERRUPTED) |
-               or_alike(sharing);
-    };
-    for (const Query& query : run) finder_.prefetch(query.sample->user_leaf, tag_of(query));
+    for (const Query& query : run)
+        finder_.prefetch(query.sample->user_leaf, leaf_tag(query, sharing));
     for (Search* search = searches_.data(); Query & query : run) {
         const Sample& sample = *query.sample;
         bool& may_have_shortcut = search++->may_have_shortcut;
         if (!may_have_shortcut) continue;
-        FrameId leaf = finder_.peek(sample.user_leaf, tag_of(query));
+        FrameId leaf = finder_.peek(sample.user_leaf, leaf_tag(query, sharing));
         if (leaf == PERFPLUG_NO_FRAME) {
             // A new leaf seldom has a shortcut, and a short chain is as soon found without one.
             constexpr size_t short_chain = 4;
@@ -168,7 +179,7 @@ void Stacks::find_leaves(std::span<Query> run, Sharing sharing) {
                 continue;
             }
             enter(query);
-            leaf = finder_.find(sample.user_leaf, tag_of(query));
+            leaf = finder_.find(sample.user_leaf, leaf_tag(query, sharing));
         }
         classes_.prefetch(query.found.leaf = leaf & ~FrameFinder::is_foreign);
     }

@@ -40,6 +40,8 @@ public:
     // where it may wait.
     static constexpr size_t longest_run = 32;
     void find(std::span<Query> run, Sharing sharing, bool may_wait);
+    // Only fetches what that will read of known stacks.
+    void prefetch(std::span<const Query> run, Sharing sharing) const;
     RepairQueue& repairs() { return repairs_; }
 
     // After this, own_frames() has no more need of the sample.
@@ -82,6 +84,10 @@ private:
     }
     uint32_t or_alike(Sharing sharing) const {
         return keys_leaf_by_class(sharing) && takes_any_frame_ ? FrameFinder::or_alike : 0;
+    }
+    uint32_t leaf_tag(const Query& query, Sharing sharing) const {
+        return FrameFinder::tag_for(query.task->space->id(), PERFPLUG_USER, PERFPLUG_INTERRUPTED) |
+               or_alike(sharing);
     }
     void enter(const Query& query) { finder_.enter(*query.task->space, finder_.remembers()); }
     uint64_t spaces_of(const Sample& sample, uint32_t user_space) const;

@@ -56,6 +56,15 @@ class Crowds(unittest.TestCase):
         self.made.sample(PID, self.chain)
         self.assertEqual(self.stacks_from_outer(), {"middle;leaf": 2})
 
+    def test_a_sample_that_waits_for_a_search_keeps_its_thread_and_maps(self):
+        self.made.sample(PID, self.chain, ip=self.chain[1])
+        self.made.comm(PID, "later")
+        self.made.mmap(PID, self.starts["leaf"], SPACING, "/absent")
+        self.made.sample(PID, self.chain, ip=self.chain[1])
+        for words, names in ([], "app leaf middle outer root"), (["-G"], "app leaf later [unknown]"):
+            text = perfplug("script", "-i", saved(self.made), "-j2", "-F", "comm,ip,sym", *words).stdout
+            self.assertTrue(" ".join(re.sub(r"\b[0-9a-f]+\b", "", text).split()).startswith(names), text)
+
     def test_the_number_of_libraries_changes_no_answer(self):
         self.sample_after_each(f"/absent/{number}.so" for number in range(1500))
         self.assertEqual(self.stacks_from_outer(), {"middle;leaf": 1500})

@@ -47,8 +47,8 @@ class Folded(unittest.TestCase):
     def test_lines_are_in_byte_order_whatever_their_names(self):
         names, chance, wanted = ["f", "f2", "f<", "f g", "f:", "g", "\xe9"], random.Random(1), collections.Counter()
         made = started()
-        for _ in range(400):
-            chain = chance.choices(range(len(names)), k=chance.randrange(1, 4))
+        for _ in range(9000):  # more stacks than go into the tree at a time, and deep enough to make its table grow
+            chain = chance.choices(range(len(names)), k=chance.randrange(1, 16))
             made.sample(PID, [pd.USER, *(BASE + 16 * index + 8 for index in chain)])
             wanted[";".join(["app", *(names[index] for index in reversed(chain))])] += 1
         (root := scratch()).joinpath("tmp").mkdir()
