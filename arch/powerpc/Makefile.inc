@@ -2,7 +2,6 @@
 arch_libarch_la_SOURCES += \
 	arch/powerpc/util/skip-callchain-idx.cpp \
 	arch/powerpc/util/decode.cpp \
-	arch/powerpc/util/disassemble.cpp \
 	arch/powerpc/util/hooks.cpp \
 	arch/powerpc/util/hooks.h \
 	arch/powerpc/util/opcodes.h \

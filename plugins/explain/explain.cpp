@@ -158,9 +158,6 @@ public:
         ExplainedFile file(host_, path);
         const BinaryIndex& code = file.code();
 
-        std::optional<NamingDisassembler> disassembler;
-        if (!host_.flag("no-disassemble")) disassembler.emplace(file);
-
         size_t encodings = 0;
         const char* separator = "";
         for (const auto& [name, function, asked] : find_functions(file, trim(operands[1]), path)) {
@@ -171,7 +168,9 @@ public:
             if (table.rows.size() == 1)
                 fail("{} doesn't hold the code of {}; give the binary, not its debug file", path,
                      name);
-            const Disassembly shown = disassembler ? disassembler->of(*function) : Disassembly();
+            const Disassembly shown = host_.flag("no-disassemble")
+                                          ? Disassembly()
+                                          : disassemble_with_names(file, *function);
             encodings += std::ranges::count(shown, false, &InstructionText::is_known);
             print(table, shown, function->start);
             if (std::ranges::any_of(table.rows,

@@ -22,10 +22,8 @@ std::string_view describe(FrameRule rule);
 
 // decode.cpp
 void decode(const Text& text, std::vector<Instruction>& instructions);
-bool follows_call(const ElfView& elf, uint64_t address);
-
-// disassemble.cpp
 Disassembly disassemble(const Text& text, unsigned word_size);
+bool follows_call(const ElfView& elf, uint64_t address);
 
 // stack-effects.cpp
 void effects_of(uint32_t word, std::vector<StackEffect>& effects);
