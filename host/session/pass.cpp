@@ -76,7 +76,7 @@ void Pass::begin() {
     takes_runs_ = (record_plugins_.empty() || !sample_filter_.any()) &&
                   std::ranges::none_of(plugins_, [](const Plugin* plugin) {
                       const perfplug_plugin& hooks = plugin->entry();
-                      return hooks.stack && !hooks.foresee && (hooks.sample || hooks.record);
+                      return hooks.stack && !hooks.foresee && hooks.sample;
                   });
     // What comes through a pipe may be live, and should be printed soon.
     outwaits_records_ = record_plugins_.empty() && !header_.is_pipe && !may_forget_stacks() &&
