@@ -31,6 +31,10 @@ bool is_open_as(int descriptor, const struct stat& file) {
            ours.st_ino == file.st_ino;
 }
 
+std::string path_of_descriptor(int descriptor) {
+    return fmt::format("/proc/self/fd/{}", descriptor);
+}
+
 std::optional<int> descriptor_named(const std::string& path) {
     std::error_code absent;
     const std::filesystem::path folder = std::filesystem::path(path).parent_path();
@@ -59,6 +63,14 @@ FileDescriptor open_regular_file(const std::string& path) {
     return file;
 }
 
+bool read_more(const FileDescriptor& file, const std::string& name, std::string& content) {
+    char block[1 << 16];
+    const ssize_t size = read(file.get(), block, sizeof block);
+    if (size < 0 && errno != EINTR) fail("{}: {}", name, std::strerror(errno));
+    if (size > 0) content.append(block, size);
+    return size != 0;
+}
+
 std::string read_all(const FileDescriptor& file, const std::string& name, uint64_t limit,
                      size_t likely_size) {
     const auto check_size = [&](uint64_t size) {
@@ -69,13 +81,18 @@ std::string read_all(const FileDescriptor& file, const std::string& name, uint64
         check_size(status.st_size);
         content.reserve(status.st_size ? status.st_size : likely_size);
     }
-    for (char block[1 << 16];;) {
-        const ssize_t size = read(file.get(), block, sizeof block);
-        if (size == 0) return content;
-        if (size < 0 && errno != EINTR) fail("{}: {}", name, std::strerror(errno));
-        if (size > 0) content.append(block, size);
-        check_size(content.size());
-    }
+    while (read_more(file, name, content)) check_size(content.size());
+    return content;
+}
+
+std::string read_regular_file(const std::string& path, uint64_t limit) {
+    return read_all(open_regular_file(path), path, limit);
+}
+
+std::string text_of_file(const std::string& path, uint64_t limit) try {
+    return read_regular_file(path, limit);
+} catch (const Error&) {
+    return "";
 }
 
 } // namespace perfplug

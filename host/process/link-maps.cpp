@@ -3,6 +3,8 @@
 
 #include <absl/cleanup/cleanup.h>
 
+#include "common/base/sorted.h"
+
 namespace perfplug {
 namespace {
 
@@ -15,6 +17,8 @@ std::vector<std::pair<size_t, bool>> dynamic_names(const ElfView& elf) {
                 is_defined ? symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC
                            : !symbol.name.empty())
                 names.emplace_back(Links::hash_of(symbol.name), is_defined);
+    std::ranges::sort(names, std::greater());
+    drop_repeats(names, &std::pair<size_t, bool>::first);
     return names;
 }
 
@@ -70,8 +74,8 @@ private:
             const auto found = all_.by_name_hash_.find(Links::hash_of(name));
             if (found == all_.by_name_hash_.end()) return Files();
             for (const Mention mention : found->second) {
-                if ((mention.is_defined || !must_define) && has(mention.module))
-                    modules.push_back(mention.module);
+                if (must_define && !mention.is_defined) break;
+                if (has(mention.module)) modules.push_back(mention.module);
                 if (modules.size() > most_files) return std::nullopt;
             }
         }
@@ -119,25 +123,30 @@ const BinaryIndex* LinkMaps::index_of(const File& file) {
 
 // Nothing if the file is absent.
 std::optional<std::vector<std::pair<size_t, bool>>> LinkMaps::names_in(const File& file) {
-    // The whole search tries more places, and says what is wrong.
-    if (const auto unopened =
-            file.open
-                ? std::nullopt
-                : FileSearch({.places = binaries_.search().places()}).find_in_place(file.wanted))
-        return dynamic_names(unopened->view());
+    // The whole search tries more places, says what is wrong, and keeps the file open.
+    if (!file.open && !binaries_.found_before(file.wanted))
+        if (const auto in_place = binaries_.search().find_in_place(file.wanted))
+            return dynamic_names(in_place->view());
     const BinaryIndex* index = index_of(file);
     return index ? std::optional(dynamic_names(index->elf())) : std::nullopt;
 }
 
 LinkMaps::Lock LinkMaps::complete_table() {
     Lock lock(mutex_);
-    while (!unread_.empty()) {
-        const File& file = *unread_.back();
-        unread_.pop_back();
+    for (;;) {
+        has_read_.wait(lock, [&] { return !unread_.empty() || being_read_ == 0; });
+        if (unread_.empty()) return lock;
+        const File& file = *unread_.front();
+        unread_.pop_front();
         ++being_read_;
+        // If that fails, whoever asks next must not find the table complete.
         const absl::Cleanup when_read = [&] {
-            if (!lock) lock.lock();
-            if (--being_read_ == 0) has_read_.notify_all();
+            if (!lock) {
+                lock.lock();
+                unread_.push_back(&file);
+            }
+            --being_read_;
+            has_read_.notify_all();
         };
         lock.unlock();
         const auto names = names_in(file);
@@ -149,13 +158,10 @@ LinkMaps::Lock LinkMaps::complete_table() {
         by_name_hash_.reserve(by_name_hash_.size() + names->size());
         for (const auto& [hash, is_defined] : *names) {
             auto& mentions = by_name_hash_[hash];
-            if (mentions.empty() || mentions.back().module != file.module)
-                mentions.push_back({file.module, 0});
-            mentions.back().is_defined |= is_defined;
+            mentions.insert(is_defined ? mentions.begin() : mentions.end(),
+                            {file.module, is_defined});
         }
     }
-    has_read_.wait(lock, [&] { return being_read_ == 0; });
-    return lock;
 }
 
 } // namespace perfplug

@@ -5,7 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/base/out-of-memory.h"
 #include "common/base/text.h"
 #include "config.h"
 #include "host/loader/command-line.h"
@@ -53,12 +52,17 @@ void check_inputs_of(const Options& options, const OverwriteGuard& guard) {
 } // namespace
 
 Session::~Session() {
-    close_plugins();
-}
-
-void Session::close_plugins() {
     if (!line_) return;
     for (const auto& plugin : line_->plugins()) plugin->close();
+}
+
+// Our default ones only free memory, which a program that now exits need not wait for.
+void Session::close_plugins() {
+    if (!line_) return;
+    for (const auto& plugin : line_->plugins())
+        if (plugin.get() == line_->command() || !is_default_plugin(plugin->name()) ||
+            !plugin->path().starts_with(plugin_folders().back()))
+            plugin->close();
 }
 
 void Session::keep_exception() noexcept {

@@ -51,7 +51,7 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
 
     if (!host_.flag("native")) view_ = {host_, tallies_of(profile)};
     graph_.folds_runtime |= view_.folds();
-    tree_.reserve(profile.tally_count);
+    tree_.reserve(host_, profile.tally_count);
     graph_.tallies.reserve(graph_.tallies.size() + profile.tally_count);
     for (uint32_t index = 0; index < graph_.events.size(); ++index)
         add_event(profile, side_ == new_side ? sampled[index] : find_in_base(index, sampled), index,
@@ -99,8 +99,8 @@ void GraphBuilder::add_event(const perfplug_profile& profile, const perfplug_eve
 
 uint32_t GraphBuilder::add_repaired_path(std::span<const FrameId> frames, uint32_t thread) {
     path_.resize(frames.size() + 1);
-    std::ranges::transform(frames, path_.begin(), [&](FrameId id) { return levels_id(id); });
-    path_.back() = thread_levels_[thread];
+    std::ranges::transform(frames, path_.rbegin(), [&](FrameId id) { return levels_id(id); });
+    path_.front() = thread_levels_[thread];
     return tree_.add(path_);
 }
 
@@ -109,7 +109,7 @@ uint32_t GraphBuilder::add_recorded_path(const perfplug_stack& stack, uint32_t t
     const std::span recorded = recorded_frames_of(stack);
     auto next = recorded.begin();
     path_.resize(recorded.size() + 1);
-    auto out = path_.begin();
+    auto out = path_.rbegin();
     const auto drop_until = [&](auto end) {
         for (; next != end; ++next) *out++ = as_dropped(levels_id(*next), stack.reason);
     };

@@ -4,6 +4,8 @@
 #include <cmath>
 #include <map>
 
+#include "common/base/sorted.h"
+
 namespace perfplug {
 namespace {
 
@@ -125,7 +127,7 @@ std::vector<Change> compare(std::span<const Side> before, const Side& after,
         measure_changes(changes, before, after, measure, settings.is_absolute);
     if (settings.threshold) apply_gate(changes, settings.measure, *settings.threshold);
     for (Change& change : changes) change.trend = trend_of(change, settings.measure);
-    std::ranges::stable_sort(changes, {}, [&](const Change& change) {
+    sort_rows(changes, std::less(), [&](const Change& change) {
         return std::tuple(change.trend, change.step(settings.measure).is_noise,
                           -std::abs(telling_step(change, settings.measure).growth()));
     });
