@@ -112,7 +112,7 @@ TEST(options_are_spelled_as_for_getopt_and_the_first_table_wins) {
 TEST(a_file_that_could_not_be_read_stays_in_the_link_map) {
     bool has_room = false;
     BinaryCache binaries({.places = {}, .reserve_memory = [&](uint64_t) { return has_room; }});
-    const WantedFile moved{"/absent/app", ElfFile::open("/proc/self/exe")->build_id()};
+    WantedFile moved{"/absent/app", ElfFile::open("/proc/self/exe")->build_id()};
     binaries.offer(moved.build_id, "/proc/self/exe");
     Memory memory(1 << 20);
     Modules modules(memory);
