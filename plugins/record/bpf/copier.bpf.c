@@ -171,7 +171,7 @@ static __always_inline int follow(const struct frame_path* path, __u64 start, __
 
 static long copy_frame(__u32 index, struct frames_copy* copy) {
     const struct frame_list* list = copy->list;
-    const __u64 address = untagged(copy->frame);
+    const __u64 address = copy->frame;
     if (!address || (list->stride && address >= copy->array_end)) {
         copy->record->is_cut = 0;
         return STOP;
