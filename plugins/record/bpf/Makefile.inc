@@ -9,7 +9,7 @@ plugins_record_libcopier_la_SOURCES = \
 	plugins/record/bpf/recursion-limits.cpp plugins/record/bpf/recursion-limits.h
 
 copier_sources = plugins/record/bpf/copier.bpf.c plugins/record/bpf/kernel-types.h \
-	plugins/record/bpf/sampled-task.bpf.h
+	plugins/record/bpf/frame-paths.bpf.h plugins/record/bpf/sampled-task.bpf.h
 EXTRA_DIST += $(copier_sources)
 CLEANFILES += plugins/record/bpf/copier.o plugins/record/bpf/copier.inc
 

@@ -3,11 +3,20 @@
  * be gone by the time that user space looks: an interpreter's frames, and the part of the stack
  * that the dump won't hold. It neither unwinds nor names. */
 #include "plugins/record/bpf/copies.h"
+#include "plugins/record/bpf/frame-paths.bpf.h"
 #include "plugins/record/bpf/sampled-task.bpf.h"
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
 enum { KEEP_SAMPLE = 1, GO_ON = 0, STOP = 1 };
+
+/* One for each CPU. The kernel never runs the program within itself. */
+struct cpu_scratch {
+    __u64 latest_time; /* of a sample */
+    __u64 debt;        /* nanoseconds that must pass to make up for the pages copied */
+    struct path_reader reader;
+    struct copied_frames record;
+};
 
 struct copier_state state;
 
@@ -149,45 +158,34 @@ static __always_inline void copy_stack(struct task_struct* task, struct cpu_scra
 
 struct frames_copy {
     const struct frame_list* list;
-    struct copied_frames* record;
+    struct cpu_scratch* scratch;
     __u64 frame, array_end;
 };
 
-static __always_inline __u64 untagged(__u64 pointer) {
-    return pointer & ~(__u64)FRAME_POINTER_TAGS;
-}
-
-/* False, with 0 in `word`, if the memory can't be read. */
-static __always_inline int follow(const struct frame_path* path, __u64 start, __u64* word) {
-    *word = path->length ? start : 0;
-#pragma unroll
-    for (__u32 step = 0; step < LONGEST_FRAME_PATH; ++step) {
-        if (step >= path->length || !*word) break;
-        if (bpf_probe_read_user(word, sizeof *word, (void*)untagged(*word) + path->offsets[step]))
-            return 0;
-    }
-    return 1;
-}
-
 static long copy_frame(__u32 index, struct frames_copy* copy) {
     const struct frame_list* list = copy->list;
+    struct copied_frames* record = &copy->scratch->record;
+    struct path_reader* reader = &copy->scratch->reader;
     const __u64 address = copy->frame;
     if (!address || (list->stride && address >= copy->array_end)) {
-        copy->record->is_cut = 0;
+        record->is_cut = 0;
         return STOP;
     }
     __u64 slot = index;
     barrier_var(slot); /* or the verifier would not see that this very value is checked */
     if (slot >= MOST_COPIED_FRAMES) return STOP;
-    struct copied_frame* frame = &copy->record->frames[slot];
+    struct copied_frame* frame = &record->frames[slot];
     frame->address = address;
 #pragma unroll
     for (int word = 0; word < FRAME_WORDS; ++word)
-        follow(&list->words[word], address, &frame->words[word]);
-    copy->record->header.count = slot + 1;
-    if (!list->stride) return follow(&list->caller, address, &copy->frame) ? GO_ON : STOP;
-    copy->frame = address + list->stride;
-    return GO_ON;
+        frame->words[word] = follow(reader, &list->words[word], address);
+    record->header.count = slot + 1;
+    if (list->stride) {
+        copy->frame = address + list->stride;
+        return GO_ON;
+    }
+    copy->frame = follow(reader, &list->caller, address);
+    return reader->has_failed ? STOP : GO_ON;
 }
 
 /* Until user space hears of an exec, a list outlives the program that it was for. */
@@ -222,17 +220,20 @@ static __always_inline const struct frame_list* find_list(struct task_struct* ta
 }
 
 static __always_inline void copy_frames(struct task_struct* task, const struct frame_list* list,
-                                        struct copied_frames* record,
+                                        struct cpu_scratch* scratch,
                                         const struct copy_header* sample) {
     const __u64 anchor = list->anchor ? list->anchor : thread_pointer(task);
-    struct frames_copy copy = {.list = list, .record = record};
-    __u64 array_words;
-    if (!anchor || !follow(&list->newest, anchor, &copy.frame) ||
-        !follow(&list->array_start, anchor, &copy.array_end) ||
-        !follow(&list->array_words, anchor, &array_words))
-        return;
-    copy.array_end += array_words * sizeof(__u64);
+    struct path_reader* reader = &scratch->reader;
+    forget_blocks(reader);
+    struct frames_copy copy = {list, scratch, follow(reader, &list->newest, anchor), 0};
+    if (!anchor || reader->has_failed) return;
+    if (list->stride) {
+        copy.array_end = follow(reader, &list->array_start, anchor) +
+                         follow(reader, &list->array_words, anchor) * sizeof(__u64);
+        if (reader->has_failed) return;
+    }
 
+    struct copied_frames* record = &scratch->record;
     record->header = *sample;
     record->header.kind = COPY_FRAMES;
     record->is_cut = 1;
@@ -257,7 +258,7 @@ int perfplug_copier(struct bpf_perf_event_data_kern* context) {
         .cpu = cpu, .position = next_position(event), .tid = id_in(namespace, task)};
     if (!sample.tid) return KEEP_SAMPLE;
     const struct frame_list* list = find_list(task, namespace, sample.tid);
-    if (list) copy_frames(task, list, &scratch->record, &sample);
+    if (list) copy_frames(task, list, scratch, &sample);
     pay_off_debt(scratch);
     if (state.sure_dump_size) copy_stack(task, scratch, &sample);
     return KEEP_SAMPLE;

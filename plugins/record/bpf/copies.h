@@ -53,11 +53,4 @@ struct copied_frames {
     struct copied_frame frames[MOST_COPIED_FRAMES]; /* the record ends after those in use */
 };
 
-/* One for each CPU. The kernel never runs the program within itself. */
-struct cpu_scratch {
-    __u64 latest_time; /* of a sample */
-    __u64 debt;        /* nanoseconds that must pass to make up for the pages copied */
-    struct copied_frames record;
-};
-
 #endif
