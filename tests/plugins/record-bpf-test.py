@@ -13,6 +13,7 @@ from recorded import DATA, FOREVER, Recorded, wait_for
 
 CAP_PERFMON, CAP_BPF = 38, 39
 DEEP = 20, 4000, 0
+PYTHON = "/usr/bin/python3"
 OWN_PIDS = "unshare", "--pid", "--fork", "--mount-proc"
 
 
@@ -123,3 +124,19 @@ class LongStacks(Recorded):
         recorder.send_signal(signal.SIGCONT)
         self.assertIn("lost what its BPF program copied", recorder.communicate(timeout=120)[1])
         self.assertGreater(self.outcomes(20)["main"], 0)
+
+
+class InterpretersFrames(Recorded):
+    def test_they_are_those_of_the_sample_s_moment(self):
+        harness.need(PYTHON)
+        if harness.run(*OWN_PIDS, "true", status=None).returncode != 0:
+            self.skipTest("namespaces are not permitted")
+        said = harness.run(*OWN_PIDS, harness.PERFPLUG, "record", "-v", "-N", "--off-cpu", "-e", "cpu-clock",
+                           *OWN_PIDS, PYTHON, DATA / "seesaw.py", cwd=self.folder, env=self.home).stderr
+        self.assertGreater(int(re.search(r"and (\d+) lists", said)[1]), 50)
+        stacks = harness.folded_stacks(self.perfplug("folded", "--event", "cpu-clock").stdout)
+        unmarked = [stack for stack in stacks if not re.search(r"\[(missing|truncated)\]", stack)]
+        for caller in "<module>", "in_fork", "after_exec":
+            self.assertTrue(any(re.search(f";{caller};seesaw;left;.*crc32", stack) for stack in unmarked), caller)
+        self.assertEqual([stack for stack in unmarked if re.search(";left;.*adler32|;right;.*crc32", stack)], [])
+        self.assertIn(";in_fork;seesaw;nap;", self.perfplug("folded", "--event", "offcpu-time").stdout)
