@@ -55,9 +55,9 @@ private:
         return found && (found->site->can_be_returned_to || found->blob->kind == Blob::Kind::stubs);
     }
 
-    Blob::Kind kind_of_code_at(Word pc) {
+    bool is_in_nmethod(Word pc) {
         const std::optional<FoundSite> found = return_site(pc);
-        return found ? found->blob->kind : Blob::Kind::stubs;
+        return found && found->blob->kind == Blob::Kind::nmethod;
     }
 
     Replay replay(const Exit& exit) const {
@@ -78,17 +78,17 @@ private:
     }
 
     FrameRegisters caller_as_called(Replay& state) const {
-        const Word top = state[registers_.stack_pointer], link = state[registers_.frame_pointer];
+        const Word top = state[registers_.stack_pointer], record = state[registers_.frame_pointer];
         if (registers_.has_link_register)
-            return {return_address(state[registers_.return_address]), top, link};
-        return {state.read_at(top), top ? Word(*top + word) : Word(), link};
+            return {return_address(state[registers_.return_address]), top, record};
+        return {state.read_at(top), top ? Word(*top + word) : Word(), record};
     }
 
     // An interpreted caller and the call stub find their frames by the frame pointer, so their
     // callees may leave the stack pointer anywhere. The walker wants to see it rise.
     FrameRegisters risen(FrameRegisters caller) {
         if (frame_.stack_pointer && caller.stack_pointer <= frame_.stack_pointer &&
-            kind_of_code_at(caller.pc) != Blob::Kind::nmethod)
+            !is_in_nmethod(caller.pc))
             caller.stack_pointer = *frame_.stack_pointer + (frame_.was_interrupted ? 0 : word);
         return caller;
     }
@@ -107,20 +107,21 @@ private:
                 .is_cut = is_cut};
     }
 
+    FrameRegisters caller_by(const Exit& exit, const Blob& blob) {
+        Replay state = replay(exit);
+        if (exit.kind == Exit::Kind::whole_frame) return caller_of_whole_frame(blob, state);
+        FrameRegisters caller = caller_as_called(state);
+        // On the way into the interpreter, an adapter makes room for the arguments.
+        if (exit.jump_register && blob.name.starts_with("I2C/C2I") && is_in_nmethod(caller.pc))
+            caller.stack_pointer = state[port_.sender_sp_register];
+        return caller;
+    }
+
     FrameStep out_of(const Blob& blob, const Site& site) {
-        FrameRegisters caller;
-        if (site.exit) {
-            Replay state = replay(*site.exit);
-            caller = site.exit->kind == Exit::Kind::whole_frame ? caller_of_whole_frame(blob, state)
-                                                                : caller_as_called(state);
-            // On the way into the interpreter, an adapter makes room for the arguments.
-            if (site.exit->jump_register && blob.name.starts_with("I2C/C2I") &&
-                kind_of_code_at(caller.pc) == Blob::Kind::nmethod)
-                caller.stack_pointer = state[port_.sender_sp_register];
-        } else { // an endless loop, or a stub that never comes back
-            Replay state = replay({});
-            caller = caller_of_whole_frame(blob, state);
-        }
+        FrameRegisters caller = caller_by(site.exit, blob);
+        // A JNI wrapper leaves by the frame pointer, which native code without CFI may have lost.
+        if (!caller.pc && !frame_.was_interrupted && blob.kind == Blob::Kind::nmethod)
+            caller = caller_by({}, blob);
         return can_return_to(caller, blob) ? to_caller(site.name, caller)
                                            : without_caller(site.name, caller.stack_pointer);
     }
@@ -152,8 +153,7 @@ private:
     }
 
     FrameStep in_interpreter(const Site& site) {
-        const Exit none;
-        const Exit& exit = site.exit ? *site.exit : none;
+        const Exit& exit = site.exit;
         Replay state = replay(exit);
         if (exit.kind == Exit::Kind::as_called) {
             FrameRegisters caller = caller_as_called(state);
@@ -162,6 +162,8 @@ private:
                           state[registers_.stack_pointer], caller.frame_pointer};
             // Within the interpreter, the frame pointer is right wherever it goes.
             const std::optional<FoundSite> found = return_site(caller.pc);
+            verify(found || !caller.pc || !sites_.is_generated(*caller.pc),
+                   "a caller is in a blob");
             if (found && found->blob->kind != Blob::Kind::interpreter &&
                 found->site->can_be_returned_to)
                 return as_part_of(caller);

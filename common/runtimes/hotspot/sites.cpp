@@ -14,8 +14,7 @@ size_t bytes_in(const Blob& blob) {
 }
 
 size_t bytes_in(const Site& site) {
-    size_t size =
-        2 * sizeof site + (site.exit ? site.exit->effects.size() * sizeof(StackEffect) : 0);
+    size_t size = 2 * sizeof site + site.exit.effects.size() * sizeof(StackEffect);
     if (site.name)
         for (const LiveFunction& function : site.name->functions())
             size += 2 * sizeof function + function.name.size() + function.file.size();
@@ -92,13 +91,12 @@ Site Sites::examine(Blob& blob, uint64_t pc, bool was_interrupted, uint64_t time
         site.exit = find_exit(blob, pc);
     } else { // a frame that was deoptimised returns here, and some calls pass through
         site.name = compiled_name(blob, nullptr, time);
-        site.exit = Exit();
         site.can_be_returned_to = true;
     }
     return site;
 }
 
-std::optional<Exit> Sites::find_exit(const Blob& blob, uint64_t pc) const {
+Exit Sites::find_exit(const Blob& blob, uint64_t pc) const {
     using Flow = Instruction::Flow;
     const Text code = blob.text();
     const bool is_interpreter = blob.kind == Blob::Kind::interpreter;
@@ -118,7 +116,7 @@ std::optional<Exit> Sites::find_exit(const Blob& blob, uint64_t pc) const {
         return at.flow == Flow::jump && leaves ? PathEnd::last_resort : PathEnd::no;
     };
     std::optional<CodePath> path = shortest_path(jvm_.arch, code, pc, ends);
-    if (!path) return std::nullopt;
+    if (!path) return {}; // an endless loop, or a stub that never comes back
 
     const Instruction& last = path->last;
     const bool is_switch = is_method_with_frame(blob) && is_computed_jump(last);

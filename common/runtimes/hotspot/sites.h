@@ -24,7 +24,7 @@ struct Exit {
 
 struct Site {
     SharedName name{}; // null in the interpreter, and if it did not verify
-    std::optional<Exit> exit{};
+    Exit exit{};
     bool can_be_returned_to = false;
 };
 
@@ -53,7 +53,7 @@ private:
     std::shared_ptr<Entry> entry_at(uint64_t pc, uint64_t time);
     std::shared_ptr<Entry> add(const BlobIdentity& identity, uint64_t time);
     Site examine(Blob& blob, uint64_t pc, bool was_interrupted, uint64_t time);
-    std::optional<Exit> find_exit(const Blob& blob, uint64_t pc) const;
+    Exit find_exit(const Blob& blob, uint64_t pc) const;
     const PcDesc* nearest_pc_desc(const Blob& blob, uint64_t pc) const;
     SharedName compiled_name(const Blob& blob, const PcDesc* desc, uint64_t time);
 
