@@ -4,6 +4,7 @@ import collections
 import contextlib
 import json
 import os
+import re
 import statistics
 import subprocess
 
@@ -81,7 +82,7 @@ def language_hotspot():
         slower = slowdown(service)
         jcmd = program("jcmd"), str(service.pid)
         output_of(*jcmd, "JFR.start", "name=peer", "settings=none", "+jdk.ExecutionSample#enabled=true",
-                  "+jdk.ExecutionSample#period=10ms")
+                  "+jdk.ExecutionSample#period=2ms")
         cost = cost_of(recorder(service, "--duration", SECONDS))
         output_of(*jcmd, "JFR.stop", "name=peer", f"filename={FOLDER / 'java.jfr'}")
 
@@ -89,7 +90,9 @@ def language_hotspot():
     whole = sum(not {"[missing]", "[truncated]", "[unknown]"} & set(stack) for stack in stacks) / len(stacks)
     yield Row("Java: H2, attached", f"{len(stacks):,} samples", f"JFR: {len(peers):,}", f"{whole:.1%} whole and named",
               "≥ 97%", whole >= 0.97)
-    ours, theirs = total_shares(stacks), total_shares(peers)
+    # JFR takes no sample of a thread that is in a stub, in the JVM or in the kernel.
+    ours = total_shares(stack for stack in stacks if re.match(r"(org|java|jdk|sun|Ledger)\.", stack[-1]))
+    theirs = total_shares(peers)
     leaves = collections.Counter(stack[0] for stack in peers if "$$Lambda" not in stack[0])
     yield difference_row("of the ten with most", [name for name, _ in theirs.most_common(10)], ours, theirs)
     yield difference_row("of JFR's ten commonest leaves", [name for name, _ in leaves.most_common(10)], ours, theirs)
