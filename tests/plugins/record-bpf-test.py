@@ -90,6 +90,13 @@ class LongStacks(Recorded):
         self.assertIn("doing without our BPF program: it needs root", self.record(seesaw(), *DEEP, 30, under=without))
         self.assert_only_marked(DEEP[0])
 
+    def test_health_advises_it_for_a_program_that_can_t_be_rebuilt(self):
+        script = "f() { if (($1)); then f $(($1 - 1)); else for ((i = 0; i < 30000; ++i)); do :; done; fi; }; f 100"
+        self.record("--no-bpf", "/bin/bash", "-c", script)
+        self.assertRegex(self.perfplug("health").stdout, r"`perfplug record`\s+as\s+root")
+        self.record("/bin/bash", "-c", script)
+        self.assertGreater(self.health()["whole"], 0.8 * self.health()["samples"])
+
     def test_a_kernel_that_refuses_it_is_told_of_only_with_v(self):
         harness.need("strace")
         refusing = "strace", "-o", os.devnull, "--inject=bpf:error=EINVAL"
