@@ -38,6 +38,7 @@ enum class Remedy {
     check_cfi,
     // A runtime's options.
     run_with,
+    read_runtime,
     keep_jit_frames,
     write_jit_map,
     give_jit_map,

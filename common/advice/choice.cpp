@@ -40,12 +40,17 @@ std::string with_tool_flags(std::string_view words) {
 }
 
 Advice run_with(std::string_view words, const RuntimeInUse& use) {
-    if (use.lacks_launcher) return {Remedy::run_with, with_tool_flags(words) + '.'};
-    return {Remedy::run_with,
-            fmt::format("{}{}.", words,
-                        !use.runtime->record_flags.empty()
-                            ? "; `perfplug record --runtime-flags -- COMMAND` sees to that"
-                            : "")};
+    const std::string flags = use.lacks_launcher ? with_tool_flags(words) : std::string(words);
+    const char* easier = use.runtime->is_read() ? " `perfplug record` needs no flag."
+                         : !use.runtime->record_flags.empty()
+                             ? " `perfplug record --runtime-flags -- COMMAND` sees to that."
+                             : "";
+    return {Remedy::run_with, fmt::format("{}.{}", flags, easier)};
+}
+
+// Then what is left unnamed has a marker, and a cause of its own.
+bool was_read_live(const RuntimeInUse& use, const Setup& setup) {
+    return use.runtime && use.runtime->is_read() && setup.is_by_perfplug() && setup.dump_size;
 }
 
 Choice to_keep_jit_frames(const RuntimeInUse& use) {
@@ -58,10 +63,9 @@ Choice to_keep_jit_frames(const RuntimeInUse& use) {
 }
 
 Choice to_name_jit_code(const RuntimeInUse& use, const Setup& setup) {
-    if (use.has_map) return std::nullopt;
+    if (use.has_map || was_read_live(use, setup)) return std::nullopt;
     if (!use.runtime || use.runtime->to_name_jit_code.empty()) return Advice{Remedy::write_jit_map};
-    if (!can_write_map(use))
-        return Advice{Remedy::run_with, fmt::format("{}.", use.runtime->without_perf_map)};
+    if (!can_write_map(use)) return run_with(use.runtime->without_perf_map, {use.runtime});
     if (was_asked_for_map(use, setup))
         return Advice{Remedy::give_jit_map, std::string(use.runtime->name)};
     return run_with(use.runtime->to_name_jit_code, use);
@@ -135,7 +139,9 @@ private:
         case PERFPLUG_JIT_CODE:
             if (use_.runtime && !use_.runtime->calls_shared_frame.empty() && !was_unwound())
                 return Advice{Remedy::record_dumps};
-            return module_ ? to_keep_jit_frames(use_) : std::nullopt;
+            return module_ && !was_read_live(use_, setup_) ? to_keep_jit_frames(use_)
+                                                           : std::nullopt;
+        case PERFPLUG_RUNTIME_FRAMES: return Advice{Remedy::read_runtime};
         case PERFPLUG_RETURN_PROBE: return Advice{Remedy::remove_return_probe};
         case PERFPLUG_NOT_JOINED: return Advice{Remedy::stop_deferring};
         default: break;
@@ -289,10 +295,11 @@ std::optional<Advice> advise(const Unnamed& unnamed, const Evidence& evidence) {
 std::optional<Advice> advise_on_interpreter(const RuntimeInUse& use, const Setup& setup) {
     const Runtime& runtime = *use.runtime;
     const std::string fault = fmt::format("{} shows only its interpreter's C frames", runtime.name);
+    if (was_read_live(use, setup)) return std::nullopt;
+    if (runtime.is_read() && (runtime.to_see_interpreted.empty() || !can_write_map(use)))
+        return Advice{Remedy::run_with, fault + ". `perfplug record` shows its own."};
     if (runtime.to_see_interpreted.empty())
         return Advice{Remedy::run_with, fault + ", and has no way to show perf its own."};
-    if (!can_write_map(use))
-        return Advice{Remedy::run_with, fmt::format("{}. {}.", fault, runtime.without_perf_map)};
     // Then the stacks break before they get to its frames.
     if (was_asked_for_map(use, setup)) return std::nullopt;
     return run_with(fmt::format("{}. {}", fault, runtime.to_see_interpreted), use);

@@ -127,6 +127,10 @@ public:
                 culprits());
 
         case Remedy::run_with: return advice_.words;
+        case Remedy::read_runtime:
+            return "Record as root, who may read any process and copy an interpreter's frames in "
+                   "the "
+                   "interrupt, and for longer: a program's first and last moments can't be read.";
         case Remedy::keep_jit_frames:
             return "This JIT is not one that perfplug knows. If it has an option to keep frame "
                    "pointers, or to write a jitdump for `perf inject --jit`, set that.";

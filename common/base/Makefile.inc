@@ -7,6 +7,7 @@ common_libbase_la_SOURCES = \
 	common/base/file.cpp common/base/file.h \
 	common/base/guarded-mapping.cpp common/base/guarded-mapping.h \
 	common/base/json.cpp common/base/json.h \
+	common/base/md5.cpp common/base/md5.h \
 	common/base/sorted.cpp common/base/sorted.h \
 	common/base/text.cpp common/base/text.h \
 	common/base/workers.cpp common/base/workers.h

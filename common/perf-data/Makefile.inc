@@ -13,6 +13,7 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/header-builder.cpp common/perf-data/header-builder.h \
 	common/perf-data/header.h \
 	common/perf-data/input.cpp common/perf-data/input.h \
+	common/perf-data/code-names.cpp common/perf-data/code-names.h \
 	common/perf-data/live-name-records.cpp common/perf-data/live-name-records.h \
 	common/perf-data/losses.cpp common/perf-data/losses.h \
 	common/perf-data/off-cpu-event.h \

@@ -87,6 +87,7 @@ enum Feature : uint32_t {
     FEATURE_CLN_SIZE,        // of a cache line
     FEATURE_JIT_NAMES = 250, // our own, far from perf's; see features.h
     FEATURE_LOSSES,          // likewise; see losses.h
+    FEATURE_CODE_NAMES,      // likewise; see code-names.h
 };
 
 // These say all by being there. In a pipe, any other that is empty marks the end of the list.

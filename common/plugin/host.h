@@ -105,6 +105,9 @@ public:
     FrameId frame_near(FrameId like, int64_t distance) const {
         return checked(table_->frame_near(table_, like, distance));
     }
+    FrameId frame_in(const perfplug_module& module, uint64_t offset, int role) const {
+        return checked(table_->frame_in(table_, &module, offset, role));
+    }
     FrameId derive(FrameId like, perfplug_origin origin, perfplug_reason reason) const {
         return checked(table_->derive(table_, like, origin, reason));
     }

@@ -28,7 +28,10 @@ FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& sy
             return {function->name, std::string(function->file.empty() ? language : function->file),
                     true};
         }
-    return {function_label(frame, symbol), frame.module->name};
+    std::string name = function_label(frame, symbol);
+    if (!symbol.name && symbol.start)
+        name.insert(name.size() - 1, fmt::format("+{:#x}", symbol.start));
+    return {name, frame.module->name};
 }
 
 std::string stable_name(std::string name) {
@@ -37,6 +40,9 @@ std::string stable_name(std::string name) {
         if (const size_t at = name.find(suffix);
             at != name.npos && isdigit(uint8_t(name[at + suffix.size()])))
             name.erase(at);
+    if (const size_t at = name.rfind("+0x");
+        at != name.npos && name.starts_with('[') && name.ends_with(']'))
+        name.erase(at, name.size() - 1 - at);
     if (name.ends_with(".cold")) name.erase(name.rfind('.'));
     // Main$$Lambda$14/0x0000000800c03000.run, or with a dot for the slash.
     for (const std::string_view generated : {"$$Lambda", "LambdaForm$", "$Proxy"})
@@ -46,6 +52,12 @@ std::string stable_name(std::string name) {
                 name.erase(at, method - at);
         }
     return name;
+}
+
+std::string_view without_modifiers(std::string_view event) {
+    const size_t colon = std::min(event.rfind(':'), event.size());
+    const bool has_modifiers = event.find_first_not_of(":ukhIGHpPSDWe", colon) == event.npos;
+    return has_modifiers ? event.substr(0, colon) : event;
 }
 
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event) {

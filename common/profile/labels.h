@@ -20,9 +20,12 @@ struct FunctionIdentity {
 };
 FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& symbol);
 
-// The same in another build or run: without a compiler's suffix such as .cold or .isra.0, and
-// without the number and address of a class that a runtime has made.
+// The same in another build or run: without a compiler's suffix such as .cold or .isra.0, an
+// unnamed function's address, or the number and address of a class that a runtime has made.
 std::string stable_name(std::string name);
+
+// An event's name without the likes of :u, which depend on who recorded.
+std::string_view without_modifiers(std::string_view event);
 
 // "count", "nanoseconds", "bytes", or a plugin's own.
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event);

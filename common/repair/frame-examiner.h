@@ -29,7 +29,7 @@ public:
     }
     // Worked out anew, for a frame that a perf map or a jitdump has named.
     const FrameFacts& of_listed(FrameId id, uint32_t space, const JitExaminer::Trace& trace) {
-        return entries_.emplace_back(jit_.examine(host_.frame(id), space, trace));
+        return facts_.emplace_back(jit_.examine(host_.frame(id), space, trace));
     }
 
 private:

@@ -24,6 +24,7 @@ RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, FILE*
       rewriter_(headers_.recorded().order),
       writer_(output, format, headers_.repaired()) {
     events_.update();
+    if (format == Writer::Format::file && !host.feature(FEATURE_CODE_NAMES).data()) code_.emplace();
 }
 
 void RepairedCopy::add(const perfplug_record& record) {
@@ -63,6 +64,9 @@ void RepairedCopy::keep_losses(const Losses& losses) {
 
 void RepairedCopy::finish() {
     fill_in_sample_times();
+    if (const CodeNames names = code_ ? code_->name(host_) : CodeNames(); !names.modules.empty())
+        headers_.add_feature(FEATURE_CODE_NAMES,
+                             encode_code_names(names, headers_.repaired().order));
     writer_.finish();
     for (const std::string& omission : writer_.omissions())
         host_.say(PERFPLUG_WARNING, "{}", omission);
@@ -100,9 +104,11 @@ void RepairedCopy::load_chain(const perfplug_stack* stack) {
     chain_.entries.clear();
     chain_.verdict = is_walked ? stack->verdict : uint8_t{PERFPLUG_WHOLE};
     chain_.reason = is_walked ? stack->reason : uint8_t{PERFPLUG_NO_REASON};
-    if (!is_walked) return;
+    if (!stack) return;
     for (const FrameId id : frames_of(*stack)) {
         const perfplug_frame& frame = host_.frame(id);
+        if (code_) code_->add(frame);
+        if (!is_walked) continue;
         chain_.entries.push_back({frame.address, frame.context, frame.role, frame.origin,
                                   frame.reason,
                                   has_live_name(frame) ? live_names_.number_of(frame) : 0});

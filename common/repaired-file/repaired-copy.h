@@ -4,6 +4,7 @@
 #include "common/repaired-file/live-name-writer.h"
 #include "common/repaired-file/repaired-header.h"
 #include "common/repaired-file/sample-rewriter.h"
+#include "common/repaired-file/sampled-code.h"
 
 namespace perfplug {
 
@@ -19,7 +20,7 @@ public:
     void add(const perfplug_record& record);
     // Before finish(): keeps what the copy's own records would not tell of the lost samples.
     void keep_losses(const Losses& losses);
-    // Also says what was left out.
+    // Stores the names of the sampled code, and says what was left out.
     void finish();
 
     // What add() would write for a sample record: nothing if it was dropped. It lasts until the
@@ -41,6 +42,8 @@ private:
     SampleRewriter rewriter_;
     Writer writer_;
     LiveNameWriter live_names_{host_, writer_, headers_.repaired().order};
+    std::optional<SampledCode>
+        code_; // unless the input has its names, or the output no place for them
     RepairedChain chain_;
     uint64_t first_time_ = UINT64_MAX, last_time_ = 0;
     bool has_dropped_ = false, has_dropped_counts_ = false;

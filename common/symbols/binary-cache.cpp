@@ -52,7 +52,7 @@ Binary* BinaryCache::look_for(const WantedFile& wanted) {
         Binary*& same = by_build_id_[{id, wanted.name}];
         return same ? same : same = &add(std::move(file), wanted.name);
     } catch (const Error& error) {
-        report_absence(error);
+        wanted.is_spare ? search_.trace(error.what()) : report_absence(error);
         return nullptr;
     }
 }

@@ -36,6 +36,7 @@ struct WantedFile {
     FileStamp stamp = {};
     std::vector<int32_t> pids = {}; // some that had it mapped, and may have still
     RecordingOrigin origin = {};
+    bool is_spare = false; // the recording has its names, so its absence is no news
 };
 
 // No Error, which a search would take for a reason to try the next file.

@@ -178,6 +178,17 @@ FrameId frame_near(Table table, FrameId like, int64_t distance) {
     });
 }
 
+FrameId frame_in(Table table, const perfplug_module* given, uint64_t offset, int role) {
+    return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
+        if (!given || given->has_live_names || unsigned(role) > PERFPLUG_FUNCTION)
+            throw Misuse("gave frame_in() no module with offsets, or an unknown role");
+        const bool is_user =
+            given->kind == PERFPLUG_MODULE_USER || given->kind == PERFPLUG_MODULE_JIT;
+        return session.frames().recorded(offset, {&session.workspace().modules.of(*given), offset},
+                                         is_user ? PERFPLUG_USER : PERFPLUG_KERNEL, role);
+    });
+}
+
 FrameId derive(Table table, FrameId like, int origin, int reason) {
     return serve<FrameId>(table, PERFPLUG_NO_FRAME, [&](Session& session) {
         if (unsigned(origin) > PERFPLUG_TRUNCATED) throw Misuse("gave derive() an unknown origin");
@@ -373,6 +384,7 @@ Services make_services(Session& session, uint32_t capabilities) {
         .wait_job = wait_job,
         .add_live_name = add_live_name,
         .live_frame = live_frame,
+        .frame_in = frame_in,
     };
     return {table, &session, nullptr};
 }

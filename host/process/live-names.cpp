@@ -33,7 +33,7 @@ uint32_t LiveNames::add_function(Module& module, const perfplug_symbol& function
     if (const auto known = ids_.find(key); known != ids_.end()) return known->second;
 
     Name& added = arena_.make(Name{{sizeof function, function.line, name, name, function.offset,
-                                    file, nullptr, outer ? &outer->symbol : nullptr},
+                                    file, nullptr, outer ? &outer->symbol : nullptr, 0},
                                    nullptr,
                                    &module,
                                    outer ? outer->depth + 1 : 1});

@@ -31,6 +31,18 @@ RecordingOrigin origin_of(const Header& header) {
     return {is_stored ? std::optional(status.st_mtim) : std::nullopt, is_from_this_host(header)};
 }
 
+CodeNames names_stored_in(const Header& header, Workspace& workspace) try {
+    const auto section = header.features.find(FEATURE_CODE_NAMES);
+    if (section == header.features.end()) return {};
+    return decode_code_names(section->second, header.order, workspace.memory.limit());
+} catch (const OutOfBounds&) {
+    workspace.messages.say(PERFPLUG_WARNING,
+                           fmt::format("{}: the names in it are damaged, or too many for "
+                                       "--max-memory, so its binaries are needed",
+                                       header.path));
+    return {};
+}
+
 } // namespace
 
 Symbolizer::Symbolizer(Workspace& workspace, const Header& header, KernelMaps& kernel,
@@ -41,7 +53,33 @@ Symbolizer::Symbolizer(Workspace& workspace, const Header& header, KernelMaps& k
       finder_(finder),
       plugins_(plugins),
       shows_inlines_(!workspace.options.overrides("no-inline", "inline")),
-      origin_(origin_of(header)) {}
+      origin_(origin_of(header)),
+      stored_(names_stored_in(header, workspace)) {}
+
+void Symbolizer::forget_places() {
+    named_ = with_source_ = with_inlines_ = IdTable<const perfplug_symbol*>();
+    demangled_.clear();
+    arena_.clear();
+}
+
+const CodeNames::Place* Symbolizer::stored_place(const perfplug_frame& frame) {
+    if (!has_stored_names()) return nullptr;
+    auto& places = stored_places_[frame.module->id];
+    if (!places) places = stored_.places_in(frame.module->recorded_path, frame.module->build_id);
+    return *places ? CodeNames::find(**places, frame.offset, frame.role) : nullptr;
+}
+
+std::vector<SourceFunction> Symbolizer::stored_functions(const CodeNames::Place* place) const {
+    constexpr size_t deepest = 1024;
+    std::vector<SourceFunction> functions;
+    for (uint32_t number = place ? place->function : 0; number && functions.size() < deepest;) {
+        const CodeNames::Function& function = stored_.functions[number - 1];
+        functions.push_back(
+            {stored_.text(function.name), stored_.text(function.file), function.line});
+        number = function.inlined_into;
+    }
+    return functions;
+}
 
 KernelSymbols& Symbolizer::kernel_symbols() {
     if (!kernel_symbols_)
@@ -59,8 +97,13 @@ std::string Symbolizer::expected_build_id(const Module& module) const {
 }
 
 WantedFile Symbolizer::wanted_file(const Module& module) const {
-    return {module.path, expected_build_id(module), header_.machine, module.stamp, module.pids,
-            origin_};
+    return {module.path,
+            expected_build_id(module),
+            header_.machine,
+            module.stamp,
+            module.pids,
+            origin_,
+            stored_.places_in(module.path, module.build_id) != nullptr};
 }
 
 Binary* Symbolizer::binary(Module& module, uint64_t offset) {
@@ -105,14 +148,29 @@ std::optional<Symbol> Symbolizer::user_symbol(Binary& binary, uint64_t address, 
     return symbol ? std::optional(*symbol) : std::nullopt;
 }
 
+uint64_t Symbolizer::start_by_cfi(const perfplug_frame& frame) {
+    Module& module = workspace_.modules.of(*frame.module);
+    const uint64_t offset = frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS);
+    const auto address =
+        module.kind == PERFPLUG_MODULE_USER ? file_address(module, offset) : std::nullopt;
+    const BinaryIndex* index = address ? binary(module, offset)->index() : nullptr;
+    const FrameEntry* entry = index ? index->cfi().entry_at(*address) : nullptr;
+    return entry ? entry->start : 0;
+}
+
 void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symbol) {
     Module& module = workspace_.modules.of(*frame.module);
     const FrameFinder::GivenName* given = finder_.given_name(frame);
     const bool kernel_was_named =
         !workspace_.search.kallsyms.empty() || !workspace_.search.vmlinux.empty();
     uint64_t address = frame.offset;
+    const CodeNames::Place* stored = stored_place(frame);
+    const std::vector<SourceFunction> kept = stored_functions(stored);
     std::optional<Symbol> found;
-    if (module.is_named_range) {
+    if (!kept.empty() && kept.back().linkage_name &&
+        (frame.context == PERFPLUG_USER || !kernel_was_named)) {
+        found = Symbol{.start = address - stored->position, .name = kept.back().linkage_name};
+    } else if (module.is_named_range) {
         found = Symbol{.start = module.start, .name = module.path.c_str()};
     } else if (frame.context == PERFPLUG_GUEST) {
         found = kernel_.guest().find(address);
@@ -129,7 +187,10 @@ void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symb
     } else if (module.kind == PERFPLUG_MODULE_KERNEL_MODULE) {
         found = kernel_symbols().find(address, {module.path, module.build_id, module.start});
     }
-    if (!found) return;
+    if (!found) {
+        symbol.start = stored ? stored->position : start_by_cfi(frame);
+        return;
+    }
     symbol.linkage_name = found->name;
     symbol.name = module.kind == PERFPLUG_MODULE_USER ? display_name(found->name) : found->name;
     symbol.offset = address - found->start;
@@ -159,22 +220,28 @@ const perfplug_symbol& Symbolizer::name(const perfplug_frame& frame) {
     return symbol;
 }
 
-const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
-                                              const perfplug_symbol& named) {
-    if (!frame.module || frame.role == PERFPLUG_FUNCTION || named.file) return named;
+// Debug information may have turned up since the names were stored.
+std::vector<SourceFunction> Symbolizer::functions_at(const perfplug_frame& frame) {
+    std::vector<SourceFunction> functions = stored_functions(stored_place(frame));
+    if (functions.size() > 1 || (!functions.empty() && functions[0].file)) return functions;
     Module& module = workspace_.modules.of(*frame.module);
     const uint64_t offset = frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS);
     const auto address = file_address(module, offset);
-    if (!address) return named;
-    const std::vector<SourceFunction> functions = binary(module, offset)->functions_at(*address);
+    return address ? binary(module, offset)->functions_at(*address) : std::vector<SourceFunction>();
+}
+
+const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
+                                              const perfplug_symbol& named, bool shows_inlines) {
+    if (!frame.module || frame.role == PERFPLUG_FUNCTION || named.file) return named;
+    const std::vector<SourceFunction> functions = functions_at(frame);
     if (functions.empty()) return named;
 
     // Like perf, without inlined frames give the outermost name with the innermost line.
-    const SourceFunction& line = shows_inlines_ ? functions.back() : functions.front();
+    const SourceFunction& line = shows_inlines ? functions.back() : functions.front();
     perfplug_symbol* symbol = &arena_.make(named);
     symbol->file = line.file;
     symbol->line = line.line;
-    for (size_t i = functions.size() - 1; shows_inlines_ && i-- > 0;) {
+    for (size_t i = functions.size() - 1; shows_inlines && i-- > 0;) {
         const SourceFunction& inlined = functions[i];
         symbol = &arena_.make(perfplug_symbol{.size = sizeof(perfplug_symbol),
                                               .line = inlined.line,
@@ -183,7 +250,8 @@ const perfplug_symbol& Symbolizer::add_source(const perfplug_frame& frame,
                                               .offset = named.offset,
                                               .file = inlined.file,
                                               .text = nullptr,
-                                              .inlined_into = symbol});
+                                              .inlined_into = symbol,
+                                              .start = 0});
     }
     return *symbol;
 }
@@ -197,8 +265,9 @@ const perfplug_symbol& Symbolizer::symbol(const perfplug_frame& frame, int detai
     }
     const perfplug_symbol& named = name(frame);
     if (detail == PERFPLUG_NAMES || (detail == PERFPLUG_INLINES && !shows_inlines_)) return named;
-    const perfplug_symbol*& with_source = with_source_[frame.place];
-    if (!with_source) with_source = &add_source(frame, named);
+    const bool has_inlines = shows_inlines_ || detail > PERFPLUG_LINES;
+    const perfplug_symbol*& with_source = (has_inlines ? with_inlines_ : with_source_)[frame.place];
+    if (!with_source) with_source = &add_source(frame, named, has_inlines);
     return *with_source;
 }
 

@@ -200,7 +200,7 @@ enum perfplug_detail {
     PERFPLUG_NAMES,
     PERFPLUG_INLINES, /* unless --no-inline was given */
     PERFPLUG_LINES,
-    PERFPLUG_AS_GIVEN /* a live name's inlined functions, even with --no-inline */
+    PERFPLUG_AS_GIVEN /* inlined functions even with --no-inline */
 };
 
 /* A function at a frame. Strings are NULL and numbers 0 where unknown. */
@@ -212,6 +212,7 @@ struct perfplug_symbol {
     const char* file;
     const char* text;                           /* of the source line */
     const struct perfplug_symbol* inlined_into; /* NULL in the outermost function */
+    uint64_t start; /* of one without a name: where its CFI starts, by the file's own addresses */
 };
 
 /* How the user part of a stack was walked. */
@@ -493,6 +494,9 @@ struct perfplug_host {
      * 0 if it has none of its own. */
     perfplug_frame_id (*live_frame)(const struct perfplug_host*, uint32_t name, uint64_t address,
                                     int role);
+    /* The frame at an offset in a module. Unlike frame_at(), it works in `finish`. */
+    perfplug_frame_id (*frame_in)(const struct perfplug_host*, const struct perfplug_module*,
+                                  uint64_t offset, int role);
 };
 
 /* Given as `--name VALUE`, or as `--plugin PLUGIN,name=VALUE`. */

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
 // `perfplug annotate`: a function's source or instructions, with each one's share.
-#include <sys/stat.h>
+#include <unistd.h>
 
 #include <cerrno>
 
@@ -41,11 +41,6 @@ bool wants_local_shares(const Host& host) {
     if (type != "local" && type != "global")
         fail_usage("--percent-type takes global or local, not '{}'", type);
     return type == "local";
-}
-
-time_t changed_at(const char* path) {
-    struct stat status {};
-    return stat(path, &status) == 0 ? status.st_mtime : 0;
 }
 
 std::string hottest_function(const Host& host, std::vector<const perfplug_tally*> tallies,
@@ -140,29 +135,14 @@ private:
     }
 
     void read_source(const std::string& path, ListedFile& file, std::string_view function) const {
-        const std::optional<std::string> found = find_source(host_, path);
-        if (!found) {
-            if (std::ranges::none_of(file.lines,
-                                     [](const auto& line) { return !!line.second.text; }))
-                host_.say(PERFPLUG_NOTE, "{} was not found; --source-dir DIR points at the source",
-                          path);
-            return;
-        }
-        try {
-            const perfplug_binary* binary =
-                listing_.code.empty() ? nullptr : listing_.code[0].binary;
-            const time_t built_at = binary                  ? changed_at(binary->path)
-                                    : listing_.code.empty() ? recorded_at_
-                                                            : 0;
-            if (!add_source_text(file, *found, function))
-                fail("{} is shorter than the file that was compiled", *found);
-            if (*found == path && built_at && changed_at(path.c_str()) > built_at)
-                host_.say(PERFPLUG_WARNING, "{} is newer than {}, so lines may have moved", path,
-                          binary ? "its binary" : "the recording");
-        } catch (const Error& error) {
-            host_.say(PERFPLUG_WARNING, "{}; --source-dir DIR points at another copy",
-                      error.what());
-        }
+        SourceChecksums checksums;
+        std::set<const perfplug_binary*> binaries;
+        for (const ListedCode& code : listing_.code)
+            if (code.binary && binaries.insert(code.binary).second)
+                checksums.add(host_, *code.binary, path);
+        const perfplug_binary* binary = listing_.code.empty() ? nullptr : listing_.code[0].binary;
+        add_source_text(host_, file, path, function, checksums,
+                        binary ? changed_at(binary->path) : recorded_at_);
     }
 
     Host host_;

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/profile/name-search.h"
+#include "plugins/annotate/source-checksums.h"
 
 namespace perfplug {
 
@@ -51,11 +52,12 @@ struct Listing {
 // own.
 Listing list_function(const Host& host, Tallies tallies, Subjects& subjects, const Found& function);
 
-// Below each --source-dir with ever fewer of its folders, then below --symfs, then as it is.
-std::optional<std::string> find_source(const Host& host, const std::string& path);
+// Gives the file its text, with the lines between and around those with code, from the function's
+// name to its brace. Or else says why not. `made_at` is when its binary or recording was, or 0.
+void add_source_text(const Host& host, ListedFile& file, const std::string& path,
+                     std::string_view function, const SourceChecksums& checksums, time_t made_at);
 
-// Also adds the lines between and around those with code, from the function's name to its brace.
-// False if the file is too short to be the one that was compiled.
-bool add_source_text(ListedFile& file, const std::string& path, std::string_view function);
+// 0 if that is unknown.
+time_t changed_at(const char* path);
 
 } // namespace perfplug

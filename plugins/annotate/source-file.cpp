@@ -1,4 +1,6 @@
 // SPDX-License-Identifier: MIT
+#include <sys/stat.h>
+
 #include "common/base/file.h"
 #include "common/base/text.h"
 #include "plugins/annotate/listing.h"
@@ -9,7 +11,6 @@ namespace {
 constexpr uint64_t largest_source = 256 << 20;
 
 std::vector<std::string_view> lines_of(std::string_view text) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     std::vector<std::string_view> lines;
     while (!text.empty()) {
@@ -33,9 +34,8 @@ uint32_t head_line(std::span<const std::string_view> lines, uint32_t first,
     return first;
 }
 
-} // namespace
-
-std::optional<std::string> find_source(const Host& host, const std::string& path) {
+// Below each --source-dir with ever fewer of its folders, then below --symfs, then as it is.
+std::vector<std::string> find_copies(const Host& host, const std::string& path) {
     std::vector<std::string> places;
     for (const std::string_view folder : host.options("source-dir"))
         for (size_t at = 0; at < path.size(); ++at)
@@ -44,14 +44,12 @@ std::optional<std::string> find_source(const Host& host, const std::string& path
     if (const char* symfs = host.option("symfs"))
         places.push_back(fmt::format("{}/{}", symfs, path));
     places.push_back(path);
-    const auto found = std::ranges::find_if(places, is_regular_file);
-    if (found == places.end()) return std::nullopt;
-    host.protect_input(*found);
-    return *found;
+    std::erase_if(places, [](const std::string& place) { return !is_regular_file(place); });
+    return places;
 }
 
-bool add_source_text(ListedFile& file, const std::string& path, std::string_view function) {
-    const std::string content = read_regular_file(path, largest_source);
+// False if the file is too short to be the one that was compiled.
+bool add_lines(ListedFile& file, std::string_view content, std::string_view function) {
     const std::vector<std::string_view> lines = lines_of(content);
     uint32_t last = file.lines.rbegin()->first;
     if (last > lines.size()) return false;
@@ -61,6 +59,35 @@ bool add_source_text(ListedFile& file, const std::string& path, std::string_view
     for (uint32_t number = first; number <= last; ++number)
         file.lines[number].text = lines[number - 1];
     return true;
+}
+
+} // namespace
+
+time_t changed_at(const char* path) {
+    struct stat status {};
+    return stat(path, &status) == 0 ? status.st_mtime : 0;
+}
+
+void add_source_text(const Host& host, ListedFile& file, const std::string& path,
+                     std::string_view function, const SourceChecksums& checksums,
+                     time_t made_at) try {
+    const std::vector<std::string> copies = find_copies(host, path);
+    for (const std::string& copy : copies) {
+        host.protect_input(copy);
+        const std::string content = read_regular_file(copy, largest_source);
+        if (!checksums.empty() && !checksums.fit(content)) continue;
+        if (!add_lines(file, content, function))
+            fail("{} is shorter than the file that was compiled", copy);
+        if (checksums.empty() && copy == path && made_at && changed_at(path.c_str()) > made_at)
+            host.say(PERFPLUG_WARNING,
+                     "{} is newer than its binary or recording, so lines may have moved", path);
+        return;
+    }
+    if (!copies.empty()) fail("{} is not the file that was compiled, by its MD5", copies[0]);
+    if (std::ranges::none_of(file.lines, [](const auto& line) { return !!line.second.text; }))
+        host.say(PERFPLUG_NOTE, "{} was not found; --source-dir DIR points at the source", path);
+} catch (const Error& error) {
+    host.say(PERFPLUG_WARNING, "{}; --source-dir DIR points at another copy", error.what());
 }
 
 } // namespace perfplug

@@ -117,7 +117,8 @@ private:
     }
 
     std::string lines_of(const perfplug_frame& frame) const {
-        std::string text = std::to_string(frame.module->id);
+        std::string text =
+            fmt::format("{} {}", frame.module->id, host_.symbol(frame.id, PERFPLUG_NAMES).start);
         for (auto* at = &host_.symbol(frame.id, PERFPLUG_LINES); at; at = at->inlined_into)
             text += fmt::format("\n{}\n{}\n{}", at->name ? at->name : "", at->file ? at->file : "",
                                 at->line);

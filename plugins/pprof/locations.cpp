@@ -21,6 +21,7 @@ bool is_program(const perfplug_module& module) {
 
 // pprof wants a caller's address inside its call instruction.
 uint64_t offset_of(const perfplug_frame& frame) {
+    if (has_live_name(frame)) return frame.offset + 1; // one address for each name, and none is 0
     return frame.offset - (frame.role == PERFPLUG_RETURN_ADDRESS && frame.offset);
 }
 

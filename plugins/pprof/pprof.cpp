@@ -1,10 +1,15 @@
 // SPDX-License-Identifier: MIT
 // `perfplug pprof`: the profile as gzipped profile.proto.
 #define ZLIB_CONST
+#include <sys/stat.h>
 #include <unistd.h>
 #include <zlib.h>
 
+#include <chrono>
+
 #include "common/base/handle.h"
+#include "common/perf-data/format.h"
+#include "common/perf-data/off-cpu-event.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
 #include "common/profile/labels.h"
@@ -26,6 +31,22 @@ uint64_t mean_weight(const perfplug_profile& profile, const perfplug_event& even
     return samples ? weight / samples : 0;
 }
 
+// Parca and Pyroscope know CPU time as "cpu", and split their selectors at colons.
+std::vector<std::string> type_names(const perfplug_profile& profile,
+                                    std::span<const perfplug_event* const> events) {
+    std::vector<std::string> names;
+    for (const perfplug_event* event : events) {
+        const bool is_time = !*profile.weight_unit && weight_unit(profile, *event) == "nanoseconds";
+        std::string name(!is_time                            ? without_modifiers(event->name)
+                         : event->name == off_cpu_event_name ? "off_cpu"
+                                                             : "cpu");
+        if (std::ranges::count(names, name)) name = event->name;
+        std::ranges::replace(name, ':', '_');
+        names.push_back(name);
+    }
+    return names;
+}
+
 // A message is a run of fields, so the profile can be compressed a batch at a time.
 class Encoder {
 public:
@@ -33,6 +54,7 @@ public:
         : host_(host),
           profile_(profile),
           events_(sampled_events(profile)),
+          types_(type_names(profile, events_)),
           locations_(host, strings_, kernel_images) {
         constexpr int gzip_header = 16, memory_level = 8;
         const int status = deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + gzip_header,
@@ -40,8 +62,8 @@ public:
         if (status != Z_OK) fail("cannot compress the profile: {}", zError(status));
     }
 
-    void write(uint64_t duration) {
-        write_header(duration);
+    void write(uint64_t start, uint64_t duration) {
+        write_header(start, duration);
         for (const perfplug_tally* tally : tallies_of(profile_)) {
             write_sample(*tally);
             if (batch_.size() > batch_size) compress_batch(Z_NO_FLUSH);
@@ -67,19 +89,20 @@ private:
         batch_.clear();
     }
 
-    void write_type(proto::ProfileField field, const perfplug_event& event) {
+    void write_type(proto::ProfileField field, size_t event) {
         proto::Builder<proto::ValueTypeField> type(message_, field);
-        type.add_uint64(proto::ValueTypeField::type, strings_.index(event.name));
-        type.add_uint64(proto::ValueTypeField::unit, strings_.index(weight_unit(profile_, event)));
+        type.add_uint64(proto::ValueTypeField::type, strings_.index(types_[event]));
+        type.add_uint64(proto::ValueTypeField::unit,
+                        strings_.index(weight_unit(profile_, *events_[event])));
     }
 
-    void write_header(uint64_t duration) {
-        for (const perfplug_event* event : events_)
-            write_type(proto::ProfileField::sample_type, *event);
-        const perfplug_event& first = *events_.front();
-        message_.add_uint64(proto::ProfileField::default_sample_type, strings_.index(first.name));
-        write_type(proto::ProfileField::period_type, first);
-        message_.add_uint64(proto::ProfileField::period, mean_weight(profile_, first));
+    void write_header(uint64_t start, uint64_t duration) {
+        for (size_t event = 0; event < events_.size(); ++event)
+            write_type(proto::ProfileField::sample_type, event);
+        message_.add_uint64(proto::ProfileField::default_sample_type, strings_.index(types_[0]));
+        write_type(proto::ProfileField::period_type, 0);
+        message_.add_uint64(proto::ProfileField::period, mean_weight(profile_, *events_[0]));
+        message_.add_uint64(proto::ProfileField::time_nanos, start);
         message_.add_uint64(proto::ProfileField::duration_nanos, duration);
     }
 
@@ -122,6 +145,7 @@ private:
     Host host_;
     const perfplug_profile& profile_;
     std::vector<const perfplug_event*> events_;
+    std::vector<std::string> types_; // of those
     StringTable strings_;
     Locations locations_;
     z_stream stream_{};
@@ -142,9 +166,15 @@ public:
         host_.read();
     }
 
-    void begin(const perfplug_recording& recording) { order_ = byte_order(recording.big_endian); }
+    void begin(const perfplug_recording& recording) {
+        order_ = byte_order(recording.big_endian);
+        path_ = recording.path ? recording.path : "-";
+    }
 
-    void record(const perfplug_record& record) { kernel_images_.take(record, order_); }
+    void record(const perfplug_record& record) {
+        kernel_images_.take(record, order_);
+        if (record.type == PERF_RECORD_SAMPLE) end_ = std::max(end_, record.time);
+    }
 
     void sample(const perfplug_sample& sample) {
         earliest_ = std::min(earliest_, sample.time);
@@ -154,14 +184,35 @@ public:
     void finish(const perfplug_profile& profile) const {
         if (profile.tally_count == 0)
             fail("there are no samples to write; check the recording and the filters");
-        Encoder(host_, profile, kernel_images_).write(latest_ - earliest_);
+        Encoder(host_, profile, kernel_images_).write(time_of_day(earliest_), latest_ - earliest_);
     }
 
 private:
+    // With -k, perf notes both clocks at one moment. Else the file was last written at its end.
+    uint64_t time_of_day(uint64_t time) const {
+        constexpr size_t clocks_at = 8;
+        if (const Bytes section = host_.feature(FEATURE_CLOCK_DATA);
+            section.size() >= clocks_at + 2 * word_size) {
+            Cursor clocks(section, order_, clocks_at);
+            const uint64_t of_day = clocks.u64();
+            return of_day + time - clocks.u64();
+        }
+        struct stat file {};
+        const bool is_stored =
+            (path_ == "-" ? fstat(STDIN_FILENO, &file) : stat(path_.c_str(), &file)) == 0 &&
+            !S_ISFIFO(file.st_mode);
+        const std::chrono::nanoseconds written =
+            is_stored ? std::chrono::seconds(file.st_mtime)
+                      : std::chrono::system_clock::now().time_since_epoch();
+        return written.count() - (std::max(end_, latest_) - time);
+    }
+
     Host host_;
     std::endian order_ = std::endian::native;
     KernelImages kernel_images_;
-    uint64_t earliest_ = UINT64_MAX, latest_ = 0;
+    std::string path_;
+    uint64_t earliest_ = UINT64_MAX, latest_ = 0; // of the samples that are kept
+    uint64_t end_ = 0;                            // of all
 };
 
 } // namespace

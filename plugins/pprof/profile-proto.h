@@ -15,6 +15,7 @@ enum class ProfileField : Tag {
     location = 4,
     function = 5,
     string_table = 6,
+    time_nanos = 9,
     duration_nanos = 10,
     period_type = 11,
     period = 12,

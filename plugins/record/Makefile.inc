@@ -44,6 +44,7 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/record.cpp \
 	plugins/record/remedies.cpp plugins/record/remedies.h \
 	plugins/record/request.cpp plugins/record/request.h \
+	plugins/record/restater.cpp plugins/record/restater.h \
 	plugins/record/runtime-flags.cpp plugins/record/runtime-flags.h \
 	plugins/record/runtime-watch.cpp plugins/record/runtime-watch.h \
 	plugins/record/sampler/collector.cpp plugins/record/sampler/collector.h \
@@ -71,6 +72,7 @@ if HAVE_LIBBPF
 plugins_record_record_la_LIBADD += common/libbpf-utils.la
 endif
 
+TESTS += tests/plugins/switch-output-test.py
 TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py \
 	tests/plugins/record-sampler-test.py tests/plugins/record-jit-test.py
 

@@ -13,40 +13,71 @@ constexpr std::endian our_order = std::endian::native; // the source runs on thi
 } // namespace
 
 Capture::Capture(Host host, const Request& request, const perfplug_recording& recording,
-                 const OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes)
+                 OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes)
     : host_(host),
       request_(request),
-      copy_(host, recording, output.stream(),
-            request.output == "-" ? Writer::Format::pipe : format_for(output.stream())),
+      recording_(recording),
+      output_(output),
+      restater_(host),
       processes_(processes),
       binaries_(host, request.fills_cache),
       runtimes_(host),
-      awaiting_exec_(workload) {}
+      awaiting_exec_(workload) {
+    start_file();
+}
+
+void Capture::start_file() {
+    FILE* stream = output_.stream();
+    copy_.emplace(host_, recording_, stream,
+                  request_.output == "-" ? Writer::Format::pipe : format_for(stream));
+}
+
+void Capture::complete_file() {
+    binaries_.finish();
+    for (const std::vector<uint8_t>& record : binaries_.build_id_records())
+        copy_->writer().write(record);
+    if (write_failure_.empty()) copy_->finish();
+}
+
+void Capture::switch_file_at(uint64_t time) {
+    if (time < file_end_) return;
+    const auto length =
+        std::chrono::duration_cast<std::chrono::nanoseconds>(*request_.file_duration);
+    if (!std::exchange(file_end_, time + length.count())) return;
+    complete_file();
+    output_.shelve();
+    output_.claim();
+    output_.publish();
+    start_file();
+    restater_.begin_file(*copy_);
+}
 
 void Capture::add(const perfplug_record& record) try {
     if (!write_failure_.empty()) return;
     latest_time_ = std::max(latest_time_, record.time);
     processes_.on_time(record.time);
+    if (request_.file_duration && record.time) switch_file_at(record.time);
     if (record.type == PERF_RECORD_SAMPLE)
         add_sample(record);
     else if (take_note_of(record))
-        copy_.add(record);
+        copy_->add(record);
 } catch (const WriteFailed& failure) {
     write_failure_ = failure.what();
 }
 
 void Capture::add_sample(const perfplug_record& record) {
-    const Bytes repaired = copy_.repaired_sample(record);
+    const Bytes repaired = copy_->repaired_sample(record);
     if (repaired.empty()) return;
     const perfplug_sample* sample = record.sample;
-    if (!sample) return copy_.writer().write(repaired);
+    if (!sample) return copy_->writer().write(repaired);
+    restater_.before_sample(*sample, *copy_);
     if (sample->stack->reason == PERFPLUG_UNSAMPLED) {
         ++counts_.unsampled;
-        return copy_.writer().write(repaired);
+        return copy_->writer().write(repaired);
     }
     take_note_of_stack(*sample);
     if (request_.is_off_cpu && sample->event->name == off_cpu_event_name)
-        sleeps_.begin(*sample, repaired, copy_.layout_of(repaired));
+        sleeps_.begin(*sample, repaired, copy_->layout_of(repaired));
     else
         write_sample(repaired, sample->stack->verdict);
 }
@@ -63,13 +94,13 @@ void Capture::take_note_of_stack(const perfplug_sample& sample) {
 }
 
 void Capture::write_sample(Bytes record, uint8_t verdict) {
-    copy_.writer().write(record);
+    copy_->writer().write(record);
     ++counts_.written;
     counts_.trusted += verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED;
 }
 
 void Capture::write_sleep(const Sleeps::Sleep& sleep) {
-    copy_.include_time(sleep.end);
+    copy_->include_time(sleep.end);
     write_sample(sleep.record, sleep.verdict);
 }
 
@@ -77,6 +108,7 @@ void Capture::write_sleep(const Sleeps::Sleep& sleep) {
 bool Capture::take_note_of(const perfplug_record& view) try {
     const Record record = record_in(bytes_of(view.data, view.data_size), our_order);
     Cursor body = record_body(record.data, our_order);
+    if (request_.file_duration) restater_.take_note_of(record);
     switch (record.type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2: return take_note_of_map(record);
@@ -145,25 +177,23 @@ bool Capture::take_note_of_map(const Record& record) {
 }
 
 void Capture::finish(uint64_t end_time, const Losses& losses) {
-    copy_.keep_losses(losses);
+    copy_->keep_losses(losses);
     jit_names_ = processes_.read_late_names();
     if (!jit_names_.empty())
-        copy_.headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
-    binaries_.finish();
+        copy_->headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
     try {
-        for (const std::vector<uint8_t>& record : binaries_.build_id_records())
-            copy_.writer().write(record);
-        if (!write_failure_.empty()) return;
-        for (const auto& sleep : sleeps_.end_all(std::max(latest_time_, end_time)))
-            write_sleep(sleep);
-        copy_.finish();
+        if (write_failure_.empty())
+            for (const auto& sleep : sleeps_.end_all(std::max(latest_time_, end_time)))
+                write_sleep(sleep);
+        complete_file();
+        if (request_.file_duration && write_failure_.empty()) output_.shelve();
     } catch (const WriteFailed& failure) {
         write_failure_ = failure.what();
     }
 }
 
 bool Capture::salvage() try {
-    copy_.writer().finish_without_growing();
+    copy_->writer().finish_without_growing();
     return true;
 } catch (const WriteFailed&) {
     return false;

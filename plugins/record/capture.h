@@ -7,6 +7,7 @@
 #include "plugins/record/live/live-processes.h"
 #include "plugins/record/output-file.h"
 #include "plugins/record/request.h"
+#include "plugins/record/restater.h"
 #include "plugins/record/runtime-watch.h"
 #include "plugins/record/sleeps.h"
 
@@ -26,7 +27,7 @@ class Capture {
 public:
     // `workload` is the process of the request's command, if it has one.
     Capture(Host host, const Request& request, const perfplug_recording& recording,
-            const OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes);
+            OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes);
 
     // Until its exec, the command's process runs our code.
     bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
@@ -35,7 +36,7 @@ public:
     void finish(uint64_t end_time, const Losses& losses);
 
     const CaptureCounts& counts() const { return counts_; }
-    uint64_t size() { return copy_.writer().size(); }
+    uint64_t size() { return copy_->writer().size(); }
     const RuntimeWatch& runtimes() const { return runtimes_; }
     // After finish(): whether that process has listed its code since it was sampled.
     bool has_late_names(int32_t pid) const;
@@ -49,6 +50,9 @@ public:
     const std::string& write_failure() const { return write_failure_; }
 
 private:
+    void start_file();
+    void complete_file();
+    void switch_file_at(uint64_t time);
     void add_sample(const perfplug_record& record);
     bool take_note_of(const perfplug_record& view);
     void take_note_of_comm(const CommRecord& comm);
@@ -61,7 +65,11 @@ private:
 
     Host host_;
     const Request& request_;
-    RepairedCopy copy_;
+    const perfplug_recording& recording_;
+    OutputFile& output_;
+    std::optional<RepairedCopy> copy_;
+    Restater restater_;
+    uint64_t file_end_ = 0; // by the samples' clock, with --switch-output
     LiveProcesses& processes_;
     LiveBinaries binaries_;
     JitMapTexts jit_names_;

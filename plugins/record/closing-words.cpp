@@ -130,9 +130,10 @@ void sum_up(const Host& host, const Request& request, const OutputFile& output, 
         100 * counts.written < percent_to_cover * all && counts.unsampled > 2)
         host.say(PERFPLUG_NOTE, "{} of the CPU time has no sample, and is shown as [unsampled]",
                  percent(counts.unsampled, all));
-    host.say(PERFPLUG_NOTE, "wrote {} ({}): {}{}",
-             output.is_standard_output() ? "the recording" : output.path(),
-             describe_size(capture.size()), describe_counts(counts),
+    const std::string& path = request.file_duration ? output.latest_shelved() : output.path();
+    host.say(PERFPLUG_NOTE, "wrote {} ({}){}: {}{}",
+             output.is_standard_output() ? "the recording" : path, describe_size(capture.size()),
+             request.file_duration ? " last; in all files" : "", describe_counts(counts),
              only_c ? fmt::format(", but {} have only an interpreter's C frames",
                                   percent(only_c, counts.written))
                     : "");
@@ -140,8 +141,7 @@ void sum_up(const Host& host, const Request& request, const OutputFile& output, 
     if (counts.written == 0 && counts.lost() == 0 && capture.closed_programs().empty())
         explain_lack_of_samples(host, request, counts.unsampled);
     if (counts.written == 0 || !output.is_regular()) return;
-    const std::string input =
-        output.path() == default_output ? "" : " -i " + shell_words({output.path()});
+    const std::string input = path == default_output ? "" : " -i " + shell_words({path});
     if (100 * counts.trusted < percent_to_trust * counts.written)
         host.say(PERFPLUG_NOTE, "`perfplug health{}` says what is wrong with the other stacks",
                  input);

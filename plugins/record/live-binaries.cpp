@@ -122,10 +122,7 @@ void LiveBinaries::keep_file(const perfplug_module& module) {
     if (has_id && !listed_.emplace(identity, PERF_RECORD_MISC_USER).second) return;
     const CacheKey key{cache_, identity.path, identity.build_id, "elf"};
     if (!file || (has_id && is_cached(key))) return;
-    if (has_id && fills_cache_)
-        start_caching(key, [=] { cache_file(key, path_of_descriptor(file->get())); });
-    else if (uncached_.size() < most_held_ / 2)
-        uncached_.emplace(identity.path, file);
+    if (has_id) start_caching(key, [=] { cache_file(key, path_of_descriptor(file->get())); });
 }
 
 void LiveBinaries::keep_kernel() {
@@ -195,13 +192,6 @@ std::vector<std::vector<uint8_t>> LiveBinaries::build_id_records() const {
 void LiveBinaries::finish() {
     if (is_kernel_sampled_) keep_kernel(); // only now, for listing its symbols takes a while
     while (!jobs_.empty()) finish_oldest_job();
-    for (const auto& [path, file] : uncached_)
-        if (!is_same_file(path, path_of_descriptor(file->get())))
-            host_.say(PERFPLUG_WARNING,
-                      "{} is not at that path for us, so its frames will have no names; {}", path,
-                      fills_cache_ ? "link it with --build-id, so that it can be cached, or read "
-                                     "the recording with --symfs"
-                                   : "record without -N, or read the recording with --symfs");
 }
 
 } // namespace perfplug::record

@@ -28,7 +28,7 @@ public:
     void on_fork(const TaskRecord& fork);
     void on_frame(const perfplug_frame& frame);
 
-    // Waits for the cache, and says which binaries will have no names.
+    // Waits for the cache.
     void finish();
     // BUILD_ID records for the binaries in stacks, after finish().
     std::vector<std::vector<uint8_t>> build_id_records() const;
@@ -57,7 +57,6 @@ private:
     std::deque<Identity> held_order_;
     IdTable<uint8_t> is_sampled_;         // by module id
     std::map<Identity, uint16_t> listed_; // with PERF_RECORD_MISC_USER or _KERNEL
-    std::map<std::string, OpenFile> uncached_;
     std::deque<std::future<void>> jobs_;
     bool is_kernel_sampled_ = false, has_cache_failed_ = false;
 };

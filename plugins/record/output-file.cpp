@@ -23,7 +23,8 @@ bool is_locked_by_another(const FileDescriptor& file, int kind) {
 
 } // namespace
 
-OutputFile::OutputFile(const Host& host, const Request& request) : path_(request.output) {
+OutputFile::OutputFile(const Host& host, const Request& request)
+    : path_(request.output), most_files_(request.most_files) {
     struct stat old {};
     const bool exists = stat(path_.c_str(), &old) == 0;
     is_standard_output_ =
@@ -36,6 +37,8 @@ OutputFile::OutputFile(const Host& host, const Request& request) : path_(request
         adopt(open(path_.c_str(), O_WRONLY | O_CLOEXEC | O_NOCTTY));
     else
         choose_target(host, request);
+    if (request.file_duration && !is_regular())
+        fail_usage("--switch-output needs -o to name a regular file");
 }
 
 // NAME.old is replaced only if there is a NAME.
@@ -97,6 +100,7 @@ void OutputFile::claim() {
 }
 
 void OutputFile::publish() {
+    const std::lock_guard lock(naming_);
     const FileDescriptor until_the_end = std::move(locked_folder_);
     if (!pending_.is_pending()) return;
     struct stat old {};
@@ -109,6 +113,27 @@ void OutputFile::publish() {
              path_);
     }
     if (!pending_.publish()) fail_to_write();
+}
+
+void OutputFile::shelve() {
+    constexpr long nanoseconds_in_hundredth = 10'000'000;
+    publish();
+    std::string name;
+    wait_until([&] {
+        timespec now{};
+        clock_gettime(CLOCK_REALTIME, &now);
+        std::array<char, 32> date{};
+        tm local{};
+        (void)strftime(date.data(), date.size(), "%Y%m%d%H%M%S", localtime_r(&now.tv_sec, &local));
+        name =
+            fmt::format("{}.{}{:02}", target_, date.data(), now.tv_nsec / nanoseconds_in_hundredth);
+        return access(name.c_str(), F_OK) != 0;
+    });
+    if (std::rename(target_.c_str(), name.c_str()) != 0) fail_to_write();
+    shelved_.push_back(name);
+    if (shelved_.size() <= most_files_) return;
+    unlink(shelved_.front().c_str());
+    shelved_.pop_front();
 }
 
 void OutputFile::fail_to_write() const {

@@ -3,6 +3,8 @@
 
 #include <array>
 #include <cstdio>
+#include <deque>
+#include <mutex>
 #include <string>
 
 #include "common/base/file.h"
@@ -27,6 +29,10 @@ public:
     FILE* stream() const { return file_.get(); }
     // Gives it its own name. An earlier file becomes NAME.old.
     void publish();
+    // For --switch-output, once the file is complete: puts the time in its name, as perf does, and
+    // removes the oldest of this run's past the limit.
+    void shelve();
+    const std::string& latest_shelved() const { return shelved_.back(); }
     // Leaves nothing behind of a file that was never published.
     void discard() { pending_.discard(); }
 
@@ -37,6 +43,9 @@ private:
     [[noreturn]] void fail_to_write() const;
 
     std::string path_, target_; // as given, and with links followed
+    size_t most_files_;
+    std::deque<std::string> shelved_;
+    std::mutex naming_; // the first file is published by another thread
     PendingFile pending_;
     FileDescriptor locked_folder_; // from claim() until publish()
     std::array<char, 32 << 10> buffer_;

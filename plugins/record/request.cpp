@@ -10,16 +10,17 @@
 namespace perfplug::record {
 namespace {
 
-std::chrono::duration<double> parse_duration(std::string_view given) {
-    constexpr std::pair<std::string_view, double> units[] = {
-        {"", 1}, {"s", 1}, {"ms", 0.001}, {"m", 60}, {"h", 3600}};
+std::chrono::duration<double> parse_duration(const Host& host, const char* option) {
+    constexpr std::pair<std::string_view, double> units[] = {{"", 1},   {"s", 1},    {"ms", 0.001},
+                                                             {"m", 60}, {"h", 3600}, {"d", 86400}};
+    const std::string_view given = host.option(option);
     const std::string_view text = trim(given);
     double number = 0;
     const char* end = std::from_chars(text.begin(), text.end(), number).ptr;
     for (const auto& [unit, seconds] : units)
         if (trim({end, text.end()}) == unit && number > 0 && std::isfinite(number))
             return std::chrono::duration<double>(number * seconds);
-    fail_usage("--duration {}: give a time above 0, such as 10, 500ms or 2m", given);
+    fail_usage("--{} {}: give a time above 0, such as 10, 500ms or 2m", option, given);
 }
 
 // perf samples each hit of a tracepoint or a breakpoint, unless it is given a rate. Their names
@@ -105,7 +106,8 @@ Request::Request(const Host& host, Operands operands)
             "or -p PID, or -a");
     if (host.flag("input")) fail_usage("--input has no use here; -o names the recording to write");
     if (host.flag("time")) fail_usage("--time has no use here; --duration says how long to record");
-    if (const char* text = host.option("duration")) duration = parse_duration(text);
+    if (host.flag("duration")) duration = parse_duration(host, "duration");
+    read_switching(host);
     if (output.empty()) fail_usage("-o needs a file's name");
     if (sets_runtime_flags && command.empty())
         fail_usage("--runtime-flags needs a command to start; a process that runs is left alone");
@@ -113,6 +115,20 @@ Request::Request(const Host& host, Operands operands)
     if (host.flag("cgroup") && !host.flag("all-cpus") && !host.flag("cpu"))
         targets.emplace_back("-a");
     for (const std::string_view word : host.options("perf-option")) passed_on.emplace_back(word);
+}
+
+void Request::read_switching(const Host& host) {
+    constexpr std::chrono::milliseconds shortest_file(100);
+    if (host.flag("switch-output"))
+        file_duration = std::max<std::chrono::duration<double>>(
+            parse_duration(host, "switch-output"), shortest_file);
+    if (file_duration && is_off_cpu)
+        fail_usage("--switch-output doesn't go with --off-cpu, whose sleeps may outlast a file");
+    const char* most = host.option("switch-max-files");
+    if (!most) return;
+    if (!file_duration) fail_usage("--switch-max-files needs --switch-output TIME");
+    most_files = parse_number<size_t>(trim(most)).value_or(0);
+    if (!most_files) fail_usage("--switch-max-files {}: give a number above 0", most);
 }
 
 std::vector<int32_t> Request::attached() const {

@@ -23,6 +23,8 @@ inline constexpr perfplug_option record_options[] = {
     PERFPLUG_OPTION('u', "uid", "USER", "record this user's processes"),
     PERFPLUG_OPTION('i', "no-inherit", nullptr, "leave out child processes and new threads"),
     PERFPLUG_OPTION(0, "duration", "TIME", "stop after this long, such as 10, 500ms or 2m"),
+    PERFPLUG_OPTION(0, "switch-output", "TIME", "start another file after each such time"),
+    PERFPLUG_OPTION(0, "switch-max-files", "N", "keep only the latest N of those"),
     PERFPLUG_OPTION(0, "off-cpu", nullptr, "record where threads sleep, and for how long"),
     PERFPLUG_OPTION('e', "event", "EVENT", "what to sample (default: cycles, or else cpu-clock)"),
     PERFPLUG_OPTION('F', "freq", "HZ", "samples a second (default: up to 699)"),
@@ -47,7 +49,8 @@ struct Request {
     WordList command;
     std::string output;
     time_t start_time = time(nullptr) - 1; // files' times lag the clock a little
-    std::optional<std::chrono::duration<double>> duration;
+    std::optional<std::chrono::duration<double>> duration, file_duration;
+    size_t most_files = SIZE_MAX;
     bool is_off_cpu, fills_cache, sets_runtime_flags, keeps_data_maps, names_clock, inherits;
 
     // These are perf's options, with their values.
@@ -59,6 +62,9 @@ struct Request {
     SamplingWishes wishes;
 
     std::vector<int32_t> attached() const;
+
+private:
+    void read_switching(const Host& host);
 };
 
 // As they would be typed in a shell.

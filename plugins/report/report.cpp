@@ -8,18 +8,12 @@
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
+#include "common/profile/labels.h"
 #include "plugins/report/subject-columns.h"
 #include "plugins/report/views.h"
 
 namespace perfplug {
 namespace {
-
-// Without modifiers such as :u, which depend on who recorded.
-std::string_view event_kind(std::string_view name) {
-    const size_t colon = std::min(name.rfind(':'), name.size());
-    const bool has_modifiers = name.find_first_not_of(":ukhIGHpPSDWe", colon) == name.npos;
-    return has_modifiers ? name.substr(0, colon) : name;
-}
 
 double trusted_share(const Summary& summary) {
     return double(summary.trusted_samples) / double(std::max<uint64_t>(summary.samples(), 1));
@@ -82,7 +76,8 @@ private:
         const perfplug_event* alike = nullptr;
         for (const perfplug_tally* tally : tallies_of(profile)) {
             if (tally->event->name == wanted) return tally->event;
-            if (event_kind(tally->event->name) == event_kind(wanted)) alike = tally->event;
+            if (without_modifiers(tally->event->name) == without_modifiers(wanted))
+                alike = tally->event;
         }
         if (alike) return alike;
         const perfplug_event* other = first_event(host_, profile);

@@ -82,8 +82,8 @@ class Placed(unittest.TestCase):
         self.source.parent.mkdir()
         shutil.copyfile(SOURCE, self.source)
 
-    def annotate(self, *arguments, flags=(), places=("hash",), change=lambda: None, **options):
-        program = harness.build(self.folder / "app", self.source, *flags)
+    def annotate(self, *arguments, flags=(), places=("hash",), change=lambda: None, compiler="gcc", **options):
+        program = harness.build(self.folder / "app", self.source, *flags, compiler=compiler)
         data = recording_in(program, places)
         change()
         return perfplug("annotate", "-i", data, "--no-plugin", "callchain", *arguments, **options)
@@ -108,6 +108,24 @@ class Placed(unittest.TestCase):
         done = self.annotate(change=lambda: self.source.write_text("short\n"))
         self.assertIn("shorter than the file that was compiled", done.stderr)
         self.assertIn("hot.c:1", done.stdout)
+
+    def test_only_a_copy_with_dwarfs_md5_is_shown(self):
+        def edit():
+            for folder, text in ("wrong", b"// new\n" + SOURCE.read_bytes()), ("right", SOURCE.read_bytes().replace(b"\n", b"\r\n")):
+                (self.folder / folder).mkdir(exist_ok=True)
+                (self.folder / folder / "hot.c").write_bytes(text)
+            self.source.unlink()
+
+        def annotate(*folders):
+            shutil.copyfile(SOURCE, self.source)
+            return self.annotate(*(f"--source-dir={self.folder / folder}" for folder in folders), change=edit,
+                                 flags=["-gdwarf-5"], compiler="clang")
+
+        done = annotate("wrong")
+        self.assertIn("wrong/hot.c is not the file that was compiled", done.stderr)
+        self.assertNotIn("hash(", done.stdout)
+        done = annotate("wrong", "right")
+        self.assertEqual(("hash(" in done.stdout, "warning" in done.stderr), (True, False))
 
     def test_a_fifo_for_a_source_hangs_nothing(self):
         self.assertIn("not found", self.annotate(change=lambda: (self.source.unlink(), os.mkfifo(self.source))).stderr)

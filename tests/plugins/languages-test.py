@@ -85,7 +85,7 @@ class Annotate(unittest.TestCase):
 
     def test_a_script_that_has_changed_since_gets_a_warning(self):
         os.utime(self.recording, (1e9, 1e9))
-        self.assertIn("is newer than the recording", perfplug("annotate", "-i", self.recording).stderr)
+        self.assertIn("is newer than its binary or recording", perfplug("annotate", "-i", self.recording).stderr)
 
 
 class Picture(unittest.TestCase):

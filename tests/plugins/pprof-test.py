@@ -3,6 +3,7 @@
 import collections
 import gzip
 import json
+import os
 import pathlib
 import re
 import unittest
@@ -68,14 +69,31 @@ class Staged(unittest.TestCase):
 
     def test_each_event_has_a_sample_type_and_the_stacks_of_folded(self):
         profile = read(self.pprof())
-        self.assertEqual(profile["SampleType"], [{"Type": "cpu-clock", "Unit": "nanoseconds"},
+        self.assertEqual(profile["SampleType"], [{"Type": "cpu", "Unit": "nanoseconds"},
                                                  {"Type": "page-faults", "Unit": "count"}])
-        self.assertEqual(profile["DefaultSampleType"], "cpu-clock")
+        self.assertEqual(profile["DefaultSampleType"], "cpu")
         self.assertEqual(fold(profile), {"app;main;[unknown]": 2000, "pool;main;middle;leaf": 3000,
                                          "app;[truncated];cut\\xff\\x1b": 2**40})
         for column, event in enumerate(("cpu-clock", "page-faults")):
             folded = self.scene.perfplug("folded", "-i", self.data, "-e", event).stdout
             self.assertEqual(fold(profile, column), harness.folded_stacks(folded))
+
+    def test_no_type_has_a_colon_or_a_twin(self):
+        events = [perf_data.Event(name, perf_data.USUAL | perf_data.IDENTIFIER, type=kind)
+                  for name, kind in (("cpu-clock:u", 1), ("cpu-clock:k", 1), ("cycles:P", 0), ("a:b", 4))]
+        data = self.scene.record([Stack("main", event=index) for index in range(4)], *events)
+        profile = read(self.scene.perfplug("pprof", "-i", data, text=False))
+        self.assertEqual([kind["Type"] for kind in profile["SampleType"]], ["cpu", "cpu-clock_k", "cycles", "a_b"])
+
+    def test_the_start_is_by_the_recorded_clocks_or_else_the_files_time(self):
+        made = perf_data.Recording()
+        for second in 50, 53:
+            made.sample(7, [perf_data.USER, 0x1000], time=second * 10**9)
+        path = saved(made)
+        os.utime(path, (1000, 1000))
+        self.assertEqual(read(harness.perfplug("pprof", "-i", path, text=False))["TimeNanos"], 997 * 10**9)
+        made.features[29] = made.pack("IIQQ", 1, 1, 7000 * 10**9, 40 * 10**9)
+        self.assertEqual(read(harness.perfplug("pprof", "-i", saved(made), text=False))["TimeNanos"], 7010 * 10**9)
 
     def test_weight_of_samples(self):
         profile = read(self.pprof("--weight", "samples"))

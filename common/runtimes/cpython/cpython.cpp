@@ -59,8 +59,6 @@ extern constexpr Runtime cpython = {
     .to_see_interpreted = "Run it with `-X perf`",
     .map_flags = {" -X perf", " -Xperf", "PYTHONPERFSUPPORT=1"},
     .writes_perf_map = has_trampolines,
-    .without_perf_map =
-        "This Python can't name its functions for perf. Use 3.12 or later, with `-X perf`",
 };
 
 } // namespace perfplug

@@ -11,9 +11,14 @@ namespace perfplug::record {
 
 // A time of 0 puts a record before all others.
 Bytes RecordMaker::end_with(const Occasion& when) {
+    const uint64_t fields = event_.attr.sample_type,
+                   id = event_.ids.empty() ? 0 : event_.ids.front();
     record_.put(when.pid).put(when.tid).u64(when.time);
-    if (event_.attr.sample_type & PERF_SAMPLE_CPU) record_.put(when.cpu).pad();
-    return record_.u64(event_.ids.front()).end_record();
+    if (fields & PERF_SAMPLE_ID) record_.u64(id);
+    if (fields & PERF_SAMPLE_STREAM_ID) record_.u64(id);
+    if (fields & PERF_SAMPLE_CPU) record_.put(when.cpu).pad();
+    if (fields & PERF_SAMPLE_IDENTIFIER) record_.u64(id);
+    return record_.end_record();
 }
 
 // With FORK_EXEC, a process doesn't get a copy of its parent's mappings.
@@ -28,7 +33,7 @@ Bytes RecordMaker::comm(const Occasion& when, std::string_view name) {
     return end_with(when);
 }
 
-Bytes RecordMaker::map(const MapRecord& map, uint16_t mode) {
+Bytes RecordMaker::map(const MapRecord& map, uint16_t mode, const Occasion& when) {
     const uint8_t id_size = build_id_size(map.build_id);
     record_.begin_record(PERF_RECORD_MMAP2, mode | (id_size ? PERF_RECORD_MISC_MMAP_BUILD_ID : 0));
     record_.put(map.pid).put(map.tid).u64(map.start).u64(map.size).u64(map.offset);
@@ -38,7 +43,7 @@ Bytes RecordMaker::map(const MapRecord& map, uint16_t mode) {
         record_.u64(0).u64(map.inode).u64(map.inode_generation); // after the device
     record_.put<uint32_t>(PROT_READ | PROT_EXEC).put<uint32_t>(MAP_PRIVATE);
     record_.text(map.path.substr(0, PATH_MAX)).pad();
-    return end_with({});
+    return end_with(when);
 }
 
 Bytes RecordMaker::bpf_symbol(uint64_t address, uint32_t size, std::string_view name) {

@@ -16,7 +16,7 @@ public:
     Bytes fork(const TaskRecord& task);
     Bytes comm(const Occasion& when, std::string_view name);
     // `mode` is PERF_RECORD_MISC_USER or _KERNEL.
-    Bytes map(const MapRecord& map, uint16_t mode);
+    Bytes map(const MapRecord& map, uint16_t mode, const Occasion& when = {});
     Bytes bpf_symbol(uint64_t address, uint32_t size, std::string_view name);
     Bytes bpf_load(uint32_t program_id, Bytes tag);
     Bytes lost(const Occasion& when, uint64_t count);

@@ -276,6 +276,7 @@ class Runtimes(unittest.TestCase):
             self.assertIn("-XX:+PreserveFramePointer", text)
             self.assertEqual(("DumpPerfMapAtExit" in text, "jcmd" in text, "Use Java 17" not in text), (has_map,) * 3)
             self.assertNotIn(self.RECORD_FLAGS, text)
+            self.assertIn("`perfplug record` needs no flag", text)
 
     def test_a_flag_that_was_given_is_not_asked_for(self):
         words = "perf", "record", "java", "-XX:+DumpPerfMapAtExit", "-XX:+PreserveFramePointer"
