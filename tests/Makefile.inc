@@ -34,6 +34,7 @@ endif
 # These record live programs, start browsers or run perfplug hundreds of times. Under a sanitizer
 # they would take longer than all others together.
 slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
+	common/runtimes/php common/runtimes/ruby \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
 	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/record-sampler \
 	plugins/report-terminal plugins/roots support/comparers support/scorers)

@@ -2,6 +2,7 @@
 core_parts += common/libruntimes.la
 common_libruntimes_la_SOURCES = \
 	common/runtimes/frame-list.h common/runtimes/frame-reader.h common/runtimes/function-table.h \
+	common/runtimes/function-ranges.cpp common/runtimes/function-ranges.h \
 	common/runtimes/interpreter-reader.h common/runtimes/loaded-runtime.h \
 	common/runtimes/late-copy.cpp common/runtimes/late-copy.h \
 	common/runtimes/live-name.cpp common/runtimes/live-name.h \
@@ -24,6 +25,8 @@ common_libruntimes_la_SOURCES = \
 
 include common/runtimes/cpython/Makefile.inc
 include common/runtimes/hotspot/Makefile.inc
+include common/runtimes/php/Makefile.inc
+include common/runtimes/ruby/Makefile.inc
 include common/runtimes/v8/Makefile.inc
 
 TESTS += tests/common/runtimes/go-test.py tests/common/runtimes/programs-test.py

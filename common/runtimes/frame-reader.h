@@ -47,6 +47,7 @@ struct FrameStep {
     perfplug_reason gap = PERFPLUG_NO_REASON;
     bool is_cut = false;                 // the copy of the stack ends before this frame does
     const ListedFrame* listed = nullptr; // with a name; it lasts until the next step
+    bool shares_callers_frame = false;   // it was jumped to, and may add nothing to the stack
 };
 
 class FrameReader {

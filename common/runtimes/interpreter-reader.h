@@ -47,6 +47,14 @@ struct InterpretedFrame {
     std::array<Values, 2> held_by_loop{};
 };
 
+// For frames that are older than any call of the loop on this stack, as a C function's that started
+// the thread. They count as part of the outermost run.
+inline void extend_outermost_run(std::span<InterpretedFrame> frames) {
+    const auto start = std::find_if(frames.rbegin(), frames.rend(),
+                                    [](const InterpretedFrame& frame) { return frame.starts_run; });
+    if (start != frames.rend()) std::swap(start->starts_run, frames.back().starts_run);
+}
+
 // Any thread may call these, but only one at a time. They throw Unverified or OutOfBounds if the
 // memory makes no sense.
 class InterpreterReader {
@@ -67,6 +75,9 @@ public:
     // for each run. It reads no memory, and is asked about every frame, even while another
     // thread calls the rest.
     virtual bool is_in_loop(uint64_t address) const = 0;
+    // Likewise, where the loop leaves the instructions to another function. That function holds
+    // what the loop would, and so does generated code that either enters.
+    virtual bool is_in_core(uint64_t /*address*/) const { return false; }
 };
 
 } // namespace perfplug

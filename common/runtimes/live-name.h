@@ -42,4 +42,9 @@ private:
 // A reader keeps these, since making a name costs far more than using it again.
 using SharedName = std::shared_ptr<const LiveName>;
 
+inline SharedName language_name(std::string_view module, LiveFunction function) {
+    return std::make_shared<LiveName>(std::string(module), PERFPLUG_MODULE_LANGUAGE,
+                                      std::vector{std::move(function)});
+}
+
 } // namespace perfplug

@@ -19,4 +19,17 @@ struct LoadedRuntime {
     std::any* shared = nullptr;
 };
 
+std::optional<ElfSymbol> find_symbol(const ElfView& elf, std::string_view name);
+// Throws an Error unless it is x86-64 or arm64.
+void require_known_machine(const ElfView& elf);
+
+// What is in that place, which `make` gives the first time.
+template <class Shared, class Make>
+std::shared_ptr<Shared> shared_by_readers(const LoadedRuntime& loaded, const Make& make) {
+    if (const auto* known = std::any_cast<std::shared_ptr<Shared>>(loaded.shared)) return *known;
+    auto made = std::make_shared<Shared>(make());
+    if (loaded.shared) *loaded.shared = made;
+    return made;
+}
+
 } // namespace perfplug

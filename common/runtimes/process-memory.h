@@ -44,6 +44,8 @@ public:
     }
     // How many could be read, up to the first that can't. Together they cost far less than singly.
     virtual size_t read_pieces(std::span<const Piece> pieces) const;
+    // The start and end of each mapping that other processes may have too. This is slow.
+    virtual std::vector<std::pair<uint64_t, uint64_t>> shared_ranges() const { return {}; }
 
     template <class T>
     T read(uint64_t address) const {

@@ -1,17 +1,19 @@
 // SPDX-License-Identifier: MIT
 #include "common/runtimes/runtime.h"
 
+#include "common/runtimes/loaded-runtime.h"
+
 namespace perfplug {
 
 extern const Runtime deno, julia, lua, lua51, tcl, gnu_r, bash;
-extern const Runtime go, hotspot, v8, cpython, coreclr, beam, luajit, perl, rust;
+extern const Runtime go, hotspot, v8, cpython, ruby, php, coreclr, beam, luajit, perl, rust;
 
 // The first that fits counts. Deno has V8, LuaJIT has the functions of Lua 5.1, and any may have
 // parts that are written in Rust.
 std::span<const Runtime* const> all_runtimes() {
-    static constexpr const Runtime* all[] = {&go,   &hotspot, &deno, &v8,    &cpython, &coreclr,
-                                             &beam, &luajit,  &perl, &julia, &lua,     &lua51,
-                                             &tcl,  &gnu_r,   &bash, &rust};
+    static constexpr const Runtime* all[] = {&go,  &hotspot, &deno, &v8,     &cpython, &ruby,
+                                             &php, &coreclr, &beam, &luajit, &perl,    &julia,
+                                             &lua, &lua51,   &tcl,  &gnu_r,  &bash,    &rust};
     return all;
 }
 
@@ -49,20 +51,27 @@ bool section_holds(const ElfView& elf, std::string_view name, std::string_view t
     return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
 }
 
-bool defines_symbol(const ElfView& elf, std::string_view name) {
+std::optional<ElfSymbol> find_symbol(const ElfView& elf, std::string_view name) {
     // Few files have the name at all, which their strings show far sooner than their symbols.
     const auto has_name = [&](const Section& table) {
         if (table.header.sh_link >= elf.sections().size()) return false;
         const Bytes names = elf.contents(elf.sections()[table.header.sh_link]);
         return !names.empty() && memmem(names.data(), names.size(), name.data(), name.size());
     };
-    return std::ranges::any_of(std::array{SHT_DYNSYM, SHT_SYMTAB}, [&](uint32_t type) {
-        const Section* table = elf.section_of_type(type);
-        return table && has_name(*table) &&
-               std::ranges::any_of(elf.symbols(*table), [&](const ElfSymbol& symbol) {
-                   return symbol.name == name && symbol.section != SHN_UNDEF;
-               });
-    });
+    for (const uint32_t type : {SHT_DYNSYM, SHT_SYMTAB})
+        if (const Section* table = elf.section_of_type(type); table && has_name(*table))
+            for (const ElfSymbol& symbol : elf.symbols(*table))
+                if (symbol.name == name && symbol.section != SHN_UNDEF) return symbol;
+    return std::nullopt;
+}
+
+bool defines_symbol(const ElfView& elf, std::string_view name) {
+    return find_symbol(elf, name).has_value();
+}
+
+void require_known_machine(const ElfView& elf) {
+    if ((elf.machine() != EM_X86_64 && elf.machine() != EM_AARCH64) || elf.word_size() != 8)
+        fail("it can be read only on x86-64 and arm64");
 }
 
 } // namespace perfplug

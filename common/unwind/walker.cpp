@@ -290,7 +290,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
         machine_.prefetch_above(stack.value_or(0));
         if (told.caller.pc && !told.name) places_[place.frame].is_left_by_runtime = true;
         const Caller caller = told.caller.pc ? return_to(told.caller) : step(place, callee);
-        std::optional<Place> next = place_of(caller, stack);
+        std::optional<Place> next = place_of(caller, told.shares_callers_frame ? Word() : stack);
         if (!next) [[unlikely]] {
             const bool is_cut = machine_.ran_off_stack() && !caller.address && place.rule;
             if (place.entry->is_root && !is_cut) return;

@@ -28,6 +28,10 @@ public:
     // These two are for the host's thread alone. The first says why frames lack their names.
     void tell_of_failures(const Host& host);
     bool is_in_loop(uint64_t address);
+    bool is_in_core(uint64_t address) const {
+        const InterpreterReader* reader = ready_reader_;
+        return reader && reader->is_in_core(address);
+    }
 
 private:
     using Clock = std::chrono::steady_clock;

@@ -6,19 +6,27 @@
 namespace perfplug::record {
 
 // At a call, the other registers are the callee's.
+void LoopCall::add_registers(const NativeFrame& frame) {
+    const auto keep = [&](Word value) {
+        if (value) registers.push_back(*value);
+    };
+    const Registers& known = frame.abi.registers;
+    keep(frame.frame_pointer);
+    for (const uint8_t number : known.preserved) keep(frame.machine.get(known.sampled(number)));
+    for (int bit = 0; frame.was_interrupted && bit < Machine::register_count; ++bit)
+        keep(frame.machine.get(bit));
+}
+
 std::optional<FrameStep> LoopFinder::step(const NativeFrame& frame) {
-    if (frame.pc && frame.stack_pointer &&
-        interpreter_.is_in_loop(*frame.pc - !frame.was_interrupted)) {
-        LoopCall& call = seen_.emplace_back(LoopCall{.start = *frame.stack_pointer});
-        const auto keep = [&](Word value) {
-            if (value) call.registers.push_back(*value);
-        };
-        const Registers& registers = frame.abi.registers;
-        keep(frame.frame_pointer);
-        for (const uint8_t number : registers.preserved)
-            keep(frame.machine.get(registers.sampled(number)));
-        for (int bit = 0; frame.was_interrupted && bit < Machine::register_count; ++bit)
-            keep(frame.machine.get(bit));
+    const uint64_t address = frame.pc.value_or(0) - !frame.was_interrupted;
+    if (frame.stack_pointer && interpreter_.is_in_loop(address)) {
+        LoopCall& call = seen_.emplace_back(std::exchange(next_, {}));
+        call.start = *frame.stack_pointer;
+        call.add_registers(frame);
+    } else if (frame.is_in_file && !interpreter_.is_in_core(address)) {
+        next_ = {};
+    } else if (next_.core_frames++ == 0) {
+        next_.add_registers(frame);
     }
     return others_.step(frame);
 }

@@ -14,7 +14,9 @@ struct LoopCall {
     // Its C frame. Both are 0 beyond the dump.
     uint64_t start = 0, end = 0;
     std::vector<uint64_t> registers{}, slots{}; // the second are the words of its C frame
+    uint32_t core_frames = 0;                   // its callees that only run the instructions for it
 
+    void add_registers(const NativeFrame& frame);
     bool contains(uint64_t address) const { return address >= start && address < end; }
 };
 
@@ -33,6 +35,7 @@ private:
     LiveInterpreter& interpreter_;
     FrameReader& others_;
     std::vector<LoopCall> seen_; // with no more than their starts and registers
+    LoopCall next_;
 };
 
 } // namespace perfplug::record

@@ -151,7 +151,7 @@ void RunMerge::add_call(int number) {
         return add_call_without_run(number);
     const int own = int(run - runs_.data());
     if (!is_joined) {
-        if (call.index > 0) add_gap();
+        if (call.index > call.core_frames) add_gap();
         return add_runs(0, own + 1);
     }
     if (has_trampoline(call) && run->size() == 1) {

@@ -3,6 +3,10 @@
 
 #include <climits>
 
+#include "common/base/text.h"
+#include "common/symbols/symbol-lines.h"
+#include "plugins/record/proc-files.h"
+
 namespace perfplug::record {
 namespace {
 
@@ -38,6 +42,19 @@ size_t RunningMemory::read_pieces(std::span<const Piece> pieces) const {
     for (size_t left = read(ours, theirs); count < ours.size() && ours[count].iov_len <= left;)
         left -= ours[count++].iov_len;
     return count == IOV_MAX ? count + read_pieces(pieces.subspan(count)) : count;
+}
+
+std::vector<std::pair<uint64_t, uint64_t>> RunningMemory::shared_ranges() const {
+    std::vector<std::pair<uint64_t, uint64_t>> ranges;
+    std::string maps = text_of_file(fmt::format("/proc/{}/maps", task_.load()));
+    for (SymbolLines lines(maps); lines.next();) {
+        const std::string_view range = lines.word();
+        const size_t dash = range.find('-');
+        if (lines.word().ends_with('s'))
+            ranges.emplace_back(parse_number<uint64_t>(range.substr(0, dash), 16).value_or(0),
+                                parse_number<uint64_t>(range.substr(dash + 1), 16).value_or(0));
+    }
+    return ranges;
 }
 
 } // namespace perfplug::record

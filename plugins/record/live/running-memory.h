@@ -18,6 +18,7 @@ public:
     void note_thread(int32_t tid) { task_ = tid; }
     size_t read_some(uint64_t address, std::span<uint8_t> into) const override;
     size_t read_pieces(std::span<const Piece> pieces) const override;
+    std::vector<std::pair<uint64_t, uint64_t>> shared_ranges() const override;
     // The latest read showed this.
     bool is_forbidden() const { return error_ == EPERM; }
     bool has_exited() const { return error_ == ESRCH; }
