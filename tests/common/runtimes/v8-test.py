@@ -47,7 +47,8 @@ class Node:
         lines, wrong = known_lines(), []
         whole = [stack for stack in self.stacks if not services.is_marked([frame.name for frame in stack])]
         for frames in filter(None, map(in_orders, whole)):
-            said = [lines.get(frame.line, (None, None)) for frame in frames]
+            # Baseline code that has jumped to its epilogue has no line.
+            said = [lines.get(frame.line, (None if frame.line else frame.name, None)) for frame in frames]
             names = [frame.name for frame in frames]
             if (names != [function for function, _ in said]
                     or names != ["serve"] + [callee for _, callee in said[:-1]]):
