@@ -3,7 +3,6 @@ core_parts += common/libunwind.la
 common_libunwind_la_SOURCES = common/unwind/machine.h \
 	common/unwind/chain-join.cpp common/unwind/chain-join.h \
 	common/unwind/expression.cpp common/unwind/expression.h \
-	common/unwind/live-code.cpp common/unwind/live-code.h \
 	common/unwind/rule.cpp common/unwind/rule.h \
 	common/unwind/unwinder.cpp common/unwind/unwinder.h \
 	common/unwind/walker.cpp common/unwind/walker.h common/unwind/frame-pointer-steps.cpp \

@@ -118,12 +118,6 @@ Walker::Caller Walker::leave_jit_leaf(const FrameFacts& leaf) {
         if (!alignment && !is_frameless)
             is_doubtful = may_be_on_entry && (is_doubtful || !leaf.is_named || !leaf.jit_runtime);
         if (top == record) is_doubtful = false;
-        if (is_doubtful && may_be_on_entry && live_code_ && leaf.rule.state == FrameState::framed) {
-            const FrameState state = live_code_->state_at(
-                *arch_, pid_, machine_.get(int(arch_->abi.registers.sampled_pc)).value_or(0));
-            if (state == FrameState::frameless) return {return_from_entry()};
-            is_doubtful = state != FrameState::framed;
-        }
     } else if (is_as_called(leaf)) {
         return {return_from_entry()};
     }

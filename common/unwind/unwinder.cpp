@@ -8,7 +8,6 @@ namespace perfplug {
 Unwinder::Unwinder(Host host, const perfplug_recording& recording)
     : host_(host), arch_(arch_for(recording.machine)), order_(byte_order(recording.big_endian)) {
     entries_.begin(recording);
-    if (is_live(recording)) walker_.read_live_code();
 }
 
 bool Unwinder::has_user_callers(const perfplug_chain& chain) const {

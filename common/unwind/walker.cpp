@@ -247,7 +247,6 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                   perfplug_chain& chain, FrameReader* live) {
     arch_ = &arch;
     chain_ = &chain;
-    pid_ = sample.thread->pid;
     stack_pointers_.resize(chain.capacity);
     frame_pointers_.resize(chain.capacity);
     stack_pointer_ = sampled(arch.abi.registers.stack_pointer);

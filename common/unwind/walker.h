@@ -6,7 +6,6 @@
 #include "common/repair/code-address.h"
 #include "common/repair/frame-examiner.h"
 #include "common/runtimes/frame-reader.h"
-#include "common/unwind/live-code.h"
 #include "common/unwind/rule.h"
 
 namespace perfplug {
@@ -15,8 +14,6 @@ class Walker {
 public:
     Walker(Host host, FrameExaminer& entries) : host_(host), entries_(entries) {}
 
-    // The samples are of processes that run now.
-    void read_live_code() { live_code_.emplace(); }
     // Appends the user frames. The sample has at least its pc and stack pointer.
     void walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
               perfplug_chain& chain, FrameReader* live);
@@ -100,11 +97,9 @@ private:
     MemoMap<std::pair<const BinaryIndex*, const BinaryIndex*>, TwoFiles> paths_;
     IdTable<Place> places_;
     HashMap<FrameId, uint64_t> editions_; // of those that are in listed code
-    std::optional<LiveCode> live_code_;
 
     // Of the current sample.
     const Arch* arch_ = nullptr;
-    int32_t pid_ = 0;
     int stack_pointer_ = -1, frame_pointer_ = -1;
     perfplug_chain* chain_ = nullptr;
     Machine machine_;
