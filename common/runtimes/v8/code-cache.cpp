@@ -41,7 +41,7 @@ bool CodeCache::may_have_run(const Entry& gone, const Sighting& sighting) const 
 
 // Most closures are short-lived, and one that has gone says nothing.
 bool CodeCache::is_refuted(Code& code, const Sighting& sighting) {
-    if (!code.shared || code.kind == Code::Kind::bytecode) return false;
+    if (!code.shared || (code.bytecode && code.bytecode == sighting.bytecode)) return false;
     const std::optional<Object> shared = functions_.shared_by(sighting.closure);
     return shared && shared->self != code.shared && sighting.has_frame(code);
 }

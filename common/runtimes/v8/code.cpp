@@ -32,6 +32,7 @@ int32_t CodeReader::Deoptimization::offset_of(size_t entry) const {
 CodeMap CodeReader::start_map(const Object& bytecode, const Hints& hints, Code& code) {
     const Function function = functions_.read(functions_.owner_of(bytecode, hints));
     code.shared = function.shared.self;
+    code.bytecode = bytecode.self;
     code.witnesses.push_back(witness(function.shared, Layout::function_data));
     code.witnesses.push_back(witness(function.shared, heap_.layout.shared_script));
     code.witnesses.push_back(

@@ -18,8 +18,8 @@ struct Code {
     Kind kind = Kind::stub;
     uint64_t start = 0, size = 0;
     std::vector<Witness> witnesses{};
-    // These two are only for a script's function.
-    Tagged shared = 0;
+    // These are only for a script's function, and the bytecode only unless it is optimised.
+    Tagged shared = 0, bytecode = 0;
     std::optional<CodeMap> map{};
     // Once optimised code is invalid, its calls return to exits at its end. This has the offset
     // that each would have returned to.

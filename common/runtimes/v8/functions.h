@@ -29,9 +29,9 @@ struct Function {
     Object shared; // as it was when it was read
 };
 
-// What a frame has that may lead to its function. Either may be 0, or anything else.
+// What a frame has that may lead to its function. Each may be 0, or anything else.
 struct Hints {
-    Tagged closure = 0, feedback = 0;
+    Tagged closure = 0, feedback = 0, bytecode = 0;
 };
 
 // All of these throw Unverified.

@@ -86,7 +86,6 @@ const Release& release_of(const Constants& constants) {
 
 void read_types(const Constants& constants, Layout& layout) {
     const auto type = [&](std::string_view name) { return constants.type(name); };
-    constexpr int kinds_of_constructor = 14; // which follow JSFunction's own type
     layout.types = {
         .map = type("Map"),
         .code = type("Code"),
@@ -98,9 +97,6 @@ void read_types(const Constants& constants, Layout& layout) {
         .script = type("Script"),
         .feedback = type("FeedbackVector"),
         .first_non_string = constants.get("FirstNonstringType"),
-        .first_function = type("JSFunction"),
-        .last_function = constants.find("LastJSFunctionType")
-                             .value_or(type("JSFunction") + kinds_of_constructor),
         .byte_arrays = {type("ByteArray"), type("TrustedByteArray")},
         .arrays = {type("FixedArray"), type("TrustedFixedArray"), type("ProtectedFixedArray")},
         .weak_arrays = {type("WeakFixedArray"), type("TrustedWeakFixedArray")},

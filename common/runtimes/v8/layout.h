@@ -33,7 +33,7 @@ struct Layout : Release {
     // Instance types. Those that this release lacks are -1.
     struct {
         int map, code, bytecode, interpreter_data, shared, shared_wrapper, scope, script, feedback;
-        int first_non_string, first_function, last_function;
+        int first_non_string;
         std::array<int, 2> byte_arrays;
         std::array<int, 3> arrays;
         std::array<int, 2> weak_arrays;

@@ -60,7 +60,8 @@ private:
     }
 
     Hints hints_in(const NativeFrame& frame) const {
-        return {slot(frame, layout_.frame.function), slot(frame, layout_.frame.feedback)};
+        return {slot(frame, layout_.frame.function), slot(frame, layout_.frame.feedback),
+                slot(frame, layout_.frame.bytecode)};
     }
 
     // The builtins are the part of V8's file that has no CFI.
