@@ -54,7 +54,7 @@ private:
     };
 
     Text string_at(uint64_t address) const;
-    std::string name_in(Bytes function, const Frame& frame) const;
+    std::string name_in(Bytes bytes, const Frame& frame) const;
 
     const ProcessMemory& memory_;
     uint64_t bias_;

@@ -3,9 +3,9 @@
 
 namespace perfplug::cruby {
 
-std::vector<uint64_t> Globals::words_of(std::string_view name) const {
-    const Section* section = loaded_.elf.section(name);
-    if (!section) fail("it has no section {}", name);
+std::vector<uint64_t> Globals::words_of(std::string_view section_name) const {
+    const Section* section = loaded_.elf.section(section_name);
+    if (!section) fail("it has no section {}", section_name);
     const std::vector<uint8_t> bytes =
         loaded_.memory.bytes(loaded_.bias + section->header.sh_addr, section->header.sh_size);
     std::vector<uint64_t> words(bytes.size() / sizeof(uint64_t));

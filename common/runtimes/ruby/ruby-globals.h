@@ -19,7 +19,7 @@ public:
     std::string name_of(uint64_t id);
 
 private:
-    std::vector<uint64_t> words_of(std::string_view section) const;
+    std::vector<uint64_t> words_of(std::string_view section_name) const;
     bool is_vm(uint64_t address) const;
     bool is_id_table(uint64_t array) const;
     std::string name_in(uint64_t id_table, uint64_t id) const;

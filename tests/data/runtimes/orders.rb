@@ -20,6 +20,7 @@ class Shop
   include Rendering
 
   def initialize
+    @orders = 0
     @discount = ->(x) { Pricing.crunch(x) }
     @stock = Fiber.new { restock }
   end
@@ -35,10 +36,14 @@ class Shop
     render_page
     audit(1)
     @stock.resume
-    Thread.new { ship }.join
+    Thread.new { ship }.join if (@orders += 1) % 8 == 0
   end
 
-  def ship = 3.times { Pricing.crunch(2) }
+  # However fast the code is, the thread runs for long enough to be sampled.
+  def ship
+    finish = Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) + 0.004
+    9999.times { Pricing.crunch(2) && Process.clock_gettime(Process::CLOCK_THREAD_CPUTIME_ID) > finish and break }
+  end
 end
 
 def serve
