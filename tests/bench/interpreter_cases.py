@@ -90,7 +90,11 @@ def language_ruby():
             process.wait()
     theirs = stacks_in((FOLDER / "peer.folded").read_text(), lambda frame: "(unknown)" not in frame and ruby_method(frame))
     known = {name for stack in theirs for name in stack}
-    yield hottest_row("rdoc", "rbspy", theirs, our_stacks(lambda frame: ruby_method(frame) in known and ruby_method(frame)))
+    ours = our_stacks(lambda frame: ruby_method(frame) in known and ruby_method(frame))
+    # The two attach at different moments of its start-up.
+    at_work = [collections.Counter({stack: count for stack, count in stacks.items() if "generate" in stack})
+               for stacks in (theirs, ours)]
+    yield hottest_row("rdoc", "rbspy", *at_work)
     yield from cost_rows("rdoc", rdoc)
 
 
