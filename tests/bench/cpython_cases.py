@@ -12,7 +12,7 @@ from measure import FOLDER, HERE, Row, Skip, case, cost_of, need_peer, output_of
 from record_cases import AS_USER, program
 
 SECONDS = os.environ.get("RECORD_SECONDS") or "10"
-ROUNDS = 20
+SETTLING_ROUNDS, TIMED_ROUNDS = 100, 50
 
 
 @contextlib.contextmanager
@@ -28,19 +28,20 @@ def site():
 
 
 def round_time(service):
-    """After as many that may be older than what has just started or ended."""
-    return statistics.median([int(service.stdout.readline()) for _ in range(2 * ROUNDS)][ROUNDS:])
+    """Elapsed and CPU, once a profiler has started or ended."""
+    rounds = [map(float, service.stdout.readline().split()) for _ in range(SETTLING_ROUNDS + TIMED_ROUNDS)]
+    return [statistics.median(times) for times in zip(*rounds[SETTLING_ROUNDS:])]
 
 
 def slowdown(service, command):
-    """In elapsed time, since py-spy stops the program."""
+    """In both times, since py-spy stops the program."""
     ratios = []
-    for _ in range(3):
+    for _ in range(5):
         alone = round_time(service)
         with subprocess.Popen(command, cwd=FOLDER, stdout=subprocess.DEVNULL) as watcher:
-            ratios.append(round_time(service) / alone)
+            ratios.append([watched / time for watched, time in zip(round_time(service), alone)])
             watcher.send_signal(signal.SIGINT)
-    return statistics.median(ratios) - 1
+    return [statistics.median(times) - 1 for times in zip(*ratios)]
 
 
 def stacks_in(folded):
@@ -78,7 +79,8 @@ def language_cpython():
         points, name = max((100 * abs(ours[name] - theirs[name]), name) for name, _ in among.most_common(10))
         yield Row(f"Python: largest difference in total share, of the ten {what}", f"`{name}`: {ours[name]:.1%}",
                   f"py-spy: {theirs[name]:.1%}", f"{points:.1f} points", "≤ 5", points <= 5)
-    yield Row("Python: Django's elapsed time at 699 Hz", f"{slower:+.1%}", f"py-spy: {peers_slower:+.1%}", f"{slower:+.1%}",
-              "< 3%, and py-spy's", slower < min(0.03, peers_slower))
+    for what, more, peers_more in zip(("elapsed", "CPU"), slower, peers_slower):
+        yield Row(f"Python: Django's {what} time at 699 Hz", "", f"py-spy: {peers_more:+.1%}", f"{more:+.1%}",
+                  "< 3%, and py-spy's", more < min(0.03, peers_more))
     yield Row(f"Python: the recorder, for {SECONDS} s", f"{cost.cpu_seconds:.2f} s of CPU", "",
               f"{cost.peak_megabytes:.0f} MB", "< 250 MB", cost.peak_megabytes < 250)

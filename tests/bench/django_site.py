@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A Django site that queries SQLite and renders a template. It prints the microseconds that each round takes."""
+"""A Django site that queries SQLite and renders a template. It prints each round's elapsed and CPU seconds."""
 import time
 
 import django
@@ -38,7 +38,7 @@ with connection.schema_editor() as editor:
 Book.objects.bulk_create(Book(title=f"volume {i}", price=i / 3) for i in range(500))
 client = Client()
 while True:
-    start = time.perf_counter()
+    start, used = time.perf_counter(), time.thread_time()
     for least in range(10):
         assert client.get(f"/shelf/{least}").status_code == 200
-    print(int(1e6 * (time.perf_counter() - start)), flush=True)
+    print(time.perf_counter() - start, time.thread_time() - used, flush=True)
