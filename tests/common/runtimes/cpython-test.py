@@ -82,10 +82,11 @@ class Stacks(unittest.TestCase):
 
     def test_trampolines_double_no_function(self):
         with services.running(runtime("bin/python3"), "-X", "perf", "-c",
-                              "def spin():\n print(flush=True)\n while 1: sum(range(9999))\nspin()") as service:
+                              "def churn():\n print(flush=True)\n while 1: sum(range(9999))\nchurn()") as service:
             self.addCleanup(pathlib.Path(f"/tmp/perf-{service.pid}.map").unlink)
             stacks = services.samples_of(services.attach(service))
-        self.assertEqual({sum("spin" in name for name in stack) for stack in stacks if not is_marked(stack)}, {1})
+        self.assertEqual({sum(name.startswith(("churn", "py::churn")) for name in stack)
+                          for stack in stacks if not is_marked(stack)}, {1})
 
     def test_sleeps(self):
         program = "import time\ndef nap(): time.sleep(0.02)\nprint(flush=True)\nwhile 1: nap()"
