@@ -38,9 +38,9 @@ void ChainJoin::retrace(const Arch& arch, Machine dump, const perfplug_sample& s
 
 bool ChainJoin::leads_to_root(std::span<const FrameId> callers, uint32_t space) {
     for (const FrameId frame : callers) {
-        const FrameFacts& entry = *entries_.of(frame, space).facts;
-        if (!entry.may_be_return_address) return false;
-        if (entry.is_root) return true;
+        const FrameFacts& facts = *examiner_.of(frame, space).facts;
+        if (!facts.may_be_return_address) return false;
+        if (facts.is_root) return true;
     }
     return false;
 }
@@ -67,12 +67,12 @@ void ChainJoin::extend(const Arch& arch, const Machine& dump, const perfplug_sam
     const uint32_t last = chain.count - 2;
     for (uint32_t index = last + 1; index-- > leaf_;) {
         const auto visit = std::ranges::find(visits_, frame_pointers[index], &Visit::record);
-        const FrameExaminer::Known frame = entries_.of(chain.frames[index], chain.space);
+        const FrameExaminer::Known frame = examiner_.of(chain.frames[index], chain.space);
         if (visit == visits_.end() || (frame.starts_subchain && index != leaf_)) continue;
         // Walked frames are given up only for a chain that does better.
         const auto callers = std::span(recorded_).subspan(visit->entry);
         const bool goes_on = index == last && frame.facts->rule.state == FrameState::framed &&
-                             entries_.of(callers[0], chain.space).facts->may_be_return_address;
+                             examiner_.of(callers[0], chain.space).facts->may_be_return_address;
         if (goes_on || leads_to_root(callers, chain.space)) return join(chain, index, callers);
     }
 }

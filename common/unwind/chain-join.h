@@ -10,7 +10,7 @@ namespace perfplug {
 
 class ChainJoin {
 public:
-    ChainJoin(Host host, FrameExaminer& entries) : host_(host), entries_(entries) {}
+    ChainJoin(Host host, FrameExaminer& examiner) : host_(host), examiner_(examiner) {}
 
     // Moves the user frames that the kernel found out of the chain.
     void take_recorded_part(perfplug_chain& chain);
@@ -31,7 +31,7 @@ private:
     void join(perfplug_chain& chain, uint32_t index, std::span<const FrameId> callers) const;
 
     Host host_;
-    FrameExaminer& entries_;
+    FrameExaminer& examiner_;
     std::vector<FrameId> recorded_;
     uint32_t leaf_ = 0; // where the user part starts in the chain
     std::vector<Visit> visits_;

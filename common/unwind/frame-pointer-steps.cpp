@@ -44,9 +44,9 @@ Word Walker::follow_frame_pointer() {
 
 // Null unless the word may be a return address.
 const FrameFacts* Walker::as_return_address(Word word) {
-    const FrameFacts* entry =
-        word ? place_at(address_in(*word), PERFPLUG_RETURN_ADDRESS).entry : nullptr;
-    return entry && entry->may_be_return_address ? entry : nullptr;
+    const FrameFacts* facts =
+        word ? place_at(address_in(*word), PERFPLUG_RETURN_ADDRESS).facts : nullptr;
+    return facts && facts->may_be_return_address ? facts : nullptr;
 }
 
 // Where a call has just put the return address.
@@ -60,11 +60,11 @@ Word Walker::return_from_entry() {
     return Rule::at_entry(*arch_).apply(machine_);
 }
 
-bool Walker::follows_gate_call(const FrameFacts& entry) {
-    const BinaryIndex* code = entry.site.code;
+bool Walker::follows_gate_call(const FrameFacts& facts) {
+    const BinaryIndex* code = facts.site.code;
     const std::string_view call = code ? code->arch().abi.frame_layout.gate.call : "";
     return !call.empty() &&
-           text_of(code->elf().bytes_at(entry.site.address - call.size())).starts_with(call);
+           text_of(code->elf().bytes_at(facts.site.address - call.size())).starts_with(call);
 }
 
 // In a vDSO that we lack, the gate shows by the call that its return address follows.
@@ -124,23 +124,23 @@ Walker::Caller Walker::leave_jit_leaf(const FrameFacts& leaf) {
     return {follow_frame_pointer(), false, is_doubtful ? PERFPLUG_FRAMELESS : PERFPLUG_NO_REASON};
 }
 
-Walker::Caller Walker::step_without_rule(const FrameFacts& entry) {
-    if (entry.backing == FrameFacts::Backing::return_probe)
+Walker::Caller Walker::step_without_rule(const FrameFacts& facts) {
+    if (facts.backing == FrameFacts::Backing::return_probe)
         return {follow_frame_pointer(), false, PERFPLUG_RETURN_PROBE};
-    const FrameState state = entry.rule.state;
+    const FrameState state = facts.rule.state;
     if (state == FrameState::overwritten) return {};
-    const bool is_jit = entry.backing == FrameFacts::Backing::jit;
-    if (was_interrupted_ && !is_jit && state == FrameState::unknown && is_as_called(entry))
+    const bool is_jit = facts.backing == FrameFacts::Backing::jit;
+    if (was_interrupted_ && !is_jit && state == FrameState::unknown && is_as_called(facts))
         return {return_from_entry()};
 
     Caller caller =
-        was_interrupted_ && is_jit ? leave_jit_leaf(entry) : Caller{follow_frame_pointer()};
+        was_interrupted_ && is_jit ? leave_jit_leaf(facts) : Caller{follow_frame_pointer()};
     if (state == FrameState::frameless && !is_jit) {
         caller.skipped = has_switched_stack_ ? PERFPLUG_STACK_SWITCH : PERFPLUG_FRAMELESS;
     } else if (state == FrameState::unknown && !caller.skipped &&
-               (is_jit || entry.backing == FrameFacts::Backing::binary || entry.is_in_vdso)) {
+               (is_jit || facts.backing == FrameFacts::Backing::binary || facts.is_in_vdso)) {
         const FrameFacts* found = as_return_address(caller.address);
-        if (found && must_skip_a_function(*found, entry)) caller.skipped = entry.why_unknown();
+        if (found && must_skip_a_function(*found, facts)) caller.skipped = facts.why_unknown();
     }
     return caller;
 }

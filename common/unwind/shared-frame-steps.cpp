@@ -30,13 +30,13 @@ bool Walker::leads_on(FunctionRef callee, Word return_address, uint64_t far_enou
     for (uint64_t below = 0; return_address;) {
         const Place place = place_at(address_in(*return_address), PERFPLUG_RETURN_ADDRESS);
         const uint64_t stack = machine_.get(stack_pointer_).value_or(0);
-        if (stack <= below || !place.entry->may_be_return_address ||
-            !can_enter(*place.entry, callee))
+        if (stack <= below || !place.facts->may_be_return_address ||
+            !can_enter(*place.facts, callee))
             return false;
-        if (place.has_no_caller || !place.is_plain || !place.entry->holder || stack > far_enough)
+        if (place.has_no_caller || !place.is_plain || !place.facts->holder || stack > far_enough)
             return true;
         below = stack;
-        callee = place.entry->holder;
+        callee = place.facts->holder;
         return_address = place.rule->apply(machine_);
     }
     return machine_.ran_off_stack();
@@ -70,12 +70,12 @@ Word Walker::leave_shared_frame(const BinaryIndex& runtime) {
 }
 
 // The same CFI covers the small functions that traces call, and the code by which they exit.
-Word Walker::leave_interpreters_helper(const FrameFacts& entry) {
+Word Walker::leave_interpreters_helper(const FrameFacts& facts) {
     const FrameFacts* caller = was_interrupted_ ? as_return_address(as_on_entry()) : nullptr;
     if (caller && (caller->backing == FrameFacts::Backing::jit ||
-                   (caller->site.code && can_enter(*caller, entry.holder))))
+                   (caller->site.code && can_enter(*caller, facts.holder))))
         return return_from_entry();
-    return leave_shared_frame(*entry.site.code);
+    return leave_shared_frame(*facts.site.code);
 }
 
 } // namespace perfplug

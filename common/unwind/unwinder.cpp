@@ -7,7 +7,7 @@ namespace perfplug {
 
 Unwinder::Unwinder(Host host, const perfplug_recording& recording)
     : host_(host), arch_(arch_for(recording.machine)), order_(byte_order(recording.big_endian)) {
-    entries_.begin(recording);
+    examiner_.begin(recording);
 }
 
 bool Unwinder::has_user_callers(const perfplug_chain& chain) const {
@@ -42,7 +42,7 @@ bool Unwinder::unwind(const perfplug_sample& sample, perfplug_chain& chain, Fram
 void Unwinder::stack(const perfplug_chain& chain) {
     if (chain.method != PERFPLUG_BY_CFI) return;
     if (const FrameId guess = walker_.first_guess(chain); guess != PERFPLUG_NO_FRAME)
-        host_.judge(PERFPLUG_UNCHECKED, entries_.of(guess, chain.space).facts->why_unknown(),
+        host_.judge(PERFPLUG_UNCHECKED, examiner_.of(guess, chain.space).facts->why_unknown(),
                     guess);
 }
 

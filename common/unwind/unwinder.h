@@ -22,9 +22,9 @@ private:
     const Arch* arch_of_binaries(uint32_t space) const;
 
     Host host_;
-    FrameExaminer entries_{host_};
-    Walker walker_{host_, entries_};
-    ChainJoin join_{host_, entries_};
+    FrameExaminer examiner_{host_};
+    Walker walker_{host_, examiner_};
+    ChainJoin join_{host_, examiner_};
     const Arch* arch_;
     std::endian order_;
 };

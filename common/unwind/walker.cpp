@@ -9,20 +9,20 @@ namespace perfplug {
 namespace {
 
 // Where the back chain is optional, each allocation on the stack counts as overwriting it.
-bool has_fixed_frame(const FrameFacts& entry, const CfiRow& row) {
-    const Arch& arch = entry.site.code->arch();
+bool has_fixed_frame(const FrameFacts& facts, const CfiRow& row) {
+    const Arch& arch = facts.site.code->arch();
     return arch.abi.frame_layout.is_back_chain && !arch.abi.frame_layout.is_required &&
-           entry.holder && row.cfa().base != arch.abi.registers.stack_pointer &&
-           std::ranges::count(entry.site.code->body(*entry.holder.function).instructions(),
+           facts.holder && row.cfa().base != arch.abi.registers.stack_pointer &&
+           std::ranges::count(facts.site.code->body(*facts.holder.function).instructions(),
                               Instruction::FramePointer::overwritten,
                               &Instruction::frame_pointer) == 1;
 }
 
 // Whether the code has changed the frame pointer and its CFI doesn't say so, as OCaml's.
-bool hides_frame_pointer(const FrameFacts& entry, const CfiRow& row) {
-    const Arch& arch = entry.site.code->arch();
+bool hides_frame_pointer(const FrameFacts& facts, const CfiRow& row) {
+    const Arch& arch = facts.site.code->arch();
     if (!arch.decoder.stack_effects ||
-        (entry.rule.state != FrameState::framed && entry.rule.state != FrameState::unknown))
+        (facts.rule.state != FrameState::framed && facts.rule.state != FrameState::unknown))
         return false;
     const RegisterRule::Kind kind = row.rule(arch.abi.registers.frame_pointer).kind;
     return kind == RegisterRule::Kind::same || kind == RegisterRule::Kind::undefined;
@@ -30,77 +30,77 @@ bool hides_frame_pointer(const FrameFacts& entry, const CfiRow& row) {
 
 } // namespace
 
-const Rule* Walker::compile(const FrameFacts& entry, perfplug_role role) {
-    const BinaryIndex* code = entry.site.code;
-    if (entry.shape)
-        return entry.shape->leads_to_caller()
-                   ? &rules_.emplace_back(*arch_, *entry.shape, code && code->table())
+const Rule* Walker::compile(const FrameFacts& facts, perfplug_role role) {
+    const BinaryIndex* code = facts.site.code;
+    if (facts.shape)
+        return facts.shape->leads_to_caller()
+                   ? &rules_.emplace_back(*arch_, *facts.shape, code && code->table())
                    : nullptr;
     if (!code) return nullptr;
-    if (entry.holder && entry.holder.function->is_stub())
+    if (facts.holder && facts.holder.function->is_stub())
         return &rules_.emplace_back(Rule::at_entry(*arch_));
     const std::optional<CfiRow> row =
-        code->cfi().row_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
+        code->cfi().row_at(facts.site.address - (role == PERFPLUG_RETURN_ADDRESS));
     if (!row) return nullptr;
-    if (!hides_frame_pointer(entry, *row))
-        return &rules_.emplace_back(*arch_, *row, has_fixed_frame(entry, *row));
+    if (!hides_frame_pointer(facts, *row))
+        return &rules_.emplace_back(*arch_, *row, has_fixed_frame(facts, *row));
     const FrameShape traced =
-        code->traced_shape_at(entry.site.address - (role == PERFPLUG_RETURN_ADDRESS));
+        code->traced_shape_at(facts.site.address - (role == PERFPLUG_RETURN_ADDRESS));
     if (traced.state == FrameState::framed) return &rules_.emplace_back(*arch_, traced, false);
     Rule& rule = rules_.emplace_back(*arch_, *row);
     rule.lose_frame_pointer();
     return &rule;
 }
 
-const Rule* Walker::traced_rule(const FrameFacts& entry) {
-    if (entry.shape || !entry.site.code) return nullptr;
-    const auto [known, is_new] = traced_rule_of_.try_emplace(&entry);
+const Rule* Walker::traced_rule(const FrameFacts& facts) {
+    if (facts.shape || !facts.site.code) return nullptr;
+    const auto [known, is_new] = traced_rule_of_.try_emplace(&facts);
     if (!is_new) return known->second;
     const FrameShape shape =
-        entry.site.code->traced_shape_at(entry.site.address - !was_interrupted_);
+        facts.site.code->traced_shape_at(facts.site.address - !was_interrupted_);
     if (shape.leads_to_caller()) known->second = &rules_.emplace_back(*arch_, shape, false);
     return known->second;
 }
 
 // For where CFI has led nowhere.
-Word Walker::second_opinion(const FrameFacts& entry) {
-    if (entry.holder && entry.holder.function == entry.site.code->frame_sharer())
-        return leave_interpreters_helper(entry);
-    const Rule* traced = traced_rule(entry);
+Word Walker::second_opinion(const FrameFacts& facts) {
+    if (facts.holder && facts.holder.function == facts.site.code->frame_sharer())
+        return leave_interpreters_helper(facts);
+    const Rule* traced = traced_rule(facts);
     return traced ? traced->apply(machine_) : Word();
 }
 
 Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
     const FrameId frame = host_.frame_at(chain_->space, address, PERFPLUG_USER, role);
     Place& place = places_[frame];
-    if (place.entry) return place;
-    const FrameFacts* entry = entries_.of(frame, chain_->space).facts;
+    if (place.facts) return place;
+    const FrameFacts* facts = examiner_.of(frame, chain_->space).facts;
     // During an exec, the registers may be those of a program of another word size.
-    if (entry->site.code && &entry->site.code->arch() != arch_)
-        return {.frame = frame, .entry = entry};
-    const auto [known, is_new] = rule_of_.try_emplace(entry);
-    if (is_new) known->second = compile(*entry, role);
+    if (facts->site.code && &facts->site.code->arch() != arch_)
+        return {.frame = frame, .facts = facts};
+    const auto [known, is_new] = rule_of_.try_emplace(facts);
+    if (is_new) known->second = compile(*facts, role);
     const Rule* rule = known->second;
     return place = {.frame = frame,
                     .has_no_caller = (rule && rule->is_outermost()) ||
-                                     entry->rule.state == FrameState::outermost ||
-                                     (entry->is_root && entry->role == FunctionRole::leaves_stack),
-                    .is_plain = rule && entry->backing == FrameFacts::Backing::binary &&
-                                !entry->is_in_vdso && entry->role == FunctionRole::ordinary &&
-                                entry->rule.state != FrameState::signal_return,
-                    .entry = entry,
+                                     facts->rule.state == FrameState::outermost ||
+                                     (facts->is_root && facts->role == FunctionRole::leaves_stack),
+                    .is_plain = rule && facts->backing == FrameFacts::Backing::binary &&
+                                !facts->is_in_vdso && facts->role == FunctionRole::ordinary &&
+                                facts->rule.state != FrameState::signal_return,
+                    .facts = facts,
                     .rule = rule};
 }
 
 Walker::Place Walker::listed_place(FrameId frame, const ListedFrame& listed) {
     Place& place = places_[frame];
-    if (std::exchange(editions_[frame], listed.edition) == listed.edition && place.entry)
+    if (std::exchange(editions_[frame], listed.edition) == listed.edition && place.facts)
         return place;
-    const FrameFacts& entry = entries_.of_listed(frame, chain_->space, listed.trace);
+    const FrameFacts& facts = examiner_.of_listed(frame, chain_->space, listed.trace);
     return place = {.frame = frame,
-                    .has_no_caller = entry.is_root,
-                    .entry = &entry,
-                    .rule = compile(entry, perfplug_role(host_.frame(frame).role))};
+                    .has_no_caller = facts.is_root,
+                    .facts = &facts,
+                    .rule = compile(facts, perfplug_role(host_.frame(frame).role))};
 }
 
 void Walker::add(FrameId frame) {
@@ -164,8 +164,8 @@ FrameStep Walker::ask_runtime(FrameReader& live, const Place& place,
                               machine_.get(frame_pointer_),
                               has_link ? machine_.get(sampled(registers.return_address)) : Word()};
     return live
-        .step({here, arch_->abi, machine_, was_interrupted_, place.entry->site.code != nullptr,
-               sample.thread->tid, sample.time, place.entry->site.code, place.entry->site.address})
+        .step({here, arch_->abi, machine_, was_interrupted_, place.facts->site.code != nullptr,
+               sample.thread->tid, sample.time, place.facts->site.code, place.facts->site.address})
         .value_or(FrameStep());
 }
 
@@ -178,11 +178,11 @@ Walker::Caller Walker::return_to(const FrameRegisters& caller) {
 
 Walker::Caller Walker::step(const Place& place, const Place& callee) {
     if (place.is_plain) return {place.rule->apply(machine_)};
-    const FrameFacts& entry = *place.entry;
-    if (entry.is_in_vdso && !place.rule && was_interrupted_)
+    const FrameFacts& facts = *place.facts;
+    if (facts.is_in_vdso && !place.rule && was_interrupted_)
         if (const Word return_address = leave_gate()) return {return_address};
-    if (is_trampoline(entry, was_interrupted_ ? nullptr : callee.entry) ||
-        (entry.is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame())) {
+    if (is_trampoline(facts, was_interrupted_ ? nullptr : callee.facts) ||
+        (facts.is_in_vdso && !place.rule && was_interrupted_ && is_at_signal_frame())) {
         const bool has_cfi = place.rule && (!arch_->abi.frame_layout.signal_registers ||
                                             place.rule->saves_return_address());
         if (!has_cfi && !arch_->abi.frame_layout.signal_registers) return {};
@@ -195,14 +195,14 @@ Walker::Caller Walker::step(const Place& place, const Place& callee) {
             has_switched_stack_ = true;
         return {interrupted, true};
     }
-    if (entry.role == FunctionRole::switches_stack && !(entry.shape && entry.shape->stack_pointer))
+    if (facts.role == FunctionRole::switches_stack && !(facts.shape && facts.shape->stack_pointer))
         has_switched_stack_ = true;
-    if (entry.frame_sharer && shared_frame_rule(*entry.frame_sharer))
-        return {leave_shared_frame(*entry.frame_sharer)};
-    if (!place.rule) return step_without_rule(entry);
-    if (entry.role == FunctionRole::injected) return leave_injected(place);
+    if (facts.frame_sharer && shared_frame_rule(*facts.frame_sharer))
+        return {leave_shared_frame(*facts.frame_sharer)};
+    if (!place.rule) return step_without_rule(facts);
+    if (facts.role == FunctionRole::injected) return leave_injected(place);
     // A later version of a runtime may make a record where the one that we know makes none.
-    if (entry.backing == FrameFacts::Backing::jit && !was_interrupted_ &&
+    if (facts.backing == FrameFacts::Backing::jit && !was_interrupted_ &&
         machine_.get(frame_pointer_) == machine_.get(stack_pointer_))
         return {follow_frame_pointer()};
     return {place.rule->apply(machine_)};
@@ -217,8 +217,8 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
     const uint64_t address = address_in(*caller.address);
     const Place place =
         place_at(address, caller.was_interrupted ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
-    if (caller.was_interrupted ? place.entry->backing == FrameFacts::Backing::unmapped
-                               : !place.entry->may_be_return_address)
+    if (caller.was_interrupted ? place.facts->backing == FrameFacts::Backing::unmapped
+                               : !place.facts->may_be_return_address)
         return std::nullopt;
     machine_.set(int(arch_->abi.registers.sampled_pc), address);
     return place;
@@ -227,18 +227,18 @@ inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word 
 // `stack` and `record` are the place's own stack and frame pointers.
 perfplug_reason Walker::why_lost(const Place& place, const Caller& caller, Word stack,
                                  Word record) const {
-    const FrameFacts& entry = *place.entry;
-    if (entry.backing == FrameFacts::Backing::return_probe) return PERFPLUG_RETURN_PROBE;
+    const FrameFacts& facts = *place.facts;
+    if (facts.backing == FrameFacts::Backing::return_probe) return PERFPLUG_RETURN_PROBE;
     const Word callers_stack = machine_.get(stack_pointer_);
     const bool has_led_elsewhere = place.rule && place.rule->has_computed_cfa() && stack &&
                                    callers_stack &&
                                    *callers_stack - *stack >= Machine::largest_stack;
     if (has_switched_stack_ || has_led_elsewhere) return PERFPLUG_STACK_SWITCH;
-    if (!place.rule && entry.rule.state != FrameState::framed && entry.needs_flag)
+    if (!place.rule && facts.rule.state != FrameState::framed && facts.needs_flag)
         return PERFPLUG_JIT_CODE;
     if (machine_.ran_off_stack() && !caller.address) return PERFPLUG_SHORT_DUMP;
-    if (!place.rule && entry.rule.state != FrameState::framed) return entry.why_unknown();
-    const bool is_elsewhere = place.rule && entry.rule.state == FrameState::framed && stack &&
+    if (!place.rule && facts.rule.state != FrameState::framed) return facts.why_unknown();
+    const bool is_elsewhere = place.rule && facts.rule.state == FrameState::framed && stack &&
                               record.value_or(0) && *record - *stack >= Machine::largest_stack;
     return is_elsewhere ? PERFPLUG_STACK_SWITCH : PERFPLUG_UNREADABLE;
 }
@@ -262,7 +262,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
     Place place = place_at(pc.value_or(0), PERFPLUG_INTERRUPTED), callee = place;
     was_interrupted_ = true;
     has_switched_stack_ = false;
-    if (place.entry->may_start_task &&
+    if (place.facts->may_start_task &&
         machine_.get(sampled(arch.abi.frame_layout.clone.result)) == 0)
         return add(place.frame);
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
@@ -274,7 +274,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                                  was_interrupted_ ? PERFPLUG_INTERRUPTED : PERFPLUG_RETURN_ADDRESS);
             add(named);
             if (told.listed) place = listed_place(named, *told.listed);
-        } else if (was_interrupted_ || place.entry->backing != FrameFacts::Backing::return_probe) {
+        } else if (was_interrupted_ || place.facts->backing != FrameFacts::Backing::return_probe) {
             add(place.frame);
         }
         if (told.gap) add(host_.derive(place.frame, PERFPLUG_MISSING, told.gap));
@@ -292,8 +292,8 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
         std::optional<Place> next = place_of(caller, told.shares_callers_frame ? Word() : stack);
         if (!next) [[unlikely]] {
             const bool is_cut = machine_.ran_off_stack() && !caller.address && place.rule;
-            if (place.entry->is_root && !is_cut) return;
-            if (caller.address == 0 && place.rule && place.entry->never_returns() &&
+            if (place.facts->is_root && !is_cut) return;
+            if (caller.address == 0 && place.rule && place.facts->never_returns() &&
                 !has_switched_stack_)
                 return; // how coroutines mark their bottom
             reason = why_lost(place, caller, stack, record);
@@ -303,7 +303,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
             if (place.is_plain && !is_cut) {
                 machine_.set(stack_pointer_, stack);
                 machine_.set(frame_pointer_, record);
-                next = place_of({second_opinion(*place.entry)}, stack);
+                next = place_of({second_opinion(*place.facts)}, stack);
             }
             if (!next) break;
             reason = PERFPLUG_DEPTH_LIMIT;
@@ -322,29 +322,30 @@ FrameId Walker::first_guess(const perfplug_chain& chain) {
         all.first(chain.joined_at ? std::min(chain.joined_at, chain.count) : all.size());
     const auto has_no_guide = [&](FrameId frame) {
         const Place& place = places_[frame];
-        return place.entry && !place.rule && place.entry->rule.state == FrameState::unknown &&
-               !place.entry->is_root && !place.entry->frame_sharer && !place.is_left_by_runtime;
+        return place.facts && !place.rule && place.facts->rule.state == FrameState::unknown &&
+               !place.facts->is_root && !place.facts->frame_sharer && !place.is_left_by_runtime;
     };
     if (std::ranges::none_of(frames, has_no_guide)) return PERFPLUG_NO_FRAME;
 
     std::vector<FrameId> walked; // without the kernel's frames, and without markers
-    std::vector<const FrameFacts*> entries;
+    std::vector<const FrameFacts*> walked_facts;
     for (const FrameId frame : frames)
-        if (const FrameFacts* entry = places_[frame].entry) {
+        if (const FrameFacts* facts = places_[frame].facts) {
             walked.push_back(frame);
-            entries.push_back(entry);
+            walked_facts.push_back(facts);
         }
     for (const FrameId frame : all.subspan(frames.size()))
-        entries.push_back(entries_.of(frame, chain.space).facts);
-    JitLinks links(entries);
+        walked_facts.push_back(examiner_.of(frame, chain.space).facts);
+    JitLinks links(walked_facts);
     const auto was_left_as_gate = [&](size_t i) {
-        return entries[i]->is_in_vdso && i + 1 < entries.size() &&
-               follows_gate_call(*entries[i + 1]);
+        return walked_facts[i]->is_in_vdso && i + 1 < walked_facts.size() &&
+               follows_gate_call(*walked_facts[i + 1]);
     };
     for (size_t i = 0; i < walked.size(); ++i)
         if (has_no_guide(walked[i]) && !was_left_as_gate(i) &&
-            !is_trampoline(*entries[i], i ? entries[i - 1] : nullptr) &&
-            !(entries[i]->backing == FrameFacts::Backing::jit && links.after(i) == JitLink::holds))
+            !is_trampoline(*walked_facts[i], i ? walked_facts[i - 1] : nullptr) &&
+            !(walked_facts[i]->backing == FrameFacts::Backing::jit &&
+              links.after(i) == JitLink::holds))
             return walked[i];
     return PERFPLUG_NO_FRAME;
 }

@@ -12,7 +12,7 @@ namespace perfplug {
 
 class Walker {
 public:
-    Walker(Host host, FrameExaminer& entries) : host_(host), entries_(entries) {}
+    Walker(Host host, FrameExaminer& examiner) : host_(host), examiner_(examiner) {}
 
     // Appends the user frames. The sample has at least its pc and stack pointer.
     void walk(const Arch& arch, std::endian order, const perfplug_sample& sample,
@@ -31,7 +31,7 @@ private:
         bool has_no_caller = false;
         bool is_plain = false;           // its rule is all that a step needs
         bool is_left_by_runtime = false; // its reader gives the caller
-        const FrameFacts* entry = nullptr;
+        const FrameFacts* facts = nullptr;
         const Rule* rule = nullptr; // null if neither CFI nor its instructions give one
     };
     struct Caller {
@@ -42,9 +42,9 @@ private:
 
     Place place_at(uint64_t address, perfplug_role role);
     Place listed_place(FrameId frame, const ListedFrame& listed);
-    const Rule* compile(const FrameFacts& entry, perfplug_role role);
-    const Rule* traced_rule(const FrameFacts& entry);
-    Word second_opinion(const FrameFacts& entry);
+    const Rule* compile(const FrameFacts& facts, perfplug_role role);
+    const Rule* traced_rule(const FrameFacts& facts);
+    Word second_opinion(const FrameFacts& facts);
     void add(FrameId frame);
 
     FrameStep ask_runtime(FrameReader& live, const Place& place, const perfplug_sample& sample);
@@ -61,10 +61,10 @@ private:
     Word cross_signal();
 
     // frame-pointer-steps.cpp
-    Caller step_without_rule(const FrameFacts& entry);
+    Caller step_without_rule(const FrameFacts& facts);
     Caller leave_jit_leaf(const FrameFacts& leaf);
     Word leave_gate();
-    static bool follows_gate_call(const FrameFacts& entry);
+    static bool follows_gate_call(const FrameFacts& facts);
     bool is_as_called(const FrameFacts& leaf);
     const FrameFacts* as_return_address(Word word);
     Word as_on_entry();
@@ -75,7 +75,7 @@ private:
     // shared-frame-steps.cpp
     const Rule* shared_frame_rule(const BinaryIndex& runtime);
     Word leave_shared_frame(const BinaryIndex& runtime);
-    Word leave_interpreters_helper(const FrameFacts& entry);
+    Word leave_interpreters_helper(const FrameFacts& facts);
     bool leads_on(FunctionRef callee, Word return_address, uint64_t far_enough);
     bool can_enter(const FrameFacts& caller, FunctionRef callee);
 
@@ -85,7 +85,7 @@ private:
     }
 
     Host host_;
-    FrameExaminer& entries_;
+    FrameExaminer& examiner_;
     std::deque<Rule> rules_;
     HashMap<const FrameFacts*, const Rule*> rule_of_, traced_rule_of_;
     HashMap<const BinaryIndex*, const Rule*> shared_frame_rules_;
