@@ -34,7 +34,7 @@ endif
 # These record live programs, start browsers, run perfplug hundreds of times, or hardly at all.
 # Under a sanitizer they would take longer than all others together.
 slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go \
-	common/runtimes/php common/runtimes/ruby \
+	$(addprefix common/runtimes/,cpython hotspot php ruby v8) plugins/switch-output \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
 	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/record-sampler \
 	plugins/report-terminal plugins/roots support/comparers support/scorers)

@@ -29,4 +29,6 @@ include common/runtimes/php/Makefile.inc
 include common/runtimes/ruby/Makefile.inc
 include common/runtimes/v8/Makefile.inc
 
+EXTRA_DIST += tests/common/runtimes/damaged-reads.c
+TESTS += tests/common/runtimes/damage-test.py
 TESTS += tests/common/runtimes/go-test.py tests/common/runtimes/programs-test.py

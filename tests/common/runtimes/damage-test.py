@@ -34,7 +34,7 @@ class Damage(unittest.TestCase):
         need("javac")
         classes = scratch()
         run("javac", "-d", classes, PROGRAMS / "Depot.java")
-        self.record("java", "-cp", classes, "Depot", "MODE")
+        self.record("java", "-cp", classes, "Depot", "deoptimised")
 
     def test_node(self):
         self.record("node", PROGRAMS / "v8-tiers.js")
@@ -43,7 +43,7 @@ class Damage(unittest.TestCase):
         self.record("/usr/bin/python3", PROGRAMS / "bakery.py")
 
     def test_ruby(self):
-        self.record("ruby", PROGRAMS / "RUBY")
+        self.record("ruby", "--disable-gems", PROGRAMS / "orders.rb")
 
     def test_php(self):
-        self.record("php", PROGRAMS / "PHP")
+        self.record("php", "-n", PROGRAMS / "orders.php")
