@@ -49,6 +49,7 @@ class SameOutput(unittest.TestCase):
 
     def test_a_compressed_pipe(self):
         (made := busy_recording()).compress(chunk_size=50000)
+        made.features[pd.FEATURE_CLOCK_DATA] = made.pack("IIQQ", 1, 1, 10**18, 0)  # or pprof would take the time of day
         self.check("-", input=made.as_pipe())
 
     def test_real_code(self):

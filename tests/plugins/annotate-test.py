@@ -119,7 +119,7 @@ class Placed(unittest.TestCase):
         def annotate(*folders):
             shutil.copyfile(SOURCE, self.source)
             return self.annotate(*(f"--source-dir={self.folder / folder}" for folder in folders), change=edit,
-                                 flags=["-gdwarf-5"], compiler="clang")
+                                 flags=["-gdwarf-5", "-O0"], compiler="clang")
 
         done = annotate("wrong")
         self.assertIn("wrong/hot.c is not the file that was compiled", done.stderr)

@@ -226,6 +226,7 @@ class Choices(PageTest):
 class Address(PageTest):
     def seen(self):
         page = self.page
+        page.wait_for("byId('matched').ariaBusy === 'false'")
         return [*map(page.words, ("#subtitle", "#zoom", "#matched", "#time", "#functions")),
                 *(page.on(field, "it.value") for field in ("#thread", "#search")), page.name_at(50, 3)]
 

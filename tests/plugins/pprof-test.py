@@ -92,7 +92,7 @@ class Staged(unittest.TestCase):
         path = saved(made)
         os.utime(path, (1000, 1000))
         self.assertEqual(read(harness.perfplug("pprof", "-i", path, text=False))["TimeNanos"], 997 * 10**9)
-        made.features[29] = made.pack("IIQQ", 1, 1, 7000 * 10**9, 40 * 10**9)
+        made.features[perf_data.FEATURE_CLOCK_DATA] = made.pack("IIQQ", 1, 1, 7000 * 10**9, 40 * 10**9)
         self.assertEqual(read(harness.perfplug("pprof", "-i", saved(made), text=False))["TimeNanos"], 7010 * 10**9)
 
     def test_weight_of_samples(self):

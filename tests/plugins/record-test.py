@@ -333,10 +333,10 @@ class Binaries(Recorded):
         self.assert_mostly(CHAIN)
         self.assertIn(" middle\n", self.perf("script", "-F", "ip,sym"))
 
-    def test_n_leaves_the_cache_alone_and_says_what_that_costs(self):
-        errors = self.perfplug("record", "-N", "sh", "-c", f"cp {busy()} app; ./app 300; rm app").stderr
+    def test_n_leaves_the_cache_alone_and_the_file_has_the_names(self):
+        self.perfplug("record", "-N", "sh", "-c", f"cp {busy()} app; ./app 300; rm app")
         self.assertFalse((self.folder / ".debug").exists())
-        self.assertRegex(errors, "/app .*no names.*without -N")
+        self.assert_mostly(CHAIN, 0.5)
 
     def test_a_cache_that_cannot_be_written_is_said(self):
         self.file.with_name(".debug").write_text("no folder")

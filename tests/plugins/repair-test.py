@@ -120,6 +120,7 @@ class RealRecordings(unittest.TestCase):
         others = [sorted(record for record in side.records if record[0] != pd.SAMPLE) for side in (before, after)]
         self.assertEqual(others[0], others[1])
         self.assertEqual(len(before.sections.pop(pd.FEATURE_EVENT_DESC)), len(after.sections.pop(pd.FEATURE_EVENT_DESC)))
+        del after.sections[pd.FEATURE_CODE_NAMES]
         self.assertEqual(before.sections, after.sections)
 
 

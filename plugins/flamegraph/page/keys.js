@@ -8,6 +8,7 @@ const help = /** @type {HTMLDialogElement} */ (byId("help"));
 function listenToKeys(page) {
     const { graph } = page;
     const zoomTo = (/** @type {Box | null | undefined} */ box) => box && graph.point(graph.zoom(box));
+    const focusGraph = () => graph.element.focus(/** @type {FocusOptions} */ ({ focusVisible: true }));
     /** @type {Record<string, () => void>} */
     const anywhere = {
         "?": () => help.showModal(),
@@ -34,10 +35,10 @@ function listenToKeys(page) {
     };
     /** @type {Record<string, () => void>} */
     const inSearch = {
-        Enter: () => graph.element.focus(),
+        Enter: () => focusGraph(),
         Escape: () => {
             page.change({ search: "" });
-            graph.element.focus();
+            focusGraph();
         },
     };
 
