@@ -127,7 +127,8 @@ bool Pass::passes_plugins(perfplug_sample& view) {
 void Pass::read_kernel_symbols_ahead(const Sample& first) {
     const bool has_kernel_map = processes_.kernel().space().id() != SpaceIds::empty;
     if (!has_kernel_map || first.event->attr.exclude_kernel || finder_.is_given_names() ||
-        symbolizer_.has_stored_names()) return;
+        symbolizer_.has_stored_names())
+        return;
     // A worker that turns to a pipe may never come back.
     const bool is_reading =
         symbolizer_.kernel_symbols().read_ahead(workspace_.workers, !header_.is_pipe);
