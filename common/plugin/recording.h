@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "common/perf-data/format.h"
 #include "common/perf-data/losses.h"
 #include "common/plugin/host.h"
 
@@ -42,6 +43,20 @@ inline constexpr const char* live_recording_name = "record";
 inline bool is_live(const perfplug_recording& recording) {
     return recording.is_pipe && recording.path &&
            recording.path == std::string_view(live_recording_name);
+}
+
+// Both at one moment as the recording started, in nanoseconds. perf notes them only with -k.
+struct ClockPair {
+    uint64_t time_of_day, sample_time;
+};
+
+inline std::optional<ClockPair> recorded_clocks(const Host& host,
+                                                const perfplug_recording& recording) {
+    constexpr size_t version_and_clock = 8;
+    const Bytes section = host.feature(FEATURE_CLOCK_DATA);
+    if (section.size() < version_and_clock + sizeof(ClockPair)) return std::nullopt;
+    Cursor cursor(section, byte_order(recording.big_endian), version_and_clock);
+    return ClockPair{cursor.u64(), cursor.u64()};
 }
 
 inline Losses losses_of(const perfplug_profile& profile) {

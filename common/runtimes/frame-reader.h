@@ -24,12 +24,13 @@ struct NativeFrame : FrameRegisters {
     // The copy of the stack. Its other registers are this frame's only if it was interrupted.
     Machine& machine;
     bool was_interrupted; // else the pc is a return address
-    bool is_in_file;      // else the code was generated
+    bool is_in_file;      // that we have
     int32_t tid;
     uint64_t time;
     // Its file, which may be mapped more than once, and its address there.
     const BinaryIndex* file = nullptr;
     uint64_t address_in_file = 0;
+    bool is_generated = true; // rather than in a file, even one that we lack
 };
 
 // Generated code that only a perf map or a jitdump has named. A walk judges it as it would a
@@ -48,6 +49,7 @@ struct FrameStep {
     bool is_cut = false;                 // the copy of the stack ends before this frame does
     const ListedFrame* listed = nullptr; // with a name; it lasts until the next step
     bool shares_callers_frame = false;   // it was jumped to, and may add nothing to the stack
+    bool is_placeholder = false;         // a perf map may have a better name
 };
 
 class FrameReader {

@@ -165,7 +165,8 @@ FrameStep Walker::ask_runtime(FrameReader& live, const Place& place,
                               has_link ? machine_.get(sampled(registers.return_address)) : Word()};
     return live
         .step({here, arch_->abi, machine_, was_interrupted_, place.facts->site.code != nullptr,
-               sample.thread->tid, sample.time, place.facts->site.code, place.facts->site.address})
+               sample.thread->tid, sample.time, place.facts->site.code, place.facts->site.address,
+               place.facts->backing == FrameFacts::Backing::jit})
         .value_or(FrameStep());
 }
 

@@ -52,6 +52,16 @@ const perfplug_thread* Threads::identity(int32_t pid, int32_t tid, std::string_v
     return thread;
 }
 
+void Threads::forget_identities() {
+    std::vector<std::tuple<Task*, int32_t, int32_t, std::string>> kept;
+    for (auto& [tid, task] : by_tid_)
+        kept.emplace_back(&task, task.thread->pid, tid, task.thread->comm);
+    identities_.clear();
+    arena_.clear();
+    workspace_.next_thread_id = 0;
+    for (const auto& [task, pid, tid, comm] : kept) task->thread = identity(pid, tid, comm);
+}
+
 Task& Threads::find_or_add(int32_t pid, int32_t tid) {
     last_ = nullptr;
     if (const auto known = by_tid_.find(tid); known != by_tid_.end())

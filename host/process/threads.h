@@ -33,6 +33,9 @@ public:
         return last_ = &known->second;
     }
 
+    // Of the threads that have gone or been renamed. The others get new ones, and ids start again.
+    void forget_identities();
+
     void on_comm(const CommRecord& record);
     void on_fork(const TaskRecord& record, uint16_t misc);
     void on_exit(const TaskRecord& record);

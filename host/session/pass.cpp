@@ -107,6 +107,7 @@ void Pass::forget_stacks() {
     frames_.forget_frames();
     finder_.forget_frames();
     symbolizer_.forget_places();
+    if (loaded_.command()->entry().forget) processes_.threads().forget_identities();
     for (Plugin* plugin : plugins_) {
         if (plugin == loaded_.command()) {
             plugin->run(&perfplug_plugin::forget);

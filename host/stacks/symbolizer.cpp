@@ -188,7 +188,8 @@ void Symbolizer::look_up_name(const perfplug_frame& frame, perfplug_symbol& symb
         found = kernel_symbols().find(address, {module.path, module.build_id, module.start});
     }
     if (!found) {
-        symbol.start = stored ? stored->position : start_by_cfi(frame);
+        const bool is_nameless = stored && (kept.empty() || !kept.back().linkage_name);
+        symbol.start = is_nameless ? stored->position : start_by_cfi(frame);
         return;
     }
     symbol.linkage_name = found->name;

@@ -46,9 +46,16 @@ bool wants_local_shares(const Host& host) {
 std::string hottest_function(const Host& host, std::vector<const perfplug_tally*> tallies,
                              const LanguageView& view) {
     std::erase_if(tallies, [](const perfplug_tally* tally) { return is_unsampled(*tally->stack); });
-    Subjects subjects(host, {{Key::function}}, view);
+    Subjects subjects(host, {{Key::binary, Key::function}}, view);
     const std::vector<SubjectShare> shares = break_down(tallies, subjects, Measure::self);
-    return shares.empty() ? "" : shares[0].subject.function;
+    // A language's built-in function has no script, and so nothing to show.
+    const auto has_text = [&](const SubjectShare& share) {
+        return std::ranges::none_of(subjects.modules(), [&](const perfplug_module* module) {
+            return module->kind == PERFPLUG_MODULE_LANGUAGE && module->name == share.subject.binary;
+        });
+    };
+    const auto hottest = std::ranges::find_if(shares, has_text);
+    return hottest == shares.end() ? "" : hottest->subject.function;
 }
 
 class Annotate {
@@ -68,6 +75,9 @@ public:
 
     void begin(const perfplug_recording& recording) {
         if (recording.path) recorded_at_ = changed_at(recording.path);
+        // The file may be a copy, whose own time is later.
+        if (const std::optional<ClockPair> clocks = recorded_clocks(host_, recording))
+            recorded_at_ = time_t(clocks->time_of_day / 1'000'000'000);
     }
 
     static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }

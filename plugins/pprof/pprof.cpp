@@ -8,7 +8,6 @@
 #include <chrono>
 
 #include "common/base/handle.h"
-#include "common/perf-data/format.h"
 #include "common/perf-data/off-cpu-event.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
@@ -168,6 +167,7 @@ public:
 
     void begin(const perfplug_recording& recording) {
         order_ = byte_order(recording.big_endian);
+        clocks_ = recorded_clocks(host_, recording);
         path_ = recording.path ? recording.path : "-";
     }
 
@@ -188,15 +188,9 @@ public:
     }
 
 private:
-    // With -k, perf notes both clocks at one moment. Else the file was last written at its end.
+    // Without the clocks, go by the file, which was last written as the recording ended.
     uint64_t time_of_day(uint64_t time) const {
-        constexpr size_t clocks_at = 8;
-        if (const Bytes section = host_.feature(FEATURE_CLOCK_DATA);
-            section.size() >= clocks_at + 2 * word_size) {
-            Cursor clocks(section, order_, clocks_at);
-            const uint64_t of_day = clocks.u64();
-            return of_day + time - clocks.u64();
-        }
+        if (clocks_) return clocks_->time_of_day + time - clocks_->sample_time;
         struct stat file {};
         const bool is_stored =
             (path_ == "-" ? fstat(STDIN_FILENO, &file) : stat(path_.c_str(), &file)) == 0 &&
@@ -210,6 +204,7 @@ private:
     Host host_;
     std::endian order_ = std::endian::native;
     KernelImages kernel_images_;
+    std::optional<ClockPair> clocks_;
     std::string path_;
     uint64_t earliest_ = UINT64_MAX, latest_ = 0; // of the samples that are kept
     uint64_t end_ = 0;                            // of all

@@ -129,7 +129,8 @@ void OutputFile::shelve() {
             fmt::format("{}.{}{:02}", target_, date.data(), now.tv_nsec / nanoseconds_in_hundredth);
         return access(name.c_str(), F_OK) != 0;
     });
-    if (std::rename(target_.c_str(), name.c_str()) != 0) fail_to_write();
+    // Someone may have taken it away.
+    if (std::rename(target_.c_str(), name.c_str()) != 0 && errno != ENOENT) fail_to_write();
     shelved_.push_back(name);
     if (shelved_.size() <= most_files_) return;
     unlink(shelved_.front().c_str());

@@ -5,6 +5,7 @@
 #include <map>
 
 #include "common/base/sorted.h"
+#include "common/base/text.h"
 
 namespace perfplug {
 namespace {
@@ -23,6 +24,9 @@ std::string end_of_path(const std::string& path, size_t names) {
 }
 
 Subject reduced(Subject subject, size_t names) {
+    // Stripped code goes by its binary's name.
+    if (!names && subject.function == fmt::format("[{}]", base_name(subject.binary)))
+        subject.function = "[]";
     const bool is_named = !subject.function.empty() || !subject.file.empty();
     subject.file = end_of_path(subject.file, std::max<size_t>(names, 1));
     subject.binary =

@@ -83,6 +83,12 @@ class Annotate(unittest.TestCase):
                          [(4, 0, "def price():"), (5, 30, "    one()"), (6, 20, "    two()")])
         self.assertNotIn("newer", done.stderr)
 
+    def test_a_built_in_function_is_not_taken_for_the_hottest(self):
+        made, serve = LiveRecording(), Function("serve", str(self.script), 2)
+        made.stack("/bin/ruby", serve, Function("Integer#times"), count=9)
+        made.stack("/bin/ruby", serve)
+        self.assertEqual(json.loads(perfplug("annotate", "--json", "-i", made.saved()).stdout)["function"], "serve")
+
     def test_a_script_that_has_changed_since_gets_a_warning(self):
         os.utime(self.recording, (1e9, 1e9))
         self.assertIn("is newer than its binary or recording", perfplug("annotate", "-i", self.recording).stderr)

@@ -20,6 +20,7 @@ class Diff(unittest.TestCase):
     def setUpClass(cls):
         names = "main", *OLD, "fresh", *(f"f{number}" for number in range(100))
         cls.scene = Scene(**{name: Code(name) for name in names}, moved=Code("same", "/old/app-1.0"),
+                          stripped1=Code(None, "/lib/libz.so.1.2"), stripped2=Code(None, "/lib/libz.so.1.3"),
                           copy=Code("same.constprop.0"), cold=Code("same.cold"),
                           lambda1=Code("L$$Lambda$1/0x00007f01.run"), lambda2=Code("L$$Lambda$14/0x00007f99.run"),
                           **{f"{tree}_{part}": Code("init", f"/{tree}/src/{part}/index.js") for tree in "ab" for part in "xy"},
@@ -88,6 +89,9 @@ class Diff(unittest.TestCase):
     def test_copies_and_generated_classes_have_stable_names(self):
         self.assertEqual(self.trends({"same": 500, "lambda1": 500}, {"copy": 300, "cold": 200, "lambda2": 500}),
                          {"same": "noise", "L$$Lambda.run": "noise", "main": "noise"})
+
+    def test_stripped_code_is_paired_though_its_binary_was_renamed(self):
+        self.diff({"stripped1": 500}, {"stripped2": 500}, "--threshold", "10")
 
     def test_files_of_one_name_are_paired_by_their_folders(self):
         rows = json.loads(self.diff({"a_x": 900, "a_y": 100}, {"b_x": 100, "b_y": 900}, "--json").stdout)["rows"]

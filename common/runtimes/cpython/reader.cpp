@@ -2,6 +2,8 @@
 // A thread's frames are a linked list. Before 3.11, each has a call of the C loop to itself. In
 // 3.11, the outermost of a run has a flag. From 3.12 on, the loop puts a frame of its own before
 // that one, on the C stack.
+#include <chrono>
+
 #include "common/runtimes/cpython/reader.h"
 
 #include <absl/container/node_hash_map.h>
@@ -20,6 +22,7 @@ enum : uint8_t { code_word, position_word, state_word, hash_word, file_word };
 struct KnownCode : CodeObject {
     HashMap<uint32_t, SharedName> names{}; // by line
     std::vector<uint64_t> copies{};        // of its instructions
+    std::chrono::steady_clock::time_point checked = std::chrono::steady_clock::now();
 };
 
 // What all processes of one file share. Forked workers have their code at the same addresses.
@@ -165,11 +168,27 @@ private:
         return frame.words[code_word] & ~uint64_t{FRAME_POINTER_TAGS};
     }
 
+    // Each compile() makes a <module>, often at the addresses of the one before.
+    KnownCode& refreshed(KnownCode& known, const CodeIdentity& identity) try {
+        constexpr std::chrono::milliseconds interval(20);
+        if (!known.name.ends_with('>')) return known;
+        const auto now = std::chrono::steady_clock::now();
+        if (now < known.checked + interval) return known;
+        known.checked = now;
+        CodeObject fresh = objects_.code(identity);
+        if (fresh.file != known.file || fresh.first_line != known.first_line ||
+            fresh.size != known.size)
+            known = KnownCode{std::move(fresh)};
+        return known;
+    } catch (const Unverified&) {
+        return known; // it has gone since the sample
+    }
+
     // Null if it doesn't verify.
     KnownCode* known_code(const copied_frame& frame) try {
         const CodeIdentity identity{code_of(frame), frame.words[hash_word], frame.words[file_word]};
         if (const auto known = build_->codes.find(identity); known != build_->codes.end())
-            return &known->second;
+            return &refreshed(known->second, identity);
         KnownCode& code =
             build_->codes.emplace(identity, KnownCode{objects_.code(identity)}).first->second;
         build_->size += sizeof code + code.name.size() + code.file.size() +

@@ -17,6 +17,7 @@ public:
         if (!frame.pc || !frame.stack_pointer) return std::nullopt;
         if (frame.is_in_file)
             return starts_thread(frame) ? std::optional(FrameStep{.is_root = true}) : std::nullopt;
+        if (!frame.is_generated) return std::nullopt;
         const FrameRegisters caller =
             elf_.machine() == EM_X86_64 ? caller_above_pushes(frame) : caller_in_record(frame);
         if (!caller.pc) return std::nullopt;

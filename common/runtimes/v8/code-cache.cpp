@@ -107,7 +107,17 @@ Code& CodeCache::bytecode(const Sighting& sighting) {
 }
 
 Code* CodeCache::code_around(const Sighting& sighting) {
-    return find(sighting, [&] { return reader_.read_around(sighting.address, sighting); });
+    // A miss reads up to 2 MiB, and another JIT's code is one in every sample.
+    constexpr uint64_t rest = 500'000'000; // nanoseconds
+    constexpr size_t most_misses = 1 << 14;
+    return find(sighting, [&]() -> std::optional<Code> {
+        const auto miss = missed_at_.find(sighting.address);
+        if (miss != missed_at_.end() && sighting.time < miss->second + rest) return std::nullopt;
+        std::optional<Code> code = reader_.read_around(sighting.address, sighting);
+        if (missed_at_.size() == most_misses) missed_at_.clear();
+        if (!code) missed_at_[sighting.address] = sighting.time;
+        return code;
+    });
 }
 
 } // namespace perfplug::js

@@ -51,6 +51,7 @@ private:
     CodeReader reader_;
     std::map<uint64_t, Entry> entries_; // by their starts
     uint64_t last_read_ = 0; // the time of the latest sample for which the process could be read
+    std::map<uint64_t, uint64_t> missed_at_; // by address
     uint64_t trimmed_ = 0;
     size_t added_ = 0; // since then, in bytes
 };

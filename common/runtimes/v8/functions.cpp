@@ -10,8 +10,10 @@ namespace {
 // An ES module goes by its URL.
 std::string path_of(std::string_view name) {
     constexpr std::string_view scheme = "file://";
+    // Such a URL is the script's whole text, and a query may hold a token.
+    if (name.starts_with("data:")) return "data:";
+    if (name.find("://") != name.npos) name = name.substr(0, name.find_first_of("?#"));
     if (!name.starts_with(scheme)) return std::string(name);
-    name = name.substr(0, name.find_first_of("?#"));
     std::string path;
     for (size_t at = scheme.size(); at < name.size(); ++at) {
         const int escaped =

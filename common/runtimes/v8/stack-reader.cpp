@@ -208,7 +208,8 @@ private:
         if (is_framed && frame.was_interrupted && frame.frame_pointer == frame.stack_pointer)
             return named(leave(frame, leaf), stub_); // it has no marker yet, or no longer
         if (is_framed && !marker && !has_closure) return std::nullopt; // another JIT's
-        const FrameStep step = step_in_builtin(frame, leaf);
+        FrameStep step = step_in_builtin(frame, leaf);
+        step.is_placeholder = marker == layout_.frame.wasm_marker;
         verify(!is_framed || marker || step.name || owners_[*frame.pc] == Owner::builtin,
                "a function's code is still there");
         return named(step, marker == layout_.frame.wasm_marker                  ? wasm_

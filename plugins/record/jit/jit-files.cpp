@@ -41,20 +41,21 @@ JitFiles::JitFiles(Host host, GrowthWatch& watch, int32_t pid, time_t oldest,
                    const JitFiles* parent)
     : host_(host), watch_(watch), pid_(pid), oldest_(oldest) {
     files_.push_back({perf_map_name(pid), parent ? parent->files_[0].folder : nullptr});
+    if (parent) users_ = parent->users_;
 }
 
 void JitFiles::locate() {
     if (std::exchange(is_located_, true) || has_exited(pid_)) return;
+    users_ = status_field(pid_, "Uid");
     File& map = files_[0];
     map.path = perf_map_name(inner_pid(pid_));
     map.folder = own_folder(pid_, map.path);
 }
 
-// Of a process that has gone, we can't tell.
 bool JitFiles::may_have_written(uid_t owner) const {
     if (owner == 0 || owner == geteuid()) return true;
-    const std::string users = status_field(pid_, "Uid");
-    return users.empty() || std::ranges::count(split(users, '\t'), std::to_string(owner));
+    const std::string now = status_field(pid_, "Uid");
+    return std::ranges::count(split(now.empty() ? users_ : now, '\t'), std::to_string(owner));
 }
 
 // Anyone can put a link or a pipe in /tmp, and we may be root.

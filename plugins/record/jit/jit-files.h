@@ -41,6 +41,7 @@ private:
     int32_t pid_;
     time_t oldest_;
     std::vector<File> files_;
+    std::string users_; // its ids, for when it has gone
     bool is_located_ = false;
     uint64_t looked_at_ = 0, read_at_ = 0;
 };

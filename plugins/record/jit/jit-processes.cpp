@@ -35,7 +35,13 @@ bool JitProcesses::take_late_names(JitProcess& process) {
 }
 
 void JitProcesses::retire(const std::shared_ptr<JitProcess>& process) {
-    if (process->has_unnamed() && !take_late_names(*process)) without_files_.push_back(process);
+    constexpr size_t most_waiting = 256;
+    if (!process->has_unnamed() || take_late_names(*process)) return;
+    if (without_files_.size() == most_waiting) {
+        take_late_names(*without_files_.front());
+        without_files_.erase(without_files_.begin());
+    }
+    without_files_.push_back(process);
 }
 
 const JitMapTexts& JitProcesses::late_names() {

@@ -118,9 +118,11 @@ void FrameExchange::read(Lock& lock, Key key, LiveInterpreter& interpreter) {
     const SampledThread thread = unread.thread;
     const auto exact = std::exchange(unread.exact, {});
     const bool is_cut = unread.is_cut;
+    constexpr std::chrono::milliseconds longest_fair_delay(20);
+    const bool is_prompt = Clock::now() < unread.told_at + longest_fair_delay;
     lock.unlock();
     auto named =
-        exact ? interpreter.name(thread, {*exact, is_cut}) : interpreter.copy(thread, true);
+        exact ? interpreter.name(thread, {*exact, is_cut}) : interpreter.copy(thread, is_prompt);
     lock.lock();
     if (const auto entry = samples_.find(key); entry != samples_.end()) {
         count(entry->second, named ? named->frames.size() : 0);

@@ -100,6 +100,7 @@ private:
         enum class State : uint8_t { unread, being_read, read } state = State::unread;
         std::shared_ptr<const NamedFrames> named{};
         size_t size = 0; // as counted in `size_`
+        Clock::time_point told_at = Clock::now();
     };
     using Samples = std::map<Key, Sample>;
 

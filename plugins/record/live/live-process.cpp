@@ -67,6 +67,8 @@ std::optional<FrameStep> LiveProcess::step(const NativeFrame& frame) {
     for (Reader& reader : readers_) {
         std::optional<FrameStep> step = ask(reader, frame);
         if (!step) continue;
+        if (const auto listed = step->is_placeholder && jit_ ? jit_->step(frame) : std::nullopt)
+            step->name = listed->name;
         if (!step->gap || step->name || step->caller.pc) return step;
         if (!leaves_it_to_map(reader, frame)) gap = step;
     }

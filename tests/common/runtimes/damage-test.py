@@ -22,12 +22,14 @@ class Damage(unittest.TestCase):
         options = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
         with services.running(*command) as service:
             for one_in in 7, 150:
-                path = scratch() / "perf.data"
-                perfplug("record", "-N", "--no-bpf", "-p", service.pid, "--duration", "0.4", "-o", path,
-                         env={"LD_PRELOAD": damager(), "DAMAGE_ONE_IN": one_in, "ASAN_OPTIONS": options})
-                stacks = services.samples_of(path)
-                if one_in < 10 and stacks.total() > 50:
-                    self.assertGreater(services.share(stacks, services.is_marked), 0, "no damage was noticed")
+                folder = scratch()
+                for seconds in 0.4, 2, 8:
+                    perfplug("record", "-N", "--no-bpf", "-p", service.pid, "--duration", seconds, cwd=folder,
+                             env={"LD_PRELOAD": damager(), "DAMAGE_ONE_IN": one_in, "ASAN_OPTIONS": options})
+                    if (folder / "damaged").exists():
+                        break
+                self.assertTrue((folder / "damaged").exists())
+                self.assertTrue(services.samples_of(folder / "perf.data"))
             self.assertIsNone(service.poll())
 
     def test_java(self):

@@ -6,6 +6,7 @@
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -38,6 +39,7 @@ ssize_t process_vm_readv(pid_t pid, const struct iovec* ours, unsigned long our_
         syscall(SYS_process_vm_readv, pid, ours, our_count, theirs, their_count, flags);
     const char* odds = getenv("DAMAGE_ONE_IN");
     if (size <= 0 || !odds || next_random() % strtoul(odds, NULL, 10)) return size;
+    mkdir("damaged", S_IRWXU); /* for the test to see */
     if (next_random() % 8 == 0) {
         errno = EFAULT;
         return -1;

@@ -83,3 +83,13 @@ class Installed(Node, unittest.TestCase):
 class Newest(Node, unittest.TestCase):
     node = staticmethod(lambda: runtime("node26/bin/node"))
     tiers = Node.tiers | {"maglev"}
+
+
+class Secrets(unittest.TestCase):
+    def test_a_data_url_is_not_stored(self):
+        script = "export function spin() { for (;;) Math.random('hunter2') }"
+        with services.running("node", "-e", f'import("data:text/javascript,{script}").then(m => {{ console.log(1); '
+                                            'setTimeout(m.spin) })') as service:
+            path = services.attach(service, least=50)
+        self.assertGreater(services.share(services.samples_of(path), lambda stack: "spin" in stack), 0.3)
+        self.assertNotIn(b"hunter2", path.read_bytes())
