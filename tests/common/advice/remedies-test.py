@@ -323,7 +323,7 @@ class Erlang(unittest.TestCase):
         data = made_up(beam, leaf=2 * BASE + 0x10, words=["perfplug", "record", "--call-graph", "fp"], depth=3)
         perfplug("repair", "-i", data, "-o", copy := scratch() / "copy.data")
         self.assertIn("Run Erlang with `+JPperf true`. `perfplug record --runtime-flags", Health(copy).text)
-        self.assertEqual(Health(data).text, "Run Erlang with `+JPperf true`; `perfplug record --runtime-flags -- COMMAND` sees to that.")
+        self.assertEqual(Health(data).text, "Run Erlang with `+JPperf true`. `perfplug record --runtime-flags -- COMMAND` sees to that.")
 
 
 class Gaps(unittest.TestCase):
