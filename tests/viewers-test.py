@@ -65,7 +65,9 @@ class Samply(unittest.TestCase):
 
     @staticmethod
     def verdicts(timeline, data):
-        counts = collections.Counter(stack for _, stack in timeline)
+        # The PLT's first entry begins the binding of an import. It has no symbol, so samply names it by its address.
+        plt = re.search(r" \.plt +PROGBITS +0*(\w+)", harness.run("readelf", "-SW", data.parent / "server").stdout)[1]
+        counts = collections.Counter(stack.replace(f";fun_{plt}", ";_dl_runtime_resolve@plt") for _, stack in timeline)
         return judge("".join(f"{stack} {count}\n" for stack, count in counts.items()), "-i", data)
 
     def test_repaired_file_has_the_known_call_graph_and_perfs_times(self):
