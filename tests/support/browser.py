@@ -20,7 +20,8 @@ def move_to(x: float, y: float) -> dict[str, Any]:
 class Browser:
     def __init__(self, connection: bidi.Connection) -> None:
         self.connection = connection
-        self.context = connection.call("browsingContext.getTree")["contexts"][0]["context"]
+        # In the tab that Firefox starts with, the address bar keeps the focus.
+        self.context = connection.call("browsingContext.create", type="tab")["context"]
         self.size: tuple[int, int, float] | None = None
         connection.call("session.subscribe", events=["log.entryAdded"])
 
