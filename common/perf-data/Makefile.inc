@@ -16,7 +16,7 @@ common_libperf_data_la_SOURCES = \
 	common/perf-data/code-names.cpp common/perf-data/code-names.h \
 	common/perf-data/live-name-records.cpp common/perf-data/live-name-records.h \
 	common/perf-data/losses.cpp common/perf-data/losses.h \
-	common/perf-data/off-cpu-event.h \
+	common/perf-data/off-cpu-event.h common/perf-data/wall-time.h \
 	common/perf-data/order-queue.h \
 	common/perf-data/problems.cpp common/perf-data/problems.h \
 	common/perf-data/read-ahead.cpp common/perf-data/read-ahead.h \

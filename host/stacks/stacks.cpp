@@ -221,7 +221,9 @@ void Stacks::find_or_add(Query& query, Search& search, Sharing sharing, bool may
         if (!query.found.recorded.data()) build(query, search.builder, 0);
         query.found.owns_stack = true;
         TalliedStack& added = stacks_[search.number = stacks_.add(search.chain_key)];
-        added.tally = {sizeof(perfplug_tally), &added.stack, query.task->thread, query.event, 0, 0};
+        added.tally = {
+            sizeof(perfplug_tally), &added.stack, query.task->thread, query.event, 0, 0, nullptr,
+            PERFPLUG_NO_STATE};
         tallies_.push_back(&added.tally);
         added.stack.id = workspace_.next_stack_id++;
         repair(added.stack, *query.sample, search.builder, sharing,
@@ -264,7 +266,8 @@ void Stacks::find(std::span<Query> run, Sharing sharing, bool may_wait) {
 perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplug_thread* thread) {
     perfplug_tally*& tally = further_tallies_[thread->id][&first];
     if (!tally) {
-        tally = &arena_.make(perfplug_tally{sizeof first, first.stack, thread, first.event, 0, 0});
+        tally = &arena_.make(perfplug_tally{sizeof first, first.stack, thread, first.event, 0, 0,
+                                            nullptr, PERFPLUG_NO_STATE});
         tallies_.push_back(tally);
     }
     return *tally;

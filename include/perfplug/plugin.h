@@ -287,13 +287,32 @@ struct perfplug_thread {
     const char* comm;
 };
 
-/* The samples that share a stack, a thread and an event. */
+/* What a thread did for the time that a sample stands for. Recordings hold these numbers. */
+enum perfplug_state {
+    PERFPLUG_NO_STATE, /* the recording doesn't say */
+    PERFPLUG_RUNNING,
+    PERFPLUG_RUNNABLE, /* it waited for a CPU */
+    PERFPLUG_ASLEEP,   /* so are all below, which say more where the stack may not */
+    PERFPLUG_ON_DISK,
+    PERFPLUG_ON_PAGE_FAULT,
+    PERFPLUG_ON_LOCK,
+    PERFPLUG_ON_READ,
+    PERFPLUG_ON_WRITE,
+    PERFPLUG_ON_POLL,
+    PERFPLUG_ON_TIMER,
+    PERFPLUG_ON_CHILD
+};
+
+/* The samples that share a stack, a thread, an event, a state and a waker. */
 struct perfplug_tally {
     uint32_t size;
     const struct perfplug_stack* stack;
     const struct perfplug_thread* thread;
     const struct perfplug_event* event;
     uint64_t samples, weight;
+    /* With --wakers: the stack and thread that ended these sleeps, or NULL if none was seen. */
+    const struct perfplug_tally* waker;
+    uint64_t state; /* enum perfplug_state */
 };
 
 struct perfplug_profile {
@@ -331,6 +350,10 @@ struct perfplug_sample {
     const void* raw;           /* this and `user_stack` are in the recording's byte order */
     const void* user_stack;
     uint32_t branch_count, raw_size, user_stack_size;
+    /* Unless it is 0, the sample stands for this many nanoseconds up to `time`. --time trims both,
+     * and `weight` with them. */
+    uint64_t duration;
+    uint64_t state; /* enum perfplug_state */
 };
 
 /* A record of the file, in time order. Lifetime: call. */
