@@ -4,6 +4,7 @@
 #include <map>
 
 #include "common/base/hash-map.h"
+#include "common/perf-data/records.h"
 #include "common/repaired-file/repaired-copy.h"
 
 namespace perfplug::record {
