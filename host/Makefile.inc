@@ -43,6 +43,7 @@ host_libperfplug_la_SOURCES = \
 	host/stacks/frames.cpp host/stacks/frames.h \
 	host/stacks/recent-chains.h \
 	host/stacks/repair-queue.cpp host/stacks/repair-queue.h \
+	host/stacks/spans.cpp host/stacks/spans.h \
 	host/stacks/sample-filter.cpp host/stacks/sample-filter.h \
 	host/stacks/stack-filter.cpp host/stacks/stack-filter.h \
 	host/stacks/stacks.cpp host/stacks/stacks.h \

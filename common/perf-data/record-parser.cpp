@@ -7,6 +7,7 @@
 #include "common/perf-data/chain-hash.h"
 #include "common/perf-data/off-cpu-event.h"
 #include "common/perf-data/repaired-chain.h"
+#include "common/perf-data/wall-time.h"
 
 namespace perfplug {
 namespace {
@@ -41,6 +42,7 @@ std::pair<int32_t, int32_t> thread_at(const uint8_t* field, std::endian order) {
     sample.cpu = layout.cpu ? load<uint32_t>(start + layout.cpu, order) : UINT32_MAX;
     sample.misc = record_misc(start, order);
     sample.registers_abi = PERF_SAMPLE_REGS_ABI_NONE;
+    sample.state = state_of_id(word(layout.id, 0));
     sample.time = word(layout.time, 0);
     sample.period = word(layout.period, layout.event->attr.sample_period);
     sample.ip = word(layout.ip, 0);
@@ -175,7 +177,8 @@ void RecordParser::split_by_counter(const CounterValues& counts, Batch& batch) {
         parse_rare_fields(rest, sample, batch);
     }
     hash_parts(sample);
-    if (!stands_for_unsampled_time(sample.chain)) {
+    const bool is_wakeup = layout.addr && layout.event->name == wakeup_event_name;
+    if (!is_wakeup && !stands_for_unsampled_time(sample.chain)) {
         ++problems_->samples;
         problems_->sample_bytes += data.size();
     }

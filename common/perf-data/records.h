@@ -18,6 +18,7 @@ struct Sample {
     uint32_t cpu = UINT32_MAX;
     uint16_t misc = 0;
     uint8_t registers_abi = 0;
+    uint8_t state = 0; // the perfplug_state that its id stands for
     uint64_t time = 0, period = 0, ip = 0, addr = 0, data_src = 0;
     uint64_t weight = 0; // with PERF_SAMPLE_WEIGHT_STRUCT, the low 32 bits are the latency
     // A chain is a kernel part, a leaf in user code and its callers. The leaf varies most, so the

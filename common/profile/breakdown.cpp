@@ -109,20 +109,24 @@ std::vector<SubjectShare> break_down(Tallies tallies, Subjects& subjects, Measur
     struct Origin {
         Subjects::Id subject;
         const perfplug_thread* thread;
+        perfplug_state state;
     };
     struct Recent {
         uint32_t group = no_group, row = 0;
     };
     ThreadGroups threads(tallies, subjects.grouping());
+    const bool is_by_state = subjects.grouping().has(Key::state);
     std::vector<Cost> costs;
     std::vector<Origin> origins;
     HashMap<std::pair<Subjects::Id, uint32_t>, uint32_t> rows;
     IdTable<Recent> recent_rows; // spare nearly every look-up in `rows`
 
     for (const perfplug_tally* tally : tallies) {
-        const uint32_t group = threads.group_of(*tally->thread);
+        const perfplug_state state =
+            is_by_state ? subjects.waits().wait_of(*tally).kind : PERFPLUG_NO_STATE;
+        const uint32_t group = threads.group_of(*tally->thread) * state_count + state;
         bool is_leaf = true;
-        for (const FrameId frame : subjects.frames_of(*tally->stack)) {
+        for (const FrameId frame : subjects.frames_of(*tally)) {
             for (const Subjects::Id subject : subjects.at(frame)) {
                 Recent& recent = recent_rows[subject];
                 if (recent.group != group) {
@@ -130,7 +134,7 @@ std::vector<SubjectShare> break_down(Tallies tallies, Subjects& subjects, Measur
                               rows.try_emplace({subject, group}, costs.size()).first->second};
                     if (recent.row == costs.size()) {
                         costs.emplace_back();
-                        origins.push_back({subject, tally->thread});
+                        origins.push_back({subject, tally->thread, state});
                     }
                 }
                 costs[recent.row].charge(*tally, std::exchange(is_leaf, false));
@@ -141,9 +145,10 @@ std::vector<SubjectShare> break_down(Tallies tallies, Subjects& subjects, Measur
     std::vector<SubjectShare> shares;
     shares.reserve(costs.size());
     for (size_t row = 0; row < costs.size(); ++row) {
-        const auto [subject, thread] = origins[row];
+        const auto [subject, thread, state] = origins[row];
         shares.push_back({subjects[subject], costs[row], subjects.is_inlined(subject)});
         threads.name(shares.back().subject, *thread);
+        shares.back().subject.state = state;
     }
 
     const auto size_of = [&](const SubjectShare& share) {

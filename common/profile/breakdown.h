@@ -7,16 +7,18 @@
 #include "common/base/hash-map.h"
 #include "common/base/id-table.h"
 #include "common/plugin/host.h"
-#include "common/profile/language-view.h"
+#include "common/profile/wait-view.h"
 
 namespace perfplug {
 
-enum class Key { function, binary, file, line, comm, thread, process };
+enum class Key { function, binary, file, line, comm, thread, process, state };
 
 struct Grouping {
     std::vector<Key> keys;
     bool splits_inlined = false; // else inlined native code belongs to the function that holds it
     bool merges_copies = false;  // that have one stable_name()
+    bool follows_waits =
+        false; // into the kernel and on; else the function that blocked is the leaf
 
     bool has(Key key) const { return std::ranges::find(keys, key) != keys.end(); }
 };
@@ -26,13 +28,14 @@ struct Subject {
     std::string function, binary, file, comm;
     uint32_t line = 0;
     int32_t pid = 0, tid = 0;
+    perfplug_state state = PERFPLUG_NO_STATE; // or the kind of wait
 
     auto operator<=>(const Subject&) const = default;
 
     template <class Hash>
     friend Hash AbslHashValue(Hash hash, const Subject& s) {
         return Hash::combine(std::move(hash), s.function, s.binary, s.file, s.comm, s.line, s.pid,
-                             s.tid);
+                             s.tid, s.state);
     }
 };
 
@@ -42,11 +45,11 @@ public:
     using Id = uint32_t;
 
     Subjects(Host host, Grouping grouping, LanguageView view)
-        : host_(host), grouping_(std::move(grouping)), view_(std::move(view)) {}
+        : host_(host), grouping_(std::move(grouping)), view_(host, std::move(view)) {}
 
     // Those that have a subject. Valid until the next call.
-    std::span<const FrameId> frames_of(const perfplug_stack& stack) {
-        return view_.frames_of(stack);
+    std::span<const FrameId> frames_of(const perfplug_tally& tally) {
+        return grouping_.follows_waits ? view_.frames_of(tally) : view_.blamed_frames_of(tally);
     }
 
     // Innermost first, and never none. Valid until the next call.
@@ -57,7 +60,8 @@ public:
     }
 
     const Grouping& grouping() const { return grouping_; }
-    const LanguageView& view() const { return view_; }
+    const LanguageView& view() const { return view_.language(); }
+    WaitView& waits() { return view_; }
     // Of the frames so far.
     const std::set<const perfplug_module*>& modules() const { return modules_; }
     size_t size() const { return subjects_.size(); }
@@ -76,7 +80,7 @@ private:
 
     Host host_;
     Grouping grouping_;
-    LanguageView view_;
+    WaitView view_;
     std::set<const perfplug_module*> modules_;
     IdTable<Range> by_frame_, by_place_;
     std::vector<Id> ids_;

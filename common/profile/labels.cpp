@@ -5,6 +5,7 @@
 
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "common/perf-data/wall-time.h"
 #include "common/plugin/linked-files.h"
 #include "common/runtimes/runtime.h"
 
@@ -18,7 +19,8 @@ std::string function_label(const perfplug_frame& frame, const perfplug_symbol& s
 }
 
 FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& symbol) {
-    if (!frame.module) return {function_label(frame, symbol), ""};
+    if (!frame.module || frame.module->kind == PERFPLUG_MODULE_WAIT)
+        return {function_label(frame, symbol), ""};
     if (frame.module->kind == PERFPLUG_MODULE_LANGUAGE)
         return {function_label(frame, symbol), symbol.file ? symbol.file : frame.module->name,
                 true};
@@ -65,7 +67,9 @@ std::string_view weight_unit(const perfplug_profile& profile, const perfplug_eve
     const bool is_clock =
         event.type == PERF_TYPE_SOFTWARE &&
         (event.config == PERF_COUNT_SW_CPU_CLOCK || event.config == PERF_COUNT_SW_TASK_CLOCK);
-    return is_clock || event.name == off_cpu_event_name ? "nanoseconds" : "count";
+    const bool is_span = event.name == off_cpu_event_name || event.name == wall_event_name ||
+                         event.name == wakeup_event_name;
+    return is_clock || is_span ? "nanoseconds" : "count";
 }
 
 std::string percent(uint64_t part, uint64_t whole) {

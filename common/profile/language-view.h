@@ -4,6 +4,7 @@
 #pragma once
 
 #include "common/base/id-table.h"
+#include "common/plugin/host.h"
 #include "common/profile/cost.h"
 
 namespace perfplug {
@@ -19,8 +20,11 @@ public:
 
     bool folds() const { return folds_; }
     // Valid until the next call.
+    std::span<const FrameId> frames_of(std::span<const FrameId> frames) {
+        return folds_ ? fold(frames) : frames;
+    }
     std::span<const FrameId> frames_of(const perfplug_stack& stack) {
-        return folds_ ? fold(perfplug::frames_of(stack)) : perfplug::frames_of(stack);
+        return frames_of(perfplug::frames_of(stack));
     }
 
 private:

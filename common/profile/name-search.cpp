@@ -170,7 +170,7 @@ Found find_function(std::span<const SubjectShare> functions, std::string_view wa
 
 LanguageView view_with(const Host& host, Tallies tallies, std::span<const char* const> wanted) try {
     if (host.flag("native")) return LanguageView(host);
-    Subjects subjects(host, {{Key::function}, true}, {host, tallies});
+    Subjects subjects(host, {{Key::function}, true, false, true}, {host, tallies});
     for (const char* name : wanted)
         if (name && *name && subjects.view().folds())
             find_function(break_down(tallies, subjects, Measure::self), name);

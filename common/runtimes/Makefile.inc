@@ -8,7 +8,7 @@ common_libruntimes_la_SOURCES = \
 	common/runtimes/live-name.cpp common/runtimes/live-name.h \
 	common/runtimes/process-memory.cpp common/runtimes/process-memory.h \
 	common/runtimes/runtime.cpp common/runtimes/runtime.h \
-	common/runtimes/plain-interpreter.h \
+	common/runtimes/plain-interpreter.h common/runtimes/wait-rules.h \
 	common/runtimes/bash/bash.cpp \
 	common/runtimes/beam/beam.cpp \
 	common/runtimes/coreclr/coreclr.cpp \

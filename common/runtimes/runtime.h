@@ -8,6 +8,7 @@
 
 #include "common/elf/elf-file.h"
 #include "common/runtimes/function-table.h"
+#include "common/runtimes/wait-rules.h"
 
 namespace perfplug {
 
@@ -104,6 +105,8 @@ struct Runtime {
     bool (*has_launcher_variable)(const ElfView& elf) = nullptr;
     // How the names end of files that have code in its own format, and how to do without them.
     std::string_view precompiled_ending{}, to_avoid_precompiled{};
+
+    WaitRules waits{};
 
     bool is_read() const { return read_frames || read_interpreter; }
     bool hides_its_frames() const { return !interpreter.empty() && !is_read(); }

@@ -1,24 +1,24 @@
 // SPDX-License-Identifier: MIT
 #include "host/options/time-ranges.h"
 
+#include <algorithm>
 #include <cmath>
 
+#include "common/base/error.h"
 #include "common/base/text.h"
-#include "common/perf-data/format.h"
 
 namespace perfplug {
 namespace {
 
-using TimeRanges = std::optional<std::vector<ClosedRange>>; // nothing, for a wrong spelling
+using TimeRanges = std::optional<std::vector<TimeRange>>; // nothing, for a wrong spelling
 
 std::string_view bare_number(std::string_view text) {
     text = trim(text);
     return text.substr(text.starts_with('+'));
 }
 
-// [SECONDS][.FRACTION], exactly: a double would round nanoseconds off.
-std::optional<uint64_t> parse_nanoseconds(std::string_view text) {
-    constexpr size_t digits = 9;
+// [WHOLE][.FRACTION] of a unit with so many digits, exactly: a double would round nanoseconds off.
+std::optional<uint64_t> parse_nanoseconds(std::string_view text, size_t digits) {
     text = bare_number(text);
     const std::string_view whole = text.substr(0, text.find('.'));
     const std::string_view fraction = text.substr(std::min(whole.size() + 1, text.size()));
@@ -28,9 +28,33 @@ std::optional<uint64_t> parse_nanoseconds(std::string_view text) {
     return parse_number<uint64_t>(number).value_or(UINT64_MAX);
 }
 
+// Takes s or ms off the end of `text`, and gives its digits of nanoseconds, or 0 for no unit.
+size_t take_unit(std::string_view& text) {
+    text = trim(text);
+    const size_t letters = text.ends_with("ms") ? 2 : text.ends_with('s');
+    if (letters == 0 || letters == text.size()) return 0;
+    text.remove_suffix(letters);
+    return letters == 2 ? 6 : 9;
+}
+
+// One unit serves both ends.
+std::optional<TimeRange> parse_range(std::string_view from, std::string_view to,
+                                     const FindExtent& find_extent) {
+    const size_t start_unit = take_unit(from), stop_unit = take_unit(to);
+    const bool is_relative = start_unit || stop_unit;
+    const size_t other_unit = is_relative ? std::max(start_unit, stop_unit) : 9;
+    const auto start = parse_nanoseconds(from, start_unit ? start_unit : other_unit);
+    auto stop = parse_nanoseconds(to, stop_unit ? stop_unit : other_unit);
+    if (is_relative ? to.empty() : stop == 0) stop = UINT64_MAX; // to perf, 0 is no limit
+    if (!start || !stop || *stop < *start) return std::nullopt;
+    const uint64_t origin = is_relative ? find_extent(false).first : 0;
+    const auto at = [&](uint64_t time) { return origin + std::min(time, UINT64_MAX - origin); };
+    return TimeRange{{at(*start), at(*stop)}, at(*stop)};
+}
+
 // START,STOP [START,STOP...]. Blanks may follow a comma, so it is the commas that are counted.
-TimeRanges parse_seconds(std::string_view text) {
-    std::vector<ClosedRange> ranges;
+TimeRanges parse_seconds(std::string_view text, const FindExtent& find_extent) {
+    std::vector<TimeRange> ranges;
     for (text = trim(text); !text.empty();) {
         const size_t comma = std::min(text.find(','), text.size());
         const std::string_view rest = text.substr(std::min(comma + 1, text.size()));
@@ -38,10 +62,9 @@ TimeRanges parse_seconds(std::string_view text) {
         const size_t end =
             next_comma == rest.npos ? rest.size() : rest.find_last_of(" \t\r\n", next_comma);
         if (end == rest.npos) return std::nullopt;
-        const auto start = parse_nanoseconds(text.substr(0, comma));
-        const auto stop = parse_nanoseconds(rest.substr(0, end));
-        if (!start || !stop || (*stop && *stop < *start)) return std::nullopt;
-        ranges.push_back({*start, *stop ? *stop : UINT64_MAX}); // to perf, 0 is no limit
+        const auto range = parse_range(text.substr(0, comma), rest.substr(0, end), find_extent);
+        if (!range) return std::nullopt;
+        ranges.push_back(*range);
         text = rest.substr(end);
     }
     return ranges;
@@ -72,37 +95,43 @@ std::optional<std::pair<double, double>> parse_shares(std::string_view text) {
     return std::pair(*share * (slice - 1), *share * slice);
 }
 
-TimeRanges parse_percentages(std::string_view text, const Header& header) {
+TimeRanges parse_percentages(std::string_view text, ClosedRange extent) {
     constexpr double all = 1 + 1e-9; // a product may be a little more than 1
-    const auto section = header.features.find(FEATURE_SAMPLE_TIME); // u64 first, u64 last
-    // perf leaves it zero where it didn't read the samples, as with --buildid-mmap.
-    if (section == header.features.end() || section->second.size() < 2 * sizeof(uint64_t) ||
-        header.is_pipe || std::ranges::all_of(section->second, std::logical_not()))
-        fail("{} doesn't say when its samples begin and end; give --time in seconds", header.path);
-    Cursor times(section->second, header.order);
-    const uint64_t start = times.u64(), length = times.u64() - start;
+    const uint64_t start = extent.first, length = extent.last - start;
     const auto at = [&](double share) {
         const double offset = std::round(share * double(length));
         return start + (offset < double(length) ? uint64_t(offset) : length);
     };
-    std::vector<ClosedRange> ranges;
+    std::vector<TimeRange> ranges;
     for (const std::string_view item : split(text, ',')) {
         const auto shares = parse_shares(item);
         if (!shares || shares->first < 0 || shares->second < shares->first || shares->second > all)
             return std::nullopt;
         const uint64_t first = at(shares->first), end = at(shares->second);
-        ranges.push_back({first, end - (first < end && end != at(1))}); // slices don't overlap
+        ranges.push_back(
+            {{first, end - (first < end && end != at(1))}, end}); // slices don't overlap
     }
     return ranges;
 }
 
 } // namespace
 
-std::vector<ClosedRange> parse_time_ranges(std::string_view text, const Header& header) {
-    const TimeRanges ranges =
-        text.find('%') == text.npos ? parse_seconds(text) : parse_percentages(text, header);
-    if (!ranges) fail_usage("--time {}: give START,STOP in seconds, or 10%-20%, or 10%/2", text);
-    return *ranges;
+std::vector<TimeRange> parse_time_ranges(std::string_view text, const FindExtent& find_extent) {
+    TimeRanges ranges = text.find('%') == text.npos ? parse_seconds(text, find_extent)
+                                                    : parse_percentages(text, find_extent(true));
+    if (!ranges)
+        fail_usage(
+            "--time {}: give START,STOP in seconds, or 1s,2.5s from the start, or 10%-20%, or "
+            "10%/2",
+            text);
+    std::ranges::sort(*ranges, {}, &TimeRange::first);
+    std::vector<TimeRange> merged;
+    for (const TimeRange& range : *ranges) {
+        if (merged.empty() || range.first > merged.back().end) merged.push_back(range);
+        merged.back().last = std::max(merged.back().last, range.last);
+        merged.back().end = std::max(merged.back().end, range.end);
+    }
+    return merged;
 }
 
 } // namespace perfplug

@@ -14,8 +14,8 @@ const char* LiveNames::intern(const char* text) {
 
 Module& LiveNames::module_for(const char* name, int kind) {
     name = intern(name ? name : "[unknown]");
-    const auto known_kind =
-        kind == PERFPLUG_MODULE_JIT ? PERFPLUG_MODULE_JIT : PERFPLUG_MODULE_LANGUAGE;
+    const bool is_known = kind == PERFPLUG_MODULE_JIT || kind == PERFPLUG_MODULE_WAIT;
+    const auto known_kind = is_known ? perfplug_module_kind(kind) : PERFPLUG_MODULE_LANGUAGE;
     Module*& module = modules_by_name_[{name, known_kind}];
     if (!module) {
         module = &modules_.add(known_kind, name, "");

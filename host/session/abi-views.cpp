@@ -5,7 +5,8 @@
 
 namespace perfplug {
 
-AbiViews::AbiViews(const Header& header, Memory& memory) : header_(header), arena_(memory) {
+AbiViews::AbiViews(const Header& header, const Spans& spans, Memory& memory)
+    : header_(header), spans_(spans), arena_(memory) {
     recording_.size = sizeof recording_;
     recording_.machine = header.machine;
     recording_.path = header.path.empty() ? nullptr : header.path.c_str();
@@ -62,6 +63,8 @@ perfplug_sample& AbiViews::set_sample(const Sample& sample, const Task& task,
     view.raw_size = sample.raw.size();
     view.user_stack = sample.user_stack.data();
     view.user_stack_size = sample.user_stack.size();
+    view.duration = spans_.duration_of(sample);
+    view.state = spans_.state_of(sample);
     return view;
 }
 

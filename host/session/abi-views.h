@@ -3,6 +3,7 @@
 #pragma once
 
 #include "host/process/processes.h"
+#include "host/stacks/spans.h"
 
 namespace perfplug {
 
@@ -13,8 +14,8 @@ inline uint64_t weight_of(const Sample& sample, bool weighs_by_period) {
 
 class AbiViews {
 public:
-    // `header` must outlive it.
-    AbiViews(const Header& header, Memory& memory);
+    // `header` and `spans` must outlive it.
+    AbiViews(const Header& header, const Spans& spans, Memory& memory);
 
     const perfplug_recording& recording() const { return recording_; }
     // A pipe may announce an event at any time.
@@ -32,6 +33,7 @@ public:
 
 private:
     const Header& header_;
+    const Spans& spans_;
     Arena arena_;
     std::vector<const perfplug_event*> events_;
     perfplug_recording recording_{};

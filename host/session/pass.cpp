@@ -2,6 +2,7 @@
 #include "host/session/pass.h"
 
 #include "common/base/text.h"
+#include "common/perf-data/wall-time.h"
 
 namespace perfplug {
 namespace {
@@ -50,7 +51,25 @@ bool Pass::offer_weight(const char* name, const char* unit) {
     return true;
 }
 
+// Wake-ups are no part of a profile, unless -e names them.
+void Pass::choose_spans() {
+    const Plugin* command = loaded_.command();
+    const uint64_t traits = command ? command->entry().traits : uint64_t{PERFPLUG_COPIES_SAMPLES};
+    if (traits & PERFPLUG_COPIES_SAMPLES) return;
+    trims_spans_ = spans_.any() && !sample_filter_.times().empty();
+    const Event* wakeups = spans_.wakeup_event();
+    if (wakeups && !sample_filter_.names_event(*wakeups)) hidden_event_ = wakeups;
+    if (!workspace_.options.has("wakers")) return;
+    if (!wakeups && !(traits & PERFPLUG_RUNS_PROGRAM))
+        fail(
+            "--wakers: {} has no wake-ups; record with `perfplug record --wall` or --off-cpu, as "
+            "root or with CAP_BPF and CAP_PERFMON, on a kernel with BTF",
+            header_.path);
+    finds_wakers_ = hidden_event_;
+}
+
 void Pass::begin() {
+    choose_spans();
     for (const std::string_view name : loaded_.missing_defaults())
         workspace_.messages.say(
             PERFPLUG_WARNING,
@@ -74,7 +93,8 @@ void Pass::begin() {
                    !stack_filter_.any() && !may_forget_stacks();
     // `record` hooks see dropped samples too, and a plugin may count on a sample following its
     // stack.
-    takes_runs_ = (record_plugins_.empty() || !sample_filter_.any()) &&
+    takes_runs_ = (record_plugins_.empty() || !(sample_filter_.any() || hidden_event_)) &&
+                  !finds_wakers_ && !trims_spans_ &&
                   std::ranges::none_of(plugins_, [](const Plugin* plugin) {
                       const perfplug_plugin& hooks = plugin->entry();
                       return hooks.stack && !hooks.foresee && hooks.sample;
@@ -136,11 +156,18 @@ void Pass::read_kernel_symbols_ahead(const Sample& first) {
     awaits_kernel_symbols_ = is_reading && outwaits_records_ && !only_counts_;
 }
 
-inline bool Pass::admits(const Query& query, bool maps_are_current) {
+inline bool Pass::admits(Query& query, bool maps_are_current) {
     const Sample& sample = *query.sample;
+    if (sample.event == hidden_event_) return false;
+    query.state = spans_.state_of(sample);
     if (counts_.seen++ == 0 && !may_forget_stacks()) read_kernel_symbols_ahead(sample);
     finder_.enter(*query.task->space, maps_are_current);
     if (!sample_filter_.any()) return true;
+    const bool is_trimmed = trims_spans_ && spans_.duration_of(sample);
+    if (!is_trimmed && !sample_filter_.accept_time(sample.time)) {
+        counts_.add_untimely(sample.time, sample.time);
+        return false;
+    }
     const FrameId ip = finder_.find(sample.ip, context_of(sample.misc), PERFPLUG_INTERRUPTED);
     return sample_filter_.accept(sample, *query.task->thread, frames_[ip], symbolizer_);
 }
@@ -214,8 +241,44 @@ void Pass::show_waiting() {
     waiting_frames_.clear();
 }
 
-const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed, bool may_wait) {
+// No filter applies: they choose the sleepers. Its tally counts nothing, and so is in no profile.
+void Pass::take_wakeup(const Sample& sample, FedAs fed) {
     Query& query = run_[0] = {&sample, &processes_.task_of(sample), &views_.event_of(sample)};
+    views_.set_sample(sample, *query.task, weighs_by_period_);
+    finder_.enter(*query.task->space, fed.maps_are_current);
+    stacks_.find({&query, 1}, sharing_, false);
+    wakeup_ = {query.found.tally, sample.addr, sample.time};
+    has_dropped_ = true;
+}
+
+const perfplug_stack* Pass::take_sample(const Sample& sample, FedAs fed, bool may_wait) {
+    if (finds_wakers_ && sample.event == hidden_event_) {
+        take_wakeup(sample, fed);
+        return nullptr;
+    }
+    const Wakeup wakeup = std::exchange(wakeup_, {});
+    const bool was_woken = wakeup.sleeper == uint64_t(sample.tid) && wakeup.time == sample.time &&
+                           is_asleep(sample.state);
+    const perfplug_tally* waker = was_woken ? wakeup.waker : nullptr;
+    const uint64_t duration = trims_spans_ ? spans_.duration_of(sample) : 0;
+    if (duration == 0 || sample.event == hidden_event_)
+        return take_part(sample, waker, fed, may_wait);
+
+    const std::vector<Sample> parts = spans_.parts_within(sample, sample_filter_.times());
+    const perfplug_stack* stack = nullptr;
+    for (const Sample& part : parts) stack = take_part(part, waker, fed, may_wait);
+    if (parts.empty()) {
+        ++counts_.seen;
+        counts_.add_untimely(sample.time - duration, sample.time);
+        views_.set_sample(sample, processes_.task_of(sample), weighs_by_period_);
+    }
+    return stack;
+}
+
+const perfplug_stack* Pass::take_part(const Sample& sample, const perfplug_tally* waker, FedAs fed,
+                                      bool may_wait) {
+    Query& query = run_[0] = {&sample, &processes_.task_of(sample), &views_.event_of(sample)};
+    query.waker = waker;
     if (!sample.registers.empty())
         query.view = &views_.set_sample(sample, *query.task, weighs_by_period_);
     if (admits(query, fed.maps_are_current))
@@ -275,7 +338,7 @@ size_t Pass::take_some(std::span<const Record> records) {
 }
 
 void Pass::take_run(std::span<const Record> records) {
-    if (workspace_.memory.used() > forgets_at_) forget_stacks();
+    if (workspace_.memory.used() > forgets_at_ && !wakeup_.waker) forget_stacks();
     while (!records.empty()) {
         const size_t taken = takes_runs_ ? take_some(records) : 0;
         if (constexpr size_t ahead = 2; !taken && records.size() > ahead)

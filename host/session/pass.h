@@ -63,7 +63,17 @@ private:
         std::shared_ptr<const AddressSpace> space;
     };
 
-    bool admits(const Query& query, bool maps_are_current);
+    // The wake-up that was read last, until the sleep that it ended comes.
+    struct Wakeup {
+        const perfplug_tally* waker = nullptr;
+        uint64_t sleeper = 0, time = 0;
+    };
+
+    void choose_spans();
+    void take_wakeup(const Sample& sample, FedAs fed);
+    const perfplug_stack* take_part(const Sample& sample, const perfplug_tally* waker, FedAs fed,
+                                    bool may_wait);
+    bool admits(Query& query, bool maps_are_current);
     size_t take_some(std::span<const Record> records);
     const perfplug_stack* show(Query& query, bool maps_are_current);
     const perfplug_stack* show(perfplug_sample& view, const Stacks::Found& found);
@@ -88,7 +98,8 @@ private:
     Stacks stacks_{workspace_, frames_, header_, finder_, plugins_};
     SampleFilter sample_filter_{workspace_.options, header_};
     StackFilter stack_filter_{workspace_.options, frames_, symbolizer_};
-    AbiViews views_{header_, workspace_.memory};
+    Spans spans_{header_};
+    AbiViews views_{header_, spans_, workspace_.memory};
     SampleCounts counts_;
     std::array<Query, Stacks::longest_run> run_{};
     Query* shown_query_ = nullptr; // unless it has waited
@@ -96,6 +107,9 @@ private:
     std::vector<Waiting> waiting_;
     Arena waiting_frames_{workspace_.memory};
     Sharing sharing_ = Sharing::by_frames;
+    const Event* hidden_event_ = nullptr; // of the wake-ups
+    Wakeup wakeup_;
+    bool finds_wakers_ = false, trims_spans_ = false;
 
     std::string weight_name_, offered_weights_;
     std::optional<std::string> weight_unit_; // once someone has offered the chosen weight

@@ -3,6 +3,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "host/stacks/spans.h"
 
 namespace perfplug {
 namespace {
@@ -54,6 +55,19 @@ bool remembered(std::optional<bool>& answer, const auto& decide) {
     return *answer;
 }
 
+std::vector<TimeRange> parse_times(const Options& options, const Header& header) {
+    std::optional<ClosedRange> extent;
+    return parse_time_ranges(options.text("time"), [&](bool needs_end) {
+        if (!extent) extent = find_extent(header, needs_end);
+        if (!extent)
+            fail(
+                "{} doesn't say when its samples begin and end; give --time in seconds, as "
+                "`perfplug script` prints them",
+                header.path);
+        return *extent;
+    });
+}
+
 } // namespace
 
 SampleFilter::Ranges SampleFilter::parse_numbers(const Options& options, const char* option) {
@@ -79,7 +93,7 @@ SampleFilter::SampleFilter(const Options& options, const Header& header)
       pids_(parse_numbers(options, "pid")),
       tids_(parse_numbers(options, "tid")),
       cpus_(parse_numbers(options, "cpu")),
-      times_(parse_time_ranges(options.text("time"), header)),
+      times_(parse_times(options, header)),
       any_(std::ranges::any_of(
           std::array{"comms", "dsos", "symbols", "pid", "tid", "cpu", "time", "event"},
           [&](const char* option) { return options.has(option); })) {
@@ -126,14 +140,18 @@ bool SampleFilter::accept_place(const perfplug_frame& ip, Symbolizer& symbolizer
     return (name && symbols_.contains(name)) || symbols_.contains(fmt::format("{:#x}", ip.offset));
 }
 
+// Like perf, keep a sample that has no time.
+bool SampleFilter::accept_time(uint64_t time) const {
+    return time == 0 || is_in(times_, time);
+}
+
 bool SampleFilter::accept(const Sample& sample, const perfplug_thread& thread,
                           const perfplug_frame& ip, Symbolizer& symbolizer) {
     const auto accept_thread = [&] {
         return is_in(pids_, uint32_t(thread.pid)) && is_in(tids_, uint32_t(thread.tid)) &&
                (comms_.empty() || comms_.contains(thread.comm));
     };
-    // Like perf, keep a sample that has no time.
-    return (sample.time == 0 || is_in(times_, sample.time)) && is_in(cpus_, sample.cpu) &&
+    return is_in(cpus_, sample.cpu) &&
            remembered(by_event_[sample.event->index],
                       [&] { return accept_event(*sample.event); }) &&
            remembered(by_thread_[thread.id], accept_thread) &&

@@ -15,7 +15,10 @@ public:
     SampleFilter(const Options& options, const Header& header);
 
     bool any() const { return any_; }
-    // `ip` is the frame of the sample's own address.
+    std::span<const TimeRange> times() const { return times_; }
+    bool names_event(const Event& event) const { return !events_.empty() && accept_event(event); }
+    bool accept_time(uint64_t time) const;
+    // By all but its time. `ip` is the frame of the sample's own address.
     bool accept(const Sample& sample, const perfplug_thread& thread, const perfplug_frame& ip,
                 Symbolizer& symbolizer);
 
@@ -30,7 +33,8 @@ private:
 
     Names comms_, dsos_, symbols_;
     std::string events_;
-    Ranges pids_, tids_, cpus_, times_;
+    Ranges pids_, tids_, cpus_;
+    std::vector<TimeRange> times_;
     bool any_;
     IdTable<std::optional<bool>> by_event_, by_thread_, by_place_;
 };

@@ -221,9 +221,14 @@ void Stacks::find_or_add(Query& query, Search& search, Sharing sharing, bool may
         if (!query.found.recorded.data()) build(query, search.builder, 0);
         query.found.owns_stack = true;
         TalliedStack& added = stacks_[search.number = stacks_.add(search.chain_key)];
-        added.tally = {
-            sizeof(perfplug_tally), &added.stack, query.task->thread, query.event, 0, 0, nullptr,
-            PERFPLUG_NO_STATE};
+        added.tally = {sizeof(perfplug_tally),
+                       &added.stack,
+                       query.task->thread,
+                       query.event,
+                       0,
+                       0,
+                       query.waker,
+                       query.state};
         tallies_.push_back(&added.tally);
         added.stack.id = workspace_.next_stack_id++;
         repair(added.stack, *query.sample, search.builder, sharing,
@@ -257,17 +262,21 @@ void Stacks::find(std::span<Query> run, Sharing sharing, bool may_wait) {
     for (Search* search = searches_.data(); Query & query : run) {
         if (search->number == stacks_.none) find_or_add(query, *search, sharing, may_wait);
         auto& [first, stack] = stacks_[search++->number];
-        const perfplug_thread* thread = query.task->thread;
-        query.found.tally = first.thread == thread ? &first : &further_tally(first, thread);
+        const bool is_first = first.thread == query.task->thread && first.state == query.state &&
+                              first.waker == query.waker;
+        query.found.tally = is_first ? &first : &further_tally(first, query);
         if (shows_samples_) prefetch_lines(stack.frames, stack.count * sizeof(FrameId));
     }
 }
 
-perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const perfplug_thread* thread) {
-    perfplug_tally*& tally = further_tallies_[thread->id][&first];
+perfplug_tally& Stacks::further_tally(const perfplug_tally& first, const Query& query) {
+    const perfplug_thread* thread = query.task->thread;
+    perfplug_tally*& tally =
+        query.state ? tallies_in_states_[{&first, thread->id, query.state, query.waker}]
+                    : further_tallies_[thread->id][&first];
     if (!tally) {
         tally = &arena_.make(perfplug_tally{sizeof first, first.stack, thread, first.event, 0, 0,
-                                            nullptr, PERFPLUG_NO_STATE});
+                                            query.waker, query.state});
         tallies_.push_back(tally);
     }
     return *tally;
@@ -277,6 +286,7 @@ void Stacks::forget_keys() {
     stacks_.forget_keys();
     models_.clear();
     shortcuts_.clear();
+    tallies_in_states_ = decltype(tallies_in_states_)();
     further_tallies_ = decltype(further_tallies_)();
 }
 

@@ -35,6 +35,8 @@ public:
         const perfplug_event* event;
         const perfplug_sample* view = nullptr; // for the `unwind` hooks, if it has registers
         Found found{};
+        const perfplug_tally* waker = nullptr;
+        uint8_t state = PERFPLUG_NO_STATE;
     };
     // Some samples at a time, so that they wait for memory together. A new chain goes to repairs(),
     // where it may wait.
@@ -98,7 +100,7 @@ private:
     void find_shortcuts(std::span<Query> run, Sharing sharing);
     void build(Query& query, ChainBuilder& builder, uint32_t or_alike);
     void find_or_add(Query& query, Search& search, Sharing sharing, bool may_wait);
-    perfplug_tally& further_tally(const perfplug_tally& first, const perfplug_thread* thread);
+    perfplug_tally& further_tally(const perfplug_tally& first, const Query& query);
     void repair(perfplug_stack& stack, const Sample& sample, ChainBuilder& built, Sharing sharing,
                 bool may_wait);
 
@@ -116,6 +118,10 @@ private:
     // By thread and first tally. Of a thousand threads few run at a time, and theirs stay in the
     // cache.
     IdTable<HashMap<const perfplug_tally*, perfplug_tally*>> further_tallies_;
+    // By first tally, thread, state and waker.
+    HashMap<std::tuple<const perfplug_tally*, uint32_t, uint8_t, const perfplug_tally*>,
+            perfplug_tally*>
+        tallies_in_states_;
     std::vector<const perfplug_tally*> tallies_;
     std::vector<uint64_t> key_words_;
     std::vector<FrameId> own_frames_;

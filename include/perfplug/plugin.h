@@ -54,7 +54,8 @@ enum perfplug_module_kind {
     PERFPLUG_MODULE_KERNEL_MODULE, /* a .ko */
     PERFPLUG_MODULE_BPF,           /* one JITed function, for the time that it was loaded */
     PERFPLUG_MODULE_JIT,           /* code that a process generated */
-    PERFPLUG_MODULE_LANGUAGE       /* a program's functions as its language has them: [python] */
+    PERFPLUG_MODULE_LANGUAGE,      /* a program's functions as its language has them: [python] */
+    PERFPLUG_MODULE_WAIT           /* no code: a command's own frames, such as [lock] */
 };
 
 /* A file, or other named code. */
@@ -510,7 +511,8 @@ struct perfplug_host {
 
     /* For a frame that only its running process could name, such as a Python function at a line.
      * Copies the name, file, line and offset of each function, and gives the same id for the same.
-     * `kind` is PERFPLUG_MODULE_LANGUAGE or _JIT. Lifetime: run. UINT32_MAX after a failure. */
+     * `kind` is PERFPLUG_MODULE_LANGUAGE, _JIT or _WAIT. Lifetime: run. UINT32_MAX after a failure.
+     */
     uint32_t (*add_live_name)(const struct perfplug_host*, const char* module, int kind,
                               const struct perfplug_symbol* innermost);
     /* The user frame with that name. `address` is that of the native frame which it stands for, or
@@ -550,7 +552,10 @@ enum perfplug_trait {
      * return addresses at which nothing is mapped, it need see 0 and one for each value modulo 4.
      */
     PERFPLUG_CLASSIFIES_PLACES = 32,
-    PERFPLUG_IGNORES_CULPRITS = 64 /* if all that see stacks do, a stack may lack its culprit */
+    PERFPLUG_IGNORES_CULPRITS = 64, /* if all that see stacks do, a stack may lack its culprit */
+    /* As the command, it gets samples as perf has them: wake-ups too, and none trimmed by --time.
+     */
+    PERFPLUG_COPIES_SAMPLES = 128
 };
 
 /* Any hook may be NULL. Plugins run in order: the default ones, those given, then the command. */

@@ -13,7 +13,7 @@ public:
         : host_(host), subjects_(subjects), function_(function) {}
 
     void add(const perfplug_tally& tally) {
-        const std::span<const FrameId> frames = subjects_.frames_of(*tally.stack);
+        const std::span<const FrameId> frames = subjects_.frames_of(tally);
         for (size_t at = 0; at < frames.size(); ++at) {
             std::optional<Accounts>& accounts = by_frame_[frames[at]];
             if (!accounts) accounts = accounts_of(frames[at]);

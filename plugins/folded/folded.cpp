@@ -5,6 +5,7 @@
 #include "common/base/text.h"
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
+#include "common/profile/wait-view.h"
 #include "plugins/folded/namer.h"
 
 namespace perfplug {
@@ -17,6 +18,7 @@ constexpr perfplug_option options[] = {
     PERFPLUG_OPTION(0, "name-binaries", nullptr,
                     "call a frame without a name [libfoo.so], after its binary"),
     PERFPLUG_OPTION(0, "recorded", nullptr, "fold the stacks as recorded, not as repaired"),
+    no_idle_option,
     PERFPLUG_END_OF_OPTIONS,
 };
 
@@ -62,15 +64,16 @@ public:
         const bool has_choice = recording_->event_count > 1;
         const perfplug_event* event = has_choice ? first_event(host_, profile) : nullptr;
         tree_.start(host_, profile.tally_count);
-        for (const perfplug_tally* tally : tallies_of(profile))
-            if (!has_choice || tally->event == event) add_line(*tally);
+        WaitView view(host_);
+        for (const perfplug_tally* tally : view.shown(tallies_of(profile)))
+            if (!has_choice || tally->event == event) add_line(*tally, view);
         print();
     }
 
 private:
-    void add_line(const perfplug_tally& tally) {
-        const perfplug_stack& stack = *tally.stack;
-        const auto frames = style_.as_recorded ? recorded_frames_of(stack) : frames_of(stack);
+    void add_line(const perfplug_tally& tally, WaitView& view) {
+        const auto frames =
+            style_.as_recorded ? recorded_frames_of(*tally.stack) : view.frames_of(tally);
         tree_.add(namer_.line_of(*tally.thread, frames), tally.weight);
     }
 

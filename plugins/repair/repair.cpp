@@ -71,4 +71,5 @@ const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Repair>
     .name = "repair",
     .summary = "write a recording with mended chains, for perf and every other tool",
     .needs = PERFPLUG_RECORDS | PERFPLUG_REGISTERS,
+    .traits = PERFPLUG_COPIES_SAMPLES,
 });

@@ -8,6 +8,6 @@ plugins_report_report_la_SOURCES = plugins/report/report.cpp \
 	plugins/report/settings.cpp plugins/report/settings.h \
 	plugins/report/subject-columns.cpp plugins/report/subject-columns.h
 plugins_report_report_la_LDFLAGS = $(plugin_ldflags)
-TESTS += tests/plugins/languages-test.py
+TESTS += tests/plugins/languages-test.py tests/plugins/wall-time-test.py
 TESTS += tests/plugins/report-test.py tests/plugins/report-diff-test.py \
 	tests/plugins/report-terminal-test.py

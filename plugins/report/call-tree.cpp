@@ -22,7 +22,7 @@ public:
     void add(const perfplug_tally& tally) {
         path_.clear();
         size_t in_leaf = 0; // how many of the path's functions the sample is the self cost of
-        for (const FrameId frame : subjects_.frames_of(*tally.stack)) {
+        for (const FrameId frame : subjects_.frames_of(tally)) {
             for (const Subjects::Id id : subjects_.at(frame))
                 if (path_.empty() || path_.back() != id) path_.push_back(id);
             if (in_leaf == 0) in_leaf = settings_.grouping.splits_inlined ? 1 : path_.size();

@@ -49,6 +49,7 @@ public:
 
         Grouping grouping = settings_.grouping;
         grouping.splits_inlined |= settings_.wants_trees();
+        grouping.follows_waits = settings_.wants_trees();
         Subjects subjects(
             host_, grouping,
             view_with(host_, tallies, std::array{settings_.callers_of, settings_.callees_of}));

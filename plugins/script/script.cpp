@@ -108,4 +108,5 @@ const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Script>
     .name = "script",
     .summary = "print each sample as `perf script` does",
     .options = perfplug::options,
+    .traits = PERFPLUG_COPIES_SAMPLES,
 });

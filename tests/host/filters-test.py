@@ -92,7 +92,7 @@ class Filters(unittest.TestCase):
         self.assertEqual(kept("--time", "23,99999999999999"), [23, 24])
 
     def test_no_part_of_a_time_is_ignored(self):
-        for text in ("3 5", "1,2,3", "1,2 3", "-1,2", "1,2s", "10%-20% 30%-40%", "10%x-20%", "nan%", "10%/0"):
+        for text in ("3 5", "1,2,3", "1,2 3", "-1,2", "1,2h", "10%-20% 30%-40%", "10%x-20%", "nan%", "10%/0"):
             with self.subTest(text):
                 self.assertIn(text, script(recording(), "--time", text, status=2).stderr)
 

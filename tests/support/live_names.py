@@ -14,8 +14,8 @@ Function = collections.namedtuple("Function", "name file line inlined_into modul
 class LiveRecording(Recording):
     """A frame is a Function, or the path of a binary that is not at hand."""
 
-    def __init__(self):
-        super().__init__(Event(is_repaired=True))
+    def __init__(self, *events):
+        super().__init__(*events or [Event(is_repaired=True)])
         self.texts, self.names, self.binaries = {None: 0}, {None: 0}, {}
         self.comm(7, "app")
 

@@ -41,6 +41,15 @@ JitFrame trampoline_frame(const JitPlace& place) {
              .callers_frame_pointer = {Where::in_register, rbp}}};
 }
 
+constexpr IdleRule python_idle[] = {
+    {".*", R"(_worker@.*/concurrent/futures/thread\.py)"},
+    {R"(.*get@.*/queues?\.py)", R"(_process_worker@.*/process\.py|worker@.*/pool\.py)"},
+    // A thread's own loop.
+    {R"(.*get@.*/queue\.py)", ".*", R"(.*(run|_bootstrap_inner)@.*/threading\.py)"},
+    {R"(.*select@.*/selectors\.py)",
+     R"(.*(_run_once@.*/base_events|serve_forever@.*/socketserver)\.py)"},
+};
+
 } // namespace
 
 extern constexpr Runtime cpython = {
@@ -59,6 +68,12 @@ extern constexpr Runtime cpython = {
     .to_see_interpreted = "Run it with `-X perf`",
     .map_flags = {" -X perf", " -Xperf", "PYTHONPERFSUPPORT=1"},
     .writes_perf_map = has_trampolines,
+    .waits =
+        {.wrappers =
+             R"(.*@.*/python[\d.]+/(threading|queue|selectors|socket|ssl|subprocess|)"
+             R"(concurrent/futures/_base|multiprocessing/(connection|queues|synchronize))\.py)",
+         .joins = R"(.*join@.*/threading\.py)",
+         .idle = python_idle},
 };
 
 } // namespace perfplug

@@ -52,6 +52,10 @@ bool has_go(const ElfView& elf) {
     });
 }
 
+constexpr IdleRule go_idle[] = {
+    {R"(runtime\.(find[rR]unnable|sysmon|stopm|stoplockedm|templateThread|signal_recv))"},
+};
+
 } // namespace
 
 FunctionRole Pclntab::role_at(uint64_t address) const {
@@ -74,6 +78,9 @@ extern constexpr Runtime go = {
     .switches_stacks = true,
     .grows_stack = "runtime.morestack",
     .to_keep_frames = "Build the program's C with `CGO_CFLAGS='-O2 -g -fno-omit-frame-pointer'`",
+    .waits = {.wrappers =
+                  R"((runtime|syscall|internal|golang\.org/x/sys)[./].*|(os|net)\.\(\*\w+\)\..*)",
+              .idle = go_idle},
 };
 
 } // namespace perfplug

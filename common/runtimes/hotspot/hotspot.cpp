@@ -72,6 +72,19 @@ JitFrame hotspot_frame(const JitPlace& place) {
     return {.needs_flag = true};
 }
 
+constexpr IdleRule java_idle[] = {
+    {R"(java\.util\.concurrent\.(ThreadPoolExecutor\.getTask|ForkJoinPool\.awaitWork))"},
+    {R"(java\.lang\.ref\.(Reference\.waitForReferencePendingList|ReferenceQueue\.remove))"},
+    {R"(java\.lang\.Object\.wait)", R"(java\.util\.TimerThread\.mainLoop)"},
+    // A thread's own loop.
+    {R"(java\.util\.concurrent\.\w+(Queue|Deque)\.(take|poll))", ".*",
+     R"(|java\.lang\.Thread\.run.*)"},
+    {R"(sun\.nio\.ch\.SelectorImpl\.select)",
+     R"(.*(EventLoop|Poller|Selector|Dispatcher|IoHandler).*)"},
+    // The compilers, the collectors and the launcher.
+    {R"(.*@.*/lib(jvm|jli)\.so)", ""},
+};
+
 } // namespace
 
 extern constexpr Runtime hotspot = {
@@ -100,6 +113,13 @@ extern constexpr Runtime hotspot = {
     .launcher = "java",
     .launcher_variable = "JDK_JAVA_OPTIONS=",
     .has_launcher_variable = reads_jdk_java_options,
+    .waits = {.wrappers =
+                  R"(.*@.*/lib(jvm|jli|java|nio|net)\.so|.*@\[hotspot\]|(sun|jdk\.internal)\..*|)"
+                  R"(java\.(io|nio|net|lang\.(ref|invoke)|util\.concurrent)\..*|.*\$\$Lambda.*|)"
+                  R"(java\.lang\.(Object\.wait|Thread\.(sleep|join)|Process\w*\.waitFor).*)",
+              .timers = R"(java\.lang\.Thread\.sleep.*|JVM_Sleep.*)",
+              .joins = R"(java\.lang\.(Thread\.join|Process\w*\.waitFor))",
+              .idle = java_idle},
 };
 
 } // namespace perfplug

@@ -18,6 +18,7 @@ extern constexpr Runtime rust = {
     .name = "Rust",
     .is_in = has_rust,
     .to_keep_frames = "Build Rust with `RUSTFLAGS='-C force-frame-pointers=yes'`",
+    .waits = {.wrappers = R"(<?(core|parking_lot|parking_lot_core|crossbeam_\w+|mio)::.*)"},
 };
 
 } // namespace perfplug

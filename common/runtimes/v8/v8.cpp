@@ -59,6 +59,13 @@ JitFrame v8_frame(const JitPlace& place) {
             .is_entered_midway = is_baseline};
 }
 
+// With a script's function on the stack, that is the one which blocked, and none of these holds.
+constexpr IdleRule node_idle[] = {
+    {".*epoll_p?wait.*", "uv_run|uv__io_poll"},
+    {"uv_(cond|sem)_wait",
+     "|worker|node::.*(PlatformWorkerThread|BlockingPop|StartIoThreadMain).*"},
+};
+
 } // namespace
 
 extern constexpr Runtime v8 = {
@@ -73,6 +80,8 @@ extern constexpr Runtime v8 = {
     .jit_frame = v8_frame,
     .to_name_jit_code = "Run Node.js with `--perf-basic-prof --interpreted-frames-native-stack`",
     .map_flags = {"--perf-basic-prof", "--perf_basic_prof"},
+    .waits = {.wrappers = R"(uv_(cond|sem|mutex|rwlock|thread)_\w+|uv__epoll_\w+|.*@node:.*)",
+              .idle = node_idle},
 };
 
 } // namespace perfplug
