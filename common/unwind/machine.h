@@ -12,6 +12,9 @@ namespace perfplug {
 
 using Word = std::optional<uint64_t>;
 
+// In a sample that was made from outside, where /proc tells only the stack pointer and the pc.
+constexpr uint64_t unknown_register = 0xa5a5a5a5a5a5a5a5;
+
 // Registers go by their bit in sample_regs_user, and -1 is one that no sample has.
 class Machine {
 public:

@@ -70,6 +70,18 @@ Word Walker::second_opinion(const FrameFacts& facts) {
     return traced ? traced->apply(machine_) : Word();
 }
 
+// Until a callee has saved it, only the function that set it can tell: by the size of its frame.
+bool Walker::find_frame_pointer(const FrameFacts& facts) {
+    const Word top = machine_.get(stack_pointer_);
+    if (machine_.get(frame_pointer_)) return true;
+    if (!top || !facts.site.code) return false;
+    const FrameShape shape =
+        facts.site.code->traced_shape_at(facts.site.address - !was_interrupted_);
+    if (!shape.stack_pointer || !shape.frame_pointer) return false;
+    machine_.set(frame_pointer_, *top - *shape.stack_pointer + *shape.frame_pointer);
+    return true;
+}
+
 Walker::Place Walker::place_at(uint64_t address, perfplug_role role) {
     const FrameId frame = host_.frame_at(chain_->space, address, PERFPLUG_USER, role);
     Place& place = places_[frame];
@@ -256,8 +268,9 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
                    sampled_register(sample, stack_pointer_).value_or(0), order,
                    word_size_of(sample));
     const uint64_t* value = sample.registers;
-    for (uint64_t bits = sample.event->sample_regs_user; bits; bits &= bits - 1)
-        machine_.set(std::countr_zero(bits), *value++);
+    for (uint64_t bits = sample.event->sample_regs_user; bits; bits &= bits - 1, ++value)
+        if (*value != unknown_register) machine_.set(std::countr_zero(bits), *value);
+    bool lacks_frame_pointer = !machine_.get(frame_pointer_);
 
     const Word pc = machine_.get(int(arch.abi.registers.sampled_pc));
     Place place = place_at(pc.value_or(0), PERFPLUG_INTERRUPTED), callee = place;
@@ -268,6 +281,8 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
         return add(place.frame);
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
     while (chain.count + 2 < chain.capacity) {
+        if (lacks_frame_pointer) [[unlikely]]
+            lacks_frame_pointer = !find_frame_pointer(*place.facts);
         const FrameStep told = live ? ask_runtime(*live, place, sample) : FrameStep();
         if (told.name) {
             const FrameId named =

@@ -45,6 +45,7 @@ private:
     const Rule* compile(const FrameFacts& facts, perfplug_role role);
     const Rule* traced_rule(const FrameFacts& facts);
     Word second_opinion(const FrameFacts& facts);
+    bool find_frame_pointer(const FrameFacts& facts);
     void add(FrameId frame);
 
     FrameStep ask_runtime(FrameReader& live, const Place& place, const perfplug_sample& sample);

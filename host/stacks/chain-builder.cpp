@@ -120,7 +120,7 @@ bool ChainBuilder::build(const Sample& sample, const perfplug_event& event, uint
               .id = 0,
               .wants_culprit = true,
               .was_edited = false};
-    if (is_repaired_ || std::ranges::equal(sample.chain, unsampled_chain)) {
+    if (is_repaired_ || stands_for_unsampled_time(sample.chain)) {
         add_repaired(sample);
     } else {
         has_foreign_frames = add_walked(sample, or_alike);

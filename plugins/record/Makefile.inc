@@ -7,7 +7,9 @@ plugins_record_libsampling_la_SOURCES = \
 	plugins/record/sampler/cpus.cpp plugins/record/sampler/cpus.h \
 	plugins/record/sampler/generic-events.cpp plugins/record/sampler/generic-events.h \
 	plugins/record/sampler/time-ledger.cpp plugins/record/sampler/time-ledger.h \
-	plugins/record/sampling.cpp plugins/record/sampling.h
+	plugins/record/sampling.cpp plugins/record/sampling.h \
+	plugins/record/wall/sleeper-watch.cpp plugins/record/wall/sleeper-watch.h \
+	plugins/record/wall/wall-ledger.cpp plugins/record/wall/wall-ledger.h
 
 noinst_LTLIBRARIES += plugins/record/liblive.la
 plugins_record_liblive_la_SOURCES = \
@@ -61,10 +63,14 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/sampler/stack-tops.cpp plugins/record/sampler/stack-tops.h \
 	plugins/record/sampler/stream-header.cpp \
 	plugins/record/sampler/switch-watch.cpp plugins/record/sampler/switch-watch.h \
-	plugins/record/sleeps.cpp plugins/record/sleeps.h \
 	plugins/record/source.cpp plugins/record/source.h \
 	plugins/record/stop-signals.cpp plugins/record/stop-signals.h \
-	plugins/record/supervisor.cpp plugins/record/supervisor.h
+	plugins/record/supervisor.cpp plugins/record/supervisor.h \
+	plugins/record/wall/blocked-thread.cpp plugins/record/wall/blocked-thread.h \
+	plugins/record/wall/sleeper-reader.cpp plugins/record/wall/sleeper-reader.h \
+	plugins/record/wall/wait-collector.cpp plugins/record/wall/wait-collector.h \
+	plugins/record/wall/wall-writer.cpp plugins/record/wall/wall-writer.h \
+	plugins/record/wall/system-calls.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
 plugins_record_record_la_LIBADD = plugins/record/libcopier.la plugins/record/liblive.la \
 	plugins/record/libjit.la plugins/record/libsampling.la

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/capture.h"
 
-#include "common/perf-data/off-cpu-event.h"
 #include "common/symbols/perf-maps.h"
 #include "plugins/record/proc-files.h"
 
@@ -13,7 +12,8 @@ constexpr std::endian our_order = std::endian::native; // the source runs on thi
 } // namespace
 
 Capture::Capture(Host host, const Request& request, const perfplug_recording& recording,
-                 OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes)
+                 OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes,
+                 Source& source)
     : host_(host),
       request_(request),
       recording_(recording),
@@ -24,6 +24,7 @@ Capture::Capture(Host host, const Request& request, const perfplug_recording& re
       runtimes_(host),
       awaiting_exec_(workload) {
     start_file();
+    if (request.follows_waits) wall_.emplace(host, request, copy_, source);
 }
 
 void Capture::start_file() {
@@ -44,6 +45,7 @@ void Capture::switch_file_at(uint64_t time) {
     const auto length =
         std::chrono::duration_cast<std::chrono::nanoseconds>(*request_.file_duration);
     if (!std::exchange(file_end_, time + length.count())) return;
+    if (wall_) wall_->end_file(time);
     complete_file();
     output_.shelve();
     output_.claim();
@@ -61,25 +63,28 @@ void Capture::add(const perfplug_record& record) try {
         add_sample(record);
     else if (take_note_of(record))
         copy_->add(record);
+    if (request_.is_live && record.type == RECORD_FINISHED_ROUND &&
+        std::fflush(output_.stream()) != 0)
+        throw WriteFailed(errno);
 } catch (const WriteFailed& failure) {
     write_failure_ = failure.what();
 }
 
 void Capture::add_sample(const perfplug_record& record) {
+    if (wall_ && wall_->take_interrupt(record)) return;
     const Bytes repaired = copy_->repaired_sample(record);
-    if (repaired.empty()) return;
     const perfplug_sample* sample = record.sample;
-    if (!sample) return copy_->writer().write(repaired);
-    restater_.before_sample(*sample, *copy_);
-    if (sample->stack->reason == PERFPLUG_UNSAMPLED) {
-        ++counts_.unsampled;
-        return copy_->writer().write(repaired);
+    if (sample && sample->stack) {
+        restater_.before_sample(*sample, *copy_);
+        take_note_of_stack(*sample);
     }
-    take_note_of_stack(*sample);
-    if (request_.is_off_cpu && sample->event->name == off_cpu_event_name)
-        sleeps_.begin(*sample, repaired, copy_->layout_of(repaired));
-    else
-        write_sample(repaired, sample->stack->verdict);
+    if (sample && wall_ && wall_->is_for(*sample)) return wall_->add_sample(record, repaired);
+    if (repaired.empty()) return;
+    copy_->writer().write(repaired);
+    if (!sample) return;
+    const uint8_t verdict = sample->stack->verdict;
+    ++(is_unsampled(*sample->stack) ? counts_.unsampled : counts_.written);
+    counts_.trusted += verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED;
 }
 
 void Capture::take_note_of_stack(const perfplug_sample& sample) {
@@ -90,18 +95,7 @@ void Capture::take_note_of_stack(const perfplug_sample& sample) {
         binaries_.on_frame(frame);
         if (jit) jit->note_if_unnamed(frame, sample.time);
     }
-    if (process) runtimes_.on_sample(sample, *process);
-}
-
-void Capture::write_sample(Bytes record, uint8_t verdict) {
-    copy_->writer().write(record);
-    ++counts_.written;
-    counts_.trusted += verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED;
-}
-
-void Capture::write_sleep(const Sleeps::Sleep& sleep) {
-    copy_->include_time(sleep.end);
-    write_sample(sleep.record, sleep.verdict);
+    if (process && !is_unsampled(*sample.stack)) runtimes_.on_sample(sample, *process);
 }
 
 // False if the file has no use for the record.
@@ -109,16 +103,13 @@ bool Capture::take_note_of(const perfplug_record& view) try {
     const Record record = record_in(bytes_of(view.data, view.data_size), our_order);
     Cursor body = record_body(record.data, our_order);
     if (request_.file_duration) restater_.take_note_of(record);
+    if (wall_ && !wall_->take_note_of(view, record)) return false;
     switch (record.type) {
     case PERF_RECORD_MMAP:
     case PERF_RECORD_MMAP2: return take_note_of_map(record);
     case PERF_RECORD_COMM: take_note_of_comm(decode_comm(record, our_order)); return true;
     case PERF_RECORD_FORK: take_note_of_fork(decode_task(record, our_order)); return true;
     case PERF_RECORD_EXIT: take_note_of_exit(decode_task(record, our_order)); return true;
-    case PERF_RECORD_SWITCH:
-    case PERF_RECORD_SWITCH_CPU_WIDE:
-        if (const auto sleep = sleeps_.on_switch(view)) write_sleep(*sleep);
-        return !request_.is_off_cpu;
     case PERF_RECORD_LOST:
         body.skip(word_size); // the event's id
         counts_.lost_so_far += body.u64();
@@ -148,7 +139,6 @@ void Capture::take_note_of_fork(const TaskRecord& fork) {
 // The kernel tells of an exit when it closes a task's events, which it also does at the exec of a
 // privileged program. A process may outlive its main thread.
 void Capture::take_note_of_exit(const TaskRecord& exit) {
-    sleeps_.on_exit(exit.tid);
     if (auto program = awaiting_maps_.extract(exit.tid))
         closed_programs_.insert(std::move(program.mapped()));
     processes_.on_exit(exit);
@@ -182,9 +172,7 @@ void Capture::finish(uint64_t end_time, const Losses& losses) {
     if (!jit_names_.empty())
         copy_->headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
     try {
-        if (write_failure_.empty())
-            for (const auto& sleep : sleeps_.end_all(std::max(latest_time_, end_time)))
-                write_sleep(sleep);
+        if (wall_ && write_failure_.empty()) wall_->end_file(std::max(latest_time_, end_time));
         complete_file();
         if (request_.file_duration && write_failure_.empty()) output_.shelve();
     } catch (const WriteFailed& failure) {

@@ -9,7 +9,7 @@
 #include "plugins/record/request.h"
 #include "plugins/record/restater.h"
 #include "plugins/record/runtime-watch.h"
-#include "plugins/record/sleeps.h"
+#include "plugins/record/wall/wall-writer.h"
 
 namespace perfplug::record {
 
@@ -27,15 +27,21 @@ class Capture {
 public:
     // `workload` is the process of the request's command, if it has one.
     Capture(Host host, const Request& request, const perfplug_recording& recording,
-            OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes);
+            OutputFile& output, std::optional<pid_t> workload, LiveProcesses& processes,
+            Source& source);
 
     // Until its exec, the command's process runs our code.
     bool is_before_exec(int32_t pid) const { return pid == awaiting_exec_; }
     void add(const perfplug_record& record);
+    void forget_frames() {
+        if (wall_) wall_->forget_frames();
+    }
     // `end_time` is when the recording stopped, or 0.
     void finish(uint64_t end_time, const Losses& losses);
 
     const CaptureCounts& counts() const { return counts_; }
+    // Null unless waits are followed. Their samples are not among the other counts.
+    const WallCounts* wall_counts() const { return wall_ ? &wall_->counts() : nullptr; }
     uint64_t size() { return copy_->writer().size(); }
     const RuntimeWatch& runtimes() const { return runtimes_; }
     // After finish(): whether that process has listed its code since it was sampled.
@@ -60,8 +66,6 @@ private:
     void take_note_of_exit(const TaskRecord& exit);
     bool take_note_of_map(const Record& record);
     void take_note_of_stack(const perfplug_sample& sample);
-    void write_sample(Bytes record, uint8_t verdict);
-    void write_sleep(const Sleeps::Sleep& sleep);
 
     Host host_;
     const Request& request_;
@@ -74,7 +78,7 @@ private:
     LiveBinaries binaries_;
     JitMapTexts jit_names_;
     RuntimeWatch runtimes_;
-    Sleeps sleeps_;
+    std::optional<WallWriter> wall_;
     std::set<int32_t> children_;
     std::map<int32_t, std::string> awaiting_maps_; // the programs in an exec, by process
     std::set<std::string> closed_programs_;

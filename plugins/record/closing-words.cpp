@@ -3,12 +3,45 @@
 
 #include <fmt/format.h>
 
+#include <numeric>
+
 #include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {
+
+uint64_t samples_written(const Capture& capture) {
+    const WallCounts* wall = capture.wall_counts();
+    return capture.counts().written + (wall ? wall->samples : 0);
+}
+
+// The part and the whole. One sleep may outweigh all other samples, so waits count by their time.
+std::pair<uint64_t, uint64_t> trusted_share(const Capture& capture) {
+    if (const WallCounts* wall = capture.wall_counts(); wall && wall->time)
+        return {wall->trusted_time, wall->time};
+    return {capture.counts().trusted, capture.counts().written};
+}
+
+void tell_of_wall_time(const Host& host, const Request& request, const WallCounts& counts) {
+    constexpr uint64_t percent_to_matter = 3;
+    const auto& time_in = counts.time_in;
+    if (request.is_wall && counts.time)
+        host.say(
+            PERFPLUG_NOTE, "of the threads' {:.2f} s, {} ran, {} waited for a CPU and {} slept",
+            double(counts.time) / std::nano::den, percent(time_in[PERFPLUG_RUNNING], counts.time),
+            percent(time_in[PERFPLUG_RUNNABLE], counts.time),
+            percent(std::reduce(time_in.begin() + PERFPLUG_ASLEEP, time_in.end()), counts.time));
+    if (100 * counts.unsampled_time <= percent_to_matter * counts.time) return;
+    const bool could_root_help =
+        geteuid() != 0 && 2 * counts.unsampled_sleep > counts.unsampled_time;
+    host.say(PERFPLUG_NOTE, "{} of the time has no stack, and is shown as [unsampled]{}",
+             percent(counts.unsampled_time, counts.time),
+             could_root_help
+                 ? "; short sleeps, and those of a process that you may not trace, take root"
+                 : "");
+}
 
 std::string describe_size(uint64_t bytes) {
     constexpr double kilo = 1000;
@@ -28,14 +61,13 @@ void explain_lack_of_samples(const Host& host, const Request& request, uint64_t 
             PERFPLUG_NOTE,
             "the program ran, but was never sampled; if its tasks are short, raise -F. Where a "
             "virtual machine's counters don't work, give -e cpu-clock");
-    else if (request.is_off_cpu)
-        host.say(PERFPLUG_NOTE,
-                 "no thread went to sleep in that time, and a sleep that began earlier is not "
-                 "seen; a debugger shows where a stuck process waits");
+    else if (request.follows_waits)
+        host.say(PERFPLUG_NOTE, "no thread {} for long enough to be sampled; record for longer",
+                 request.is_wall ? "ran or slept" : "slept");
     else
         host.say(PERFPLUG_NOTE,
                  "nothing ran for long enough to be sampled; record for longer, raise -F, or see "
-                 "where it waits with --off-cpu");
+                 "where it waits with --wall");
 }
 
 // A program may start before its runtime has opened its map.
@@ -77,7 +109,7 @@ uint64_t tell_of_unread_interpreters(const Host& host, const Capture& capture) {
     std::vector<std::string_view> names;
     uint64_t samples = 0;
     for (const auto& [name, counts] : capture.runtimes().counts())
-        if (counts.only_c && 100 * counts.only_c >= percent_to_matter * capture.counts().written) {
+        if (counts.only_c && 100 * counts.only_c >= percent_to_matter * samples_written(capture)) {
             names.push_back(name);
             samples += counts.only_c;
         }
@@ -86,7 +118,7 @@ uint64_t tell_of_unread_interpreters(const Host& host, const Capture& capture) {
                  "perfplug can't see the functions of a {} program, only the interpreter that runs "
                  "them; that language's own profiler can",
                  fmt::join(names, " or "));
-    return std::min(samples, capture.counts().written);
+    return std::min(samples, samples_written(capture));
 }
 
 void tell_of_closed_programs(const Host& host, const std::set<std::string>& names) {
@@ -101,10 +133,11 @@ void tell_of_closed_programs(const Host& host, const std::set<std::string>& name
 
 } // namespace
 
-std::string describe_counts(const CaptureCounts& counts) {
-    std::string text = fmt::format("{}, {} lost", counted(counts.written, "sample"), counts.lost());
-    if (counts.written)
-        text += fmt::format(", {} trusted", percent(counts.trusted, counts.written));
+std::string describe_counts(const Capture& capture) {
+    const auto [trusted, all] = trusted_share(capture);
+    std::string text = fmt::format("{}, {} lost", counted(samples_written(capture), "sample"),
+                                   capture.counts().lost());
+    if (all) text += fmt::format(", {} trusted", percent(trusted, all));
     return text;
 }
 
@@ -130,22 +163,25 @@ void sum_up(const Host& host, const Request& request, const OutputFile& output, 
         100 * counts.written < percent_to_cover * all && counts.unsampled > 2)
         host.say(PERFPLUG_NOTE, "{} of the CPU time has no sample, and is shown as [unsampled]",
                  percent(counts.unsampled, all));
+    if (const WallCounts* wall = capture.wall_counts()) tell_of_wall_time(host, request, *wall);
+    const uint64_t written = samples_written(capture);
     const std::string& path = request.file_duration ? output.latest_shelved() : output.path();
     host.say(PERFPLUG_NOTE, "wrote {} ({}){}: {}{}",
              output.is_standard_output() ? "the recording" : path, describe_size(capture.size()),
-             request.file_duration ? " last; in all files" : "", describe_counts(counts),
+             request.file_duration ? " last; in all files" : "", describe_counts(capture),
              only_c ? fmt::format(", but {} have only an interpreter's C frames",
-                                  percent(only_c, counts.written))
+                                  percent(only_c, written))
                     : "");
     // If all were lost, the host has said so.
-    if (counts.written == 0 && counts.lost() == 0 && capture.closed_programs().empty())
+    if (written == 0 && counts.lost() == 0 && capture.closed_programs().empty())
         explain_lack_of_samples(host, request, counts.unsampled);
-    if (counts.written == 0 || !output.is_regular()) return;
+    if (written == 0 || !output.is_regular()) return;
     const std::string input = path == default_output ? "" : " -i " + shell_words({path});
-    if (100 * counts.trusted < percent_to_trust * counts.written)
+    if (const auto [trusted, all] = trusted_share(capture); 100 * trusted < percent_to_trust * all)
         host.say(PERFPLUG_NOTE, "`perfplug health{}` says what is wrong with the other stacks",
                  input);
-    host.say(PERFPLUG_NOTE, "next: perfplug flamegraph{}", input);
+    host.say(PERFPLUG_NOTE, "next: perfplug {}{}", request.follows_waits ? "report" : "flamegraph",
+             input);
 }
 
 } // namespace perfplug::record

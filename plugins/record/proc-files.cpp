@@ -25,6 +25,19 @@ bool status_has_bit(int32_t pid, std::string_view name, unsigned bit) {
     return parse_number<uint64_t>(status_field(pid, name), 16).value_or(0) >> bit & 1;
 }
 
+// The name before it may hold any character.
+char scheduler_state(int32_t tid) {
+    const std::string line = text_of_file(fmt::format("/proc/{0}/task/{0}/stat", tid));
+    const size_t name_end = line.rfind(") ");
+    return name_end == std::string::npos ? '\0' : line[name_end + 2];
+}
+
+uint64_t times_run(int32_t tid) {
+    const std::string line = text_of_file(fmt::format("/proc/{}/schedstat", tid));
+    return parse_number<uint64_t>(trim(std::string_view(line).substr(line.rfind(' ') + 1)))
+        .value_or(0);
+}
+
 std::vector<int32_t> ids_in(const std::string& folder) {
     std::vector<int32_t> ids;
     std::error_code is_gone;

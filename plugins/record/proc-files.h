@@ -20,6 +20,11 @@ bool status_has_bit(int32_t pid, std::string_view name, unsigned bit);
 // The first number of a line such as Uid, or -1.
 int32_t status_number(int32_t pid, std::string_view name);
 
+// The letter that `ps` shows for a thread, or 0 if it is gone.
+char scheduler_state(int32_t tid);
+// How often a thread has been put on a CPU, or 0 if the kernel doesn't say.
+uint64_t times_run(int32_t tid);
+
 // The numbers among the names in a folder, such as /proc.
 std::vector<int32_t> ids_in(const std::string& folder);
 // These processes and all below them, but not ourselves and what we have started.

@@ -39,7 +39,7 @@ public:
         for (const RuntimeSetting& setting : settings_)
             if (output_.is_regular()) unwinder_->processes().clean_up_after(*setting.runtime);
         capture_.emplace(host_, request_, recording, output_, workload_pid(),
-                         unwinder_->processes());
+                         unwinder_->processes(), *source_);
         // Where it can, perf gives the kernel up by itself.
         const perfplug_event& event = *events_of(recording).front();
         if (request_.events.empty() &&
@@ -57,6 +57,10 @@ public:
         if (longer) copier->on_unwound(*longer, chain.count);
     }
     LiveUnwinder& unwinder() { return *unwinder_; }
+    void forget_frames() {
+        unwinder_->forget_frames();
+        capture_->forget_frames();
+    }
 
     bool wants(const perfplug_sample& sample) const {
         return !capture_->is_before_exec(sample.thread->pid);
@@ -160,7 +164,7 @@ private:
     void show_progress() {
         constexpr std::chrono::milliseconds interval(250);
         next_progress_ = Clock::now() + interval;
-        host_.say(PERFPLUG_PROGRESS, "[{}]", describe_counts(capture_->counts()));
+        host_.say(PERFPLUG_PROGRESS, "[{}]", describe_counts(*capture_));
     }
 
     std::string describe_write_failure() {
@@ -201,7 +205,7 @@ public:
         recorder_->unwind(sample, chain);
     }
     void stack(const perfplug_chain& chain) { recorder_->unwinder().judge(chain); }
-    void forget() { recorder_->unwinder().forget_frames(); }
+    void forget() { recorder_->forget_frames(); }
     int sample(const perfplug_sample& sample) {
         return recorder_->wants(sample) ? PERFPLUG_OK : PERFPLUG_SKIP;
     }
@@ -223,5 +227,6 @@ const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::record:
     .operands = "[[--] COMMAND...]",
     .options = perfplug::record::record_options,
     .needs = PERFPLUG_RECORDS | PERFPLUG_REGISTERS,
-    .traits = PERFPLUG_RUNS_PROGRAM | PERFPLUG_SUMS_UP | PERFPLUG_STREAMS | PERFPLUG_HIDES_OPTIONS,
+    .traits = PERFPLUG_RUNS_PROGRAM | PERFPLUG_COPIES_SAMPLES | PERFPLUG_SUMS_UP |
+              PERFPLUG_STREAMS | PERFPLUG_HIDES_OPTIONS,
 });

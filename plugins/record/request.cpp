@@ -79,12 +79,24 @@ std::vector<int32_t> ids_of(const Host& host, const char* option) {
     return ids;
 }
 
+void refuse_beside_wall(const Host& host) {
+    constexpr std::pair<const char*, const char*> misfits[] = {
+        {"off-cpu", "which is a part of it; give one of them"},
+        {"event", "since it samples by the clock; --off-cpu takes other events"},
+        {"count", "since it samples by the clock; -F gives the rate"},
+        {"cpu", "since it follows threads to any CPU; give -a, -G or -p"}};
+    for (const auto& [option, reason] : misfits)
+        if (host.flag(option)) fail_usage("--wall doesn't go with --{}, {}", option, reason);
+}
+
 } // namespace
 
 Request::Request(const Host& host, Operands operands)
     : command(operands.begin(), operands.end()),
       output(host.flag("output") ? host.option("output") : default_output),
-      is_off_cpu(host.flag("off-cpu")),
+      is_wall(host.flag("wall")),
+      follows_waits(is_wall || host.flag("off-cpu")),
+      is_live(host.flag("live")),
       fills_cache(!host.flag("no-buildid-cache")),
       sets_runtime_flags(host.flag("runtime-flags") && !host.flag("no-runtime-flags")),
       keeps_data_maps(host.flag("data")),
@@ -108,6 +120,7 @@ Request::Request(const Host& host, Operands operands)
     if (host.flag("time")) fail_usage("--time has no use here; --duration says how long to record");
     if (host.flag("duration")) duration = parse_duration(host, "duration");
     read_switching(host);
+    if (is_wall) refuse_beside_wall(host);
     if (output.empty()) fail_usage("-o needs a file's name");
     if (sets_runtime_flags && command.empty())
         fail_usage("--runtime-flags needs a command to start; a process that runs is left alone");
@@ -122,8 +135,6 @@ void Request::read_switching(const Host& host) {
     if (host.flag("switch-output"))
         file_duration = std::max<std::chrono::duration<double>>(
             parse_duration(host, "switch-output"), shortest_file);
-    if (file_duration && is_off_cpu)
-        fail_usage("--switch-output doesn't go with --off-cpu, whose sleeps may outlast a file");
     const char* most = host.option("switch-max-files");
     if (!most) return;
     if (!file_duration) fail_usage("--switch-max-files needs --switch-output TIME");

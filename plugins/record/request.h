@@ -25,7 +25,9 @@ inline constexpr perfplug_option record_options[] = {
     PERFPLUG_OPTION(0, "duration", "TIME", "stop after this long, such as 10, 500ms or 2m"),
     PERFPLUG_OPTION(0, "switch-output", "TIME", "start another file after each such time"),
     PERFPLUG_OPTION(0, "switch-max-files", "N", "keep only the latest N of those"),
-    PERFPLUG_OPTION(0, "off-cpu", nullptr, "record where threads sleep, and for how long"),
+    PERFPLUG_OPTION(0, "live", nullptr, "write at once, for a reader that keeps up with -o -"),
+    PERFPLUG_OPTION(0, "wall", nullptr, "record all of each thread's time, running or waiting"),
+    PERFPLUG_OPTION(0, "off-cpu", nullptr, "record only where threads sleep, and for how long"),
     PERFPLUG_OPTION('e', "event", "EVENT", "what to sample (default: cycles, or else cpu-clock)"),
     PERFPLUG_OPTION('F', "freq", "HZ", "samples a second (default: up to 699)"),
     PERFPLUG_OPTION('c', "count", "N", "take a sample every N events instead"),
@@ -51,7 +53,8 @@ struct Request {
     time_t start_time = time(nullptr) - 1; // files' times lag the clock a little
     std::optional<std::chrono::duration<double>> duration, file_duration;
     size_t most_files = SIZE_MAX;
-    bool is_off_cpu, fills_cache, sets_runtime_flags, keeps_data_maps, names_clock, inherits;
+    bool is_wall, follows_waits; // the second is for --off-cpu too
+    bool is_live, fills_cache, sets_runtime_flags, keeps_data_maps, names_clock, inherits;
 
     // These are perf's options, with their values.
     WordList events;

@@ -105,6 +105,13 @@ uint32_t side_band_pages_beside(uint32_t buffer_pages, const MachineLimits& limi
     return std::max(pages, least_side_band_pages(limits));
 }
 
+uint32_t wait_pages_beside(uint32_t buffer_pages, uint32_t side_band_pages,
+                           const MachineLimits& limits) {
+    const uint64_t wanted = uint64_t{buffer_pages} * limits.page_size / 4;
+    return std::max(pages_within(wanted, buffer_pages + 1 + side_band_pages + 1, limits),
+                    switch_pages_beside(side_band_pages));
+}
+
 bool shrink_buffers(MachineLimits& limits, const SamplingWishes& wishes) {
     constexpr uint64_t smallest_buffer = 128 << 10; // for a sample with the largest dump
     const uint64_t size = uint64_t{buffer_pages(limits)} * limits.page_size;

@@ -38,6 +38,10 @@ constexpr uint32_t switch_pages_beside(uint32_t side_band_pages) {
     return (side_band_pages + 1) / 2;
 }
 
+// The size of each CPU's buffer for switches, where every one counts.
+uint32_t wait_pages_beside(uint32_t buffer_pages, uint32_t side_band_pages,
+                           const MachineLimits& limits);
+
 // After the kernel has refused them: lowers the limit so that the buffers halve. False if they
 // can't.
 bool shrink_buffers(MachineLimits& limits, const SamplingWishes& wishes);

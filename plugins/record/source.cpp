@@ -46,7 +46,7 @@ public:
     PerfSettings(const Request& request, std::optional<pid_t> workload)
         : request_(request),
           workload_(workload),
-          uses_counters_(request.events.empty() && !request.is_off_cpu &&
+          uses_counters_(request.events.empty() && !request.follows_waits &&
                          hybrid_pmu_types().empty()) {}
 
     WordList words(std::span<const int32_t> processes) const;
@@ -72,13 +72,13 @@ WordList PerfSettings::words(std::span<const int32_t> processes) const {
     };
     // Threads switch in the kernel. Without the `k`, a perf that may not look there would quietly
     // record nothing.
-    if (request_.is_off_cpu)
+    if (request_.follows_waits)
         add({"-e", fmt::format("context-switches/period=1,name={}/k", off_cpu_event_name),
              "--period", "--switch-events"});
     else if (request_.events.empty())
         add({"-e", uses_counters_ ? "cycles" : "cpu-clock"});
     add(request_.events);
-    if (request_.is_off_cpu && !request_.names_clock) add({"-k", "monotonic"});
+    if (request_.follows_waits && !request_.names_clock) add({"-k", "monotonic"});
     if (!wishes.rate) add({"-F", std::to_string(chosen.rate)});
     if (!wishes.dump_size) add({"--call-graph", fmt::format("dwarf,{}", chosen.dump_size)});
     if (!wishes.sizes_buffers) add({"-m", std::to_string(chosen.buffer_pages)});
@@ -98,7 +98,7 @@ WordList PerfSettings::words(std::span<const int32_t> processes) const {
 bool PerfSettings::concede(Complaint complaint) {
     if (complaint == Complaint::locked_memory) return shrink_buffers(limits_, request_.wishes);
     if (complaint == Complaint::build_ids) return std::exchange(asks_for_build_ids_, false);
-    if (complaint == Complaint::permission && !request_.is_off_cpu && !is_user_only_)
+    if (complaint == Complaint::permission && !request_.follows_waits && !is_user_only_)
         return is_user_only_ = true;
     return std::exchange(uses_counters_, false);
 }
@@ -111,7 +111,7 @@ void PerfSettings::tell_concessions(const Host& host) const {
 Privilege privilege_for(const Request& request) {
     if (request.wishes.is_system_wide || std::ranges::count(request.targets, "-C"))
         return Privilege::whole_cpus;
-    return request.is_off_cpu ? Privilege::kernel : Privilege::own_tasks;
+    return request.follows_waits ? Privilege::kernel : Privilege::own_tasks;
 }
 
 [[noreturn]] void fail_to_start(const PerfProcess& perf, const Request& request) {
@@ -132,7 +132,7 @@ std::unique_ptr<PerfProcess> start_perf(const Host& host, const Request& request
     const std::vector<int32_t> processes = processes_with_children(request);
     for (PerfSettings settings(request, workload);;) {
         auto perf = std::make_unique<PerfProcess>(settings.words(processes),
-                                                  request.is_off_cpu && !request.names_clock);
+                                                  request.follows_waits && !request.names_clock);
         host.say(PERFPLUG_DEBUG, "running {}", shell_words(perf->words()));
         if (perf->wait_for_data()) {
             settings.tell_concessions(host);
@@ -156,6 +156,15 @@ std::unique_ptr<Source> start_source(const Host& host, const Request& request,
         return std::make_unique<Sampler>(host, SamplerPlan(host, request, workload),
                                          request.targets, exchange);
     } catch (const NeedsPerf& option) {
+        if (request.is_wall)
+            fail_usage(
+                "--wall needs perfplug's own sampler, which doesn't know `{}`; leave that out",
+                option.what());
+        if (request.follows_waits && request.file_duration)
+            fail_usage(
+                "only perf could know `{}`, and it can't carry sleeps from one file of "
+                "--switch-output to the next; leave one of them out",
+                option.what());
         if (find_program("perf").empty())
             fail(
                 "only perf could know `{}`, and there is none in $PATH; correct that, or install "

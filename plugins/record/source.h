@@ -6,6 +6,7 @@
 
 #include "plugins/record/child-process.h"
 #include "plugins/record/request.h"
+#include "plugins/record/sampler/time-ledger.h"
 
 namespace perfplug::record {
 
@@ -29,6 +30,8 @@ public:
     virtual void hurry() {}
     // Null if no BPF program copies more than the records hold.
     virtual BpfCopier* copier() { return nullptr; }
+    // Those of these threads that sleep get a sample soon, if it can take one.
+    virtual void look_again(const std::vector<Occasion>& /*threads*/) {}
     // It ends when it has passed on all that it holds. `command_time` is the CPU time that the
     // command used, if that has ended.
     virtual void stop(std::optional<std::chrono::nanoseconds> command_time) = 0;

@@ -5,14 +5,17 @@
 
 namespace perfplug::record {
 
-std::unique_ptr<BpfCopier> BpfCopier::load(const Host& host, bool watches_machine) try {
-    std::unique_ptr<CopierProgram> program = load_copier_program(host);
+std::unique_ptr<BpfCopier> BpfCopier::load(const Host& host, bool watches_machine,
+                                           WaitTracing tracing) try {
+    std::unique_ptr<CopierProgram> program = load_copier_program(host, tracing);
     if (const auto other = watches_machine ? program->would_hide_any() : std::nullopt)
         fail("it would hide the time in the BPF program {}", *other);
     return std::make_unique<BpfCopier>(std::move(program), watches_machine);
 } catch (const Error& error) {
-    host.say(PERFPLUG_DEBUG, "doing without our BPF program: {}", error.what());
-    return nullptr;
+    const bool may_do_less = tracing != WaitTracing::none;
+    host.say(PERFPLUG_DEBUG, "doing without our BPF program{}: {}",
+             may_do_less ? " for wake-ups" : "", error.what());
+    return may_do_less ? load(host, watches_machine, WaitTracing::none) : nullptr;
 }
 
 BpfCopier::BpfCopier(std::unique_ptr<CopierProgram> program, bool watches_machine)

@@ -13,10 +13,12 @@ class BpfCopier {
 public:
     // Null if we must do without; -v says why. `watches_machine` is for whole CPUs with the kernel,
     // where nothing would show that samples are missing in other BPF programs.
-    static std::unique_ptr<BpfCopier> load(const Host& host, bool watches_machine);
+    static std::unique_ptr<BpfCopier> load(const Host& host, bool watches_machine,
+                                           WaitTracing tracing);
     BpfCopier(std::unique_ptr<CopierProgram> program, bool watches_machine);
 
     InterruptCopier& frame_lists() { return *program_; }
+    WaitTracer* wait_tracer() { return program_->wait_tracer(); }
     // It can be read from when much has been copied.
     int descriptor() const { return program_->ring(); }
 

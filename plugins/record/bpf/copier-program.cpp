@@ -2,14 +2,13 @@
 #include "plugins/record/bpf/copier-program.h"
 
 #include <bpf/bpf.h>
-#include <bpf/libbpf.h>
-#include <fcntl.h>
 #include <linux/capability.h>
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 
 #include "common/base/text.h"
 #include "common/bpf-utils/loaded-programs.h"
+#include "plugins/record/bpf/loaded-object.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
@@ -40,21 +39,17 @@ private:
     libbpf_print_fn_t earlier_;
 };
 
-// The object also holds what only loading needs, so we keep these and close it.
-FileDescriptor duplicate(int descriptor) {
-    FileDescriptor copy(fcntl(descriptor, F_DUPFD_CLOEXEC, 0));
-    if (!copy) fail("its descriptors can't be kept: {}", std::strerror(errno));
-    return copy;
-}
+constexpr const char* copier_name = "perfplug_copier";
 
 class LoadedCopier final : public CopierProgram {
 public:
-    explicit LoadedCopier(const bpf_object& object)
-        : program_(duplicate(bpf_program__fd(bpf_object__next_program(&object, nullptr)))),
-          ring_(duplicate(bpf_object__find_map_fd_by_name(&object, "copies"))),
-          lists_(duplicate(bpf_object__find_map_fd_by_name(&object, "lists"))),
-          stack_limits_(duplicate(bpf_object__find_map_fd_by_name(&object, "stack_limits"))),
-          state_(duplicate(bpf_object__find_map_fd_by_name(&object, ".bss"))) {}
+    LoadedCopier(const LoadedObject& object, WaitTracing tracing)
+        : program_(object.program(copier_name)),
+          ring_(object.map("copies")),
+          lists_(object.map("lists")),
+          stack_limits_(object.map("stack_limits")),
+          state_(object.map(".bss")),
+          tracer_(tracing == WaitTracing::none ? nullptr : start_wait_tracer(object, tracing)) {}
 
     bool attach(int event) override {
         return ioctl(event, PERF_EVENT_IOC_SET_BPF, program_.get()) == 0;
@@ -62,6 +57,8 @@ public:
     FileDescriptor link(int event) override {
         return FileDescriptor(bpf_link_create(program_.get(), event, BPF_PERF_EVENT, nullptr));
     }
+
+    WaitTracer* wait_tracer() override { return tracer_.get(); }
 
     int ring() const override { return ring_.get(); }
     void set_state(const copier_state& state) override {
@@ -99,7 +96,7 @@ public:
         const bool is_tracing = info.type == BPF_PROG_TYPE_KPROBE ||
                                 info.type == BPF_PROG_TYPE_TRACEPOINT ||
                                 info.type == BPF_PROG_TYPE_PERF_EVENT;
-        if (!is_tracing || info.name == copier_program_name) return std::nullopt;
+        if (!is_tracing || is_our_program(info.name)) return std::nullopt;
         return *info.name ? info.name : std::to_string(program_id);
     }
     std::optional<std::string> would_hide_any() const override {
@@ -112,6 +109,7 @@ private:
     static constexpr uint32_t only_key = 0;
 
     FileDescriptor program_, ring_, lists_, stack_limits_, state_;
+    std::unique_ptr<WaitTracer> tracer_;
 };
 
 bool may_load_programs() {
@@ -119,9 +117,22 @@ bool may_load_programs() {
     return has(CAP_SYS_ADMIN) || (has(CAP_BPF) && has(CAP_PERFMON));
 }
 
+bool load(bpf_object& object, WaitTracing tracing) {
+    const bool traces_waits = tracing != WaitTracing::none;
+    for (bpf_program* program = nullptr; (program = bpf_object__next_program(&object, program));)
+        bpf_program__set_autoload(
+            program, traces_waits || std::strcmp(bpf_program__name(program), copier_name) == 0);
+    const auto resize = [&](const char* map, uint32_t entries) {
+        return bpf_map__set_max_entries(bpf_object__find_map_by_name(&object, map), entries) == 0;
+    };
+    const uint32_t cpus = std::max(libbpf_num_possible_cpus(), 1);
+    return resize("scratches", cpus) && resize("outputs", cpus * OUTPUT_KINDS) &&
+           (traces_waits || resize("threads", 1)) && bpf_object__load(&object) == 0;
+}
+
 } // namespace
 
-std::unique_ptr<CopierProgram> load_copier_program(const Host& host) {
+std::unique_ptr<CopierProgram> load_copier_program(const Host& host, WaitTracing tracing) {
     if (sizeof(long) != sizeof(uint64_t)) fail("it needs a 64-bit machine");
     if (!may_load_programs()) fail("it needs root, or CAP_BPF and CAP_PERFMON");
 
@@ -131,12 +142,9 @@ std::unique_ptr<CopierProgram> load_copier_program(const Host& host) {
     options.object_name = "perfplug";
     const Handle<bpf_object, bpf_object__close> object(
         bpf_object__open_mem(copier_object, sizeof copier_object, &options));
-    if (!object ||
-        bpf_map__set_max_entries(bpf_object__find_map_by_name(object.get(), "scratches"),
-                                 std::max(libbpf_num_possible_cpus(), 1)) != 0 ||
-        bpf_object__load(object.get()) != 0)
+    if (!object || !load(*object, tracing))
         fail("the kernel refuses it ({}); it needs Linux 5.17 with BTF", std::strerror(errno));
-    return std::make_unique<LoadedCopier>(*object);
+    return std::make_unique<LoadedCopier>(LoadedObject(*object), tracing);
 }
 
 } // namespace perfplug::record

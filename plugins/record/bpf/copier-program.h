@@ -8,11 +8,14 @@
 #include "common/plugin/define-plugin.h"
 #include "config.h"
 #include "plugins/record/bpf/copies.h"
+#include "plugins/record/bpf/wait-tracer.h"
 #include "plugins/record/live/frame-exchange.h"
 
 namespace perfplug::record {
 
-inline constexpr std::string_view copier_program_name = "perfplug_copier";
+inline bool is_our_program(std::string_view name) {
+    return name.starts_with("perfplug_");
+}
 
 class CopierProgram : public InterruptCopier {
 public:
@@ -20,6 +23,9 @@ public:
     virtual bool attach(int event) = 0;
     // The same, until the result is closed.
     virtual FileDescriptor link(int event) = 0;
+
+    // Null unless it was asked for.
+    virtual WaitTracer* wait_tracer() = 0;
 
     virtual int ring() const = 0;
     virtual void set_state(const copier_state& state) = 0;
@@ -36,9 +42,9 @@ public:
 
 // Throws an Error that says why not. libbpf's messages go to the host, for -v.
 #ifdef HAVE_BPF_PROGRAM
-std::unique_ptr<CopierProgram> load_copier_program(const Host& host);
+std::unique_ptr<CopierProgram> load_copier_program(const Host& host, WaitTracing tracing);
 #else
-inline std::unique_ptr<CopierProgram> load_copier_program(const Host&) {
+inline std::unique_ptr<CopierProgram> load_copier_program(const Host&, WaitTracing) {
     fail("this perfplug was built without it");
 }
 #endif

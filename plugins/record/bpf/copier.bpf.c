@@ -5,20 +5,22 @@
 #include "plugins/record/bpf/copies.h"
 #include "plugins/record/bpf/frame-paths.bpf.h"
 #include "plugins/record/bpf/sampled-task.bpf.h"
+#include "plugins/record/bpf/waits.bpf.h"
 
 char licence[] SEC("license") = "Dual MIT/GPL";
 
+struct copier_state state;
+
 enum { KEEP_SAMPLE = 1, GO_ON = 0, STOP = 1 };
 
-/* One for each CPU. The kernel never runs the program within itself. */
+/* One for each CPU. */
 struct cpu_scratch {
     __u64 latest_time; /* of a sample */
-    __u64 debt;        /* nanoseconds that must pass to make up for the pages copied */
+    __u64 is_in_use;
+    __u64 debt; /* nanoseconds that must pass to make up for the pages copied */
     struct path_reader reader;
     struct copied_frames record;
 };
-
-struct copier_state state;
 
 struct {
     __uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -244,22 +246,27 @@ static __always_inline void copy_frames(struct task_struct* task, const struct f
         send(record, offsetof(struct copied_frames, frames) + count * sizeof(struct copied_frame));
 }
 
-/* The verifier shows us a stand-in for the context, which we may read as any other memory. */
-SEC("perf_event")
-int perfplug_copier(struct bpf_perf_event_data_kern* context) {
-    struct task_struct* task = bpf_get_current_task_btf();
+/* For the next sample in that event's buffer. A counter's interrupt may come during a wake-up. */
+static __always_inline void copy_for_sample(struct task_struct* task, struct perf_event* event) {
     const __u32 cpu = bpf_get_smp_processor_id();
     struct cpu_scratch* scratch = bpf_map_lookup_elem(&scratches, &cpu);
-    if (!scratch || !BPF_CORE_READ(task, mm)) return KEEP_SAMPLE;
+    if (!scratch || scratch->is_in_use || !BPF_CORE_READ(task, mm)) return;
 
-    struct perf_event* event = opened_event(context);
     struct pid_namespace* namespace = BPF_CORE_READ(event, ns);
     const struct copy_header sample = {
         .cpu = cpu, .position = next_position(event), .tid = id_in(namespace, task)};
-    if (!sample.tid) return KEEP_SAMPLE;
+    if (!sample.tid) return;
+    scratch->is_in_use = 1;
     const struct frame_list* list = find_list(task, namespace, sample.tid);
     if (list) copy_frames(task, list, scratch, &sample);
     pay_off_debt(scratch);
     if (state.sure_dump_size) copy_stack(task, scratch, &sample);
+    scratch->is_in_use = 0;
+}
+
+/* The verifier shows us a stand-in for the context, which we may read as any other memory. */
+SEC("perf_event")
+int perfplug_copier(struct bpf_perf_event_data_kern* context) {
+    copy_for_sample(bpf_get_current_task_btf(), opened_event(context));
     return KEEP_SAMPLE;
 }

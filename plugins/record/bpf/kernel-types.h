@@ -27,6 +27,9 @@ struct thread_struct {
     int unused;
 };
 struct task_struct {
+    unsigned int __state; /* NOLINT(bugprone-reserved-identifier) */
+    unsigned int in_iowait : 1;
+    int pid;
     struct mm_struct* mm;
     struct task_struct *real_parent, *group_leader;
     struct pid* thread_pid;
@@ -46,6 +49,9 @@ struct thread_struct___arm64 {
 
 struct pt_regs___named { /* x86, arm64 and RISC-V */
     unsigned long sp;
+};
+struct pt_regs___x86 {
+    unsigned long ax, bx, cx, dx, si, di, bp, sp, ip, r8, r9, r10, r11, r12, r13, r14, r15;
 };
 struct pt_regs___powerpc {
     unsigned long gpr[32];
@@ -67,6 +73,14 @@ struct perf_event {
 };
 struct bpf_perf_event_data_kern {
     struct perf_event* event;
+};
+
+struct bpf_iter_meta {
+    struct seq_file* seq;
+};
+struct bpf_iter__task { /* NOLINT(bugprone-reserved-identifier) */
+    struct bpf_iter_meta* meta;
+    struct task_struct* task;
 };
 
 #pragma clang attribute pop

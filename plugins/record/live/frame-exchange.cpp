@@ -11,6 +11,7 @@ namespace {
 
 // The oldest frames are dropped if the host is so far behind.
 constexpr size_t most_bytes_of_frames = 32 << 20;
+constexpr uint64_t longest_kept = 30'000'000'000; // nanoseconds
 // The host takes samples in order, but for those that came too late to be sorted.
 constexpr uint64_t largest_disorder = 100'000'000; // nanoseconds
 
@@ -54,29 +55,32 @@ void FrameExchange::drop(Samples::iterator sample) {
     samples_.erase(sample);
 }
 
-// Exact frames are kept even of a process that we have yet to hear of.
+// Exact frames and sleepers are kept even of a process that we have yet to hear of.
 bool FrameExchange::on_sample(const SampledThread& thread, std::optional<ExactFrames> exact) {
     constexpr std::chrono::milliseconds time_of_hurry(500);
     constexpr size_t most_waiting = most_bytes_of_frames / sizeof(Sample);
     Lock lock(mutex_);
     has_sampler_ = true;
-    if (!exact && !interpreters_.contains(thread.pid)) return false;
-    while (size_ > most_bytes_of_frames) drop(samples_.begin());
+    if (!exact && !thread.times_run && !interpreters_.contains(thread.pid)) return false;
+    while (size_ > most_bytes_of_frames ||
+           (!samples_.empty() && samples_.begin()->first.first + longest_kept < thread.time))
+        drop(samples_.begin());
     const auto [entry, is_new] = samples_.try_emplace({thread.time, thread.tid}, Sample{thread});
     if (!is_new) return false;
     Sample& sample = entry->second;
     if (exact) {
         sample.exact.emplace(exact->frames.begin(), exact->frames.end());
         sample.is_cut = exact->is_cut;
-    } else {
+    } else if (!thread.times_run) {
         copies_late_until_ = Clock::now() + time_of_hurry;
     }
     count(sample, exact ? exact->frames.size() : 0);
+    if (!exact && !interpreters_.contains(thread.pid)) return false;
     if (waiting_.size() == most_waiting) waiting_.pop_front();
     waiting_.push_back(entry->first);
     lock.unlock();
     has_work_.notify_one();
-    return !exact;
+    return !exact && !thread.times_run;
 }
 
 void FrameExchange::on_fork(int32_t parent, int32_t pid) {

@@ -26,6 +26,8 @@ struct SampledThread {
     int32_t pid = 0, tid = 0;
     uint64_t time = 0; // exactly as in the sample's record
     ThreadRegisters registers{};
+    // Of a sleeper, unless it is 0. As long as that stays the same, a copy of its frames is exact.
+    uint64_t times_run = 0;
 };
 
 // What was copied in a sample's interrupt, innermost first.

@@ -14,12 +14,6 @@ int32_t inner_tid_of(int32_t tid) {
     return parse_number<int32_t>(std::string_view(ids).substr(ids.rfind('\t') + 1)).value_or(tid);
 }
 
-bool is_runnable(const SampledThread& thread) {
-    const std::string line =
-        text_of_file(fmt::format("/proc/{}/task/{}/stat", thread.pid, thread.tid));
-    return std::string_view(line).substr(line.rfind(')') + 1).starts_with(" R");
-}
-
 bool has_names(const NamedFrames& named) {
     return std::ranges::any_of(named.frames,
                                [](const InterpretedFrame& frame) { return frame.name != nullptr; });
@@ -132,7 +126,8 @@ std::shared_ptr<const NamedFrames> LiveInterpreter::copy(const SampledThread& sa
     memory_.note_thread(sampled.tid);
     if (!has_reader()) return nullptr;
     Thread& thread = threads_[sampled.tid];
-    if (auto recent = thread.copied.lock(); recent && Clock::now() < thread.copied_at + same_moment)
+    if (auto recent = thread.copied.lock();
+        recent && !sampled.times_run && Clock::now() < thread.copied_at + same_moment)
         return recent;
     search(sampled, thread);
     if (!thread.list) return nullptr;
@@ -149,7 +144,8 @@ std::shared_ptr<const NamedFrames> LiveInterpreter::copy(const SampledThread& sa
         thread.is_in_doubt = true;
         return nullptr;
     }
-    named->is_fair = may_be_fair && is_runnable(sampled);
+    named->is_exact = sampled.times_run && sampled.times_run == times_run(sampled.tid);
+    named->is_fair = may_be_fair && scheduler_state(sampled.tid) == 'R';
     thread.copied = named;
     thread.copied_at = Clock::now();
     return named;

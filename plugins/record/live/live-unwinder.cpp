@@ -2,13 +2,23 @@
 #include "plugins/record/live/live-unwinder.h"
 
 #include "common/perf-data/off-cpu-event.h"
+#include "common/perf-data/wall-time.h"
 #include "common/plugin/recording.h"
 #include "plugins/record/live/live-interpreter.h"
 #include "plugins/record/live/run-merge.h"
 
 namespace perfplug::record {
+namespace {
 
-// Where a thread is after it has woken says nothing of where it slept.
+// Where a thread is a little later says nothing of where it slept, or woke another.
+bool is_of_running_time(const perfplug_sample& sample) {
+    const std::string_view event = sample.event->name;
+    if (event == wall_event_name) return sample.state == PERFPLUG_RUNNING;
+    return event != off_cpu_event_name && event != wakeup_event_name;
+}
+
+} // namespace
+
 bool LiveUnwinder::unwind_interpreted(const perfplug_sample& sample, perfplug_chain& chain,
                                       FrameReader& others, LiveInterpreter& interpreter) {
     const uint64_t mask = sample.registers ? sample.event->sample_regs_user : 0;
@@ -24,7 +34,7 @@ bool LiveUnwinder::unwind_interpreted(const perfplug_sample& sample, perfplug_ch
     if (chain.method != PERFPLUG_BY_CFI) return true;
     const std::vector<LoopCall> calls = finder.calls_in(host_, chain, unwinder_->walker());
     const NamedFrames none, &named = taken ? *taken : none;
-    const bool is_fair = named.is_fair && sample.event->name != off_cpu_event_name;
+    const bool is_fair = named.is_fair && is_of_running_time(sample);
     if (!RunMerge(host_, interpreter.mapped().file->runtime, calls, named, is_fair, chain).merge())
         interpreter.doubt(thread.tid);
     return true;

@@ -2,6 +2,7 @@
 #include "plugins/record/sampler/collector.h"
 
 #include "common/perf-data/records.h"
+#include "common/perf-data/wall-time.h"
 #include "plugins/record/child-process.h"
 #include "plugins/record/sampler/prologue.h"
 
@@ -44,13 +45,17 @@ RingCollector::RingCollector(const SamplerPlan& plan, const SamplerSettings& set
       time_event_(settings.time_event()),
       stack_pointer_index_(settings.stack_pointer_index()),
       maker_(events_.front()),
-      sample_interval_(settings.time_interval().value_or(0)) {
+      sample_interval_(plan.is_wall ? std::nano::den / settings.rate()
+                                    : settings.time_interval().value_or(0)) {
+    if (plan.follows_waits)
+        waits_.emplace(plan, settings, events_, open, queue,
+                       copier ? copier->wait_tracer() : nullptr);
     if (const std::optional<uint64_t> interval = settings.time_interval()) {
         time_maker_.emplace(events_[time_event_]);
         ledger_.emplace(*interval, [this](const Occasion& when, uint64_t period) {
             if (queue_.size() < queue_limit) queue_.append(time_maker_->unsampled(when, period));
         });
-        switches_.emplace(open, *ledger_, !plan.is_off_cpu);
+        switches_.emplace(open, *ledger_, !plan.follows_waits);
     }
 }
 
@@ -65,24 +70,38 @@ bool RingCollector::is_repeat(int32_t tid, OpenEvents::Origin origin) {
 void RingCollector::take_sample(Bytes record, uint32_t cpu, uint64_t position) {
     const OpenEvents::Origin origin =
         open_.origin_of(load<uint64_t>(&record[layouts_[0].id], native));
-    const SampleLayout& layout = layouts_[origin.event];
+    const bool is_waker = origin.output.value_or(OUTPUT_LEAVING) != OUTPUT_LEAVING;
+    const SampleLayout& layout =
+        is_waker ? layouts_.back() : layouts_[plan_.is_wall ? 0 : origin.event];
     const Occasion when = occasion_at(&record[layout.tid], &record[layout.time], cpu);
     SampleCopies copies = copier_ ? copier_->take(cpu, position, when.tid) : SampleCopies();
-    if (is_repeat(when.tid, origin)) return;
+    if (!origin.output && is_repeat(when.tid, origin)) return;
     latest_time_ = std::max(latest_time_, when.time);
     if (queue_.size() >= queue_limit_for_samples) {
         ++lost_by_us_;
         return;
     }
-    queue_sample(record, layout, when, std::move(copies));
+    if (origin.output) record = waits_->sample_from(record, *origin.output, when);
+    if (waits_ && origin.event == 0 && !is_waker) waits_->take_leaving_sample(when);
+    const bool is_running = plan_.is_wall && origin.event == time_event_;
+    queue_sample(record, layout,
+                 is_running ? id_of_state(PERFPLUG_RUNNING) : layout.event->ids.front(), when,
+                 std::move(copies));
     if (ledger_ && origin.event == time_event_)
         ledger_->on_sample(when, layout.period ? load<uint64_t>(&record[layout.period], native)
                                                : layout.event->attr.sample_period);
 }
 
+void RingCollector::take_sightings() {
+    const SampleLayout& layout = layouts_.front();
+    for (const auto& [when, times_run, record] : waits_->review(time_now()))
+        queue_sample(record, layout, load<uint64_t>(&record[layout.id], native), when, {},
+                     times_run);
+}
+
 // The dump comes last: its size, its bytes and, unless it is empty, how many of them were filled.
-void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, const Occasion& when,
-                                 SampleCopies copies) {
+void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, uint64_t id,
+                                 const Occasion& when, SampleCopies copies, uint64_t times_run) {
     const perf_event_attr& attr = layout.event->attr;
     Cursor cursor(record, native);
     cursor.skip(layout.fixed_size);
@@ -98,10 +117,10 @@ void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, const
             : 0;
     if (!dump.empty() && stack_pointer)
         dump = dump.first(stack_tops_.frame_bytes(when.pid, stack_pointer, dump.size()));
-    if (has_dump && !registers.empty() &&
-        exchange_.on_sample(
-            {when.pid, when.tid, when.time, thread_registers(attr.sample_regs_user, registers)},
-            copies.exact_frames()))
+    if (!dump.empty() && !registers.empty() &&
+        exchange_.on_sample({when.pid, when.tid, when.time,
+                             thread_registers(attr.sample_regs_user, registers), times_run},
+                            copies.exact_frames()))
         next_samples_[when.cpu] = when.time + sample_interval_;
     dump = dump.first(dump.size() - dump.size() % word_size);
     if (!dump.empty() &&
@@ -116,7 +135,7 @@ void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, const
         queue_.extend(before_dump.size() + dump.size() + (has_dump + !dump.empty()) * word_size);
     std::ranges::copy(before_dump, copy.begin());
     store<uint16_t>(&copy[offsetof(perf_event_header, size)], copy.size(), native);
-    store(&copy[layout.id], layout.event->ids.front(), native);
+    store(&copy[layout.id], id, native);
     if (!has_dump) return;
     store<uint64_t>(&copy[before_dump.size()], dump.size(), native);
     std::ranges::copy(dump, copy.subspan(before_dump.size() + word_size).begin());
@@ -125,7 +144,7 @@ void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, const
 
 void RingCollector::take_loss(const Occasion& when, uint64_t count, Channel channel) {
     if (channel == Channel::side_band) shortfall_.lost_side_band += count;
-    if (channel == Channel::switches && plan_.is_off_cpu) shortfall_.lost_switches += count;
+    if (channel == Channel::switches && waits_) shortfall_.lost_switches += count;
     if (channel == Channel::switches && ledger_) ledger_->lose_sight(when.cpu);
     if (channel != Channel::samples) return;
     lost_by_kernel_ += count;
@@ -161,7 +180,8 @@ void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
     if (channel == Channel::switches) {
         if (switches_) switches_->take(record, when);
         const bool is_switch = type == PERF_RECORD_SWITCH || type == PERF_RECORD_SWITCH_CPU_WIDE;
-        if (!is_switch || !plan_.is_off_cpu) return;
+        if (!is_switch || !waits_ || !waits_->take_switch(record_misc(record.data(), native), when))
+            return;
     }
     if (queue_.size() >= queue_limit) return take_loss(when, 1, channel);
     const std::span<uint8_t> copy = queue_.extend(record.size());
@@ -206,6 +226,7 @@ void RingCollector::collect() {
     const uint64_t horizon = latest_time_;
     drain();
     if (ledger_) ledger_->settle(horizon);
+    if (waits_) take_sightings();
     if (switches_) switches_->review([this] { return time_now(); });
     if (queue_.size() < queue_limit_for_samples) tell_of_lost(std::exchange(lost_by_us_, 0));
     if (queue_.added() > added) rounds_owed_ = rounds_to_release;
@@ -233,7 +254,7 @@ uint64_t RingCollector::time_now() const {
     constexpr uint64_t largest_error = 1'000'000'000;
     const std::chrono::nanoseconds silence = std::chrono::steady_clock::now() - latest_seen_;
     const uint64_t reckoned = latest_time_ + silence.count(), read = time_by(plan_.clock);
-    return read - latest_time_ < silence.count() + largest_error ? read : reckoned;
+    return !latest_time_ || read - latest_time_ < silence.count() + largest_error ? read : reckoned;
 }
 
 // Only as a sum does the kernel tell of the time that it spends on taking processes apart, of
@@ -262,6 +283,9 @@ void RingCollector::finish(std::optional<std::chrono::nanoseconds> command_time)
     tell_of_lost(lost_by_us_ + lost_in_all - std::min(lost_in_all, lost_by_kernel_));
     shortfall_.lost_side_band =
         std::max(shortfall_.lost_side_band, open_.totals(Channel::side_band).lost);
+    if (waits_)
+        shortfall_.lost_switches =
+            std::max(shortfall_.lost_switches, open_.totals(Channel::switches).lost);
     if (!ledger_ || latest_time_ == 0) return;
     ledger_->close(end_time_);
     add_unattributed(command_time);

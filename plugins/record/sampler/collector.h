@@ -8,6 +8,7 @@
 #include "plugins/record/sampler/record-queue.h"
 #include "plugins/record/sampler/stack-tops.h"
 #include "plugins/record/sampler/switch-watch.h"
+#include "plugins/record/wall/wait-collector.h"
 
 namespace perfplug::record {
 
@@ -27,6 +28,10 @@ public:
     void collect();
     // The host has yet to see a new mapping, whose binary may be gone soon.
     bool is_urgent() const { return rounds_until_seen_ > 0; }
+    // Null unless waits are followed.
+    WaitCollector* waits() { return waits_ ? &*waits_ : nullptr; }
+    // By the samples' clock.
+    uint64_t time_now() const;
     // Nothing, unless each sample should be collected at once.
     std::optional<std::chrono::nanoseconds> until_sample_is_wanted() const;
     // Stops the events, and adds what only the end can tell. `command_time` is the CPU time of the
@@ -40,12 +45,12 @@ public:
 private:
     void drain();
     void take_sample(Bytes record, uint32_t cpu, uint64_t position);
-    void queue_sample(Bytes record, const SampleLayout& layout, const Occasion& when,
-                      SampleCopies copies);
+    void queue_sample(Bytes record, const SampleLayout& layout, uint64_t id, const Occasion& when,
+                      SampleCopies copies, uint64_t times_run = 0);
     void take_other(Bytes record, uint32_t cpu, Channel channel);
     void take_bpf_event(Bytes record);
     void take_loss(const Occasion& when, uint64_t count, Channel channel);
-    uint64_t time_now() const;
+    void take_sightings();
     void add_unattributed(std::optional<std::chrono::nanoseconds> command_time);
     bool is_repeat(int32_t tid, OpenEvents::Origin origin);
     void tell_of_lost(uint64_t count);
@@ -62,6 +67,7 @@ private:
     std::optional<RecordMaker> time_maker_;
     std::optional<TimeLedger> ledger_;
     std::optional<SwitchWatch> switches_;
+    std::optional<WaitCollector> waits_;
     HashMap<int32_t, uint32_t> nearest_task_; // by thread; see is_repeat()
     StackTops stack_tops_;
     HashMap<uint32_t, uint64_t> next_samples_; // by CPU: when an interpreter's next one is due

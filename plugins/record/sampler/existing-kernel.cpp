@@ -87,7 +87,7 @@ void describe_kernel(RecordMaker& maker, ByteBuilder& stream) {
 void describe_bpf_programs(RecordMaker& maker, ByteBuilder& stream) try {
     for (const uint32_t id : bpf::loaded_program_ids()) {
         const std::optional<bpf::LoadedProgram> loaded = bpf::fetch_program(id);
-        if (!loaded || loaded->program.name() == copier_program_name) continue;
+        if (!loaded || is_our_program(loaded->program.name())) continue;
         const bpf::Program& program = loaded->program;
         for (const bpf::Subprogram& function : program.functions()) {
             const std::string_view name = *function.name ? function.name : program.name();

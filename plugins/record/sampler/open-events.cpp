@@ -28,11 +28,15 @@ FileDescriptor open_event(perf_event_attr attr, pid_t target, uint32_t cpu, unsi
 
 // With -C too, a task may map its code while it runs on another CPU.
 OpenEvents::OpenEvents(const SamplerPlan& plan, const SamplerSettings& settings, BpfCopier* copier)
-    : plan_(plan), settings_(settings), copier_(copier) {
+    : plan_(plan),
+      settings_(settings),
+      copier_(copier),
+      tracer_(copier ? copier->wait_tracer() : nullptr) {
     const CpuList online = online_cpus(), &sampled = plan.is_cpu_wide() ? plan.cpus : online;
     try_on_ourselves(sampled);
     for (const Channel channel : all_channels)
         add_buffers(channel, channel == Channel::samples ? sampled : online);
+    if (tracer_) open_outputs();
     plan.is_cpu_wide() ? open_cpus() : open_tasks();
 }
 
@@ -58,17 +62,27 @@ void OpenEvents::add_buffers(Channel channel, const CpuList& cpus) {
     }
 }
 
-void OpenEvents::open_into(Channel channel, const Buffer& buffer, perf_event_attr attr,
-                           pid_t target, unsigned long flags, Refusal refusal) {
+int OpenEvents::open_into(Channel channel, const Buffer& buffer, perf_event_attr attr, pid_t target,
+                          unsigned long flags, Refusal refusal, std::optional<wait_output> output) {
     if (!plan_.is_cpu_wide()) refusal.tid = target;
     FileDescriptor event = open_event(attr, target, buffer.cpu, flags, refusal);
     uint64_t id = 0;
     if (ioctl(event.get(), PERF_EVENT_IOC_SET_OUTPUT, buffer.ring.descriptor()) != 0 ||
         ioctl(event.get(), PERF_EVENT_IOC_ID, &id) != 0)
         fail("cannot direct an event to its buffer: {}", std::strerror(errno));
-    if (copier_ && channel == Channel::samples) copier_->attach(event.get());
-    origins_[id] = {uint32_t(refusal.event), task_count_};
-    events_[size_t(channel)].push_back({std::move(event), has_latecomers_});
+    origins_[id] = {uint32_t(refusal.event), task_count_, output};
+    std::vector<Opened>& opened = events_[size_t(channel)];
+    opened.push_back({std::move(event), uint32_t(refusal.event), has_latecomers_});
+    return opened.back().event.get();
+}
+
+// These count nothing, and sample only when our programs ask. A waker may be any task.
+void OpenEvents::open_outputs() {
+    for (const Buffer& buffer : buffers(Channel::samples))
+        for (const wait_output kind : {OUTPUT_LEAVING, OUTPUT_WAKER, OUTPUT_STRANGER})
+            tracer_->set_output(buffer.cpu, kind,
+                                open_into(Channel::samples, buffer, settings_.output_attr(kind),
+                                          every_task, 0, {}, kind));
 }
 
 void OpenEvents::open_all(pid_t side_band_target, pid_t target, unsigned long flags) {
@@ -77,12 +91,21 @@ void OpenEvents::open_all(pid_t side_band_target, pid_t target, unsigned long fl
         open_into(Channel::side_band, buffer, settings_.side_band_attr(), side_band_target, 0,
                   of_dummy);
     for (const Buffer& buffer : buffers(Channel::switches))
-        open_into(Channel::switches, buffer, settings_.switches_attr(), side_band_target, 0,
-                  of_dummy);
-    for (size_t event = 0; event < plan_.events.size(); ++event)
-        for (const Buffer& buffer : buffers(Channel::samples))
-            open_into(Channel::samples, buffer, settings_.event_attr(event, buffer.cpu), target,
-                      flags, {.event = event});
+        open_into(Channel::switches, buffer, settings_.switches_attr(), target, flags, of_dummy);
+    for (size_t index = 0; index < plan_.events.size(); ++index) {
+        const bool is_switch = plan_.follows_waits && index == 0, is_trigger = is_switch && tracer_;
+        if (is_switch && !settings_.samples_switches()) continue;
+        for (const Buffer& buffer : buffers(Channel::samples)) {
+            const int event = open_into(
+                Channel::samples, buffer,
+                is_trigger ? settings_.trigger_attr() : settings_.event_attr(index, buffer.cpu),
+                target, flags, {.event = index});
+            if (is_trigger)
+                tracer_->attach(event);
+            else if (copier_)
+                copier_->attach(event);
+        }
+    }
 }
 
 // A process may join a control group after it has mapped its code, so the side band is of all.
@@ -142,6 +165,13 @@ void OpenEvents::disable() const {
 
 void OpenEvents::enable_switches(bool is_wanted) const {
     control(Channel::switches, is_wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE);
+}
+
+void OpenEvents::enable_switch_samples(bool is_wanted) const {
+    for (const Opened& opened : events_[size_t(Channel::samples)])
+        if (opened.index == 0)
+            ioctl(opened.event.get(), is_wanted ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE,
+                  0);
 }
 
 // The kernel doesn't wait for an interrupt that is just running the program.

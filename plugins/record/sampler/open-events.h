@@ -24,6 +24,7 @@ public:
     struct Origin {
         uint32_t event = 0; // its index in the plan
         uint32_t task = 0;  // the one that it was opened on, numbered in the order of opening
+        std::optional<wait_output> output{}; // of the wait tracer, rather than those two
     };
 
     // They are disabled at first. Throws a Refusal, or an Error. `copier` may be null.
@@ -38,6 +39,7 @@ public:
     void enable() const;
     void disable() const;
     void enable_switches(bool is_wanted) const;
+    void enable_switch_samples(bool is_wanted) const;
     void detach_copier() const;
 
     std::deque<Buffer>& buffers(Channel channel) { return buffers_[size_t(channel)]; }
@@ -52,18 +54,21 @@ private:
     void try_on_ourselves(const CpuList& cpus) const;
     void add_buffers(Channel channel, const CpuList& cpus);
     void control(Channel channel, int request) const;
+    void open_outputs();
     void open_cpus();
     void open_tasks();
     bool open_task(const ExistingTask& task);
     void open_all(pid_t side_band_target, pid_t target, unsigned long flags);
-    void open_into(Channel channel, const Buffer& buffer, perf_event_attr attr, pid_t target,
-                   unsigned long flags, Refusal refusal);
+    int open_into(Channel channel, const Buffer& buffer, perf_event_attr attr, pid_t target,
+                  unsigned long flags, Refusal refusal, std::optional<wait_output> output = {});
 
     const SamplerPlan& plan_;
     const SamplerSettings& settings_;
     BpfCopier* copier_;
+    WaitTracer* tracer_;
     struct Opened {
         FileDescriptor event;
+        uint32_t index = 0; // in the plan
         bool may_repeat_another = false;
     };
     std::array<std::deque<Buffer>, std::size(all_channels)> buffers_;

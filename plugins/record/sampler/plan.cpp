@@ -11,6 +11,7 @@
 #include "common/base/handle.h"
 #include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "common/perf-data/wall-time.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
@@ -104,11 +105,24 @@ std::vector<int32_t> processes_of(uid_t user) {
     return pids;
 }
 
+// The list has one name in the unified hierarchy, and another in an old one.
+void add_threads_of_cgroup(const std::filesystem::path& folder, std::set<int32_t>& tids) {
+    const std::string list =
+        text_of_file(folder / "cgroup.threads") + text_of_file(folder / "tasks");
+    for (const std::string_view line : split(list, '\n'))
+        tids.insert(parse_number<int32_t>(line).value_or(0));
+    std::error_code is_gone;
+    for (std::filesystem::directory_iterator entry(folder, is_gone), end; entry != end;
+         entry.increment(is_gone))
+        if (entry->is_directory(is_gone)) add_threads_of_cgroup(entry->path(), tids);
+}
+
 } // namespace
 
 SamplerPlan::SamplerPlan(const Host& host, const Request& request, std::optional<pid_t> workload)
-    : is_off_cpu(request.is_off_cpu),
-      has_default_event(request.events.empty() && !is_off_cpu),
+    : is_wall(request.is_wall),
+      follows_waits(request.follows_waits),
+      has_default_event(request.events.empty() && !follows_waits),
       may_use_bpf(!host.flag("no-bpf")),
       wishes(request.wishes),
       inherits(request.inherits) {
@@ -122,10 +136,11 @@ SamplerPlan::SamplerPlan(const Host& host, const Request& request, std::optional
 }
 
 void SamplerPlan::choose_events(const Host& host) {
-    if (is_off_cpu)
-        events.push_back({.name = std::string(off_cpu_event_name),
+    if (follows_waits)
+        events.push_back({.name = std::string(is_wall ? wall_event_name : off_cpu_event_name),
                           .config = PERF_COUNT_SW_CONTEXT_SWITCHES,
                           .is_kernel_only = true});
+    if (is_wall) events.push_back(GenericEvent().as("cpu-clock"));
     if (has_default_event) events.push_back(GenericEvent().as("cycles"));
     for (const std::string_view list : host.options("event")) {
         if (split(list, ',').empty()) fail_usage("-e needs an event, such as cpu-clock");
@@ -173,6 +188,17 @@ void SamplerPlan::choose_target(const Host& host, const Request& request) {
         cpus = host.flag("cpu") ? cpus_named(host.option("cpu")) : online_cpus();
         if (host.flag("cgroup")) cgroup = folder_of_cgroup(host.option("cgroup"));
     }
+}
+
+// A thread that sleeps belongs to no CPU.
+std::vector<ExistingTask> tasks_to_follow(const SamplerPlan& plan,
+                                          std::vector<ExistingTask> tasks) {
+    if (plan.cpus != online_cpus()) return {};
+    if (plan.cgroup.empty()) return tasks;
+    std::set<int32_t> members;
+    add_threads_of_cgroup(plan.cgroup, members);
+    std::erase_if(tasks, [&](const ExistingTask& task) { return !members.contains(task.tid); });
+    return tasks;
 }
 
 std::vector<ExistingTask> tasks_of(const SamplerPlan& plan) {

@@ -23,8 +23,9 @@ struct SamplerPlan {
 
     bool is_cpu_wide() const { return !cpus.empty(); }
 
-    std::vector<GenericEvent> events; // with --off-cpu, the first is that of switches
-    bool is_off_cpu, has_default_event, may_use_bpf;
+    // If it follows waits, the first is that of switches. With --wall, the clock is the only other.
+    std::vector<GenericEvent> events;
+    bool is_wall, follows_waits, has_default_event, may_use_bpf;
     std::optional<uint64_t> period; // of -c
     SamplingWishes wishes;
     std::optional<uint32_t> buffer_pages;
@@ -50,6 +51,9 @@ struct ExistingTask {
     int32_t pid = 0, tid = 0;
     bool is_named = false; // by the user, or a thread of such a process
 };
+
+// Of a plan with whole CPUs: those of `tasks` whose waits it is about.
+std::vector<ExistingTask> tasks_to_follow(const SamplerPlan& plan, std::vector<ExistingTask> tasks);
 
 // Those that exist now and that the plan is about, process by process. With whole CPUs, that is
 // all.

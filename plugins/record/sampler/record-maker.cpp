@@ -28,8 +28,8 @@ Bytes RecordMaker::fork(const TaskRecord& task) {
     return end_with({});
 }
 
-Bytes RecordMaker::comm(const Occasion& when, std::string_view name) {
-    record_.begin_record(PERF_RECORD_COMM).put(when.pid).put(when.tid).text(name).pad();
+Bytes RecordMaker::comm(const Occasion& when, std::string_view name, uint16_t misc) {
+    record_.begin_record(PERF_RECORD_COMM, misc).put(when.pid).put(when.tid).text(name).pad();
     return end_with(when);
 }
 
@@ -63,16 +63,34 @@ Bytes RecordMaker::lost(const Occasion& when, uint64_t count) {
     return end_with(when);
 }
 
-Bytes RecordMaker::unsampled(const Occasion& when, uint64_t period) {
+Bytes RecordMaker::idle_switch(uint64_t time) {
+    record_.begin_record(PERF_RECORD_SWITCH);
+    return end_with({.time = time});
+}
+
+Bytes RecordMaker::sample(const MadeSample& sample) {
     const uint64_t fields = event_.attr.sample_type;
-    record_.begin_record(PERF_RECORD_SAMPLE, PERF_RECORD_MISC_USER).u64(event_.ids.front());
-    record_.u64(std::span(unsampled_chain).back()).put(when.pid).put(when.tid).u64(when.time);
+    const Occasion& when = sample.when;
+    const auto leaf =
+        std::ranges::find_if(sample.chain, [](uint64_t entry) { return entry < PERF_CONTEXT_MAX; });
+    const bool is_in_user_mode = !sample.chain.empty() && sample.chain[0] == PERF_CONTEXT_USER;
+    record_.begin_record(PERF_RECORD_SAMPLE,
+                         is_in_user_mode ? PERF_RECORD_MISC_USER : PERF_RECORD_MISC_KERNEL);
+    record_.u64(sample.id).u64(leaf == sample.chain.end() ? 0 : *leaf);
+    record_.put(when.pid).put(when.tid).u64(when.time);
+    if (fields & PERF_SAMPLE_ADDR) record_.u64(sample.address);
     if (fields & PERF_SAMPLE_CPU) record_.put(when.cpu).pad();
-    if (fields & PERF_SAMPLE_PERIOD) record_.u64(period);
-    record_.u64(std::size(unsampled_chain)).words(unsampled_chain);
-    if (fields & PERF_SAMPLE_REGS_USER) record_.u64(PERF_SAMPLE_REGS_ABI_NONE);
-    if (fields & PERF_SAMPLE_STACK_USER) record_.u64(0);
+    if (fields & PERF_SAMPLE_PERIOD) record_.u64(sample.period);
+    record_.u64(sample.chain.size()).words(sample.chain);
+    if (fields & PERF_SAMPLE_REGS_USER) record_.u64(sample.registers_abi).words(sample.registers);
+    if (fields & PERF_SAMPLE_STACK_USER) record_.u64(sample.stack.size()).append(sample.stack);
+    if (!sample.stack.empty()) record_.u64(sample.stack.size());
     return record_.end_record();
+}
+
+Bytes RecordMaker::unsampled(const Occasion& when, uint64_t period) {
+    return sample(
+        {.when = when, .id = event_.ids.front(), .period = period, .chain = unsampled_chain});
 }
 
 } // namespace perfplug::record

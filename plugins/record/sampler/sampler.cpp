@@ -17,6 +17,11 @@ namespace {
 constexpr std::chrono::milliseconds urgent_wait(10), usual_wait(40), longest_delay(15),
     longest_batch(100);
 
+WaitTracing wait_tracing_for(const SamplerPlan& plan) {
+    if (!plan.follows_waits) return WaitTracing::none;
+    return plan.inherits ? WaitTracing::with_children : WaitTracing::of_threads;
+}
+
 } // namespace
 
 // Tasks are described once their events run, so that no mapping falls between the two.
@@ -24,8 +29,13 @@ Sampler::Sampler(const Host& host, SamplerPlan plan, WordList target_words, Fram
     : plan_(std::move(plan)), target_words_(std::move(target_words)), exchange_(exchange) {
     // The command has been forked by now, and keeps the limits that the user set.
     for (const int resource : {RLIMIT_NOFILE, RLIMIT_MEMLOCK}) raise_limit(resource);
-    if (plan_.may_use_bpf && settings_.has_dump())
-        copier_ = BpfCopier::load(host, plan_.is_cpu_wide() && settings_.sees_kernel());
+    if (plan_.may_use_bpf && (settings_.has_dump() || plan_.follows_waits))
+        copier_ = BpfCopier::load(host, plan_.is_cpu_wide() && settings_.sees_kernel(),
+                                  wait_tracing_for(plan_));
+    if (WaitTracer* tracer = copier_ ? copier_->wait_tracer() : nullptr) {
+        settings_.use_wait_tracer();
+        if (plan_.command) tracer->look_at(*plan_.command);
+    }
     while (!open_) try {
             open_.emplace(plan_, settings_, copier_.get());
         } catch (const Refusal& refusal) {
@@ -56,6 +66,24 @@ Sampler::~Sampler() {
     Sampler::kill();
 }
 
+// A thread that sleeps through the recording is in no record of the kernel's. So each gets an empty
+// sample, from which its time counts.
+void Sampler::call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker,
+                            ByteBuilder& prologue) {
+    if (plan_.is_cpu_wide()) tasks = tasks_to_follow(plan_, std::move(tasks));
+    std::vector<Occasion> present;
+    const uint64_t now = time_by(plan_.clock);
+    for (const ExistingTask& task : tasks) {
+        const char state = scheduler_state(task.tid);
+        if (!state || state == 'Z' || state == 'X' ||
+            std::ranges::count(open_->forbidden_tasks(), task.tid, &ExistingTask::tid))
+            continue;
+        present.push_back({task.pid, task.tid, now});
+        prologue.append(maker.unsampled(present.back(), 1));
+    }
+    look_again(present);
+}
+
 void Sampler::send_prologue() {
     ByteBuilder prologue(std::endian::native);
     const std::deque<Event> events = settings_.events();
@@ -67,6 +95,7 @@ void Sampler::send_prologue() {
         if (plan_.is_cpu_wide() && settings_.sees_kernel()) describe_bpf_programs(maker, prologue);
         const std::vector<ExistingTask> tasks = tasks_of(plan_);
         describe_tasks(tasks, maker, prologue);
+        if (plan_.follows_waits) call_the_roll(tasks, maker, prologue);
         if (!plan_.is_cpu_wide() && !plan_.user)
             for (const ExistingTask& task : tasks) attached.insert(task.pid);
     }
@@ -75,7 +104,7 @@ void Sampler::send_prologue() {
 
 WordList Sampler::words() const {
     WordList words = settings_.words();
-    if (!copier_ && settings_.has_dump()) words.emplace_back("--no-bpf");
+    if (!copier_ && (settings_.has_dump() || plan_.follows_waits)) words.emplace_back("--no-bpf");
     words.insert(words.end(), target_words_.begin(), target_words_.end());
     return words;
 }
@@ -153,7 +182,8 @@ void Sampler::keep_draining() {
         wait_for_records(watched, due);
         std::unique_lock lock(draining_);
         drain();
-        wait = is_urgent() ? urgent_wait : usual_wait;
+        const WaitCollector* waits = collector_->waits();
+        wait = is_urgent() || (waits && waits->is_busy()) ? urgent_wait : usual_wait;
         lock.unlock();
         if (Clock::now() >= due + longest_delay) call_for_help();
     }
@@ -188,7 +218,8 @@ void Sampler::say_last_words(const Host& host) const {
             counted(shortfall.lost_side_band, "record"), locked_memory_remedy);
     if (shortfall.lost_switches)
         host.say(PERFPLUG_WARNING,
-                 "lost {} of switches to full buffers, and the sleeps between them; {}",
+                 "lost {} of switches to full buffers, so some time is [unsampled] or in the wrong "
+                 "state; {}",
                  counted(shortfall.lost_switches, "record"), locked_memory_remedy);
 }
 

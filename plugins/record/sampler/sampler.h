@@ -25,6 +25,9 @@ public:
     std::chrono::milliseconds nudge_interval() const override { return std::chrono::hours(1); }
     void hurry() override { hurries_until_ = Clock::now() + std::chrono::seconds(2); }
     BpfCopier* copier() override { return copier_.get(); }
+    void look_again(const std::vector<Occasion>& threads) override {
+        collector_->waits()->look_again(threads);
+    }
     void stop(std::optional<std::chrono::nanoseconds> command_time) override;
     void kill() override;
     bool has_ended() override { return has_drained_ && queue_.has_ended(); }
@@ -34,6 +37,7 @@ public:
 
 private:
     void send_prologue();
+    void call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker, ByteBuilder& prologue);
     bool is_urgent() const {
         return collector_->is_urgent() || Clock::now() < hurries_until_.load();
     }

@@ -1,8 +1,11 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/settings.h"
 
+#include <numeric>
+
 #include "common/machine/arch.h"
 #include "common/perf-data/format.h"
+#include "common/perf-data/wall-time.h"
 #include "common/symbols/running-kernel.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/remedies.h"
@@ -39,7 +42,7 @@ SamplerSettings::SamplerSettings(const SamplerPlan& plan)
     const Arch* arch = arch_for(running_machine());
     if (!arch) wishes_.dump_size = 0; // we couldn't unwind it
     if (wishes_.rate) wishes_.rate = std::min(*wishes_.rate, limits_.highest_rate);
-    registers_ = registers_to_sample(arch, wishes_.dump_size != 0U);
+    registers_ = registers_to_sample(arch, wishes_.dump_size != 0U || plan.follows_waits);
 }
 
 Sampling SamplerSettings::sampling() const {
@@ -57,7 +60,8 @@ uint32_t SamplerSettings::pages_for(Channel channel) const {
     if (channel == Channel::samples) return sample_pages();
     const uint32_t side_band = side_band_pages_beside(sample_pages(), limits_);
     if (channel == Channel::side_band) return side_band;
-    return plan_.is_off_cpu || time_interval() ? switch_pages_beside(side_band) : 0;
+    if (plan_.follows_waits) return wait_pages_beside(sample_pages(), side_band, limits_);
+    return time_interval() ? switch_pages_beside(side_band) : 0;
 }
 
 bool SamplerSettings::excludes_kernel(const GenericEvent& event) const {
@@ -85,7 +89,7 @@ uint32_t SamplerSettings::size_to_copy_beyond() const {
 // Whole CPUs are sampled without a break, and so miss no task for being short.
 std::optional<uint64_t> SamplerSettings::time_interval() const {
     constexpr uint64_t second = 1'000'000'000, shortest_timer = 10'000;
-    if (plan_.is_cpu_wide() || time_event() >= events_.size()) return std::nullopt;
+    if (plan_.is_cpu_wide() || plan_.is_wall || time_event() >= events_.size()) return std::nullopt;
     const GenericEvent& event = events_[time_event()];
     if (event.is_user_only || event.is_kernel_only) return std::nullopt;
     if (plan_.period)
@@ -149,17 +153,38 @@ perf_event_attr SamplerSettings::event_attr(size_t index, uint32_t cpu) const {
     attr.exclude_hv = attr.exclude_kernel || attr.exclude_user;
     attr.exclude_guest = attr.precise_ip > 0; // AMD's precise events demand it
 
-    const bool is_switch = plan_.is_off_cpu && index == 0;
+    const bool is_switch = plan_.follows_waits && index == 0;
     attr.freq = !is_switch && !plan_.period;
     attr.sample_period = is_switch ? 1 : plan_.period.value_or(chosen.rate);
     attr.sample_type |= PERF_SAMPLE_IP | PERF_SAMPLE_CALLCHAIN;
     // A software event that is asked for its period takes a sample at every hit.
     if (attr.freq || is_switch) attr.sample_type |= PERF_SAMPLE_PERIOD;
     if (registers_) attr.sample_type |= PERF_SAMPLE_REGS_USER;
-    if (chosen.dump_size) attr.sample_type |= PERF_SAMPLE_STACK_USER;
+    // A stack that is read from outside has no chain, so even -g needs a place for its dump.
+    if (chosen.dump_size || plan_.follows_waits) attr.sample_type |= PERF_SAMPLE_STACK_USER;
     attr.sample_regs_user = registers_;
     attr.sample_stack_user = chosen.dump_size;
     attr.sample_max_stack = plan_.max_stack;
+    return attr;
+}
+
+perf_event_attr SamplerSettings::trigger_attr() const {
+    perf_event_attr attr = common_attr();
+    attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+    attr.sample_period = 1;
+    attr.exclude_kernel = false;
+    return attr;
+}
+
+// Nothing of a stranger's own code or data is copied.
+perf_event_attr SamplerSettings::output_attr(wait_output kind) const {
+    perf_event_attr attr = event_attr(0, 0);
+    attr.config = PERF_COUNT_SW_BPF_OUTPUT;
+    attr.disabled = attr.inherit = attr.enable_on_exec = false;
+    attr.sample_type |= PERF_SAMPLE_RAW;
+    if (kind != OUTPUT_STRANGER) return attr;
+    attr.sample_type &= ~(PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER);
+    attr.exclude_callchain_user = true;
     return attr;
 }
 
@@ -167,18 +192,31 @@ perf_event_attr SamplerSettings::event_attr(size_t index, uint32_t cpu) const {
 // side band too.
 std::deque<Event> SamplerSettings::events() const {
     constexpr uint32_t any_cpu = UINT32_MAX;
-    std::deque<Event> events(events_.size());
+    std::deque<Event> events(plan_.is_wall ? 1 : events_.size());
     for (uint32_t index = 0; index < events.size(); ++index) {
         Event& event = events[index];
         event.index = index;
         event.ids = {index + 1};
         event.name = events_[index].name;
-        event.attr = event_attr(index, any_cpu);
+        event.attr = event_attr(index + plan_.is_wall, any_cpu);
         event.attr.read_format = PERF_FORMAT_ID;
         if (!event.attr.sample_max_stack)
             event.attr.sample_max_stack = kernel_setting("perf_event_max_stack").value_or(0);
-        if (event.attr.exclude_kernel && !events_[index].is_user_only)
+        if (plan_.follows_waits && index == 0) {
+            event.ids.resize(state_count);
+            std::iota(event.ids.begin(), event.ids.end(), first_state_id);
+        } else if (event.attr.exclude_kernel && !events_[index].is_user_only) {
             event.name += event.name.find(':') == std::string::npos ? ":u" : "u";
+        }
+    }
+    if (has_wait_tracer_) {
+        Event wakeup = events.front();
+        wakeup.index = events.size();
+        wakeup.ids = {wakeup.index + 1};
+        wakeup.name = wakeup_event_name;
+        wakeup.attr.config = PERF_COUNT_SW_CONTEXT_SWITCHES;
+        wakeup.attr.sample_type |= PERF_SAMPLE_ADDR;
+        events.push_back(std::move(wakeup));
     }
     perf_event_attr& first = events.front().attr;
     first.mmap = first.mmap2 = first.comm = first.comm_exec = first.task = true;
@@ -189,8 +227,9 @@ std::deque<Event> SamplerSettings::events() const {
 WordList SamplerSettings::words() const {
     const Sampling chosen = sampling();
     WordList words = {"perfplug", "record"};
-    if (plan_.is_off_cpu) words.emplace_back("--off-cpu");
-    for (const GenericEvent& event : std::span(events_).subspan(plan_.is_off_cpu))
+    if (plan_.follows_waits) words.emplace_back(plan_.is_wall ? "--wall" : "--off-cpu");
+    for (const GenericEvent& event :
+         std::span(events_).subspan(plan_.follows_waits + plan_.is_wall))
         words.insert(words.end(), {"-e", event.name});
     if (plan_.period || chosen.rate)
         words.insert(words.end(), {plan_.period ? "-c" : "-F",
@@ -204,8 +243,10 @@ WordList SamplerSettings::words() const {
 bool SamplerSettings::concede_event(const Refusal& refusal) {
     GenericEvent& event = events_[refusal.event];
     const bool is_hardware = event.type == PERF_TYPE_HARDWARE;
-    if (means_no_permission(refusal.error) && !event.is_kernel_only && !is_user_only_) {
+    const bool needs_kernel = event.is_kernel_only && !(plan_.follows_waits && refusal.event == 0);
+    if (means_no_permission(refusal.error) && !needs_kernel && !is_user_only_) {
         is_user_only_ = true;
+        event.is_kernel_only = false;
     } else if (is_hardware && !pmu_types_.empty()) {
         pmu_types_.clear(); // kernels that can't be told the kind of core pick it by the CPU
     } else if (is_hardware && event.config == PERF_COUNT_HW_CPU_CYCLES &&

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/perf-data/header.h"
+#include "plugins/record/bpf/waits.h"
 #include "plugins/record/sampler/plan.h"
 
 namespace perfplug::record {
@@ -28,11 +29,16 @@ struct Refusal {
 class SamplerSettings {
 public:
     explicit SamplerSettings(const SamplerPlan& plan);
+    // Before any event is opened.
+    void use_wait_tracer() { has_wait_tracer_ = true; }
 
-    // As the recording describes them. Each has one id, its index plus 1.
+    // As the recording describes them. Each has one id, its index plus 1, or one for each state.
     std::deque<Event> events() const;
     // As they are opened.
     perf_event_attr event_attr(size_t index, uint32_t cpu) const;
+    // For the wait tracer: the event that runs it, and those that take its samples.
+    perf_event_attr trigger_attr() const;
+    perf_event_attr output_attr(wait_output kind) const;
     // Dummy events: the last only owns a buffer.
     perf_event_attr side_band_attr() const;
     perf_event_attr switches_attr() const;
@@ -42,7 +48,9 @@ public:
 
     // The nanoseconds between samples of the event that measures all CPU time, if there is one.
     std::optional<uint64_t> time_interval() const;
-    size_t time_event() const { return plan_.is_off_cpu; }
+    size_t time_event() const { return plan_.follows_waits; }
+    // Otherwise, the stacks of sleeps can only be read from outside.
+    bool samples_switches() const { return plan_.follows_waits && events_[0].is_kernel_only; }
     bool sees_kernel() const;
     // Which of a sample's registers is the stack pointer, if it has a dump.
     size_t stack_pointer_index() const;
@@ -77,7 +85,7 @@ private:
     std::map<uint32_t, uint32_t> pmu_types_ = hybrid_pmu_types();
     uint64_t registers_ = 0;
     Since newest_feature_ = Since::lost_counts_6_0;
-    bool is_user_only_ = false, has_replaced_cycles_ = false;
+    bool is_user_only_ = false, has_replaced_cycles_ = false, has_wait_tracer_ = false;
 };
 
 } // namespace perfplug::record
