@@ -21,6 +21,7 @@ constexpr perfplug_option options[] = {
     PERFPLUG_OPTION(0, "diff", "BASE", "colour by the change since this other recording"),
     PERFPLUG_OPTION(0, "format", "html|svg", "default: svg for -o FILE.svg, else html"),
     native_option,
+    no_idle_option,
     PERFPLUG_OPTION(0, "title", "TEXT", "the heading (default: the recording's name)"),
     PERFPLUG_END_OF_OPTIONS,
 };
@@ -101,6 +102,7 @@ public:
     void report() {
         const char* title = host_.option("title");
         graph_.title = title ? title : default_title();
+        graph_.hides_idle = host_.flag(no_idle_option.name);
         if (graph_.is_diff()) match_roots();
         host_.write(is_svg_ ? as_svg(graph_) : as_html(graph_, host_));
         if (has_default_file_ && std::fflush(host_.output()) == 0 && !std::ferror(host_.output()))

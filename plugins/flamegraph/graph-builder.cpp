@@ -21,8 +21,25 @@ FrameKind kind_of(const perfplug_frame& frame) {
     case PERFPLUG_MODULE_KERNEL_MODULE: return FrameKind::kernel;
     case PERFPLUG_MODULE_BPF: return FrameKind::bpf;
     case PERFPLUG_MODULE_JIT: return FrameKind::jit;
+    case PERFPLUG_MODULE_WAIT: return FrameKind::waker; // activity_id() has seen to the others
     default: return FrameKind::user;
     }
+}
+
+std::pair<ThreadState, FrameKind> looks_of(perfplug_state wait) {
+    switch (wait) {
+    case PERFPLUG_RUNNABLE: return {ThreadState::runnable, FrameKind::runnable};
+    case PERFPLUG_ON_DISK:
+    case PERFPLUG_ON_PAGE_FAULT: return {ThreadState::disk, FrameKind::disk};
+    default: return {ThreadState::asleep, FrameKind::asleep};
+    }
+}
+
+// What the view has added at the leaf: a waker's frames, if any, and last the kind of wait.
+std::span<const FrameId> waits_among(const Host& host, std::span<const FrameId> frames) {
+    while (!frames.empty() && !is_wait_frame(host.frame(frames.back())))
+        frames = frames.first(frames.size() - 1);
+    return frames;
 }
 
 // By name, or else by what is counted: one perf's "cycles" is another's "cycles:P". The numbers of
@@ -49,8 +66,12 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
             graph_.events.push_back({event->name, std::string(weight_unit(profile, *event)),
                                      event->type, event->config});
 
-    if (!host_.flag("native")) view_ = {host_, tallies_of(profile)};
-    graph_.folds_runtime |= view_.folds();
+    view_ = {host_,
+             host_.flag("native") ? LanguageView(host_) : LanguageView(host_, tallies_of(profile))};
+    wait_reader_.reset();
+    graph_.folds_runtime |= view_.language().folds();
+    // The two recordings might not agree on what is a pool.
+    if (!is_diff_) pools_ = pools_of_threads(tallies_of(profile));
     tree_.reserve(host_, profile.tally_count);
     graph_.tallies.reserve(graph_.tallies.size() + profile.tally_count);
     for (uint32_t index = 0; index < graph_.events.size(); ++index)
@@ -64,6 +85,7 @@ void GraphBuilder::add_moments() {
     remainders.reserve(graph_.tallies.size());
     for (const Tally& tally : graph_.tallies) remainders.push_back({tally.weight, tally.samples});
     for (SampleLog& log : std::exchange(logs_, {})) log.move_into(graph_, remainders);
+    cut_spans_at_slices(graph_);
 }
 
 const perfplug_event* GraphBuilder::find_in_base(
@@ -86,15 +108,55 @@ void GraphBuilder::add_event(const perfplug_profile& profile, const perfplug_eve
         if (tally->event != event) continue;
         const perfplug_stack& stack = *tally->stack;
         const uint32_t thread = thread_id(*tally->thread), finding = finding_id(stack);
-        const std::span<const FrameId> shown = view_.frames_of(stack);
+        const std::span<const FrameId> shown = view_.frames_of(*tally);
+        const auto waits =
+            tally->state > PERFPLUG_RUNNING ? waits_among(host_, shown) : shown.first(0);
+        const uint32_t activity = tally->state ? activity_id(*tally, waits) : 0;
         const uint32_t repaired = add_repaired_path(shown, thread);
-        const uint32_t recorded = std::ranges::equal(shown, recorded_frames_of(stack))
-                                      ? repaired
-                                      : add_recorded_path(stack, thread);
+        const uint32_t recorded =
+            std::ranges::equal(shown.subspan(waits.size()), recorded_frames(stack, waits))
+                ? repaired
+                : add_recorded_path(stack, waits, thread);
         log.number(tally, graph_.tallies.size());
-        graph_.tallies.push_back(
-            {side_, index, thread, repaired, recorded, 0, finding, tally->samples, tally->weight});
+        graph_.tallies.push_back({side_, index, thread, repaired, recorded, 0, finding, activity,
+                                  tally->samples, tally->weight});
     }
+}
+
+uint32_t GraphBuilder::activity_id(const perfplug_tally& tally, std::span<const FrameId> waits) {
+    Activity activity{ThreadState::running};
+    if (!waits.empty()) {
+        const Wait wait = view_.wait_of(tally);
+        const auto [state, kind] = looks_of(wait.kind);
+        uint32_t& levels = levels_by_frame_[waits.back()];
+        if (levels == none)
+            levels = tree_.levels_id(
+                {{function_id({host_.symbol(waits.back(), PERFPLUG_NAMES).name, "", kind})}});
+        activity = {wait.is_idle ? ThreadState::idle : state, 0, tree_.levels(levels)[0].function};
+        activity.blocker = blocker_id(tally);
+    }
+    return intern(activity_ids_, {activity.state, activity.blocker, activity.wait},
+                  graph_.activities, activity);
+}
+
+// A thread that waits for a CPU stands where it was preempted, or where it slept.
+uint32_t GraphBuilder::blocker_id(perfplug_tally tally) {
+    tally.state = std::max<uint64_t>(tally.state, PERFPLUG_ASLEEP);
+    const StackPlace place = view_.wait_of(tally).blocked;
+    const std::span frames = frames_of(*tally.stack);
+    if (place.index >= frames.size()) return 0;
+    const std::span levels = tree_.levels(levels_id(frames[place.index]));
+    size_t depth = place.function ? 0 : levels.size();
+    for (auto* at = place.function; at && at->inlined_into; at = at->inlined_into) ++depth;
+    return levels[std::min(depth, levels.size() - 1)].function;
+}
+
+// Like the repaired stack, that of a wait lacks the scheduler's frames.
+std::span<const FrameId> GraphBuilder::recorded_frames(const perfplug_stack& stack,
+                                                       std::span<const FrameId> waits) {
+    if (waits.empty()) return recorded_frames_of(stack);
+    if (!wait_reader_) wait_reader_.emplace(host_);
+    return wait_reader_->without_scheduler(recorded_frames_of(stack));
 }
 
 uint32_t GraphBuilder::add_repaired_path(std::span<const FrameId> frames, uint32_t thread) {
@@ -105,15 +167,20 @@ uint32_t GraphBuilder::add_repaired_path(std::span<const FrameId> frames, uint32
 }
 
 // The frames that repair keeps stay in their order, but may change their role and so their id.
-uint32_t GraphBuilder::add_recorded_path(const perfplug_stack& stack, uint32_t thread) {
-    const std::span recorded = recorded_frames_of(stack);
+uint32_t GraphBuilder::add_recorded_path(const perfplug_stack& stack,
+                                         std::span<const FrameId> waits, uint32_t thread) {
+    const std::span recorded = recorded_frames(stack, waits);
+    const size_t in_scheduler =
+        std::min(recorded_frames_of(stack).size() - recorded.size(), frames_of(stack).size());
     auto next = recorded.begin();
-    path_.resize(recorded.size() + 1);
-    auto out = path_.rbegin();
+    path_.resize(waits.size() + recorded.size() + 1);
+    auto out = std::ranges::transform(waits, path_.rbegin(), [&](FrameId id) {
+                   return levels_id(id);
+               }).out;
     const auto drop_until = [&](auto end) {
         for (; next != end; ++next) *out++ = as_dropped(levels_id(*next), stack.reason);
     };
-    for (const FrameId id : frames_of(stack)) {
+    for (const FrameId id : frames_of(stack).subspan(in_scheduler)) {
         if (next == recorded.end()) break;
         if (*next != id) {
             const perfplug_frame& frame = host_.frame(id);
@@ -137,9 +204,11 @@ uint32_t GraphBuilder::thread_id(const perfplug_thread& thread) {
     if (id == none) {
         id = graph_.threads.size();
         const std::string comm = *thread.comm ? thread.comm : "[unknown]";
-        graph_.threads.push_back({comm, thread.tid});
+        const auto pool = pools_.find(comm);
+        const std::string& group = pool == pools_.end() ? comm : pool->second;
+        graph_.threads.push_back({comm, group, thread.tid});
         thread_levels_.push_back(
-            tree_.levels_id(is_diff_ ? Levels() : Levels{{function_id({comm, ""})}}));
+            tree_.levels_id(is_diff_ ? Levels() : Levels{{function_id({group, ""})}}));
     }
     return id;
 }

@@ -3,9 +3,10 @@
 
 #include "common/base/hash-map.h"
 #include "common/base/id-table.h"
-#include "common/profile/language-view.h"
+#include "common/profile/wait-view.h"
 #include "plugins/flamegraph/path-tree.h"
 #include "plugins/flamegraph/sample-log.h"
+#include "plugins/flamegraph/thread-groups.h"
 
 namespace perfplug {
 
@@ -29,7 +30,12 @@ private:
     void add_event(const perfplug_profile& profile, const perfplug_event* event, uint32_t index,
                    SampleLog& log);
     uint32_t add_repaired_path(std::span<const FrameId> frames, uint32_t thread);
-    uint32_t add_recorded_path(const perfplug_stack& stack, uint32_t thread);
+    uint32_t add_recorded_path(const perfplug_stack& stack, std::span<const FrameId> waits,
+                               uint32_t thread);
+    std::span<const FrameId> recorded_frames(const perfplug_stack& stack,
+                                             std::span<const FrameId> waits);
+    uint32_t blocker_id(perfplug_tally tally);
+    uint32_t activity_id(const perfplug_tally& tally, std::span<const FrameId> waits);
 
     uint32_t levels_id(FrameId frame) {
         uint32_t& id = levels_by_frame_[frame];
@@ -49,13 +55,16 @@ private:
     bool is_diff_;
     Side side_ = new_side;
 
-    LanguageView view_{host_};
+    WaitView view_{host_};
+    std::optional<WaitReader> wait_reader_;
+    std::map<std::string, std::string> pools_;
     PathTree tree_;
     std::vector<SampleLog> logs_;
     std::vector<uint32_t> thread_levels_, path_;
     IdTable<uint32_t> threads_{none}, levels_by_frame_{none};
     HashMap<std::pair<uint32_t, int>, uint32_t> dropped_levels_;
     HashMap<std::pair<int, bool>, uint32_t> note_ids_;
+    HashMap<std::tuple<ThreadState, uint32_t, uint32_t>, uint32_t> activity_ids_;
     HashMap<std::tuple<int, int, FrameId>, uint32_t> findings_by_culprit_;
     HashMap<std::tuple<int, int, std::string, std::string>, uint32_t> finding_ids_;
     HashMap<std::tuple<std::string, std::string, FrameKind, bool>, uint32_t> function_ids_;

@@ -52,7 +52,9 @@ std::map<uint32_t, std::vector<uint32_t>> first_calls(const Graph& graph) {
 std::vector<Weights> node_weights(const Graph& graph) {
     std::vector<Weights> weights(graph.nodes.size());
     for (const Tally& tally : graph.tallies)
-        if (tally.event == 0) weights[tally.repaired][tally.recording] += tally.weight;
+        if (tally.event == 0 &&
+            !(graph.hides_idle && graph.activities[tally.activity].state == ThreadState::idle))
+            weights[tally.repaired][tally.recording] += tally.weight;
     for (uint32_t node = graph.nodes.size() - 1; node > 0; --node)
         for (const Side side : {new_side, base_side})
             weights[graph.nodes[node].parent][side] += weights[node][side];

@@ -16,14 +16,14 @@ constexpr std::string_view placeholder = "@PROFILE@";
 // Up to this size the names stay readable, so that grep finds them in the page.
 constexpr size_t most_plain_bytes = 128 << 10;
 
-constexpr std::string_view kind_names[] = {"thread",    "user",     "kernel",  "jit",
-                                           "language",  "bpf",      "unknown", "missing",
-                                           "truncated", "unsampled"};
+constexpr std::string_view kind_names[] = {"thread", "user",    "kernel",    "jit",      "language",
+                                           "bpf",    "unknown", "runnable",  "disk",     "asleep",
+                                           "waker",  "missing", "truncated", "unsampled"};
 
 std::string names_json(const Graph& graph) {
     JsonWriter json;
     json.add_objects("threads", graph.threads, [&](const Thread& thread) {
-        json.add({{"comm", thread.comm}, {"tid", thread.tid}});
+        json.add({{"comm", thread.comm}, {"group", thread.group}, {"tid", thread.tid}});
     });
     json.add_objects("functions", graph.functions, [&](const FrameLabel& function) {
         json.add({{"name", function.name},
@@ -40,6 +40,11 @@ std::string names_json(const Graph& graph) {
                   {"module", finding.module},
                   {"culprit", finding.function}});
     });
+    json.add_objects("activities", graph.activities, [&](const Activity& activity) {
+        json.add({{"state", unsigned(activity.state)},
+                  {"blocker", activity.blocker},
+                  {"wait", activity.wait}});
+    });
     return json.finish();
 }
 
@@ -47,6 +52,7 @@ std::string graph_json(const Graph& graph, const Host& host) {
     JsonWriter json;
     json.add({{"title", graph.title},
               {"weighsSamples", graph.weighs_samples},
+              {"hidesIdle", graph.hides_idle},
               {"foldsRuntime", graph.folds_runtime}});
     json.add_array("notices", graph.notices);
     json.add_objects("recordings", graph.recordings, [&](const Recording& recording) {

@@ -116,7 +116,7 @@ std::string nodes_json(const Graph& graph, std::span<const uint32_t> places) {
 
 // What tells the page's tallies apart, in the order in which it has them. Leaves are places.
 struct TallyKey {
-    uint32_t recording, event, repaired, recorded, thread, line, finding, function;
+    uint32_t recording, event, repaired, recorded, thread, line, finding, activity, function;
 
     auto operator<=>(const TallyKey&) const = default;
 };
@@ -137,10 +137,10 @@ MergedTallies merge_tallies(const Graph& graph, std::span<const uint32_t> places
                places[tally.repaired] / leaves_in_group;
     };
     Groups<Keyed> groups(graph.tallies, group_count, group_of, [&](const Tally& tally) {
-        return Keyed(
-            {tally.recording, tally.event, places[tally.repaired], places[tally.recorded],
-             tally.thread, tally.line, tally.finding, graph.nodes[tally.repaired].function},
-            &tally - graph.tallies.data());
+        return Keyed({tally.recording, tally.event, places[tally.repaired], places[tally.recorded],
+                      tally.thread, tally.line, tally.finding, tally.activity,
+                      graph.nodes[tally.repaired].function},
+                     &tally - graph.tallies.data());
     });
     MergedTallies merged{{}, std::vector<uint32_t>(graph.tallies.size())};
     merged.keys.reserve(graph.tallies.size());
@@ -154,8 +154,8 @@ MergedTallies merge_tallies(const Graph& graph, std::span<const uint32_t> places
     return merged;
 }
 
-std::string tallies_json(std::span<const TallyKey> tallies) {
-    Column recordings, events, threads, lines, findings, repaired, recorded;
+std::string tallies_json(std::span<const TallyKey> tallies, bool has_activities) {
+    Column recordings, events, threads, lines, findings, activities, repaired, recorded;
     int64_t last_repaired = 0;
     IdTable<int64_t> last_recorded; // by finding: one kind of repair keeps the order of the tree
     for (const TallyKey& tally : tallies) {
@@ -165,6 +165,7 @@ std::string tallies_json(std::span<const TallyKey> tallies) {
         threads.add(tally.thread);
         repaired.add_signed(leaf - std::exchange(last_repaired, leaf));
         lines.add_in_context(tally.function, tally.line);
+        if (has_activities) activities.add_in_context(tally.function, tally.activity);
         findings.add_in_context(tally.function, 2 * tally.finding + (leaf != old_leaf));
         if (leaf != old_leaf)
             recorded.add_signed(old_leaf - std::exchange(last_recorded[tally.finding], old_leaf));
@@ -176,12 +177,13 @@ std::string tallies_json(std::span<const TallyKey> tallies) {
               {"threads", threads.packed()},
               {"lines", lines.packed()},
               {"findings", findings.packed()},
+              {"activities", activities.packed()},
               {"repaired", repaired.packed(Repeats::in_runs)},
               {"recorded", recorded.packed(Repeats::in_runs)}});
     return json.finish();
 }
 
-// The part of a tally that lies in one slice of time.
+// The part of a tally that lies in one slice of time, or without samples starts there.
 struct Cell {
     uint32_t slice, samples;
     uint64_t weight;
@@ -197,9 +199,10 @@ public:
         weight_ += cell.weight;
     }
 
-    void settle() {
+    // Spans are rounded already.
+    void settle(bool has_spans) {
         constexpr uint64_t most_exact_samples = 100'000, units_in_a_sample = 8;
-        const uint64_t mean = weight_ / std::max<uint64_t>(samples_, 1);
+        const uint64_t mean = has_spans ? 0 : weight_ / std::max<uint64_t>(samples_, 1);
         if (samples_ > most_exact_samples) unit_ = std::max(unit_, mean / units_in_a_sample);
         unit_ = std::max<uint64_t>(unit_, 1);
         usual_units_ = mean / unit_;
@@ -238,18 +241,19 @@ std::string slices_json(const Graph& graph, const MergedTallies& tallies) {
     };
     for (size_t tally = 0; tally < tallies.keys.size(); ++tally)
         for (const Cell& cell : cells[tally]) scale_of(tally).include(cell);
-    for (WeightScale& scale : scales) scale.settle();
+    for (size_t index = 0; index < scales.size(); ++index)
+        scales[index].settle(graph.events[index % graph.events.size()].has_spans);
 
     Column counts, firsts, steps, samples, weights;
     uint64_t cell_count = 0, last_first = 0;
     for (size_t tally = 0; tally < tallies.keys.size(); ++tally) {
         const std::span<Cell> own = cells[tally];
-        std::ranges::sort(own, {}, &Cell::slice);
+        std::ranges::sort(own, {}, [](const Cell& cell) { return 2 * cell.slice + !cell.samples; });
         uint64_t count = 0, last_slice = 0;
         for (auto next = own.begin(); next != own.end(); ++count) {
             const uint64_t slice = next->slice;
-            Amount sum;
-            for (; next != own.end() && next->slice == slice; ++next)
+            Amount sum{next->weight, next->samples};
+            for (++next; next != own.end() && next->slice == slice && next->samples; ++next)
                 sum += {next->weight, next->samples};
             // Neighbours in the tree often start together, and one tally's slices lie close.
             if (count == 0) firsts.add_signed(int64_t(slice - std::exchange(last_first, slice)));
@@ -300,7 +304,8 @@ void add_packed_members(JsonWriter& json, const Graph& graph, const Host& host) 
     std::string nodes, tallies;
     Job packs_nodes(host, [&] { nodes = nodes_json(graph, places); });
     const MergedTallies merged = merge_tallies(graph, places);
-    Job packs_tallies(host, [&] { tallies = tallies_json(merged.keys); });
+    Job packs_tallies(host,
+                      [&] { tallies = tallies_json(merged.keys, graph.activities.size() > 1); });
     json.add_document("slices", slices_json(graph, merged));
     packs_tallies.wait();
     packs_nodes.wait();

@@ -1,6 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/flamegraph/sample-log.h"
 
+#include <bit>
+#include <utility>
+
 #include "common/base/prefetch.h"
 
 namespace perfplug {
@@ -13,6 +16,16 @@ uint64_t grain_of(uint64_t duration) {
     return grain;
 }
 
+// The edges of spans are multiples of this, which divides a slice. The last digits of very many
+// would outweigh all the rest of the page.
+uint64_t step_of_spans(uint64_t slice, size_t count) {
+    constexpr uint64_t most_bits = 8'000'000, fewest_steps = 500;
+    uint64_t step = 1;
+    while (count * std::bit_width(slice / step) > most_bits && slice / step >= 10 * fewest_steps)
+        step *= 10;
+    return step;
+}
+
 } // namespace
 
 uint64_t slice_length(uint64_t duration) {
@@ -22,36 +35,62 @@ uint64_t slice_length(uint64_t duration) {
     return grain * 10;
 }
 
+void cut_spans_at_slices(Graph& graph) {
+    if (std::ranges::none_of(graph.events, &GraphEvent::has_spans)) return;
+    const uint64_t length = slice_length(graph.duration);
+    const uint64_t step = step_of_spans(length, graph.moments.size());
+    for (size_t index = graph.moments.size(); index-- > 0;) {
+        Moment& moment = graph.moments[index];
+        if (!moment.is_span) continue;
+        // Rounding the edges, not the lengths, keeps a thread's spans end to end.
+        const uint64_t start = moment.time / step * step;
+        const uint64_t end = (moment.time + moment.weight) / step * step;
+        moment.time = start;
+        moment.weight = std::min(end - start, length - start % length);
+        if (const uint64_t edge = start + moment.weight; edge < end)
+            graph.moments.push_back({moment.tally, 0, edge, true, end - edge});
+    }
+}
+
 void SampleLog::add(const perfplug_sample& sample) {
-    // An event may have no times. Its samples count as the first.
-    if (start_ == 0) start_ = sample.time;
-    // perf gives the samples of --off-cpu times just short of 2^64.
-    const bool has_time = sample.time >= start_ && sample.time <= INT64_MAX;
-    const uint64_t time = has_time ? sample.time - start_ : 0;
-    duration_ = std::max(duration_, time);
-    readings_.push_back({sample.tally, time, sample.tally->samples, sample.tally->weight});
+    // An event may have no times, and perf gives the samples of --off-cpu times just short of 2^64.
+    // They count as the first.
+    const uint64_t time = sample.time <= INT64_MAX ? sample.time : 0;
+    if (end_ == 0) start_ = time;
+    if (sample.duration && sample.duration <= time)
+        start_ = std::min(start_, time - sample.duration);
+    end_ = std::max(end_, time);
+    const bool is_span = sample.state && time && sample.duration == sample.weight;
+    readings_.push_back({sample.tally, time, is_span, sample.tally->samples, sample.tally->weight});
     tally_count_ += sample.tally->samples == 0;
     if (readings_.size() >= std::max(limit_, 4 * tally_count_)) thin_out();
 }
 
-// Memory must follow the distinct stacks, not the samples. One reading in a grain is enough.
+// Memory must follow the distinct stacks, not the samples. One reading in a grain is enough: the
+// last, with the counts of the first. A span that is longer than a grain keeps its own.
 void SampleLog::thin_out() {
-    const uint64_t grain = grain_of(duration_);
-    HashMap<const perfplug_tally*, uint64_t> last_grains;
-    size_t kept = 0;
-    for (const Reading& reading : readings_) {
-        uint64_t& last = last_grains.try_emplace(reading.tally, UINT64_MAX).first->second;
-        if (last != reading.time / grain) readings_[kept++] = reading;
-        last = reading.time / grain;
+    const uint64_t grain = grain_of(since_start(end_));
+    HashMap<const perfplug_tally*, Reading*> latest;
+    for (Reading& reading : readings_) {
+        Reading* earlier = std::exchange(latest[reading.tally], &reading);
+        if (!earlier || since_start(earlier->time) / grain != since_start(reading.time) / grain ||
+            (earlier->is_span && reading.weight - earlier->weight > grain))
+            continue;
+        reading.samples = earlier->samples;
+        reading.weight = earlier->weight;
+        earlier->tally = nullptr;
     }
-    readings_.resize(kept);
-    limit_ = std::max(limit_, 4 * kept);
+    std::erase_if(readings_, [](const Reading& reading) { return !reading.tally; });
+    limit_ = std::max(limit_, 4 * readings_.size());
 }
 
 // The latest first. The moments take over the memory of the readings.
 void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
     constexpr size_t look_ahead = 16;
     const LargeIndex<const perfplug_tally*> ids(numbers_.begin(), numbers_.end());
+    // A sample may sum short spans that lay between others. Each then ends where the next of its
+    // thread starts, so that no time holds more of a thread than it is long.
+    HashMap<std::pair<uint32_t, uint32_t>, uint64_t> next_starts; // by event and thread
     for (; !readings_.empty(); readings_.pop_back()) {
         if (readings_.size() >= look_ahead)
             prefetch_entry(ids, readings_.end()[-ptrdiff_t(look_ahead)].tally);
@@ -60,9 +99,22 @@ void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
         if (id == ids.end()) continue;
         Amount& left = remainders[id->second];
         if (left.samples == reading.samples) continue; // a later plugin dropped it
-        graph.moments.push_back({id->second, uint32_t(left.samples - reading.samples), reading.time,
-                                 left.weight - reading.weight});
-        graph.duration = std::max(graph.duration, reading.time);
+        const uint64_t weight = left.weight - reading.weight;
+        uint64_t time = since_start(reading.time), last = time;
+        // No span is longer than the recording, unless a plugin has changed its weight.
+        const bool is_span = reading.is_span && weight <= since_start(end_);
+        if (is_span) {
+            const Tally& tally = graph.tallies[id->second];
+            graph.events[tally.event].has_spans = true;
+            uint64_t& next =
+                next_starts.try_emplace({tally.event, tally.thread}, time).first->second;
+            const uint64_t end = std::max(std::min(time, next), weight);
+            next = time = end - weight;
+            last = end - (weight > 0);
+        }
+        graph.moments.push_back(
+            {id->second, uint32_t(left.samples - reading.samples), time, is_span, weight});
+        graph.duration = std::max(graph.duration, last);
         left = {reading.weight, reading.samples};
     }
 }

@@ -9,6 +9,9 @@ namespace perfplug {
 constexpr uint64_t most_slices = 400;
 uint64_t slice_length(uint64_t duration);
 
+// Makes moments that each lie in one slice, or else start with one and have no samples.
+void cut_spans_at_slices(Graph& graph);
+
 // When the tallies of one recording grew.
 class SampleLog {
 public:
@@ -23,15 +26,17 @@ private:
     // if its weight came later, as the length of a wait does.
     struct Reading {
         const perfplug_tally* tally;
-        uint64_t time, samples, weight;
+        uint64_t time : 63, is_span : 1; // the time is 0 if unknown, and a span's end
+        uint64_t samples, weight;
     };
 
+    uint64_t since_start(uint64_t time) const { return time - std::min(time, start_); }
     void thin_out();
 
     std::vector<std::pair<const perfplug_tally*, uint32_t>> numbers_;
     std::deque<Reading> readings_;
     size_t tally_count_ = 0, limit_ = 1 << 19;
-    uint64_t start_ = 0, duration_ = 0;
+    uint64_t start_ = 0, end_ = 0;
 };
 
 } // namespace perfplug

@@ -6,6 +6,7 @@
 #include <numeric>
 #include <tuple>
 
+#include "common/base/error.h"
 #include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/terminal/fit.h"
@@ -27,15 +28,24 @@ constexpr std::string_view verdict_colours[] = {"#2f9e6b", "#3f8fe8", "#b3ac9f",
 constexpr double inlined_strength = 0.4, shades[] = {1, 0.92, 0.84, 0.76};
 
 struct Look {
-    std::string_view colour, label;
+    std::string_view colour, label, text_colour = ink;
 };
 
 // By Kind.
-constexpr Look looks[] = {
-    {"#dedad1", ""},           {"#f9a34a", "user"},           {"#6fb1f5", "kernel"},
-    {"#6fcb85", "JIT"},        {"#5fcdbb", "language"},       {"#b899f5", "BPF"},
-    {"#cdc5b6", "unmapped"},   {"#434a57", "frames missing"}, {"#c22f3d", "stack cut off"},
-    {"#6f6a60", "not sampled"}};
+constexpr Look looks[] = {{"#dedad1", ""},
+                          {"#f9a34a", "user"},
+                          {"#6fb1f5", "kernel"},
+                          {"#6fcb85", "JIT"},
+                          {"#5fcdbb", "language"},
+                          {"#b899f5", "BPF"},
+                          {"#cdc5b6", "unmapped"},
+                          {"#f5d033", "waiting for a CPU"},
+                          {"#7d1a45", "asleep on disk", marker_ink},
+                          {"#3a5fd0", "asleep", marker_ink},
+                          {"#5b3a9e", "woken by", marker_ink},
+                          {"#434a57", "frames missing", marker_ink},
+                          {"#c22f3d", "stack cut off", marker_ink},
+                          {"#6f6a60", "not sampled", marker_ink}};
 
 // The nodes that have one path of functions: they differ only in which frames repair added.
 struct Box {
@@ -168,6 +178,10 @@ private:
         return double(weight) / double(std::max<uint64_t>(boxes_[0].weights[side], 1));
     }
 
+    bool is_wall_time() const {
+        return graph_.activities.size() > 1 && graph_.events[0].unit == "nanoseconds";
+    }
+
     // For each recording its verdicts, and below them what it lacks.
     std::vector<KeyRow> heading_rows() const {
         std::vector<KeyRow> rows;
@@ -197,6 +211,7 @@ private:
             return percent(box.weights[side], boxes_[0].weights[side]);
         };
         std::string text = fmt::format("{} ({}", function.name, part(new_side));
+        if (is_wall_time()) text += fmt::format(", {:.4g} s", double(box.weights[new_side]) / 1e9);
         if (graph_.is_diff()) text += fmt::format(", was {}", part(base_side));
         if (box.added && !function.is_marker())
             text += fmt::format(", {} of it inferred", percent(box.added, box.weights[new_side]));
@@ -214,7 +229,8 @@ private:
             return rectangle(x, y, width, same) +
                    rectangle(x, y, width, now > before ? more : less, std::pow(change, 0.75));
         }
-        const bool is_code = !function.is_marker() && function.kind != FrameKind::thread;
+        const bool is_code =
+            !function.is_marker() && !function.is_wait() && function.kind != FrameKind::thread;
         const size_t sum = std::accumulate(function.name.begin(), function.name.end(), size_t{0});
         const double shade = is_code ? shades[sum % std::size(shades)] : 1;
         return rectangle(x, y, width, looks[size_t(function.kind)].colour,
@@ -231,9 +247,11 @@ private:
                                        background(box, x, y, width));
         if (box.added && !function.is_marker())
             text += rectangle(x + width - pixels(box.added), y, pixels(box.added), hatch);
+        const bool has_own_colour = !graph_.is_diff() || function.is_marker();
         const auto room = size_t(std::max(width - 2 * label_margin, 0.0) / letter_width);
         if (const std::string name = fitted(printable(function.name), room); !name.empty())
-            text += label(x + label_margin, y, name, function.is_marker() ? marker_ink : ink);
+            text += label(x + label_margin, y, name,
+                          has_own_colour ? looks[size_t(function.kind)].text_colour : ink);
         return text + "</g>\n";
     }
 
@@ -275,6 +293,8 @@ private:
 } // namespace
 
 std::string as_svg(const Graph& graph) {
+    if (graph.hides_idle && node_weights(graph)[0][new_side] == 0)
+        fail("all threads were idle, so there is nothing to draw; leave out --no-idle");
     return Picture(graph).svg();
 }
 

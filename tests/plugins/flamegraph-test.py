@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""`flamegraph`: its command line, and the SVG. The two other flamegraph tests have the page."""
+"""`flamegraph`: its command line, and the SVG. The other flamegraph tests have the page."""
 import collections
 import os
 import re
@@ -10,6 +10,7 @@ import harness
 import perf_data
 import perf_oracle
 from scene import KERNEL, Code, Scene, Stack, two_events
+from wall_time import ASLEEP, RUNNABLE, WallRecording
 
 SVG = "{http://www.w3.org/2000/svg}"
 Box = collections.namedtuple("Box", "title start width y fills label")
@@ -86,6 +87,23 @@ class FlameGraph(unittest.TestCase):
         self.assertEqual([box.label for box in boxes_of(done.stdout).values()], ["all", "app", "main"])
         self.assertIn("page-faults", done.stderr)
         self.assertIn("parse (100%)", self.svg("-e", "page-faults", data=data))
+
+    def test_svg_has_waits_and_wakers_and_can_leave_out_idle_time(self):
+        made = WallRecording()
+        made.span(7, RUNNABLE, "main", 0, 1)
+        made.span(7, ASLEEP, "main take k:futex_wait k:schedule", 1, 4, waker=(7, "main give k:futex_wake"))
+        made.span(7, ASLEEP, "main listen libc:accept4 k:schedule", 4, 10)
+
+        def boxes(*arguments):
+            return boxes_of(made.run("flamegraph", "--format", "svg", *arguments).stdout)
+
+        whole, busy = boxes(), boxes("--wakers", "--no-idle")
+        self.assertIn("listen (60.0%, 6 s)", whole)
+        self.assertEqual({box.label for box in busy.values() if box.width == 75},
+                         {"take", "futex_wait", "[lock]", "[woken by app]", "main", "give", "futex_wake"})
+        titles = "[lock] (75.0%, 3 s)", "[waiting for a CPU] (25.0%, 1 s)", "[woken by app] (75.0%, 3 s)", "take (75.0%, 3 s)"
+        self.assertEqual(len({busy[title].fills[0] for title in titles}), 4)
+        self.assertIn("all threads were idle", made.run("flamegraph", "--format", "svg", "--no-idle", "--time", "105,", status=1).stderr)
 
     def test_svg_diff(self):
         base = self.scene.record([Stack("main parse", 9), Stack("main render", 1)], perf_data.Event("cpu-clock:u"))

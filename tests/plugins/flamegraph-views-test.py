@@ -78,7 +78,7 @@ class Time(PageTest):
         self.page.open(page_of_phases())
         self.page.choose("#thread", "pool")
         self.choose(10, 20)
-        self.assertIn("No samples here", self.page.text("#graph"))
+        self.assertIn("The thread pool 8 has no samples in 1 s – 2 s", self.page.text("#graph"))
         self.page.press("ArrowUp", "Enter", "c", "i", "i")
         self.assertEqual(self.page.functions(), [])
 
@@ -181,6 +181,7 @@ class Choices(PageTest):
                 ("#thread", "app", "6 samples · 6 µs · 1 stack", "100% whole 0% mended 0% marked"),
                 ("#thread", "pool, 2", "4 samples · 4 µs · 2 stacks", "75.0% whole 0% mended 25.0% marked"),
                 ("#thread", "pool 9", "1 sample · 1 µs · 1 stack", "0% whole 0% mended 100% marked"),
+                ("#thread", "All", "10 samples · 10 µs · 3 stacks", "90.0% whole 0% mended 10.0% marked"),
                 ("#event", "page-faults", "8 samples · 8 K events · 2 stacks", "50.0% whole 50.0% mended 0% marked")):
             page.choose(menu, label)
             self.assertEqual(page.text("#subtitle"), subtitle)
@@ -197,12 +198,19 @@ class Choices(PageTest):
             self.assertEqual((page.text("#zoom"), page.on("#thread", "it.value").split()[:2]),
                              ("100% in render", ["pool", "8"]), what)
 
-    def test_zoom_falls_back_to_what_exists_and_returns(self):
+    def test_thread_without_samples_of_an_event_stays_chosen(self):
+        self.page.open(page_of_threads())
+        self.page.choose("#thread", "pool 9")
+        self.page.choose("#event", "page-faults")
+        self.assertEqual((self.page.text("#empty p"), self.page.on("#thread", "it.value")),
+                         ("The thread pool 9 has no samples of page-faults.", "pool 9"))
+
+    def test_zoom_without_samples_of_an_event_says_so_and_returns(self):
         page = self.page
         page.open(page_of_threads())
         page.zoom(30, 3)
         page.choose("#event", "page-faults")
-        self.assertEqual(page.text("#zoom"), "50.0% in main")
+        self.assertEqual((page.text("#zoom"), page.text("#empty p")), ("0% in parse", "The zoom to parse has no samples of page-faults."))
         page.choose("#event", "cpu-clock")
         self.assertEqual(page.text("#zoom"), "60.0% in parse")
 
@@ -252,9 +260,11 @@ class Address(PageTest):
     def test_link_of_another_page_shows_what_it_can(self):
         self.page.open(page_of_phases())
         first = self.seen()
-        self.page.open(f"{page_of_phases().as_uri()}#view=x&zoom=a.b&time=70-80&thread=x&event=y&sort=z&toString=1&%")
+        self.page.open(f"{page_of_phases().as_uri()}#view=x&zoom=a.b&time=70-80&event=y&sort=z&toString=1&%")
         self.assertEqual(self.seen(), first)
-        self.assertRegex(self.page.text("#lacks"), "no event y.* thread x has no samples.* no time 70-80 s.* zoom is to a function")
+        self.assertRegex(self.page.text("#lacks"), "no event y.* no time 70-80 s.* zoom is to a function")
+        self.page.open(f"{page_of_phases().as_uri()}#thread=x")
+        self.assertEqual((self.page.text("#lacks"), self.page.functions()), ("There is no thread x.", []))
 
     def test_the_theme_outlasts_a_reload(self):
         self.page.open(usual_page())

@@ -191,17 +191,31 @@ class Box {
     }
 
     /**
-     * The box below this root that best stands for an address, which may be from another event,
-     * thread or kind of stack. Functions that aren't here are passed over.
-     * @param {string} address
+     * The box at the end of a path from this root. The path of a function may be in another thread.
+     * @param {string[]} keys
+     * @returns {Box | undefined}
      */
-    find(address) {
+    exactly(keys) {
+        /** @type {(from: Box, keys: string[]) => Box | undefined} */
+        const along = (from, keys) =>
+            keys.reduce((box, key) => box?.children.find((child) => child.key === key), /** @type {Box | undefined} */ (from));
+        const found = along(this, keys);
+        if (found || keys.length < 2 || IS_DIFF || this.isFrame || this.tree.kind !== "callees") return found;
+        const others = this.children.flatMap((thread) => along(thread, keys.slice(1)) ?? []);
+        return others.sort((a, b) => b.weight - a.weight)[0];
+    }
+
+    /**
+     * The box below this root that best stands for a path of another event or kind of stack.
+     * Functions that aren't here are passed over, except the last.
+     * @param {string[]} keys
+     */
+    closest(keys) {
         /** @type {Box} */
         let box = this;
-        const keys = address ? address.split(".") : [];
         for (const key of keys) box = box.nearest(key) ?? box;
-        const last = keys.at(-1);
-        return !last || box.key === last ? box : this.heaviest(last) ?? box;
+        const last = keys[keys.length - 1];
+        return box.key === last ? box : this.heaviest(last);
     }
 
     /**

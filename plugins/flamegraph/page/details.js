@@ -46,7 +46,20 @@ function weightFacts(box, endingHere, focus) {
     const facts = [["Total", ...describeWeight(stacks, members, NEW, focus)]];
     if (stacks.measure(endingHere, NEW).count)
         facts.push(["Self", ...describeWeight(stacks, endingHere, NEW, focus)]);
+    if (stacks.samples.hasStates) facts.push(["Spent", element("ul", ...listStates(weighStates(stacks, members), stacks.samples))]);
     return facts;
+}
+
+/**
+ * @param {ShownStacks} stacks
+ * @param {StackSet} set
+ */
+function weighStates({ samples, leafOf, only }, set) {
+    const { state, count } = profile.tallies;
+    const weights = new Float64Array(STATES.length);
+    for (let tally = 0; tally < count; tally++)
+        if (set[leafOf[tally]] && (!only || only[leafOf[tally]])) weights[state[tally]] += samples.weights[tally];
+    return weights;
 }
 
 /**

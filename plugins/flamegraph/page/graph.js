@@ -31,7 +31,6 @@ class GraphPanes {
         this.upper.element.hidden = !upper;
         this.lower.element.hidden = !lower;
         this.element.classList.toggle("merged", Boolean(upper && lower));
-        byId("empty").hidden = Boolean((upper ?? lower)?.focus.weight);
         this.upper.show(upper?.focus ?? null, matches);
         this.lower.show(lower?.focus ?? null, matches);
     }

@@ -17,6 +17,10 @@ function listenToKeys(page) {
         "]": () => page.timeline.step(1),
         c: () => (page.view.view === "callers" && !graph.pointed ? page.flip("view") : page.showCallers()),
         i: () => page.flip("view"),
+        l: () => page.lanes.element.focus(/** @type {FocusOptions} */ ({ focusVisible: true })),
+        g: () => focusGraph(),
+        s: () => document.body.classList.contains("states") && page.nextState(),
+        h: () => document.body.classList.contains("idle") && page.flip("idle"),
         t: () => page.flipTheme(),
         Escape: () => page.escape(),
         Backspace: () => zoomTo(graph.paneOf(graph.current).focus?.parent),
@@ -56,7 +60,8 @@ function listenToKeys(page) {
         if (isShortcut || target instanceof HTMLSelectElement) return;
         if (help.open) return key === "?" ? help.close() : undefined;
         const isOnGraph = usesPointer || target === document.body || graph.element.contains(/** @type {Node} */ (target));
-        const action = (target === searchField ? inSearch : isOnGraph ? inGraph : anywhere)[key];
+        const inLanes = target === page.lanes.element && { ...anywhere, ...page.lanes.actions };
+        const action = (inLanes || (target === searchField ? inSearch : isOnGraph ? inGraph : anywhere))[key];
         if (!action) return;
         event.preventDefault();
         action();

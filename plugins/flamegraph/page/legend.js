@@ -29,7 +29,7 @@ function showLegend({ isRepaired }) {
         add(swatch("var(--same)"), "Same");
         add(swatch("var(--less)"), "Less");
     } else {
-        addKinds("language", "user", "kernel", "jit", "bpf", "unknown");
+        addKinds("language", "user", "kernel", "jit", "bpf", "unknown", "runnable", "disk", "asleep", "waker");
         const inlined = functions.find((func) => func.inlined);
         if (inlined) add(swatchOf(inlined), "Inlined (faint)");
     }

@@ -40,12 +40,18 @@ class Model {
         return value;
     }
 
+    /** @param {number} event */
+    threadGroups(event) {
+        return this.keep("groups", [event], () => threadGroups(event));
+    }
+
     /**
      * @param {View} view
      * @returns {Picture}
      */
     picture(view) {
-        const samples = this.keep("samples", [view.event, view.thread, view.tid, view.time], () => Samples.of(view));
+        const choices = [view.event, view.thread, view.tid, view.time, view.state, view.idle];
+        const samples = this.keep("samples", choices, () => new Samples(view));
         const all = this.keep("all", [samples, view.stacks, view.widths, view.compare], () => {
             return new ShownStacks(samples, view, null);
         });
@@ -61,14 +67,40 @@ class Model {
     }
 
     /**
+     * The box of a zoom, which is empty if the view leaves out all its samples. Another event or kind
+     * of stack may reach its function by another path, but another time, thread or state must not.
+     * @param {View} view
+     * @param {ZoomName} name
+     * @param {Box} root
+     * @param {(stacks: ShownStacks) => Box} plant makes such a root
+     */
+    follow(view, name, root, plant) {
+        return this.keep(`box of ${name} ${root.stacks.only ? "in part" : ""}`, [root, view[name]], () => {
+            const keys = view[name] ? view[name].split(".") : [];
+            const exact = root.exactly(keys);
+            if (exact) return exact;
+            const func = profile.functions.findIndex((each) => keyOf(each) === keys.at(-1));
+            if (func <= 0) return root;
+            const everything = this.keep("everything", [view.event, view.stacks, view.widths], () => {
+                return new ShownStacks(new Samples({ ...FIRST_VIEW, event: view.event, idle: "shown" }), view, null);
+            });
+            const meant = plant(everything).closest(keys);
+            const found = meant && root.exactly(meant.path.slice(1).map((box) => box.key));
+            return found ?? new Box(root.tree, root, func);
+        });
+    }
+
+    /**
      * The flame and the inverted view show the same stacks: the zoom of one narrows the other.
      * @param {View} view
      * @param {ShownStacks} all
      */
     oneWay(view, all) {
         /** @type {(name: "zoom" | "invertedZoom", stacks: ShownStacks) => Box} */
-        const focusOf = (name, stacks) =>
-            this.keep(name, [stacks], () => (name === "zoom" ? Box.flame : Box.inverted)(stacks)).find(view[name]);
+        const focusOf = (name, stacks) => {
+            const plant = name === "zoom" ? Box.flame : Box.inverted;
+            return this.follow(view, name, this.keep(name, [stacks], () => plant(stacks)), plant);
+        };
         const isFlame = view.view === "flame";
         const [own, other] = /** @type {("zoom" | "invertedZoom")[]} */ (
             isFlame ? ["zoom", "invertedZoom"] : ["invertedZoom", "zoom"]
@@ -94,8 +126,8 @@ class Model {
         /** @type {(kind: "callees" | "callers", zoomName: ZoomName, within: ShownStacks) => Half} */
         const half = (kind, zoomName, within) => {
             const name = within === stacks ? kind : `narrowed ${kind}`;
-            const root = this.keep(name, [within, id], () => Box.merged({ stacks: within, kind }, id));
-            return { focus: root.find(view[zoomName]), zoomName };
+            const plant = (/** @type {ShownStacks} */ stacks) => Box.merged({ stacks, kind }, id);
+            return { focus: this.follow(view, zoomName, this.keep(name, [within, id], () => plant(within)), plant), zoomName };
         };
         // The zoom of each half narrows the other.
         const narrowedBy = (/** @type {Half} */ { focus, zoomName }) =>

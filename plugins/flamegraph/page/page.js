@@ -12,6 +12,7 @@ class Page {
         this.isTyping = false;
         this.menus = new Menus(this);
         this.timeline = new Timeline(this);
+        this.lanes = new Lanes(this);
         this.graph = new GraphPanes(this);
         this.table = new HotFunctions(this);
         this.health = RECORDINGS.map((recording) => new HealthCard(recording, (name) => this.highlight(name)));
@@ -38,24 +39,27 @@ class Page {
         this.isTyping = isTyping;
         this.model.keep("theme", [isDark(view)], () => setTheme(isDark(view)));
         const picture = (this.picture = this.model.picture(view));
-        this.menus.show(view);
+        this.menus.show(view, picture.all.samples);
         this.model.keep("summary", [picture.all], () => {
             byId("subtitle").textContent = describeSamples(picture.all);
             byId("headline").textContent = IS_DIFF ? describeGrowth(picture.all.samples) : "";
             for (const card of this.health) card.show(picture.all);
             showLegend(picture.all);
+            showStates(picture.all.samples);
         });
         byId("zoom").textContent = describeZoom(picture);
         byId("reset").hidden = !this.isZoomed;
         byId("matched").textContent = describeMatches(picture);
         byId("matched").ariaBusy = `${picture.searchState === SEARCHING}`;
         byId("lacks").textContent = describeLacks(view, picture);
+        byId("empty").replaceChildren(...describeEmptiness(this));
         byId("callers").replaceChildren(...listCallers(picture, (box) => this.graph.zoom(box)));
         this.table.show();
         this.draw();
     }
 
     draw() {
+        this.lanes.show();
         this.timeline.show();
         this.graph.show();
     }
@@ -73,11 +77,12 @@ class Page {
         if (this.view.search) this.change({ search: "" });
         else if (this.isZoomed) this.resetZoom();
         else if (this.view.view === "callers") this.change({ view: "flame" });
-        else this.change({ time: "" });
+        else if (this.view.time) this.change({ time: "" });
+        else this.change({ thread: "", tid: "" });
     }
 
     /**
-     * @param {"view" | "stacks" | "widths" | "compare"} name of a switch, which goes from its first
+     * @param {"view" | "stacks" | "widths" | "compare" | "idle"} name of a switch, which goes from its first
      *     position to its second, and from any other to its first
      */
     flip(name) {
@@ -119,6 +124,11 @@ class Page {
     print(isPrinting) {
         document.body.classList.toggle("printing", isPrinting);
         this.draw();
+    }
+
+    nextState() {
+        const { state } = SWITCH_POSITIONS;
+        this.change({ state: state[(state.indexOf(this.view.state) + 1) % state.length] });
     }
 
     flipTheme() {

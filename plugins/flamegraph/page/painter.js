@@ -59,8 +59,10 @@ class Painter {
         const matched = this.matches?.functions[box.func];
         const fade = !matched && (this.matches || box.row < this.focus.row) ? FADED : 1;
         const { colour, strength } = matched ? { colour: "match", strength: 1 } : palette.fill(box);
-        if (IS_DIFF) this.fill(palette.colour("same"), fade, x, y, width);
-        this.fill(palette.colour(colour), strength * fade, x, y, width);
+        // A wait is no code, which its shape says even where its colour can't.
+        const corner = isWait(func) ? ROW_HEIGHT / 2 : CORNER;
+        if (IS_DIFF) this.fill(palette.colour("same"), fade, x, y, width, corner);
+        this.fill(palette.colour(colour), strength * fade, x, y, width, corner);
         /** @type {(pattern: CanvasPattern, weight: number) => void} */
         const mark = (pattern, weight) => {
             const marked = Math.max((width * weight) / box.weight, NARROWEST.box);
@@ -70,7 +72,8 @@ class Painter {
         if (box.dropped) mark(this.dropped, box.dropped);
         if (width < NARROWEST.labelled) return;
 
-        const ink = isMarker(func) && !matched && fade === 1 ? "marker-ink" : "ink";
+        const hasOwnInk = !matched && fade === 1;
+        const ink = hasOwnInk && isMarker(func) ? "marker-ink" : hasOwnInk && isWait(func) && !IS_DIFF ? `${func.kind}-ink` : "ink";
         this.context.fillStyle = palette.colour(ink);
         this.context.globalAlpha = fade === 1 ? 1 : 0.7;
         const isMergedRoot = !box.parent && box.isFrame;
@@ -86,7 +89,7 @@ class Painter {
      * @param {number} y
      * @param {number} width
      */
-    fill(style, strength, x, y, width) {
+    fill(style, strength, x, y, width, corner = CORNER) {
         const { context } = this;
         context.fillStyle = style;
         context.globalAlpha = strength;
@@ -95,7 +98,7 @@ class Painter {
         } else {
             const left = Math.round(x);
             context.beginPath();
-            context.roundRect(left, y, Math.round(x + width) - left - GAP, ROW_HEIGHT - GAP, CORNER);
+            context.roundRect(left, y, Math.round(x + width) - left - GAP, ROW_HEIGHT - GAP, corner);
             context.fill();
         }
     }

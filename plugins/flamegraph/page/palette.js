@@ -13,6 +13,10 @@ const KIND_LABELS = {
     language: "Language",
     bpf: "BPF",
     unknown: "Unmapped",
+    runnable: "Waiting for a CPU",
+    disk: "Asleep on disk",
+    asleep: "Asleep",
+    waker: "Woken by",
     unsampled: "Not sampled",
     missing: "Frames missing",
     truncated: "Stack cut off",
@@ -23,7 +27,7 @@ const KIND_LABELS = {
  * @param {Func} func
  */
 function strengthOf(func) {
-    if (isMarker(func) || func.kind === "thread") return 1;
+    if (isMarker(func) || isWait(func) || func.kind === "thread") return 1;
     let sum = 0;
     for (let i = 0; i < func.name.length; i++) sum += func.name.charCodeAt(i);
     return SHADES[sum % SHADES.length] * (func.inlined ? INLINED_STRENGTH : 1);

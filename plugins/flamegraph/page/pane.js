@@ -135,7 +135,7 @@ class Pane {
         const [x, y] = [clientX - left, clientY - top];
         const row = this.rows[Math.floor((this.growsDown ? y : this.height - y) / ROW_HEIGHT)];
         const cell = row?.find((cell) => cell.x <= x && x < cell.x + cell.width);
-        return cell && !cell.isStrip ? cell.boxes[0] : null;
+        return cell && !cell.isStrip && this.focus?.weight ? cell.boxes[0] : null;
     }
 
     /**
@@ -189,6 +189,7 @@ class Pane {
         this.drawnAt = scrollTop;
         this.fromRoot = this.flipped(scrollTop);
         const painter = new Painter(blankContext(this.canvas, this.width, clientHeight), this.focus, this.matches);
+        if (!this.focus.weight) return;
         this.rows.forEach((cells, row) => {
             const y = Math.round(this.topOf(row) - scrollTop);
             if (y <= -ROW_HEIGHT || y >= clientHeight) return;

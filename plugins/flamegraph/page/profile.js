@@ -9,6 +9,7 @@
  * @property {{losses: string[], remedies: string[]}[]} recordings the second is the base of a diff
  * @property {boolean} weighsSamples
  * @property {boolean} foldsRuntime only the recorded stacks have the C frames of the language's runtime
+ * @property {boolean} hidesIdle at first
  * @property {{name: string, unit: string}[]} events
  * @property {Verdict[]} verdicts
  * @property {{why: string, dropped: boolean}[]} notes the first is for frames that repair left alone
@@ -19,11 +20,13 @@
  *     scales: {unit: number, usualUnits: number}[]}} slices
  *
  * @typedef {object} Names
- * @property {{comm: string, tid: number}[]} threads
+ * @property {Thread[]} threads
  * @property {Func[]} functions the first is the root's
  * @property {{file: string, line: number, text: string}[]} lines the first stands for no line
  * @property {Finding[]} findings
+ * @property {{state: number, blocker: number, wait: number}[]} activities as in graph.h
  *
+ * @typedef {{comm: string, group: string, tid: number}} Thread
  * @typedef {{name: string, module: string, kind: string, inlined: boolean, key?: string}} Func
  * @typedef {{key: string, label: string, meaning: string}} Verdict
  * @typedef {{verdict: string, why: string, module: string, culprit: string}} Finding
@@ -45,6 +48,11 @@ let profile;
 /** @param {Func} func */
 function isMarker(func) {
     return func.kind === "missing" || func.kind === "truncated" || func.kind === "unsampled";
+}
+
+/** @param {Func} func */
+function isWait(func) {
+    return ["runnable", "disk", "asleep", "waker"].includes(func.kind);
 }
 
 async function readNames() {
@@ -106,14 +114,14 @@ function readNodes({ climbs, siteRanks }, sites, functionCount) {
  * A tally has the samples that agree in all but their time.
  * @param {Record<string, Column>} columns
  * @param {Int32Array} func by node
- * @param {number} findingCount
+ * @param {Names} names
  */
-function readTallies(columns, func, findingCount) {
+function readTallies(columns, func, { findings, activities }) {
     const { count } = header.tallies;
     const list = () => new Int32Array(count);
     const [recording, event, thread, line, finding] = [list(), list(), list(), list(), list()];
-    const [repaired, recorded] = [list(), list()];
-    const lastRecorded = new Int32Array(findingCount);
+    const [repaired, recorded, activity, state] = [list(), list(), list(), new Uint8Array(count)];
+    const lastRecorded = new Int32Array(findings.length);
     let differs = false;
     for (let tally = 0, leaf = 0; tally < count; tally++) {
         recording[tally] = columns.recordings.next();
@@ -122,6 +130,10 @@ function readTallies(columns, func, findingCount) {
         leaf = (leaf + columns.repaired.nextSigned()) | 0;
         repaired[tally] = recorded[tally] = leaf;
         line[tally] = columns.lines.nextInContext(func[leaf]);
+        if (activities.length > 1) {
+            activity[tally] = columns.activities.nextInContext(func[leaf]);
+            state[tally] = activities[activity[tally]].state;
+        }
         const findingAndChange = columns.findings.nextInContext(func[leaf]);
         finding[tally] = findingAndChange >> 1;
         if (findingAndChange & 1) {
@@ -129,11 +141,12 @@ function readTallies(columns, func, findingCount) {
             differs = true;
         }
     }
-    return { count, recording, event, thread, line, finding, repaired, recorded, hasRepairs: differs && !header.foldsRuntime };
+    const hasRepairs = differs && !header.foldsRuntime;
+    return { count, recording, event, thread, line, finding, activity, state, repaired, recorded, hasRepairs };
 }
 
 /**
- * A cell is a tally's part in one slice of time. Those of tally i are from start[i] to start[i + 1].
+ * The cells of tally i are from start[i] to start[i + 1], in order of time. cells.js reads them.
  * @param {Record<string, Column>} columns
  * @param {ReturnType<typeof readTallies>} tallies
  */
@@ -162,6 +175,6 @@ async function readProfile() {
     const names = await readNames();
     const sites = readSites((await nodeColumns).sites);
     const nodes = readNodes(await nodeColumns, sites, names.functions.length);
-    const tallies = readTallies(await tallyColumns, nodes.func, names.findings.length);
+    const tallies = readTallies(await tallyColumns, nodes.func, names);
     return { ...names, sites, nodes, tallies, cells: readCells(await cellColumns, tallies) };
 }

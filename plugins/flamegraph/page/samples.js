@@ -1,53 +1,47 @@
 // SPDX-License-Identifier: MIT
-// The samples of one event, of some threads, in a range of time.
+// The samples of one event, of some threads and states, in a range of time.
 "use strict";
 
 class Samples {
-    /**
-     * @param {number} event
-     * @param {boolean[]} hasThread
-     * @param {SliceRange} range
-     */
-    constructor(event, hasThread, range) {
-        const { tallies, cells } = profile;
-        const [from, to] = range;
-        this.event = event;
-        this.range = range;
-        this.isOfThread = false;
+    /** @param {View} view */
+    constructor(view) {
+        const { tallies, threads } = profile;
+        const event = (this.event = eventOf(view));
+        const range = (this.range = rangeOf(view));
+        /** By thread. */
+        const hasThread = (this.hasThread = threads.map((thread) => isChosenThread(thread, view)));
+        /** By state. */
+        const isShown = (this.isShown = shownStates(view));
         /** This and the next two are by tally. */
         const isChosen = (this.isChosen = new Uint8Array(tallies.count));
         const counts = (this.counts = new Float64Array(tallies.count));
         const weights = (this.weights = new Float64Array(tallies.count));
         /** By recording. */
         const totals = (this.totals = new Float64Array(2));
+        /** What each thread would have, if it were chosen. This and the next are of the new recording. */
+        const byThread = (this.byThread = new Float64Array(threads.length));
+        /** What each state would have, if it were shown. */
+        const byState = (this.byState = new Float64Array(STATES.length));
+        /** By state: whether the event has it at any time. */
+        const eventStates = (this.eventStates = new Uint8Array(STATES.length));
         for (let tally = 0; tally < tallies.count; tally++) {
-            if (tallies.event[tally] !== event || !hasThread[tallies.thread[tally]]) continue;
-            isChosen[tally] = 1;
-            for (let cell = cells.start[tally]; cell < cells.start[tally + 1]; cell++) {
-                if (cells.slice[cell] < from || cells.slice[cell] >= to) continue;
-                counts[tally] += cells.samples[cell];
-                weights[tally] += cells.weight[cell];
+            if (tallies.event[tally] !== event) continue;
+            const thread = tallies.thread[tally];
+            const state = tallies.state[tally];
+            const weight = weightIn(tally, range);
+            eventStates[state] = 1;
+            if (tallies.recording[tally] === NEW) {
+                if (isShown[state]) byThread[thread] += weight;
+                if (hasThread[thread]) byState[state] += weight;
             }
-            totals[tallies.recording[tally]] += weights[tally];
+            if (!isShown[state] || !hasThread[thread]) continue;
+            isChosen[tally] = 1;
+            counts[tally] = countIn(tally, range);
+            totals[tallies.recording[tally]] += weights[tally] = weight;
         }
-    }
-
-    /**
-     * A thread that has no samples of the event stands for all threads.
-     * @param {View} view
-     */
-    static of(view) {
-        const event = eventOf(view);
-        const wanted = profile.threads.map(
-            ({ comm, tid }) => comm === view.thread && (!view.tid || `${tid}` === view.tid),
-        );
-        const { tallies } = profile;
-        const exists =
-            wanted.includes(true) &&
-            tallies.thread.some((thread, tally) => wanted[thread] && tallies.event[tally] === event);
-        const samples = new Samples(event, exists ? wanted : wanted.map(() => true), rangeOf(view));
-        samples.isOfThread = exists;
-        return samples;
+        this.hasStates = eventStates.lastIndexOf(1) > NO_STATE;
+        /** Whether the weights are threads' time, which says more than their shares do. */
+        this.isWallTime = this.hasStates && !header.weighsSamples && header.events[event].unit === "nanoseconds";
     }
 
     /**

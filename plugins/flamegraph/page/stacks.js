@@ -81,7 +81,23 @@ class ShownStacks {
             self[func[node]] += selfs[node];
             if (!recurs[node]) total[func[node]] += totals[node];
         }
-        return { self, total };
+        // A wait counts for the function that blocked, not for the leaf.
+        /** @type {Map<number, number>[]} by function: the weight of each activity in its self */
+        const spent = [];
+        if (!this.samples.hasStates) return { self, total, spent };
+        const { tallies, activities } = profile;
+        const { leafOf, only, samples } = this;
+        self.fill(0);
+        for (let tally = 0; tally < tallies.count; tally++) {
+            const leaf = leafOf[tally];
+            const weight = samples.weights[tally];
+            if (!weight || tallies.recording[tally] !== recording || (set && !set[leaf]) || (only && !only[leaf])) continue;
+            const activity = tallies.activity[tally];
+            const id = activities[activity].blocker || func[leaf];
+            self[id] += weight;
+            (spent[id] ??= new Map()).set(activity, (spent[id].get(activity) ?? 0) + weight);
+        }
+        return { self, total, spent };
     }
 
     /**

@@ -44,17 +44,47 @@ function describeLacks(view, { all: { samples }, upper, lower }) {
     const event = printable(header.events[samples.event].name);
     if (view.event && view.event !== header.events[samples.event].name)
         lacks.push(`There is no event ${printable(view.event)}, so this is ${event}.`);
-    if (view.thread && !samples.isOfThread)
-        lacks.push(`The thread ${printable(`${view.thread} ${view.tid}`.trim())} has no samples of ${event}, so these are all threads.`);
+    if (!samples.hasThread.includes(true)) lacks.push(`There is no thread ${printable(threadName(view))}.`);
     if (view.time && !timeOf(samples.range) && !view.time.startsWith("0-"))
         lacks.push(`There is no time ${printable(view.time)} s, so this is all of it.`);
     for (const half of [upper, lower]) {
         const key = half && view[half.zoomName].split(".").at(-1);
-        if (!key || key === half.focus.key || !half.focus.weight) continue;
-        const func = profile.functions.find((each) => keyOf(each) === key);
-        lacks.push(`The zoom is to ${func ? shortestName(func.name) : "a function"}, which has no samples here.`);
+        if (key && key !== half.focus.key) lacks.push("The zoom is to a function that this page lacks, so nothing is zoomed.");
     }
     return lacks.join(" ");
+}
+
+/**
+ * Why the graph is empty, if it is, and the ways out.
+ * @param {Page} page
+ * @returns {(Node | string)[]}
+ */
+function describeEmptiness(page) {
+    const { all, upper, lower, zoomed } = page.picture;
+    if ((upper ?? lower)?.focus.weight) return [];
+    const { view } = page;
+    const { samples } = all;
+    const time = timeOf(samples.range);
+    const state = samples.hasStates && view.state !== "all";
+    const idle = !samples.isShown[IDLE] && samples.byState[IDLE] && view.state !== "running";
+    const thread = view.thread && `thread ${printable(threadName(view))}`;
+    const zoom = all.whole && (zoomed.find((box) => !box.weight) ?? zoomed[0]);
+    const scope = [
+        zoom ? `The zoom to ${shortestName(zoom.name)} has no samples` : thread ? `The ${thread} has no samples` : "No samples",
+        header.events.length > 1 && `of ${printable(header.events[samples.event].name)}`,
+        zoom && thread && `in the ${thread}`,
+        time && `in ${Timeline.describe(samples.range)}`,
+        state && `while ${view.state}`,
+        idle && "that are not idle",
+    ];
+    const ways = [
+        zoom && page.isZoomed && linkButton("Reset zoom", () => page.resetZoom()),
+        thread && linkButton("All threads", () => page.change({ thread: "", tid: "" })),
+        time && linkButton("All the time", () => page.change({ time: "" })),
+        state && linkButton("Running and waiting", () => page.change({ state: "all" })),
+        idle && linkButton("Show idle", () => page.change({ idle: "shown" })),
+    ];
+    return [element("p", `${scope.filter(Boolean).join(" ")}.`), ...ways.flatMap((way) => way || [])];
 }
 
 /**

@@ -6,8 +6,10 @@
  * @typedef {object} TableColumn
  * @property {string} key
  * @property {string} title
- * @property {"share" | "change" | "status"} kind
+ * @property {"share" | "change" | "status" | "spent"} kind
  * @property {Float64Array} values by function
+ * @property {(share: number) => string} [asTime]
+ * @property {Map<number, number>[]} [spent] by function, as ShownStacks has them
  * @property {boolean[]} [isNoise] of a change
  * @property {(a: number, b: number) => number} [order] of two functions, unless their values give it
  */
@@ -27,7 +29,16 @@ function tableColumns(stacks, inSight) {
         column(`Self${suffix}`, "share", shown.self.map((weight) => weight && weight / whole)),
         column(`Total${suffix}`, "share", shown.total.map((weight) => weight && weight / whole)),
     ];
-    const columns = [...shares("", stacks.whole), ...(inSight ? shares(" here", shown.total[0]) : [])];
+    const { samples, whole } = stacks;
+    const asTime = samples.isWallTime ? (/** @type {number} */ share) => samples.describe(Math.round(share * whole)) : undefined;
+    /** @type {TableColumn[]} */
+    const columns = [...shares("", whole).map((each) => ({ ...each, asTime })), ...(inSight ? shares(" here", shown.total[0]) : [])];
+    if (samples.hasStates) {
+        // It sorts by the time that a function waited.
+        const running = profile.activities.findIndex(({ state }) => state === RUNNING);
+        const waiting = shown.self.map((weight, id) => weight - (shown.spent[id]?.get(running) ?? 0));
+        columns.push({ ...column("Spent", "spent", waiting), spent: shown.spent });
+    }
     if (!IS_DIFF) return columns;
 
     const { self, total, trends, order } = judgeChanges(stacks, weights);

@@ -4,6 +4,7 @@
 const FIRST_ROWS = 50;
 const MORE_ROWS = 200;
 const LONGEST_FULL_NAME = 80;
+const LEAST_LISTED_SHARE = 0.01;
 
 /**
  * The focus finds a button again by its name, when the rows have been made anew.
@@ -13,6 +14,22 @@ const LONGEST_FULL_NAME = 80;
 function named(button, name) {
     button.setAttribute("name", name);
     return button;
+}
+
+/**
+ * How a function spent its own time, the largest part first.
+ * @param {Map<number, number>} spent
+ */
+function listSpent(spent) {
+    const whole = [...spent.values()].reduce((sum, weight) => sum + weight, 0);
+    const parts = [...spent].filter(([, weight]) => weight >= LEAST_LISTED_SHARE * whole).sort((a, b) => b[1] - a[1]);
+    return parts.map(([activity, weight]) => {
+        const { state, wait } = profile.activities[activity];
+        const kind = wait ? profile.functions[wait].name.slice(1, -1) : "running";
+        const share = parts.length > 1 ? ` ${Math.round((100 * weight) / whole)}%` : "";
+        const words = state === IDLE ? `idle ${kind}` : kind;
+        return element("span", swatch(`var(--${STATES[state].key})`), words, element("span.faint", `${share} `));
+    });
 }
 
 /** The hottest functions of the stacks in sight, among those that a search matches. */
@@ -49,7 +66,7 @@ class HotFunctions {
             inSight && "in the stacks shown here",
             matches && "that the search matches",
         ].filter(Boolean);
-        const title = element("b", IS_DIFF ? "Largest changes" : "Hottest functions");
+        const title = element("b", IS_DIFF ? "Largest changes" : all.samples.hasStates ? "Where the time went" : "Hottest functions");
         const heads = columns.map((each) => this.head(each, each === column ? sign : null));
         const focused = /** @type {HTMLButtonElement | null} */ (byId("functions").querySelector("button:focus"))?.name;
         byId("functions").style.setProperty("--columns", `${columns.length}`);
@@ -72,8 +89,9 @@ class HotFunctions {
      * @param {TableColumn} column
      * @param {number | null} sign null if the table is sorted by another
      */
-    head({ key, title, kind }, sign) {
+    head({ key, title, kind, asTime }, sign) {
         const cell = element(`th.${kind}`, named(element("button", title), key));
+        if (asTime) cell.classList.add("timed");
         const isBySize = kind === "change" && sign === 0;
         if (sign !== null) cell.setAttribute("aria-sort", isBySize ? "other" : sign < 0 ? "ascending" : "descending");
         if (kind === "change") cell.title = "Sort by what grew most, by what shrank most, or by either";
@@ -86,7 +104,7 @@ class HotFunctions {
      * @param {TableColumn} column
      * @param {number} id
      */
-    static cell({ kind, values, isNoise }, id) {
+    static cell({ kind, values, isNoise, asTime, spent }, id) {
         const value = values[id];
         const cell = element(`td.${kind}`);
         if (kind === "status") {
@@ -97,8 +115,12 @@ class HotFunctions {
             cell.append((isSlight && value ? "~" : "") + signedPercent(value, 1));
             if (isSlight) cell.title = "Within sampling noise";
             cell.style.color = `var(--${isSlight ? "faint" : value > 0 ? "marked" : "mended"})`;
+        } else if (spent) {
+            cell.append(...listSpent(spent[id] ?? new Map()));
+            cell.title = cell.textContent ?? "";
         } else {
-            cell.append(percent(value, 1));
+            if (asTime) cell.classList.add("timed");
+            cell.append(...(asTime ? [asTime(value), element("span.faint", ` ${percent(value, 1)}`)] : [percent(value, 1)]));
             cell.style.setProperty("--share", `${100 * value}%`);
         }
         return cell;

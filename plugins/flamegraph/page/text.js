@@ -84,6 +84,7 @@ function amount(weight, unit) {
     const { step, names } = SCALES[unit] ?? { step: 1, names: [unit] };
     let power = 0;
     while (power + 1 < names.length && weight >= step ** (power + 1)) power++;
+    if (!weight && unit === "nanoseconds") return "0 s";
     const value = weight / step ** power;
     return `${value.toLocaleString("en", { maximumSignificantDigits: 3 })} ${names[power]}`;
 }

@@ -3,36 +3,48 @@
 "use strict";
 
 const AXIS_HEIGHT = 16;
-const FEWEST_BARS = 40;
-const SAMPLES_IN_A_BAR = 4;
 const TICK_DISTANCE = 80;
 const GRIP = 6;
+const SHORTEST_DRAG = 2;
 
 /**
- * The layers of the strip, by slice; each is a part of the one before. `other` is the recording of
- * a diff that doesn't give the widths.
+ * The strip or a lane, as the pointer finds it.
+ * @typedef {object} Track
+ * @property {() => number} slices in each bar
+ * @property {(range: SliceRange) => Node[]} describe
+ * @property {() => void} click
+ * @property {Partial<View>} [choice] what a new range there chooses besides
+ */
+
+/**
+ * The strip's weights, by slice. `seen` is a part of `chosen` and is by state first, and `matched` is
+ * a part of that. `other` is the recording of a diff that doesn't give the widths.
  * @param {Picture} picture
  */
 function weighSlices({ all: { samples, leafOf, shown }, inSight, matches }) {
-    const { tallies, cells } = profile;
+    const { tallies } = profile;
     const [from, to] = samples.range;
-    const [chosen, seen, matched, other] = [0, 0, 0, 0].map(() => new Float64Array(SLICE_COUNT));
+    const list = () => new Float64Array(SLICE_COUNT);
+    const [unseen, other, seen, found] = [list(), list(), STATES.map(list), STATES.map(list)];
+    /** @type {SliceRange} */
+    const always = [0, SLICE_COUNT];
     let count = 0;
     for (let tally = 0; tally < tallies.count; tally++) {
         if (!samples.isChosen[tally]) continue;
+        const leaf = leafOf[tally];
         const isShown = tallies.recording[tally] === shown;
-        const isSeen = isShown && (!inSight || inSight[leafOf[tally]]);
-        const isMatched = isSeen && matches?.stacks[leafOf[tally]];
-        for (let cell = cells.start[tally]; cell < cells.start[tally + 1]; cell++) {
-            const slice = cells.slice[cell];
-            (isShown ? chosen : other)[slice] += cells.weight[cell];
-            if (isShown) count += cells.samples[cell];
-            if (!isSeen || slice < from || slice >= to) continue;
-            seen[slice] += cells.weight[cell];
-            if (isMatched) matched[slice] += cells.weight[cell];
-        }
+        const byState = matches?.stacks[leaf] ? found : seen;
+        addToSlices(tally, !isShown ? other : inSight && !inSight[leaf] ? unseen : byState[tallies.state[tally]]);
+        if (isShown && count < SAMPLES_IN_A_BAR * SLICE_COUNT) count += countIn(tally, always);
     }
-    return { chosen, seen, matched, other, count };
+    const inRange = (/** @type {Float64Array[]} */ ...lists) => sumOfSlices(lists).fill(0, 0, from).fill(0, to);
+    return {
+        chosen: sumOfSlices([unseen, ...seen, ...found]),
+        seen: seen.map((weights, state) => inRange(weights, found[state])),
+        matched: inRange(...found),
+        other,
+        count,
+    };
 }
 
 class Timeline {
@@ -43,16 +55,31 @@ class Timeline {
         this.canvas = /** @type {HTMLCanvasElement} */ (this.element.querySelector("canvas"));
         /**
          * The edge that stays while the other is dragged, and where the drag began.
-         * @type {{anchor: number, x: number} | null}
+         * @type {{anchor: number, x: number, isNew: boolean} | null}
          */
         this.drag = null;
         byId("timeline").hidden = SLICE_COUNT < 2;
-        this.element.onpointerdown = (event) => this.startDrag(event);
-        this.element.onpointermove = (event) => this.move(event);
-        this.element.onpointerup = (event) => this.endDrag(event);
-        this.element.onpointercancel = () => this.show();
-        this.element.onpointerleave = () => tooltip.hide();
+        this.listen(this.element, {
+            slices: () => this.slicesInBar,
+            describe: (range) => {
+                const weight = this.layers.chosen.subarray(...range).reduce((sum, each) => sum + each);
+                return [element("p", element("b", Timeline.describe(range)), ` · ${page.picture.all.samples.describe(weight)}`)];
+            },
+            click: () => page.change({ time: "" }),
+        });
         byId("all-time").onclick = () => page.change({ time: "" });
+    }
+
+    /**
+     * @param {HTMLElement} target as wide as the strip
+     * @param {Track} track
+     */
+    listen(target, track) {
+        target.onpointerdown = (event) => this.startDrag(event, target);
+        target.onpointermove = (event) => this.move(event, target, track);
+        target.onpointerup = (event) => this.endDrag(event, track);
+        target.onpointercancel = () => this.show();
+        target.onpointerleave = () => tooltip.hide();
     }
 
     get range() {
@@ -64,10 +91,8 @@ class Timeline {
         return model.keep("slices", [picture.all, picture.inSight, picture.matches], () => weighSlices(picture));
     }
 
-    /** With few samples, bars of one slice would be a comb. */
     get slicesInBar() {
-        const wanted = Math.ceil((SAMPLES_IN_A_BAR * SLICE_COUNT) / Math.max(this.layers.count, 1));
-        return Math.min(wanted, Math.ceil(SLICE_COUNT / FEWEST_BARS));
+        return slicesInBar(this.page.picture.all.samples, this.layers.count);
     }
 
     /** @param {SliceRange} range */
@@ -92,7 +117,8 @@ class Timeline {
         byId("range").hidden = byId("all-time").hidden = isAll;
         style.left = `${(100 * range[0]) / SLICE_COUNT}%`;
         style.width = `${(100 * (range[1] - range[0])) / SLICE_COUNT}%`;
-        byId("time").textContent = isAll ? "Drag to choose a time" : Timeline.describe(range);
+        const hint = this.page.lanes.listed.length ? "Click a lane, or drag to choose a time" : "Drag to choose a time";
+        byId("time").textContent = isAll ? hint : Timeline.describe(range);
         byId("time").classList.toggle("faint", isAll);
     }
 
@@ -102,37 +128,15 @@ class Timeline {
      * @param {number} height
      */
     drawBars(context, width, height) {
-        const { layers, slicesInBar } = this;
-        /** @type {(weights: Float64Array) => number[]} */
-        const bars = (weights) =>
-            Array.from({ length: Math.ceil(SLICE_COUNT / slicesInBar) }, (_, bar) =>
-                weights.subarray(bar * slicesInBar, (bar + 1) * slicesInBar).reduce((sum, weight) => sum + weight),
-            );
-        const scale = (height - 2) / (Math.max(...bars(layers.chosen), ...bars(layers.other)) || 1);
-        const left = (/** @type {number} */ bar) => Math.round((bar * slicesInBar * width) / SLICE_COUNT);
-        const trace = (/** @type {Float64Array} */ weights) => {
-            context.beginPath();
-            context.moveTo(0, height);
-            bars(weights).forEach((weight, bar) => {
-                const y = height - (weight && Math.max(weight * scale, 1));
-                context.lineTo(left(bar), y);
-                context.lineTo(left(bar + 1), y);
-            });
-            context.lineTo(width, height);
-        };
-        for (const [weights, colour] of /** @type {const} */ ([
-            [layers.chosen, "narrow"],
-            [layers.seen, "activity"],
-            [layers.matched, "match"],
-        ])) {
-            trace(weights);
-            context.fillStyle = palette.colour(colour);
-            context.fill();
-        }
-        if (!IS_DIFF) return;
-        trace(layers.other);
-        context.strokeStyle = palette.colour("faint");
-        context.stroke();
+        const { chosen, seen, matched, other } = this.layers;
+        const bars = new Bars(context, width, height, this.slicesInBar);
+        const noticeable = this.page.picture.all.samples.isWallTime ? header.slices.length / 4 : 0;
+        bars.fit(chosen);
+        bars.fit(other);
+        bars.stack([{ weights: chosen, colour: "narrow" }]);
+        bars.stack(seen.map((weights, state) => ({ weights, colour: STATES[state].key })), noticeable);
+        bars.stack([{ weights: matched, colour: "match" }]);
+        if (IS_DIFF) bars.outline({ weights: other, colour: "faint" });
     }
 
     /**
@@ -185,36 +189,42 @@ class Timeline {
         return [from, Math.max(...edges, from + 1)];
     }
 
-    /** @param {PointerEvent} event */
-    startDrag({ button, clientX, pointerId }) {
+    /**
+     * @param {PointerEvent} event
+     * @param {HTMLElement} target
+     */
+    startDrag({ button, clientX, pointerId }, target) {
         if (button !== 0) return;
-        this.drag = { anchor: this.anchorAt(clientX) ?? Math.round(this.placeOf(clientX)), x: clientX };
-        this.element.setPointerCapture(pointerId);
+        const anchor = this.anchorAt(clientX);
+        this.drag = { anchor: anchor ?? Math.round(this.placeOf(clientX)), x: clientX, isNew: anchor === null };
+        target.setPointerCapture(pointerId);
         tooltip.hide();
     }
 
-    /** @param {PointerEvent} event */
-    move({ clientX }) {
+    /**
+     * @param {PointerEvent} event
+     * @param {HTMLElement} target
+     * @param {Track} track
+     */
+    move({ clientX }, target, track) {
         if (this.drag) return this.showRange(this.dragged(this.drag.anchor, clientX));
-        this.element.style.cursor = this.anchorAt(clientX) === null ? "" : "ew-resize";
-        const { slicesInBar, layers } = this;
-        const from = Math.floor(Math.min(this.placeOf(clientX), SLICE_COUNT - 1) / slicesInBar) * slicesInBar;
-        const to = Math.min(from + slicesInBar, SLICE_COUNT);
-        const describe = () => {
-            const weight = layers.chosen.subarray(from, to).reduce((sum, each) => sum + each);
-            return [element("b", Timeline.describe([from, to])), ` · ${this.page.picture.all.samples.describe(weight)}`];
-        };
-        tooltip.show(from, () => [element("p", ...describe())], this.element.getBoundingClientRect(), clientX);
+        target.style.cursor = this.anchorAt(clientX) === null ? "" : "ew-resize";
+        const slices = track.slices();
+        const from = Math.floor(Math.min(this.placeOf(clientX), SLICE_COUNT - 1) / slices) * slices;
+        const describe = () => track.describe([from, Math.min(from + slices, SLICE_COUNT)]);
+        const place = target.getBoundingClientRect();
+        tooltip.show(`${from} ${place.top}`, describe, place, clientX);
     }
 
     /**
-     * A click that drags nothing shows all the time again.
      * @param {PointerEvent} event
+     * @param {Track} track
      */
-    endDrag({ clientX }) {
+    endDrag({ clientX }, track) {
         if (!this.drag) return;
-        const { anchor, x } = this.drag;
-        this.page.change({ time: Math.abs(clientX - x) < 2 ? "" : timeOf(this.dragged(anchor, clientX)) });
+        const { anchor, x, isNew } = this.drag;
+        if (Math.abs(clientX - x) < SHORTEST_DRAG) track.click();
+        else this.page.change({ time: timeOf(this.dragged(anchor, clientX)), ...(isNew && track.choice) });
     }
 
     /**

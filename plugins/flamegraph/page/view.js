@@ -9,7 +9,11 @@ const FIRST_VIEW = {
     stacks: "repaired",
     widths: "new",
     compare: "shares",
+    /** all, running or waiting */
+    state: "all",
+    idle: header.hidesIdle ? "hidden" : "shown",
     event: "",
+    /** A thread's name, or its group's. */
     thread: "",
     tid: "",
     /** "from-to", in seconds */
@@ -37,6 +41,8 @@ const SWITCH_POSITIONS = {
     stacks: ["repaired", header.foldsRuntime ? "native" : "recorded"],
     widths: ["new", ...(IS_DIFF ? ["base"] : [])],
     compare: ["shares", "amounts"],
+    state: ["all", "running", "waiting"],
+    idle: ["shown", "hidden"],
 };
 
 const prefersDark = matchMedia("(prefers-color-scheme: dark)");
