@@ -105,10 +105,12 @@ void Examiner::classify(const perfplug_frame& frame, uint32_t space) {
 
 Diagnosis Examiner::finish(const perfplug_profile& profile, Roots roots) const {
     Diagnosis diagnosis;
-    diagnosis.stacks = assess_stacks(host_, profile, UncheckedFrames(host_));
+    const CountedByTime counted(profile);
+    diagnosis.stacks = assess_stacks(host_, counted.profile(), UncheckedFrames(host_));
     diagnosis.coverage = assess_coverage(profile, tallies_of(profile));
-    diagnosis.runtimes = find_runtimes(host_, profile, neighbours_, roots == Roots::count);
-    diagnosis.unnamed = find_unnamed(host_, profile);
+    diagnosis.runtimes =
+        find_runtimes(host_, counted.profile(), neighbours_, roots == Roots::count);
+    diagnosis.unnamed = find_unnamed(host_, counted.profile());
     if (diagnosis.coverage.unsampled.weight)
         diagnosis.short_tasks_weight = weigh_short_tasks(profile);
     diagnosis.remedies = find_remedies(host_, diagnosis, setup_of(host_, *recording_, profile));

@@ -9,5 +9,6 @@ common_libprofile_la_SOURCES = \
 	common/profile/language-view.cpp common/profile/language-view.h \
 	common/profile/waits.cpp common/profile/waits.h common/profile/wait-names.h \
 	common/profile/wait-view.cpp common/profile/wait-view.h \
+	common/profile/time-split.cpp common/profile/time-split.h \
 	common/profile/labels.cpp common/profile/labels.h \
 	common/profile/stack-health.cpp common/profile/stack-health.h

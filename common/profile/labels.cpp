@@ -72,6 +72,14 @@ std::string_view weight_unit(const perfplug_profile& profile, const perfplug_eve
     return is_clock || is_span ? "nanoseconds" : "count";
 }
 
+std::string seconds_text(uint64_t nanoseconds) {
+    const double seconds = double(nanoseconds) / 1e9;
+    if (nanoseconds == 0) return "0 s";
+    if (seconds < 1e-4) return "<0.1 ms";
+    return seconds < 0.1 ? fmt::format("{:.1f} ms", seconds * 1e3)
+                         : fmt::format("{:.2f} s", seconds);
+}
+
 std::string percent(uint64_t part, uint64_t whole) {
     if (part == 0) return "0%";
     if (part == whole) return "100%";

@@ -30,6 +30,9 @@ std::string_view without_modifiers(std::string_view event);
 // "count", "nanoseconds", "bytes", or a plugin's own.
 std::string_view weight_unit(const perfplug_profile& profile, const perfplug_event& event);
 
+// "1.25 s", or "3.4 ms" below a tenth of a second.
+std::string seconds_text(uint64_t nanoseconds);
+
 // "12.3%". Never rounds to none or to all.
 std::string percent(uint64_t part, uint64_t whole);
 

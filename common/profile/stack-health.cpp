@@ -5,9 +5,13 @@
 
 #include "common/base/hash-map.h"
 #include "common/base/sorted.h"
+#include "common/base/text.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {
+
+constexpr std::string_view counted_by_time = "time"; // as the name of a weight
 
 // Verdict, reason, method, and the culprit as a frame or as a module's name.
 template <class Code>
@@ -87,9 +91,30 @@ std::string_view verdict_key(int verdict, int reason) {
     return reason == PERFPLUG_UNSAMPLED ? reason_words(reason).key : verdict_words(verdict).key;
 }
 
+bool is_wall_time(const perfplug_profile& profile, std::span<const perfplug_tally* const> tallies) {
+    return !tallies.empty() && std::ranges::all_of(tallies, &perfplug_tally::state) &&
+           weight_unit(profile, *tallies[0]->event) == "nanoseconds";
+}
+
+CountedByTime::CountedByTime(const perfplug_profile& profile) : profile_(profile) {
+    if (!is_wall_time(profile, tallies_of(profile))) return;
+    tallies_.reserve(profile.tally_count);
+    for (const perfplug_tally* tally : tallies_of(profile)) {
+        pointers_.push_back(&tallies_.emplace_back(*tally));
+        tallies_.back().samples = tally->weight;
+    }
+    profile_.tallies = pointers_.data();
+    profile_.weight_name = counted_by_time.data();
+}
+
+std::string StackHealth::describe(uint64_t count) const {
+    return counts_time ? seconds_text(count) : counted(count, "sample");
+}
+
 StackHealth assess_stacks(const Host& host, const perfplug_profile& profile,
                           const std::function<FrameId(const perfplug_stack&)>& find_culprit) {
     StackHealth health;
+    health.counts_time = profile.weight_name == counted_by_time.data();
     HashMap<Fault<FrameId>, uint64_t> faults;
     for (const perfplug_tally* tally : tallies_of(profile)) {
         const perfplug_stack& stack = *tally->stack;

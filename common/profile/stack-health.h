@@ -61,14 +61,34 @@ struct Cause {
     }
 };
 
+// Whether all samples stand for spans of wall-clock time, and weigh that.
+bool is_wall_time(const perfplug_profile& profile, std::span<const perfplug_tally* const> tallies);
+
+// One long sleep outweighs a thousand short ones. So for wall-clock time, this is a profile whose
+// numbers of samples are nanoseconds; any other stays as it is.
+class CountedByTime {
+public:
+    explicit CountedByTime(const perfplug_profile& profile);
+    CountedByTime(const CountedByTime&) = delete;
+
+    const perfplug_profile& profile() const { return profile_; }
+
+private:
+    perfplug_profile profile_;
+    std::vector<perfplug_tally> tallies_;
+    std::vector<const perfplug_tally*> pointers_;
+};
+
 struct StackHealth {
-    uint64_t samples = 0; // without those that stand for unsampled time
+    uint64_t samples = 0;     // without those that stand for unsampled time
+    bool counts_time = false; // all numbers of samples are nanoseconds, from a CountedByTime
     std::array<uint64_t, std::size(all_verdicts)> by_verdict{};
     std::vector<Cause>
         causes; // most samples first, but the mended after the rest, and trifles last
 
     uint64_t trusted() const { return by_verdict[PERFPLUG_WHOLE] + by_verdict[PERFPLUG_MENDED]; }
-    bool is_trifle(uint64_t count) const { return count * 1000 < samples; }
+    bool is_trifle(uint64_t count) const { return double(count) * 1000 < double(samples); }
+    std::string describe(uint64_t count) const; // "12 samples" or "1.50 s"
 };
 
 // `find_culprit`, if it is given, is asked about the stacks that name none.

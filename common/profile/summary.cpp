@@ -23,15 +23,16 @@ std::string weight_text(const Summary& summary) {
 }
 
 void print_samples(Screen& screen, const Summary& summary, std::string_view label) {
-    const uint64_t samples = summary.samples(), trusted = summary.trusted_samples;
+    const uint64_t samples = summary.samples();
+    const auto [trusted, judged] = summary.trust();
     if (summary.all.samples == 0)
         return screen.add_text("There are no samples; check the recording and the filters.");
-    const bool is_sound = trusted >= samples - samples / 20;
+    const bool is_sound = trusted >= judged - judged / 20;
     const std::string weight = weight_text(summary);
     const std::string trust =
         samples == 0          ? "no stacks"
         : !summary.has_chains ? "no call chains (record with -g)"
-                              : fmt::format("{} of {}stacks trusted{}", percent(trusted, samples),
+                              : fmt::format("{} of {}stacks trusted{}", percent(trusted, judged),
                                             summary.unseen_languages.empty() ? "" : "native ",
                                             is_sound ? "" : " (see perfplug health)");
     std::string what = fmt::format("{}{} of {}", label, counted(samples, "sample"), summary.event);
@@ -57,6 +58,10 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
     if (tallies.empty()) return summary;
     summary.event = tallies[0]->event->name;
     summary.unit = weight_unit(profile, *tallies[0]->event);
+    if (is_wall_time(profile, tallies)) {
+        WaitView waits(host);
+        summary.split = split_time(tallies, waits);
+    }
 
     double squares = 0; // of the samples' weights, which are taken to be equal within a tally
     for (const perfplug_tally* tally : tallies) {
@@ -64,21 +69,27 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
         summary.all += amount_of(*tally);
         summary.has_chains = summary.has_chains || (tally->stack->reason != PERFPLUG_NO_CHAIN &&
                                                     !is_unsampled(*tally->stack));
+        const uint8_t verdict = tally->stack->verdict;
+        if ((verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED) &&
+            !is_unsampled(*tally->stack)) {
+            summary.trusted_samples += tally->samples;
+            summary.trusted_weight += tally->weight;
+        }
         squares += weight * weight / double(std::max<uint64_t>(tally->samples, 1));
     }
     const double weight = double(summary.all.weight);
     summary.effective_samples = squares > 0 ? weight * weight / squares : 0;
-
-    perfplug_profile part = profile;
-    part.tallies = tallies.data();
-    part.tally_count = tallies.size();
-    summary.trusted_samples = assess_stacks(host, part).trusted();
     return summary;
 }
 
 void print(Screen& screen, const Summary& summary, std::string_view label) {
     constexpr double slight = 0.05;
     print_samples(screen, summary, label);
+    if (summary.split) screen.add_text(fmt::format("{}{}", label, describe(*summary.split)));
+    if (summary.hidden_idle_time)
+        screen.add_text(
+            fmt::format("{}--no-idle leaves out {}", label, seconds_text(summary.hidden_idle_time)),
+            Ink::faint);
     if (!summary.unseen_languages.empty())
         screen.add_text(
             fmt::format("{}{}: only the interpreter's C frames show (see perfplug health)", label,
@@ -103,7 +114,9 @@ void add_members(JsonWriter& json, const Summary& summary) {
               {"unit", summary.unit},
               {"weight", summary.all.weight},
               {"samples", summary.samples()},
-              {"trusted_samples", summary.trusted_samples}});
+              {"trusted_samples", summary.trusted_samples},
+              {"trusted_weight", summary.trusted_weight}});
+    if (summary.split) add_members(json, *summary.split);
     json.add_array("unseen_languages", summary.unseen_languages);
     add_members(json, summary.coverage);
 }

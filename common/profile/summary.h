@@ -3,6 +3,7 @@
 #pragma once
 
 #include "common/profile/coverage.h"
+#include "common/profile/time-split.h"
 #include "common/terminal/screen.h"
 
 namespace perfplug {
@@ -11,7 +12,9 @@ struct Summary {
     std::string event, weight_name, unit;
     Amount all; // with the unsampled time
     Coverage coverage;
-    uint64_t trusted_samples = 0;
+    uint64_t trusted_samples = 0, trusted_weight = 0;
+    std::optional<TimeSplit> split; // if it is wall-clock time
+    uint64_t hidden_idle_time = 0;
     bool has_chains = false;
     bool folds_runtime = false;
     std::vector<std::string_view> unseen_languages; // of which only the interpreter shows
@@ -19,6 +22,11 @@ struct Summary {
     double effective_samples = 0;
 
     uint64_t samples() const { return all.samples - coverage.unsampled.samples; }
+    // The trusted part and the whole: in samples, or else in wall-clock time.
+    std::pair<uint64_t, uint64_t> trust() const {
+        return split ? std::pair(trusted_weight, all.weight - coverage.unsampled.weight)
+                     : std::pair(trusted_samples, samples());
+    }
 };
 
 std::vector<const perfplug_tally*> tallies_of(const perfplug_profile& profile,

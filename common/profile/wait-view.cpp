@@ -73,17 +73,36 @@ std::span<const FrameId> WaitView::frames_from(std::span<const FrameId> frames, 
     return language_.frames_of(frames_);
 }
 
-// A thread that waits for a CPU stands where it was preempted, or where it has just been woken.
-std::span<const FrameId> WaitView::frames_from_blocked(const perfplug_tally& tally) {
+// Any stack is read as a sleeper's: a waker too calls through wrappers, and a thread that waits for
+// a CPU has often just been woken.
+StackPlace WaitView::blamed_place(const perfplug_tally& tally) {
     perfplug_tally as_sleep = tally;
     as_sleep.state = std::max<uint64_t>(tally.state, PERFPLUG_ASLEEP);
-    return frames_from(perfplug::frames_of(*tally.stack), wait_of(as_sleep).blocked);
+    return wait_of(as_sleep).blocked;
 }
 
-std::span<const FrameId> WaitView::blamed_frames_of_waker(const perfplug_tally& tally) {
+std::span<const FrameId> WaitView::frames_from_blocked(const perfplug_tally& tally) {
+    return frames_from(perfplug::frames_of(*tally.stack), blamed_place(tally));
+}
+
+std::vector<FunctionIdentity> WaitView::blocked_functions(const perfplug_tally& tally,
+                                                          size_t callers) {
+    return reader().functions_from(perfplug::frames_of(*tally.stack), blamed_place(tally), callers);
+}
+
+std::vector<FunctionIdentity> WaitView::waking_functions(const perfplug_tally& tally,
+                                                         size_t callers) {
     if (!tally.waker) return {};
     const Waker waker = reader().read_waker(*tally.waker);
-    return waker.kind == Waker::thread ? frames_from_blocked(*tally.waker) : waker.frames;
+    return waker.kind == Waker::thread ? blocked_functions(*tally.waker, callers)
+                                       : reader().functions_from(waker.frames, {}, callers);
+}
+
+const perfplug_thread* WaitView::waking_thread(const perfplug_tally& tally) {
+    if (!tally.waker) return nullptr;
+    const Waker::Kind kind = reader().read_waker(*tally.waker).kind;
+    return kind == Waker::thread || kind == Waker::unrecorded_thread ? tally.waker->thread
+                                                                     : nullptr;
 }
 
 } // namespace perfplug

@@ -42,13 +42,19 @@ public:
         return tally.state > PERFPLUG_RUNNING ? frames_from_blocked(tally)
                                               : language_.frames_of(*tally.stack);
     }
-    // Of a sleep: from the function that woke it, as that is found for a sleeper.
-    std::span<const FrameId> blamed_frames_of_waker(const perfplug_tally& tally);
-    // Of a sleep: "woken by NAME", "woken by an interrupt", "no wake-up seen"...
+
+    // The rest are for sleeps. The function that blocked, and then some of its callers.
+    std::vector<FunctionIdentity> blocked_functions(const perfplug_tally& tally, size_t callers);
+    // Likewise for the waker, if one was seen.
+    std::vector<FunctionIdentity> waking_functions(const perfplug_tally& tally, size_t callers);
+    // "woken by NAME", "woken by an interrupt", "no wake-up seen"...
     std::string describe_waker(const perfplug_tally& tally);
+    // Null unless it surely was a thread.
+    const perfplug_thread* waking_thread(const perfplug_tally& tally);
 
 private:
     WaitReader& reader();
+    StackPlace blamed_place(const perfplug_tally& tally);
     FrameId frame_named(const std::string& words);
     std::span<const FrameId> frames_with_wait(const perfplug_tally& tally);
     std::span<const FrameId> frames_from_blocked(const perfplug_tally& tally);

@@ -65,6 +65,7 @@ struct WaitReader::Facts {
     bool is_user = false, is_in_language = false, is_wrapper = false;
     bool is_nameless = false; // native code of a known binary
     bool is_scheduler = false, enters_interrupt = false, leaves_interrupt = false;
+    std::string_view binary;
     size_t cause = std::size(wait_names::causes);
     perfplug_state kind = PERFPLUG_NO_STATE, use_of_lock = PERFPLUG_NO_STATE;
     RuleSet as_callee, as_function, as_caller;
@@ -116,6 +117,7 @@ struct WaitReader::Patterns {
         }
         const FunctionIdentity identity = identify(frame, function);
         facts.is_user = true;
+        facts.binary = frame.module ? frame.module->name : "";
         facts.is_in_language = identity.is_in_language;
         facts.is_nameless =
             !function.name && frame.module && frame.module->kind == PERFPLUG_MODULE_USER;
@@ -184,66 +186,100 @@ std::vector<StackPlace> WaitReader::program_functions(std::span<const FrameId> f
     return places;
 }
 
+// Of a stack's functions, innermost first.
+struct WaitReader::Search {
+    std::vector<StackPlace> places;
+    std::vector<const Facts*> facts;
+    const Facts& nobody;
+    bool has_language = false;
+
+    size_t none() const { return places.size(); }
+    const Facts& operator[](size_t at) const { return at < none() ? *facts[at] : nobody; }
+    size_t find(size_t from, const auto& holds) const {
+        while (from < none() && !holds(*facts[from])) ++from;
+        return from;
+    }
+    bool is_glue(const Facts& each) const {
+        return each.is_nameless || (has_language && !each.is_in_language);
+    }
+
+    // The innermost function that shows a wait for work, given the program's own.
+    size_t find_idle(size_t own) const {
+        const size_t caller = find(own + 1, [&](const Facts& each) { return !is_glue(each); });
+        const RuleSet rules = (*this)[own].as_function & (*this)[caller].as_caller;
+        const size_t at =
+            find(0, [&](const Facts& each) { return (each.as_callee & rules).any(); });
+        return at <= own ? at : none();
+    }
+
+    // A nameless function before the first named one is what blocked, unless it lies between
+    // wrappers.
+    size_t find_blocked(size_t own) const {
+        size_t blocked = own;
+        for (size_t at = 0; at < own && !has_language; ++at)
+            if (facts[at]->is_nameless && !facts[at]->is_wrapper)
+                blocked = std::min(blocked, at);
+            else if (blocked < at && !facts[at]->is_nameless &&
+                     facts[at]->binary == facts[blocked]->binary)
+                blocked = own;
+        return blocked;
+    }
+
+    // The wrappers tell what the kernel's frames don't.
+    perfplug_state refine(perfplug_state kind, size_t own) const {
+        for (size_t at = 0; at <= own && at < none(); ++at) {
+            if (!kind && (facts[at]->is_wrapper || at == 0)) kind = facts[at]->kind;
+            if (facts[at]->use_of_lock && (!kind || kind == PERFPLUG_ON_LOCK))
+                return facts[at]->use_of_lock;
+        }
+        return kind ? kind : PERFPLUG_ASLEEP;
+    }
+};
+
 Wait WaitReader::read_wait(const perfplug_tally& tally) {
     const std::span frames = frames_of(*tally.stack);
-    const size_t kernel_count =
-        std::ranges::find_if(
-            frames, [&](FrameId frame) { return host_.frame(frame).context == PERFPLUG_USER; }) -
-        frames.begin();
-    Wait wait{tally.state > PERFPLUG_ASLEEP ? perfplug_state(tally.state)
-                                            : kind_in_kernel(frames.first(kernel_count))};
-
+    const auto is_user = [&](FrameId frame) { return host_.frame(frame).context == PERFPLUG_USER; };
+    const size_t kernel_count = std::ranges::find_if(frames, is_user) - frames.begin();
     // A kernel thread has only the kernel's.
-    const std::vector<StackPlace> places = program_functions(
-        frames, kernel_count < frames.size() ? kernel_count
-                                             : frames.size() - without_scheduler(frames).size());
-    const auto facts_at = [&](size_t at) -> const Facts& {
-        return at < places.size() ? facts_of(frames[places[at].index], *places[at].function)
-                                  : patterns_->nobody;
-    };
-    const auto module_at = [&](size_t at) { return host_.frame(frames[places[at].index]).module; };
-    const size_t none = places.size();
-    bool has_language = false;
-    for (size_t at = 0; at < none; ++at) has_language |= facts_at(at).is_in_language;
-    const auto is_programs = [&](const Facts& facts) {
-        return !facts.is_wrapper && (facts.is_in_language || !has_language);
-    };
-
-    // Up to the first named function of the program. A nameless one before it is what blocked,
-    // unless it lies between two wrappers.
-    RuleSet callees;
-    perfplug_state use_of_lock = PERFPLUG_NO_STATE;
-    size_t named = 0, nameless = none, last_in_language = none;
-    for (; named < none; ++named) {
-        const Facts& facts = facts_at(named);
-        callees |= facts.as_callee;
-        if (!wait.kind && (facts.is_wrapper || named == 0)) wait.kind = facts.kind;
-        if (facts.use_of_lock) use_of_lock = facts.use_of_lock;
-        if (facts.is_in_language && last_in_language == none) last_in_language = named;
-        if (is_programs(facts) && !facts.is_nameless) break;
-        if (is_programs(facts))
-            nameless = std::min(nameless, named);
-        else if (nameless < none && !facts.is_nameless && module_at(nameless) == module_at(named))
-            nameless = none;
+    const size_t start = kernel_count < frames.size()
+                             ? kernel_count
+                             : frames.size() - without_scheduler(frames).size();
+    Search search{program_functions(frames, start), {}, patterns_->nobody};
+    for (const auto [index, function] : search.places) {
+        search.facts.push_back(&facts_of(frames[index], *function));
+        search.has_language |= search.facts.back()->is_in_language;
     }
-    if (use_of_lock && (!wait.kind || wait.kind == PERFPLUG_ON_LOCK)) wait.kind = use_of_lock;
-    if (!wait.kind) wait.kind = PERFPLUG_ASLEEP;
+    const size_t own = search.find(
+        0, [&](const Facts& each) { return !each.is_wrapper && !search.is_glue(each); });
 
-    size_t caller = named + 1;
-    const auto is_glue = [&](const Facts& facts) {
-        return facts.is_nameless || (has_language && !facts.is_in_language);
-    };
-    while (caller < none && is_glue(facts_at(caller))) ++caller;
-    const RuleSet& callers = facts_at(caller).as_caller;
-    const bool may_be_idle = wait.kind != PERFPLUG_ON_DISK && wait.kind != PERFPLUG_ON_PAGE_FAULT;
-    wait.is_idle = may_be_idle && (callees & facts_at(named).as_function & callers).any();
-
-    const size_t blocked = nameless < none           ? nameless
-                           : named < none            ? named
-                           : last_in_language < none ? last_in_language
-                                                     : 0;
-    if (blocked < none) wait.blocked = places[blocked];
+    Wait wait;
+    wait.kind =
+        search.refine(tally.state > PERFPLUG_ASLEEP ? perfplug_state(tally.state)
+                                                    : kind_in_kernel(frames.first(kernel_count)),
+                      own);
+    const size_t idle = search.find_idle(own);
+    wait.is_idle = idle < search.none() && wait.kind != PERFPLUG_ON_DISK &&
+                   wait.kind != PERFPLUG_ON_PAGE_FAULT;
+    // Some threads run nothing but wrappers.
+    for (const size_t at : {search.find_blocked(own), idle,
+                            search.find(0, std::mem_fn(&Facts::is_in_language)), size_t{0}})
+        if (at < search.none() && !wait.blocked.function) wait.blocked = search.places[at];
     return wait;
+}
+
+std::vector<FunctionIdentity> WaitReader::functions_from(std::span<const FrameId> frames,
+                                                         StackPlace place, size_t callers) {
+    std::vector<FunctionIdentity> functions;
+    for (const auto [index, function] : program_functions(frames, place.index)) {
+        if (functions.size() > callers) break;
+        const Facts& facts = facts_of(frames[index], *function);
+        const bool is_wanted = functions.empty()
+                                   ? !place.function || function == place.function
+                                   : !facts.is_wrapper && !facts.is_nameless &&
+                                         (facts.is_in_language || !functions[0].is_in_language);
+        if (is_wanted) functions.push_back(identify(host_.frame(frames[index]), *function));
+    }
+    return functions;
 }
 
 Waker WaitReader::read_waker(const perfplug_tally& waker) {

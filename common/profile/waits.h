@@ -5,6 +5,7 @@
 #include <memory>
 
 #include "common/plugin/host.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 
@@ -38,12 +39,16 @@ public:
     // For a tally that is asleep.
     Wait read_wait(const perfplug_tally& tally);
     Waker read_waker(const perfplug_tally& waker);
+    // The function at `place` and up to `callers` more, without wrappers and nameless ones.
+    std::vector<FunctionIdentity> functions_from(std::span<const FrameId> frames, StackPlace place,
+                                                 size_t callers);
     // Without the scheduler's and the tracer's at the leaf.
     std::span<const FrameId> without_scheduler(std::span<const FrameId> frames);
 
 private:
     struct Facts;
     struct Patterns;
+    struct Search;
 
     const Facts& facts_of(FrameId frame, const perfplug_symbol& function);
     const Facts& facts_of(FrameId frame);

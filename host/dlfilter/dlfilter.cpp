@@ -67,6 +67,7 @@ public:
         perfplug_fed_sample fed{};
         fed.size = sizeof fed;
         fed.event = event_of(sample);
+        fed.id = sample.id;
         fed.pid = sample.pid;
         fed.tid = sample.tid;
         fed.time = sample.time;

@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/perf-data/chain-hash.h"
 #include "common/perf-data/sample-parts.h"
+#include "common/perf-data/wall-time.h"
 #include "common/symbols/running-kernel.h"
 
 namespace perfplug {
@@ -84,6 +85,7 @@ const perfplug_stack* Feed::add_sample(const perfplug_fed_sample& fed, bool read
     sample.tid = fed.tid;
     sample.cpu = fed.cpu;
     sample.misc = fed.misc;
+    sample.state = state_of_id(fed.id);
     sample.time = fed.time;
     sample.period = fed.period;
     sample.ip = fed.ip;

@@ -107,6 +107,7 @@ struct perfplug_fed_sample {
     const void* raw;
     const void* user_stack;
     uint32_t chain_count, branch_count, raw_size, user_stack_size;
+    uint64_t id; /* PERF_SAMPLE_ID or _IDENTIFIER, which may tell the thread's state */
 };
 
 /* Returns PERFPLUG_SKIP if a filter or plugin dropped it. Otherwise, unless `stack` is NULL, gives

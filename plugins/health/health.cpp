@@ -30,7 +30,7 @@ double parse_percent(std::string_view given) {
 std::string as_json(const Diagnosis& diagnosis) {
     const StackHealth& stacks = diagnosis.stacks;
     JsonWriter json;
-    json.add("samples", stacks.samples);
+    json.add({{"samples", stacks.samples}, {"counts_nanoseconds", stacks.counts_time}});
     for (const VerdictWords& words : all_verdicts)
         json.add(words.key, stacks.by_verdict[words.verdict]);
     add_members(json, diagnosis.coverage);
@@ -86,7 +86,8 @@ private:
     // A lost sample has no whole stack. The filters' choice is taken to have lost its share.
     int hold_to(double least) const {
         constexpr int cannot_tell = 3;
-        const uint64_t trusted = diagnosis_.stacks.trusted(), samples = diagnosis_.stacks.samples;
+        const StackHealth& stacks = diagnosis_.stacks;
+        const uint64_t trusted = stacks.trusted(), samples = stacks.samples;
         const Losses& losses = diagnosis_.coverage.losses;
         const double lost = double(losses.lost()) * double(samples) /
                             double(std::max<uint64_t>(losses.recorded, 1));
@@ -97,8 +98,9 @@ private:
                                        std::floor(10 * share) / 10)
                          : "";
             host_.say(PERFPLUG_WARNING,
-                      "{} of {} ({}) are whole after repair{}; --min-whole asks for {}%", trusted,
-                      counted(samples, "sample"), percent(trusted, samples), with_loss, least);
+                      "{} of {} ({}) are whole after repair{}; --min-whole asks for {}%",
+                      stacks.counts_time ? stacks.describe(trusted) : std::to_string(trusted),
+                      stacks.describe(samples), percent(trusted, samples), with_loss, least);
             return PERFPLUG_FINDINGS;
         }
         if (losses.is_cut_off && least > 0) {

@@ -55,9 +55,9 @@ std::string bullet(std::string_view text) {
 }
 
 std::string describe_verdicts(const StackHealth& stacks) {
-    std::string text =
-        fmt::format("{} of {} have a stack that can be trusted.\n",
-                    percent(stacks.trusted(), stacks.samples), counted(stacks.samples, "sample"));
+    std::string text = fmt::format(
+        "{} of {} {} a stack that can be trusted.\n", percent(stacks.trusted(), stacks.samples),
+        stacks.describe(stacks.samples), stacks.counts_time ? "has" : "have");
     for (const VerdictWords& words : all_verdicts)
         text += fmt::format("{:>8}  {:15}{}\n",
                             percent(stacks.by_verdict[words.verdict], stacks.samples), words.label,

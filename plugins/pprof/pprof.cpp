@@ -13,10 +13,13 @@
 #include "common/plugin/recording.h"
 #include "common/profile/labels.h"
 #include "common/profile/stack-health.h"
+#include "common/profile/wait-view.h"
 #include "plugins/pprof/locations.h"
 
 namespace perfplug {
 namespace {
+
+constexpr perfplug_option options[] = {no_idle_option, PERFPLUG_END_OF_OPTIONS};
 
 constexpr size_t batch_size = 1 << 18;
 
@@ -30,7 +33,8 @@ uint64_t mean_weight(const perfplug_profile& profile, const perfplug_event& even
     return samples ? weight / samples : 0;
 }
 
-// Parca and Pyroscope know CPU time as "cpu", and split their selectors at colons.
+// Parca and Pyroscope know CPU time as "cpu" and wall-clock time as "wall", and split their
+// selectors at colons.
 std::vector<std::string> type_names(const perfplug_profile& profile,
                                     std::span<const perfplug_event* const> events) {
     std::vector<std::string> names;
@@ -38,6 +42,8 @@ std::vector<std::string> type_names(const perfplug_profile& profile,
         const bool is_time = !*profile.weight_unit && weight_unit(profile, *event) == "nanoseconds";
         std::string name(!is_time                            ? without_modifiers(event->name)
                          : event->name == off_cpu_event_name ? "off_cpu"
+                         : event->name == wall_event_name    ? "wall"
+                         : event->name == wakeup_event_name  ? wakeup_event_name
                                                              : "cpu");
         if (std::ranges::count(names, name)) name = event->name;
         std::ranges::replace(name, ':', '_');
@@ -63,7 +69,7 @@ public:
 
     void write(uint64_t start, uint64_t duration) {
         write_header(start, duration);
-        for (const perfplug_tally* tally : tallies_of(profile_)) {
+        for (const perfplug_tally* tally : waits_.shown(tallies_of(profile_))) {
             write_sample(*tally);
             if (batch_.size() > batch_size) compress_batch(Z_NO_FLUSH);
         }
@@ -107,7 +113,7 @@ private:
 
     void write_sample(const perfplug_tally& tally) {
         numbers_.clear();
-        for (const FrameId frame : frames_of(*tally.stack))
+        for (const FrameId frame : waits_.frames_of(tally))
             numbers_.push_back(locations_.id_of(frame));
         sample_.clear();
         proto::Builder<proto::SampleField> sample(sample_);
@@ -119,6 +125,7 @@ private:
         sample.add_packed_uint64(proto::SampleField::value, numbers_.begin(), numbers_.end());
 
         sample_ += labels_of(*tally.thread, *tally.stack);
+        if (tally.state) add_state(tally);
         message_.add_message(proto::ProfileField::sample, sample_);
     }
 
@@ -127,18 +134,32 @@ private:
         std::string& labels = labels_[thread.id][is_unsampled(stack) ? std::size(all_verdicts)
                                                                      : size_t(verdict.verdict)];
         if (!labels.empty()) return labels;
-        proto::Builder<proto::SampleField> sample(labels);
-        const auto add = [&](const char* key, proto::LabelField field, int64_t value) {
-            proto::Builder<proto::LabelField> label(sample, proto::SampleField::label);
-            label.add_uint64(proto::LabelField::key, strings_.index(key));
-            label.add_int64(field, value);
-        };
-        add("comm", proto::LabelField::str, int64_t(strings_.index(thread.comm)));
-        add("pid", proto::LabelField::num, thread.pid);
-        add("tid", proto::LabelField::num, thread.tid);
-        add("verdict", proto::LabelField::str,
-            int64_t(strings_.index(verdict_key(stack.verdict, stack.reason))));
+        add_label(labels, "comm", thread.comm);
+        add_label(labels, "pid", proto::LabelField::num, thread.pid);
+        add_label(labels, "tid", proto::LabelField::num, thread.tid);
+        add_label(labels, "verdict", verdict_key(stack.verdict, stack.reason));
         return labels;
+    }
+
+    void add_state(const perfplug_tally& tally) {
+        const Wait wait = waits_.wait_of(tally);
+        add_label(sample_, "state",
+                  wait.kind == PERFPLUG_RUNNING    ? "running"
+                  : wait.kind == PERFPLUG_RUNNABLE ? "runnable"
+                  : wait.is_idle                   ? "idle"
+                                                   : "asleep");
+        if (wait.kind > PERFPLUG_ASLEEP) add_label(sample_, "wait", state_name(wait.kind));
+    }
+
+    void add_label(std::string& encoded, const char* key, proto::LabelField field, int64_t value) {
+        proto::Builder<proto::SampleField> sample(encoded);
+        proto::Builder<proto::LabelField> label(sample, proto::SampleField::label);
+        label.add_uint64(proto::LabelField::key, strings_.index(key));
+        label.add_int64(field, value);
+    }
+
+    void add_label(std::string& encoded, const char* key, std::string_view text) {
+        add_label(encoded, key, proto::LabelField::str, int64_t(strings_.index(text)));
     }
 
     Host host_;
@@ -147,6 +168,7 @@ private:
     std::vector<std::string> types_; // of those
     StringTable strings_;
     Locations locations_;
+    WaitView waits_{host_};
     z_stream stream_{};
     Handle<z_stream, deflateEnd> stream_owner_{&stream_};
     IdTable<std::array<std::string, std::size(all_verdicts) + 1>> labels_; // encoded, by thread
@@ -177,7 +199,7 @@ public:
     }
 
     void sample(const perfplug_sample& sample) {
-        earliest_ = std::min(earliest_, sample.time);
+        earliest_ = std::min(earliest_, sample.time - sample.duration);
         latest_ = std::max(latest_, sample.time);
     }
 
@@ -216,4 +238,5 @@ private:
 const perfplug_plugin perfplug_entry = perfplug::define_plugin<perfplug::Pprof>({
     .name = "pprof",
     .summary = "write a gzipped profile.proto, for pprof, Parca or Pyroscope",
+    .options = perfplug::options,
 });

@@ -9,14 +9,16 @@
 #include "common/plugin/define-plugin.h"
 #include "common/plugin/recording.h"
 #include "common/profile/labels.h"
+#include "common/profile/stack-health.h"
 #include "plugins/report/subject-columns.h"
-#include "plugins/report/views.h"
+#include "plugins/report/wall-view.h"
 
 namespace perfplug {
 namespace {
 
 double trusted_share(const Summary& summary) {
-    return double(summary.trusted_samples) / double(std::max<uint64_t>(summary.samples(), 1));
+    const auto [trusted, whole] = summary.trust();
+    return double(trusted) / double(std::max<uint64_t>(whole, 1));
 }
 
 class ReportCommand {
@@ -39,9 +41,13 @@ public:
     static uint64_t classify(const perfplug_frame& frame, uint32_t) { return frame.place; }
 
     void finish(const perfplug_profile& profile) {
-        const std::vector<const perfplug_tally*> tallies = tallies_of(profile, event_in(profile));
+        const std::vector<const perfplug_tally*> all = tallies_of(profile, event_in(profile));
+        WaitView waits(host_);
+        const std::vector<const perfplug_tally*> tallies = waits.shown(all);
         Side& side = sides_.back();
         side.summary = summarize(host_, profile, tallies);
+        if (tallies.size() < all.size() && is_wall_time(profile, all))
+            side.summary.hidden_idle_time = split_time(all, waits).idle;
         if (side.summary.all.weight == 0 &&
             (!settings_.old_paths.empty() || settings_.wants_trees()))
             fail("{} has no samples with any weight; check the recording and the filters",
@@ -58,14 +64,18 @@ public:
         side.summary.unseen_languages = find_unseen_languages(host_, profile, subjects.modules());
         add_tree(tallies, subjects, settings_.callers_of, Direction::callers);
         add_tree(tallies, subjects, settings_.callees_of, Direction::callees);
+        if (side.summary.split && settings_.old_paths.empty() && !settings_.wants_trees())
+            add_wall_time(tallies, subjects);
     }
 
     int report() const {
         if (sides_.size() > 1) return report_changes(std::span(sides_).subspan(1), sides_[0]);
         if (settings_.wants_trees())
             show(host_, TreeView{settings_, sides_.at(0).summary, trees_});
+        else if (wall_time_)
+            show(host_, WallView{{settings_, sides_.at(0)}, *wall_time_});
         else
-            show(host_, TableView{settings_, sides_.at(0)});
+            show(host_, TableView{settings_, sides_.at(0), splits_});
         return PERFPLUG_OK;
     }
 
@@ -90,6 +100,21 @@ private:
         host_.say(PERFPLUG_WARNING, "{} has no samples of {}, so its {} is compared",
                   sides_.back().name, wanted, other->name);
         return other;
+    }
+
+    void add_wall_time(Tallies tallies, Subjects& subjects) {
+        std::vector<SubjectShare>& shares = sides_[0].shares;
+        if (settings_.wants_waits()) {
+            wall_time_ = break_down_wall_time(tallies, subjects, host_.flag("wakers"));
+            return;
+        }
+        if (host_.flag("wakers"))
+            host_.say(PERFPLUG_NOTE,
+                      "wakers show without --sort and --children, or with --callees");
+        std::erase_if(shares, [&](const SubjectShare& share) {
+            return measured(share.cost, settings_.measure).weight == 0;
+        });
+        if (settings_.wants_threads()) splits_ = split_by_thread(tallies, subjects, shares);
     }
 
     void add_tree(Tallies tallies, Subjects& subjects, const char* name, Direction direction) {
@@ -149,6 +174,8 @@ private:
     Settings settings_;
     std::vector<Side> sides_; // the user's recording, then the old ones
     std::vector<CallTree> trees_;
+    std::optional<WallTime> wall_time_;
+    std::vector<TimeSplit> splits_;
 };
 
 } // namespace

@@ -9,12 +9,13 @@ namespace perfplug {
 
 const perfplug_option report_options[] = {
     PERFPLUG_OPTION('s', "sort", "KEY,...",
-                    "rows by function (default), binary, file, line, thread, comm, process"),
+                    "rows by function (default), binary, file, line, thread, comm, process, state"),
     PERFPLUG_OPTION(0, "children", nullptr, "order by total share"),
     PERFPLUG_OPTION(0, "no-children", nullptr, "order by self share (default)"),
     PERFPLUG_OPTION(0, "callers", "FUNCTION", "show the merged tree of its callers"),
     PERFPLUG_OPTION(0, "callees", "FUNCTION", "show the merged tree of what it calls"),
     native_option,
+    no_idle_option,
     PERFPLUG_OPTION(0, "percent-limit", "PERCENT", "fold smaller rows, branches or changes away"),
     PERFPLUG_OPTION(0, "diff", "OLD",
                     "show what changed since this recording; repeat it for several runs"),
@@ -36,13 +37,14 @@ constexpr std::pair<const char*, Key> key_names[] = {
     {"comm", Key::comm},         {"sym", Key::function},  {"symbol", Key::function},
     {"dso", Key::binary},        {"srcfile", Key::file},  {"srcline", Key::line},
     {"tid", Key::thread},        {"pid", Key::thread},    {"tgid", Key::process},
+    {"state", Key::state},
 };
 
 Key key_named(const std::string& name) {
     for (const auto& [known, key] : key_names)
         if (strcasecmp(name.c_str(), known) == 0) return key;
     fail_usage(
-        "--sort takes function, binary, file, line, thread, comm or process, not '{}'; "
+        "--sort takes function, binary, file, line, thread, comm, process or state, not '{}'; "
         "--children orders by total",
         name);
 }
@@ -79,6 +81,7 @@ Settings::Settings(const Host& host)
       measure(host.flag("children") && !host.flag("no-children") ? Measure::total : Measure::self),
       callers_of(host.option("callers")),
       callees_of(host.option("callees")),
+      is_sorted(host.flag("sort")),
       is_absolute(host.flag("absolute")),
       limit(share_from(host, "percent-limit")),
       threshold(share_from(host, "threshold")) {

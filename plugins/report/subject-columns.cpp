@@ -14,6 +14,7 @@ Table::Column column_of(Key key) {
     case Key::line: return {"Line", Table::Kind::name};
     case Key::comm: return {"Command", Table::Kind::path};
     case Key::thread: return {"Thread", Table::Kind::path};
+    case Key::state: return {"State", Table::Kind::text};
     default: return {"Process", Table::Kind::path};
     }
 }
@@ -62,6 +63,7 @@ std::string SubjectColumns::text(const SubjectShare& share, Key key) const {
             return fmt::format("{}:{}", short_path(subject.file), subject.line);
         return grouping_.has(Key::function) ? "" : subject.function + " (no line)";
     case Key::comm: return subject.comm;
+    case Key::state: return subject.state ? state_name(subject.state) : "-";
     default:
         return fmt::format("{} {}", subject.comm, key == Key::thread ? subject.tid : subject.pid);
     }

@@ -7,17 +7,19 @@
 namespace perfplug {
 namespace {
 
+std::vector<Table::Column> cost_columns(const Summary& summary) {
+    if (summary.split) return {{"Time"}, {"Self"}, {"Total"}};
+    return {{"Self"}, {"Total"}};
+}
+
 // Never blank, so that awk and sort can count on the columns.
-std::vector<Table::Cell> cost_cells(const Cost& cost, uint64_t whole) {
+std::vector<Table::Cell> cost_cells(const Cost& cost, const Summary& summary, Measure timed) {
+    const uint64_t whole = summary.all.weight;
     std::vector<Table::Cell> cells;
+    if (summary.split) cells.push_back({seconds_text(measured(cost, timed).weight)});
     for (const uint64_t weight : {cost.self.weight, cost.total.weight})
         cells.push_back(weight ? share_cell(weight, whole) : Table::Cell{"0%", Ink::faint});
     return cells;
-}
-
-void note_hidden(Screen& screen, size_t count) {
-    if (count)
-        screen.add_text(fmt::format("{} more; --percent-limit 0 shows all", count), Ink::faint);
 }
 
 // An only child stands right below its parent, so that a long chain doesn't run off the screen.
@@ -45,23 +47,41 @@ void print_tree(Screen& screen, const CallTree& tree, const TreeView& view) {
     for (const Branch& branch : tree.branches) shares.push_back(&branch.share);
     const SubjectColumns columns(view.settings.grouping, shares);
     const bool goes_up = tree.direction == Direction::callers;
-    Table table({{"Self"},
-                 {"Total"},
-                 {"Binary", Table::Kind::text},
-                 {goes_up ? "Function, then its callers" : "Function, then its callees",
-                  Table::Kind::name}});
-    const uint64_t whole = view.summary.all.weight;
+    std::vector<Table::Column> titles = cost_columns(view.summary);
+    titles.insert(titles.end(),
+                  {{"Binary", Table::Kind::text},
+                   {goes_up ? "Function, then its callers" : "Function, then its callees",
+                    Table::Kind::name}});
+    Table table(std::move(titles));
     Indenter indenter;
     for (const Branch& branch : tree.branches) {
         Table::Cell name{columns.text(branch.share, Key::function),
                          branch.depth ? Ink::plain : Ink::bold};
         if (branch.folded) name = {fmt::format("({} smaller)", branch.folded), Ink::faint};
         name.indent = indenter.indent_of(branch);
-        std::vector<Table::Cell> row = cost_cells(branch.share.cost, whole);
+        std::vector<Table::Cell> row = cost_cells(branch.share.cost, view.summary, Measure::total);
         row.insert(row.end(), {{columns.text(branch.share, Key::binary)}, name});
         table.add(std::move(row));
     }
     screen.add_row("");
+    table.print(screen);
+}
+
+// The shares are of each row's own time.
+void print_splits(Screen& screen, const TableView& view,
+                  std::span<const SubjectShare* const> shares) {
+    const SubjectColumns columns(view.settings.grouping, shares);
+    Table table =
+        columns.table({{"Time"}, {"Running"}, {"For CPU"}, {"Disk"}, {"Blocked"}, {"Idle"}});
+    for (const SubjectShare* share : shares) {
+        const TimeSplit& split = view.splits[share - view.side.shares.data()];
+        std::vector<Table::Cell> cells{{seconds_text(split.whole())}};
+        for (const uint64_t part :
+             {split.running, split.runnable, split.on_disk, split.otherwise_asleep, split.idle})
+            cells.push_back(part ? Table::Cell{percent(part, split.whole())}
+                                 : Table::Cell{"-", Ink::faint});
+        table.add(columns.row(std::move(cells), *share));
+    }
     table.print(screen);
 }
 
@@ -119,6 +139,7 @@ void add_subject(JsonWriter& json, const SubjectShare& share, const Grouping& gr
         json.add("comm", subject.comm);
     if (grouping.has(Key::process)) json.add("pid", subject.pid);
     if (grouping.has(Key::thread)) json.add("tid", subject.tid);
+    if (grouping.has(Key::state)) json.add("state", text_or_null(state_name(subject.state)));
 }
 
 void add_step(JsonWriter& json, std::string_view key, const ShareChange& step) {
@@ -136,19 +157,31 @@ void add_side(JsonWriter& json, std::string_view key, const auto* side) {
 
 } // namespace
 
+void note_hidden(Screen& screen, size_t count) {
+    if (count)
+        screen.add_text(fmt::format("{} more; --percent-limit 0 shows all", count), Ink::faint);
+}
+
+void print_rows(Screen& screen, const Settings& settings, const Summary& summary,
+                std::span<const SubjectShare* const> shares) {
+    const SubjectColumns columns(settings.grouping, shares);
+    Table table = columns.table(cost_columns(summary));
+    for (const SubjectShare* share : shares)
+        table.add(columns.row(cost_cells(share->cost, summary, settings.measure), *share));
+    table.print(screen);
+}
+
 void print(Screen& screen, const TableView& view) {
     print(screen, view.side.summary);
     if (view.side.shares.empty()) return;
     std::vector<const SubjectShare*> shown;
     for (const SubjectShare& share : view.side.shares)
         if (view.shows(share)) shown.push_back(&share);
-    const SubjectColumns columns(view.settings.grouping, shown);
-    const uint64_t whole = view.side.summary.all.weight;
-    Table table = columns.table({{"Self"}, {"Total"}});
-    for (const SubjectShare* share : shown)
-        table.add(columns.row(cost_cells(share->cost, whole), *share));
     screen.add_row("");
-    table.print(screen);
+    if (view.splits.empty())
+        print_rows(screen, view.settings, view.side.summary, shown);
+    else
+        print_splits(screen, view, shown);
     note_hidden(screen, view.side.shares.size() - shown.size());
 }
 
@@ -183,17 +216,24 @@ void print(Screen& screen, const DiffView& view) {
     print_trend(screen, view, columns, Trend::noise, fmt::format("Within {} (~)", noise));
 }
 
-std::string as_json(const TableView& view) {
-    JsonWriter json;
+void add_members(JsonWriter& json, const TableView& view) {
     add_members(json, view.side.summary);
     json.begin_array("rows");
-    for (const SubjectShare& share : view.side.shares) {
+    for (size_t row = 0; row < view.side.shares.size(); ++row) {
+        const SubjectShare& share = view.side.shares[row];
         if (!view.shows(share)) continue;
         json.begin_object();
         add_subject(json, share, view.settings.grouping);
         add_members(json, share.cost);
+        if (!view.splits.empty()) add_members(json, view.splits[row]);
         json.end();
     }
+    json.end();
+}
+
+std::string as_json(const TableView& view) {
+    JsonWriter json;
+    add_members(json, view);
     return json.finish();
 }
 

@@ -10,6 +10,7 @@ namespace perfplug {
 struct TableView {
     const Settings& settings;
     const Side& side;
+    std::span<const TimeSplit> splits{}; // by row, if those are threads in wall-clock time
 
     bool shows(const SubjectShare& share) const {
         return double(measured(share.cost, settings.measure).weight) >=
@@ -29,6 +30,11 @@ struct DiffView {
     const Side& after;
     std::span<const Change> changes;
 };
+
+void note_hidden(Screen& screen, size_t count);
+void print_rows(Screen& screen, const Settings& settings, const Summary& summary,
+                std::span<const SubjectShare* const> shares);
+void add_members(JsonWriter& json, const TableView& view);
 
 void print(Screen& screen, const TableView& view);
 void print(Screen& screen, const TreeView& view);

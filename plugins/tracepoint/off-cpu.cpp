@@ -4,6 +4,7 @@
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
 #include "common/perf-data/off-cpu-event.h"
+#include "common/perf-data/wall-time.h"
 
 namespace perfplug::tracepoint {
 namespace {
@@ -105,7 +106,7 @@ void OffCpu::observe(const perfplug_record& record) {
 }
 
 bool PlainSwitches::can_weigh(const perfplug_event* event) {
-    return event->name == off_cpu_event_name ||
+    return event->name == off_cpu_event_name || event->name == wall_event_name ||
            (event->type == PERF_TYPE_SOFTWARE && event->config == PERF_COUNT_SW_CONTEXT_SWITCHES);
 }
 
@@ -114,9 +115,9 @@ bool PlainSwitches::weigh(perfplug_sample& sample) {
         ++of_other_events_;
         return false;
     }
-    if (sample.event->name == off_cpu_event_name) {
+    if (sample.event->name == off_cpu_event_name || sample.event->name == wall_event_name) {
         sample.weight = sample.period;
-        return true;
+        return sample.state != PERFPLUG_RUNNING;
     }
     if (sample.thread->tid <= 0) return false; // the idle task, or a thread that has exited
     if (sample.period > 1) unsampled_ += sample.period - 1;

@@ -12,6 +12,7 @@ import harness
 import perf_data
 from code_samples import saved, symbols
 from scene import KERNEL, Code, Scene, Stack, two_events
+from wall_time import ASLEEP, RUNNABLE, RUNNING, WallRecording
 
 GOPATH = pathlib.Path("/usr/share/gocode")
 BUILD_ID = "0123456789abcdef0123456789abcdef01234567"
@@ -51,6 +52,21 @@ def fold(profile, column=0):
         names = [line["Function"]["Name"] if line else "[unknown]" for line in lines_of(sample)]
         stacks[";".join(sample["Label"]["comm"] + names)] += sample["Value"][column]
     return dict(+stacks)
+
+
+class WallTime(unittest.TestCase):
+    def test_the_type_is_wall_and_the_state_a_label(self):
+        made = WallRecording()
+        made.span(7, RUNNING, "main", 0, 1)
+        made.span(7, RUNNABLE, "main", 1, 3)
+        made.span(7, ASLEEP, "main libc:read", 3, 6, waker=(7, "main libc:write"))
+        made.span(7, ASLEEP, "main libc:accept", 6, 10)
+        profile = read(made.run("pprof", text=False))
+        self.assertEqual((profile["SampleType"], profile["DurationNanos"]), ([{"Type": "wall", "Unit": "nanoseconds"}], 10**10))
+        self.assertEqual([(sample["Label"]["state"], sample["Label"].get("wait"), sample["Value"]) for sample in profile["Sample"]], [
+            (["running"], None, [1e9]), (["runnable"], None, [2e9]), (["asleep"], ["read"], [3e9]), (["idle"], ["poll"], [4e9])])
+        self.assertEqual(fold(read(made.run("pprof", "--no-idle", "--wakers", text=False))), {
+            "app;main": 1e9, "app;main;[waiting for a CPU]": 2e9, "app;main;read;[read];[woken by app];main;write": 3e9})
 
 
 class Staged(unittest.TestCase):

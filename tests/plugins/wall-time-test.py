@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: MIT
 """How the commands read recordings of wall-clock time: states, spans, kinds of wait and wakers."""
+import json
 import unittest
 
 import harness
 from live_names import Function
-from wall_time import ASLEEP, ON_DISK, ON_READ, RUNNABLE, RUNNING, START, WallRecording
+from perf_data import USER
+from wall_time import ASLEEP, FIRST_STATE_ID, ON_DISK, ON_READ, RUNNABLE, RUNNING, START, WallRecording
 
 SCHEDULE = "k:schedule k:__schedule"
 LOCK = f"main handle libc:pthread_mutex_lock k:futex_wait {SCHEDULE}"
@@ -198,3 +200,83 @@ class Idle(unittest.TestCase):
     def test_no_idle_leaves_every_thread_that_is_stuck(self):
         self.assertEqual({stack.split(";")[0] for stack in sleepers().folded("--no-idle")}, set(STUCK))
         self.assertEqual(len(sleepers().folded()), len(IDLE) + len(STUCK))
+
+
+def report(made, *options):
+    return json.loads(made.run("report", "--json", *options).stdout)
+
+
+def rows_of(text):
+    return [" ".join(line.split()) for line in text.splitlines()]
+
+
+class Report(unittest.TestCase):
+    def test_the_time_is_split_and_sleeps_go_by_the_function_that_blocked(self):
+        rows = rows_of(service().run("report").stdout)
+        self.assertEqual(rows[1], "4.00 s running (36.4%), 0.25 s waiting for a CPU (2.3%), 6.75 s asleep (61.4%)")
+        start = rows.index("Waiting") + 2
+        self.assertEqual(rows[start:start + 2], ["4.00 s 36.4% read stuck 9 hang < main", "2.75 s 25.0% lock app 7 handle < main"])
+        self.assertIn("3.50 s 31.8% 31.8% app commit", rows)
+        self.assertFalse([row for row in rows if " 0%" in row or "schedule" in row])
+
+    def test_wakers_are_weighed_by_the_time_waited(self):
+        made = WallRecording()
+        made.thread(8, "writer")
+        for start in range(9):
+            made.span(7, ASLEEP, LOCK, start / 10, (start + 1) / 10, waker=(8, UNLOCK.replace("commit", "peek")))
+        made.span(7, ASLEEP, LOCK, 1, 4, waker=(8, UNLOCK))
+        self.assertEqual(rows_of(made.run("report", "--wakers").stdout)[-2:], [
+            "3.00 s 76.9% writer 8 woken by writer: commit < main", "0.90 s 23.1% writer 8 woken by writer: peek < main"])
+
+    def test_each_language_names_its_own_function(self):
+        waits = {thread["comm"]: wait for wait in report(sleepers())["waits"] for thread in wait["threads"]}
+        self.assertEqual({name for name, wait in waits.items() if wait["is_idle"]}, set(IDLE))
+        for name, function in {"row lock": "ProcSleep", "copy": "CopyFrom", "java task": "Shop.borrow", "python task": "borrow",
+                               "spawnSync": "build", "condition": "serve"}.items():
+            self.assertEqual(waits[name]["function"], function)
+        self.assertIn("Shop.borrow", [row["function"] for row in report(sleepers(), "--sort", "function")["rows"]])
+
+    def test_a_stuck_session_shows_among_idle_ones_on_a_narrow_screen(self):
+        made = WallRecording()
+        for tid in range(10, 110):
+            made.thread(tid, "postgres")
+            made.span(tid, ASLEEP, STUCK["row lock"] if tid == 50 else IDLE["session"], 0, 2)
+        text = made.run("report", env={"COLUMNS": 80}).stdout
+        self.assertRegex(text, r"(?s)postgres 50 +ProcSleep.*< XactLockTableWait.*Idle.*198.00 s .* 99 x postgres +PostgresMain")
+        self.assertLessEqual(max(map(len, text.splitlines())), 80)
+        self.assertEqual((report(made, "--no-idle")["weight"], report(made)["idle"]), (2e9, 198e9))
+
+    def test_each_thread_has_its_split(self):
+        rows = {row["comm"]: [row[key] / 1e9 for key in ("running", "runnable", "asleep")]
+                for row in report(service(), "--sort", "thread")["rows"]}
+        self.assertEqual(rows, {"app": [0.5, 0.25, 2.75], "writer": [3.5, 0, 0], "stuck": [0, 0, 4]})
+        self.assertIn("3.50 s 14.3% 7.1% - 78.6% - app 7", rows_of(service().run("report", "--sort", "thread").stdout))
+        self.assertEqual({row["state"]: row["self"] / 1e9 for row in report(service(), "--sort", "state")["rows"]},
+                         {"running": 4, "waiting for a CPU": 0.25, "lock": 2.75, "read": 4})
+
+    def test_trees_and_diffs(self):
+        self.assertEqual([row["function"] for row in report(service(), "--callers", "[lock]")["callers"]],
+                         ["[lock]", "futex_wait", "pthread_mutex_lock", "handle", "main"])
+        old = WallRecording()
+        old.span(7, RUNNING, "main handle", 0, 1)
+        shares = {row["function"]: row["self"]["new"] for row in report(service(), "--diff", old.saved())["rows"]}
+        self.assertAlmostEqual(shares["hang"], 100 * 4 / 11, 2)
+
+    def test_trust_goes_by_time(self):
+        made = WallRecording()
+        for start in range(9):
+            made.span(7, RUNNING, "main", start / 9, (start + 1) / 9)
+        made.sample(7, [USER, USER, made.address("/bin/app"), 0xf07], time=105 * 10**9, period=3 * 10**9, id=FIRST_STATE_ID + ASLEEP)
+        self.assertIn("25.0% of stacks trusted", made.run("report").stdout)
+        self.assertIn("25.0% of 4.00 s has a stack", made.run("health").stdout)
+        self.assertIn("90.0% of 10 samples have", made.run("health", "--weight", "samples").stdout)
+
+    def test_annotate_charges_a_sleep_to_the_line_that_blocked(self):
+        made = WallRecording()
+        made.span(7, ASLEEP, python("/srv/a.py:borrow", *GET), 0, 1)
+        self.assertRegex(made.run("annotate").stdout, r"(?s)borrow.*100% +100% +1\b")
+
+    def test_inside_perf(self):
+        made = service()
+        found = harness.folded_stacks(harness.in_perf(["-i", made.saved()], "folded", "--tid", "9").stdout)
+        self.assertEqual([(stack.rpartition(";")[2], weight) for stack, weight in found.items()], [("[asleep]", 4 * 10**9)])

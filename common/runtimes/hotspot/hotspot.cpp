@@ -116,7 +116,7 @@ extern constexpr Runtime hotspot = {
     .waits = {.wrappers =
                   R"(.*@.*/lib(jvm|jli|java|nio|net)\.so|.*@\[hotspot\]|(sun|jdk\.internal)\..*|)"
                   R"(java\.(io|nio|net|lang\.(ref|invoke)|util\.concurrent)\..*|.*\$\$Lambda.*|)"
-                  R"(java\.lang\.(Object\.wait|Thread\.(sleep|join)|Process\w*\.waitFor).*)",
+                  R"(java\.lang\.(Object\.wait|Thread\.(sleep|join|run)|Process\w*\.waitFor).*)",
               .timers = R"(java\.lang\.Thread\.sleep.*|JVM_Sleep.*)",
               .joins = R"(java\.lang\.(Thread\.join|Process\w*\.waitFor))",
               .idle = java_idle},
