@@ -78,7 +78,7 @@ if HAVE_LIBBPF
 plugins_record_record_la_LIBADD += common/libbpf-utils.la
 endif
 
-TESTS += tests/plugins/switch-output-test.py
+TESTS += tests/plugins/switch-output-test.py tests/plugins/record-wall-test.py
 TESTS += tests/plugins/record-test.py tests/plugins/record-mock-test.py \
 	tests/plugins/record-sampler-test.py tests/plugins/record-jit-test.py
 
@@ -86,6 +86,6 @@ if HAVE_CHECK
 check_PROGRAMS += tests/record-sampling-test
 TESTS += tests/record-sampling-test
 tests_record_sampling_test_SOURCES = tests/plugins/record-sampling-test.cpp \
-	tests/plugins/record-ledger-test.cpp
+	tests/plugins/record-ledger-test.cpp tests/plugins/record-wall-ledger-test.cpp
 tests_record_sampling_test_LDADD = plugins/record/libsampling.la $(unit_test_libraries)
 endif

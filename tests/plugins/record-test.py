@@ -81,9 +81,7 @@ class Stacks(Recorded):
 
     def test_off_cpu_time_is_what_the_program_slept(self):
         sleeper = harness.build(self.folder / "sleeper", harness.DATA / "tracepoint/sleeper.c", "-fomit-frame-pointer")
-        done = self.perfplug("record", "--off-cpu", sleeper, status=None)
-        if "no permission" in done.stderr:
-            self.skipTest("switches can be recorded only with kernel.perf_event_paranoid at 1 or less")
+        done = self.perfplug("record", "--off-cpu", "--no-bpf", sleeper)
         stacks = self.stacks("period")
         self.assertEqual(len(done.stdout.splitlines()), 2, done.stderr)
         for function, slept in map(str.split, done.stdout.splitlines()):
@@ -96,9 +94,7 @@ class Stacks(Recorded):
     def test_a_sleep_that_outlasts_the_recording_counts_to_its_end_by_any_clock(self):
         for clock in "monotonic", "realtime":
             start = time.monotonic_ns()
-            done = self.perfplug("record", "--off-cpu", "-k", clock, "--duration", "0.6", "sleep", FOREVER, status=None)
-            if "no permission" in done.stderr:
-                self.skipTest("switches can be recorded only with kernel.perf_event_paranoid at 1 or less")
+            self.perfplug("record", "--off-cpu", "-k", clock, "--duration", "0.6", "sleep", FOREVER)
             self.assertTrue(0.2e9 < sum(self.stacks("period").values()) < time.monotonic_ns() - start)
 
 

@@ -43,5 +43,5 @@ class SwitchOutput(unittest.TestCase):
 
     def test_mistakes(self):
         for words in (["--switch-output=soon"], ["--switch-max-files=2"], ["--switch-output=1s", "-o", "-"],
-                      ["--switch-output=1s", "--switch-max-files=0"], ["--switch-output=1s", "--off-cpu"]):
+                      ["--switch-output=1s", "--switch-max-files=0"], ["--switch-output=1s", "--off-cpu", "-d"]):
             self.assertIn("--switch-", perfplug("record", *words, "true", status=2, cwd=scratch()).stderr)

@@ -192,7 +192,6 @@ void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
 // Samples last, so that the ledger has them for all the time that it knows of. The kernel tells of
 // a loss only with its next record, and by then the ledger would have counted on.
 void RingCollector::drain() {
-    const uint64_t before = latest_time_;
     const auto is_nearly_full = [](const OpenEvents::Buffer& buffer) {
         return buffer.ring.is_nearly_full();
     };
@@ -214,7 +213,6 @@ void RingCollector::drain() {
         nearest_task_.erase(tid);
         stack_tops_.forget(tid);
     }
-    if (latest_time_ != before) latest_seen_ = std::chrono::steady_clock::now();
 }
 
 void RingCollector::tell_of_lost(uint64_t count) {
@@ -249,12 +247,8 @@ std::optional<std::chrono::nanoseconds> RingCollector::until_sample_is_wanted() 
     return std::chrono::nanoseconds(wait <= 2 * longest_surprise ? wait : longest_surprise);
 }
 
-// In a time namespace our clocks are not the kernel's, and the latest record has to do.
 uint64_t RingCollector::time_now() const {
-    constexpr uint64_t largest_error = 1'000'000'000;
-    const std::chrono::nanoseconds silence = std::chrono::steady_clock::now() - latest_seen_;
-    const uint64_t reckoned = latest_time_ + silence.count(), read = time_by(plan_.clock);
-    return !latest_time_ || read - latest_time_ < silence.count() + largest_error ? read : reckoned;
+    return time_by(plan_.clock);
 }
 
 // Only as a sum does the kernel tell of the time that it spends on taking processes apart, of

@@ -30,8 +30,6 @@ public:
     bool is_urgent() const { return rounds_until_seen_ > 0; }
     // Null unless waits are followed.
     WaitCollector* waits() { return waits_ ? &*waits_ : nullptr; }
-    // By the samples' clock.
-    uint64_t time_now() const;
     // Nothing, unless each sample should be collected at once.
     std::optional<std::chrono::nanoseconds> until_sample_is_wanted() const;
     // Stops the events, and adds what only the end can tell. `command_time` is the CPU time of the
@@ -51,6 +49,7 @@ private:
     void take_bpf_event(Bytes record);
     void take_loss(const Occasion& when, uint64_t count, Channel channel);
     void take_sightings();
+    uint64_t time_now() const;
     void add_unattributed(std::optional<std::chrono::nanoseconds> command_time);
     bool is_repeat(int32_t tid, OpenEvents::Origin origin);
     void tell_of_lost(uint64_t count);
@@ -76,7 +75,7 @@ private:
     std::vector<int32_t> exited_;
     std::vector<uint8_t> scratch_;
     uint64_t latest_time_ = 0, end_time_ = 0;
-    std::chrono::steady_clock::time_point latest_seen_, round_end_;
+    std::chrono::steady_clock::time_point round_end_;
     uint64_t lost_by_kernel_ = 0, lost_by_us_ = 0; // the second since the last round
     unsigned rounds_owed_ = 0, rounds_until_seen_ = 0;
     Shortfall shortfall_;

@@ -10,7 +10,7 @@ namespace perfplug::record {
 
 // stream-header.cpp: the events, and the sections that describe the machine.
 void describe_recording(const std::deque<Event>& events, ByteBuilder& stream);
-// In nanoseconds.
+// In nanoseconds, as a sample would have it.
 uint64_t time_by(clockid_t clock);
 
 // existing-kernel.cpp

@@ -17,6 +17,20 @@ uint64_t nanoseconds(const timespec& time) {
     return uint64_t(time.tv_sec) * 1'000'000'000 + time.tv_nsec;
 }
 
+// How far a time namespace has moved our clock from the kernel's.
+uint64_t offset_of(clockid_t clock) {
+    static const std::map<std::string, uint64_t> offsets = [] {
+        std::map<std::string, uint64_t> all{{"monotonic", 0}, {"boottime", 0}};
+        std::ifstream lines("/proc/self/timens_offsets");
+        timespec offset{};
+        for (std::string name; lines >> name >> offset.tv_sec >> offset.tv_nsec;)
+            all[name] = nanoseconds(offset);
+        return all;
+    }();
+    if (clock == CLOCK_MONOTONIC || clock == CLOCK_MONOTONIC_RAW) return offsets.at("monotonic");
+    return clock == CLOCK_BOOTTIME ? offsets.at("boottime") : 0;
+}
+
 // All of /proc/cpuinfo would take long on a large machine.
 std::string processor_name() {
     std::ifstream info("/proc/cpuinfo");
@@ -83,7 +97,7 @@ void describe_events(Header& header) {
 uint64_t time_by(clockid_t clock) {
     timespec now{};
     clock_gettime(clock, &now);
-    return nanoseconds(now);
+    return nanoseconds(now) - offset_of(clock);
 }
 
 void describe_recording(const std::deque<Event>& events, ByteBuilder& stream) {

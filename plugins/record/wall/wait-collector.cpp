@@ -70,7 +70,7 @@ Bytes WaitCollector::sample_from(Bytes record, wait_output kind, const Occasion&
     if (kind == OUTPUT_STRANGER) {
         name_stranger(sample.when,
                       {raw.waker_name, strnlen(raw.waker_name, sizeof raw.waker_name)});
-        chain.insert(chain.end(), std::begin(unsampled_chain), std::end(unsampled_chain));
+        chain.insert(chain.end(), {PERF_CONTEXT_USER, std::span(unsampled_chain).back()});
     } else {
         const SampledRegisters registers =
             take_registers(cursor, wall_event_.attr.sample_regs_user);
