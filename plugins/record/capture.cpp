@@ -75,7 +75,10 @@ void Capture::add_sample(const perfplug_record& record) {
     const Bytes repaired = copy_->repaired_sample(record);
     const perfplug_sample* sample = record.sample;
     if (sample && sample->stack) {
-        restater_.before_sample(*sample, *copy_);
+        // Nothing tells of the exit of a waker that is not recorded.
+        const bool is_stranger =
+            sample->event->name == wakeup_event_name && is_unsampled(*sample->stack);
+        if (request_.file_duration && !is_stranger) restater_.before_sample(*sample, *copy_);
         take_note_of_stack(*sample);
     }
     if (sample && wall_ && wall_->is_for(*sample)) return wall_->add_sample(record, repaired);

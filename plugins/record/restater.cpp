@@ -15,12 +15,16 @@ void Restater::take_note_of(const Record& record) {
         const KernelSymbolRecord symbol = decode_kernel_symbol(record, order);
         kernel_code_[symbol.address].assign(record.data.begin(), record.data.end());
         if (symbol.is_removal) kernel_code_.erase(symbol.address);
-    } else if (is_later_file_ && record.type == PERF_RECORD_COMM) {
-        if (const CommRecord comm = decode_comm(record, order); comm.is_exec)
-            mapped_processes_.insert(comm.pid);
-    } else if (is_later_file_ && record.type == PERF_RECORD_FORK) {
+    } else if (record.type == PERF_RECORD_COMM) {
+        const CommRecord comm = decode_comm(record, order);
+        if (const auto known = threads_.find(comm.tid); known != threads_.end())
+            known->second.second = comm.name;
+        if (comm.is_exec) mapped_processes_.insert(comm.pid);
+    } else if (record.type == PERF_RECORD_EXIT) {
+        threads_.erase(decode_task(record, order).tid);
+    } else if (record.type == PERF_RECORD_FORK) {
         const TaskRecord fork = decode_task(record, order);
-        named_threads_.erase(fork.tid);
+        threads_.erase(fork.tid);
         if (mapped_processes_.contains(fork.parent_pid))
             mapped_processes_.insert(fork.pid);
         else
@@ -30,18 +34,20 @@ void Restater::take_note_of(const Record& record) {
 
 void Restater::begin_file(RepairedCopy& copy) {
     is_later_file_ = true;
-    named_threads_.clear();
     mapped_processes_.clear();
     for (const auto& [address, record] : kernel_code_) copy.writer().write(record);
+    RecordMaker maker(copy.headers().repaired().events.front());
+    for (const auto& [tid, thread] : threads_)
+        copy.writer().write(maker.comm({thread.first, tid}, thread.second));
 }
 
 void Restater::before_sample(const perfplug_sample& sample, RepairedCopy& copy) {
-    if (!is_later_file_) return;
     const perfplug_thread& thread = *sample.thread;
+    const bool is_new = threads_.try_emplace(thread.tid, thread.pid, thread.comm).second;
+    if (!is_later_file_) return;
     const Occasion when{thread.pid, thread.tid, sample.time, sample.cpu};
     RecordMaker maker(copy.headers().repaired().events.front());
-    if (named_threads_.insert(thread.tid).second)
-        copy.writer().write(maker.comm(when, thread.comm));
+    if (is_new) copy.writer().write(maker.comm(when, thread.comm));
     if (!mapped_processes_.insert(thread.pid).second) return;
     for (const perfplug_mapping* mapping : host_.mappings(sample.space)) {
         const perfplug_module& module = *mapping->module;

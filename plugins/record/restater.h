@@ -10,21 +10,23 @@
 namespace perfplug::record {
 
 // Each file of --switch-output must stand alone, so it says again what earlier ones said of the
-// kernel and of the tasks that it has samples of.
+// kernel and of the tasks.
 class Restater {
 public:
     explicit Restater(Host host) : host_(host) {}
 
-    // For each record but a sample, in every file.
+    // These two are for every file. The first takes each record but a sample.
     void take_note_of(const Record& record);
-    void begin_file(RepairedCopy& copy);
     void before_sample(const perfplug_sample& sample, RepairedCopy& copy);
+    void begin_file(RepairedCopy& copy);
 
 private:
     Host host_;
     bool is_later_file_ = false;
     std::map<uint64_t, std::vector<uint8_t>> kernel_code_; // its records, by address
-    HashSet<int32_t> named_threads_, mapped_processes_;    // in this file
+    // Those that live and have had samples: time without a stack may be written for any of them.
+    HashMap<int32_t, std::pair<int32_t, std::string>> threads_; // their processes and names
+    HashSet<int32_t> mapped_processes_;                         // in this file
 };
 
 } // namespace perfplug::record

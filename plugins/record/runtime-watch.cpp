@@ -39,7 +39,7 @@ void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& p
         if (&*std::ranges::find(process.runtimes(), runtime, runtime_of) != &mapped) continue;
         Counts& counts = counts_.try_emplace(runtime->name, Counts{runtime}).first->second;
         ++counts.samples;
-        counts.unwound += sample.event->sample_type & PERF_SAMPLE_STACK_USER ? 1 : 0;
+        counts.unwound += sample.user_stack_size != 0;
         counts.with_gaps += has_gap && runtime->is_read();
         counts.only_c += runtime == interpreter && !has_name;
         counts.generated += has_name || has_unnamed;

@@ -196,12 +196,15 @@ class Sleeps(Mocked):
     def test_a_stack_weighs_its_time_asleep(self):
         stream = samples(0, pd.Event("offcpu-time", config=3))
 
+        def at(milliseconds):
+            return stream.time + milliseconds * 1_000_000
+
         def leave(time, address, misc=0, pid=PID):
-            stream.sample(pid, [pd.USER, address], time=stream.time + time)
-            stream.add_timed(SWITCH, b"", SWITCH_OUT | misc, pid, time=stream.time + time + 1)
+            stream.sample(pid, [pd.USER, address], time=at(time) - 1)
+            stream.add_timed(SWITCH, b"", SWITCH_OUT | misc, pid, time=at(time))
 
         def wake(time):
-            stream.add_timed(SWITCH, b"", 0, PID, time=stream.time + time)
+            stream.add_timed(SWITCH, b"", 0, PID, time=at(time))
 
         leave(100, 0xa)
         leave(110, 0xe, pid=0)  # the idle task
@@ -209,10 +212,10 @@ class Sleeps(Mocked):
         leave(500, 0xb, PREEMPTED)
         wake(600)
         leave(700, 0xc)  # its wake-up was lost
-        stream.add_timed(SWITCH, b"", SWITCH_OUT, PID, time=stream.time + 800)
+        stream.add_timed(SWITCH, b"", SWITCH_OUT, PID, time=at(800))
         wake(900)
         leave(1000, 0xd)  # sleeps on
-        stream.comm(PID + 1, "other", time=stream.time + 1050)
+        stream.comm(PID + 1, "other", time=at(1050))
         self.record("-a", "--off-cpu", "-k", "boottime", stream=stream)
         done = harness.perfplug("script", "-F", "period,ip", "-G", cwd=self.folder)
-        self.assertEqual(done.stdout.split(), ["300", "a", "50", "d"])
+        self.assertEqual(done.stdout.split(), ["300000000", "a", "50000000", "d"])

@@ -22,7 +22,7 @@ bool is_of_running_time(const perfplug_sample& sample) {
 bool LiveUnwinder::unwind_interpreted(const perfplug_sample& sample, perfplug_chain& chain,
                                       FrameReader& others, LiveInterpreter& interpreter) {
     const uint64_t mask = sample.registers ? sample.event->sample_regs_user : 0;
-    if (!mask || !copies_stack(sample.event)) return unwinder_->unwind(sample, chain, &others);
+    if (!mask || !sample.user_stack_size) return unwinder_->unwind(sample, chain, &others);
     const SampledThread thread{
         sample.thread->pid, sample.thread->tid, sample.time,
         thread_registers(mask, bytes_of(sample.registers, std::popcount(mask) * sizeof(uint64_t)))};
