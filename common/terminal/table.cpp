@@ -44,7 +44,8 @@ std::vector<size_t> Table::widths_within(size_t screen_width) const {
         for (size_t i = 0; i < row.size(); ++i)
             widths[i] = std::max(widths[i], row[i].indent.size() + width_of(row[i].text));
     for (size_t i = 0; i <= last; ++i)
-        widths[i] = std::min(widths[i], i == last ? screen_width : widest_padding);
+        widths[i] = std::min(std::max(widths[i], columns_[i].least_width),
+                             i == last ? screen_width : widest_padding);
 
     const auto claim = [&](size_t i) {
         const bool is_fixed = columns_[i].kind == Kind::number || widths[i] <= narrowest;
@@ -60,21 +61,28 @@ std::vector<size_t> Table::widths_within(size_t screen_width) const {
     return widths;
 }
 
-void Table::print(Screen& screen) const {
-    const std::vector<size_t> widths = widths_within(screen.width());
+std::vector<std::vector<Table::Cell>> Table::lay_out(size_t screen_width) const {
+    const std::vector<size_t> widths = widths_within(screen_width);
+    std::vector<std::vector<Cell>> lines;
     for (const std::vector<Cell>& row : rows_) {
-        std::string line;
-        for (size_t i = 0; i < row.size(); ++i) {
+        std::vector<Cell>& line = lines.emplace_back();
+        for (size_t i = 0, gap = 0; i < row.size(); ++i) {
             const Kind kind = columns_[i].kind;
-            const std::string text = screen.width() == Screen::unlimited
-                                         ? row[i].indent + row[i].text
-                                         : fitted(row[i], kind, widths[i]);
+            std::string text = screen_width == Screen::unlimited ? row[i].indent + row[i].text
+                                                                 : fitted(row[i], kind, widths[i]);
             const size_t padding = widths[i] - std::min(widths[i], width_of(text));
-            if (kind == Kind::number) line.append(padding, ' ');
-            line += screen.painted(row[i].ink, text);
-            if (i + 1 < row.size())
-                line.append(column_gap + (kind == Kind::number ? 0 : padding), ' ');
+            const size_t before = kind == Kind::number ? padding : 0;
+            line.push_back({std::move(text), row[i].ink, std::string(gap + before, ' ')});
+            gap = column_gap + padding - before;
         }
+    }
+    return lines;
+}
+
+void Table::print(Screen& screen) const {
+    for (const std::vector<Cell>& cells : lay_out(screen.width())) {
+        std::string line;
+        for (const Cell& cell : cells) line += cell.indent + screen.painted(cell.ink, cell.text);
         screen.add_row(line.erase(line.find_last_not_of(' ') + 1));
     }
 }

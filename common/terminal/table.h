@@ -14,6 +14,7 @@ public:
     struct Column {
         std::string_view title;
         Kind kind = Kind::number;
+        size_t least_width = 0; // where there is room
     };
 
     struct Cell {
@@ -25,6 +26,8 @@ public:
     explicit Table(std::vector<Column> columns);
 
     void add(std::vector<Cell> row);
+    // The titles, then the rows, with each text cut to fit and the spaces before it as its indent.
+    std::vector<std::vector<Cell>> lay_out(size_t screen_width) const;
     void print(Screen& screen) const;
 
 private:
