@@ -6,7 +6,8 @@ ACLOCAL_AMFLAGS = -I m4
 # NDEBUG is for Abseil, whose checks slow every insertion; we have no assertions.
 AM_CPPFLAGS = -DNDEBUG -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBELF_CFLAGS) $(LIBDW_CFLAGS) \
 	$(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(LIBBPF_CFLAGS) $(LIBTRACEEVENT_CFLAGS) \
-	$(LIBDEBUGINFOD_CFLAGS) $(RAPIDJSON_CFLAGS) $(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS))
+	$(LIBDEBUGINFOD_CFLAGS) $(RAPIDJSON_CFLAGS) \
+	$(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS) $(NCURSESW_CFLAGS))
 AM_CFLAGS = -Wall -Wextra
 cxx_flags = -Wall -Wextra -pthread -fPIC -fno-semantic-interposition
 AM_CXXFLAGS = $(cxx_flags) $(use_precompiled)
@@ -37,6 +38,7 @@ include plugins/script/Makefile.inc
 include plugins/folded/Makefile.inc
 include plugins/repair/Makefile.inc
 include plugins/record/Makefile.inc
+include plugins/top/Makefile.inc
 include plugins/health/Makefile.inc
 include plugins/report/Makefile.inc
 include plugins/annotate/Makefile.inc

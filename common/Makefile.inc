@@ -24,6 +24,7 @@ include common/profile/Makefile.inc
 include common/terminal/Makefile.inc
 include common/perf-data/Makefile.inc
 include common/output/Makefile.inc
+include common/process/Makefile.inc
 include common/repaired-file/Makefile.inc
 include common/symbols/Makefile.inc
 include common/runtimes/Makefile.inc

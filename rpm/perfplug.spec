@@ -26,6 +26,7 @@ BuildRequires:  pkgconfig(liblzma) >= 5.4
 BuildRequires:  pkgconfig(libtraceevent) >= 1.7
 BuildRequires:  pkgconfig(libxxhash) >= 0.8
 BuildRequires:  pkgconfig(libzstd) >= 1.5
+BuildRequires:  pkgconfig(ncursesw) >= 6.4
 BuildRequires:  pkgconfig(RapidJSON) >= 1.1
 BuildRequires:  pkgconfig(re2)
 BuildRequires:  pkgconfig(zlib) >= 1.2

@@ -37,7 +37,7 @@ slow_tests = $(patsubst %,tests/%-test.py,arch/architectures common/runtimes/go 
 	$(addprefix common/runtimes/,cpython hotspot php ruby v8) plugins/switch-output \
 	common/runtimes/programs host/completion host/jobs host/sharing plugins/annotate \
 	plugins/flamegraph-page plugins/flamegraph-views plugins/record plugins/record-sampler \
-	plugins/record-wall plugins/report-terminal plugins/roots support/comparers support/scorers)
+	plugins/record-wall plugins/report-terminal plugins/top-screen plugins/roots support/comparers support/scorers)
 check-quick:
 	$(MAKE) check TESTS='$(filter-out $(slow_tests) tests/packaging-test.py,$(TESTS))'
 .PHONY: check-quick

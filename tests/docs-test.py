@@ -97,7 +97,7 @@ class Docs(unittest.TestCase):
                     self.check_run(command, note == "exact") if is_run else self.check_unrun(command)
 
     def check_page(self, page):
-        for name in ("bpf", "tracepoint", "pprof"):
+        for name in ("bpf", "tracepoint", "pprof", "top"):
             harness.need_plugin(name)
         harness.need("go", "pkg-config")
         if not harness.DLFILTER.exists():
