@@ -100,22 +100,30 @@ def record_redis():
                              "-n", "100000", "-P", "8", "-t", "set,get,lpush,sadd,zadd,lrange_100")
 
 
-@case
-def record_postgresql():
+@contextlib.contextmanager
+def postgresql():
+    """Gives the server's pid, and a function that makes a client's command."""
     programs = os.pathsep.join(glob.glob("/usr/lib/postgresql/*/bin"))
     with tempfile.TemporaryDirectory() as folder:
+        def client(name, *words):
+            return [program(name, programs), "-h", folder, "-U", "postgres", *words]
+
         owner = {"cwd": folder, **({"user": "nobody"} if os.geteuid() == 0 else {})}  # it refuses to run as root
         if "user" in owner:
             shutil.chown(folder, "nobody")
-        subprocess.run([program("initdb", programs), "-N", "-U", "bench", "data"], capture_output=True, check=True, **owner)
+        subprocess.run([program("initdb", programs), "-N", "-U", "postgres", "data"], capture_output=True, check=True, **owner)
         with server([program("postgres", programs), "-D", "data", "-F", "-h", "", "-k", folder],
                     f"{folder}/.s.PGSQL.5432", **owner) as pid:
-            address = "-h", folder, "-U", "bench"
-            while subprocess.run([program("pg_isready", programs), "-q", *address, "-d", "postgres"]).returncode:
+            while subprocess.run(client("pg_isready", "-q")).returncode:
                 time.sleep(0.1)
-            output_of(program("pgbench", programs), *address, "-i", "postgres")
-            yield under_load("PostgreSQL under pgbench", pid, program("pgbench", programs), *address, "-c", "2", "-T", "4",
-                             "postgres")
+            output_of(*client("pgbench", "-i"))
+            yield pid, client
+
+
+@case
+def record_postgresql():
+    with postgresql() as (pid, client):
+        yield under_load("PostgreSQL under pgbench", pid, *client("pgbench", "-c", "2", "-T", "4"))
 
 
 @case

@@ -4,9 +4,10 @@ import collections
 import re
 import statistics
 import subprocess
+import time
 
 from measure import FOLDER, HERE, Row, case, output_of, perfplug
-from record_cases import RECORD, RECORDING, program
+from record_cases import RECORD, RECORDING, postgresql, program
 
 SWITCHES_A_SECOND = 100_000
 
@@ -23,11 +24,11 @@ def measured_by(*command):
     return {name: int(value) for name, value in map(str.split, done.stdout.splitlines())}, done.stderr
 
 
-def times_by(key):
+def times_by(key, *options):
     times: collections.Counter[str] = collections.Counter()
-    for line in output_of(*perfplug("folded", "-i", RECORDING)).splitlines():
-        stack, time = line.rsplit(" ", 1)
-        times[key(stack)] += int(time)
+    for line in output_of(*perfplug("folded", "-i", RECORDING, *options)).splitlines():
+        stack, weight = line.rsplit(" ", 1)
+        times[key(stack)] += int(weight)
     return times
 
 
@@ -68,3 +69,29 @@ def wall_switches():
     lost = sum(map(int, re.findall(r"lost (\d+)", said)))
     yield Row("`--wall`: records lost there", f"{times['unsampled'] / times.total():.1%} of the time is `[unsampled]`",
               f"{(FOLDER / RECORDING).stat().st_size / 1e6:.1f} MB", str(lost), "0", lost == 0)
+
+
+@case
+def wall_postgresql():
+    update = "update pgbench_branches set bbalance = 0 where bid = 1;"
+    with postgresql() as (pid, client):
+        with subprocess.Popen(client("psql", "-qt"), stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True) as holder:
+            print(f"begin; {update} select 1;", file=holder.stdin, flush=True)
+            holder.stdout.readline()
+            stuck = subprocess.Popen(client("psql", "-qc", update))
+            time.sleep(2)
+            output_of(*RECORD, "--wall", "-p", pid, "--duration", "2")
+        stuck.wait()
+        times = times_by(lambda stack: ";XactLockTableWait;" in stack, "--no-idle")
+        share = times[True] / times.total()
+        yield Row("`--wall`: PostgreSQL with a row lock held, the time that is not idle", f"{times.total() / 1e9:.2f} s", "",
+                  f"{share:.1%} in `XactLockTableWait`", "≥ 90%", share >= 0.9)
+
+        (FOLDER / "quick.sql").write_text(update)
+        (FOLDER / "slow.sql").write_text(f"begin;\n{update}\nselect count(*) from generate_series(1, 300000);\ncommit;\n\\sleep 20 ms")
+        with subprocess.Popen(client("pgbench", "-n", "-T", "4", "-f", "slow.sql"), cwd=FOLDER, stdout=subprocess.DEVNULL):
+            output_of(*RECORD, "--wall", "-p", pid, "--", *client("pgbench", "-n", "-T", "3", "-f", "quick.sql"))
+        times = times_by(lambda stack: bool(re.search("woken by.*;ProcReleaseLocks;", stack)), "--wakers", "--focus", "XactLockTableWait")
+        share = times[True] / times.total()
+        yield Row("`--wakers`: the wait for a recurring row lock", f"{times.total() / 1e9:.2f} s", "",
+                  f"{share:.1%} ended by the holder's commit", "≥ 90%", share >= 0.9)

@@ -68,18 +68,20 @@ Sampler::~Sampler() {
 
 // A thread that sleeps through the recording is in no record of the kernel's. So each gets an empty
 // sample, from which its time counts.
-void Sampler::call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker,
-                            ByteBuilder& prologue) {
+void Sampler::call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker) {
     if (plan_.is_cpu_wide()) tasks = tasks_to_follow(plan_, std::move(tasks));
+    std::erase_if(tasks, [&](const ExistingTask& task) {
+        const char state = scheduler_state(task.tid);
+        return !state || state == 'Z' || state == 'X' ||
+               std::ranges::count(open_->forbidden_tasks(), task.tid, &ExistingTask::tid);
+    });
+    const std::lock_guard lock(draining_);
+    if (has_drained_) return;
     std::vector<Occasion> present;
     const uint64_t now = time_by(plan_.clock);
     for (const ExistingTask& task : tasks) {
-        const char state = scheduler_state(task.tid);
-        if (!state || state == 'Z' || state == 'X' ||
-            std::ranges::count(open_->forbidden_tasks(), task.tid, &ExistingTask::tid))
-            continue;
         present.push_back({task.pid, task.tid, now});
-        prologue.append(maker.unsampled(present.back(), 1));
+        queue_.append(maker.unsampled(present.back(), 1));
     }
     look_again(present);
 }
@@ -94,8 +96,8 @@ void Sampler::send_prologue() {
         open_->enable();
         if (plan_.is_cpu_wide() && settings_.sees_kernel()) describe_bpf_programs(maker, prologue);
         const std::vector<ExistingTask> tasks = tasks_of(plan_);
+        if (plan_.follows_waits) call_the_roll(tasks, maker);
         describe_tasks(tasks, maker, prologue);
-        if (plan_.follows_waits) call_the_roll(tasks, maker, prologue);
         if (!plan_.is_cpu_wide() && !plan_.user)
             for (const ExistingTask& task : tasks) attached.insert(task.pid);
     }

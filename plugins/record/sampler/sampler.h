@@ -37,7 +37,7 @@ public:
 
 private:
     void send_prologue();
-    void call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker, ByteBuilder& prologue);
+    void call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker);
     bool is_urgent() const {
         return collector_->is_urgent() || Clock::now() < hurries_until_.load();
     }
