@@ -52,6 +52,10 @@ constexpr std::string_view scheduler =
     R"((perf_trace|trace_event_raw_event|traceiter|bpf_trace|trace)_sched_\w+|bpf_(prog|trace_run|get_stack)\w*|)"
     R"(perf_(tp_event|trace_run_bpf_submit|swevent_\w+|event_task_sched_out))";
 
+// They pass a wake-up on, and don't tell its cause.
+constexpr std::string_view wakeups =
+    R"(\w*wake_up\w*|\w*wake\w*_function|ep_poll_callback|pollwake|complete|\w*send_sig\w*)";
+
 // Where a hardware interrupt begins. A soft one that a task runs for itself, as when it sends to
 // a local socket, has none of these, and is that task's doing.
 constexpr std::string_view interrupt_entries =

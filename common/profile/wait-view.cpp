@@ -95,7 +95,7 @@ std::vector<FunctionIdentity> WaitView::waking_functions(const perfplug_tally& t
     if (!tally.waker) return {};
     const Waker waker = reader().read_waker(*tally.waker);
     return waker.kind == Waker::thread ? blocked_functions(*tally.waker, callers)
-                                       : reader().functions_from(waker.frames, {}, callers);
+                                       : reader().functions_from(waker.frames, {}, callers / 2);
 }
 
 const perfplug_thread* WaitView::waking_thread(const perfplug_tally& tally) {

@@ -45,7 +45,7 @@ public:
 
     // The rest are for sleeps. The function that blocked, and then some of its callers.
     std::vector<FunctionIdentity> blocked_functions(const perfplug_tally& tally, size_t callers);
-    // Likewise for the waker, if one was seen.
+    // Likewise for the waker, if one was seen. Of the kernel alone, half as many callers.
     std::vector<FunctionIdentity> waking_functions(const perfplug_tally& tally, size_t callers);
     // "woken by NAME", "woken by an interrupt", "no wake-up seen"...
     std::string describe_waker(const perfplug_tally& tally);

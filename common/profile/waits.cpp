@@ -62,7 +62,7 @@ const char* state_name(uint64_t state) {
 
 // Of a function.
 struct WaitReader::Facts {
-    bool is_user = false, is_in_language = false, is_wrapper = false;
+    bool is_user = false, is_in_language = false, is_wrapper = false, is_glue = false;
     bool is_nameless = false; // native code of a known binary
     bool is_scheduler = false, enters_interrupt = false, leaves_interrupt = false;
     std::string_view binary;
@@ -82,6 +82,7 @@ struct WaitReader::Patterns {
                 callers.emplace_back(rule.caller);
             }
         add_idle_roles(nobody, "", "");
+        add_idle_roles(somebody, "?", "?");
     }
 
     static size_t first_match(const std::deque<NamePattern>& patterns, const std::string& name) {
@@ -109,6 +110,7 @@ struct WaitReader::Patterns {
             facts.is_nameless = name.empty();
             facts.is_scheduler = scheduler.matches(name) ||
                                  (frame.module && frame.module->kind == PERFPLUG_MODULE_BPF);
+            facts.is_wrapper = wakeups.matches(name);
             facts.enters_interrupt = interrupt_entries.matches(name);
             facts.leaves_interrupt = interrupt_exits.matches(name);
             facts.cause = first_match(causes, name);
@@ -124,6 +126,7 @@ struct WaitReader::Patterns {
         const std::string name = facts.is_nameless ? "" : identity.name;
         const std::string with_home = name + '@' + identity.home;
         facts.is_wrapper = wrappers.matches(name, with_home);
+        facts.is_glue = !name.empty() && glue.matches(name, with_home);
         if (!facts.is_in_language) facts.kind = kind_of(name);
         if (timers.matches(name, with_home)) facts.use_of_lock = PERFPLUG_ON_TIMER;
         if (joins.matches(name, with_home)) facts.use_of_lock = PERFPLUG_ON_CHILD;
@@ -137,7 +140,8 @@ struct WaitReader::Patterns {
     NamePattern interrupt_exits{system_name(wait_names::interrupt_exits)};
     NamePattern wrappers{any_of_all(&WaitRules::wrappers)};
     NamePattern timers{any_of_all(&WaitRules::timers)}, joins{any_of_all(&WaitRules::joins)};
-    Facts nobody;
+    NamePattern glue{any_of_all(&WaitRules::glue)}, wakeups{system_name(wait_names::wakeups)};
+    Facts nobody, somebody; // for the idle rules: no function, and one of no known name
     absl::node_hash_map<const perfplug_symbol*, Facts> known;
 };
 
@@ -190,23 +194,25 @@ std::vector<StackPlace> WaitReader::program_functions(std::span<const FrameId> f
 struct WaitReader::Search {
     std::vector<StackPlace> places;
     std::vector<const Facts*> facts;
-    const Facts& nobody;
+    const Patterns& patterns;
     bool has_language = false;
 
     size_t none() const { return places.size(); }
-    const Facts& operator[](size_t at) const { return at < none() ? *facts[at] : nobody; }
+    const Facts& operator[](size_t at) const { return at < none() ? *facts[at] : patterns.nobody; }
     size_t find(size_t from, const auto& holds) const {
         while (from < none() && !holds(*facts[from])) ++from;
         return from;
     }
-    bool is_glue(const Facts& each) const {
+    bool is_foreign(const Facts& each) const {
         return each.is_nameless || (has_language && !each.is_in_language);
     }
 
     // The innermost function that shows a wait for work, given the program's own.
     size_t find_idle(size_t own) const {
-        const size_t caller = find(own + 1, [&](const Facts& each) { return !is_glue(each); });
-        const RuleSet rules = (*this)[own].as_function & (*this)[caller].as_caller;
+        const size_t caller =
+            find(own + 1, [&](const Facts& each) { return !is_foreign(each) && !each.is_glue; });
+        const Facts& function = own == none() && has_language ? patterns.somebody : (*this)[own];
+        const RuleSet rules = function.as_function & (*this)[caller].as_caller;
         const size_t at =
             find(0, [&](const Facts& each) { return (each.as_callee & rules).any(); });
         return at <= own ? at : none();
@@ -229,7 +235,8 @@ struct WaitReader::Search {
     perfplug_state refine(perfplug_state kind, size_t own) const {
         for (size_t at = 0; at <= own && at < none(); ++at) {
             if (!kind && (facts[at]->is_wrapper || at == 0)) kind = facts[at]->kind;
-            if (facts[at]->use_of_lock && (!kind || kind == PERFPLUG_ON_LOCK))
+            if (facts[at]->use_of_lock &&
+                (!kind || kind == PERFPLUG_ON_LOCK || kind == PERFPLUG_ON_POLL))
                 return facts[at]->use_of_lock;
         }
         return kind ? kind : PERFPLUG_ASLEEP;
@@ -244,13 +251,13 @@ Wait WaitReader::read_wait(const perfplug_tally& tally) {
     const size_t start = kernel_count < frames.size()
                              ? kernel_count
                              : frames.size() - without_scheduler(frames).size();
-    Search search{program_functions(frames, start), {}, patterns_->nobody};
+    Search search{program_functions(frames, start), {}, *patterns_};
     for (const auto [index, function] : search.places) {
         search.facts.push_back(&facts_of(frames[index], *function));
         search.has_language |= search.facts.back()->is_in_language;
     }
     const size_t own = search.find(
-        0, [&](const Facts& each) { return !each.is_wrapper && !search.is_glue(each); });
+        0, [&](const Facts& each) { return !each.is_wrapper && !search.is_foreign(each); });
 
     Wait wait;
     wait.kind =
@@ -273,10 +280,10 @@ std::vector<FunctionIdentity> WaitReader::functions_from(std::span<const FrameId
     for (const auto [index, function] : program_functions(frames, place.index)) {
         if (functions.size() > callers) break;
         const Facts& facts = facts_of(frames[index], *function);
-        const bool is_wanted = functions.empty()
-                                   ? !place.function || function == place.function
-                                   : !facts.is_wrapper && !facts.is_nameless &&
-                                         (facts.is_in_language || !functions[0].is_in_language);
+        const bool is_wanted =
+            functions.empty() ? function == place.function || (!place.function && !facts.is_wrapper)
+                              : !facts.is_wrapper && !facts.is_nameless &&
+                                    (facts.is_in_language || !functions[0].is_in_language);
         if (is_wanted) functions.push_back(identify(host_.frame(frames[index]), *function));
     }
     return functions;

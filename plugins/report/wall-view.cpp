@@ -142,27 +142,27 @@ void print_waits(Screen& screen, const WallView& view, bool is_idle) {
         rows.push_back(&row);
         whole += row.weight;
     }
-    if (rows.empty()) return;
-    screen.add_heading(is_idle ? "Idle, waiting for work (--no-idle hides these)" : "Waiting");
     const size_t count = count_shown(view, std::span(rows), is_idle ? most_idle_waits : most_waits,
                                      whole / 1000, [](const WaitRow* row) { return row->weight; });
+    if (count == 0) return;
+    screen.add_heading(is_idle ? "Idle, waiting for work (--no-idle hides these)" : "Waiting");
     WaitTable table(view, screen.width());
     for (const WaitRow* row : std::span(rows).first(count)) table.add(*row);
-    if (count) table.print(screen);
+    table.print(screen);
     note_hidden(screen, rows.size() - count);
 }
 
 void print_running(Screen& screen, const WallView& view) {
     const std::span shares(view.time.running);
-    if (shares.empty()) return;
     const Summary& summary = view.table.side.summary;
-    screen.add_heading("Running");
     std::vector<const SubjectShare*> shown;
     for (const SubjectShare& share :
          shares.first(count_shown(view, shares, most_functions, summary.split->running / 1000,
                                   [](const SubjectShare& each) { return each.cost.self.weight; })))
         shown.push_back(&share);
-    if (!shown.empty()) print_rows(screen, view.table.settings, summary, shown);
+    if (shown.empty()) return;
+    screen.add_heading("Running");
+    print_rows(screen, view.table.settings, summary, shown);
     note_hidden(screen, shares.size() - shown.size());
 }
 

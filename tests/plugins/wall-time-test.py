@@ -170,7 +170,7 @@ IDLE = {
     "checkpointer": f"AuxiliaryProcessMain CheckpointerMain WaitLatch {EPOLL}",
     "listener": "main serve libc:accept4",
     "java pool": java("java.lang.Thread.run", "java.util.concurrent.ThreadPoolExecutor.getTask", TAKE, PARK),
-    "java loop": java("java.lang.Thread.run", "Shop.consume", TAKE, PARK),
+    "java loop": java("java.lang.Thread.run", "Shop$$Lambda$1.run", "Shop.lambda$main$0", "Shop.consume", TAKE, PARK),
     "collector": "libc:start_thread jvm:WorkerThread::run libc:sem_wait",
     "python loop": python(*THREAD, "/srv/a.py:consume", *GET),
     "event loop": "main node::SpinEventLoop uv_run libc:epoll_pwait",
@@ -180,6 +180,7 @@ STUCK = {
     "row lock": f"PostgresMain heap_update XactLockTableWait LockAcquireExtended ProcSleep WaitLatch {EPOLL}",
     "copy": f"PostgresMain CopyFrom pq_getbyte ? secure_read {EPOLL}",
     "java task": java("java.lang.Thread.run", "java.util.concurrent.ThreadPoolExecutor.runWorker", "Shop.borrow", TAKE, PARK),
+    "java future": java("java.lang.Thread.run", "java.util.concurrent.FutureTask.get", PARK),
     "java broken": "[unsampled] jvm:Unsafe_Park libc:pthread_cond_wait",
     "python task": python(*THREAD, "/srv/a.py:handle", "/srv/a.py:borrow", *GET),
     "python main": python("/srv/a.py:<module>", *GET),
@@ -232,7 +233,8 @@ class Report(unittest.TestCase):
         waits = {thread["comm"]: wait for wait in report(sleepers())["waits"] for thread in wait["threads"]}
         self.assertEqual({name for name, wait in waits.items() if wait["is_idle"]}, set(IDLE))
         for name, function in {"row lock": "ProcSleep", "copy": "CopyFrom", "java task": "Shop.borrow", "python task": "borrow",
-                               "spawnSync": "build", "condition": "serve"}.items():
+                               "spawnSync": "build", "condition": "serve",
+                               "java pool": "java.util.concurrent.ThreadPoolExecutor.getTask"}.items():
             self.assertEqual(waits[name]["function"], function)
         self.assertIn("Shop.borrow", [row["function"] for row in report(sleepers(), "--sort", "function")["rows"]])
 

@@ -119,6 +119,7 @@ extern constexpr Runtime hotspot = {
                   R"(java\.lang\.(Object\.wait|Thread\.(sleep|join|run)|Process\w*\.waitFor).*)",
               .timers = R"(java\.lang\.Thread\.sleep.*|JVM_Sleep.*)",
               .joins = R"(java\.lang\.(Thread\.join|Process\w*\.waitFor))",
+              .glue = R"(.*(\$\$Lambda|\.lambda\$).*)",
               .idle = java_idle},
 };
 

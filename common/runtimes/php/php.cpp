@@ -21,6 +21,7 @@ extern constexpr Runtime php = {
     .read_interpreter = zend::make_reader,
     .language_module = zend::language_module,
     .interpreter = "execute_ex",
+    .waits = {.wrappers = "u?sleep|time_nanosleep|flock|f(read|gets|write)|stream_select"},
 };
 
 } // namespace perfplug

@@ -21,6 +21,11 @@ extern constexpr Runtime ruby = {
     .read_interpreter = cruby::make_reader,
     .language_module = cruby::language_module,
     .interpreter = "rb_vm_exec",
+    .waits =
+        {.wrappers =
+             R"(Kernel#(sleep|system|`|loop)|(Thread(::\w+)?|Monitor|IO|\w*Socket|Process)[#.]\w+)",
+         .timers = "Kernel#sleep",
+         .joins = "Thread#(join|value)"},
 };
 
 } // namespace perfplug

@@ -80,7 +80,7 @@ extern constexpr Runtime v8 = {
     .jit_frame = v8_frame,
     .to_name_jit_code = "Run Node.js with `--perf-basic-prof --interpreted-frames-native-stack`",
     .map_flags = {"--perf-basic-prof", "--perf_basic_prof"},
-    .waits = {.wrappers = R"(uv_(cond|sem|mutex|rwlock|thread)_\w+|uv__epoll_\w+|.*@node:.*)",
+    .waits = {.wrappers = R"(uv_+(cond|sem|mutex|rwlock|thread)_\w+|uv__epoll_\w+|.*@node:.*)",
               .idle = node_idle},
 };
 
