@@ -71,7 +71,7 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
     wait_reader_.reset();
     graph_.folds_runtime |= view_.language().folds();
     // The two recordings might not agree on what is a pool.
-    if (!is_diff_) pools_ = pools_of_threads(tallies_of(profile));
+    if (!is_diff_) groups_ = ThreadGroups(tallies_of(profile));
     tree_.reserve(host_, profile.tally_count);
     graph_.tallies.reserve(graph_.tallies.size() + profile.tally_count);
     for (uint32_t index = 0; index < graph_.events.size(); ++index)
@@ -203,12 +203,9 @@ uint32_t GraphBuilder::thread_id(const perfplug_thread& thread) {
     uint32_t& id = threads_[thread.id];
     if (id == none) {
         id = graph_.threads.size();
-        const std::string comm = *thread.comm ? thread.comm : "[unknown]";
-        const auto pool = pools_.find(comm);
-        const std::string& group = pool == pools_.end() ? comm : pool->second;
-        graph_.threads.push_back({comm, group, thread.tid});
-        thread_levels_.push_back(
-            tree_.levels_id(is_diff_ ? Levels() : Levels{{function_id({group, ""})}}));
+        graph_.threads.push_back(groups_.listed(thread));
+        thread_levels_.push_back(tree_.levels_id(
+            is_diff_ ? Levels() : Levels{{function_id({groups_.group_of(thread), ""})}}));
     }
     return id;
 }

@@ -57,7 +57,7 @@ private:
 
     WaitView view_{host_};
     std::optional<WaitReader> wait_reader_;
-    std::map<std::string, std::string> pools_;
+    ThreadGroups groups_;
     PathTree tree_;
     std::vector<SampleLog> logs_;
     std::vector<uint32_t> thread_levels_, path_;

@@ -90,7 +90,7 @@ void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
     const LargeIndex<const perfplug_tally*> ids(numbers_.begin(), numbers_.end());
     // A sample may sum short spans that lay between others. Each then ends where the next of its
     // thread starts, so that no time holds more of a thread than it is long.
-    HashMap<std::pair<uint32_t, uint32_t>, uint64_t> next_starts; // by event and thread
+    HashMap<std::pair<uint32_t, int32_t>, uint64_t> next_starts; // by event and tid
     for (; !readings_.empty(); readings_.pop_back()) {
         if (readings_.size() >= look_ahead)
             prefetch_entry(ids, readings_.end()[-ptrdiff_t(look_ahead)].tally);
@@ -107,7 +107,8 @@ void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
             const Tally& tally = graph.tallies[id->second];
             graph.events[tally.event].has_spans = true;
             uint64_t& next =
-                next_starts.try_emplace({tally.event, tally.thread}, time).first->second;
+                next_starts.try_emplace({tally.event, graph.threads[tally.thread].tid}, time)
+                    .first->second;
             const uint64_t end = std::max(std::min(time, next), weight);
             next = time = end - weight;
             last = end - (weight > 0);

@@ -22,23 +22,36 @@ std::string without_last_number(std::string name) {
     return name.replace(start, end - start, "*");
 }
 
+std::string name_of(const perfplug_thread& thread) {
+    return *thread.comm ? thread.comm : "[unknown]";
+}
+
 } // namespace
 
-std::map<std::string, std::string> pools_of_threads(Tallies tallies) {
+ThreadGroups::ThreadGroups(Tallies tallies) {
     std::map<std::string, std::set<std::string>> names_by_pool;
-    std::set<int32_t> tids;
     IdTable<uint8_t> is_seen;
     for (const perfplug_tally* tally : tallies) {
         const perfplug_thread& thread = *tally->thread;
         if (std::exchange(is_seen[thread.id], true)) continue;
-        tids.insert(thread.tid);
+        latest_[{thread.pid, thread.tid}] = &thread;
         names_by_pool[without_last_number(thread.comm)].insert(thread.comm);
     }
-    std::map<std::string, std::string> pools;
     for (const auto& [pool, names] : names_by_pool)
-        if (tids.size() > most_ungrouped_threads && names.size() >= fewest_names_in_pool)
-            for (const std::string& name : names) pools[name] = pool;
-    return pools;
+        if (latest_.size() > most_ungrouped_threads && names.size() >= fewest_names_in_pool)
+            for (const std::string& name : names) pools_[name] = pool;
+}
+
+Thread ThreadGroups::listed(const perfplug_thread& thread) const {
+    const auto latest = latest_.find({thread.pid, thread.tid});
+    const bool keeps_name = thread.tid == thread.pid || latest == latest_.end();
+    const perfplug_thread& named = keeps_name ? thread : *latest->second;
+    return {name_of(named), group_of(named), thread.tid};
+}
+
+std::string ThreadGroups::group_of(const perfplug_thread& thread) const {
+    const auto pool = pools_.find(thread.comm);
+    return pool == pools_.end() ? name_of(thread) : pool->second;
 }
 
 } // namespace perfplug

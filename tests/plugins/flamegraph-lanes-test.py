@@ -8,7 +8,7 @@ import re
 import harness
 from flame_page import HOSTILE, PageTest, in_each_browser, page_of, scene
 from scene import Stack
-from wall_time import ASLEEP, ON_DISK, RUNNABLE, RUNNING, WallRecording
+from wall_time import ASLEEP, ON_DISK, RUNNABLE, RUNNING, START, WallRecording, nanoseconds
 
 load_tests = in_each_browser
 
@@ -193,6 +193,14 @@ class Service(LanesTest):
         for start, end in (0, 0.01), (1.03, 1.04), (0.5, 0.6):
             self.page.open(f"{path}#thread=session&time={start}-{end}")
             self.assertAlmostEqual(sum(self.states().values()), end - start)
+
+    def test_a_renamed_thread_has_one_lane(self):
+        made = WallRecording()
+        for start, name in enumerate(("app", "request-1", "session")):
+            made.comm(7, name, tid=8, time=nanoseconds(START + start))
+            made.span(8, RUNNING, "main", start, start + 0.5)
+        self.page.open(f"{drawn(made)}#thread=session&tid=8")
+        self.assertEqual((self.lanes(), self.states()), (["session 8"], {"Running": 1.5}))
 
 
 class Crowd(LanesTest):

@@ -136,7 +136,7 @@ class Lanes {
         const row = element("div.lane", label, canvas);
         row.setAttribute("role", "treeitem");
         row.setAttribute("aria-level", lane.group ? "2" : "1");
-        row.setAttribute("aria-selected", `${Boolean(page.view.thread) && lane.isChosen(samples)}`);
+        row.setAttribute("aria-selected", `${Boolean(page.view.thread) && lane.isChosen(samples) && !lane.group?.isChosen(samples)}`);
         if (members.length) row.setAttribute("aria-expanded", `${lane.isOpen}`);
         return row;
     }

@@ -35,7 +35,7 @@ function weightOfThreads({ ids }, weights) {
 }
 
 /** @type {(a: ThreadChoice, b: ThreadChoice) => number} */
-const busiestFirst = (a, b) => b.running - a.running || b.busy - a.busy || +a.tid - +b.tid;
+const busiestFirst = (a, b) => b.busy - a.busy || b.running - a.running || +a.tid - +b.tid;
 
 /**
  * The threads that have samples of an event, by name. A diff offers only names, because ids differ
