@@ -20,9 +20,9 @@ uint64_t grain_of(uint64_t duration) {
 // would outweigh all the rest of the page.
 uint64_t step_of_spans(uint64_t slice, size_t count) {
     constexpr uint64_t most_bits = 8'000'000, fewest_steps = 500;
-    uint64_t step = 1;
-    while (count * std::bit_width(slice / step) > most_bits && slice / step >= 10 * fewest_steps)
-        step *= 10;
+    if (count * std::bit_width(slice) <= most_bits || slice < fewest_steps) return 1;
+    uint64_t step = slice / fewest_steps;
+    while (step % 10 == 0 && count * std::bit_width(10 * (slice / step)) <= most_bits) step /= 10;
     return step;
 }
 
@@ -41,7 +41,12 @@ void cut_spans_at_slices(Graph& graph) {
     const uint64_t step = step_of_spans(length, graph.moments.size());
     for (size_t index = graph.moments.size(); index-- > 0;) {
         Moment& moment = graph.moments[index];
-        if (!moment.is_span) continue;
+        if (!moment.is_span) {
+            // One odd weight, as of a sample without a period, would spoil the unit of all.
+            if (graph.events[graph.tallies[moment.tally].event].has_spans)
+                moment.weight -= moment.weight % step;
+            continue;
+        }
         // Rounding the edges, not the lengths, keeps a thread's spans end to end.
         const uint64_t start = moment.time / step * step;
         const uint64_t end = (moment.time + moment.weight) / step * step;

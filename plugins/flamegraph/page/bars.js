@@ -19,7 +19,9 @@ function slicesInBar({ isWallTime }, count) {
 
 /** @param {Float64Array[]} lists by slice */
 function sumOfSlices(lists) {
-    return new Float64Array(SLICE_COUNT).map((_, slice) => lists.reduce((sum, list) => sum + list[slice], 0));
+    const sums = new Float64Array(SLICE_COUNT);
+    for (const list of lists) for (let slice = 0; slice < SLICE_COUNT; slice++) sums[slice] += list[slice];
+    return sums;
 }
 
 class Bars {

@@ -7,3 +7,8 @@ interface CanvasPath {
 interface Window {
     DecompressionStream: new (format: string) => TransformStream<Uint8Array, Uint8Array>;
 }
+
+// Only newer browsers have this.
+interface Uint8ArrayConstructor {
+    fromBase64?(text: string): Uint8Array;
+}

@@ -2,12 +2,18 @@
 // Reads what packed-graph.cpp writes.
 "use strict";
 
-/** @param {string} packed deflated, in base64 */
-async function unpack(packed) {
-    const text = atob(packed);
+/** @param {string} base64 */
+function decode(base64) {
+    if (Uint8Array.fromBase64) return Uint8Array.fromBase64(base64);
+    const text = atob(base64);
     const bytes = new Uint8Array(text.length);
     for (let i = 0; i < text.length; i++) bytes[i] = text.charCodeAt(i);
-    const stream = new Response(bytes).body?.pipeThrough(new window.DecompressionStream("deflate"));
+    return bytes;
+}
+
+/** @param {string} packed deflated, in base64 */
+async function unpack(packed) {
+    const stream = new Response(decode(packed)).body?.pipeThrough(new window.DecompressionStream("deflate"));
     return new Uint8Array(await new Response(stream).arrayBuffer());
 }
 

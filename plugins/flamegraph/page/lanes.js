@@ -39,14 +39,13 @@ class Lanes {
     /** The lanes that are in no group. */
     outermost() {
         const { samples } = this;
-        const { tallies } = profile;
+        const { tallies, cells } = profile;
         const groups = this.page.model.threadGroups(samples.event);
         const threads = groups.flatMap((group) => (group.members.length ? group.members : [group]));
         // One thread's lane would only repeat the strip.
         if (IS_DIFF || SLICE_COUNT < 2 || (threads.length < 2 && !samples.hasStates)) return [];
         let count = 0;
-        for (let tally = 0; tally < tallies.count && count < SAMPLES_IN_A_BAR * SLICE_COUNT; tally++)
-            if (tallies.event[tally] === samples.event) count += countIn(tally, [0, SLICE_COUNT]);
+        for (let tally = 0; tally < tallies.count; tally++) if (tallies.event[tally] === samples.event) count += cells.allSamples[tally];
         this.slicesInBar = slicesInBar(samples, count);
         const lanes = (threads.length > MOST_UNGROUPED ? groups : threads).map((choice) => new Lane(choice, null));
         if (lanes.length === 1) lanes[0].isOpen = true;

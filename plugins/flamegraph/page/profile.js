@@ -155,17 +155,19 @@ function readCells(columns, { count, recording, event }) {
     const start = new Int32Array(count + 1);
     const slice = new Uint16Array(cellCount);
     const [samples, weight] = [new Uint32Array(cellCount), new Float64Array(cellCount)];
+    /** By tally, at all times. */
+    const [allSamples, allWeight] = [new Float64Array(count), new Float64Array(count)];
     for (let tally = 0, cell = 0, first = 0; tally < count; tally++) {
         const { unit, usualUnits } = scales[recording[tally] * header.events.length + event[tally]];
         const end = (start[tally + 1] = cell + columns.counts.next());
         for (; cell < end; cell++) {
             if (cell === start[tally]) slice[cell] = first += columns.firsts.nextSigned();
             else slice[cell] = slice[cell - 1] + columns.steps.next();
-            samples[cell] = columns.samples.next();
-            weight[cell] = (samples[cell] * usualUnits + columns.weights.nextSigned()) * unit;
+            allSamples[tally] += samples[cell] = columns.samples.next();
+            allWeight[tally] += weight[cell] = (samples[cell] * usualUnits + columns.weights.nextSigned()) * unit;
         }
     }
-    return { start, slice, samples, weight };
+    return { start, slice, samples, weight, allSamples, allWeight };
 }
 
 async function readProfile() {

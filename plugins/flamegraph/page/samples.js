@@ -5,7 +5,7 @@
 class Samples {
     /** @param {View} view */
     constructor(view) {
-        const { tallies, threads } = profile;
+        const { tallies, threads, cells } = profile;
         const event = (this.event = eventOf(view));
         const range = (this.range = rangeOf(view));
         /** By thread. */
@@ -24,11 +24,12 @@ class Samples {
         const byState = (this.byState = new Float64Array(STATES.length));
         /** By state: whether the event has it at any time. */
         const eventStates = (this.eventStates = new Uint8Array(STATES.length));
+        const isAlways = !timeOf(range);
         for (let tally = 0; tally < tallies.count; tally++) {
             if (tallies.event[tally] !== event) continue;
             const thread = tallies.thread[tally];
             const state = tallies.state[tally];
-            const weight = weightIn(tally, range);
+            const weight = isAlways ? cells.allWeight[tally] : weightIn(tally, range);
             eventStates[state] = 1;
             if (tallies.recording[tally] === NEW) {
                 if (isShown[state]) byThread[thread] += weight;
@@ -36,7 +37,7 @@ class Samples {
             }
             if (!isShown[state] || !hasThread[thread]) continue;
             isChosen[tally] = 1;
-            counts[tally] = countIn(tally, range);
+            counts[tally] = isAlways ? cells.allSamples[tally] : countIn(tally, range);
             totals[tallies.recording[tally]] += weights[tally] = weight;
         }
         this.hasStates = eventStates.lastIndexOf(1) > NO_STATE;

@@ -81,23 +81,37 @@ class ShownStacks {
             self[func[node]] += selfs[node];
             if (!recurs[node]) total[func[node]] += totals[node];
         }
-        // A wait counts for the function that blocked, not for the leaf.
-        /** @type {Map<number, number>[]} by function: the weight of each activity in its self */
-        const spent = [];
-        if (!this.samples.hasStates) return { self, total, spent };
-        const { tallies, activities } = profile;
-        const { leafOf, only, samples } = this;
+        if (!this.samples.hasStates) return { self, total, spent: [] };
+        const spent = this.weighActivities(set, recording);
         self.fill(0);
+        spent.forEach((parts, id) => parts.forEach((weight) => (self[id] += weight)));
+        return { self, total, spent };
+    }
+
+    /**
+     * A wait counts for the function that blocked, and all else for the leaf.
+     * @param {StackSet | null} set
+     * @param {number} recording
+     * @returns {Map<number, number>[]} by function: the weight of each activity
+     */
+    weighActivities(set, recording) {
+        const { tallies, activities, nodes, functions } = profile;
+        const { leafOf, only, samples } = this;
+        const blockers = Int32Array.from(activities, ({ blocker }) => blocker);
+        // By activity, and then by function unless the activity has one.
+        const weights = activities.map(({ blocker }) => new Float64Array(blocker ? 1 : functions.length));
         for (let tally = 0; tally < tallies.count; tally++) {
             const leaf = leafOf[tally];
-            const weight = samples.weights[tally];
-            if (!weight || tallies.recording[tally] !== recording || (set && !set[leaf]) || (only && !only[leaf])) continue;
+            if (tallies.recording[tally] !== recording || (set && !set[leaf]) || (only && !only[leaf])) continue;
             const activity = tallies.activity[tally];
-            const id = activities[activity].blocker || func[leaf];
-            self[id] += weight;
-            (spent[id] ??= new Map()).set(activity, (spent[id].get(activity) ?? 0) + weight);
+            weights[activity][blockers[activity] ? 0 : nodes.func[leaf]] += samples.weights[tally];
         }
-        return { self, total, spent };
+        /** @type {Map<number, number>[]} */
+        const spent = [];
+        weights.forEach((byFunction, activity) =>
+            byFunction.forEach((weight, id) => weight && (spent[blockers[activity] || id] ??= new Map()).set(activity, weight)),
+        );
+        return spent;
     }
 
     /**

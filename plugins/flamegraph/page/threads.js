@@ -44,14 +44,12 @@ const busiestFirst = (a, b) => b.busy - a.busy || b.running - a.running || +a.ti
  * @returns {ThreadChoice[]} a name that has one thread is that thread
  */
 function threadGroups(event) {
-    const { tallies, threads } = profile;
+    const { tallies, threads, cells } = profile;
     const [busy, running, isSampled] = [0, 0, 0].map(() => new Float64Array(threads.length));
-    /** @type {SliceRange} */
-    const always = [0, SLICE_COUNT];
     for (let tally = 0; tally < tallies.count; tally++) {
         if (tallies.event[tally] !== event) continue;
         const thread = tallies.thread[tally];
-        const weight = weightIn(tally, always);
+        const weight = cells.allWeight[tally];
         isSampled[thread] = 1;
         if (tallies.state[tally] !== IDLE) busy[thread] += weight;
         if (tallies.state[tally] === RUNNING) running[thread] += weight;

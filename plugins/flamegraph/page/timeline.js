@@ -22,12 +22,10 @@ const SHORTEST_DRAG = 2;
  * @param {Picture} picture
  */
 function weighSlices({ all: { samples, leafOf, shown }, inSight, matches }) {
-    const { tallies } = profile;
+    const { tallies, cells } = profile;
     const [from, to] = samples.range;
     const list = () => new Float64Array(SLICE_COUNT);
     const [unseen, other, seen, found] = [list(), list(), STATES.map(list), STATES.map(list)];
-    /** @type {SliceRange} */
-    const always = [0, SLICE_COUNT];
     let count = 0;
     for (let tally = 0; tally < tallies.count; tally++) {
         if (!samples.isChosen[tally]) continue;
@@ -35,7 +33,7 @@ function weighSlices({ all: { samples, leafOf, shown }, inSight, matches }) {
         const isShown = tallies.recording[tally] === shown;
         const byState = matches?.stacks[leaf] ? found : seen;
         addToSlices(tally, !isShown ? other : inSight && !inSight[leaf] ? unseen : byState[tallies.state[tally]]);
-        if (isShown && count < SAMPLES_IN_A_BAR * SLICE_COUNT) count += countIn(tally, always);
+        if (isShown) count += cells.allSamples[tally];
     }
     const inRange = (/** @type {Float64Array[]} */ ...lists) => sumOfSlices(lists).fill(0, 0, from).fill(0, to);
     return {
