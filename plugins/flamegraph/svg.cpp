@@ -211,7 +211,7 @@ private:
             return percent(box.weights[side], boxes_[0].weights[side]);
         };
         std::string text = fmt::format("{} ({}", function.name, part(new_side));
-        if (is_wall_time()) text += fmt::format(", {:.4g} s", double(box.weights[new_side]) / 1e9);
+        if (is_wall_time()) text += ", " + seconds_text(box.weights[new_side]);
         if (graph_.is_diff()) text += fmt::format(", was {}", part(base_side));
         if (box.added && !function.is_marker())
             text += fmt::format(", {} of it inferred", percent(box.added, box.weights[new_side]));

@@ -98,10 +98,10 @@ class FlameGraph(unittest.TestCase):
             return boxes_of(made.run("flamegraph", "--format", "svg", *arguments).stdout)
 
         whole, busy = boxes(), boxes("--wakers", "--no-idle")
-        self.assertIn("listen (60.0%, 6 s)", whole)
+        self.assertIn("listen (60.0%, 6.00 s)", whole)
         self.assertEqual({box.label for box in busy.values() if box.width == 75},
                          {"take", "futex_wait", "[lock]", "[woken by app]", "main", "give", "futex_wake"})
-        titles = "[lock] (75.0%, 3 s)", "[waiting for a CPU] (25.0%, 1 s)", "[woken by app] (75.0%, 3 s)", "take (75.0%, 3 s)"
+        titles = "[lock] (75.0%, 3.00 s)", "[waiting for a CPU] (25.0%, 1.00 s)", "[woken by app] (75.0%, 3.00 s)", "take (75.0%, 3.00 s)"
         self.assertEqual(len({busy[title].fills[0] for title in titles}), 4)
         self.assertIn("all threads were idle", made.run("flamegraph", "--format", "svg", "--no-idle", "--time", "105,", status=1).stderr)
 
