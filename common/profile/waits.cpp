@@ -211,8 +211,10 @@ struct WaitReader::Search {
     size_t find_idle(size_t own) const {
         const size_t caller =
             find(own + 1, [&](const Facts& each) { return !is_foreign(each) && !each.is_glue; });
-        const Facts& function = own == none() && has_language ? patterns.somebody : (*this)[own];
-        const RuleSet rules = function.as_function & (*this)[caller].as_caller;
+        const bool has_only_wrappers = own == none() && has_language;
+        const RuleSet rules = has_only_wrappers
+                                  ? patterns.somebody.as_function & patterns.somebody.as_caller
+                                  : (*this)[own].as_function & (*this)[caller].as_caller;
         const size_t at =
             find(0, [&](const Facts& each) { return (each.as_callee & rules).any(); });
         return at <= own ? at : none();
