@@ -91,7 +91,7 @@ public:
         std::optional<Job> nodes;
         if (is_last) nodes.emplace(host_, [this] { builder_.add_nodes(); });
         if (is_svg_)
-            recording.health = assess_stacks(host_, profile);
+            recording.health = assess_stacks(host_, CountedByTime(profile).profile());
         else
             recording.remedies = examiner_.finish(profile, Examiner::Roots::skip).remedies;
         if (!is_last) return;

@@ -193,7 +193,7 @@ private:
             const char* which = !graph_.is_diff() ? "" : side == new_side ? "new: " : "base: ";
             new_row().add({}, fmt::format("{}{} of {} can be trusted", which,
                                           percent(health.trusted(), health.samples),
-                                          counted(health.samples, "sample")));
+                                          health.describe(health.samples)));
             for (const VerdictWords& words : all_verdicts)
                 rows.back().add(
                     {verdict_colours[words.verdict]},

@@ -20,7 +20,7 @@ uint64_t samples_written(const Capture& capture) {
 // The part and the whole. One sleep may outweigh all other samples, so waits count by their time.
 std::pair<uint64_t, uint64_t> trusted_share(const Capture& capture) {
     if (const WallCounts* wall = capture.wall_counts(); wall && wall->time)
-        return {wall->trusted_time, wall->time};
+        return {wall->trusted_time, wall->time - wall->unsampled_time};
     return {capture.counts().trusted, capture.counts().written};
 }
 

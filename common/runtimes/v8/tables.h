@@ -2,6 +2,7 @@
 // V8's packed tables. Their decoders throw OutOfBounds or Unverified.
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "common/base/hash-map.h"
