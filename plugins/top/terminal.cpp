@@ -105,7 +105,7 @@ size_t Terminal::height() const {
     return getmaxy(stdscr);
 }
 
-void Terminal::draw(const std::vector<Line>& lines) {
+void Terminal::draw(const std::vector<Line>& lines) const {
     werase(stdscr);
     for (size_t row = 0; row < std::min(lines.size(), height()); ++row) {
         const bool is_reversed = lines[row].is_reversed;

@@ -45,7 +45,7 @@ public:
 
     size_t width() const;
     size_t height() const;
-    void draw(const std::vector<Line>& lines);
+    void draw(const std::vector<Line>& lines) const;
 
     int key_descriptor() const { return fileno(keys_.get()); }
     std::optional<int> take_key();
