@@ -87,6 +87,12 @@ std::string_view remedy_for_names(const Runtime& runtime, const Request& request
                : "--runtime-flags gives them, but can change how the program runs";
 }
 
+// A little script is in nearly every job.
+bool has_much_only_c(const RuntimeWatch::Counts& counts, const Capture& capture) {
+    constexpr uint64_t percent_to_matter = 5;
+    return counts.only_c && 100 * counts.only_c >= percent_to_matter * samples_written(capture);
+}
+
 void tell_of_runtime(const Host& host, const Request& request, const Capture& capture,
                      const RuntimeWatch::Counts& counts) {
     const Runtime& runtime = *counts.runtime;
@@ -98,22 +104,22 @@ void tell_of_runtime(const Host& host, const Request& request, const Capture& ca
                  percent(counts.with_gaps, counts.samples));
     const bool has_remedy =
         !runtime.record_flags.empty() || (runtime.read_frames && !counts.unwound);
-    if (has_remedy && lacks_names(counts, capture))
+    if ((has_remedy && lacks_names(counts, capture)) ||
+        (runtime.is_read() && has_much_only_c(counts, capture)))
         host.say(PERFPLUG_NOTE, "the functions of {} have no names; {}", runtime.name,
                  remedy_for_names(runtime, request));
 }
 
-// Gives how many samples that concerns. A little shell script is in nearly every job.
+// Gives how many samples that concerns.
 uint64_t tell_of_unread_interpreters(const Host& host, const Capture& capture) {
-    constexpr uint64_t percent_to_matter = 5;
     std::vector<std::string_view> names;
     uint64_t samples = 0;
     for (const auto& [name, counts] : capture.runtimes().counts())
-        if (counts.only_c && 100 * counts.only_c >= percent_to_matter * samples_written(capture)) {
-            names.push_back(name);
+        if (has_much_only_c(counts, capture)) {
+            if (!counts.runtime->is_read()) names.push_back(name);
             samples += counts.only_c;
         }
-    if (samples)
+    if (!names.empty())
         host.say(PERFPLUG_NOTE,
                  "perfplug can't see the functions of a {} program, only the interpreter that runs "
                  "them; that language's own profiler can",

@@ -1,25 +1,36 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/runtime-watch.h"
 
+#include <linux/perf_event.h>
+
 #include "common/plugin/index.h"
 
 namespace perfplug::record {
+namespace {
 
-const Runtime* RuntimeWatch::interpreter_at(const perfplug_frame& frame) {
+bool is_unread(const Runtime& runtime, bool takes_dumps) {
+    return runtime.hides_its_frames() || (runtime.read_interpreter && !takes_dumps);
+}
+
+} // namespace
+
+// One that we could read may be stripped of its loop's name, so any of its code counts.
+const Runtime* RuntimeWatch::interpreter_at(const perfplug_frame& frame, bool takes_dumps) {
     if (frame.module->kind != PERFPLUG_MODULE_USER) return nullptr;
     File& file = files_[frame.module->id];
     if (!std::exchange(file.is_known, true))
-        if (const BinaryIndex* code = index_of(host_.binary(*frame.module));
-            code && code->runtime() && code->runtime()->hides_its_frames())
-            file.interpreter = code->runtime();
-    const char* name =
-        file.interpreter ? host_.symbol(frame.id, PERFPLUG_NAMES).linkage_name : nullptr;
-    return name && file.interpreter->interpreter == name ? file.interpreter : nullptr;
+        if (const BinaryIndex* code = index_of(host_.binary(*frame.module)))
+            file.runtime = code->runtime();
+    if (!file.runtime || !is_unread(*file.runtime, takes_dumps)) return nullptr;
+    if (file.runtime->is_read()) return file.runtime;
+    const char* name = host_.symbol(frame.id, PERFPLUG_NAMES).linkage_name;
+    return name && file.runtime->interpreter == name ? file.runtime : nullptr;
 }
 
 void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& process) {
-    const bool may_hide_frames = std::ranges::any_of(process.runtimes(), [](const auto& mapped) {
-        return mapped.file->runtime.hides_its_frames();
+    const bool takes_dumps = sample.event->sample_type & PERF_SAMPLE_STACK_USER;
+    const bool may_hide_frames = std::ranges::any_of(process.runtimes(), [&](const auto& mapped) {
+        return is_unread(mapped.file->runtime, takes_dumps);
     });
     const Runtime* interpreter = nullptr;
     bool has_gap = false, has_name = false, has_unnamed = false;
@@ -31,7 +42,7 @@ void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& p
         else if (frame.module && frame.module->kind == PERFPLUG_MODULE_JIT)
             has_unnamed = true;
         else if (frame.module && may_hide_frames && !interpreter)
-            interpreter = interpreter_at(frame);
+            interpreter = interpreter_at(frame, takes_dumps);
     }
     const auto runtime_of = [](const MappedRuntime& mapped) { return &mapped.file->runtime; };
     for (const MappedRuntime& mapped : process.runtimes()) {
@@ -41,7 +52,8 @@ void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& p
         ++counts.samples;
         counts.unwound += sample.user_stack_size != 0;
         counts.with_gaps += has_gap && runtime->is_read();
-        counts.only_c += runtime == interpreter && !has_name;
+        const bool may_get_names = has_unnamed && runtime->is_read(); // as from `-X perf`
+        counts.only_c += runtime == interpreter && !has_name && !may_get_names;
         counts.generated += has_name || has_unnamed;
         if (has_unnamed && !has_name) ++counts.unnamed[sample.thread->pid];
     }

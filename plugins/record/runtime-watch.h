@@ -16,7 +16,7 @@ public:
         uint64_t samples = 0;                  // of its processes
         uint64_t unwound = 0;                  // from a dump, which a reader needs
         uint64_t with_gaps = 0;                // that its reader left
-        uint64_t only_c = 0;                   // in its interpreter, whose frames we can't read
+        uint64_t only_c = 0;                   // in its interpreter, whose frames were not read
         uint64_t generated = 0;                // in code that is in no binary
         std::map<int32_t, uint64_t> unnamed{}; // those of them where none of it has a name, by pid
     };
@@ -30,10 +30,10 @@ public:
 private:
     struct File {
         bool is_known = false;
-        const Runtime* interpreter = nullptr; // if it holds one that we can't read
+        const Runtime* runtime = nullptr;
     };
 
-    const Runtime* interpreter_at(const perfplug_frame& frame);
+    const Runtime* interpreter_at(const perfplug_frame& frame, bool takes_dumps);
 
     Host host_;
     IdTable<File> files_; // by module

@@ -237,6 +237,18 @@ class Interpreters(Recorded):
                 self.assertIn(f"can't see the functions of a {name} program", errors)
                 self.assertRegex(errors, r"trusted, but [\d.]+% have only an interpreter's C frames\n")
 
+    def test_so_are_those_that_a_chain_alone_hides(self):
+        for name, *command in (("Python", "/usr/bin/python3", "-c", "for i in range(3000000): pass"),
+                               ("Ruby", "ruby", "--disable-gems", "-e", "i = 0; i += 1 while i < 10_000_000"),
+                               ("PHP", "php", "-n", "-r", "for ($i = 0; $i < 30000000; $i++);")):
+            with self.subTest(name):
+                harness.need(command[0])
+                errors = self.perfplug("record", "-g", *command).stderr
+                self.assertEqual(errors.count(f"the functions of {name} have no names; record without -g"), 1, errors)
+                self.assertRegex(errors, r"trusted, but [\d.]+% have only an interpreter's C frames\n")
+                self.assertNotIn("can't see", errors)
+                self.assertNotRegex(self.perfplug("record", *command).stderr, "no names|interpreter's")
+
     def test_a_script_that_only_starts_a_program_is_not(self):
         errors = self.perfplug("record", "bash", "-c", '"$0" dump load=one list run=300; :', jit()).stderr
         self.assertNotIn("interpreter", errors)
