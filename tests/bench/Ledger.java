@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Keeps an H2 database in memory busy until it is killed. After each round it prints its thread's
-// CPU time for that, in nanoseconds.
-import java.lang.management.ManagementFactory;
-import java.lang.management.ThreadMXBean;
+// Keeps an H2 database in memory busy until it is killed. After each round it prints the
+// monotonic clock.
 import java.sql.*;
 import java.util.Random;
 
@@ -18,10 +16,8 @@ public class Ledger {
         PreparedStatement pay = database.prepareStatement("update account set balance = balance + 1.25 where id = ?");
         PreparedStatement richest = database.prepareStatement(
             "select owner from account where branch = ? and owner like '%1%' order by balance desc limit 5");
-        ThreadMXBean clock = ManagementFactory.getThreadMXBean();
         for (Random random = new Random(1);;) {
-            long start = clock.getCurrentThreadCpuTime();
-            for (int i = 0; i < 2000; i++) {
+            for (int i = 0; i < 200; i++) {
                 pay.setInt(1, 1 + random.nextInt(ACCOUNTS));
                 pay.executeUpdate();
                 richest.setInt(1, random.nextInt(100));
@@ -29,7 +25,7 @@ public class Ledger {
                     while (rows.next()) rows.getString(1);
                 }
             }
-            System.out.println(clock.getCurrentThreadCpuTime() - start);
+            System.out.println(System.nanoTime());
         }
     }
 }

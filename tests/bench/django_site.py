@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""A Django site that queries SQLite and renders a template. It prints each round's elapsed and CPU seconds."""
+"""A Django site that queries SQLite and renders a template. After each round it prints the monotonic clock."""
 import time
 
 import django
@@ -38,7 +38,6 @@ with connection.schema_editor() as editor:
 Book.objects.bulk_create(Book(title=f"volume {i}", price=i / 3) for i in range(500))
 client = Client()
 while True:
-    start, used = time.perf_counter(), time.thread_time()
-    for least in range(10):
+    for least in range(5):
         assert client.get(f"/shelf/{least}").status_code == 200
-    print(time.perf_counter() - start, time.thread_time() - used, flush=True)
+    print(time.monotonic_ns(), flush=True)

@@ -1,49 +1,15 @@
 # SPDX-License-Identifier: MIT
 """Java's stacks: H2, which was started with no flag, beside Java Flight Recorder in the same JVM."""
 import collections
-import contextlib
 import json
 import os
 import re
-import statistics
-import subprocess
 
-from measure import FOLDER, HERE, Row, Skip, case, cost_of, need_peer, output_of, perfplug
+from attach_cases import h2
+from measure import FOLDER, Row, case, cost_of, need_peer, output_of, perfplug
 from record_cases import AS_USER, program
 
-H2 = "/usr/share/java/h2.jar"
 SECONDS = os.environ.get("RECORD_SECONDS") or "10"
-WARM_ROUNDS, TIMED_ROUNDS = 100, 15
-
-
-@contextlib.contextmanager
-def ledger():
-    output_of(program("javac"), "-d", ".", HERE / "Ledger.java")
-    with subprocess.Popen([*AS_USER, program("java"), "-Xmx256m", "-cp", f".:{H2}", "Ledger"], cwd=FOLDER,
-                          stdout=subprocess.PIPE) as service:
-        try:
-            round_times(service, WARM_ROUNDS)
-            yield service
-        finally:
-            service.kill()
-
-
-def round_times(service, count):
-    return [int(service.stdout.readline()) for _ in range(count)]
-
-
-def recorder(service, *options):
-    return [*AS_USER, *perfplug("record", "-q", "-F", "699", "-o", "java.data", "-p", str(service.pid), *options)]
-
-
-def slowdown(service):
-    """In CPU time, which includes the interrupts. Rounds with and without the recorder take turns."""
-    alone, recorded = [], []
-    for _ in range(3):
-        alone += round_times(service, TIMED_ROUNDS)
-        with subprocess.Popen(recorder(service, "--", "cat"), cwd=FOLDER, stdin=subprocess.PIPE):
-            recorded += round_times(service, 2 * TIMED_ROUNDS)[TIMED_ROUNDS:]
-    return statistics.median(recorded) / statistics.median(alone) - 1
 
 
 def our_stacks():
@@ -75,15 +41,12 @@ def difference_row(what, names, ours, theirs):
 
 @case
 def language_hotspot():
-    if not os.path.exists(H2):
-        raise Skip("libh2-java is not installed")
     need_peer(program("java"))
-    with ledger() as service:
-        slower = slowdown(service)
-        jcmd = program("jcmd"), str(service.pid)
+    with h2() as pid:
+        jcmd = program("jcmd"), pid
         output_of(*jcmd, "JFR.start", "name=peer", "settings=none", "+jdk.ExecutionSample#enabled=true",
                   "+jdk.ExecutionSample#period=2ms")
-        cost = cost_of(recorder(service, "--duration", SECONDS))
+        cost = cost_of([*AS_USER, *perfplug("record", "-q", "-F", "699", "-o", "java.data", "-p", pid, "--duration", SECONDS)])
         output_of(*jcmd, "JFR.stop", "name=peer", f"filename={FOLDER / 'java.jfr'}")
 
     stacks, peers = list(our_stacks()), list(flight_recorder_stacks())
@@ -96,6 +59,5 @@ def language_hotspot():
     leaves = collections.Counter(stack[0] for stack in peers if "$$Lambda" not in stack[0])
     yield difference_row("of the ten with most", [name for name, _ in theirs.most_common(10)], ours, theirs)
     yield difference_row("of JFR's ten commonest leaves", [name for name, _ in leaves.most_common(10)], ours, theirs)
-    yield Row("Java: H2's CPU time at 699 Hz", "", "", f"{slower:+.1%}", "< 3%", slower < 0.03)
     yield Row(f"Java: the recorder, for {SECONDS} s", f"{cost.cpu_seconds:.2f} s of CPU", "", f"{cost.peak_megabytes:.0f} MB",
               "< 250 MB", cost.peak_megabytes < 250)

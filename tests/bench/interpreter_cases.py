@@ -7,10 +7,10 @@ import pathlib
 import re
 import subprocess
 
-from measure import FOLDER, Row, Skip, case, cost_of, medians, need_peer, output_of, perfplug
+from attach_cases import PHP_PARSER
+from measure import FOLDER, Row, Skip, case, cost_of, need_peer, output_of, perfplug
 from record_cases import RECORD, RECORDING, program
 
-PARSER = "/usr/share/php/PhpParser"
 PARSE = """require "%s/autoload.php";
 $parser = (new PhpParser\\ParserFactory)->create(PhpParser\\ParserFactory::PREFER_PHP7);
 $traverser = new PhpParser\\NodeTraverser;
@@ -19,7 +19,7 @@ $printer = new PhpParser\\PrettyPrinter\\Standard;
 for ($round = 0; $round < 3; $round++)
     foreach (glob("%s/{*,*/*,*/*/*}.php", GLOB_BRACE) as $file)
         $printer->prettyPrintFile($traverser->traverse($parser->parse(file_get_contents($file))));
-""" % (PARSER, PARSER)
+""" % (PHP_PARSER, PHP_PARSER)
 EXCIMER = """$peer = new ExcimerProfiler;
 $peer->setEventType(EXCIMER_CPU);
 $peer->setPeriod(0.001);
@@ -59,14 +59,11 @@ def hottest_row(what, peer_name, theirs, ours):
 def cost_rows(what, command):
     # The shell gives the program's own CPU time, apart from the recorder's.
     timed = ["bash", "-c", 'TIMEFORMAT="%U %S"; { time "$@" 2>/dev/null; } 2>own.time', "-", *command]
-    alone, = medians(timed)
     recorded = cost_of([*RECORD, "--", *timed])
     own = sum(map(float, (FOLDER / "own.time").read_text().split()))
     health = json.loads(output_of(*perfplug("health", "--json", "-i", RECORDING)))
-    whole, slowdown = (health["whole"] + health["mended"]) / health["samples"], own / alone.cpu_seconds - 1
+    whole = (health["whole"] + health["mended"]) / health["samples"]
     yield Row(f"{what}, stacks", f"{health['samples']:,} samples", "", f"{whole:.1%} whole and named", "≥ 97%", whole >= 0.97)
-    yield Row(f"{what}, its CPU time", f"{own:.3g} s", f"alone: {alone.cpu_seconds:.3g} s", f"{slowdown:+.1%}", "< 3%",
-              slowdown < 0.03)
     yield Row(f"{what}, the recorder", f"{recorded.cpu_seconds - own:.3g} s of CPU", "", f"{recorded.peak_megabytes:.0f} MB",
               "< 250 MB", recorded.peak_megabytes < 250)
 
@@ -101,7 +98,7 @@ def language_ruby():
 @case
 def language_php():
     need_peer(php := program("php"))
-    if not pathlib.Path(PARSER).exists() or "excimer" not in output_of(php, "-m"):
+    if not pathlib.Path(PHP_PARSER).exists() or "excimer" not in output_of(php, "-m"):
         raise Skip("php-parser or php-excimer is not installed")
 
     def method(frame):

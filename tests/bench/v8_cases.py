@@ -6,8 +6,8 @@ import os
 import re
 import shutil
 
-from measure import FOLDER, HERE, Row, case, medians, need_peer, output_of, perfplug
-from record_cases import RECORD, RECORDING, costs_of_recording
+from measure import FOLDER, HERE, Row, case, need_peer, output_of, perfplug
+from record_cases import RECORD, RECORDING
 
 NODE = os.environ.get("NODE", "node")
 # The peer leaves these without a stack.
@@ -66,13 +66,8 @@ def language_v8():
     yield Row("tsc, the ten hottest functions", f"{ours.total():,} samples", f"`--cpu-prof`: {theirs.total():,}",
               f"within {100 * difference:.1f} points", "≤ 5", difference <= 0.05)
 
-    alone, = medians([NODE, *tsc])
-    (recorded, recorder), = costs_of_recording([(RECORDING, RECORD)], NODE, *tsc)
+    peak = output_of(*RECORD, "bash", "-c", '"$@"; grep VmHWM /proc/$PPID/status', "bash", NODE, *tsc)
     _, whole = our_stacks(())
     yield Row("tsc, its stacks", "", "", f"{whole:.1%} whole and named", "≥ 97%", whole >= 0.97)
-    slowdown = (recorded.cpu_seconds - recorder) / alone.cpu_seconds - 1
-    yield Row("tsc, its CPU time", f"{recorded.cpu_seconds - recorder:.3g} s, and the recorder {recorder:.3g} s",
-              f"alone: {alone.cpu_seconds:.3g} s", f"{slowdown:+.1%}", "< 3%", slowdown < 0.03)
-    peak = output_of(*RECORD, "bash", "-c", '"$@"; grep VmHWM /proc/$PPID/status', "bash", NODE, *tsc)
     megabytes = int(re.search(r"\d+", peak)[0]) * 1024 / 1e6
     yield Row("tsc, the recorder's peak memory", "", "", f"{megabytes:.0f} MB", "< 250 MB", megabytes < 250)
