@@ -40,17 +40,22 @@ configure_clone() {
     ../configure --quiet --enable-unity CXXFLAGS="${CXXFLAGS:--O2} -Werror" "${@:2}"
 }
 
-# Usage: unpack_libraries DEBIAN_ARCHITECTURE FOLDER
-unpack_libraries() {
-    local state=$2/apt libraries
+# Usage: unpack_packages DEBIAN_ARCHITECTURE FOLDER PACKAGE... With all that they depend on.
+unpack_packages() {
+    local state=$2/apt
     mkdir -p "$state"/{lists,archives}/partial
     local apt=(apt-get -qq -o APT::Architecture="$1" -o APT::Architectures="$1" -o APT::Sandbox::User=root
         -o Dir::State="$state" -o Dir::State::status=/dev/null -o Dir::Cache="$state")
-    mapfile -t libraries < <(sed -nE 's/^ ([a-z0-9]+-dev|check),$/\1/p' "$source/debian/control")
     "${apt[@]}" update
-    "${apt[@]}" install --download-only --no-install-recommends --yes "${libraries[@]}"
-    (cd "$state/archives" && "${apt[@]}" download linux-perf) # for its header
+    "${apt[@]}" install --download-only --no-install-recommends --yes "${@:3}"
     for package in "$state"/archives/*.deb; do dpkg-deb --extract "$package" "$2"; done
+}
+
+# Usage: unpack_libraries DEBIAN_ARCHITECTURE FOLDER
+unpack_libraries() {
+    local libraries
+    mapfile -t libraries < <(sed -nE 's/^ ([a-z0-9]+-dev|check),$/\1/p' "$source/debian/control")
+    unpack_packages "$@" "${libraries[@]}" linux-perf # for its header
     find "$2" -type l -lname '/*' -printf '%l\0%p\0' | while IFS= read -rd '' target && IFS= read -rd '' link; do
         ln -sfn "$2$target" "$link"
     done
@@ -70,4 +75,23 @@ configure_for() {
     export PKG_CONFIG_SYSROOT_DIR=$root PKG_CONFIG_LIBDIR=$root/usr/lib/$triplet/pkgconfig:$root/usr/share/pkgconfig
     configure_clone "$work/$1" --host="$triplet" PKG_CONFIG="$(command -v pkg-config)" \
         CC="$triplet-gcc --sysroot=$root" CXX="$triplet-g++ --sysroot=$root"
+}
+
+# Usage: copy_libraries FILE FOLDER. All that it needs, from $root.
+copy_libraries() {
+    local name
+    for name in $(readelf -d "$1" | sed -n 's/.*(NEEDED).*\[\(.*\)\]/\1/p'); do
+        [[ -e $2/$name || -e $2/perfplug/$name ]] && continue
+        cp -L "$(find "$root"/{,usr/}lib/"$triplet"/ "/usr/$triplet/lib" -name "$name" -print -quit)" "$2"
+        copy_libraries "$2/$name" "$2"
+    done
+}
+
+# Usage: install_for_guest FOLDER. Builds what is configured here, and installs it with its libraries.
+install_for_guest() {
+    rm -rf "$1"
+    make -s -j"$JOBS" install-strip DESTDIR="$1" >/dev/null
+    for file in $(find "$1" -name '*.so*' -type f) "$1/usr/local/bin/perfplug"; do
+        copy_libraries "$file" "$1/usr/local/lib"
+    done
 }
