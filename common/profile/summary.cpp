@@ -75,7 +75,10 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
             summary.trusted_samples += tally->samples;
             summary.trusted_weight += tally->weight;
         }
-        squares += weight * weight / double(std::max<uint64_t>(tally->samples, 1));
+        // A long span was measured, and says as much as many samples would.
+        constexpr double longest_guessed_span = 10e6;
+        const double each = weight / double(std::max<uint64_t>(tally->samples, 1));
+        squares += weight * (tally->state ? std::min(each, longest_guessed_span) : each);
     }
     const double weight = double(summary.all.weight);
     summary.effective_samples = squares > 0 ? weight * weight / squares : 0;

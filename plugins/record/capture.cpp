@@ -44,7 +44,13 @@ void Capture::switch_file_at(uint64_t time) {
     if (time < file_end_) return;
     const auto length =
         std::chrono::duration_cast<std::chrono::nanoseconds>(*request_.file_duration);
-    if (!std::exchange(file_end_, time + length.count())) return;
+    if (!std::exchange(file_end_, time + length.count())) {
+        first_time_ = time;
+        return;
+    }
+    // A last file of a moment would leave no time to read the sleepers again.
+    const std::chrono::nanoseconds elapsed(time - first_time_);
+    if (wall_ && request_.duration && elapsed + length / 4 > *request_.duration) return;
     if (wall_) wall_->end_file(time);
     complete_file();
     output_.shelve();

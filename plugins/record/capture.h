@@ -73,7 +73,7 @@ private:
     OutputFile& output_;
     std::optional<RepairedCopy> copy_;
     Restater restater_;
-    uint64_t file_end_ = 0; // by the samples' clock, with --switch-output
+    uint64_t first_time_ = 0, file_end_ = 0; // by the samples' clock, with --switch-output
     LiveProcesses& processes_;
     LiveBinaries binaries_;
     JitMapTexts jit_names_;

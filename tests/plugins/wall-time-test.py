@@ -264,6 +264,14 @@ class Report(unittest.TestCase):
         shares = {row["function"]: row["self"]["new"] for row in report(service(), "--diff", old.saved())["rows"]}
         self.assertAlmostEqual(shares["hang"], 100 * 4 / 11, 2)
 
+    def test_a_few_long_sleeps_are_no_noise(self):
+        old, new = WallRecording(), WallRecording()
+        for made, turn in (old, 1), (new, 2):
+            made.span(7, ASLEEP, "main first libc:read", 0, turn)
+            made.span(7, ASLEEP, "main second libc:read", turn, 3)
+        done = harness.perfplug("report", "-i", new.saved(), "--diff", old.saved(), "--threshold", 10, status=1)
+        self.assertIn("first", done.stderr)
+
     def test_trust_goes_by_time(self):
         made = WallRecording()
         for start in range(9):

@@ -20,10 +20,9 @@ public:
         : leave_(object.program("perfplug_leave")),
           look_(object.program("perfplug_look")),
           outputs_(object.map("outputs")),
-          wake_link_(hook_up(object.program("perfplug_wake"))) {
-        if (tracing == WaitTracing::with_children)
-            fork_link_ = hook_up(object.program("perfplug_fork"));
-    }
+          wake_link_(hook_up(object.program("perfplug_wake"))),
+          fork_link_(hook_up(object.program(
+              tracing == WaitTracing::with_children ? "perfplug_adopt" : "perfplug_disown"))) {}
 
     void attach(int event) override {
         if (ioctl(event, PERF_EVENT_IOC_SET_BPF, leave_.get()) != 0) fail_to_attach();

@@ -12,6 +12,9 @@ static __always_inline void copy_for_sample(struct task_struct* task, struct per
 enum {
     WINDOW_BITS = 27, /* of nanoseconds: an eighth of a second */
     MOST_OF_A_THREAD = 32,
+    /* With so many in a window, the switches' own records cost all that we may. */
+    STORM = 1024,
+    MOST_IN_A_STORM = 8,
     MOST_OF_A_CPU = 128,
     LONG_SLEEP = 2000000, /* nanoseconds; its stack may yet be read from outside */
 };
@@ -88,6 +91,11 @@ static __always_inline struct recorded_thread* add_thread(struct task_struct* ta
     return find_thread(task);
 }
 
+static __always_inline void remove_thread(struct task_struct* task) {
+    const __s32 key = task->pid;
+    bpf_map_delete_elem(&threads, &key);
+}
+
 static __always_inline void take_sample(void* context, enum wait_output kind, struct waking* raw) {
     bpf_perf_event_output(context, &outputs, bpf_get_smp_processor_id() * OUTPUT_KINDS + kind, raw,
                           sizeof *raw);
@@ -108,7 +116,8 @@ int perfplug_leave(struct bpf_perf_event_data_kern* context) {
     }
     const __u64 now = bpf_ktime_get_ns();
     thread->fell_asleep = task->__state && thread->tid ? now : 0;
-    thread->has_stack = thread->tid && admits(&thread->pace, now, MOST_OF_A_THREAD) &&
+    const __u32 most = thread->pace.earlier_count > STORM ? MOST_IN_A_STORM : MOST_OF_A_THREAD;
+    thread->has_stack = thread->tid && admits(&thread->pace, now, most) &&
                         admits(&cpu->leavings, now, MOST_OF_A_CPU);
     if (!thread->has_stack) return 0;
     struct waking nothing = {};
@@ -140,14 +149,19 @@ int perfplug_wake(struct task_struct** arguments) {
     return 0;
 }
 
-/* The new task's number may have been a recorded thread's. Without inheritance this is left out. */
+/* One of these two runs for each new task, whose number may have been a recorded thread's. */
 SEC("tp_btf/sched_wakeup_new")
-int perfplug_fork(struct task_struct** arguments) {
-    const __s32 child = arguments[0]->pid;
+int perfplug_disown(struct task_struct** arguments) {
+    remove_thread(arguments[0]);
+    return 0;
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int perfplug_adopt(struct task_struct** arguments) {
     if (find_thread(bpf_get_current_task_btf()))
         add_thread(arguments[0]);
     else
-        bpf_map_delete_elem(&threads, &child);
+        remove_thread(arguments[0]);
     return 0;
 }
 

@@ -6,6 +6,8 @@
 #include <sys/socket.h>
 
 #include "common/base/text.h"
+#include "common/perf-data/repaired-chain.h"
+#include "common/perf-data/wall-time.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/prompt-thread.h"
 #include "plugins/record/remedies.h"
@@ -70,8 +72,10 @@ Sampler::~Sampler() {
 // sample, from which its time counts.
 void Sampler::call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker) {
     if (plan_.is_cpu_wide()) tasks = tasks_to_follow(plan_, std::move(tasks));
+    HashSet<int32_t> runnable;
     std::erase_if(tasks, [&](const ExistingTask& task) {
         const char state = scheduler_state(task.tid);
+        if (state == 'R') runnable.insert(task.tid);
         return !state || state == 'Z' || state == 'X' ||
                std::ranges::count(open_->forbidden_tasks(), task.tid, &ExistingTask::tid);
     });
@@ -81,7 +85,12 @@ void Sampler::call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker)
     const uint64_t now = time_by(plan_.clock);
     for (const ExistingTask& task : tasks) {
         present.push_back({task.pid, task.tid, now});
-        queue_.append(maker.unsampled(present.back(), 1));
+        const perfplug_state state =
+            runnable.contains(task.tid) ? PERFPLUG_RUNNABLE : PERFPLUG_ASLEEP;
+        queue_.append(maker.sample({.when = present.back(),
+                                    .id = id_of_state(state),
+                                    .period = 1,
+                                    .chain = unsampled_chain}));
     }
     look_again(present);
 }

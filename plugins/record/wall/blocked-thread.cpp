@@ -74,8 +74,8 @@ std::optional<BlockedThread> look_at_thread(int32_t tid, WaitTracer* tracer, uin
     BlockedThread thread;
     std::optional<task_snapshot> snapshot = tracer ? tracer->look_at(tid) : std::nullopt;
     if (snapshot) {
-        if (!snapshot->is_asleep) return std::nullopt;
         if (snapshot->awaits_disk) thread.state = PERFPLUG_ON_DISK;
+        if (!snapshot->is_asleep) thread.state = PERFPLUG_RUNNABLE;
         if (snapshot->kernel_frames) thread.chain = {PERF_CONTEXT_KERNEL};
         thread.chain.insert(thread.chain.end(), snapshot->kernel_chain,
                             snapshot->kernel_chain + snapshot->kernel_frames);

@@ -19,7 +19,8 @@ struct BlockedThread {
     std::vector<uint8_t> stack{};
 };
 
-// Nothing if it runs, is gone or may not be read. `tracer` may be null. `mask` is sample_regs_user.
+// Nothing if it is gone or may not be read. Only a `tracer`, which may be null, gives one that is
+// runnable; what it tells of one that runs is worthless. `mask` is sample_regs_user.
 std::optional<BlockedThread> look_at_thread(int32_t tid, WaitTracer* tracer, uint64_t mask);
 
 } // namespace perfplug::record

@@ -5,18 +5,23 @@
 #include <bit>
 #include <utility>
 
+#include "common/perf-data/wall-time.h"
+
 namespace perfplug::record {
 namespace {
 
-// In nanoseconds. Another's stack never stands in for a long absence. A pool is reported when it
-// is full, which takes longer if no stack has come for it yet.
-constexpr uint64_t long_absence = 100'000'000;
-constexpr uint64_t full_pool = 50'000'000, full_pool_without_model = 250'000'000;
+// In nanoseconds. Another's stack never stands in for a long absence, nor when it is old. Pooled
+// time is reported soon, but waits longer if no stack has come for it yet.
+constexpr uint64_t long_absence = 100'000'000, oldest_model = 5'000'000'000;
+constexpr uint64_t time_in_pool = 30'000'000, time_without_model = 250'000'000;
 
-// Each takes four times the lengths of the one before.
-size_t pool_number(uint64_t length) {
-    constexpr unsigned bits_of_shortest = 14;
-    return (std::bit_width(length >> bits_of_shortest) + 1) / 2;
+// Stacks are chosen whatever the length, so only lengths that differ little may share them.
+constexpr unsigned pools_an_octave = 4;
+
+unsigned pool_number(uint64_t length) {
+    constexpr uint64_t shortest = 2000;
+    const unsigned bits = std::bit_width(length = std::max(length, shortest));
+    return bits * pools_an_octave + (length >> (bits - 3)) % pools_an_octave;
 }
 
 } // namespace
@@ -67,14 +72,61 @@ bool WallLedger::report_absence(Thread& thread, uint64_t time) {
     return true;
 }
 
-void WallLedger::pay(const Thread& thread, Pool& pool) const {
-    const Absence& model = pool.model;
+bool WallLedger::may_stand_in(const Thread& thread, const Held& stack, uint64_t time) const {
+    const auto mapped = mapped_at_.find(thread.since.pid);
+    return stack && stack->time + oldest_model >= time &&
+           (mapped == mapped_at_.end() || stack->time >= mapped->second);
+}
+
+const WallLedger::Pool* WallLedger::nearest_with_model(const Thread& thread, const Pools& pools,
+                                                       unsigned number, uint64_t time) const {
+    for (unsigned distance = 0; distance <= 2 * pools_an_octave; ++distance)
+        for (const unsigned other : {number + distance, number - distance})
+            if (const auto pool = pools.find(other);
+                pool != pools.end() && may_stand_in(thread, pool->second.model.stack, time))
+                return &pool->second;
+    return nullptr;
+}
+
+void WallLedger::pay(const Thread& thread, Pool& pool, const Pool& lender, uint64_t time) const {
+    const Absence& model = lender.model;
+    const Occasion end{thread.since.pid, thread.since.tid, time, thread.since.cpu};
     const uint64_t all = std::exchange(pool.time, 0);
-    const auto before_waking = std::min(all, uint64_t(double(all) * pool.share_before_waking));
-    const bool borrows = !model.stack && model.state == PERFPLUG_RUNNABLE;
-    report(thread, before_waking, model.state, borrows ? thread.latest_cpu_stack : model.stack,
-           model.waker);
-    report(thread, all - before_waking, PERFPLUG_RUNNABLE, model.stack);
+    const auto before_waking = std::min(all, uint64_t(double(all) * lender.share_before_waking));
+    if (before_waking)
+        report_({end, before_waking, model.state, model.stack.get(), model.waker.get()});
+    if (all > before_waking)
+        report_({end, all - before_waking, PERFPLUG_RUNNABLE, model.stack.get()});
+}
+
+// False if some time is left. Without stacks at switches, a thread is preempted where it last ran.
+bool WallLedger::pay_all(Thread& thread, uint64_t time, bool awaits_models) const {
+    const Held& latest = thread.latest_cpu_stack;
+    const Pool asleep,
+        preempted{.model = {.stack = may_stand_in(thread, latest, time) ? latest : nullptr,
+                            .state = PERFPLUG_RUNNABLE}};
+    bool is_paid = true;
+    for (const auto& [pools, last_resort] :
+         {std::pair(&thread.sleeps, &asleep), std::pair(&thread.preemptions, &preempted)}) {
+        for (auto& [number, pool] : *pools) {
+            if (!pool.time) continue;
+            const Pool* lender = nearest_with_model(thread, *pools, number, time);
+            if (!lender && !last_resort->model.stack && awaits_models)
+                is_paid = false;
+            else
+                pay(thread, pool, lender ? *lender : *last_resort, time);
+        }
+        std::erase_if(*pools, [&](const auto& entry) {
+            return !entry.second.time && !may_stand_in(thread, entry.second.model.stack, time);
+        });
+    }
+    return is_paid;
+}
+
+void WallLedger::list(Thread& thread) {
+    if (thread.listed_at) return;
+    thread.listed_at = thread.since.time;
+    listed_.push_back(thread.since.tid);
 }
 
 void WallLedger::end_absence(Thread& thread, uint64_t time) {
@@ -85,23 +137,36 @@ void WallLedger::end_absence(Thread& thread, uint64_t time) {
     Absence absence = std::exchange(thread.absence, {});
     if (length >= long_absence) return;
 
-    std::vector<Pool>& pools =
-        thread.phase == Phase::preempted ? thread.preemptions : thread.sleeps;
-    const size_t number = pool_number(length);
-    if (number >= pools.size())
-        pools.resize(number + 1,
-                     {.model = {.state = thread.phase == Phase::preempted ? PERFPLUG_RUNNABLE
-                                                                          : PERFPLUG_ASLEEP}});
-    Pool& pool = pools[number];
-    if (is_reported) {
-        pool.share_before_waking = absence.woken_at > absence.start
-                                       ? double(absence.woken_at - absence.start) / double(length)
-                                       : 1;
-        pool.model = std::move(absence);
-    } else if ((pool.time += left) < (pool.model.stack ? full_pool : full_pool_without_model)) {
-        return;
+    Pools& pools = absence.state == PERFPLUG_RUNNABLE ? thread.preemptions : thread.sleeps;
+    Pool& pool = pools[pool_number(length)];
+    if (!is_reported) {
+        pool.time += left;
+        return list(thread);
     }
-    pay(thread, pool);
+    pool.share_before_waking = absence.woken_at > absence.start
+                                   ? double(absence.woken_at - absence.start) / double(length)
+                                   : 1;
+    pool.model = std::move(absence);
+    pay(thread, pool, pool, time);
+}
+
+// The next sample of a thread that has gone quiet may be far off, and can't stand for much.
+void WallLedger::sweep(uint64_t time) {
+    std::erase_if(listed_, [&](int32_t tid) {
+        const auto found = threads_.find(tid);
+        if (found == threads_.end() || !found->second.listed_at) return true;
+        Thread& thread = found->second;
+        if (time < thread.listed_at + time_in_pool) return false;
+        const bool is_quiet = time >= thread.since.time + time_in_pool;
+        if (is_quiet && thread.phase != Phase::running && thread.running_time_owed > 2 * interval_)
+            report_({{thread.since.pid, tid, time},
+                     std::exchange(thread.running_time_owed, 0),
+                     PERFPLUG_RUNNING});
+        if (!pay_all(thread, time, !is_quiet && time < thread.listed_at + time_without_model))
+            return false;
+        thread.listed_at = is_quiet ? 0 : time;
+        return is_quiet;
+    });
 }
 
 void WallLedger::settle(Thread& thread, uint64_t time) {
@@ -117,13 +182,16 @@ void WallLedger::settle(Thread& thread, uint64_t time) {
     }
     if (phase == Phase::woken) thread.phase = Phase::queued;
     report(thread, std::exchange(thread.running_time_owed, 0), PERFPLUG_RUNNING);
-    for (std::vector<Pool>* pools : {&thread.sleeps, &thread.preemptions})
-        for (Pool& pool : std::exchange(*pools, {})) pay(thread, pool);
+    pay_all(thread, thread.since.time, false);
+    thread.sleeps.clear();
+    thread.preemptions.clear();
     thread.leaving_stack = thread.latest_cpu_stack = nullptr;
 }
 
-void WallLedger::on_present(const Occasion& when) {
-    thread_of(when);
+void WallLedger::on_present(const Occasion& when, bool is_runnable) {
+    Thread* thread = thread_of(when);
+    if (thread && thread->phase == Phase::unknown && is_runnable)
+        thread->absence.state = PERFPLUG_RUNNABLE;
 }
 
 void WallLedger::on_fork(const Occasion& child, int32_t parent_tid) {
@@ -155,6 +223,7 @@ void WallLedger::on_exit(const Occasion& when) {
         run_until(thread.mapped(), when);
         settle(thread.mapped(), when.time);
     }
+    if (when.pid == when.tid) mapped_at_.erase(when.pid);
     if (exited_.size() == most_remembered) exited_earlier_ = std::exchange(exited_, {});
     exited_.insert(when.tid);
 }
@@ -163,8 +232,9 @@ void WallLedger::on_switch_out(const Occasion& when, bool is_preempted) {
     Thread* thread = thread_of(when);
     if (!thread) return;
     run_until(*thread, when);
-    if (thread->running_time_owed > longest_owed_)
+    if (thread->running_time_owed > longest_owed())
         report(*thread, std::exchange(thread->running_time_owed, 0), PERFPLUG_RUNNING);
+    list(*thread);
     thread->phase = is_preempted ? Phase::preempted : Phase::asleep;
     thread->absence = {.stack = std::move(thread->leaving_stack),
                        .state = is_preempted ? PERFPLUG_RUNNABLE : PERFPLUG_ASLEEP,
@@ -187,21 +257,18 @@ void WallLedger::on_switch_in(const Occasion& when) {
 // Threads that follow each other on a CPU may share a timer, so a sample comes after an interval
 // only on average. What it leaves of its allowance is kept for the next.
 void WallLedger::on_cpu_sample(const Occasion& when, uint64_t interval, Held stack) {
-    constexpr uint64_t most_intervals = 16;
     Thread* thread = thread_of(when);
     if (!thread) return;
     run_until(*thread, when);
-    longest_owed_ = most_intervals * interval;
+    interval_ = interval;
     thread->allowance =
-        samples_kernel_ ? longest_owed_ : std::min(thread->allowance + interval, longest_owed_);
+        samples_kernel_ ? longest_owed() : std::min(thread->allowance + interval, longest_owed());
     const uint64_t covered = std::min(thread->running_time_owed, thread->allowance);
     thread->allowance -= covered;
-    if ((thread->running_time_owed -= covered) > longest_owed_)
+    if ((thread->running_time_owed -= covered) > longest_owed())
         report(*thread, std::exchange(thread->running_time_owed, 0), PERFPLUG_RUNNING);
     report(*thread, covered, PERFPLUG_RUNNING, stack);
     thread->latest_cpu_stack = std::move(stack);
-    for (Pool& pool : thread->preemptions)
-        if (!pool.model.stack) pay(*thread, pool);
 }
 
 void WallLedger::on_leaving(const Occasion& when, Held stack) {
@@ -214,9 +281,11 @@ void WallLedger::on_sighting(const Occasion& when, uint64_t start, perfplug_stat
     if (found == threads_.end()) return;
     Thread& thread = found->second;
     Absence& absence = thread.absence;
-    if ((thread.phase != Phase::asleep && thread.phase != Phase::unknown) || start < absence.start)
+    const Phase expected = is_asleep(state) ? Phase::asleep : Phase::preempted;
+    if ((thread.phase != expected && thread.phase != Phase::unknown) || start < absence.start)
         return;
-    thread.phase = Phase::asleep;
+    // One that seemed runnable may yet prove to have run.
+    if (is_asleep(state)) thread.phase = Phase::asleep;
     if (absence.stack && (absence.stack->is_trusted || !stack->is_trusted)) return;
     absence.stack = std::move(stack);
     absence.state = state;
@@ -227,6 +296,7 @@ void WallLedger::on_waking(int32_t tid, uint64_t time, Held waker) {
     if (found == threads_.end()) return;
     Thread& thread = found->second;
     if (thread.phase != Phase::asleep && thread.phase != Phase::unknown) return;
+    if (!is_asleep(thread.absence.state)) return;
     thread.absence.waker = std::move(waker);
     thread.absence.woken_at = time;
     if (report_absence(thread, time)) thread.phase = Phase::woken;

@@ -6,6 +6,7 @@
 #include <perfplug/plugin.h>
 
 #include <functional>
+#include <map>
 #include <memory>
 #include <vector>
 
@@ -18,6 +19,7 @@ namespace perfplug::record {
 struct HeldSample {
     std::vector<uint8_t> record;
     bool is_trusted = false;
+    uint64_t time = 0; // at which it was taken
 };
 using Held = std::shared_ptr<const HeldSample>;
 
@@ -38,23 +40,28 @@ public:
         : samples_kernel_(samples_kernel), report_(std::move(report)) {}
 
     // All of these come in order of time.
-    void on_present(const Occasion& when);
+    void on_present(const Occasion& when, bool is_runnable);
     void on_fork(const Occasion& child, int32_t parent_tid);
     // A command's recording starts with its exec. The kernel also tells of other processes'.
     void on_exec(const Occasion& when, bool is_recorded);
     void on_exit(const Occasion& when);
+    // A file's code may now lie where another's did.
+    void on_map(const Occasion& when) { mapped_at_[when.pid] = when.time; }
     void on_switch_out(const Occasion& when, bool is_preempted);
     void on_switch_in(const Occasion& when);
     // `interval` is the running time between two of them.
     void on_cpu_sample(const Occasion& when, uint64_t interval, Held stack);
     // It comes just before its switch.
     void on_leaving(const Occasion& when, Held stack);
-    // A stack that was read from outside, from `start` on. It counts if the thread slept all along.
+    // A stack that was read from outside, from `start` on. It counts if the thread was off its CPU
+    // all along.
     void on_sighting(const Occasion& when, uint64_t start, perfplug_state state, Held stack);
     void on_waking(int32_t tid, uint64_t time, Held waker);
 
     // The sleepers whose stacks are not trusted. Each sleep is given once.
     std::vector<Occasion> take_doubtful();
+    // Every few milliseconds: reports what has been pooled, before that is long ago.
+    void sweep(uint64_t time);
     // Reports the waits that go on, so far.
     void cut(uint64_t time);
     // Reports all time so far, and lets go of the stacks. Gives the threads that live.
@@ -76,15 +83,18 @@ private:
         Absence model{};
         double share_before_waking = 1;
     };
+    using Pools = std::map<unsigned, Pool>; // by their numbers, which rise with the length
     struct Thread {
         Occasion since; // its time has been reported, pooled or is owed up to then
         Phase phase = Phase::unknown;
         Absence absence{};
         Held leaving_stack{}, latest_cpu_stack{};
         uint64_t running_time_owed = 0, allowance = 0;
-        std::vector<Pool> sleeps{}, preemptions{};
+        Pools sleeps{}, preemptions{};
+        uint64_t listed_at = 0; // for the sweep, unless this is 0
     };
 
+    uint64_t longest_owed() const { return 16 * interval_; }
     Thread* thread_of(const Occasion& when);
     void report(const Thread& thread, uint64_t length, perfplug_state state, const Held& stack = {},
                 const Held& waker = {}) const;
@@ -92,14 +102,20 @@ private:
     void report_wait_without_stack(Thread& thread, uint64_t time) const;
     bool report_absence(Thread& thread, uint64_t time);
     void end_absence(Thread& thread, uint64_t time);
-    void pay(const Thread& thread, Pool& pool) const;
+    bool may_stand_in(const Thread& thread, const Held& stack, uint64_t time) const;
+    const Pool* nearest_with_model(const Thread& thread, const Pools& pools, unsigned number,
+                                   uint64_t time) const;
+    void pay(const Thread& thread, Pool& pool, const Pool& lender, uint64_t time) const;
+    bool pay_all(Thread& thread, uint64_t time, bool awaits_models) const;
+    void list(Thread& thread);
     void settle(Thread& thread, uint64_t time);
 
     bool samples_kernel_;
     Report report_;
-    uint64_t longest_owed_ = 20'000'000;
+    uint64_t interval_ = 1'000'000; // between the clock's samples
     HashMap<int32_t, Thread> threads_;
-    std::vector<int32_t> doubtful_;
+    std::vector<int32_t> doubtful_, listed_;
+    HashMap<int32_t, uint64_t> mapped_at_; // by process
     HashSet<int32_t> exited_, exited_earlier_;
 };
 

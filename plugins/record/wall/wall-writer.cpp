@@ -71,13 +71,15 @@ bool WallWriter::is_for(const perfplug_sample& sample) const {
 void WallWriter::add_sample(const perfplug_record& record, Bytes repaired) {
     const perfplug_sample& sample = *record.sample;
     const Occasion when{record.pid, record.tid, record.time, sample.cpu};
+    pass_time(record.time);
     const Bytes data = bytes_of(record.data, record.data_size);
     const SampleLayout& layout = copy_->layout_of(data);
     const auto field = [&](size_t at) { return at ? load<uint64_t>(&data[at], stream_order) : 0; };
     const perfplug_stack* stack = sample.stack;
-    Held held = std::make_shared<HeldSample>(HeldSample{
-        {repaired.begin(), repaired.end()},
-        !stack || stack->verdict == PERFPLUG_WHOLE || stack->verdict == PERFPLUG_MENDED});
+    Held held = std::make_shared<HeldSample>(
+        HeldSample{{repaired.begin(), repaired.end()},
+                   !stack || stack->verdict == PERFPLUG_WHOLE || stack->verdict == PERFPLUG_MENDED,
+                   when.time});
 
     const perfplug_state state = state_of_id(field(layout.id));
     const bool is_waker = sample.event->id != 0;
@@ -85,10 +87,10 @@ void WallWriter::add_sample(const perfplug_record& record, Bytes repaired) {
     if (is_waker)
         ledger_.on_waking(int32_t(field(layout.addr)), when.time, std::move(held));
     else if (stack && is_unsampled(*stack))
-        ledger_.on_present(when);
+        ledger_.on_present(when, state == PERFPLUG_RUNNABLE);
     else if (state == PERFPLUG_RUNNING)
         ledger_.on_cpu_sample(when, field(layout.period), std::move(held));
-    else if (is_asleep(state))
+    else if (state != PERFPLUG_NO_STATE)
         ledger_.on_sighting(when, when.time - field(layout.period), state, std::move(held));
     else
         ledger_.on_leaving(when, std::move(held));
@@ -96,7 +98,7 @@ void WallWriter::add_sample(const perfplug_record& record, Bytes repaired) {
 
 bool WallWriter::take_note_of(const perfplug_record& view, const Record& record) {
     const Occasion when{view.pid, view.tid, view.time};
-    latest_time_ = std::max(latest_time_, view.time);
+    pass_time(view.time);
     switch (record.type) {
     case PERF_RECORD_SWITCH:
     case PERF_RECORD_SWITCH_CPU_WIDE:
@@ -120,9 +122,25 @@ bool WallWriter::take_note_of(const perfplug_record& view, const Record& record)
         if (record.misc & PERF_RECORD_MISC_COMM_EXEC)
             ledger_.on_exec({when.pid, when.tid, when.time - 1}, request_.targets.empty());
         return record.misc != names_stranger;
+    case PERF_RECORD_MMAP2:
+        if (const MapRecord map = decode_map(record, stream_order);
+            map.is_executable && map.path != "//anon")
+            ledger_.on_map(when);
+        return true;
     case RECORD_FINISHED_ROUND: end_round(); return true;
     default: return true;
     }
+}
+
+// After a silence, what was pooled still belongs to the time before that.
+void WallWriter::pass_time(uint64_t time) {
+    constexpr uint64_t time_between_sweeps = 10'000'000, most_sweeps = 8;
+    for (uint64_t sweeps = 0; next_sweep_ < time && sweeps < most_sweeps; ++sweeps) {
+        ledger_.sweep(next_sweep_);
+        next_sweep_ += time_between_sweeps;
+    }
+    next_sweep_ = std::max(next_sweep_, time);
+    latest_time_ = std::max(latest_time_, time);
 }
 
 // An interpreter's frames, for one, can't be copied until we have found them.
@@ -135,6 +153,7 @@ void WallWriter::end_round() {
 }
 
 void WallWriter::end_file(uint64_t time) {
+    pass_time(time);
     source_.look_again(ledger_.close(time));
     strangers_.clear();
 }

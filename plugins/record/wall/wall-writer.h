@@ -19,7 +19,7 @@ struct WallCounts {
 
 // For --wall and --off-cpu. Gives a ledger the stream's switches and stacks, and writes its spans.
 //
-// In the stream, a sample's id tells what it is: RUNNING for the clock's, a state of sleep for one
+// In the stream, a sample's id tells what it is: RUNNING for the clock's, any other state for one
 // that was read from outside, and NO_STATE, or an id of perf's, for one that comes before a switch.
 class WallWriter {
 public:
@@ -43,6 +43,7 @@ public:
 
 private:
     void name_stranger(const perfplug_sample& waker);
+    void pass_time(uint64_t time);
     void end_round();
     void write(const Span& span);
     void write_sample(Bytes record, const Span& span);
@@ -54,7 +55,7 @@ private:
     WallLedger ledger_;
     std::optional<WaitReader> waits_;
     HashMap<int32_t, std::string> strangers_; // the names that the file has
-    uint64_t latest_time_ = 0, next_cut_ = 0;
+    uint64_t latest_time_ = 0, next_sweep_ = 0, next_cut_ = 0;
     std::vector<uint8_t> scratch_;
     WallCounts counts_;
 };
