@@ -53,7 +53,8 @@ public:
     void unwind(const perfplug_sample& sample, perfplug_chain& chain) {
         BpfCopier* copier = source_->copier();
         const perfplug_sample* longer = copier ? copier->lengthen(sample) : nullptr;
-        if (unwinder_->unwind(longer ? *longer : sample, chain)) source_->hurry();
+        if (unwinder_->unwind(longer ? *longer : sample, chain))
+            source_->hurry(unwinder_->reads_memory_of(sample.thread->pid));
         if (longer) copier->on_unwound(*longer, chain.count);
     }
     LiveUnwinder& unwinder() { return *unwinder_; }

@@ -26,8 +26,9 @@ public:
     // Is called at least at that interval. True once the events run.
     virtual bool nudge() = 0;
     virtual std::chrono::milliseconds nudge_interval() const = 0;
-    // For a while, it passes samples on as soon as it can: their processes' memory is to be read.
-    virtual void hurry() {}
+    // For a while, it takes samples up as soon as it can: their processes' memory is to be read.
+    // Only if the host reads that are they passed on so soon, too.
+    virtual void hurry(bool /*for_host*/) {}
     // Null if no BPF program copies more than the records hold.
     virtual BpfCopier* copier() { return nullptr; }
     // Those of these threads that sleep get a sample soon, if it can take one.

@@ -106,7 +106,7 @@ def postgresql():
     programs = os.pathsep.join(glob.glob("/usr/lib/postgresql/*/bin"))
     with tempfile.TemporaryDirectory() as folder:
         def client(name, *words):
-            return [program(name, programs), "-h", folder, "-U", "postgres", *words]
+            return [program(name, programs), "-h", folder, "-U", "postgres", *words, *(["postgres"] if name == "pgbench" else [])]
 
         owner = {"cwd": folder, **({"user": "nobody"} if os.geteuid() == 0 else {})}  # it refuses to run as root
         if "user" in owner:

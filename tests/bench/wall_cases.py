@@ -6,7 +6,7 @@ import statistics
 import subprocess
 import time
 
-from measure import FOLDER, HERE, Row, case, output_of, perfplug
+from measure import FOLDER, HERE, Row, case, need_peer, output_of, perfplug
 from record_cases import RECORD, RECORDING, postgresql, program
 
 SWITCHES_A_SECOND = 100_000
@@ -48,11 +48,14 @@ def wall_states():
 @case
 def wall_switches():
     """The work between two switches is set so that the program alone makes the wanted number."""
+    need_peer("perf")
     bare_turn = 1e9 / measured_by(*waiter("storm", 1, 0))[0]["switches"]
-    storm = waiter("storm", 3, max(0, round(1e9 / SWITCHES_A_SECOND - bare_turn)))
-    recorders = {"alone": [], "`record`": RECORD, "`record --wall`": [*RECORD, "--wall"]}
+    storm = waiter("storm", 1.5, max(0, round(1e9 / SWITCHES_A_SECOND - bare_turn)))
+    recorders = {"alone": [], "`perf record --switch-events`, with no samples": ["perf", "record", "-N", "-B", "--no-bpf-event", "-e", "dummy", "--switch-events", "-o", "switches.data"],
+                 "`record`": RECORD, "`record --wall -F 99`": [*RECORD, "--wall", "-F", "99"],
+                 "`record --wall`": [*RECORD, "--wall"]}
     rates = collections.defaultdict(list)
-    for _ in range(5):
+    for _ in range(7):
         for name, recorder in recorders.items():
             truth, said = measured_by(*recorder, *storm)
             rates[name].append(truth["switches"] / truth["ask"] * 1e9)
@@ -60,7 +63,7 @@ def wall_switches():
     for name, runs in rates.items():
         slowdown = alone / statistics.median(runs) - 1
         yield Row(f"two threads that take turns, under {name}", f"{statistics.median(runs):,.0f} switches a second",
-                  f"alone: {alone:,.0f}", f"{slowdown:+.1%}", *(("< +10%", slowdown < 0.1) if "wall" in name else ()))
+                  f"alone: {alone:,.0f}", f"{slowdown:+.1%}", *(("< +10%", slowdown < 0.1) if name == "`record --wall`" else ()))
 
     times = times_by(lambda stack: stack.split(";")[0])
     for thread in "ask", "echo":

@@ -21,6 +21,12 @@ public:
     LiveProcesses& processes() { return processes_; }
     // True if that took the process's memory, which is best read soon after the sample.
     bool unwind(const perfplug_sample& sample, perfplug_chain& chain);
+    // While it unwinds. An interpreter's frames are read before that, as soon as they are
+    // collected.
+    bool reads_memory_of(int32_t pid) const {
+        LiveProcess* process = processes_.find(pid);
+        return process && (process->jit() || process->has_frame_readers());
+    }
     void judge(const perfplug_chain& chain) { unwinder_->stack(chain); }
     void forget_frames() { unwinder_.emplace(host_, recording_); }
 

@@ -194,7 +194,9 @@ void Sampler::keep_draining() {
         std::unique_lock lock(draining_);
         drain();
         const WaitCollector* waits = collector_->waits();
-        wait = is_urgent() || (waits && waits->is_busy()) ? urgent_wait : usual_wait;
+        const bool is_busy =
+            (waits && waits->is_busy()) || Clock::now() < collects_often_until_.load();
+        wait = is_urgent() || is_busy ? urgent_wait : usual_wait;
         lock.unlock();
         if (Clock::now() >= due + longest_delay) call_for_help();
     }

@@ -23,7 +23,10 @@ public:
     int data() const override { return pipe_.reader.get(); }
     bool nudge() override { return true; }
     std::chrono::milliseconds nudge_interval() const override { return std::chrono::hours(1); }
-    void hurry() override { hurries_until_ = Clock::now() + std::chrono::seconds(2); }
+    void hurry(bool for_host) override {
+        (for_host ? hurries_until_ : collects_often_until_) =
+            Clock::now() + std::chrono::seconds(2);
+    }
     BpfCopier* copier() override { return copier_.get(); }
     void look_again(const std::vector<Occasion>& threads) override {
         collector_->waits()->look_again(threads);
@@ -65,7 +68,7 @@ private:
     std::optional<std::chrono::nanoseconds> command_time_; // is set before `is_stopping_`
     std::atomic<bool> is_stopping_ = false, has_drained_ = false;
     std::string failure_;
-    std::atomic<Clock::time_point> crowded_until_{}, hurries_until_{};
+    std::atomic<Clock::time_point> crowded_until_{}, hurries_until_{}, collects_often_until_{};
     std::vector<std::future<void>> helpers_;
     std::future<void> thread_;
 };
