@@ -178,8 +178,11 @@ bool Capture::take_note_of_map(const Record& record) {
 void Capture::finish(uint64_t end_time, const Losses& losses) {
     copy_->keep_losses(losses);
     jit_names_ = processes_.read_late_names();
-    if (!jit_names_.empty())
-        copy_->headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(jit_names_, our_order));
+    // Or readers would ask for a perf map of a runtime that needs none.
+    JitMapTexts texts = jit_names_;
+    for (const int32_t pid : runtimes_.partly_named()) texts.try_emplace(perf_map_name(pid));
+    if (!texts.empty())
+        copy_->headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(texts, our_order));
     try {
         if (wall_ && write_failure_.empty()) wall_->end_file(std::max(latest_time_, end_time));
         complete_file();

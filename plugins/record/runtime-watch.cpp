@@ -44,6 +44,11 @@ void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& p
         else if (frame.module && may_hide_frames && !interpreter)
             interpreter = interpreter_at(frame, takes_dumps);
     }
+    if (process.has_frame_readers() && (has_name || has_unnamed)) {
+        Naming& naming = read_processes_[sample.thread->pid];
+        naming.has_names |= has_name;
+        naming.has_unnamed |= has_unnamed;
+    }
     const auto runtime_of = [](const MappedRuntime& mapped) { return &mapped.file->runtime; };
     for (const MappedRuntime& mapped : process.runtimes()) {
         const Runtime* runtime = runtime_of(mapped);
@@ -57,6 +62,13 @@ void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& p
         counts.generated += has_name || has_unnamed;
         if (has_unnamed && !has_name) ++counts.unnamed[sample.thread->pid];
     }
+}
+
+std::vector<int32_t> RuntimeWatch::partly_named() const {
+    std::vector<int32_t> pids;
+    for (const auto& [pid, naming] : read_processes_)
+        if (naming.has_names && naming.has_unnamed) pids.push_back(pid);
+    return pids;
 }
 
 } // namespace perfplug::record

@@ -4,6 +4,7 @@
 
 #include <map>
 
+#include "common/base/hash-map.h"
 #include "common/base/id-table.h"
 #include "plugins/record/live/live-process.h"
 
@@ -24,6 +25,8 @@ public:
     explicit RuntimeWatch(Host host) : host_(host) {}
 
     void on_sample(const perfplug_sample& sample, const LiveProcess& process);
+    // Those whose code a reader has named, but for some frames.
+    std::vector<int32_t> partly_named() const;
     // By the runtime's name.
     const std::map<std::string_view, Counts>& counts() const { return counts_; }
 
@@ -38,6 +41,10 @@ private:
     Host host_;
     IdTable<File> files_; // by module
     std::map<std::string_view, Counts> counts_;
+    struct Naming {
+        bool has_names = false, has_unnamed = false;
+    };
+    HashMap<int32_t, Naming> read_processes_;
 };
 
 } // namespace perfplug::record

@@ -99,7 +99,8 @@ void apply_gate(std::span<Change> changes, Measure measure, double threshold) {
         ShareChange& step = measure == Measure::self ? change.self : change.total;
         if (step.growth() <= threshold + rounding) continue;
         step.is_noise = step.significance.chance > level;
-        change.gate = step.is_noise ? Gate::inconclusive : Gate::failed;
+        // A recorder that stalls makes as much of that as a program that got slower.
+        change.gate = step.is_noise || change.is_unsampled() ? Gate::inconclusive : Gate::failed;
         if (step.is_noise) change.times_longer = samples_needed(step.significance.chance, level);
     }
 }

@@ -40,6 +40,7 @@ struct Change {
     double times_longer = 0; // to record, if it is inconclusive
 
     const SubjectShare& share() const { return after ? *after : *before; }
+    bool is_unsampled() const { return share().subject.function == "[unsampled]"; }
     double size() const { return std::max(std::abs(self.growth()), std::abs(total.growth())); }
     const ShareChange& step(Measure measure) const {
         return measure == Measure::self ? self : total;

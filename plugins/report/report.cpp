@@ -161,6 +161,11 @@ private:
         const Change& nearest = *std::ranges::min_element(changes, {}, [](const Change& change) {
             return std::pair(change.gate != Gate::inconclusive, change.times_longer);
         });
+        if (nearest.is_unsampled())
+            return host_.say(PERFPLUG_WARNING,
+                             "inconclusive: {}, which may be lost samples or time in the kernel; "
+                             "record again, with a lower -F or as root",
+                             describe(nearest));
         const bool runs_differ = nearest.step(settings_.measure).significance.is_from_spread;
         host_.say(PERFPLUG_WARNING,
                   "inconclusive: {}, which is past --threshold but within {}; record each {:.0f} "

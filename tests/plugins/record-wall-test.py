@@ -12,8 +12,6 @@ import time
 import harness
 from recorded import DATA, Recorded, wait_for
 
-WITHOUT_RIGHTS = ("setpriv", "--bounding-set=-all", "--inh-caps=-all") if os.geteuid() == 0 else ()
-WAITING_FOR_CPU = r"\[waiting for a CPU\]$"
 SECOND = 1e9
 # Each holds a lock and sleeps, while another thread waits for that.
 STUCK = {
@@ -176,7 +174,7 @@ class WithoutBpf(AnyUser, Waits):
 
 class WithoutRights(AnyUser, Waits):
     # At -O0, each frame is found by a register that /proc doesn't tell.
-    rights, optimisation, stuck_options = WITHOUT_RIGHTS, "-O0", ["--off-cpu"]
+    rights, optimisation, stuck_options = harness.WITHOUT_PRIVILEGES, "-O0", ["--off-cpu"]
 
     def test_it_says_what_wakers_need(self):
         self.record("--wall", "true")
@@ -188,10 +186,10 @@ class Languages(Waits):
         for program, (name, text) in STUCK.items():
             harness.need(program)
             (source := self.folder / name).write_text(text)
-            self.rights = WITHOUT_RIGHTS
+            self.rights = harness.WITHOUT_PRIVILEGES
             service = self.start(*self.rights, program, source, stdout=subprocess.PIPE)
             service.stdout.readline()
-            for self.rights in (), WITHOUT_RIGHTS:
+            for self.rights in (), harness.WITHOUT_PRIVILEGES:
                 with self.subTest(program=program, rights=self.rights):
                     def has_both(stacks):
                         whole = {stack: time for stack, time in stacks.items() if not re.search("missing|truncated", stack)}
@@ -212,7 +210,7 @@ class Wakers(Waits):
         stacks = self.times("--wakers")
         by_slow = time_in(stacks, r";wait_for_lock;.*\[woken by waiter\];.*;main;contend;slow_holder;hold;.*unlock")
         self.assertGreater(by_slow, 0.7 * time_in(stacks, ";wait_for_lock;"), stacks)
-        self.assertEqual(time_in(stacks, WAITING_FOR_CPU), 0)
+        self.assertEqual(time_in(stacks, "waiting for a CPU"), 0)
 
     def test_an_interrupt_keeps_nothing_of_the_task_that_it_struck(self):
         self.start("sh", "-c", "while :; do :; done")

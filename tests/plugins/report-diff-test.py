@@ -98,6 +98,11 @@ class Diff(unittest.TestCase):
         self.assertEqual({row["binary"]: row["trend"] for row in rows if row["function"] == "init"},
                          {"/b/src/x/index.js": "shrank", "/b/src/y/index.js": "grew"})
 
+    def test_more_unsampled_time_is_inconclusive(self):
+        event = perf_data.Event(is_repaired=True)
+        old, new = (self.scene.record([Stack("main same", 5000), Stack("[unsampled]", count)], event) for count in (1, 500))
+        self.assertIn("[unsampled] grew", self.diff(old, new, "--threshold", "2", status=3).stderr)
+
     def test_small_rows_dont_blunt_the_gate(self):
         crowd = {f"f{number}": 1 for number in range(100)}
         self.diff({"up": 140, "same": 760, **crowd}, {"up": 195, "same": 705, **crowd}, "--threshold", "2", status=1)

@@ -130,5 +130,6 @@ class Stacks(unittest.TestCase):
         for caller, callee in re.findall(r"^(\w+) (\w+)", (DATA / "runtimes/edges.txt").read_text(), re.M):
             calls[f"Shop.{caller}"].add(f"Shop.{callee}")
         self.assert_whole(stacks, calls, least=0.5)  # the last samples are read too late
+        self.assertNotIn(".map", harness.perfplug("folded", "-i", path).stderr)
         self.assertTrue(any(has_run(stack, "Shop.sort_all", "Shop.sortNumbers", "Java_Shop_sortNumbers")
                             and has_run(stack, "call_stub", "Shop.compare") for stack in stacks))
