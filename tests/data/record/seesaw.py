@@ -22,8 +22,8 @@ def nap():
     time.sleep(0.001)
 
 
-def seesaw():
-    end = time.thread_time() + 0.2
+def seesaw(seconds=0.2):
+    end = time.thread_time() + seconds
     while time.thread_time() < end:
         for _ in range(1000):
             left()
@@ -42,7 +42,8 @@ def after_exec():
 if len(sys.argv) > 1:
     after_exec()
 else:
-    seesaw()
+    # A sanitized recorder takes long to find the interpreter.
+    seesaw(2 if os.environ.get("PERFPLUG_SANITIZED") else 0.4)
     if os.fork() == 0:
         threading.Thread(target=in_fork).start()
     else:
