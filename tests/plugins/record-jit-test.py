@@ -217,6 +217,7 @@ class Flags(WithMaps):
         self.assertGreater(sum(stacks.values()), 20)
         right = sum(count for stack, count in stacks.items() if re.search(pattern, stack) and "[truncated]" not in stack)
         self.assertGreater(right, 0.9 * sum(stacks.values()), stacks)
+        self.assertEqual([stack for stack in stacks if not re.search(rf"{pattern}|\[truncated]|\[missing]", stack)], [])
 
     def test_erlang(self):
         harness.need("erl", "erlc")
