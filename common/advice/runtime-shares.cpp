@@ -39,10 +39,10 @@ public:
         }
         if (interpreter) process.interpreted[interpreter] += tally.samples;
         if (interpreter && jit_module) process.shows_interpreted = true;
-        const bool is_trusted = tally.stack->verdict <= PERFPLUG_MENDED;
         process.share.samples += tally.samples;
-        if (is_trusted) process.share.trusted += tally.samples;
-        if (is_trusted || ends_at_root(*tally.stack)) process.share.rooted += tally.samples;
+        if (is_trusted(*tally.stack)) process.share.trusted += tally.samples;
+        if (is_trusted(*tally.stack) || ends_at_root(*tally.stack))
+            process.share.rooted += tally.samples;
     }
 
     Runtimes finish() {

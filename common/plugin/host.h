@@ -50,6 +50,10 @@ inline bool is_unsampled(const perfplug_stack& stack) {
     return stack.reason == PERFPLUG_UNSAMPLED;
 }
 
+inline bool is_trusted(const perfplug_stack& stack) {
+    return stack.verdict == PERFPLUG_WHOLE || stack.verdict == PERFPLUG_MENDED;
+}
+
 class Host {
 public:
     explicit Host(const perfplug_host* table) : table_(table) {}

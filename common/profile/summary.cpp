@@ -69,9 +69,7 @@ Summary summarize(const Host& host, const perfplug_profile& profile, Tallies tal
         summary.all += amount_of(*tally);
         summary.has_chains = summary.has_chains || (tally->stack->reason != PERFPLUG_NO_CHAIN &&
                                                     !is_unsampled(*tally->stack));
-        const uint8_t verdict = tally->stack->verdict;
-        if ((verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED) &&
-            !is_unsampled(*tally->stack)) {
+        if (is_trusted(*tally->stack) && !is_unsampled(*tally->stack)) {
             summary.trusted_samples += tally->samples;
             summary.trusted_weight += tally->weight;
         }

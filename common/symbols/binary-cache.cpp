@@ -130,7 +130,24 @@ void BinaryCache::offer(const std::string& build_id, const std::string& path) {
 }
 
 Binary& BinaryCache::add(ElfFile file, const std::string& name) {
-    return binaries_.emplace_back(binaries_.size(), std::move(file), name, search_);
+    const uint32_t id = next_id_++;
+    return binaries_.try_emplace(id, id, std::move(file), name, search_).first->second;
+}
+
+uint64_t BinaryCache::close_all_but(const HashSet<const Binary*>& kept) {
+    const std::scoped_lock lock(mutex_, found_mutex_);
+    HashSet<const Binary*> closed;
+    for (const auto& [key, binary] : found_)
+        if (binary && !kept.contains(binary)) closed.insert(binary);
+    const auto is_closed = [&](const auto& entry) { return closed.contains(entry.second); };
+    std::erase_if(found_, is_closed);
+    std::erase_if(by_build_id_, is_closed);
+    uint64_t charged = 0;
+    for (const Binary* binary : closed) {
+        charged += binary->charged();
+        binaries_.erase(binary->id());
+    }
+    return charged;
 }
 
 void BinaryCache::warn_of_changes() const {
@@ -147,7 +164,7 @@ void BinaryCache::trace_what_was_given_up() const {
     for (size_t what = 0; what < std::size(given_up_words); ++what) {
         uint64_t times = 0, files = 0, most = 0;
         std::string worst;
-        for (const Binary& binary : binaries_) {
+        for (const auto& [id, binary] : binaries_) {
             const uint64_t here =
                 binary.index() ? binary.index()->times_given_up(GivenUp(what)) : 0;
             times += here;

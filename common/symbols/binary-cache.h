@@ -1,12 +1,12 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <deque>
 #include <map>
 #include <string>
 #include <string_view>
 #include <tuple>
 
+#include "common/base/hash-map.h"
 #include "common/symbols/archive.h"
 #include "common/symbols/binary.h"
 #include "common/symbols/file-search.h"
@@ -43,6 +43,9 @@ public:
     // The first of these that is the wanted file, or null.
     Binary* first_match(const std::vector<std::string>& paths, const WantedFile& wanted);
 
+    // Closes all others that find() has given. Returns how much those had charged.
+    uint64_t close_all_but(const HashSet<const Binary*>& kept);
+
     void offer(const std::string& build_id, const std::string& path);
     const FileSearch& search() const { return search_; }
 
@@ -59,7 +62,8 @@ private:
     mutable std::mutex mutex_;
     mutable std::mutex found_mutex_; // to read `found_` without the other, or to change it
     FileSearch search_;
-    std::deque<Binary> binaries_;
+    std::map<uint32_t, Binary> binaries_; // by id
+    uint32_t next_id_ = 0;
     // By name, build id, machine, inode and generation.
     std::map<std::tuple<std::string, std::string, uint16_t, uint64_t, uint64_t>, Binary*,
              std::less<>>

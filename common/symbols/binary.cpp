@@ -31,11 +31,16 @@ Binary::Binary(uint32_t id, ElfFile file, const std::string& name, FileSearch& s
       name_(without_deleted_suffix(name)),
       file_(std::move(file)),
       debug_file_(search.find_debug_file(file_, name)) {
-    search.charge(memory_of(file_) + (debug_file_ ? memory_of(*debug_file_) : 0), file_.path());
+    charge(memory_of(file_) + (debug_file_ ? memory_of(*debug_file_) : 0), file_.path());
     if (const Arch* arch = arch_for(file_->machine()))
         index_.emplace(*arch, file_.view(), cfi_options());
     search.trace(fmt::format("{}: using {}{}", name, file_.path(),
                              debug_file_ ? " and " + debug_file_->path() : ""));
+}
+
+void Binary::charge(uint64_t size, const std::string& path) const {
+    search_.charge(size, path);
+    charged_ += size;
 }
 
 const ElfFile* Binary::file_with(std::string_view section) const {
@@ -67,9 +72,10 @@ const ElfFile& Binary::readable_by_libdw(const ElfFile& file) {
     auto known = without_zstd_.find(&file);
     if (known == without_zstd_.end()) {
         std::optional<ElfFile> copy = search_.unpacked(file, SectionKinds::zstd);
+        if (copy) charged_ += unpacked_size(file.view(), SectionKinds::zstd);
         const ElfFile& used = copy ? *copy : file;
         if (const uint64_t size = unpacked_size(used.view(), SectionKinds::all))
-            search_.charge(size - used->image().size(), file.path());
+            charge(size - used->image().size(), file.path());
         known = without_zstd_.emplace(&file, std::move(copy)).first;
     }
     return known->second ? *known->second : file;
@@ -138,7 +144,7 @@ const ElfFile* Binary::symtab_file() const {
         try {
             ElfFile file =
                 ElfFile::from_memory(decompress(file_->stored_bytes(*packed), name), name);
-            search_.charge(memory_of(file), name);
+            charge(memory_of(file), name);
             return file;
         } catch (const Error& error) {
             search_.warn(error.what());
@@ -156,9 +162,9 @@ const FunctionTable* Binary::runtime_table() const {
 const SymbolTable& Binary::symbols() const {
     return symbols_.get([&] {
         const ElfFile* symtab = symtab_file();
-        search_.charge(memory_of_symbols(file_.view(), SHT_DYNSYM) +
-                           (symtab ? memory_of_symbols(symtab->view(), SHT_SYMTAB) : 0),
-                       file_.path());
+        charge(memory_of_symbols(file_.view(), SHT_DYNSYM) +
+                   (symtab ? memory_of_symbols(symtab->view(), SHT_SYMTAB) : 0),
+               file_.path());
         return read_elf_symbols(
             {.loaded = file_.view(),
              .symtab = symtab ? &symtab->view() : nullptr,
@@ -185,7 +191,7 @@ std::vector<SourceFunction> Binary::functions_by_dwarf(uint64_t address) {
         if (debug_file_) paths.push_back(debug_file_->path());
         split_dwarf_.emplace(search_, name_, std::move(paths));
         sources_.emplace(dwarf(), *split_dwarf_,
-                         [this](uint64_t size) { search_.charge(size, file_.path()); });
+                         [this](uint64_t size) { charge(size, file_.path()); });
     }
     return sources_->functions_at(address);
 }

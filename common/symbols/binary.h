@@ -27,6 +27,8 @@ public:
     Binary(uint32_t id, ElfFile file, const std::string& name, FileSearch& search);
 
     uint32_t id() const { return id_; }
+    // How much it has counted against --max-memory.
+    uint64_t charged() const { return charged_; }
     const ElfFile& file() const { return file_; }
     const ElfFile* debug_file() const { return debug_file_ ? &*debug_file_ : nullptr; }
 
@@ -47,6 +49,7 @@ public:
 private:
     using DwarfHandle = Handle<Dwarf, dwarf_end>;
 
+    void charge(uint64_t size, const std::string& path) const;
     const ElfFile* file_with(std::string_view section) const;
     const ElfFile& readable_by_libdw(const ElfFile& file);
     DwarfHandle open_dwarf(const ElfFile& file);
@@ -58,6 +61,7 @@ private:
 
     uint32_t id_;
     FileSearch& search_;
+    mutable std::atomic<uint64_t> charged_ = 0;
     std::string name_;
     ElfFile file_;
     std::optional<ElfFile> debug_file_, shared_dwarf_file_;

@@ -158,6 +158,8 @@ FileSearch::Paths FileSearch::by_build_id(std::string_view build_id, std::string
 
 void FileSearch::watch(const std::shared_ptr<FileImage>& image, const std::string& path) const {
     const std::lock_guard lock(watched_mutex_);
+    if (watched_.size() == watched_.capacity())
+        std::erase_if(watched_, [](const auto& file) { return file.first.expired(); });
     if (image->heap_size() == 0) watched_.emplace_back(image, path);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #include "host/base/memory.h"
 
+#include <malloc.h>
 #include <sys/mman.h>
 
 #include <algorithm>
@@ -48,6 +49,12 @@ void* Memory::do_allocate(size_t size, size_t alignment) {
 void Memory::do_deallocate(void* block, size_t size, size_t alignment) {
     operator delete(block, alignment_for(size, alignment));
     used_ -= size;
+}
+
+void return_free_memory() {
+#ifdef __GLIBC__
+    malloc_trim(0);
+#endif
 }
 
 void Arena::clear() {

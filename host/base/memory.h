@@ -24,8 +24,9 @@ public:
     uint64_t limit() const { return limit_; }
     uint64_t used() const { return used_.load(std::memory_order_relaxed); }
 
-    // Counts what a library has allocated for us, for good. False if that would pass the limit.
+    // Counts what a library has allocated for us. False if that would pass the limit.
     bool reserve(uint64_t size);
+    void release(uint64_t size) { used_ -= size; }
     // For later use. Meanwhile a worker has the kernel clear its pages.
     std::span<char> allocate_ahead(size_t size);
 
@@ -40,6 +41,9 @@ private:
     std::atomic<uint64_t> used_ = 0; // workers open binaries
     Workers* workers_;
 };
+
+// Gives the kernel the pages that malloc would keep between the blocks in use.
+void return_free_memory();
 
 // Frees all or nothing, and never moves or destroys what it holds.
 class Arena {

@@ -41,6 +41,11 @@ std::shared_ptr<const AddressSpace> AddressSpace::snapshot() const {
     return snapshot_;
 }
 
+void AddressSpace::renumber(SpaceIds& ids) {
+    snapshot_.reset();
+    if (id_ != SpaceIds::empty) id_ = ids.next();
+}
+
 void AddressSpace::count(const Mapping& mapping, int change) {
     if (!mapping.is_executable) return;
     const Module& module = *mapping.module;

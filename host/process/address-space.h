@@ -65,6 +65,9 @@ public:
     // After start_process(), for a child of fork().
     void inherit(const AddressSpace& parent, SpaceIds& ids);
 
+    // After the ids have started again.
+    void renumber(SpaceIds& ids);
+
     // Replaces whatever it overlaps.
     void map(const Mapping& mapping, SpaceIds& ids);
     void unmap(uint64_t start, uint64_t end, SpaceIds& ids);

@@ -16,6 +16,7 @@ public:
 
     void on_map(const MapRecord& record);
     void on_symbol(const KernelSymbolRecord& record, uint64_t time);
+    void renumber_space() { space_.renumber(space_ids_); }
 
     const AddressSpace& space() const { return space_; }
     GuestKernel& guest() { return guest_; }

@@ -114,6 +114,15 @@ const LinkMap& LinkMaps::of(const AddressSpace& space,
     return *(known = std::make_unique<OfSpace>(*this, space));
 }
 
+void LinkMaps::clear() {
+    by_files_key_.clear();
+    listed_.clear();
+    files_.clear();
+    unread_.clear();
+    absent_.clear();
+    by_name_hash_.clear();
+}
+
 const BinaryIndex* LinkMaps::index_of(const File& file) {
     return file.index.get([&] {
         const Binary* binary = file.open ? file.open : binaries_.find(file.wanted);

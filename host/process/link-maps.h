@@ -17,8 +17,9 @@ public:
     explicit LinkMaps(BinaryCache& binaries);
     ~LinkMaps();
 
-    // Only this is for the hooks' thread. The space has a files_key().
+    // Only these are for the hooks' thread. The space has a files_key().
     const LinkMap& of(const AddressSpace& space, absl::FunctionRef<WantedFile(Module&)> describe);
+    void clear();
 
 private:
     class OfSpace;

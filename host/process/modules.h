@@ -57,6 +57,7 @@ public:
                  FileStamp stamp = {});
     Module& jit_code(std::string_view path, const std::vector<int32_t>& lineage);
     Module& add(perfplug_module_kind kind, std::string_view path, std::string_view build_id);
+    std::deque<Module>& all() { return modules_; }
     Module& of(const perfplug_module& handed_out) { return modules_[handed_out.id]; }
 
     void set_name(Module& module, const std::string& name) {

@@ -34,6 +34,13 @@ public:
     void map(const MapRecord& map, bool is_kernel);
     uint64_t unreadable_records() const { return unreadable_records_; }
 
+    // The ids of threads and of address spaces start again.
+    void forget_ids() {
+        space_ids_ = {};
+        threads_.forget_identities();
+        kernel_.renumber_space();
+    }
+
     // A sample in user mode shows that execve() has finished.
     const Task& task_of(const Sample& sample) {
         const Task& task = threads_.find(sample.pid, sample.tid);

@@ -59,7 +59,17 @@ void Threads::forget_identities() {
     identities_.clear();
     arena_.clear();
     workspace_.next_thread_id = 0;
-    for (const auto& [task, pid, tid, comm] : kept) task->thread = identity(pid, tid, comm);
+    for (const auto& [task, pid, tid, comm] : kept) {
+        task->thread = identity(pid, tid, comm);
+        task->space->renumber(workspace_.space_ids);
+    }
+}
+
+void Threads::add_files_in_use(HashSet<const perfplug_module*>& modules) const {
+    for (const auto& [tid, task] : by_tid_)
+        for (const LoadedFile* file = task.space->loaded_files(); file && !task.exit_number;
+             file = file->earlier)
+            modules.insert(file->module);
 }
 
 Task& Threads::find_or_add(int32_t pid, int32_t tid) {

@@ -33,8 +33,10 @@ public:
         return last_ = &known->second;
     }
 
-    // Of the threads that have gone or been renamed. The others get new ones, and ids start again.
+    // Of the threads that have gone or been renamed. The others get new ids, as do all spaces.
     void forget_identities();
+    // Adds the programs and libraries of the threads that still live.
+    void add_files_in_use(HashSet<const perfplug_module*>& modules) const;
 
     void on_comm(const CommRecord& record);
     void on_fork(const TaskRecord& record, uint16_t misc);

@@ -54,4 +54,17 @@ Workspace::Workspace(const Options& options, Messages& messages)
       memory(memory_limit(options), &workers),
       search(search_options(options, messages, memory)) {}
 
+void Workspace::close_binaries_but(const HashSet<const perfplug_module*>& in_use) {
+    HashSet<const Binary*> kept;
+    for (Module& module : modules.all()) {
+        if (module.kind != PERFPLUG_MODULE_USER || !module.binary.value_or(nullptr)) continue;
+        if (in_use.contains(&module))
+            kept.insert(*module.binary);
+        else
+            module.binary.reset();
+    }
+    link_maps.clear();
+    memory.release(binaries.close_all_but(kept));
+}
+
 } // namespace perfplug

@@ -15,6 +15,9 @@ struct Workspace {
     Workspace(const Options& options, Messages& messages);
     ~Workspace() { workers.close(); } // their tasks use the rest
 
+    // Closes the programs and libraries of all other modules. No job may be running.
+    void close_binaries_but(const HashSet<const perfplug_module*>& in_use);
+
     const Options& options;
     Messages& messages;
     Workers workers;

@@ -123,11 +123,13 @@ void Pass::set_forgetting_point() {
 
 void Pass::forget_stacks() {
     counts_.add(stacks_.tallies());
+    HashSet<const perfplug_module*> in_use = frames_.modules();
     stacks_.forget_all();
     frames_.forget_frames();
     finder_.forget_frames();
     symbolizer_.forget_places();
-    if (loaded_.command()->entry().forget) processes_.threads().forget_identities();
+    const bool forgets_all = loaded_.command()->entry().forget;
+    if (forgets_all) processes_.forget_ids();
     for (Plugin* plugin : plugins_) {
         if (plugin == loaded_.command()) {
             plugin->run(&perfplug_plugin::forget);
@@ -136,6 +138,11 @@ void Pass::forget_stacks() {
         plugin->reopen();
         plugin->run(&perfplug_plugin::begin, &views_.recording());
     }
+    if (forgets_all) {
+        processes_.threads().add_files_in_use(in_use);
+        workspace_.close_binaries_but(in_use);
+    }
+    return_free_memory();
     set_forgetting_point();
 }
 

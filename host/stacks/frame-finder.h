@@ -78,6 +78,8 @@ public:
         near_cache_.fill({});
         std::ranges::fill(far_cache_, Remembered{});
         given_names_.clear();
+        mapped_space_ = SpaceIds::empty;
+        mapping_pointers_.clear();
     }
 
     // Before a module is handed out: in a pipe, its build id may have come after its mapping.

@@ -19,6 +19,12 @@ perfplug_frame recorded_frame(uint64_t address, Location location, int context, 
 
 } // namespace
 
+HashSet<const perfplug_module*> Frames::modules() const {
+    HashSet<const perfplug_module*> modules;
+    for (const auto& [kind, places] : places_) modules.insert(std::get<0>(kind));
+    return modules;
+}
+
 void Frames::forget_frames() {
     frames_.clear();
     places_.clear();

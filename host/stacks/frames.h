@@ -14,6 +14,8 @@ class Frames {
 public:
     explicit Frames(Memory& memory) : arena_(memory) { forget_frames(); }
 
+    // Those that any frame lies in.
+    HashSet<const perfplug_module*> modules() const;
     // The ids of frames and places start again.
     void forget_frames();
 

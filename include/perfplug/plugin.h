@@ -608,8 +608,8 @@ struct perfplug_plugin {
      * `stack` may then come thousands of chains later, in the order of such chains. Or else
      * PERFPLUG_SKIP. */
     int (*foresee)(const struct perfplug_host*, void* state, const struct perfplug_chain*);
-    /* With PERFPLUG_STREAMS: the host has forgotten all frames, stacks and threads, and their ids
-     * start again. */
+    /* With PERFPLUG_STREAMS: the host has forgotten all frames, stacks, threads and address spaces,
+     * and their ids start again. It goes on to close the binaries that are out of use. */
     int (*forget)(const struct perfplug_host*, void* state);
 };
 

@@ -70,7 +70,7 @@ plugins_record_record_la_SOURCES = \
 	plugins/record/wall/sleeper-reader.cpp plugins/record/wall/sleeper-reader.h \
 	plugins/record/wall/wait-collector.cpp plugins/record/wall/wait-collector.h \
 	plugins/record/wall/wall-writer.cpp plugins/record/wall/wall-writer.h \
-	plugins/record/wall/system-calls.h
+	plugins/record/wall/system-calls.h plugins/record/wall/told-names.h
 plugins_record_record_la_LDFLAGS = $(plugin_ldflags)
 plugins_record_record_la_LIBADD = plugins/record/libcopier.la plugins/record/liblive.la \
 	plugins/record/libjit.la plugins/record/libsampling.la

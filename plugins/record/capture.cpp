@@ -33,7 +33,17 @@ void Capture::start_file() {
                   request_.output == "-" ? Writer::Format::pipe : format_for(stream));
 }
 
+void Capture::store_late_names() {
+    jit_names_ = processes_.take_late_names();
+    // Or readers would ask for a perf map of a runtime that needs none.
+    JitMapTexts texts = jit_names_;
+    for (const int32_t pid : runtimes_.partly_named()) texts.try_emplace(perf_map_name(pid));
+    if (!texts.empty())
+        copy_->headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(texts, our_order));
+}
+
 void Capture::complete_file() {
+    store_late_names();
     binaries_.finish();
     for (const std::vector<uint8_t>& record : binaries_.build_id_records())
         copy_->writer().write(record);
@@ -58,6 +68,8 @@ void Capture::switch_file_at(uint64_t time) {
     output_.publish();
     start_file();
     restater_.begin_file(*copy_);
+    binaries_.begin_next_file();
+    runtimes_.forget_processes();
 }
 
 void Capture::add(const perfplug_record& record) try {
@@ -91,9 +103,8 @@ void Capture::add_sample(const perfplug_record& record) {
     if (repaired.empty()) return;
     copy_->writer().write(repaired);
     if (!sample) return;
-    const uint8_t verdict = sample->stack->verdict;
     ++(is_unsampled(*sample->stack) ? counts_.unsampled : counts_.written);
-    counts_.trusted += verdict == PERFPLUG_WHOLE || verdict == PERFPLUG_MENDED;
+    counts_.trusted += is_trusted(*sample->stack);
 }
 
 void Capture::take_note_of_stack(const perfplug_sample& sample) {
@@ -150,6 +161,7 @@ void Capture::take_note_of_fork(const TaskRecord& fork) {
 void Capture::take_note_of_exit(const TaskRecord& exit) {
     if (auto program = awaiting_maps_.extract(exit.tid))
         closed_programs_.insert(std::move(program.mapped()));
+    binaries_.on_exit(exit);
     processes_.on_exit(exit);
     if (children_.contains(exit.tid) && has_exited(exit.pid)) children_.erase(exit.pid);
 }
@@ -177,12 +189,6 @@ bool Capture::take_note_of_map(const Record& record) {
 
 void Capture::finish(uint64_t end_time, const Losses& losses) {
     copy_->keep_losses(losses);
-    jit_names_ = processes_.read_late_names();
-    // Or readers would ask for a perf map of a runtime that needs none.
-    JitMapTexts texts = jit_names_;
-    for (const int32_t pid : runtimes_.partly_named()) texts.try_emplace(perf_map_name(pid));
-    if (!texts.empty())
-        copy_->headers().add_feature(FEATURE_JIT_NAMES, encode_jit_names(texts, our_order));
     try {
         if (wall_ && write_failure_.empty()) wall_->end_file(std::max(latest_time_, end_time));
         complete_file();

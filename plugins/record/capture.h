@@ -57,6 +57,7 @@ public:
 
 private:
     void start_file();
+    void store_late_names();
     void complete_file();
     void switch_file_at(uint64_t time);
     void add_sample(const perfplug_record& record);

@@ -67,26 +67,34 @@ std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
 }
 
 LiveBinaries::OpenFile LiveBinaries::on_map(const MapRecord& map) {
-    if (!names_file(map.path)) return nullptr;
+    Held* held = names_file(map.path) ? find_or_open(map) : nullptr;
+    if (!held) return nullptr;
+    if (!held->first_user) held->first_user = map.pid;
+    held->latest_user = map.pid;
+    held->is_recent = true;
+    return held->file;
+}
+
+LiveBinaries::Held* LiveBinaries::find_or_open(const MapRecord& map) {
     const std::string path(map.path);
     if (!map.build_id.empty()) {
         ids_by_path_[path].insert(map.build_id);
         if (const auto held = held_.find({path, map.build_id}); held != held_.end())
-            return held->second;
+            return &held->second;
     }
     for (const std::string& place : places_of(map)) try {
             FileDescriptor file = open_regular_file(place);
             const std::string id = ElfFile::open(path_of_descriptor(file.get()))->build_id();
             if (map.build_id.empty() || is_recorded_build_id(id, map.build_id))
-                return hold({path, map.build_id.empty() ? as_recorded(id) : map.build_id},
-                            std::move(file));
+                return &hold({path, map.build_id.empty() ? as_recorded(id) : map.build_id},
+                             std::move(file));
         } catch (const Error&) {
             continue; // not there, not ours to read, or no ELF file
         }
     return nullptr;
 }
 
-LiveBinaries::OpenFile LiveBinaries::hold(const Identity& identity, FileDescriptor file) {
+LiveBinaries::Held& LiveBinaries::hold(const Identity& identity, FileDescriptor file) {
     ids_by_path_[identity.path].insert(identity.build_id);
     if (const auto held = held_.find(identity); held != held_.end()) return held->second;
     host_.offer_binary(identity.build_id, path_of_descriptor(file.get()));
@@ -95,7 +103,22 @@ LiveBinaries::OpenFile LiveBinaries::hold(const Identity& identity, FileDescript
         held_order_.pop_front();
     }
     held_order_.push_back(identity);
-    return held_[identity] = std::make_shared<FileDescriptor>(std::move(file));
+    return held_[identity] = {std::make_shared<FileDescriptor>(std::move(file))};
+}
+
+void LiveBinaries::begin_next_file() {
+    std::erase_if(held_order_, [&](const Identity& identity) {
+        Held& held = held_.at(identity);
+        const bool is_in_use = std::exchange(held.is_recent, false) ||
+                               !has_exited(held.first_user) || !has_exited(held.latest_user);
+        return !is_in_use && held_.erase(identity);
+    });
+    ids_by_path_.clear();
+    for (const Identity& identity : held_order_)
+        ids_by_path_[identity.path].insert(identity.build_id);
+    is_sampled_ = IdTable<uint8_t>();
+    listed_.clear();
+    is_kernel_sampled_ = false;
 }
 
 void LiveBinaries::on_frame(const perfplug_frame& frame) {
@@ -117,7 +140,8 @@ void LiveBinaries::keep_file(const perfplug_module& module) {
     const Identity identity{module.name,
                             *module.build_id ? module.build_id : *known->second.begin()};
     const auto held = held_.find(identity);
-    const OpenFile file = held == held_.end() ? nullptr : held->second;
+    const OpenFile file = held == held_.end() ? nullptr : held->second.file;
+    if (file) held->second.is_recent = true;
     const bool has_id = is_clear && !identity.build_id.empty();
     if (has_id && !listed_.emplace(identity, PERF_RECORD_MISC_USER).second) return;
     const CacheKey key{cache_, identity.path, identity.build_id, "elf"};

@@ -26,7 +26,10 @@ public:
     // Gives the mapped file, the same for each map of it, or null.
     OpenFile on_map(const MapRecord& map);
     void on_fork(const TaskRecord& fork);
+    void on_exit(const TaskRecord& exit) { parents_.erase(exit.tid); }
     void on_frame(const perfplug_frame& frame);
+    // After finish(), in a series of files. An open binary keeps its room on disk, deleted or not.
+    void begin_next_file();
 
     // Waits for the cache.
     void finish();
@@ -39,8 +42,15 @@ private:
         auto operator<=>(const Identity&) const = default;
     };
 
+    struct Held {
+        OpenFile file;
+        int32_t first_user = 0, latest_user = 0;
+        bool is_recent = true; // it was mapped or sampled during this file
+    };
+
     std::vector<std::string> places_of(const MapRecord& map) const;
-    OpenFile hold(const Identity& identity, FileDescriptor file);
+    Held* find_or_open(const MapRecord& map);
+    Held& hold(const Identity& identity, FileDescriptor file);
     void keep_file(const perfplug_module& module);
     void keep_kernel();
     void keep_vdso();
@@ -53,7 +63,7 @@ private:
     size_t most_held_;
     std::map<int32_t, int32_t> parents_;
     std::map<std::string, std::set<std::string>> ids_by_path_;
-    std::map<Identity, OpenFile> held_;
+    std::map<Identity, Held> held_;
     std::deque<Identity> held_order_;
     IdTable<uint8_t> is_sampled_;         // by module id
     std::map<Identity, uint16_t> listed_; // with PERF_RECORD_MISC_USER or _KERNEL

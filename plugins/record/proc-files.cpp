@@ -8,6 +8,16 @@
 #include "common/base/text.h"
 
 namespace perfplug::record {
+namespace {
+
+// By its number in proc(5), or empty. The second is the name, which may hold any character.
+std::string stat_field(const std::string& path, size_t number) {
+    const std::string line = text_of_file(path);
+    const auto fields = split(trim(std::string_view(line).substr(line.rfind(')') + 1)), ' ');
+    return std::string(number - 3 < fields.size() ? fields[number - 3] : "");
+}
+
+} // namespace
 
 std::optional<int64_t> kernel_setting(std::string_view name) {
     return parse_number<int64_t>(trim(text_of_file(fmt::format("/proc/sys/kernel/{}", name))));
@@ -25,11 +35,15 @@ bool status_has_bit(int32_t pid, std::string_view name, unsigned bit) {
     return parse_number<uint64_t>(status_field(pid, name), 16).value_or(0) >> bit & 1;
 }
 
-// The name before it may hold any character.
 char scheduler_state(int32_t tid) {
-    const std::string line = text_of_file(fmt::format("/proc/{0}/task/{0}/stat", tid));
-    const size_t name_end = line.rfind(") ");
-    return name_end == std::string::npos ? '\0' : line[name_end + 2];
+    constexpr size_t state = 3;
+    return stat_field(fmt::format("/proc/{0}/task/{0}/stat", tid), state)[0];
+}
+
+uint64_t first_stack_pointer(int32_t pid) {
+    constexpr size_t startstack = 28;
+    return parse_number<uint64_t>(stat_field(fmt::format("/proc/{}/stat", pid), startstack))
+        .value_or(0);
 }
 
 uint64_t times_run(int32_t tid) {

@@ -22,6 +22,8 @@ int32_t status_number(int32_t pid, std::string_view name);
 
 // The letter that `ps` shows for a thread, or 0 if it is gone.
 char scheduler_state(int32_t tid);
+// Where the main thread's stack began, or 0.
+uint64_t first_stack_pointer(int32_t pid);
 // How often a thread has been put on a CPU, or 0 if the kernel doesn't say.
 uint64_t times_run(int32_t tid);
 

@@ -64,6 +64,14 @@ void RuntimeWatch::on_sample(const perfplug_sample& sample, const LiveProcess& p
     }
 }
 
+void RuntimeWatch::forget_processes() {
+    read_processes_.clear();
+    for (auto& [name, counts] : counts_) {
+        counts.unnamed.clear();
+        counts.generated = 0;
+    }
+}
+
 std::vector<int32_t> RuntimeWatch::partly_named() const {
     std::vector<int32_t> pids;
     for (const auto& [pid, naming] : read_processes_)

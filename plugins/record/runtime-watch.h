@@ -27,6 +27,8 @@ public:
     void on_sample(const perfplug_sample& sample, const LiveProcess& process);
     // Those whose code a reader has named, but for some frames.
     std::vector<int32_t> partly_named() const;
+    // When a file is complete.
+    void forget_processes();
     // By the runtime's name.
     const std::map<std::string_view, Counts>& counts() const { return counts_; }
 

@@ -41,6 +41,27 @@ class SwitchOutput(unittest.TestCase):
         self.assertEqual(len(files), 2)
         self.assertIn(files[-1].name, said)
 
+    def test_programs_that_have_gone_take_no_memory_and_no_disk(self):
+        need_recording()
+        folder = scratch()
+        ballast = "".join(f".type f{i},%function\nf{i}: nop\n.size f{i},.-f{i}\n" for i in range(40_000))
+        (folder / "ballast.s").write_text(f'.text\n{ballast}.section .note.GNU-stack,""\n')
+        (folder / "app.c").write_text(PROGRAM.replace("/ 3", "/ 30").replace("if (fork() == 0) spin(); else wait(0);", ""))
+        build(folder / "app", folder / "app.c", folder / "ballast.s")
+        # Their symbols take 2 MB each. Each is deleted when the recorder has it open.
+        deploy = """for i in $(seq 60); do
+            cp app release-$i && ./release-$i
+            until ls -l /proc/$PPID/fd | grep -q release-$i$; do sleep 0.02; done 2>/dev/null
+            rm release-$i
+        done
+        ls -l /proc/$PPID/fd | grep -c release-; grep -o 'release-[0-9]*' /proc/$PPID/maps | sort -u | wc -l"""
+        done = perfplug("record", "-N", "--switch-output=200ms", "--max-memory", 64, "sh", "-c", deploy, cwd=folder)
+        for still_open in done.stdout.split():
+            self.assertLess(int(still_open), 40)
+        named = {stack.partition(";")[0] for path in folder.glob("perf.data*")
+                 for stack in folded_stacks(perfplug("folded", "-i", path).stdout) if ";main;spin" in stack}
+        self.assertGreater(len(named), 55, named)
+
     def test_mistakes(self):
         for words in (["--switch-output=soon"], ["--switch-max-files=2"], ["--switch-output=1s", "-o", "-"],
                       ["--switch-output=1s", "--switch-max-files=0"], ["--switch-output=1s", "--off-cpu", "-d"]):

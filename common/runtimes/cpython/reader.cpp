@@ -35,13 +35,6 @@ struct Build {
     size_t size = 0; // of those, roughly, in bytes
 };
 
-std::shared_ptr<Build> build_of(const LoadedRuntime& loaded) {
-    if (const auto* known = std::any_cast<std::shared_ptr<Build>>(loaded.shared)) return *known;
-    auto build = std::make_shared<Build>(loaded.elf);
-    if (loaded.shared) *loaded.shared = build;
-    return build;
-}
-
 frame_path path_of(std::initializer_list<uint32_t> offsets) {
     frame_path path{};
     for (const uint32_t offset : offsets) path.offsets[path.length++] = int32_t(offset);
@@ -73,7 +66,9 @@ private:
 class Reader final : public InterpreterReader {
 public:
     explicit Reader(const LoadedRuntime& loaded)
-        : build_(build_of(loaded)), memory_(loaded.memory), bias_(loaded.bias) {}
+        : build_(shared_by_readers<Build>(loaded, [&] { return Build(loaded.elf); })),
+          memory_(loaded.memory),
+          bias_(loaded.bias) {}
 
     std::optional<frame_list> list_of(int32_t inner_tid, const ThreadRegisters&) override {
         const auto thread = find_thread(layout_, memory_, bias_ + layout_.runtime, inner_tid);

@@ -154,14 +154,14 @@ void JitProcess::note_if_unnamed(const perfplug_frame& frame, uint64_t sample_ti
         unnamed_.try_emplace(frame.address, context_.clock.monotonic(sample_time));
 }
 
-std::optional<std::string> JitProcess::read_late_names() {
+std::optional<std::string> JitProcess::take_late_names() {
     std::optional<std::string> text;
-    std::map<uint64_t, uint64_t> unnamed = unnamed_;
     for (JitProcess* process = this; process; process = process->parent_.get()) {
         process->files_.read_until(UINT64_MAX);
         for (const JitFiles::File& file : process->files_.all())
-            if (file.list) text = text.value_or("") + file.list->take_late_names(unnamed);
+            if (file.list) text = text.value_or("") + file.list->take_late_names(unnamed_);
     }
+    if (text) unnamed_.clear();
     return text;
 }
 

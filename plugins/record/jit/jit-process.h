@@ -46,7 +46,7 @@ public:
     void note_if_unnamed(const perfplug_frame& frame, uint64_t sample_time);
     bool has_unnamed() const { return !unnamed_.empty(); }
     // As a perf map, for what was noted. Nothing if there is no file.
-    std::optional<std::string> read_late_names();
+    std::optional<std::string> take_late_names();
 
 private:
     struct Listed {

@@ -28,25 +28,25 @@ std::shared_ptr<JitProcess> JitProcesses::fork(const std::shared_ptr<JitProcess>
 }
 
 // An empty text tells readers that there was a map, so that they look for no other.
-bool JitProcesses::take_late_names(JitProcess& process) {
-    const std::optional<std::string> text = process.read_late_names();
+bool JitProcesses::gather_late_names(JitProcess& process) {
+    const std::optional<std::string> text = process.take_late_names();
     if (text) late_names_[perf_map_name(process.pid())] += *text;
     return text.has_value();
 }
 
 void JitProcesses::retire(const std::shared_ptr<JitProcess>& process) {
     constexpr size_t most_waiting = 256;
-    if (!process->has_unnamed() || take_late_names(*process)) return;
+    if (!process->has_unnamed() || gather_late_names(*process)) return;
     if (without_files_.size() == most_waiting) {
-        take_late_names(*without_files_.front());
+        gather_late_names(*without_files_.front());
         without_files_.erase(without_files_.begin());
     }
     without_files_.push_back(process);
 }
 
-const JitMapTexts& JitProcesses::late_names() {
-    for (const auto& process : std::exchange(without_files_, {})) take_late_names(*process);
-    return late_names_;
+JitMapTexts JitProcesses::take_late_names() {
+    for (const auto& process : std::exchange(without_files_, {})) gather_late_names(*process);
+    return std::exchange(late_names_, {});
 }
 
 } // namespace perfplug::record

@@ -24,10 +24,10 @@ public:
     // It will have no more samples.
     void retire(const std::shared_ptr<JitProcess>& process);
     // Once all have been retired: the names of code that was listed only after its samples.
-    const JitMapTexts& late_names();
+    JitMapTexts take_late_names();
 
 private:
-    bool take_late_names(JitProcess& process);
+    bool gather_late_names(JitProcess& process);
 
     JitContext context_;
     time_t start_, oldest_;

@@ -96,6 +96,7 @@ void LiveProcesses::on_time(uint64_t record_time) {
         if (without_main_thread_.contains(pid) ? has_exited(pid)
                                                : kill(pid, 0) != 0 && errno == ESRCH)
             gone_.insert(pid);
+    absl::erase_if(files_, [](const auto& examined) { return examined.second.file.expired(); });
     next_sweep_ = monotonic_now() + interval + processes_.size() * interval_per_process;
 }
 
@@ -116,10 +117,10 @@ void LiveProcesses::clean_up_after(int32_t pid, LiveProcess& process) const {
         process.jit()->files().remove_all();
 }
 
-const JitMapTexts& LiveProcesses::read_late_names() {
+JitMapTexts LiveProcesses::take_late_names() {
     for (const auto& [pid, process] : processes_)
         if (process->jit()) jits_.retire(process->jit());
-    return jits_.late_names();
+    return jits_.take_late_names();
 }
 
 void LiveProcesses::clean_up() {

@@ -28,8 +28,8 @@ public:
     void on_exit(const TaskRecord& exit);
     // At an exec, or when it has gone.
     void forget(int32_t pid);
-    // After the last sample: the names of generated code that was listed only later.
-    const JitMapTexts& read_late_names();
+    // At a file's end: the names of its generated code that was listed only later.
+    JitMapTexts take_late_names();
     // When the command has ended.
     void clean_up();
 

@@ -1,21 +1,9 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/stack-tops.h"
 
-#include "common/base/text.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
-namespace {
-
-// `startstack` of proc(5), or 0. The fields before the name's end are two.
-uint64_t first_stack_pointer(int32_t pid) {
-    constexpr size_t startstack = 28 - 3;
-    const std::string line = text_of_file(fmt::format("/proc/{}/stat", pid));
-    const auto fields = split(std::string_view(line).substr(line.rfind(')') + 1), ' ');
-    return fields.size() > startstack ? parse_number<uint64_t>(fields[startstack]).value_or(0) : 0;
-}
-
-} // namespace
 
 // Asking costs as much as a few dumps, so a short process is not asked.
 size_t StackTops::frame_bytes(int32_t pid, uint64_t stack_pointer, size_t dump_size) {

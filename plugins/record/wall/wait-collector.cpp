@@ -44,12 +44,9 @@ void WaitCollector::take_leaving_sample(const Occasion& when) {
 
 // A task outside our namespace has the id 0, which would make it the idle task.
 void WaitCollector::name_stranger(Occasion& when, std::string_view name) {
-    constexpr size_t most_remembered = 4096;
     if (when.tid == 0 && name.starts_with("swapper")) return;
     if (when.tid == 0) when.pid = when.tid = -1;
-    if (strangers_.size() == most_remembered) strangers_.clear();
-    if (std::exchange(strangers_[when.tid], name) != name)
-        queue_.append(wall_maker_.comm(when, name, names_stranger));
+    if (strangers_.add(when.tid, name)) queue_.append(wall_maker_.comm(when, name, names_stranger));
 }
 
 // The layout is that of SamplerSettings::output_attr().

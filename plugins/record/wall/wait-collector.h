@@ -5,6 +5,7 @@
 #include "plugins/record/sampler/record-queue.h"
 #include "plugins/record/wall/sleeper-reader.h"
 #include "plugins/record/wall/sleeper-watch.h"
+#include "plugins/record/wall/told-names.h"
 
 namespace perfplug::record {
 
@@ -43,7 +44,7 @@ private:
     RecordMaker wall_maker_{wall_event_}, wakeup_maker_{wakeup_event_};
     SleeperWatch watch_;
     SleeperReader reader_;
-    HashMap<int32_t, std::string> strangers_; // the names that the stream has told
+    ToldNames strangers_;
     uint64_t window_start_ = 0, samples_in_window_ = 0, latest_beat_ = 0;
     bool rests_ = false;
 };

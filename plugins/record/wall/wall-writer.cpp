@@ -56,10 +56,8 @@ bool WallWriter::take_interrupt(const perfplug_record& record) {
 }
 
 void WallWriter::name_stranger(const perfplug_sample& waker) {
-    constexpr size_t most_remembered = 4096;
     const perfplug_thread& thread = *waker.thread;
-    if (strangers_.size() == most_remembered) strangers_.clear();
-    if (std::exchange(strangers_[thread.tid], thread.comm) == thread.comm) return;
+    if (!strangers_.add(thread.tid, thread.comm)) return;
     RecordMaker maker(copy_->headers().repaired().events.front());
     copy_->writer().write(maker.comm({thread.pid, thread.tid, waker.time}, thread.comm));
 }
@@ -77,9 +75,7 @@ void WallWriter::add_sample(const perfplug_record& record, Bytes repaired) {
     const auto field = [&](size_t at) { return at ? load<uint64_t>(&data[at], stream_order) : 0; };
     const perfplug_stack* stack = sample.stack;
     Held held = std::make_shared<HeldSample>(
-        HeldSample{{repaired.begin(), repaired.end()},
-                   !stack || stack->verdict == PERFPLUG_WHOLE || stack->verdict == PERFPLUG_MENDED,
-                   when.time});
+        HeldSample{{repaired.begin(), repaired.end()}, !stack || is_trusted(*stack), when.time});
 
     const perfplug_state state = state_of_id(field(layout.id));
     const bool is_waker = sample.event->id != 0;
@@ -155,7 +151,7 @@ void WallWriter::end_round() {
 void WallWriter::end_file(uint64_t time) {
     pass_time(time);
     source_.look_again(ledger_.close(time));
-    strangers_.clear();
+    strangers_ = {};
 }
 
 void WallWriter::write_sample(Bytes record, const Span& span) {

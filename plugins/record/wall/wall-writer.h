@@ -6,6 +6,7 @@
 #include "common/repaired-file/repaired-copy.h"
 #include "plugins/record/request.h"
 #include "plugins/record/source.h"
+#include "plugins/record/wall/told-names.h"
 #include "plugins/record/wall/wall-ledger.h"
 
 namespace perfplug::record {
@@ -54,7 +55,7 @@ private:
     Source& source_;
     WallLedger ledger_;
     std::optional<WaitReader> waits_;
-    HashMap<int32_t, std::string> strangers_; // the names that the file has
+    ToldNames strangers_;
     uint64_t latest_time_ = 0, next_sweep_ = 0, next_cut_ = 0;
     std::vector<uint8_t> scratch_;
     WallCounts counts_;
