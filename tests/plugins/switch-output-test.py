@@ -51,7 +51,7 @@ class SwitchOutput(unittest.TestCase):
         # Their symbols take 2 MB each. Each is deleted when the recorder has it open.
         deploy = """for i in $(seq 60); do
             cp app release-$i && ./release-$i
-            until ls -l /proc/$PPID/fd | grep -q release-$i$; do sleep 0.02; done 2>/dev/null
+            until ls -l /proc/$PPID/fd | grep -q release-$i$; do sleep 0.02; kill -0 $PPID || exit; done 2>/dev/null
             rm release-$i
         done
         ls -l /proc/$PPID/fd | grep -c release-; grep -o 'release-[0-9]*' /proc/$PPID/maps | sort -u | wc -l"""
