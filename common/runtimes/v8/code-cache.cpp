@@ -18,16 +18,17 @@ size_t size_of(const Code& code) {
 
 CodeCache::Entry* CodeCache::entry_at(uint64_t address) {
     const auto next = entries_.upper_bound(address);
-    Entry* entry = next == entries_.begin() ? nullptr : &std::prev(next)->second;
+    Entry* entry = next == entries_.begin() ? nullptr : std::prev(next)->second.get();
     return entry && entry->code.contains(address) ? entry : nullptr;
 }
 
-bool CodeCache::is_unchanged(const Code& code) const try {
-    return std::ranges::all_of(code.witnesses, [&](const Witness& witness) {
-        return heap_.memory.word(witness.address) == witness.word;
-    });
-} catch (const Unverified&) {
-    return false;
+bool CodeCache::is_unchanged(const Code& code) const {
+    std::vector<uint64_t> words(code.witnesses.size());
+    std::vector<ProcessMemory::Piece> pieces(words.size());
+    for (size_t i = 0; i < words.size(); ++i)
+        pieces[i] = ProcessMemory::piece_for(code.witnesses[i].address, words[i]);
+    return heap_.memory.read_pieces(pieces) == pieces.size() &&
+           std::ranges::equal(words, code.witnesses, {}, {}, &Witness::word);
 }
 
 // However far we lag, what was there shortly before a process exited serves its last samples.
@@ -53,7 +54,8 @@ CodeCache::Entry& CodeCache::add(Code code, const Sighting& sighting) {
                    entries_.lower_bound(start + code.size));
     added_ += size_of(code);
     last_read_ = sighting.time;
-    return entries_[start] = {std::move(code), sighting.time, sighting.time, sighting.closure};
+    return *(entries_[start] = std::make_unique<Entry>(
+                 Entry{std::move(code), sighting.time, sighting.time, sighting.closure}));
 }
 
 // Forgets code that has not run for a while, and all of it if it is still too much.
@@ -63,9 +65,9 @@ void CodeCache::trim(uint64_t now) {
     if (now < trimmed_ + interval && added_ < most_bytes / 4) return;
     trimmed_ = now;
     added_ = 0;
-    std::erase_if(entries_, [&](const auto& entry) { return entry.second.checked + idle < now; });
+    absl::erase_if(entries_, [&](const auto& entry) { return entry.second->checked + idle < now; });
     size_t used = functions_.bytes_used();
-    for (const auto& [start, entry] : entries_) used += size_of(entry.code);
+    for (const auto& [start, entry] : entries_) used += size_of(entry->code);
     if (used > most_bytes) entries_.clear();
     functions_.forget_unused_scripts();
 }
@@ -74,9 +76,12 @@ template <class Read>
 Code* CodeCache::find(const Sighting& sighting, Read read) {
     trim(sighting.time);
     Entry* known = entry_at(sighting.address);
-    if (known && sighting.time >= known->checked + shortest_delay && is_unchanged(known->code))
+    // Other code in the same place would hardly be run by the same closure.
+    const bool is_same_call = known && sighting.closure && sighting.closure == known->closure;
+    const uint64_t check_lasts = is_same_call ? 2 * longest_delay : shortest_delay;
+    if (known && sighting.time >= known->checked + check_lasts && is_unchanged(known->code))
         last_read_ = known->checked = sighting.time;
-    if (known && sighting.time < known->checked + shortest_delay) {
+    if (known && sighting.time < known->checked + check_lasts) {
         // Unless we had seen it before the sample, it may have come there since.
         const bool is_new = sighting.time < known->first_seen + longest_delay;
         verify(!is_new || sighting.closure == known->closure || !is_refuted(known->code, sighting),

@@ -3,6 +3,8 @@
 // its place, also between a sample and our reading.
 #pragma once
 
+#include <absl/container/btree_map.h>
+
 #include <functional>
 #include <map>
 
@@ -49,7 +51,7 @@ private:
     Heap& heap_;
     Functions functions_{heap_};
     CodeReader reader_;
-    std::map<uint64_t, Entry> entries_; // by their starts
+    absl::btree_map<uint64_t, std::unique_ptr<Entry>> entries_; // by their starts
     uint64_t last_read_ = 0; // the time of the latest sample for which the process could be read
     std::map<uint64_t, uint64_t> missed_at_; // by address
     uint64_t trimmed_ = 0;

@@ -79,8 +79,15 @@ bool FrameExchange::on_sample(const SampledThread& thread, std::optional<ExactFr
     if (waiting_.size() == most_waiting) waiting_.pop_front();
     waiting_.push_back(entry->first);
     lock.unlock();
-    has_work_.notify_one();
+    if (!exact) has_work_.notify_one();
     return !exact && !thread.times_run;
+}
+
+void FrameExchange::end_batch() {
+    Lock lock(mutex_);
+    if (waiting_.empty()) return;
+    lock.unlock();
+    has_work_.notify_one();
 }
 
 void FrameExchange::on_fork(int32_t parent, int32_t pid) {

@@ -69,6 +69,8 @@ public:
     // the copier knew no list, the frames are copied from outside, and the list is looked for. True
     // if that is to be done.
     bool on_sample(const SampledThread& thread, std::optional<ExactFrames> exact);
+    // Exact frames wait for this, since a wake-up costs more than naming them.
+    void end_batch();
     void on_fork(int32_t parent, int32_t pid);
     // Lately, frames had to be copied from outside, so each sample should come at once.
     bool wants_samples_at_once() const { return Clock::now() < copies_late_until_.load(); }

@@ -35,6 +35,12 @@ public:
     // Null until it maps generated code.
     std::shared_ptr<JitProcess>& jit() { return jit_; }
     bool has_frame_readers() const { return !readers_.empty(); }
+    // An interpreter's reader of native frames needs only the dump.
+    bool is_read_by_walks() const {
+        return jit_ || std::ranges::any_of(readers_, [](const Reader& reader) {
+                   return !reader.mapped.file->runtime.read_interpreter;
+               });
+    }
     // Asks each runtime, and then what its JITs have listed. A runtime that fails is told of once,
     // and leaves a gap.
     std::optional<FrameStep> step(const NativeFrame& frame) override;

@@ -25,7 +25,7 @@ public:
     // collected.
     bool reads_memory_of(int32_t pid) const {
         LiveProcess* process = processes_.find(pid);
-        return process && (process->jit() || process->has_frame_readers());
+        return process && process->is_read_by_walks();
     }
     void judge(const perfplug_chain& chain) { unwinder_->stack(chain); }
     void forget_frames() { unwinder_.emplace(host_, recording_); }

@@ -11,6 +11,7 @@ void LoopCall::add_registers(const NativeFrame& frame) {
         if (value) registers.push_back(*value);
     };
     const Registers& known = frame.abi.registers;
+    registers.reserve(registers.size() + 1 + known.preserved.size());
     keep(frame.frame_pointer);
     for (const uint8_t number : known.preserved) keep(frame.machine.get(known.sampled(number)));
     for (int bit = 0; frame.was_interrupted && bit < Machine::register_count; ++bit)
@@ -38,6 +39,7 @@ std::vector<LoopCall> LoopFinder::calls_in(const Host& host, const perfplug_chai
     const std::span<const Word> stack_pointers = walker.stack_pointers();
     Machine dump = walker.machine();
     std::vector<LoopCall> calls;
+    calls.reserve(seen_.size());
     auto seen = seen_.begin();
     for (uint32_t index = 0; index < chain.count; ++index) {
         const perfplug_frame& frame = host.frame(chain.frames[index]);
@@ -53,6 +55,7 @@ std::vector<LoopCall> LoopFinder::calls_in(const Host& host, const perfplug_chai
         while (caller < walked && is_marker(host.frame(chain.frames[caller]))) ++caller;
         call.end = caller < walked ? stack_pointers[caller].value_or(0) : 0;
         const uint64_t end = std::min(call.end, call.start + largest_frame);
+        if (end > call.start) call.slots.reserve((end - call.start) / dump.word_size());
         for (uint64_t slot = call.start; slot < end; slot += dump.word_size())
             if (const Word value = dump.read(slot)) call.slots.push_back(*value);
     }

@@ -116,7 +116,7 @@ void RingCollector::queue_sample(Bytes record, const SampleLayout& layout, uint6
             ? load<uint64_t>(&registers[stack_pointer_index_ * word_size], native)
             : 0;
     if (!dump.empty() && stack_pointer)
-        dump = dump.first(stack_tops_.frame_bytes(when.pid, stack_pointer, dump.size()));
+        dump = dump.first(stack_tops_.frame_bytes(when.pid, when.tid, stack_pointer, dump.size()));
     if (!dump.empty() && !registers.empty() &&
         exchange_.on_sample({when.pid, when.tid, when.time,
                              thread_registers(attr.sample_regs_user, registers), times_run},
@@ -171,7 +171,7 @@ void RingCollector::take_other(Bytes record, uint32_t cpu, Channel channel) {
         return;
     if (type == PERF_RECORD_MMAP2) rounds_until_seen_ = rounds_to_release;
     if (type == PERF_RECORD_EXIT) exited_.push_back(when.tid);
-    if (type == PERF_RECORD_COMM) stack_tops_.forget(when.pid);
+    if (type == PERF_RECORD_COMM) stack_tops_.forget(when.tid);
     if (type == PERF_RECORD_BPF_EVENT) take_bpf_event(record);
     if (type == PERF_RECORD_FORK && channel == Channel::side_band) {
         const TaskRecord fork = decode_task(record_in(record, native), native);
@@ -209,6 +209,7 @@ void RingCollector::drain() {
             if (!had_room && channel == Channel::switches && ledger_)
                 ledger_->lose_sight(buffer.cpu);
         }
+    exchange_.end_batch();
     for (const int32_t tid : std::exchange(exited_, {})) {
         nearest_task_.erase(tid);
         stack_tops_.forget(tid);
