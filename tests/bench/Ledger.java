@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: MIT
-// Keeps an H2 database in memory busy until it is killed. After each round it prints the
-// monotonic clock.
+// Keeps an H2 database in memory busy until it is killed. After each round it prints how long
+// executeQuery() took in it, and the monotonic clock.
 import java.sql.*;
 import java.util.Random;
 
@@ -17,15 +17,18 @@ public class Ledger {
         PreparedStatement richest = database.prepareStatement(
             "select owner from account where branch = ? and owner like '%1%' order by balance desc limit 5");
         for (Random random = new Random(1);;) {
+            long inQueries = 0;
             for (int i = 0; i < 200; i++) {
                 pay.setInt(1, 1 + random.nextInt(ACCOUNTS));
                 pay.executeUpdate();
                 richest.setInt(1, random.nextInt(100));
+                long start = System.nanoTime();
                 try (ResultSet rows = richest.executeQuery()) {
+                    inQueries += System.nanoTime() - start;
                     while (rows.next()) rows.getString(1);
                 }
             }
-            System.out.println(System.nanoTime());
+            System.out.print(inQueries + " " + System.nanoTime() + "\n");
         }
     }
 }

@@ -1,6 +1,9 @@
 # SPDX-License-Identifier: MIT
 """How soon `record -p` has a service's own stacks, and how much it slows it. docs/runtimes.md gives the method."""
+import bisect
 import contextlib
+import ctypes
+import fcntl
 import itertools
 import math
 import os
@@ -17,6 +20,7 @@ from record_cases import AS_USER, program
 
 ALL_SECONDS = float(os.environ.get("ATTACH_SECONDS") or 30)
 WARM_SECONDS, START_SECONDS, TIMED_SECONDS = 5, 0.5, 0.25
+STEADY_SECONDS, UNWINDING_SECONDS = 0.1, 0.15  # the recorder works on a sample up to that long after it
 RATE = "699"
 ROUNDS = FOLDER / "rounds.txt"
 H2, PHP_PARSER = "/usr/share/java/h2.jar", "/usr/share/php/PhpParser"
@@ -53,9 +57,9 @@ def h2():
     return service(program("java"), "-Xmx256m", "-cp", f".:{H2}", "Ledger")
 
 
-def timed_span():
+def timed_span(seconds=TIMED_SECONDS):
     start = time.monotonic()
-    time.sleep(TIMED_SECONDS)
+    time.sleep(seconds)
     return start, time.monotonic()
 
 
@@ -68,6 +72,56 @@ def span_under(command):
         watcher.send_signal(signal.SIGINT)
         watcher.communicate()
     return span
+
+
+@contextlib.contextmanager
+def switchable(*command):
+    """Runs a recorder, and gives a function that turns its events on or off."""
+    pidfd_getfd, enable, disable = 438, 0x2400, 0x2401
+    with subprocess.Popen([*AS_USER, *command], cwd=FOLDER) as recorder:
+        time.sleep(2)
+        process = os.pidfd_open(recorder.pid)
+        events = [ctypes.CDLL(None).syscall(pidfd_getfd, process, int(link.name), 0)
+                  for link in pathlib.Path(f"/proc/{recorder.pid}/fd").iterdir() if "perf_event" in os.readlink(link)]
+
+        def switch(is_on):
+            for event in events:
+                fcntl.ioctl(event, enable if is_on else disable, 0)
+
+        try:
+            switch(False)
+            yield switch
+        finally:
+            recorder.send_signal(signal.SIGINT)
+            for descriptor in process, *events:
+                os.close(descriptor)
+
+
+def steady_turns(pid):
+    """For us, and for a perf that takes no stacks: the spans before, under and after each turn."""
+    ours, bare = [], []
+    with (switchable(*perfplug("record", "-q", "-F", RATE, "-o", "steady.data", "-p", pid)) as switch_ours,
+          switchable("perf", "record", "-q", "-F", RATE, "-o", "bare.data", "-p", pid) as switch_bare):
+        before, end = timed_span(STEADY_SECONDS), time.monotonic() + 2 * ALL_SECONDS
+        while time.monotonic() < end:
+            for switch, delay, turns in (switch_ours, UNWINDING_SECONDS, ours), (switch_bare, 0, bare):
+                spans = [before]
+                for is_on in True, False:
+                    switch(is_on)
+                    time.sleep(delay)
+                    spans.append(timed_span(STEADY_SECONDS))
+                turns.append(spans)
+                before = spans[-1]
+    return ours, bare
+
+
+def steady_slowdowns(turns, ends):
+    def rounds_until(moment):
+        done = bisect.bisect(ends, moment)
+        return done + (moment - ends[done - 1]) / (ends[done] - ends[done - 1])
+
+    times = [[(end - start) / (rounds_until(end) - rounds_until(start)) for start, end in spans] for spans in turns]
+    return [2 * under / (before + after) - 1 for before, under, after in times]
 
 
 def first_stack(recording, module):
@@ -99,6 +153,7 @@ def attached_rows(what, started, module, peer=None):
         peer = None
     turns = []  # the peer if it was its turn, when it began, and the span under it
     with started as pid:
+        steady, bare = steady_turns(pid)
         alone, end = [timed_span()], time.monotonic() + ALL_SECONDS
         for watcher in itertools.cycle([None, None, peer]):
             ours = perfplug("record", "-q", "-F", RATE, "-o", f"turn-{len(turns)}.data", "-p")
@@ -122,10 +177,13 @@ def attached_rows(what, started, module, peer=None):
             (theirs if watcher else ours).append(slowdown)
     delay = statistics.median(delays)
     yield Row(f"{what}: the first stack after attaching", f"at worst {max(delays):.2f} s", "", f"{delay:.2f} s", "≤ 0.5 s", delay <= 0.5)
+    steady, bare = steady_slowdowns(steady, ends), steady_slowdowns(bare, ends)
+    yield Row(f"{what}: its slowdown in a long recording", "", f"`perf record`, without stacks: {described(bare)}", described(steady),
+              "< 3%", statistics.median(steady) < 0.03)
     if not ours:
         raise Skip("the machine is too busy")
     most = min(0.03, statistics.median(theirs or [math.inf]))
-    yield Row(f"{what}: its slowdown at {RATE} Hz", f"a round takes {1000 * round_time((0, math.inf)):.0f} ms",
+    yield Row(f"{what}: its slowdown in the first second", f"a round takes {1000 * round_time((0, math.inf)):.0f} ms",
               f"{peer}: {described(theirs)}" if theirs else "", described(ours), "< 3%" + f", and {peer}'s" * bool(theirs),
               statistics.median(ours) < most)
 

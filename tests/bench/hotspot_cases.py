@@ -4,8 +4,9 @@ import collections
 import json
 import os
 import re
+import time
 
-from attach_cases import h2
+from attach_cases import ROUNDS, h2
 from measure import FOLDER, Row, case, cost_of, need_peer, output_of, perfplug
 from record_cases import AS_USER, program
 
@@ -39,6 +40,16 @@ def difference_row(what, names, ours, theirs):
                f"{points:.1f} points", "≤ 5", points <= 5)
 
 
+def timed_row(start, end, ours, theirs):
+    """The program's own clock settles who is right."""
+    name = "org.h2.jdbc.JdbcPreparedStatement.executeQuery"
+    rounds = [(int(spent), int(at)) for spent, at in re.findall(r"(\d+) (\d+)\n", ROUNDS.read_text()) if start < int(at) < end]
+    share = sum(spent for spent, _ in rounds[1:]) / (rounds[-1][1] - rounds[0][1])
+    points = 100 * abs(ours[name] - share)
+    return Row(f"Java: `executeQuery`, which has {share:.1%} by the program's clock", f"{ours[name]:.1%}", f"JFR: {theirs[name]:.1%}",
+               f"{points:.1f} points", "≤ 5", points <= 5)
+
+
 @case
 def language_hotspot():
     need_peer(program("java"))
@@ -46,7 +57,9 @@ def language_hotspot():
         jcmd = program("jcmd"), pid
         output_of(*jcmd, "JFR.start", "name=peer", "settings=none", "+jdk.ExecutionSample#enabled=true",
                   "+jdk.ExecutionSample#period=2ms")
+        start = time.monotonic_ns()
         cost = cost_of([*AS_USER, *perfplug("record", "-q", "-F", "699", "-o", "java.data", "-p", pid, "--duration", SECONDS)])
+        end = time.monotonic_ns()
         output_of(*jcmd, "JFR.stop", "name=peer", f"filename={FOLDER / 'java.jfr'}")
 
     stacks, peers = list(our_stacks()), list(flight_recorder_stacks())
@@ -59,5 +72,6 @@ def language_hotspot():
     leaves = collections.Counter(stack[0] for stack in peers if "$$Lambda" not in stack[0])
     yield difference_row("of the ten with most", [name for name, _ in theirs.most_common(10)], ours, theirs)
     yield difference_row("of JFR's ten commonest leaves", [name for name, _ in leaves.most_common(10)], ours, theirs)
+    yield timed_row(start, end, total_shares(stacks), theirs)
     yield Row(f"Java: the recorder, for {SECONDS} s", f"{cost.cpu_seconds:.2f} s of CPU", "", f"{cost.peak_megabytes:.0f} MB",
               "< 250 MB", cost.peak_megabytes < 250)
