@@ -10,7 +10,7 @@ AM_SILENT_RULES([yes])
 AC_REQUIRE_AUX_FILE([tap-driver.sh])
 
 dnl Full debug information takes half as long again to build, and several times the space.
-: "${CXXFLAGS=-g1 -O2}"
+: "${CXXFLAGS=-g1 -gz -O2}"
 AC_PROG_CC
 AC_PROG_CXX
 AC_PROG_AWK

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: MIT
-"""What `perfplug top` costs, with its recorder. docs/top.md gives the method."""
+"""What runs for days costs: `perfplug top` with its recorder, and a series of files. docs/top.md gives the method."""
 import contextlib
 import os
 import pathlib
@@ -74,3 +74,23 @@ def top_memory():
         first, second = max(sizes[:seconds // 2]), max(sizes[seconds // 2:])
         yield Row(f"`top -F 1999`, memory beside {what}", f"at most {second:.0f} MB in {seconds} s", f"the first half: {first:.0f} MB",
                   f"{second / first - 1:+.0%}", "< +10%", second < 1.1 * first)
+
+
+@case
+def record_series():
+    """Beside ever new threads and stacks, and programs that are built, run and deleted."""
+    seconds = int(os.environ.get("RECORD_SECONDS") or 240)
+    script = f"""timeout {seconds} {programs()["ever new threads and stacks"][0]} &
+        for ((i = 0; SECONDS < {seconds}; i++)); do
+            gcc -g -o release-$i -xc - <<<"int main() {{ for (volatile int i = 0; i < 9000000 + $i; i++); }}"
+            ./release-$i; sleep 0.1; rm release-$i
+        done"""
+    with subprocess.Popen([*AS_USER, *perfplug("record", "-q", "-N", "-F", "1999", "--switch-output=2s", "--switch-max-files=1",
+                                               "-o", "series.data", "bash", "-c", script)], cwd=FOLDER) as recorder:
+        sizes = []
+        for _ in range(seconds - 2):
+            time.sleep(1)
+            sizes.append(megabytes(recorder.pid))
+    first, second = max(sizes[:seconds // 2]), max(sizes[seconds // 2:])
+    yield Row("`record --switch-output`, memory beside ever new programs, threads and stacks", f"at most {second:.0f} MB in {seconds} s",
+              f"the first half: {first:.0f} MB", f"{second / first - 1:+.0%}", "< +10%", second < 1.1 * first)
