@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: MIT
 plugin_LTLIBRARIES += plugins/script/script.la
 plugins_script_script_la_SOURCES = \
-	plugins/script/script.cpp plugins/script/text-buffer.h \
+	plugins/script/script.cpp plugins/script/draft.h plugins/script/text-buffer.h \
 	plugins/script/attr-text.cpp \
 	plugins/script/bpf-text.cpp \
 	plugins/script/data-source-text.cpp \

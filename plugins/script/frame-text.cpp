@@ -36,9 +36,8 @@ std::string_view FrameTexts::of_place(const perfplug_frame& frame) {
     made_.clear();
     add_frame(frame);
     const std::string_view made = made_.text();
-    if (blocks_.empty() ||
-        blocks_.back().size() + made.size() + TextBuffer::slack > blocks_.back().capacity())
-        blocks_.emplace_back().reserve(std::max(made.size(), block_size) + TextBuffer::slack);
+    if (blocks_.empty() || blocks_.back().size() + made.size() > blocks_.back().capacity())
+        blocks_.emplace_back().reserve(std::max(made.size(), block_size));
     std::string& block = blocks_.back().append(made);
     return text = std::string_view(block).substr(block.size() - made.size());
 }

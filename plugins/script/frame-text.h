@@ -5,6 +5,7 @@
 #include <string>
 
 #include "common/base/id-table.h"
+#include "common/base/prefetch.h"
 #include "plugins/script/fields.h"
 #include "plugins/script/text-buffer.h"
 
@@ -32,6 +33,7 @@ public:
             text = of_place(host_.frame(id));
         return text;
     }
+    void prefetch(FrameId id) const { prefetch_line(&by_frame_.peek(id)); }
 
 private:
     std::string_view of_place(const perfplug_frame& frame);
@@ -46,7 +48,7 @@ private:
     Fields fields_;
     TextBuffer made_; // of the latest place
     IdTable<std::string_view> by_frame_, by_place_;
-    std::deque<std::string> blocks_; // of texts, each with spare room at its end
+    std::deque<std::string> blocks_; // of texts, which never move
 };
 
 } // namespace perfplug

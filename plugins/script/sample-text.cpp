@@ -58,13 +58,16 @@ SampleText::SampleText(Host host, const perfplug_recording& recording, const per
       data_(host, FrameForm::data, fields),
       branch_(host, has(FIELD_BRSTACK) ? FrameForm::branch : FrameForm::branch_symbol, fields) {}
 
-void SampleText::add(TextBuffer& out, const perfplug_sample& sample) {
+void SampleText::add(Draft& out, const perfplug_sample& sample) {
     if (!fields_) return;
+    const bool has_chain = shows_chain(sample);
+    const auto frames = has_chain ? host_.own_frames(sample) : std::span<const FrameId>();
+    if (!frames.empty()) chain_.prefetch(frames[0]);
     add_heading(out, sample);
     if (has(FIELD_TRACE) && sample.raw) add_trace(out, sample);
     add_memory_access(out, sample);
-    if (shows_chain(sample))
-        add_chain(out, sample);
+    if (has_chain)
+        add_chain(out, *sample.stack, frames);
     else if (has(FIELD_IP))
         add_ip(out, sample);
     if (has(FIELD_UREGS)) add_registers(out, sample, machine_);
@@ -112,11 +115,15 @@ void SampleText::add_heading(TextBuffer& out, const perfplug_sample& sample) {
     }
     if (has(FIELD_MISC)) add_mode(out, sample.misc);
     if (has(FIELD_TIME)) add_time(out, sample.time, style_.shows_nanoseconds);
-    if (has(FIELD_PERIOD)) {
-        out.add_decimal(sample.period, 10);
-        out.add(' ');
+    if (std::exchange(period_, sample.period) != sample.period) {
+        period_and_event_.clear();
+        if (has(FIELD_PERIOD)) {
+            period_and_event_.add_decimal(sample.period, 10);
+            period_and_event_.add(' ');
+        }
+        if (has(FIELD_EVENT)) period_and_event_.add(event_text_);
     }
-    if (has(FIELD_EVENT)) out.add(event_text_);
+    out.add(period_and_event_.text());
 }
 
 void SampleText::add_trace(TextBuffer& out, const perfplug_sample& sample) const {
@@ -166,14 +173,12 @@ size_t SampleText::frame_limit(const perfplug_stack& stack) const {
     return PERF_MAX_STACK_DEPTH;
 }
 
-void SampleText::add_chain(TextBuffer& out, const perfplug_sample& sample) {
+void SampleText::add_chain(Draft& out, const perfplug_stack& stack,
+                           std::span<const FrameId> frames) {
     out.add('\n');
-    const perfplug_stack& stack = *sample.stack;
-    const std::span<const FrameId> frames = host_.own_frames(sample);
     const size_t limit = frame_limit(stack);
     const auto add_frames = [&](FrameTexts& texts, std::span<const FrameId> part) {
-        out.add_all(part.first(std::min(part.size(), limit)),
-                    [&](FrameId id) { return texts.of(id); });
+        out.add_frames(texts, part.first(std::min(part.size(), limit)));
     };
     if (stack.method != PERFPLUG_BY_CFI) return add_frames(chain_, frames);
     // perf unwinds the user part by itself, and counts it by itself for --max-stack.

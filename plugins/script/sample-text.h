@@ -1,8 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include "plugins/script/frame-text.h"
-#include "plugins/script/text-buffer.h"
+#include "plugins/script/draft.h"
 
 namespace perfplug {
 
@@ -17,7 +16,7 @@ public:
     SampleText(Host host, const perfplug_recording& recording, const perfplug_event& event,
                Fields fields, TextStyle style);
 
-    void add(TextBuffer& out, const perfplug_sample& sample);
+    void add(Draft& out, const perfplug_sample& sample);
 
 private:
     bool has(Fields fields) const { return fields_ & fields; }
@@ -29,7 +28,7 @@ private:
     void add_trace(TextBuffer& out, const perfplug_sample& sample) const;
     void add_memory_access(TextBuffer& out, const perfplug_sample& sample);
     size_t frame_limit(const perfplug_stack& stack) const;
-    void add_chain(TextBuffer& out, const perfplug_sample& sample);
+    void add_chain(Draft& out, const perfplug_stack& stack, std::span<const FrameId> frames);
     void add_ip(TextBuffer& out, const perfplug_sample& sample);
     void add_branches(TextBuffer& out, const perfplug_sample& sample);
 
@@ -39,6 +38,8 @@ private:
     Fields fields_;
     TextStyle style_;
     std::string event_text_;
+    std::optional<uint64_t> period_; // the latest, which a clock's samples all have
+    TextBuffer period_and_event_;
     IdTable<std::string> thread_texts_;
     FrameTexts chain_, unwound_, only_ip_, data_, branch_;
     size_t data_source_width_ = 0; // perf widens the column as it goes

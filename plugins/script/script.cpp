@@ -7,6 +7,7 @@
 #include "common/base/text.h"
 #include "common/perf-data/format.h"
 #include "common/plugin/define-plugin.h"
+#include "common/plugin/job.h"
 #include "plugins/script/header-text.h"
 #include "plugins/script/sample-text.h"
 
@@ -22,8 +23,8 @@ constexpr perfplug_option options[] = {
     PERFPLUG_END_OF_OPTIONS,
 };
 
-// Large enough to make system calls rare, and small enough to stay in the processor's cache.
-constexpr size_t batch_size = 64 << 10;
+// A file's batches are worth waking a worker for. A pipe may be live.
+constexpr size_t file_batch_size = 384 << 10, pipe_batch_size = 64 << 10;
 
 TextStyle style_from(const Host& host) {
     TextStyle style;
@@ -57,7 +58,9 @@ public:
             if (!is_dummy(*event) && (event->type < PERF_TYPE_MAX || !has_hardware_trace()))
                 fields_.check(*event);
         if (host_.flag("header")) host_.write(header_text(host_, recording));
-        flush_size_ = isatty(fileno(host_.output())) ? 0 : batch_size;
+        batch_size_ = isatty(fileno(host_.output())) ? 0
+                      : recording.is_pipe            ? pipe_batch_size
+                                                     : file_batch_size;
     }
 
     // It prints each sample's own frames. Those that repair adds come from the link register or
@@ -67,13 +70,28 @@ public:
     }
 
     void sample(const perfplug_sample& sample) {
-        text_for(*sample.event).add(buffer_, sample);
-        if (buffer_.size() >= flush_size_) flush();
+        Draft& draft = batch(0).draft;
+        text_for(*sample.event).add(draft, sample);
+        if (draft.likely_size() < batch_size_) return;
+        if (batch_size_ < file_batch_size) return flush();
+        Batch& full = batch(0);
+        full.filling.emplace(host_, [&full] { full.draft.move_to(full.text); });
+        ++batch_count_;
+        write(batch(0));
     }
 
     void finish(const perfplug_profile&) { flush(); }
 
 private:
+    struct Batch {
+        Draft draft;
+        TextBuffer text;
+        std::optional<Job> filling;
+    };
+
+    // 0 is the one being drafted, and 1 the oldest.
+    Batch& batch(size_t index) { return batches_[(batch_count_ + index) % batches_.size()]; }
+
     bool has_hardware_trace() const { return host_.feature(FEATURE_AUXTRACE).data() != nullptr; }
 
     SampleText& text_for(const perfplug_event& event) {
@@ -87,9 +105,16 @@ private:
         return *text;
     }
 
+    void write(Batch& batch) {
+        if (!batch.filling && batch.draft.size()) batch.draft.move_to(batch.text);
+        if (batch.filling) batch.filling->wait();
+        batch.filling.reset();
+        if (batch.text.size()) host_.write(batch.text.text());
+        batch.text.clear();
+    }
+
     void flush() {
-        if (buffer_.size()) host_.write(buffer_.text());
-        buffer_.clear();
+        for (size_t index = 1; index <= batches_.size(); ++index) write(batch(index));
     }
 
     Host host_;
@@ -97,8 +122,8 @@ private:
     FieldChoice fields_;
     const perfplug_recording* recording_ = nullptr;
     std::vector<std::unique_ptr<SampleText>> by_event_;
-    TextBuffer buffer_;
-    size_t flush_size_ = 0;
+    size_t batch_size_ = 0, batch_count_ = 0;
+    std::array<Batch, 6> batches_; // last, since their jobs read the frames' texts
 };
 
 } // namespace

@@ -13,8 +13,6 @@ namespace perfplug {
 // Text in the making, with the few conversions that printf() would be too slow for.
 class TextBuffer {
 public:
-    static constexpr size_t slack = 96;
-
     std::string_view text() const { return {storage_.data(), size_}; }
     size_t size() const { return size_; }
     void clear() { size_ = 0; }
@@ -22,25 +20,6 @@ public:
     template <class... Pieces>
     [[gnu::always_inline]] void add(const Pieces&... pieces) {
         (add_piece(pieces), ...);
-    }
-    // The texts must be followed by `slack` bytes that can be read. Copying a constant size takes
-    // no call, and no guess at the length.
-    void add_all(std::span<const uint32_t> ids, auto text_of) {
-        char* end = storage_.data() + size_;
-        const char* limit = storage_.data() + storage_.size();
-        for (const uint32_t id : ids) {
-            const std::string_view text = text_of(id);
-            if (text.size() + slack > size_t(limit - end)) [[unlikely]] {
-                size_ = end - storage_.data();
-                end = extend(text.size() + slack);
-                limit = storage_.data() + storage_.size();
-            }
-            std::memcpy(end, text.data(), slack);
-            if (text.size() > slack)
-                std::memcpy(end + slack, text.data() + slack, text.size() - slack);
-            end += text.size();
-        }
-        size_ = end - storage_.data();
     }
     // Widths are as in printf(): at least that many bytes, to the right.
     void add_padded(std::string_view text, size_t width, char filler = ' ') {

@@ -47,6 +47,13 @@ class SameOutput(unittest.TestCase):
         self.check(path := busy_recording().write(scratch() / "perf.data"))
         self.assertEqual(sum(folded_stacks(perfplug("folded", "-i", path, "-j2").stdout).values()), COUNT)
 
+    def test_workers_keep_the_order_of_scripts_text(self):
+        """They put a file's text together, but not a pipe's."""
+        made, options = busy_recording(), ("script", "-F", "tid,time,ip,sym,dso", "-j", JOBS[-1], "-i")
+        from_file = perfplug(*options, made.write(scratch() / "perf.data"), text=False).stdout
+        self.assertEqual(from_file.count(b"\n\n"), COUNT)
+        self.assertTrue(from_file == perfplug(*options, "-", input=made.as_pipe(), text=False).stdout)
+
     def test_a_compressed_pipe(self):
         (made := busy_recording()).compress(chunk_size=50000)
         made.features[pd.FEATURE_CLOCK_DATA] = made.pack("IIQQ", 1, 1, 10**18, 0)  # or pprof would take the time of day
