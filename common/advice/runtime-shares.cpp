@@ -28,7 +28,9 @@ public:
         const Runtime* interpreter = nullptr;
         const perfplug_module* jit_module = nullptr;
         for (const FrameId id : frames_of(*tally.stack)) {
+            if (is_plain_.peek(id)) continue;
             const FrameRuntime& facts = facts_of(id);
+            is_plain_[id] = !facts.use.runtime && !facts.is_generated && !facts.is_in_language;
             if (facts.use.runtime) process.add(facts.use);
             if (facts.is_generated) process.jit_modules.insert(jit_module = host_.frame(id).module);
             // A trampoline shows that the option is on, even if the stack breaks right after it.
@@ -154,6 +156,7 @@ private:
     bool finds_roots_;
     Runtimes result_;
     IdTable<FrameRuntime> by_frame_;
+    IdTable<uint8_t> is_plain_; // as most frames are, in a table that stays in the cache
     HashMap<uint32_t, RuntimeInUse> by_module_id_;
     HashMap<uint32_t, bool> is_root_; // by place
     std::map<int32_t, Process> processes_;

@@ -25,6 +25,7 @@ Coverage assess_coverage(const perfplug_profile& profile, Tallies tallies) {
         coverage.unsampled += amount_of(*tally);
         events.insert(tally->event);
     }
+    if (events.empty()) return coverage;
     for (const perfplug_tally* tally : tallies)
         if (events.contains(tally->event)) coverage.weight += tally->weight;
     return coverage;

@@ -85,15 +85,18 @@ public:
         if (profile.tally_count == 0)
             fail("{}: there are no samples to draw; check the recording and the filters", name_);
         Recording& recording = graph_.recordings.emplace_back(Recording{name_});
-        recording.coverage = assess_coverage(profile, tallies_of(profile));
         builder_.add(profile, std::exchange(log_, {}));
         const bool is_last = graph_.is_diff() || !host_.flag("diff");
         std::optional<Job> nodes;
         if (is_last) nodes.emplace(host_, [this] { builder_.add_nodes(); });
-        if (is_svg_)
+        if (is_svg_) {
+            recording.coverage = assess_coverage(profile, tallies_of(profile));
             recording.health = assess_stacks(host_, CountedByTime(profile).profile());
-        else
-            recording.remedies = examiner_.finish(profile, Examiner::Roots::skip).remedies;
+        } else {
+            const Diagnosis diagnosis = examiner_.finish(profile, Examiner::Roots::skip);
+            recording.coverage = diagnosis.coverage;
+            recording.remedies = diagnosis.remedies;
+        }
         if (!is_last) return;
         builder_.add_moments();
         nodes->wait();

@@ -4,6 +4,7 @@
 #include <linux/perf_event.h>
 
 #include "common/base/text.h"
+#include "common/plugin/job.h"
 #include "common/plugin/recording.h"
 #include "common/profile/labels.h"
 
@@ -58,6 +59,11 @@ const perfplug_event* counterpart(const GraphEvent& event,
 } // namespace
 
 void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
+    Job preparation(host_, [&] {
+        // The two recordings might not agree on what is a pool.
+        if (!is_diff_) groups_ = ThreadGroups(tallies_of(profile));
+        tree_.reserve(host_, profile.tally_count);
+    });
     side_ = graph_.is_diff() ? base_side : new_side;
     graph_.weighs_samples = std::string_view(profile.weight_name) == "samples";
     const auto sampled = sampled_events(profile);
@@ -70,9 +76,7 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
              host_.flag("native") ? LanguageView(host_) : LanguageView(host_, tallies_of(profile))};
     wait_reader_.reset();
     graph_.folds_runtime |= view_.language().folds();
-    // The two recordings might not agree on what is a pool.
-    if (!is_diff_) groups_ = ThreadGroups(tallies_of(profile));
-    tree_.reserve(host_, profile.tally_count);
+    preparation.wait();
     graph_.tallies.reserve(graph_.tallies.size() + profile.tally_count);
     for (uint32_t index = 0; index < graph_.events.size(); ++index)
         add_event(profile, side_ == new_side ? sampled[index] : find_in_base(index, sampled), index,
@@ -81,10 +85,7 @@ void GraphBuilder::add(const perfplug_profile& profile, SampleLog log) {
 }
 
 void GraphBuilder::add_moments() {
-    LargeVector<Amount> remainders;
-    remainders.reserve(graph_.tallies.size());
-    for (const Tally& tally : graph_.tallies) remainders.push_back({tally.weight, tally.samples});
-    for (SampleLog& log : std::exchange(logs_, {})) log.move_into(graph_, remainders);
+    for (SampleLog& log : std::exchange(logs_, {})) log.move_into(graph_);
     cut_spans_at_slices(graph_);
 }
 

@@ -172,8 +172,8 @@ std::string tallies_json(std::span<const TallyKey> tallies, bool has_activities)
     }
     JsonWriter json;
     json.add({{"count", tallies.size()},
-              {"recordings", recordings.packed()},
-              {"events", events.packed()},
+              {"recordings", recordings.packed(Repeats::in_runs)},
+              {"events", events.packed(Repeats::in_runs)},
               {"threads", threads.packed()},
               {"lines", lines.packed()},
               {"findings", findings.packed()},
@@ -282,8 +282,8 @@ std::string slices_json(const Graph& graph, const MergedTallies& tallies) {
 } // namespace
 
 std::string pack(std::string_view bytes, Repeats repeats) {
-    // Above this level zlib takes several times as long on these lists, for a few percent.
-    constexpr int level = 5, memory_level = 8;
+    // Above this level zlib takes up to several times as long on these lists, for a few percent.
+    constexpr int level = 3, memory_level = 8;
     z_stream stream{};
     const int status = deflateInit2(&stream, level, Z_DEFLATED, MAX_WBITS, memory_level,
                                     repeats == Repeats::in_runs ? Z_RLE : Z_DEFAULT_STRATEGY);

@@ -67,7 +67,8 @@ void PathTree::merge_lines_into(Graph& graph) {
             for (uint32_t at = branch.first_child; at; at = branches_[at].next_sibling) {
                 const Branch& child = branches_[at];
                 const Level& level = levels_[child.level];
-                prefetch_line(&branches_[child.first_child]);
+                // A first child mostly follows its parent, but the second may lie anywhere.
+                prefetch_line(&branches_[branches_[child.first_child].next_sibling]);
                 children.push_back({{id, level.function, level.note},
                                     child.keeps_call ? levels_[branch.level].line : 0,
                                     at});

@@ -90,26 +90,37 @@ void SampleLog::thin_out() {
 }
 
 // The latest first. The moments take over the memory of the readings.
-void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
+void SampleLog::move_into(Graph& graph) {
     constexpr size_t look_ahead = 16;
-    const LargeIndex<const perfplug_tally*> ids(numbers_.begin(), numbers_.end());
+    struct Remainder {
+        uint32_t tally; // in the graph
+        Amount amount;
+    };
+    LargeMap<const perfplug_tally*, Remainder> remainders;
+    remainders.reserve(numbers_.size());
+    for (size_t i = 0; i < numbers_.size(); ++i) {
+        if (i + look_ahead < numbers_.size())
+            prefetch_entry(remainders, numbers_[i + look_ahead].first);
+        const auto [tally, id] = numbers_[i];
+        remainders[tally] = {id, {graph.tallies[id].weight, graph.tallies[id].samples}};
+    }
     // A sample may sum short spans that lay between others. Each then ends where the next of its
     // thread starts, so that no time holds more of a thread than it is long.
     HashMap<std::pair<uint32_t, int32_t>, uint64_t> next_starts; // by event and tid
     for (; !readings_.empty(); readings_.pop_back()) {
         if (readings_.size() >= look_ahead)
-            prefetch_entry(ids, readings_.end()[-ptrdiff_t(look_ahead)].tally);
+            prefetch_entry(remainders, readings_.end()[-ptrdiff_t(look_ahead)].tally);
         const Reading& reading = readings_.back();
-        const auto id = ids.find(reading.tally);
-        if (id == ids.end()) continue;
-        Amount& left = remainders[id->second];
+        const auto found = remainders.find(reading.tally);
+        if (found == remainders.end()) continue;
+        auto& [id, left] = found->second;
         if (left.samples == reading.samples) continue; // a later plugin dropped it
         const uint64_t weight = left.weight - reading.weight;
         uint64_t time = since_start(reading.time), last = time;
         // No span is longer than the recording, unless a plugin has changed its weight.
         const bool is_span = reading.is_span && weight <= since_start(end_);
         if (is_span) {
-            const Tally& tally = graph.tallies[id->second];
+            const Tally& tally = graph.tallies[id];
             graph.events[tally.event].has_spans = true;
             uint64_t& next =
                 next_starts.try_emplace({tally.event, graph.threads[tally.thread].tid}, time)
@@ -119,7 +130,7 @@ void SampleLog::move_into(Graph& graph, std::span<Amount> remainders) {
             last = end - (weight > 0);
         }
         graph.moments.push_back(
-            {id->second, uint32_t(left.samples - reading.samples), time, is_span, weight});
+            {id, uint32_t(left.samples - reading.samples), time, is_span, weight});
         graph.duration = std::max(graph.duration, last);
         left = {reading.weight, reading.samples};
     }

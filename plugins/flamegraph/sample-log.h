@@ -19,7 +19,7 @@ public:
     // Says which of the graph's tallies this is. Those without a number are left out.
     void number(const perfplug_tally* tally, uint32_t id) { numbers_.emplace_back(tally, id); }
     // The host's tallies may be gone by now.
-    void move_into(Graph& graph, std::span<Amount> remainders);
+    void move_into(Graph& graph);
 
 private:
     // A tally's counts just before a sample. What the sample added shows in the next reading, also
