@@ -6,7 +6,7 @@ ACLOCAL_AMFLAGS = -I m4
 # NDEBUG is for Abseil, whose checks slow every insertion; we have no assertions.
 AM_CPPFLAGS = -DNDEBUG -I$(srcdir)/include $(FMT_CFLAGS) $(XXHASH_CFLAGS) $(LIBELF_CFLAGS) $(LIBDW_CFLAGS) \
 	$(ZSTD_CFLAGS) $(ZLIB_CFLAGS) $(LZMA_CFLAGS) $(LIBBPF_CFLAGS) $(LIBTRACEEVENT_CFLAGS) \
-	$(LIBDEBUGINFOD_CFLAGS) $(RAPIDJSON_CFLAGS) \
+	$(LIBDEBUGINFOD_CFLAGS) $(LIBDEFLATE_CFLAGS) $(RAPIDJSON_CFLAGS) \
 	$(filter -I%,$(ABSL_CFLAGS) $(CHECK_CFLAGS) $(NCURSESW_CFLAGS))
 AM_CFLAGS = -Wall -Wextra
 cxx_flags = -Wall -Wextra -pthread -fPIC -fno-semantic-interposition

@@ -65,6 +65,7 @@ PERFPLUG_OPTIONAL([PROTOZERO], [protozero], [the pprof plugin], [1.7], [libproto
 #include <protozero/version.hpp>
 static_assert(PROTOZERO_VERSION_CODE >= 10700);])
 PERFPLUG_OPTIONAL([NCURSESW], [ncursesw], [the top plugin], [6.4], [libncurses-dev])
+PERFPLUG_OPTIONAL([LIBDEFLATE], [libdeflate], [faster unpacking of DWARF], [1.14], [libdeflate-dev])
 PERFPLUG_OPTIONAL([LIBDEBUGINFOD], [libdebuginfod], [debuginfod look-ups], [0.188], [libdebuginfod-dev])
 PERFPLUG_OPTIONAL([DLFILTER], [dlfilter], [the dlfilter for stock perf], [6.0], [linux-perf], [
 #include <perf/perf_dlfilter.h>

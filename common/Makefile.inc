@@ -8,7 +8,7 @@ nodist_EXTRA_common_libperfplug_core_la_SOURCES = link-as-cxx.cpp
 common_libperfplug_core_la_LDFLAGS = -avoid-version -Wl,-Bsymbolic-functions \
 	-Wl,--version-script=$(srcdir)/common/exports.map
 common_libperfplug_core_la_LIBADD = $(core_parts) $(core_libraries) $(IBERTY_LIBS) $(LZMA_LIBS) \
-	$(RE2_LIBS)
+	$(LIBDEFLATE_LIBS) $(RE2_LIBS)
 core_libraries = $(FMT_LIBS) $(ABSL_LIBS) $(XXHASH_LIBS) $(LIBDW_LIBS) $(LIBELF_LIBS) $(ZSTD_LIBS) \
 	$(ZLIB_LIBS) $(ZYDIS_LIBS) -ldl
 EXTRA_DIST += common/exports.map

@@ -20,6 +20,7 @@ BuildRequires:  pkgconfig(capstone) >= 4.0
 BuildRequires:  pkgconfig(fmt) >= 9.1
 BuildRequires:  pkgconfig(libbpf) >= 1.1
 BuildRequires:  pkgconfig(libdebuginfod) >= 0.188
+BuildRequires:  pkgconfig(libdeflate) >= 1.14
 BuildRequires:  pkgconfig(libdw) >= 0.188
 BuildRequires:  pkgconfig(libelf) >= 0.188
 BuildRequires:  pkgconfig(liblzma) >= 5.4

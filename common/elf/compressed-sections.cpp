@@ -5,6 +5,12 @@
 #include <zlib.h>
 #include <zstd.h>
 
+#include "common/base/large-tables.h"
+#include "config.h"
+#ifdef HAVE_LIBDEFLATE
+#include <libdeflate.h>
+#endif
+
 namespace perfplug {
 namespace {
 
@@ -60,10 +66,18 @@ bool unpack(const PackedSection& packed, uint8_t* out) {
     if (packed.method == zstd_compression)
         return ZSTD_decompress(out, packed.size, packed.data.data(), packed.data.size()) ==
                packed.size;
+    if (packed.method != ELFCOMPRESS_ZLIB) return false;
+#ifdef HAVE_LIBDEFLATE
+    const Handle<libdeflate_decompressor, libdeflate_free_decompressor> inflater(
+        libdeflate_alloc_decompressor());
+    if (!inflater) throw std::bad_alloc();
+    return libdeflate_zlib_decompress(inflater.get(), packed.data.data(), packed.data.size(), out,
+                                      packed.size, nullptr) == LIBDEFLATE_SUCCESS;
+#else
     uLongf size = packed.size;
-    return packed.method == ELFCOMPRESS_ZLIB &&
-           uncompress(out, &size, packed.data.data(), packed.data.size()) == Z_OK &&
+    return uncompress(out, &size, packed.data.data(), packed.data.size()) == Z_OK &&
            size == packed.size;
+#endif
 }
 
 template <class Header>
@@ -115,6 +129,7 @@ ElfFile unpack_sections(const ElfFile& file, SectionKinds kinds) {
         fail("{}: unpacks to more than the limit for a binary", file.path());
     std::vector<uint8_t> image;
     image.reserve(size);
+    advise_huge_pages(image.data(), size);
     image.assign(file->image().begin(), file->image().end());
     for (const PackedSection& packed : packed_sections(file.view(), kinds)) {
         const uint64_t offset = aligned(image.size());

@@ -67,16 +67,19 @@ bool Binary::attach_shared_dwarf(Dwarf* dwarf, const ElfFile& file) {
     return shared_dwarf_ != nullptr;
 }
 
-// libdw unpacks all that zlib compressed as soon as it opens a file.
+// libdw unpacks all that zlib compressed as soon as it opens a file. We do it in half the time, but
+// in a copy of the file, which a large one is spared.
 const ElfFile& Binary::readable_by_libdw(const ElfFile& file) {
-    auto known = without_zstd_.find(&file);
-    if (known == without_zstd_.end()) {
-        std::optional<ElfFile> copy = search_.unpacked(file, SectionKinds::zstd);
+    auto known = unpacked_.find(&file);
+    if (known == unpacked_.end()) {
+        constexpr size_t largest_copy = 16 << 20;
+        std::optional<ElfFile> copy = search_.unpacked(
+            file, file->image().size() <= largest_copy ? SectionKinds::all : SectionKinds::zstd);
         if (copy) charged_ += unpacked_size(file.view(), SectionKinds::zstd);
         const ElfFile& used = copy ? *copy : file;
         if (const uint64_t size = unpacked_size(used.view(), SectionKinds::all))
             charge(size - used->image().size(), file.path());
-        known = without_zstd_.emplace(&file, std::move(copy)).first;
+        known = unpacked_.emplace(&file, std::move(copy)).first;
     }
     return known->second ? *known->second : file;
 }

@@ -69,7 +69,7 @@ private:
     Once<std::optional<ElfFile>> mini_debug_file_;
     Once<std::unique_ptr<FunctionTable>> unindexed_table_;
     Once<SymbolTable> symbols_;
-    std::map<const ElfFile*, std::optional<ElfFile>> without_zstd_; // of those that libdw reads
+    std::map<const ElfFile*, std::optional<ElfFile>> unpacked_; // of those that libdw reads
     DwarfHandle shared_dwarf_;
 
     // Empty until tried; they may then hold null.
