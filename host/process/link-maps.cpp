@@ -71,12 +71,13 @@ private:
         std::vector<uint32_t> modules;
         {
             const Lock lock = all_.complete_table();
-            const auto found = all_.by_name_hash_.find(Links::hash_of(name));
-            if (found == all_.by_name_hash_.end()) return Files();
-            for (const Mention mention : found->second) {
-                if (must_define && !mention.is_defined) break;
-                if (has(mention.module)) modules.push_back(mention.module);
-                if (modules.size() > most_files) return std::nullopt;
+            for (const bool is_defined : {true, false}) {
+                const auto found = all_.by_name_.find({Links::hash_of(name), is_defined});
+                if (found == all_.by_name_.end() || (must_define && !is_defined)) continue;
+                for (const uint32_t module : found->second) {
+                    if (has(module)) modules.push_back(module);
+                    if (modules.size() > most_files) return std::nullopt;
+                }
             }
         }
         std::ranges::sort(modules);
@@ -120,7 +121,7 @@ void LinkMaps::clear() {
     files_.clear();
     unread_.clear();
     absent_.clear();
-    by_name_hash_.clear();
+    by_name_.clear();
 }
 
 const BinaryIndex* LinkMaps::index_of(const File& file) {
@@ -164,12 +165,8 @@ LinkMaps::Lock LinkMaps::complete_table() {
             absent_.push_back(&file);
             continue;
         }
-        by_name_hash_.reserve(by_name_hash_.size() + names->size());
-        for (const auto& [hash, is_defined] : *names) {
-            auto& mentions = by_name_hash_[hash];
-            mentions.insert(is_defined ? mentions.begin() : mentions.end(),
-                            {file.module, is_defined});
-        }
+        if (names->size() > by_name_.size()) by_name_.reserve(by_name_.size() + names->size());
+        for (const auto& name : *names) by_name_[name].push_back(file.module);
     }
 }
 

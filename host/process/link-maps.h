@@ -29,9 +29,6 @@ private:
         const Binary* open = nullptr; // if it was when it was listed
         Memo<const BinaryIndex*> index{};
     };
-    struct Mention {
-        uint32_t module : 31, is_defined : 1;
-    };
     using Lock = std::unique_lock<std::mutex>;
 
     const BinaryIndex* index_of(const File& file);
@@ -49,7 +46,8 @@ private:
     std::deque<const File*> unread_; // the earliest first, which most spaces have
     std::vector<const File*> absent_;
     size_t being_read_ = 0;
-    HashMap<size_t, absl::InlinedVector<Mention, 4>> by_name_hash_; // definitions first
+    // Modules, by the hash of a name and whether they define it.
+    HashMap<std::pair<size_t, bool>, absl::InlinedVector<uint32_t, 4>> by_name_;
 };
 
 } // namespace perfplug
