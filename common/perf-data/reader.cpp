@@ -13,7 +13,7 @@ namespace {
 // Without a second thread, a batch is best small enough to stay in the nearest caches.
 constexpr size_t records_in_small_batch = 128;
 // A live recorder loses samples while we read a large program's code, unless we take them off it.
-constexpr size_t batches_ahead = 24, batches_ahead_in_pipe = 48;
+constexpr size_t batches_ahead = 16, batches_ahead_in_pipe = 48;
 constexpr size_t max_prologue_bytes = 16 << 20;
 
 bool ends_prologue(const Record& record) {

@@ -46,7 +46,7 @@ public:
         if (!first) return {};
         const Record* last =
             first->type == PERF_RECORD_SAMPLE ? first + std::min(most, end_ - first) : next_;
-        for (; next_ != last && next_->type == PERF_RECORD_SAMPLE; ++next_) prefetch();
+        while (next_ != last && next_->type == PERF_RECORD_SAMPLE) ++next_;
         return {first, next_};
     }
 

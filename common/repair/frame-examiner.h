@@ -27,6 +27,8 @@ public:
         const Known known = by_frame_[id];
         return known.facts ? known : learn(id, space);
     }
+    // For a frame that the rules treat like the one with these facts, which are more likely cached.
+    void share(FrameId id, const FrameFacts& facts) { by_frame_[id].facts = &facts; }
     // Worked out anew, for a frame that a perf map or a jitdump has named.
     const FrameFacts& of_listed(FrameId id, uint32_t space, const JitExaminer::Trace& trace) {
         return facts_.emplace_back(jit_.examine(host_.frame(id), space, trace));

@@ -2,6 +2,8 @@
 // What kallsyms and JIT map files share: a symbol a line, in words that start with hex numbers.
 #pragma once
 
+#include <absl/strings/numbers.h>
+
 #include <optional>
 #include <string>
 #include <string_view>
@@ -39,10 +41,12 @@ public:
         return word;
     }
     std::optional<uint64_t> hex_number() {
-        std::string_view digits = word();
-        if (digits.starts_with("0x") || digits.starts_with("0X")) digits.remove_prefix(2);
-        return parse_number<uint64_t>(digits, 16);
+        const std::string_view digits = word();
+        uint64_t number = 0;
+        if (!absl::SimpleHexAtoi({digits.data(), digits.size()}, &number)) return std::nullopt;
+        return number;
     }
+
     std::string_view rest() const { return line_; }
 
     // `part` is a word or the rest of this line.
@@ -52,7 +56,9 @@ public:
     }
 
 private:
-    static constexpr auto is_blank = [](char c) { return c == ' ' || c == '\t' || c == '\r'; };
+    static constexpr auto is_blank = [](char c) {
+        return uint8_t(c) <= ' ' && (c == ' ' || c == '\t' || c == '\r');
+    };
 
     void skip_blanks() {
         while (!line_.empty() && is_blank(line_.front())) line_.remove_prefix(1);

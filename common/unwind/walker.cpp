@@ -190,7 +190,11 @@ Walker::Caller Walker::return_to(const FrameRegisters& caller) {
 }
 
 Walker::Caller Walker::step(const Place& place, const Place& callee) {
-    if (place.is_plain) return {place.rule->apply(machine_)};
+    if (place.is_plain) {
+        // Copying the Word whole would stall the processor.
+        if (const Word address = place.rule->apply(machine_)) return {*address};
+        return {};
+    }
     const FrameFacts& facts = *place.facts;
     if (facts.is_in_vdso && !place.rule && was_interrupted_)
         if (const Word return_address = leave_gate()) return {return_address};
@@ -222,7 +226,8 @@ Walker::Caller Walker::step(const Place& place, const Place& callee) {
 }
 
 // Empty if a step can't have led there.
-inline std::optional<Walker::Place> Walker::place_of(const Caller& caller, Word stack_before) {
+[[gnu::always_inline]] inline std::optional<Walker::Place> Walker::place_of(const Caller& caller,
+                                                                            Word stack_before) {
     // Only a leaf can share its stack pointer with its caller, and only a signal move it down.
     const Word stack = machine_.get(stack_pointer_);
     const bool has_risen = !stack || !stack_before || *stack >= *stack_before + !was_interrupted_;
@@ -280,10 +285,11 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
         machine_.get(sampled(arch.abi.frame_layout.clone.result)) == 0)
         return add(place.frame);
     perfplug_reason reason = PERFPLUG_DEPTH_LIMIT;
+    FrameStep told{};
     while (chain.count + 2 < chain.capacity) {
         if (lacks_frame_pointer) [[unlikely]]
             lacks_frame_pointer = !find_frame_pointer(*place.facts);
-        const FrameStep told = live ? ask_runtime(*live, place, sample) : FrameStep();
+        if (live) told = ask_runtime(*live, place, sample);
         if (told.name) {
             const FrameId named =
                 told.name->frame(host_, host_.frame(place.frame).address,

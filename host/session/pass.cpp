@@ -328,6 +328,9 @@ void Pass::take_record(const Record& record, bool takes_samples) {
 size_t Pass::take_some(std::span<const Record> records) {
     size_t taken = 0, count = 0;
     for (; taken < std::min(records.size(), run_.size()); ++taken) {
+        // Another core wrote them.
+        if (taken + run_.size() < records.size())
+            prefetch_lines(records[taken + run_.size()].samples.data(), sizeof(Sample));
         const Sample* sample = records[taken].samples.data();
         if (records[taken].samples.size() != 1 || !sample->registers.empty()) break;
         const Task* task = taken ? processes_.known_task_of(*sample) : &processes_.task_of(*sample);

@@ -135,6 +135,7 @@ void Stacks::build_own_frames(Query& query) {
 }
 
 std::span<const FrameId> Stacks::own_frames(const Found& found) {
+    gives_own_frames_ = true;
     const perfplug_stack& stack = *found.tally->stack;
     if (found.owns_stack) return frames_of(stack);
     if (found.replaceable_leaf == PERFPLUG_NO_FRAME) {
@@ -265,7 +266,7 @@ void Stacks::find(std::span<Query> run, Sharing sharing, bool may_wait) {
         const bool is_first = first.thread == query.task->thread && first.state == query.state &&
                               first.waker == query.waker;
         query.found.tally = is_first ? &first : &further_tally(first, query);
-        if (shows_samples_) prefetch_lines(stack.frames, stack.count * sizeof(FrameId));
+        if (gives_own_frames_) prefetch_lines(stack.frames, stack.count * sizeof(FrameId));
     }
 }
 

@@ -131,7 +131,7 @@ private:
     std::vector<Plugin*> model_plugins_; // those that come before the first without `classify`
     FrameClasses model_classes_{frames_, model_plugins_};
     ChainIndex<RepairQueue::Model> models_{workspace_.memory};
-    bool wants_culprits_ = false, shows_samples_ = false;
+    bool wants_culprits_ = false, shows_samples_ = false, gives_own_frames_ = false;
     // To find a known stack, any frame of each place will do, so that processes need none of their
     // own.
     bool takes_any_frame_ = false;

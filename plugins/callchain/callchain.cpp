@@ -84,7 +84,10 @@ public:
                               facts.rule.return_address_is_saved, facts.role, facts.is_root,
                               facts.may_start_task,
                               facts.site.address == facts.holder.function->start);
-        return leaf_places_.try_emplace(state, frame.place).first->second;
+        const auto [place, shared] =
+            first_leaves_.try_emplace(state, frame.place, &facts).first->second;
+        examiner_.share(frame.id, *shared);
+        return place;
     }
 
     // Most chains ask only what earlier ones did, and are best mended while they are in the cache.
@@ -276,9 +279,9 @@ private:
     std::vector<FrameId> mended_;
     HashMap<uint64_t, FrameId> derived_;
     HashMap<Noise, uint64_t> noise_classes_;
-    HashMap<LeafState, uint32_t> leaf_places_; // the first of each
-    ChainPlan plan_;                           // the latest
-    SearchQueue searches_{host_};              // last, since its jobs use the rest
+    HashMap<LeafState, std::pair<uint32_t, const FrameFacts*>> first_leaves_; // with their places
+    ChainPlan plan_;                                                          // the latest
+    SearchQueue searches_{host_}; // last, since its jobs use the rest
 };
 
 } // namespace
