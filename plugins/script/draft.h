@@ -12,8 +12,10 @@ namespace perfplug {
 class Draft : public TextBuffer {
 public:
     void add_frames(FrameTexts& texts, std::span<const FrameId> frames) {
-        if (line_count_ + frames.size() > lines_.size()) lines_.resize(2 * line_count_ + frames.size());
-        std::ranges::transform(frames, lines_.data() + line_count_, [&](FrameId id) { return texts.of(id); });
+        if (line_count_ + frames.size() > lines_.size())
+            lines_.resize(2 * line_count_ + frames.size());
+        std::ranges::transform(frames, lines_.data() + line_count_,
+                               [&](FrameId id) { return texts.of(id); });
         gaps_.push_back({size(), line_count_ += frames.size()});
     }
     size_t likely_size() const {
