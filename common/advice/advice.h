@@ -39,6 +39,7 @@ enum class Remedy {
     // A runtime's options.
     run_with,
     read_runtime,
+    copy_in_interrupt,
     keep_jit_frames,
     write_jit_map,
     give_jit_map,

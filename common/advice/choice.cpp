@@ -142,6 +142,7 @@ private:
             return module_ && !was_read_live(use_, setup_) ? to_keep_jit_frames(use_)
                                                            : std::nullopt;
         case PERFPLUG_RUNTIME_FRAMES: return Advice{Remedy::read_runtime};
+        case PERFPLUG_LATE_COPY: return Advice{Remedy::copy_in_interrupt};
         case PERFPLUG_RETURN_PROBE: return Advice{Remedy::remove_return_probe};
         case PERFPLUG_NOT_JOINED: return Advice{Remedy::stop_deferring};
         default: break;

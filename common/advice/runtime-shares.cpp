@@ -18,6 +18,11 @@ bool generates_code(const Runtime* runtime) {
     return runtime && (runtime->jit_frame || !runtime->to_name_jit_code.empty());
 }
 
+const Runtime* runtime_with(std::string_view Runtime::*member, std::string_view value) {
+    const auto found = std::ranges::find(all_runtimes(), value, member);
+    return found == all_runtimes().end() ? nullptr : *found;
+}
+
 class RuntimeCensus {
 public:
     RuntimeCensus(const Host& host, const Neighbours& neighbours, bool finds_roots)
@@ -128,11 +133,17 @@ private:
         const perfplug_frame& frame = host_.frame(id);
         if (!frame.module || frame.context != PERFPLUG_USER) return facts;
         facts.is_in_language = frame.module->kind == PERFPLUG_MODULE_LANGUAGE;
-        if (facts.is_in_language) return facts;
+        if (facts.is_in_language) {
+            facts.use.runtime = runtime_with(&Runtime::language_module, frame.module->name);
+            return facts;
+        }
         const char* name = host_.symbol(id, PERFPLUG_NAMES).linkage_name;
         facts.is_generated = is_generated_code(*frame.module);
         facts.use = facts.is_generated ? RuntimeInUse{runtime_owning(name ? name : "")}
                                        : runtime_of(*frame.module);
+        // Without the binary, the names that the recording has must tell.
+        if (!facts.use.runtime && name && *name)
+            facts.use.runtime = runtime_with(&Runtime::interpreter, name);
         if (facts.is_generated && name) result_.by_module[frame.module->name].has_map = true;
         facts.is_interpreter =
             facts.use.runtime && name && *name && facts.use.runtime->interpreter == name;
@@ -175,12 +186,12 @@ Runtimes find_runtimes(const Host& host, const perfplug_profile& profile,
 std::vector<std::string_view> find_unseen_languages(
     const Host& host, const perfplug_profile& profile,
     const std::set<const perfplug_module*>& modules) {
-    const auto has_interpreter = [&](const perfplug_module* module) {
-        const BinaryIndex* index =
-            is_linked_file(module) ? index_of(host.binary(*module)) : nullptr;
-        return index && index->runtime() && !index->runtime()->interpreter.empty();
+    const auto may_have_interpreter = [&](const perfplug_module* module) {
+        if (!is_linked_file(module)) return false;
+        const BinaryIndex* index = index_of(host.binary(*module));
+        return !index || (index->runtime() && !index->runtime()->interpreter.empty());
     };
-    if (std::ranges::none_of(modules, has_interpreter)) return {};
+    if (std::ranges::none_of(modules, may_have_interpreter)) return {};
     uint64_t samples = 0;
     for (const perfplug_tally* tally : tallies_of(profile)) samples += tally->samples;
     std::vector<std::string_view> names;

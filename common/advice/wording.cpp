@@ -128,9 +128,12 @@ public:
 
         case Remedy::run_with: return advice_.words;
         case Remedy::read_runtime:
-            return "Record as root, who may read any process and copy an interpreter's frames in "
-                   "the "
-                   "interrupt, and for longer: a program's first and last moments can't be read.";
+            return "Record for longer: a program's first and last moments can't be read, nor code "
+                   "that its JIT soon threw away. "
+                   "A plain user may read only some processes, and root any.";
+        case Remedy::copy_in_interrupt:
+            return "Record as root, and without `--no-bpf`: an interpreter's frames are then "
+                   "copied in the interrupt, and are exact.";
         case Remedy::keep_jit_frames:
             return "This JIT is not one that perfplug knows. If it has an option to keep frame "
                    "pointers, or to write a jitdump for `perf inject --jit`, set that.";

@@ -86,9 +86,7 @@ Subjects::Range Subjects::look_up(FrameId id) {
     if (range.count) return range;
 
     if (frame.module) modules_.insert(frame.module);
-    // Its runtime may inline a function at one moment and not at the next.
-    const bool is_in_language = frame.module && frame.module->kind == PERFPLUG_MODULE_LANGUAGE;
-    const bool splits = grouping_.splits_inlined || is_in_language;
+    const bool splits = grouping_.splits_inlined || is_in_language(id);
     const bool wants_source = grouping_.has(Key::file) || grouping_.has(Key::line);
     const perfplug_detail detail = wants_source ? PERFPLUG_LINES
                                    : splits     ? PERFPLUG_INLINES
@@ -99,7 +97,7 @@ Subjects::Range Subjects::look_up(FrameId id) {
          level = level->inlined_into) {
         const bool is_inlined = splits && level->inlined_into;
         ids_.push_back(id_of(frame, is_inlined ? *level : outermost, *level));
-        if (!is_inlined || is_in_language) was_outermost_[ids_.back()] = true;
+        if (!is_inlined || is_in_language(id)) was_outermost_[ids_.back()] = true;
         ++range.count;
     }
     return range;

@@ -59,6 +59,13 @@ public:
         return {ids_.data() + range.start, range.count};
     }
 
+    // Its runtime may inline such a function at one moment and not at the next, so its self cost
+    // never goes to a caller.
+    bool is_in_language(FrameId id) const {
+        const perfplug_module* module = host_.frame(id).module;
+        return module && module->kind == PERFPLUG_MODULE_LANGUAGE;
+    }
+
     const Grouping& grouping() const { return grouping_; }
     const LanguageView& view() const { return view_.language(); }
     WaitView& waits() { return view_; }

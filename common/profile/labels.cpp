@@ -56,6 +56,14 @@ std::string stable_name(std::string name) {
     return name;
 }
 
+std::string without_line(std::string name) {
+    const bool is_bracketed = (name.starts_with('(') && name.ends_with(')')) ||
+                              (name.starts_with('{') && name.ends_with('}'));
+    const size_t colon = is_bracketed ? name.find_last_not_of("0123456789", name.size() - 2) : 0;
+    if (colon && name[colon] == ':') name.erase(colon, name.size() - 1 - colon);
+    return name;
+}
+
 std::string_view without_modifiers(std::string_view event) {
     const size_t colon = std::min(event.rfind(':'), event.size());
     const bool has_modifiers = event.find_first_not_of(":ukhIGHpPSDWe", colon) == event.npos;

@@ -24,6 +24,10 @@ FunctionIdentity identify(const perfplug_frame& frame, const perfplug_symbol& sy
 // unnamed function's address, or the number and address of a class that a runtime has made.
 std::string stable_name(std::string name);
 
+// A language's nameless function goes by its line, as in (anonymous:12), which an edit above it
+// changes.
+std::string without_line(std::string name);
+
 // An event's name without the likes of :u, which depend on who recorded.
 std::string_view without_modifiers(std::string_view event);
 

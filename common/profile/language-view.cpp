@@ -26,7 +26,9 @@ LanguageView::LanguageView(Host host, Tallies tallies) : host_(host) {
 LanguageView::Kind LanguageView::kind_of(FrameId id) {
     Kind& kind = kinds_[id];
     if (kind != Kind::unknown) return kind;
-    const perfplug_module* module = host_.frame(id).module;
+    const perfplug_frame& frame = host_.frame(id);
+    if (is_marker(frame) && frame.reason == PERFPLUG_LATE_COPY) return kind = Kind::late_copy;
+    const perfplug_module* module = frame.module;
     return kind = !module                                            ? Kind::other
                   : module->kind == PERFPLUG_MODULE_LANGUAGE         ? Kind::language
                   : module->has_live_names && module->name[0] == '[' ? Kind::stub
@@ -58,6 +60,10 @@ std::span<const FrameId> LanguageView::fold(std::span<const FrameId> frames) {
         const perfplug_module* module =
             kind == Kind::other ? host_.frame(frames[i]).module : nullptr;
         const bool starts_thread = kind == Kind::c_library && i >= within;
+        // Its marker has only to part a library's frames from callers that may not be theirs.
+        if (kind == Kind::late_copy && (kept_.empty() || kind_of(kept_.back()) == Kind::language ||
+                                        kind_of(kept_.back()) == kind))
+            continue;
         if (kind != Kind::stub && !starts_thread && !(module && is_runtime_[module->id]))
             kept_.push_back(frames[i]);
     }

@@ -28,7 +28,7 @@ public:
     }
 
 private:
-    enum class Kind : uint8_t { unknown, language, stub, c_library, other };
+    enum class Kind : uint8_t { unknown, language, stub, c_library, late_copy, other };
 
     Kind kind_of(FrameId id);
     // How many there are up to the outermost of the language's own, or 0.

@@ -111,10 +111,22 @@ std::string listed(const auto& names) {
         fmt::format("no sample has a function {}; the hottest are {}", wanted, listed(names)));
 }
 
+// Other names have an @ too, such as malloc@plt.
+std::string take_home(std::span<const SubjectShare> functions, std::string_view& wanted) {
+    const size_t at = wanted.rfind('@');
+    const std::string_view home = at == wanted.npos ? "" : trim(wanted.substr(at + 1));
+    if (home.empty() || std::ranges::none_of(functions, [&](const SubjectShare& share) {
+            return share.subject.binary.ends_with(home);
+        }))
+        return "";
+    wanted = wanted.substr(0, at);
+    return std::string(home);
+}
+
 } // namespace
 
 std::string plain_name(std::string_view name) {
-    std::string text = stable_name(without_arguments(name, 0, ""));
+    std::string text = without_line(stable_name(without_arguments(name, 0, "")));
     for (const std::string_view end : {"::", " "}) // they came before arguments
         if (text.ends_with(end)) text.erase(text.size() - end.size());
     return text;
@@ -127,8 +139,10 @@ std::string Found::describe() const {
 }
 
 Found find_function(std::span<const SubjectShare> functions, std::string_view wanted) {
+    const std::string home = take_home(functions, wanted);
     std::vector<Candidate> candidates;
     for (const SubjectShare& share : functions) {
+        if (!share.subject.binary.ends_with(home)) continue;
         const std::string shown = printable(share.subject.function);
         candidates.push_back({share.subject.function, shown, plain_name(shown)});
     }
@@ -150,7 +164,7 @@ Found find_function(std::span<const SubjectShare> functions, std::string_view wa
         [&](const Candidate& c) { return ends_in_name(lower_case(c.plain), lower); },
     };
     for (const auto& fits : readings) {
-        Found found;
+        Found found{.title = {}, .names = {}, .home = home};
         std::vector<std::string_view> meanings;
         for (const Candidate& candidate : candidates) {
             if (!fits(candidate)) continue;
@@ -170,7 +184,7 @@ Found find_function(std::span<const SubjectShare> functions, std::string_view wa
 
 LanguageView view_with(const Host& host, Tallies tallies, std::span<const char* const> wanted) try {
     if (host.flag("native")) return LanguageView(host);
-    Subjects subjects(host, {{Key::function}, true, false, true}, {host, tallies});
+    Subjects subjects(host, {{Key::binary, Key::function}, true, false, true}, {host, tallies});
     for (const char* name : wanted)
         if (name && *name && subjects.view().folds())
             find_function(break_down(tallies, subjects, Measure::self), name);

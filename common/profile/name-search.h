@@ -13,14 +13,19 @@ std::string plain_name(std::string_view name);
 struct Found {
     std::string title;
     std::vector<std::string> names; // sorted
+    std::string home{}; // the end of its binary's or script's path, if the user gave one
 
-    bool has(const std::string& name) const { return std::ranges::binary_search(names, name); }
+    bool has(const Subject& subject) const {
+        return std::ranges::binary_search(names, subject.function) &&
+               subject.binary.ends_with(home);
+    }
     // The title, and what else was taken for it.
     std::string describe() const;
 };
 
-// `wanted` may lack namespaces and template arguments, or be cut as a table shows it. Throws an
-// Error with the nearest names if it fits no function or several. The hottest must come first.
+// `wanted` may lack namespaces and template arguments, or be cut as a table shows it, and may end
+// in @FILE. Throws an Error with the nearest names if it fits no function or several. The hottest
+// must come first.
 Found find_function(std::span<const SubjectShare> functions, std::string_view wanted);
 
 // The language's own view, unless --native was given or that lacks a wanted function. A name may

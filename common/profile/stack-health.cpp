@@ -83,6 +83,7 @@ ReasonWords reason_words(int reason) {
     case PERFPLUG_UNSAMPLED: return {"unsampled", "no sample covers this time"};
     case PERFPLUG_RUNTIME_FRAMES:
         return {"runtime_frames", "the language's own frames could not be read"};
+    case PERFPLUG_LATE_COPY: return {"late_copy", "C frames are lacking among the language's own"};
     default: return {"none", "no plugin gave a reason"};
     }
 }

@@ -177,13 +177,15 @@ enum perfplug_reason {
     PERFPLUG_NO_BINARY,
     PERFPLUG_NO_CFI,
     PERFPLUG_JIT_CODE,
-    PERFPLUG_NO_CHAIN,      /* recorded without -g */
-    PERFPLUG_STACK_SWITCH,  /* the callers are on another stack */
-    PERFPLUG_RETURN_PROBE,  /* a uretprobe replaced a return address */
-    PERFPLUG_NOT_JOINED,    /* the kernel deferred the user part, and it never came */
-    PERFPLUG_ABSENT_PAGE,   /* the kernel's copy of the stack stopped at a page not in memory */
-    PERFPLUG_UNSAMPLED,     /* no stack: the sample stands for time that no real one covers */
-    PERFPLUG_RUNTIME_FRAMES /* a language's own frames could not be read */
+    PERFPLUG_NO_CHAIN,       /* recorded without -g */
+    PERFPLUG_STACK_SWITCH,   /* the callers are on another stack */
+    PERFPLUG_RETURN_PROBE,   /* a uretprobe replaced a return address */
+    PERFPLUG_NOT_JOINED,     /* the kernel deferred the user part, and it never came */
+    PERFPLUG_ABSENT_PAGE,    /* the kernel's copy of the stack stopped at a page not in memory */
+    PERFPLUG_UNSAMPLED,      /* no stack: the sample stands for time that no real one covers */
+    PERFPLUG_RUNTIME_FRAMES, /* a language's own frames could not be read */
+    PERFPLUG_LATE_COPY /* those were read a moment later, so the native ones among them are unknown
+                        */
 };
 
 struct perfplug_frame {

@@ -48,11 +48,13 @@ std::string hottest_function(const Host& host, std::vector<const perfplug_tally*
     std::erase_if(tallies, [](const perfplug_tally* tally) { return is_unsampled(*tally->stack); });
     Subjects subjects(host, {{Key::binary, Key::function}}, view);
     const std::vector<SubjectShare> shares = break_down(tallies, subjects, Measure::self);
-    // A language's built-in function has no script, and so nothing to show.
+    // A language's built-in function has no script, and a marker no binary.
     const auto has_text = [&](const SubjectShare& share) {
-        return std::ranges::none_of(subjects.modules(), [&](const perfplug_module* module) {
-            return module->kind == PERFPLUG_MODULE_LANGUAGE && module->name == share.subject.binary;
-        });
+        return !share.subject.binary.empty() &&
+               std::ranges::none_of(subjects.modules(), [&](const perfplug_module* module) {
+                   return module->kind == PERFPLUG_MODULE_LANGUAGE &&
+                          module->name == share.subject.binary;
+               });
     };
     const auto hottest = std::ranges::find_if(shares, has_text);
     return hottest == shares.end() ? "" : hottest->subject.function;
@@ -88,7 +90,8 @@ public:
         if (!summary_.samples()) fail("there are no samples; check the recording and the filters");
 
         const LanguageView view = view_with(host_, tallies, std::array{wanted_.c_str()});
-        Subjects subjects(host_, {.keys = {Key::function}, .splits_inlined = true}, view);
+        Subjects subjects(host_, {.keys = {Key::binary, Key::function}, .splits_inlined = true},
+                          view);
         const std::vector<SubjectShare> functions = break_down(tallies, subjects, Measure::self);
         const Found function = find_function(
             functions, wanted_.empty() ? hottest_function(host_, tallies, view) : wanted_);

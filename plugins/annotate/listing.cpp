@@ -39,8 +39,8 @@ private:
         const perfplug_symbol* level = nullptr;
         const std::span<const Subjects::Id> subjects = subjects_.at(id);
         for (size_t depth = 0; depth < subjects.size(); ++depth) {
-            if (!function_.has(subjects_[subjects[depth]].function)) continue;
-            const bool is_innermost = !level;
+            if (!function_.has(subjects_[subjects[depth]])) continue;
+            const bool is_innermost = subjects_.is_in_language(id) ? depth == 0 : !level;
             level = &host_.symbol(id, PERFPLUG_LINES);
             for (size_t i = 0; i < depth; ++i) level = level->inlined_into;
             for (Cost* cost : source_costs(*level)) accounts.emplace_back(cost, is_innermost);

@@ -78,9 +78,9 @@ void add_source_text(const Host& host, ListedFile& file, const std::string& path
         if (!checksums.empty() && !checksums.fit(content)) continue;
         if (!add_lines(file, content, function))
             fail("{} is shorter than the file that was compiled", copy);
-        if (checksums.empty() && copy == path && made_at && changed_at(path.c_str()) > made_at)
+        if (checksums.empty() && made_at && changed_at(copy.c_str()) > made_at)
             host.say(PERFPLUG_WARNING,
-                     "{} is newer than its binary or recording, so lines may have moved", path);
+                     "{} is newer than its binary or recording, so lines may have moved", copy);
         return;
     }
     if (!copies.empty()) fail("{} is not the file that was compiled, by its MD5", copies[0]);

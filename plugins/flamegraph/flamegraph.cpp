@@ -50,6 +50,8 @@ public:
         is_svg_ = wants_svg(host_);
         has_default_file_ = host_.default_output(default_file());
         const char* base = host_.option("diff");
+        if (host_.options("diff").size() > 1)
+            fail_usage("a flame graph has one --diff; `perfplug report` compares with several");
         // The base is read second, which may be minutes from now.
         if (base && std::string_view(base) != "-" && access(base, R_OK) != 0)
             fail("cannot open {}: {}; --diff takes the recording to compare with", base,

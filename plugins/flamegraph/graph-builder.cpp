@@ -219,7 +219,7 @@ uint32_t GraphBuilder::look_up_levels(FrameId id) {
     for (auto* symbol = &host_.symbol(id, detail); symbol; symbol = symbol->inlined_into) {
         const auto [name, home, is_in_language] =
             identify(frame, symbol->inlined_into ? *symbol : host_.symbol(id, PERFPLUG_NAMES));
-        const FrameLabel function{is_diff_ ? stable_name(name) : name, home,
+        const FrameLabel function{is_diff_ ? without_line(stable_name(name)) : name, home,
                                   is_in_language ? FrameKind::language : kind_of(frame),
                                   symbol->inlined_into && !is_in_language};
         levels.push_back({function_id(function), note, line_id(*symbol)});

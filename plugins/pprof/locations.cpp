@@ -3,6 +3,7 @@
 
 #include "common/base/sorted.h"
 #include "common/perf-data/records.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {
@@ -103,7 +104,13 @@ void Locations::write_location(proto::Builder<proto::ProfileField>& profile, Fra
     } else {
         location.add_uint64(proto::LocationField::address, offset);
     }
-    for (const perfplug_symbol* symbol = &innermost; symbol; symbol = symbol->inlined_into) {
+    // Its mapping still says that it lacks functions, so that a reader with symbols names it anew.
+    perfplug_symbol delimited = host_.symbol(id, PERFPLUG_NAMES);
+    const bool is_stripped = !innermost.name && !delimited.name && delimited.start;
+    const std::string label = is_stripped ? identify(frame, delimited).name : "";
+    delimited.name = label.c_str();
+    for (auto* symbol = is_stripped ? &delimited : &innermost; symbol;
+         symbol = symbol->inlined_into) {
         if (!symbol->name) continue;
         proto::Builder<proto::LineField> line(location, proto::LocationField::line);
         line.add_uint64(proto::LineField::function_id, function_id(*symbol));

@@ -13,8 +13,10 @@ public:
           direction_(direction),
           settings_(settings),
           nodes_(1) {
-        for (Subjects::Id id = 0; id < subjects.size(); ++id)
-            is_function_.push_back(function.has(subjects[id].function));
+        for (Subjects::Id id = 0; id < subjects.size(); ++id) {
+            is_function_.push_back(function.has(subjects[id]));
+            if (is_function_.back()) homes_.insert(subjects[id].binary);
+        }
     }
 
     // Recursion counts once: callers start at the function's outermost call, callees at its
@@ -25,7 +27,10 @@ public:
         for (const FrameId frame : subjects_.frames_of(tally)) {
             for (const Subjects::Id id : subjects_.at(frame))
                 if (path_.empty() || path_.back() != id) path_.push_back(id);
-            if (in_leaf == 0) in_leaf = settings_.grouping.splits_inlined ? 1 : path_.size();
+            if (in_leaf == 0)
+                in_leaf = settings_.grouping.splits_inlined || subjects_.is_in_language(frame)
+                              ? 1
+                              : path_.size();
         }
         const auto is_function = [&](Subjects::Id id) { return bool(is_function_[id]); };
         const bool is_in_function =
@@ -50,6 +55,8 @@ public:
         std::vector<Branch> done;
         std::vector<Pending> pending{{0, {.share = share_of(0)}}};
         pending[0].branch.share.subject.function = function_.describe();
+        if (homes_.size() > 1)
+            pending[0].branch.share.subject.binary = fmt::format("({} files)", homes_.size());
         while (!pending.empty()) {
             auto [node, branch] = std::move(pending.back());
             pending.pop_back();
@@ -117,7 +124,8 @@ private:
     Direction direction_;
     const Settings& settings_;
     std::vector<bool> is_function_;
-    std::vector<Node> nodes_; // the first is the function
+    std::set<std::string> homes_; // the binaries or scripts that have such a function
+    std::vector<Node> nodes_;     // the first is the function
     HashMap<std::pair<uint32_t, Subjects::Id>, uint32_t> children_;
     std::vector<Subjects::Id> path_;
 };

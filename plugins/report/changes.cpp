@@ -6,6 +6,7 @@
 
 #include "common/base/sorted.h"
 #include "common/base/text.h"
+#include "common/profile/labels.h"
 
 namespace perfplug {
 namespace {
@@ -23,7 +24,35 @@ std::string end_of_path(const std::string& path, size_t names) {
     return start == path.npos || path.empty() ? path : path.substr(start + (path[start] == '/'));
 }
 
-Subject reduced(Subject subject, size_t names) {
+// By their last names: the scripts whose nameless functions are not on the lines where they were.
+std::set<std::string> edited_scripts(const Side& old, const Side& after) {
+    constexpr double most_unpaired = 0.1;
+    std::set<std::string> edited;
+    for (const auto& [side, other] : {std::pair(&old, &after), std::pair(&after, &old)}) {
+        std::set<std::pair<std::string_view, std::string_view>> others;
+        for (const SubjectShare& share : other->shares)
+            others.emplace(base_name(share.subject.binary), share.subject.function);
+        struct Weights {
+            uint64_t all = 0, unpaired = 0;
+        };
+        std::map<std::string_view, Weights> scripts;
+        for (const SubjectShare& share : side->shares) {
+            if (without_line(share.subject.function) == share.subject.function) continue;
+            const std::string_view script = base_name(share.subject.binary);
+            scripts[script].all += share.cost.total.weight;
+            if (!others.contains({script, share.subject.function}))
+                scripts[script].unpaired += share.cost.total.weight;
+        }
+        for (const auto& [script, weights] : scripts)
+            if (double(weights.unpaired) > most_unpaired * double(weights.all))
+                edited.emplace(script);
+    }
+    return edited;
+}
+
+Subject reduced(Subject subject, size_t names, const std::set<std::string>& edited) {
+    if (!names || edited.contains(std::string(base_name(subject.binary))))
+        subject.function = without_line(subject.function);
     // Stripped code goes by its binary's name.
     if (!names && subject.function == fmt::format("[{}]", base_name(subject.binary)))
         subject.function = "[]";
@@ -35,16 +64,17 @@ Subject reduced(Subject subject, size_t names) {
 }
 
 // Among several that are alike, the largest pair up first.
-void pair_up(std::vector<Change>& changes, const Side& old, size_t run) {
+void pair_up(std::vector<Change>& changes, const Side& old, const Side& after, size_t run) {
+    const std::set<std::string> edited = edited_scripts(old, after);
     std::vector<const SubjectShare*> unpaired;
     for (const SubjectShare& share : old.shares) unpaired.push_back(&share);
     for (const size_t names : compared_names) {
         std::multimap<Subject, Change*> waiting;
         for (Change& change : changes)
             if (change.runs.size() == run)
-                waiting.emplace(reduced(change.share().subject, names), &change);
+                waiting.emplace(reduced(change.share().subject, names, edited), &change);
         std::erase_if(unpaired, [&](const SubjectShare* share) {
-            const auto [first, end] = waiting.equal_range(reduced(share->subject, names));
+            const auto [first, end] = waiting.equal_range(reduced(share->subject, names, edited));
             if (first == end) return false;
             first->second->runs.push_back(share);
             waiting.erase(first);
@@ -127,7 +157,7 @@ std::vector<Change> compare(std::span<const Side> before, const Side& after,
                             const Settings& settings) {
     std::vector<Change> changes;
     for (const SubjectShare& share : after.shares) changes.push_back({.after = &share});
-    for (size_t run = 0; run < before.size(); ++run) pair_up(changes, before[run], run);
+    for (size_t run = 0; run < before.size(); ++run) pair_up(changes, before[run], after, run);
     for (const Measure measure : {Measure::self, Measure::total})
         measure_changes(changes, before, after, measure, settings.is_absolute);
     if (settings.threshold) apply_gate(changes, settings.measure, *settings.threshold);

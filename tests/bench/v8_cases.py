@@ -24,7 +24,7 @@ def peers_stacks(path):
         names = []
         while at in parents:
             if (frame := nodes[at]["callFrame"])["url"]:
-                names.append(frame["functionName"].split(".")[-1] or "(anonymous)")
+                names.append(frame["functionName"].split(".")[-1] or f"(anonymous:{frame['lineNumber'] + 1})")
             at = parents[at]
         if names:
             stacks[tuple(names)] += count

@@ -46,6 +46,11 @@ class Report(unittest.TestCase):
         for name, callers in ("price", ["Cart.price", "serve"]), ("stub", ["stub", "[python]", "[libc.so.6]"]):
             self.assertEqual([row["function"] for row in report(shop(), "--callers", name)["callers"]], callers)
 
+    def test_an_inlined_functions_self_is_not_its_callers_too(self):
+        for tree in "--callers", "--callees":
+            self.assertEqual(report(shop(), tree, "serve")[tree[2:]][0]["self"], 0)
+        self.assertEqual([line["self"] for line in json.loads(perfplug("annotate", "--json", "serve", "-i", shop()).stdout)["files"][0]["lines"]], [0])
+
     def test_scripts_keep_their_functions_of_one_name_apart(self):
         made = LiveRecording()
         for script in "/a.py", "/b.py":
@@ -58,7 +63,7 @@ class Report(unittest.TestCase):
                            "int java.util.regex.Pattern.compile(java.lang.String, int)",
                            "Ljava/util/regex/Pattern;compile(I)I")
         self.assertEqual(rows(*recording), {
-            ("/my app/a.js", "scan"): (3, 3), ("node:fs", "get size"): (1, 1), ("/b.js", "(anonymous)"): (1, 1),
+            ("/my app/a.js", "scan"): (3, 3), ("node:fs", "get size"): (1, 1), ("/b.js", "(anonymous:1)"): (1, 1),
             ("/c.py", "Shop.render"): (1, 1), ("[java]", "java.util.regex.Pattern.compile"): (2, 2)})
         for name, samples in ("scan", 3), ("JS:^scan /my app/a.js:3:14", 3), ("java.util.regex.Pattern.compile", 2):
             self.assertEqual(report(*recording, "--callers", name)["callers"][0]["total"], samples)
@@ -69,6 +74,28 @@ class Report(unittest.TestCase):
         path = record(scratch() / "perf.data", "-N", "--call-graph", "dwarf", "perl", "-e", "$x += $_ for 1..3e6")
         self.assertEqual(report(path)["unseen_languages"], ["Perl"])
         self.assertRegex(perfplug("report", "-i", path).stdout, r"of native stacks trusted.*\nPerl: only the interpreter's")
+        perfplug("repair", "-i", path, "-o", sent := path.with_name("sent.data"))
+        self.assertEqual(report(sent, "--symfs", scratch())["unseen_languages"], ["Perl"])
+
+    def test_a_file_picks_one_of_several_functions_of_one_name(self):
+        made = LiveRecording()
+        for script, count in ("/a/base.py", 1), ("/a/django.py", 2):
+            made.stack("/bin/python", Function("render", script, 1), count=count)
+        for name, wanted in ("render", ("(2 files)", 3)), ("render@base.py", ("/a/base.py", 1)):
+            root = report(made.saved(), "--callers", name)["callers"][0]
+            self.assertEqual((root["binary"], root["total"]), wanted)
+
+    def test_nameless_functions_are_paired_by_line_unless_those_moved(self):
+        def recording(*counts, first_line):
+            made = LiveRecording()
+            for line, count in enumerate(counts, first_line):
+                made.stack("/bin/node", Function(f"(anonymous:{line})", "/a.js", line), count=count)
+            return made.saved()
+
+        gate = "report", "--threshold", 2, "--diff", recording(100, 900, first_line=5), "-i"
+        self.assertIn("(anonymous:5) grew", perfplug(*gate, recording(900, 100, first_line=5), status=1).stderr)
+        for first_line in 4, 6:
+            perfplug(*gate, recording(100, 900, first_line=first_line))
 
 
 class Annotate(unittest.TestCase):
@@ -92,9 +119,14 @@ class Annotate(unittest.TestCase):
     def test_a_script_that_has_changed_since_gets_a_warning(self):
         os.utime(self.recording, (1e9, 1e9))
         self.assertIn("is newer than its binary or recording", perfplug("annotate", "-i", self.recording).stderr)
+        copy = self.script.rename(scratch() / self.script.name)
+        self.assertRegex(perfplug("annotate", "-i", self.recording, "--source-dir", copy.parent).stderr, "shop.py is newer")
 
 
 class Picture(unittest.TestCase):
+    def test_it_has_one_base(self):
+        self.assertIn("one --diff", perfplug("flamegraph", "-i", shop(), "--diff", shop(), "--diff", shop(), status=2).stderr)
+
     def test_it_has_the_runtimes_frames_only_with_native(self):
         for options, has_stub in ((), False), (("--native",), True):
             picture = perfplug("flamegraph", "--format", "svg", "-i", shop(), *options).stdout

@@ -9,8 +9,9 @@ import re
 import unittest
 
 import harness
+import hot_program
 import perf_data
-from code_samples import saved, symbols
+from code_samples import recording_in, saved, symbols
 from scene import KERNEL, Code, Scene, Stack, two_events
 from wall_time import ASLEEP, RUNNABLE, RUNNING, WallRecording
 
@@ -52,6 +53,16 @@ def fold(profile, column=0):
         names = [line["Function"]["Name"] if line else "[unknown]" for line in lines_of(sample)]
         stacks[";".join(sample["Label"]["comm"] + names)] += sample["Value"][column]
     return dict(+stacks)
+
+
+class Stripped(unittest.TestCase):
+    def test_each_function_that_cfi_delimits_is_one(self):
+        program = harness.build(harness.scratch() / "app", hot_program.SOURCE)
+        starts, path = symbols(program), recording_in(program, ("hash", "main"))
+        harness.run("strip", program)
+        profile = read(harness.perfplug("pprof", "--no-plugin", "callchain", "-i", path, text=False))
+        self.assertLessEqual({f"[app+{starts[name][0]:#x}]" for name in ("hash", "main")},
+                             {line["Function"]["Name"] for sample in profile["Sample"] for line in lines_of(sample) if line})
 
 
 class WallTime(unittest.TestCase):

@@ -35,7 +35,8 @@ std::string Functions::name_in(Bytes bytes, const Frame& frame) const {
     if (!name && type == function::eval) return "{eval}";
     if (!name) return frame.call_info & execute_data::is_top ? "{main}" : "{include}";
     const std::string text = string_at(name).text;
-    if (text.find("{closure") != text.npos) return "{closure}";
+    if (text.find("{closure") != text.npos)
+        return "{closure:" + std::to_string(uint32_t(frame.lines)) + "}";
     const uint64_t scope = member(bytes, function::scope).u64();
     return scope ? string_at(memory_.word(scope + class_name)).text + "::" + text : text;
 }

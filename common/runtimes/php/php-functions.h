@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: MIT
-// The names of PHP's frames: Shop::render, array_map, {closure}, {main}, {include}, {eval}.
+// The names of PHP's frames: Shop::render, array_map, {closure:12}, {main}, {include}, {eval}.
 #pragma once
 
 #include "common/base/hash-map.h"

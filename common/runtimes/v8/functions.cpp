@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/runtimes/v8/functions.h"
 
+#include "common/runtimes/v8/v8.h"
+
 #include "common/base/text.h"
 #include "common/machine/instruction.h"
 
@@ -98,7 +100,8 @@ Function Functions::read(Tagged shared) {
         function.name = heap_.name(scope.inferred_name);
     else if (!owner.empty() && owner != function.name) // a constructor has its class's name
         function.name = fmt::format("{}.{}", owner, function.name);
-    if (function.name.empty()) function.name = "(anonymous)";
+    if (function.name.empty())
+        function.name = anonymous_name(function.script->line_at(scope.start));
     return function;
 }
 

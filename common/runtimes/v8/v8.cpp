@@ -39,8 +39,11 @@ std::optional<JitFunction> script_function(std::string_view name) {
     const size_t space =
         std::min({name.find(" /"), name.find(" file:"), name.rfind(' '), name.size()});
     std::string_view file = trim(name.substr(space));
-    for (int numbers = 0; numbers < 2; ++numbers) file = file.substr(0, file.rfind(':'));
-    return JitFunction{std::string(space ? name.substr(0, space) : "(anonymous)"), file};
+    file = file.substr(0, file.rfind(':')); // without the column
+    const size_t colon = file.rfind(':');
+    const uint32_t line = parse_number<uint32_t>(file.substr(colon + 1)).value_or(0);
+    return JitFunction{space ? std::string(name.substr(0, space)) : js::anonymous_name(line),
+                       file.substr(0, colon)};
 }
 
 // Optimised code first checks that it is still valid, and then makes its frame.

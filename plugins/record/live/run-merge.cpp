@@ -110,16 +110,18 @@ void RunMerge::copy_until(uint32_t index) {
     }
 }
 
-void RunMerge::add_gap() {
-    const FrameId gap =
-        host_.derive(chain_.frames[chain_.count - 1], PERFPLUG_MISSING, PERFPLUG_RUNTIME_FRAMES);
-    if (merged_.empty() || merged_.back() != gap) merged_.push_back(gap);
+void RunMerge::add_gap(perfplug_reason reason) {
+    const FrameId gap = host_.derive(chain_.frames[chain_.count - 1], PERFPLUG_MISSING, reason);
+    if (merged_.empty() || host_.frame(merged_.back()).origin != PERFPLUG_MISSING)
+        merged_.push_back(gap);
+    else if (reason == PERFPLUG_RUNTIME_FRAMES)
+        merged_.back() = gap; // the graver of two
 }
 
 // The C frames between them are missing.
 void RunMerge::add_runs(int first, int end) {
     for (int number = first; number < end; ++number) {
-        if (number > first) add_gap();
+        if (number > first) add_gap(named_.is_exact ? PERFPLUG_RUNTIME_FRAMES : PERFPLUG_LATE_COPY);
         for (const InterpretedFrame& frame : runs_[number]) {
             if (frame.name)
                 merged_.push_back(frame.name->frame(host_, 0, PERFPLUG_RETURN_ADDRESS));
@@ -139,7 +141,8 @@ void RunMerge::add_call_without_run(int number) {
         named_.is_exact && number == 0 && shift_ == -1 && (is_leaf || !runs_.empty());
     if (is_between_runs || has_trampoline(call)) return;
     if (is_leaf) copy_until(call.index + 1);
-    add_gap();
+    const bool is_replaced = is_fair_ && number < unjoined_ && !runs_.empty();
+    add_gap(is_replaced ? PERFPLUG_LATE_COPY : PERFPLUG_RUNTIME_FRAMES);
 }
 
 void RunMerge::add_call(int number) {
@@ -151,7 +154,7 @@ void RunMerge::add_call(int number) {
         return add_call_without_run(number);
     const int own = int(run - runs_.data());
     if (!is_joined) {
-        if (call.index > call.core_frames) add_gap();
+        if (call.index > call.core_frames) add_gap(PERFPLUG_LATE_COPY);
         return add_runs(0, own + 1);
     }
     if (has_trampoline(call) && run->size() == 1) {
@@ -189,7 +192,7 @@ bool RunMerge::merge() {
     const int first_left = shift_ ? std::clamp(calls + *shift_, 0, runs) : 0;
     if (first_left < runs && (named_.is_exact || is_fair_ || unjoined_ < calls)) {
         if (!is_whole_) copy_until(chain_.count - 1);
-        if (!merged_.empty()) add_gap();
+        if (!merged_.empty()) add_gap(is_fair_ ? PERFPLUG_LATE_COPY : PERFPLUG_RUNTIME_FRAMES);
         add_runs(first_left, runs);
     }
     write();

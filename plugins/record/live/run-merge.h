@@ -31,7 +31,7 @@ private:
     bool has_trampoline(const LoopCall& call) const;
 
     void copy_until(uint32_t index);
-    void add_gap();
+    void add_gap(perfplug_reason reason = PERFPLUG_RUNTIME_FRAMES);
     void add_runs(int first, int end);
     void add_call(int number);
     void add_call_without_run(int number);

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: MIT
 """`record` reads Python's frames from a process that was started with no flag for it."""
 import collections
+import json
 import pathlib
 import re
 import unittest
@@ -79,6 +80,13 @@ class Stacks(unittest.TestCase):
     def test_debian_s_from_outside(self):
         stacks = services.samples_of(self.assert_bakery(DEBIANS, "--no-bpf"))
         self.assertTrue(any("Thread.run" in stack and "Oven.__init__" in stack for stack in stacks))
+
+    def test_a_late_copy_s_time_goes_to_its_function_and_not_to_a_marker(self):
+        program = "def leaf(x): return str(x)\nprint(flush=True)\nwhile 1: sorted(range(99), key=leaf)"
+        with services.running(DEBIANS, "-c", program) as service:
+            path = services.attach(service, "--no-bpf", least=300)
+        own = {row["function"]: row["self_samples"] for row in json.loads(perfplug("report", "--json", "-i", path).stdout)["rows"]}
+        self.assertLess(own.get("[missing]", 0), sum(own.values()) / 3, own)
 
     def test_trampolines_double_no_function(self):
         with services.running(runtime("bin/python3"), "-X", "perf", "-c",

@@ -13,7 +13,7 @@ SERVE = ("{main}", r"Store\serve")
 ORDER = (*SERVE, r"Store\Shop::handle_order")
 JIT = ["-d", "opcache.enable_cli=1", "-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=8M",
        "-d", "opcache.file_update_protection=0"]
-THROUGH_C = has_in_order("zend_execute", "execute_ex", "array_map", "zend_call_function", "execute_ex", "{closure}")
+THROUGH_C = has_in_order("zend_execute", "execute_ex", "array_map", "zend_call_function", "execute_ex", "{closure:18}")
 # Asks for the script again and again.
 CLIENT = 'while cgi-fcgi -bind -connect "$0" >/dev/null; do :; done'
 
@@ -22,15 +22,15 @@ class Php(interpreted.Test):
     script, module = SCRIPT, "[php]"
     stacks = [(*callers, r"Store\crunch") for callers in (
         (*ORDER, r"Store\Shop::price_items", r"Store\aisles", r"Store\shelves", r"Store\items"),
-        (*ORDER, r"Store\Shop::render_page", "array_map", "{closure}"),
-        (*SERVE, r"Store\Kiosk::render_page", "array_map", "{closure}"),
+        (*ORDER, r"Store\Shop::render_page", "array_map", "{closure:18}"),
+        (*SERVE, r"Store\Kiosk::render_page", "array_map", "{closure:18}"),
         (*ORDER, "Fiber::resume", r"Store\Shop::restock"))]
 
     def own(self, sample):
         return tuple(name.replace("Fiber::start", "Fiber::resume") for name in super().own(sample))
 
     def check_lines(self, samples):
-        self.assertEqual(self.usual_line(samples, "{closure}"), self.line("// calls"))
+        self.assertEqual(self.usual_line(samples, "{closure:18}"), self.line("// calls"))
         self.assertEqual(self.usual_line(samples, r"Store\crunch"), self.line("// hot"))
 
     def test_the_command_line(self):

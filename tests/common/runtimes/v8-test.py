@@ -62,7 +62,7 @@ class Node:
                 names[frame.file.split("-")[0]].add(frame.name)
         self.assertLessEqual(self.tiers, set(names))
         for tier, found in names.items():
-            self.assertLessEqual({"serve", "checksum", "Shop", "Shop.größe", "(anonymous)", "items"}, found, tier)
+            self.assertLessEqual({"serve", "checksum", "Shop", "Shop.größe", "(anonymous:34)", "items"}, found, tier)
 
     def test_other_generated_code_is_under_its_caller(self):
         callers = collections.defaultdict(collections.Counter)

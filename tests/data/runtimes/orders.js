@@ -30,8 +30,8 @@ const cart = new Cart, bound = tiny.bind(null), text = "ab".repeat(200);
 
 function* items(x) { yield checksum(x); }                 // items > checksum
 function each(x) {                                        // each
-  [x, x].forEach(                                         // each > (anonymous)
-    y => { x ^= checksum(y); });                          // (anonymous) > checksum
+  [x, x].forEach(                                         // each > (anonymous:34)
+    y => { x ^= checksum(y); });                          // (anonymous:34) > checksum
   return x;                                               // each
 }                                                         // each
 function search(x) { return x ^ /(a|b)*c/y.test(text); }  // search
