@@ -86,7 +86,11 @@ class Stacks(unittest.TestCase):
         with services.running(DEBIANS, "-c", program) as service:
             path = services.attach(service, "--no-bpf", least=300)
         own = {row["function"]: row["self_samples"] for row in json.loads(perfplug("report", "--json", "-i", path).stdout)["rows"]}
-        self.assertLess(own.get("[missing]", 0), sum(own.values()) / 3, own)
+        marked = collections.Counter()
+        for cause in json.loads(perfplug("health", "--json", "-i", path).stdout)["causes"]:
+            marked[cause["reason"]] += cause["samples"]
+        self.assertGreater(marked.pop("late_copy", 0), 0, marked)
+        self.assertLessEqual(own.get("[missing]", 0), marked.total(), own)
 
     def test_trampolines_double_no_function(self):
         with services.running(runtime("bin/python3"), "-X", "perf", "-c",
