@@ -129,8 +129,8 @@ public:
         case Remedy::run_with: return advice_.words;
         case Remedy::read_runtime:
             return "Record for longer: a program's first and last moments can't be read, nor code "
-                   "that its JIT soon threw away. "
-                   "A plain user may read only some processes, and root any.";
+                   "that its JIT soon threw away. A plain user may read only some processes, and "
+                   "root any.";
         case Remedy::copy_in_interrupt:
             return "Record as root, and without `--no-bpf`: an interpreter's frames are then "
                    "copied in the interrupt, and are exact.";

@@ -60,7 +60,7 @@ std::span<const FrameId> LanguageView::fold(std::span<const FrameId> frames) {
         const perfplug_module* module =
             kind == Kind::other ? host_.frame(frames[i]).module : nullptr;
         const bool starts_thread = kind == Kind::c_library && i >= within;
-        // Its marker has only to part a library's frames from callers that may not be theirs.
+        // That marker need only part a library's frames from callers that may not be theirs.
         if (kind == Kind::late_copy && (kept_.empty() || kind_of(kept_.back()) == Kind::language ||
                                         kind_of(kept_.back()) == kind))
             continue;

@@ -73,9 +73,10 @@ const ElfFile& Binary::readable_by_libdw(const ElfFile& file) {
     auto known = unpacked_.find(&file);
     if (known == unpacked_.end()) {
         constexpr size_t largest_copy = 16 << 20;
-        std::optional<ElfFile> copy = search_.unpacked(
-            file, file->image().size() <= largest_copy ? SectionKinds::all : SectionKinds::zstd);
-        if (copy) charged_ += unpacked_size(file.view(), SectionKinds::zstd);
+        const SectionKinds kinds =
+            file->image().size() <= largest_copy ? SectionKinds::all : SectionKinds::zstd;
+        std::optional<ElfFile> copy = search_.unpacked(file, kinds);
+        charged_ += unpacked_size(file.view(), kinds); // as the search has
         const ElfFile& used = copy ? *copy : file;
         if (const uint64_t size = unpacked_size(used.view(), SectionKinds::all))
             charge(size - used->image().size(), file.path());

@@ -184,8 +184,7 @@ enum perfplug_reason {
     PERFPLUG_ABSENT_PAGE,    /* the kernel's copy of the stack stopped at a page not in memory */
     PERFPLUG_UNSAMPLED,      /* no stack: the sample stands for time that no real one covers */
     PERFPLUG_RUNTIME_FRAMES, /* a language's own frames could not be read */
-    PERFPLUG_LATE_COPY /* those were read a moment later, so the native ones among them are unknown
-                        */
+    PERFPLUG_LATE_COPY       /* they were read late, so native frames are lacking among them */
 };
 
 struct perfplug_frame {
