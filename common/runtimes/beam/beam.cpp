@@ -19,13 +19,14 @@ JitFrame beam_frame(const JitPlace& place) {
     // A function has two names. Its short first part jumps to the second, which makes the frame on
     // x86-64, and gives it up before each tail call. Shared code makes one only when it has to.
     constexpr uint64_t frame_setup = 4; // push %rbp; mov %rsp, %rbp
-    const bool is_leaf = !place.is_return_address, is_x86 = place.machine == EM_X86_64;
+    const bool is_named_leaf = !place.is_return_address && !place.name.empty();
+    const bool is_x86 = place.machine == EM_X86_64;
     const bool is_first_part = place.name.ends_with("-CodeInfoPrologue");
     const bool is_body = !is_first_part && place.name.find("::") == place.name.npos;
-    if (is_leaf && is_x86 && is_first_part)
+    if (is_named_leaf && is_x86 && is_first_part)
         return {.shape = {FrameState::frameless}, .is_entered_midway = true, .needs_flag = true};
-    return {.may_be_in_prologue = is_leaf && (!is_body || place.offset < frame_setup),
-            .is_entered_midway = !(is_leaf && is_x86 && is_body),
+    return {.may_be_in_prologue = is_named_leaf && (!is_body || place.offset < frame_setup),
+            .is_entered_midway = !(is_named_leaf && is_x86 && is_body),
             .needs_flag = true,
             // The first function of each process returns there.
             .is_root = place.name.find("erts_beamasm:normal_exit/") != place.name.npos};
