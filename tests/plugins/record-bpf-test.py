@@ -63,7 +63,8 @@ class LongStacks(Recorded):
                 self.assert_whole(shape[0])
 
     def test_each_event_has_them_and_so_have_sleeps(self):
-        self.record("--off-cpu", "-e", "cpu-clock,task-clock", seesaw(), *DEEP, 100)
+        # At this rate all dumps fit the recorder's queue, however late it gets to them.
+        self.record("--off-cpu", "-F", 299, "-e", "cpu-clock,task-clock", seesaw(), *DEEP, 100)
         for event in "offcpu-time", "cpu-clock", "task-clock":
             with self.subTest(event):
                 self.assert_whole(DEEP[0], "--event", event)
