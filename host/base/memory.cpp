@@ -7,11 +7,10 @@
 #include <algorithm>
 
 #include "common/base/error.h"
+#include "common/base/large-tables.h"
 
 namespace perfplug {
 namespace {
-
-constexpr size_t huge_page_size = 2 << 20;
 
 std::align_val_t alignment_for(size_t size, size_t alignment) {
     return std::align_val_t(size < huge_page_size ? alignment : huge_page_size);
@@ -42,7 +41,7 @@ void* Memory::do_allocate(size_t size, size_t alignment) {
             "or read a part of it with --time or --comms",
             limit_ >> 20);
     void* block = operator new(size, alignment_for(size, alignment));
-    if (size >= huge_page_size) madvise(block, size, MADV_HUGEPAGE);
+    advise_huge_pages(block, size);
     return block;
 }
 
