@@ -26,16 +26,17 @@ class KnownCallGraph(unittest.TestCase):
         return verdicts
 
     def assert_unwound(self, percent, *arguments):
+        """Gives whether a right stack leads through the signal."""
         verdicts = self.assert_right(percent, *arguments)
-        self.assertRegex("\n".join(verdicts["right"]), "ask_for_report;system_call;.*;on_signal;sum_counters")
         # The frame pointer leads from the vDSO's trampoline straight to the root, if the program keeps none.
         self.assertNotRegex("\n".join(verdicts["foreign"]), r";_start;\[unknown\]")
+        return any(re.search("ask_for_report;system_call;.*;on_signal;sum_counters", stack) for stack in verdicts["right"])
 
 
 class RecordedInGuests(KnownCallGraph):
     def test_stack_dumps(self):
         for arch in "i386", "s390x":
-            self.assert_unwound(99, *call_graph.recording(arch, "dwarf.data"))
+            self.assertTrue(self.assert_unwound(99, *call_graph.recording(arch, "dwarf.data")))
 
     def test_kernels_chains_are_wrong_as_recorded(self):
         for arch in "i386", "s390x":
@@ -78,9 +79,11 @@ class ThirtyTwoBitProcess(KnownCallGraph):
 
     def test_stack_dumps_by_cfi_and_by_instructions(self):
         for flags in [], ["-g0", "-fno-asynchronous-unwind-tables", "-mpreferred-stack-boundary=2"]:
+            # The handler gets about three samples in a run, so some runs have none.
+            recordings = (self.recorded(SERVER / "server.c", [*self.FREESTANDING, "-fomit-frame-pointer", *flags], *self.DUMPS)
+                          for _ in range(10))
             # A few samples are in the signal trampoline of a 32-bit vDSO, whose file we lack.
-            self.assert_unwound(92, "-i", self.recorded(
-                SERVER / "server.c", [*self.FREESTANDING, "-fomit-frame-pointer", *flags], *self.DUMPS))
+            self.assertTrue(any(self.assert_unwound(92, "-i", data) for data in recordings))
 
     def test_stack_dumps_through_the_gate_and_both_kinds_of_signal_frame(self):
         data = self.recorded(DATA / "callchain/two-signals.c", ["-static"], *self.DUMPS)
