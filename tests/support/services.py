@@ -31,12 +31,12 @@ def samples_of(path, *options):
     return stacks
 
 
-def attach(service, *options, least=200):
-    """A recording with at least so many samples, however busy the machine is."""
+def attach(service, *options, least=200, until=lambda path: True):
+    """A recording with at least so many samples, however busy the machine is. Only the last need not meet `until`."""
     path = scratch() / "perf.data"
-    for seconds in 0.5, 2, 8, 32:
+    for seconds in (lengths := (0.5, 2, 8, 32)):
         perfplug("record", "-N", "-p", service.pid, "--duration", seconds, "-o", path, *options)
-        if samples_of(path).total() >= least:
+        if samples_of(path).total() >= least and (seconds == lengths[-1] or until(path)):
             return path
     raise AssertionError("the service hardly ran")
 

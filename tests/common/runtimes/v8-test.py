@@ -8,6 +8,7 @@ import services
 from harness import DATA, perfplug, runtime
 
 PROGRAM = DATA / "runtimes/v8-tiers.js"
+NAMES = {"serve", "checksum", "Shop", "Shop.größe", "(anonymous:34)", "items"}
 Frame = collections.namedtuple("Frame", "name file line")
 FRAME = re.compile(r"^\s+[0-9a-f]+ (.*)(?:\n  (\S+):(\d+)( \(inlined\))?)?", re.M)
 
@@ -30,13 +31,26 @@ def in_orders(stack):
     return [frame for frame in stack if frame.file.endswith("-orders.js")]
 
 
+def names_by_tier(stacks):
+    names = collections.defaultdict(set)
+    for stack in stacks:
+        for frame in in_orders(stack):
+            names[frame.file.split("-")[0]].add(frame.name)
+    return names
+
+
 class Node:
     tiers = {"interpreted", "baseline", "turbofan", "worker"}
 
     @classmethod
     def setUpClass(cls):
+        # In the fastest tier, some functions get one in 250 of all samples.
+        def has_all_names(path):
+            names = names_by_tier(stacks_of(path))
+            return all(NAMES <= names[tier] for tier in cls.tiers)
+
         with services.running(cls.node(), PROGRAM) as service:
-            cls.path = services.attach(service, least=600)
+            cls.path = services.attach(service, least=600, until=has_all_names)
         cls.stacks = stacks_of(cls.path)
 
     def test_stacks_are_whole(self):
@@ -56,13 +70,10 @@ class Node:
         self.assertLessEqual(len(wrong), 0.005 * len(whole), wrong)
 
     def test_every_tier_has_the_same_names(self):
-        names = collections.defaultdict(set)
-        for stack in self.stacks:
-            for frame in in_orders(stack):
-                names[frame.file.split("-")[0]].add(frame.name)
+        names = names_by_tier(self.stacks)
         self.assertLessEqual(self.tiers, set(names))
         for tier, found in names.items():
-            self.assertLessEqual({"serve", "checksum", "Shop", "Shop.größe", "(anonymous:34)", "items"}, found, tier)
+            self.assertLessEqual(NAMES, found, tier)
 
     def test_other_generated_code_is_under_its_caller(self):
         callers = collections.defaultdict(collections.Counter)
