@@ -43,7 +43,7 @@ class Sampled(Recorded):
 class ChainAndDump(Sampled):
     def callers_of(self, function):
         """From main on."""
-        return {re.sub(f"^.*;main;|;{function}(;.*)?$", "", stack) for stack in self.stacks() if f";{function}" in stack}
+        return {re.sub(f"^.*;main;|;{function}(;.*)?$", "", stack) for stack in self.stacks() if function in stack.split(";")}
 
     def test_frame_pointers_lead_on_with_no_frame_more_or_less(self):
         for record in self.as_each_user():
@@ -75,7 +75,7 @@ class ChainAndDump(Sampled):
         harness.need("go", "gcc")
         harness.run("go", "build", "-o", self.folder / "app", DATA / "cgo.go", env={"CGO_ENABLED": 1})
         self.perfplug("record", "./app")
-        for stack in [stack for stack in self.stacks() if ";spin" in stack] or [""]:
+        for stack in [stack for stack in self.stacks() if "spin" in stack.split(";")] or [""]:
             self.assertRegex(stack, r";runtime\.main;main\.main;main\.outer;[^[]*;crunch;spin")
 
 
@@ -121,7 +121,7 @@ class Attaching(Sampled):
         before = cpu_nanoseconds(service.pid)
         self.perfplug("record", "-p", service.pid, "sleep", 1)
         used = cpu_nanoseconds(service.pid) - before
-        self.assertTrue(0.3 < sum(self.stacks("period").values()) / used < 1.3)
+        self.assertTrue(0.3 * used < sum(self.stacks("period").values()) < 1.3 * used + self.stolen())
         forks = [line for line in self.perf("script", "--show-task-events", "-G").splitlines() if "RECORD_FORK" in line]
         children = [re.search(r"FORK\(\d+:(\d+)", line)[1] for line in forks if " 0.000000:" not in line]
         self.assertLess(len(children) - len(set(children)), 8)
@@ -131,22 +131,23 @@ class Accounting(Sampled):
     def assert_all_time_once(self, record, command):
         times = record("sh", "-c", f"{command}; times").stdout
         used = sum(60 * int(minutes) + float(seconds) for minutes, seconds in re.findall(r"(\d+)m(\S+)s", times))
-        self.assertAlmostEqual(sum(self.stacks("period").values()) / 1e9, used, delta=0.05 + 0.15 * used)
+        self.assert_cpu_time(sum(self.stacks("period").values()), used * 1e9, delta=50e6 + 0.15e9 * used)
 
     def test_processes_shorter_than_a_period_are_there_under_their_name(self):
         for record in self.as_each_user():
             done = record(program("service"), "quick")
             weights = self.stacks("period")
             brief = sum(weight for stack, weight in weights.items() if stack.startswith(("brief;", "[unattributed];")))
-            self.assertAlmostEqual(brief / int(done.stdout), 1, delta=0.35)
+            self.assert_cpu_time(brief, used := int(done.stdout), delta=0.35 * used)
             self.assertGreater(weights["brief;[unsampled]"], 0.2 * brief)
             self.assertIn("is shown as [unsampled]", done.stderr)
             self.assertEqual(sum(map(int, self.perf("script", "-G", "-F", "period").split())), sum(weights.values()))
 
     def test_a_program_that_is_sampled_throughout_gets_nothing_more(self):
         self.perfplug("record", busy(), 500)
-        self.assertAlmostEqual(sum(self.stacks("period").values()) / 500e6, 1, delta=0.1)
-        self.assert_mostly(CHAIN, 0.9, with_unsampled=True)
+        weights = self.stacks("period")
+        self.assert_cpu_time(total := sum(weights.values()), 500e6, delta=50e6)
+        self.assertLess(sum(weight for stack, weight in weights.items() if CHAIN not in stack), 0.1 * total + self.stolen())
 
     def test_the_kernel_s_time_is_there_even_if_it_may_not_be_sampled(self):
         for record in self.as_each_user():
@@ -170,8 +171,8 @@ class Accounting(Sampled):
         wait_for((self.folder / "done").exists)
         recorder.send_signal(signal.SIGCONT)
         lost = int(re.search(r"(\d+) lost", recorder.communicate(timeout=120)[1])[1])
-        self.assertAlmostEqual(lost * PERIOD / 300e6, 1, delta=0.25)
-        self.assertAlmostEqual(self.stacks("period")["busy;[unsampled]"] / 300e6, 1, delta=0.25)
+        self.assert_cpu_time(lost * PERIOD, 300e6, delta=75e6)
+        self.assert_cpu_time(self.stacks("period")["busy;[unsampled]"], 300e6, delta=75e6)
 
     def test_the_buffers_are_emptied_while_nothing_can_be_unwound(self):
         os.mkfifo(fifo := self.folder / "fifo")

@@ -125,7 +125,8 @@ class Manners(Recorded):
         self.assertIn("--perf-option=-z3", self.perfplug("record", "-z3", "true", status=2).stderr)
 
     def test_children_that_outlive_the_command_are_named(self):
-        done = self.perfplug("record", "sh", "-c", "/bin/true; sleep 100 >&- 2>&- & echo $!; sleep 0.2")
+        script = "/bin/true; sleep 100 >&- 2>&- & echo $!; until grep -qx sleep /proc/$!/comm; do sleep 0.02; done"
+        done = self.perfplug("record", "sh", "-c", script)
         os.kill(pid := int(done.stdout), signal.SIGKILL)
         self.assertRegex(done.stderr, rf"still running.*: sleep \({pid}\);")
 
@@ -346,7 +347,7 @@ class Binaries(Recorded):
             self.skipTest("a plain user may not record here")
         self.assertIn("no stacks of secret", done.stderr)
         self.assertNotIn("raise -F", done.stderr)
-        self.assertAlmostEqual(self.stacks("period")["[unattributed];[unsampled]"] / 100e6, 1, delta=0.2)
+        self.assert_cpu_time(self.stacks("period")["[unattributed];[unsampled]"], 100e6, delta=20e6)
 
     def test_a_container_s_program_and_perf_map_outlive_it(self):
         container = "unshare", "--user", "--map-root-user", "--mount", "--pid", "--fork"

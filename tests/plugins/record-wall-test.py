@@ -101,7 +101,7 @@ class AnyUser:
         stacks = self.times()
         self.assertAlmostEqual(time_in(stacks, ";take_turns|unsampled") / truth["lifetime"], 1, delta=0.1)
         running = sum(stacks.values()) - time_in(stacks, r"(CPU|sleep|disk|fault|lock)\]$")
-        self.assertAlmostEqual(running / truth["running"], 1, delta=0.15)
+        self.assert_cpu_time(running, truth["running"], delta=0.15 * truth["running"])
         self.assertAlmostEqual(time_in(stacks, ";main;take_turns;nap;") / truth["nap"], 1, delta=0.2)
         self.assertLess(time_in(stacks, r";compute.*\[a?sleep\]"), 1)
         by_perf = self.perf("script", "-G", "-F", "event,period")

@@ -33,11 +33,16 @@ def wait_for(condition):
         time.sleep(0.02)
 
 
+def stolen_ticks():
+    return int(pathlib.Path("/proc/stat").read_text().split()[8])
+
+
 class Recorded(unittest.TestCase):
     def setUp(self):
         self.folder = harness.scratch()
         self.file = self.folder / "perf.data"
         self.home = {"HOME": str(self.folder)}
+        self.stolen_before = stolen_ticks()
 
     def perfplug(self, *words, env=None, **how):
         return harness.perfplug(*words, cwd=self.folder, env={**self.home, **(env or {})}, **how)
@@ -85,6 +90,14 @@ class Recorded(unittest.TestCase):
         stacks = {stack: count for stack, count in self.stacks().items() if with_unsampled or not stack.endswith("[unsampled]")}
         matching = sum(count for stack, count in stacks.items() if re.search(pattern, stack))
         self.assertGreater(matching, share * sum(stacks.values()), str(stacks)[:3000])
+
+    def stolen(self):
+        """Nanoseconds for which a hypervisor has held our CPUs in this test. perf's clocks count them, and a program's don't."""
+        return (stolen_ticks() - self.stolen_before) * 10**9 // os.sysconf("SC_CLK_TCK")
+
+    def assert_cpu_time(self, recorded, used, delta):
+        self.assertGreaterEqual(recorded, used - delta)
+        self.assertLessEqual(recorded, used + delta + self.stolen())
 
     def remove_perf_maps(self):
         for pid in set(self.perf("script", "-G", "-F", "pid").split()):
