@@ -22,8 +22,8 @@ def health_of(data, *arguments):
     return json.loads(perfplug("health", "--json", "-i", data, *arguments).stdout)
 
 
-def dumps_of(*command, event="cpu-clock:u", rate=("-F", "999")):
-    return record(scratch() / "perf.data", "-N", *rate, "--call-graph", "dwarf,8192", *command, event=event)
+def dumps_of(*command, event="cpu-clock:u", rate=("-F", "999"), size=8192):
+    return record(scratch() / "perf.data", "-N", *rate, "--call-graph", f"dwarf,{size}", *command, event=event)
 
 
 def after_calls(program, function):
@@ -64,9 +64,9 @@ class Recorded(OnX86):
         self.assertRegex(max(stacks, key=stacks.get), rf"^{START};lua_pcall;\[unknown\]$")
 
     def test_new_task_has_no_caller_at_its_first_instruction(self):
-        # The child has yet to map the page that it starts in.
+        # The child has yet to map the page that it starts in. With short dumps, all faults fit perf's buffer.
         program = build(scratch() / "app", SOURCES / "clones.c")
-        stacks = stacks_in(dumps_of(program, event="page-faults:u", rate=("-c", "1")))
+        stacks = stacks_in(dumps_of(program, event="page-faults:u", rate=("-c", "1"), size=512))
         self.assertEqual([stack for stack in stacks if "decoy" in stack], [])
         self.assertGreaterEqual(sum(count for stack, count in stacks.items() if re.fullmatch("_*clone", stack)), 10)  # of 20
 

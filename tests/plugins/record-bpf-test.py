@@ -71,7 +71,7 @@ class LongStacks(Recorded):
 
     def test_a_running_process_has_them(self):
         target = self.start(seesaw(), *DEEP, FOREVER)
-        self.record_until_sampled("-p", target.pid)
+        self.record_until_sampled("-F", 299, "-p", target.pid)  # the queue then holds seconds of dumps
         self.assert_whole(DEEP[0])
 
     def test_either_side_may_have_its_own_process_ids(self):

@@ -29,6 +29,14 @@ class WithMaps(Recorded):
         self.remove_perf_maps()
         return errors
 
+    def record_and_keep_alive(self, *words):
+        """The program runs until the recorder has come to its samples. A map has no code, so that is read from memory."""
+        recorder = self.start(harness.PERFPLUG, "record", *words, "until=go")
+        self.wait_for_samples()
+        (self.folder / "go").touch()
+        errors = recorder.communicate(timeout=120)[1]
+        self.assertEqual(recorder.returncode, 0, errors)
+
     def after_shell(self, script, *steps):
         """$MAP is the map that the JIT will have. perf would choke on some, so it isn't asked for the pid."""
         result = self.perfplug("record", "sh", "-c", f'MAP=/tmp/perf-$$.map; echo $MAP; {script}; exec "$@"', "sh", jit(), *steps)
@@ -42,7 +50,7 @@ class WithMaps(Recorded):
 
 class Listed(WithMaps):
     def test_a_map_names_code_and_its_bytes_lead_to_its_callers(self):
-        self.perfplug("record", jit(), *"map load=one list run=150".split())
+        self.record_and_keep_alive(jit(), *"map load=one list".split())
         text = re.compile(r"\w+ (?:caller|one)\+0x\w+ \(/tmp/perf-\d+\.map\)")
         by_perf = text.findall(self.perf("script"))
         self.remove_perf_maps()
@@ -162,7 +170,8 @@ class UnknownVersion(WithMaps):
 
 class Untrusted(WithMaps):
     def test_bad_lines_are_skipped_and_a_damaged_dump_is_told_of(self):
-        self.record(jit(), *"map junk load=one list junk run=100".split())
+        self.record_and_keep_alive(jit(), *"map junk load=one list junk".split())
+        self.remove_perf_maps()
         self.assert_mostly(WHOLE + "one$")
         self.assertRegex(self.record(jit(), *"dump load=one list junk run=100".split()), r"jit-\d+\.dump: it is damaged at byte \d+")
         self.assert_mostly(WHOLE + "one$")
@@ -213,7 +222,7 @@ class Flags(WithMaps):
         self.assertNotIn("no names", self.perfplug("record", "--runtime-flags", *command).stderr)
         self.assertEqual(self.files_of_processes(), [])
         self.assertEqual(list(self.folder.glob("**/*.log")) + list(self.folder.glob("**/*.dump")), [])
-        stacks = {stack: count for stack, count in self.stacks().items() if re.search("leaf[^;]*$", stack)}
+        stacks = {stack: count for stack, count in self.stacks().items() if re.search("chain:leaf[^;]*$", stack)}
         self.assertGreater(sum(stacks.values()), 20)
         right = sum(count for stack, count in stacks.items() if re.search(pattern, stack) and "[truncated]" not in stack)
         self.assertGreater(right, 0.9 * sum(stacks.values()), stacks)

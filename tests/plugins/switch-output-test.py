@@ -29,11 +29,11 @@ class SwitchOutput(unittest.TestCase):
         for path in files:
             self.assertRegex(path.name, r"^perf\.data\.20\d{14}$")
             stacks = folded_stacks(perfplug("folded", "--weight", "samples", "-i", path).stdout)
-            samples += sum(count for stack, count in stacks.items() if "[unsampled]" not in stack)
+            samples += (taken := sum(count for stack, count in stacks.items() if "[unsampled]" not in stack))
             ours = sum(count for stack, count in stacks.items() if re.match("app;.*;main;spin", stack))
             theirs = run("perf", "script", "-f", "--no-inline", "-F", "comm,ip,sym", "-i", path).stdout
             self.assertEqual(len(re.findall(r"(?m)^app *\n(?:\t.*\n)*?\t.* spin\n", theirs)), ours)
-            self.assertTrue(ours or path in (files[0], files[-1]) or sum(stacks.values()) < 10, stacks)
+            self.assertTrue(ours or path in (files[0], files[-1]) or taken < 10, stacks)
         self.assertIn(f"in all files: {samples} samples", said)
 
     def test_only_the_latest_are_kept(self):
@@ -48,10 +48,14 @@ class SwitchOutput(unittest.TestCase):
         (folder / "ballast.s").write_text(f'.text\n{ballast}.section .note.GNU-stack,""\n')
         (folder / "app.c").write_text(PROGRAM.replace("/ 3", "/ 30").replace("if (fork() == 0) spin(); else wait(0);", ""))
         build(folder / "app", folder / "app.c", folder / "ballast.s")
-        # Their symbols take 2 MB each. Each is deleted when the recorder has it open.
+        # Their symbols take 2 MB each. Each is deleted when the recorder has it open. One that is catching up
+        # may open and close it between two looks, so then it runs again.
         deploy = """for i in $(seq 60); do
-            cp app release-$i && ./release-$i
-            until ls -l /proc/$PPID/fd | grep -q release-$i$; do sleep 0.02; kill -0 $PPID || exit; done 2>/dev/null
+            cp app release-$i && ./release-$i; looks=0
+            until ls -l /proc/$PPID/fd | grep -q release-$i$; do
+                sleep 0.02; kill -0 $PPID || exit
+                test $((looks += 1)) -lt 50 || { ./release-$i; looks=0; }
+            done 2>/dev/null
             rm release-$i
         done
         ls -l /proc/$PPID/fd | grep -c release-; grep -o 'release-[0-9]*' /proc/$PPID/maps | sort -u | wc -l"""

@@ -104,7 +104,7 @@ KEPT void hold(int microseconds) {
 }
 
 KEPT void slow_holder(void) {
-    hold(60000);
+    hold(150000);
     KEEP_FRAME;
 }
 
@@ -116,7 +116,7 @@ KEPT void quick_holder(void) {
 KEPT void contend(void) {
     pthread_t thread;
     start(victim, "victim", &thread);
-    for (int i = 0; i < 100; ++i) i % 10 ? quick_holder() : slow_holder();
+    for (int i = 0; i < 40; ++i) i % 10 ? quick_holder() : slow_holder();
 }
 
 static int there[2], back[2];
