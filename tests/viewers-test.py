@@ -20,7 +20,8 @@ RECORDING_OPTIONS = ["-g"], ["--call-graph", "dwarf"]
 @functools.cache
 def recording(*options):
     folder = harness.scratch()
-    server = harness.build(folder / "server", SERVER / "server.c")
+    # The dynamic linker has no frame pointers, so a sample in the binding of an import would be marked.
+    server = harness.build(folder / "server", SERVER / "server.c", "-Wl,-z,now")
     # samply can't name the kernel's frames, so they would pass for false callees.
     return harness.record(folder / "perf.data", *options, "-F", "20000", server, event="cpu-clock:u")
 
@@ -65,7 +66,7 @@ class Samply(unittest.TestCase):
 
     @staticmethod
     def verdicts(timeline, data):
-        # The PLT's first entry begins the binding of an import. It has no symbol, so samply names it by its address.
+        # The PLT has no symbol, so samply names all its stubs by its address. The judge takes this name below any caller.
         plt = re.search(r" \.plt +PROGBITS +0*(\w+)", harness.run("readelf", "-SW", data.parent / "server").stdout)[1]
         counts = collections.Counter(stack.replace(f";fun_{plt}", ";_dl_runtime_resolve@plt") for _, stack in timeline)
         return judge("".join(f"{stack} {count}\n" for stack, count in counts.items()), "-i", data)

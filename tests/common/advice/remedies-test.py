@@ -74,13 +74,15 @@ class Health:
 
 
 class RemedyTest(unittest.TestCase):
+    """A run has some twenty samples, so one from its start or its end would get a remedy of its own."""
+
     def broken(self, data, *options):
-        health = Health(data, *options)
+        health = Health(data, "-S", "spin", *options)
         self.assertLess(health.trusted, 20, health.report)
         return health
 
     def assert_mended(self, data, *options):
-        health = Health(data, *options)
+        health = Health(data, "-S", "spin", *options)
         self.assertGreater(health.trusted, 90, health.report)
 
 

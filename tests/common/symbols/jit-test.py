@@ -92,7 +92,7 @@ class Jit(unittest.TestCase):
         self.assertEqual(frame_names(with_maps(made, {PID: f"{BASE:x} 10 later\n"}).stdout), ["kept"])
 
     def assert_hot_frames_as_perf(self, data, folder):
-        ours, theirs = ([name for name in names(data, tool=tool, cwd=folder) if "hot" in name]
+        ours, theirs = ([name for name in names(data, tool=tool, cwd=folder) if re.search(r"\bhot\b", name)]
                         for tool in (script, perf_script))
         self.assertTrue(theirs)
         self.assertEqual(ours, theirs)
