@@ -42,11 +42,6 @@ bool is_package_name(std::string_view name) {
            name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789+-._") == name.npos;
 }
 
-std::string_view section_text(const ElfView& elf, std::string_view name) {
-    const Section* section = elf.section(name);
-    return section ? text_of(elf.contents(*section)) : "";
-}
-
 // Debian's dh_strip names the debug file after the build id, without its first byte.
 bool is_from_deb(const ElfView& elf) {
     const std::string id = elf.build_id();
@@ -60,7 +55,7 @@ bool has_release_tag(std::string_view name, std::string_view tag) {
 }
 
 std::string distribution_of(const ElfView& elf, const std::optional<std::string>& root) {
-    std::string name(text_after(section_text(elf, ".note.package"), R"("os":")", "\""));
+    std::string name(text_after(text_of(elf.contents_of(".note.package")), R"("os":")", "\""));
     if (name.empty() && has_release_tag(debug_link_of(elf), ".fc")) return "fedora";
     if (name.empty() && root)
         name = text_after('\n' + text_of_file(*root + "/etc/os-release"), "\nID=", "\n");
@@ -107,7 +102,7 @@ std::string deb_with_symbols_of(std::string_view package) {
 } // namespace
 
 std::string_view debug_link_of(const ElfView& elf) {
-    const std::string_view section = section_text(elf, ".gnu_debuglink");
+    const std::string_view section = text_of(elf.contents_of(".gnu_debuglink"));
     return section.substr(0, section.find('\0'));
 }
 

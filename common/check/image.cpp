@@ -52,8 +52,7 @@ Image::Image(const Arch& arch, const ElfView& elf, const ElfView* debug)
               .debug_frame =
                   [this] {
                       prepare_debug_sections(".debug_frame");
-                      const Section* section = debug_.section(".debug_frame");
-                      return section ? debug_.contents(*section) : Bytes();
+                      return debug_.contents_of(".debug_frame");
                   }}) {
     find_regions();
     if (is_relocatable()) {
@@ -92,9 +91,7 @@ void Image::link_object() {
 }
 
 void Image::read_dynamic_relocations(const Section& table) {
-    const Section* dynamic = elf_.section_of_type(SHT_DYNSYM);
-    const std::vector<ElfSymbol> symbols =
-        dynamic ? elf_.symbols(*dynamic) : std::vector<ElfSymbol>();
+    const std::vector<ElfSymbol> symbols = elf_.symbols_in(SHT_DYNSYM);
     for (const Relocation& relocation : elf_.relocations(table)) {
         if (relocation.symbol == 0 && is_code(relocation.addend)) {
             pointers_.push_back({relocation.offset, uint64_t(relocation.addend)});

@@ -110,6 +110,16 @@ Bytes ElfView::contents(const Section& section) const {
     return data && data->d_buf ? bytes_of(data->d_buf, data->d_size) : Bytes();
 }
 
+Bytes ElfView::contents_of(std::string_view name) const {
+    const Section* found = section(name);
+    return found ? contents(*found) : Bytes();
+}
+
+std::vector<ElfSymbol> ElfView::symbols_in(uint32_t table_type) const {
+    const Section* table = section_of_type(table_type);
+    return table ? symbols(*table) : std::vector<ElfSymbol>();
+}
+
 std::vector<ElfSymbol> ElfView::symbols(const Section& table) const {
     Bytes large_indexes;
     for (const Section& section : sections_)

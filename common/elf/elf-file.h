@@ -74,8 +74,10 @@ public:
     Bytes stored_bytes(const Section& section) const;
     // The same, unless libelf has unpacked them.
     Bytes contents(const Section& section) const;
+    Bytes contents_of(std::string_view name) const; // empty without such a section
     // By index, from a section of type SHT_SYMTAB or SHT_DYNSYM.
     std::vector<ElfSymbol> symbols(const Section& table) const;
+    std::vector<ElfSymbol> symbols_in(uint32_t table_type) const; // none without such a table
     // From a section of type SHT_RELA or SHT_REL.
     std::vector<Relocation> relocations(const Section& table) const;
     // In hex, or empty.

@@ -66,9 +66,7 @@ void place_sections(const ElfView& elf) {
 }
 
 std::vector<ElfSymbol> placed_symbols(const ElfView& elf) {
-    const Section* table = elf.section_of_type(SHT_SYMTAB);
-    if (!table) return {};
-    std::vector<ElfSymbol> symbols = elf.symbols(*table);
+    std::vector<ElfSymbol> symbols = elf.symbols_in(SHT_SYMTAB);
     for (size_t index = 1; index < symbols.size(); ++index) {
         ElfSymbol& symbol = symbols[index];
         if (symbol.section == SHN_UNDEF)

@@ -20,9 +20,7 @@ void sort_by_start(std::vector<Function>& functions) {
 std::vector<ElfSymbol> fullest_symbols(const ElfView& elf, const ElfView* debug) {
     const ElfView& file = debug && debug->section_of_type(SHT_SYMTAB) ? *debug : elf;
     if (file.type() == ET_REL) return placed_symbols(file);
-    const Section* table = file.section_of_type(SHT_SYMTAB);
-    if (!table) table = file.section_of_type(SHT_DYNSYM);
-    return table ? file.symbols(*table) : std::vector<ElfSymbol>();
+    return file.symbols_in(file.section_of_type(SHT_SYMTAB) ? SHT_SYMTAB : SHT_DYNSYM);
 }
 
 Functions::Functions(const Arch& arch, const ElfView& elf, const ElfView* debug, const Cfi& cfi,

@@ -14,8 +14,7 @@ std::pair<size_t, std::string_view> name_key(const Links::Export& exported) {
 } // namespace
 
 Links::Links(const Arch& arch, const ElfView& elf) {
-    const Section* table = elf.section_of_type(SHT_DYNSYM);
-    const std::vector<ElfSymbol> symbols = table ? elf.symbols(*table) : std::vector<ElfSymbol>();
+    const std::vector<ElfSymbol> symbols = elf.symbols_in(SHT_DYNSYM);
     for (const ElfSymbol& symbol : symbols)
         if (symbol.section != SHN_UNDEF &&
             (symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC))

@@ -46,8 +46,7 @@ std::unique_ptr<FunctionTable> read_function_table(const ElfView& elf) {
 }
 
 bool section_holds(const ElfView& elf, std::string_view name, std::string_view text) {
-    const Section* section = elf.section(name);
-    const Bytes bytes = section ? elf.contents(*section) : Bytes();
+    const Bytes bytes = elf.contents_of(name);
     return !bytes.empty() && memmem(bytes.data(), bytes.size(), text.data(), text.size());
 }
 

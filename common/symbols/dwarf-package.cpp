@@ -27,17 +27,13 @@ uint32_t read_index_version(Cursor& index) {
 } // namespace
 
 DwarfPackage::DwarfPackage(ElfFile file) : file_(std::move(file)) {
-    const auto contents = [&](std::string_view name) {
-        const Section* section = file_->section(name);
-        return section ? file_->contents(*section) : Bytes();
-    };
-    whole_ = {.info = contents(split_info_section),
-              .abbreviations = contents(".debug_abbrev.dwo"),
-              .string_offsets = contents(".debug_str_offsets.dwo"),
-              .strings = contents(".debug_str.dwo"),
-              .range_lists = contents(".debug_rnglists.dwo")};
+    whole_ = {.info = file_->contents_of(split_info_section),
+              .abbreviations = file_->contents_of(".debug_abbrev.dwo"),
+              .string_offsets = file_->contents_of(".debug_str_offsets.dwo"),
+              .strings = file_->contents_of(".debug_str.dwo"),
+              .range_lists = file_->contents_of(".debug_rnglists.dwo")};
     try {
-        if (const Bytes index = contents(".debug_cu_index"); !index.empty())
+        if (const Bytes index = file_->contents_of(".debug_cu_index"); !index.empty())
             read_index({index, file_->order()});
     } catch (const OutOfBounds&) {
         fail("{}: its index of units is damaged", file_.path());

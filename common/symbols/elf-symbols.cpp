@@ -112,8 +112,7 @@ private:
     std::map<uint64_t, std::string_view> slot_targets(std::span<const Function> stubs) const {
         std::map<uint64_t, std::string_view> targets;
         for (const Function& stub : stubs) targets[stub.slot];
-        const Section* dynsym = loaded_.section_of_type(SHT_DYNSYM);
-        const auto imports = dynsym ? loaded_.symbols(*dynsym) : std::vector<ElfSymbol>();
+        const std::vector<ElfSymbol> imports = loaded_.symbols_in(SHT_DYNSYM);
         for (const Section& table : loaded_.sections()) {
             if (table.header.sh_type != SHT_RELA && table.header.sh_type != SHT_REL) continue;
             if (!(table.header.sh_flags & SHF_ALLOC)) continue;

@@ -83,9 +83,8 @@ private:
 } // namespace
 
 std::vector<JitLine> read_jit_lines(const ElfView& elf) try {
-    const Section* section = elf.section(".debug_line");
-    if (!section) return {};
-    return LineProgram({elf.contents(*section), elf.order()}).run();
+    const Bytes section = elf.contents_of(".debug_line");
+    return section.empty() ? std::vector<JitLine>() : LineProgram({section, elf.order()}).run();
 } catch (const OutOfBounds&) {
     return {};
 }

@@ -29,9 +29,8 @@ Kallsyms parse_file(const std::string& path, const FileDescriptor& file,
 
 std::optional<uint64_t> address_of(Binary& binary, std::string_view name) {
     const ElfFile* file = binary.symtab_file();
-    const Section* table = file ? (*file)->section_of_type(SHT_SYMTAB) : nullptr;
-    if (!table || name.empty()) return std::nullopt;
-    for (const ElfSymbol& symbol : (*file)->symbols(*table))
+    if (!file || name.empty()) return std::nullopt;
+    for (const ElfSymbol& symbol : (*file)->symbols_in(SHT_SYMTAB))
         if (symbol.name == name) return symbol.value;
     return std::nullopt;
 }

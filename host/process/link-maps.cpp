@@ -11,12 +11,11 @@ namespace {
 // Each name's hash, and whether it is defined here. A file may also import what it defines.
 std::vector<std::pair<size_t, bool>> dynamic_names(const ElfView& elf) {
     std::vector<std::pair<size_t, bool>> names;
-    if (const Section* table = elf.section_of_type(SHT_DYNSYM))
-        for (const ElfSymbol& symbol : elf.symbols(*table))
-            if (const bool is_defined = symbol.section != SHN_UNDEF;
-                is_defined ? symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC
-                           : !symbol.name.empty())
-                names.emplace_back(Links::hash_of(symbol.name), is_defined);
+    for (const ElfSymbol& symbol : elf.symbols_in(SHT_DYNSYM))
+        if (const bool is_defined = symbol.section != SHN_UNDEF;
+            is_defined ? symbol.type == STT_FUNC || symbol.type == STT_GNU_IFUNC
+                       : !symbol.name.empty())
+            names.emplace_back(Links::hash_of(symbol.name), is_defined);
     std::ranges::sort(names, std::greater());
     drop_repeats(names, &std::pair<size_t, bool>::first);
     return names;

@@ -41,9 +41,7 @@ public:
 
 private:
     std::string_view text_in(std::string_view section) {
-        const Section* texts = elf_.section(section);
-        return Cursor(texts ? elf_.contents(*texts) : Bytes(), elf_.order(),
-                      fields_.word(offset_size_))
+        return Cursor(elf_.contents_of(section), elf_.order(), fields_.word(offset_size_))
             .terminated_text();
     }
 
@@ -93,10 +91,9 @@ void SourceChecksums::add(const Host& host, const perfplug_binary& binary,
     Dwarf* dwarf = host.dwarf(binary);
     if (!dwarf) return;
     const ElfView elf(dwarf_getelf(dwarf));
-    const Section* lines = elf.section(".debug_line");
     const std::filesystem::path wanted = std::filesystem::path(path).lexically_normal();
     const std::string name = wanted.filename();
-    for (Cursor tables(lines ? elf.contents(*lines) : Bytes(), elf.order()); !tables.at_end();) {
+    for (Cursor tables(elf.contents_of(".debug_line"), elf.order()); !tables.at_end();) {
         const uint32_t length = tables.u32();
         const bool is_wide = length == UINT32_MAX;
         Cursor table(tables.take(is_wide ? tables.u64() : length), elf.order());

@@ -45,8 +45,7 @@ void read_debug_offsets(Bytes description, const Offsets& places, Layout& layout
 Layout layout_of(const ElfView& elf) {
     if (elf.word_size() != sizeof(uint64_t) || elf.order() != std::endian::little)
         fail("only a 64-bit, little-endian Python can be read");
-    const Section* table = elf.section_of_type(SHT_DYNSYM);
-    std::vector<ElfSymbol> exports = table ? elf.symbols(*table) : std::vector<ElfSymbol>();
+    std::vector<ElfSymbol> exports = elf.symbols_in(SHT_DYNSYM);
     if (const Section* all = elf.section_of_type(SHT_SYMTAB);
         all && !address_of_export(exports, "_PyRuntime"))
         exports = elf.symbols(*all);

@@ -42,9 +42,8 @@ void LoopCode::add_unnamed_parts(const ElfView& elf) {
 
 LoopCode::LoopCode(const ElfView& elf) {
     for (const uint32_t type : {SHT_SYMTAB, SHT_DYNSYM}) {
-        const Section* table = elf.section_of_type(type);
-        if (!table || !parts_.empty()) continue;
-        for (const ElfSymbol& symbol : elf.symbols(*table))
+        if (!parts_.empty()) break;
+        for (const ElfSymbol& symbol : elf.symbols_in(type))
             if (symbol.size && symbol.name.substr(0, symbol.name.find('.')) == loop_name)
                 parts_.push_back({symbol.value, symbol.size});
     }

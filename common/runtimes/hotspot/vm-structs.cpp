@@ -48,11 +48,10 @@ void VmStructs::for_each_row(std::string_view table, std::string_view entry, Fie
 VmStructs::VmStructs(const LoadedRuntime& library) : library_(library) {
     library.memory.word(library.bias); // fails far sooner than the rest would
     for (const uint32_t type : {SHT_DYNSYM, SHT_SYMTAB})
-        if (const Section* table = library.elf.section_of_type(type))
-            for (const ElfSymbol& symbol : library.elf.symbols(*table))
-                if (symbol.type == STT_OBJECT && (symbol.name.starts_with("gHotSpotVM") ||
-                                                  symbol.name.starts_with("_ZN12StubCodeDesc")))
-                    symbols_[std::string(symbol.name)] = symbol.value + library.bias;
+        for (const ElfSymbol& symbol : library.elf.symbols_in(type))
+            if (symbol.type == STT_OBJECT && (symbol.name.starts_with("gHotSpotVM") ||
+                                              symbol.name.starts_with("_ZN12StubCodeDesc")))
+                symbols_[std::string(symbol.name)] = symbol.value + library.bias;
 
     const Field size = column("Type", "Size");
     for_each_row(

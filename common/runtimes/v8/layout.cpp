@@ -60,9 +60,7 @@ public:
 
 private:
     void add(uint32_t section_type) {
-        const Section* table = elf_.section_of_type(section_type);
-        if (!table) return;
-        for (const ElfSymbol& symbol : elf_.symbols(*table))
+        for (const ElfSymbol& symbol : elf_.symbols_in(section_type))
             if (symbol.section != SHN_UNDEF &&
                 (symbol.name.starts_with(constant_prefix) || symbol.name == major_symbol ||
                  symbol.name == minor_symbol || symbol.name == sizes_symbol)) {

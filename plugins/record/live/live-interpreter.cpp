@@ -65,10 +65,9 @@ void LiveInterpreter::find_loop_without_reader() {
     for (const GElf_Phdr& segment : elf.segments())
         if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
             loop_.emplace(segment.p_vaddr, segment.p_memsz);
-    if (const Section* table = elf.section_of_type(SHT_DYNSYM))
-        for (const ElfSymbol& symbol : elf.symbols(*table))
-            if (symbol.size && symbol.name == mapped_.file->runtime.interpreter)
-                loop_.emplace(symbol.value, symbol.size);
+    for (const ElfSymbol& symbol : elf.symbols_in(SHT_DYNSYM))
+        if (symbol.size && symbol.name == mapped_.file->runtime.interpreter)
+            loop_.emplace(symbol.value, symbol.size);
 }
 
 bool LiveInterpreter::is_in_loop(uint64_t address) {
