@@ -45,10 +45,8 @@ Absence why_absent(const std::string& path, const Setup& setup) {
     if (setup.symfs.empty() && !setup.is_this_host) return Absence::elsewhere;
     if (!is_regular_file(here)) return setup.symfs.empty() ? Absence::gone : Absence::not_in_symfs;
     try {
-        std::array<char, SELFMAG> magic{};
-        const ssize_t size = pread(open_regular_file(here).get(), magic.data(), magic.size(), 0);
-        if (size == SELFMAG && std::string_view(magic.data(), SELFMAG) != ELFMAG)
-            return Absence::not_elf;
+        const std::string magic = read_at(open_regular_file(here), 0, SELFMAG);
+        if (magic.size() == SELFMAG && magic != ELFMAG) return Absence::not_elf;
     } catch (const Error&) {
         return Absence::forbidden;
     }

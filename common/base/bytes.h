@@ -20,6 +20,10 @@ inline Bytes bytes_of(const void* data, size_t size) {
     return {static_cast<const uint8_t*>(data), size};
 }
 
+inline Bytes bytes_of(std::string_view text) {
+    return bytes_of(text.data(), text.size());
+}
+
 inline std::string_view text_of(Bytes bytes) {
     return {reinterpret_cast<const char*>(bytes.data()), bytes.size()};
 }

@@ -18,6 +18,11 @@ bool is_regular_file(const std::string& path) {
     return stat(path.c_str(), &status) == 0 && S_ISREG(status.st_mode);
 }
 
+bool is_folder(const std::string& path) {
+    struct stat status {};
+    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
+}
+
 bool is_same_file(const std::string& one, const std::string& other) {
     struct stat first {
     }, second{};
@@ -42,6 +47,11 @@ std::optional<int> descriptor_named(const std::string& path) {
     return parse_number<int>(base_name(path));
 }
 
+std::optional<std::string> real_path(const std::string& path) {
+    const Handle<char, std::free> real(realpath(path.c_str(), nullptr));
+    return real ? std::optional<std::string>(real.get()) : std::nullopt;
+}
+
 std::string end_of_links(std::string path) {
     constexpr int most_links = 40; // as in the kernel
     for (int i = 0; i < most_links && !descriptor_named(path); ++i) {
@@ -61,6 +71,12 @@ FileDescriptor open_regular_file(const std::string& path) {
     FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
     if (!file) fail("{}: {}", path, std::strerror(errno));
     return file;
+}
+
+std::string read_at(const FileDescriptor& file, uint64_t position, size_t size) {
+    std::string bytes(size, '\0');
+    bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), size, off_t(position)), 0));
+    return bytes;
 }
 
 bool read_more(const FileDescriptor& file, const std::string& name, std::string& content) {

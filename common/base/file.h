@@ -39,6 +39,7 @@ inline void close_file(FILE* file) {
 using OwnedFile = Handle<FILE, close_file>;
 
 bool is_regular_file(const std::string& path);
+bool is_folder(const std::string& path);
 // False if either is absent.
 bool is_same_file(const std::string& one, const std::string& other);
 bool is_open_as(int descriptor, const struct stat& file);
@@ -48,12 +49,16 @@ std::string path_of_descriptor(int descriptor);
 // N, if the path is /dev/fd/N or /proc/self/fd/N.
 std::optional<int> descriptor_named(const std::string& path);
 
+// Nothing if the file is absent.
+std::optional<std::string> real_path(const std::string& path);
 // Follows links, also to a file that doesn't exist yet, but stops at a descriptor.
 std::string end_of_links(std::string path);
 
 // For paths that untrusted input names: refuses a FIFO or a device without opening it.
 FileDescriptor open_regular_file(const std::string& path);
 
+// Shorter at the end of the file, and empty if it can't be read.
+std::string read_at(const FileDescriptor& file, uint64_t position, size_t size);
 // Appends what one read() gives. False at the end.
 bool read_more(const FileDescriptor& file, const std::string& name, std::string& content);
 

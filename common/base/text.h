@@ -16,6 +16,8 @@ std::string_view trim(std::string_view text);
 // The pieces between separators, trimmed, without the empty ones.
 std::vector<std::string_view> split(std::string_view text, char separator);
 
+std::string_view without_byte_order_mark(std::string_view text);
+
 std::string_view base_name(std::string_view path);
 
 std::string to_hex(Bytes bytes);

@@ -25,9 +25,7 @@ public:
         return *this;
     }
     // With a NUL after it.
-    ByteBuilder& text(std::string_view text) {
-        return append(bytes_of(text.data(), text.size())).zeros(1);
-    }
+    ByteBuilder& text(std::string_view text) { return append(bytes_of(text)).zeros(1); }
     ByteBuilder& pad() { return zeros(-size() % word_size); }
 
     template <std::integral T>

@@ -169,11 +169,6 @@ FeatureSet read_file_header(RecordingInput& input, uint64_t size, Header& header
     return features;
 }
 
-bool is_folder(const std::string& path) {
-    struct stat status {};
-    return stat(path.c_str(), &status) == 0 && S_ISDIR(status.st_mode);
-}
-
 // `perf record --threads` writes data.0, data.1 and so on.
 void open_data_files(const std::string& folder, const StopRequests& stop,
                      std::vector<RecordingInput>& inputs) {

@@ -8,11 +8,6 @@
 namespace perfplug {
 namespace {
 
-// Unlike [heap] and //anon.
-bool is_path(std::string_view name) {
-    return name.starts_with('/') && !name.starts_with("//");
-}
-
 auto key_of(const WantedFile& wanted) {
     return std::tie(wanted.name, wanted.build_id, wanted.machine, wanted.stamp.inode,
                     wanted.stamp.generation);
@@ -107,8 +102,7 @@ Binary& BinaryCache::open(const std::string& path) {
     Binary*& binary = opened_[path];
     if (!binary) {
         ElfFile file = search_.open(path);
-        const Handle<char, std::free> real(realpath(path.c_str(), nullptr));
-        binary = &add(std::move(file), real ? real.get() : path);
+        binary = &add(std::move(file), real_path(path).value_or(path));
     }
     return *binary;
 }

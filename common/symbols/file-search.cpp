@@ -39,13 +39,7 @@ std::string build_id_link(const std::string& folder, std::string_view id) {
 
 // perf's cache calls every file "elf", so a packed module is known there only by its first bytes.
 std::string first_bytes(const FileDescriptor& file) {
-    std::string bytes(8, '\0');
-    bytes.resize(std::max<ssize_t>(pread(file.get(), bytes.data(), bytes.size(), 0), 0));
-    return bytes;
-}
-
-bool is_packed_module(const std::string& path) {
-    return path.ends_with(".ko.xz") || path.ends_with(".ko.zst") || path.ends_with(".ko.gz");
+    return read_at(file, 0, 8);
 }
 
 void append(std::vector<std::string>& paths, const std::vector<std::string>& more) {
@@ -99,6 +93,14 @@ std::string mismatch(const ElfFile& file, const WantedFile& wanted) {
 
 std::string folder_part(const std::string& path) {
     return path.substr(0, path.size() - base_name(path).size());
+}
+
+bool is_path(std::string_view name) {
+    return name.starts_with('/') && !name.starts_with("//");
+}
+
+bool is_packed_module(const std::string& path) {
+    return path.ends_with(".ko.xz") || path.ends_with(".ko.zst") || path.ends_with(".ko.gz");
 }
 
 bool is_data_file(const std::string& path) try {
@@ -184,7 +186,7 @@ ElfFile FileSearch::open(const std::string& path) const {
         const FileDescriptor descriptor = open_regular_file(path);
         if (!is_compressed_data(first_bytes(descriptor))) return ElfFile::open(descriptor, path);
         const std::string packed = read_all(descriptor, path, largest_packed_file);
-        return ElfFile::from_memory(decompress(bytes_of(packed.data(), packed.size()), path), path);
+        return ElfFile::from_memory(decompress(bytes_of(packed), path), path);
     };
     ElfFile file = open_whole();
     if (auto plain = unpacked(file, SectionKinds::symbol_tables)) return std::move(*plain);
@@ -396,8 +398,8 @@ std::optional<ElfFile> FileSearch::find_shared_dwarf(const ElfFile& debug, const
     } else {
         // A relative link starts from the real file, not from a .build-id link to it. realpath()
         // would lead out of a container.
-        const Handle<char, std::free> real(realpath(debug.path().c_str(), nullptr));
-        paths = {folder_part(real ? real.get() : "") + link, folder_part(debug.path()) + link};
+        paths = {folder_part(real_path(debug.path()).value_or("")) + link,
+                 folder_part(debug.path()) + link};
         append(paths, places().in_added_folders('/' + link));
     }
     append(paths, by_build_id(build_id, ".debug", root));

@@ -64,6 +64,9 @@ std::string folder_part(const std::string& path);
 // Processes also map files that are no binaries, such as locales, JIT dumps and archives.
 bool is_data_file(const std::string& path);
 bool has_elf_magic(const std::string& path);
+bool is_packed_module(const std::string& path);
+// Of a mapping's name, which may also be such as [vdso] or //anon.
+bool is_path(std::string_view name);
 
 // For any thread, except that offer() and find_code() must take turns.
 class FileSearch {

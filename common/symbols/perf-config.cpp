@@ -72,8 +72,7 @@ std::optional<std::string> setting_in_file(const std::string& path, std::string_
 } // namespace
 
 std::optional<std::string> find_perf_setting(std::string_view text, std::string_view name) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     std::optional<std::string> found;
     std::string section;
     while (!text.empty()) {

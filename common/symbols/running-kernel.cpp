@@ -19,7 +19,7 @@ const ElfW(Ehdr) * vdso_header() {
 std::string build_id_in_notes(const std::string& path) try {
     const std::string notes = text_of_file(path);
     // Each note: the sizes of its owner's name and of its content, its type, then those two.
-    for (Cursor cursor(bytes_of(notes.data(), notes.size()), std::endian::native);;) {
+    for (Cursor cursor(bytes_of(notes), std::endian::native);;) {
         const auto padded = [](uint64_t size) { return (size + 3) & ~uint64_t{3}; };
         const uint32_t owner_size = cursor.u32(), size = cursor.u32(), type = cursor.u32();
         const std::string_view owner = cursor.padded_text(padded(owner_size));

@@ -76,7 +76,7 @@ bool SplitUnit::open_sections(const ElfView& like, const SplitSections& sections
         return false;
     header.e_shstrndx = 1;
     if (!gelf_update_ehdr(elf_.get(), &header) ||
-        !add_section(elf_.get(), SHT_STRTAB, 0, bytes_of(names.data(), names.size())))
+        !add_section(elf_.get(), SHT_STRTAB, 0, bytes_of(names)))
         return false;
     size_t name = 0;
     for (const Bytes contents :

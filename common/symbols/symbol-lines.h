@@ -18,10 +18,9 @@ constexpr uint64_t largest_symbol_file = uint64_t{1} << 30;
 class SymbolLines {
 public:
     explicit SymbolLines(std::string& text)
-        : text_(text), unread_(text), line_end_(text.find('\n') == text.npos ? '\r' : '\n') {
-        constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-        if (unread_.starts_with(byte_order_mark)) unread_.remove_prefix(byte_order_mark.size());
-    }
+        : text_(text),
+          unread_(without_byte_order_mark(text)),
+          line_end_(text.find('\n') == text.npos ? '\r' : '\n') {}
 
     // Moves to the next line that isn't blank.
     bool next() {

@@ -11,6 +11,7 @@
 
 #include "common/base/file.h"
 #include "common/base/text.h"
+#include "common/symbols/file-search.h"
 #include "common/symbols/running-kernel.h"
 #include "host/base/sized-struct.h"
 #include "host/loader/deep-binding.h"
@@ -25,9 +26,8 @@ constexpr size_t smallest_entry = offsetof(perfplug_plugin, operands);
 std::string installed_folder() {
     Dl_info library{};
     dladdr(&oldest_abi, &library);
-    const Handle<char, std::free> real(realpath(library.dli_fname, nullptr));
-    const std::string_view path = real ? real.get() : library.dli_fname;
-    return fmt::format("{}perfplug/plugins", path.substr(0, path.size() - base_name(path).size()));
+    return folder_part(real_path(library.dli_fname).value_or(library.dli_fname)) +
+           "perfplug/plugins";
 }
 
 perfplug_plugin checked_copy(const perfplug_plugin& entry, const std::string& path) {

@@ -6,6 +6,7 @@
 
 #include <filesystem>
 
+#include "common/base/text.h"
 #include "common/elf/elf-file.h"
 #include "common/elf/encoded-values.h"
 
@@ -108,7 +109,7 @@ void SourceChecksums::add(const Host& host, const perfplug_binary& binary,
 }
 
 bool SourceChecksums::fit(std::string_view content) const {
-    if (content.starts_with(byte_order_mark) && fit(content.substr(byte_order_mark.size())))
+    if (const auto bare = without_byte_order_mark(content); bare != content && fit(bare))
         return true;
     const std::string plain =
         absl::StrReplaceAll({content.data(), content.size()}, {{"\r\n", "\n"}});

@@ -7,8 +7,6 @@
 
 namespace perfplug {
 
-constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-
 class SourceChecksums {
 public:
     // Takes in those that the binary has for the file at this path.

@@ -11,7 +11,7 @@ namespace {
 constexpr uint64_t largest_source = 256 << 20;
 
 std::vector<std::string_view> lines_of(std::string_view text) {
-    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    text = without_byte_order_mark(text);
     std::vector<std::string_view> lines;
     while (!text.empty()) {
         const std::string_view line = text.substr(0, text.find('\n'));

@@ -27,9 +27,7 @@ bool is_boot_image(const FileDescriptor& file, std::string_view path) {
         {0x202, "HdrS"}, {0x38, "ARM\x64"}, {4, "zimg"}};
     return base_name(path).starts_with("vmlinuz") || base_name(path) == "Image.gz" ||
            std::ranges::any_of(marks, [&](const auto& mark) {
-               char found[4] = {};
-               return pread(file.get(), found, sizeof found, mark.first) > 0 &&
-                      std::string_view(found, sizeof found) == mark.second;
+               return read_at(file, mark.first, mark.second.size()) == mark.second;
            });
 }
 
@@ -44,8 +42,7 @@ bool is_bitcode(Bytes start) {
 // In a folder this goes by name, so as not to unpack all the documentation.
 bool is_compressed(const InputPath& input, Bytes start) {
     if (input.is_named) return is_compressed_data(text_of(start));
-    return input.path.ends_with(".ko.xz") || input.path.ends_with(".ko.zst") ||
-           input.path.ends_with(".ko.gz");
+    return is_packed_module(input.path);
 }
 
 class FileChecker {
@@ -89,7 +86,7 @@ private:
             refuse(input.name, "it is a kernel's boot image");
         } else if (is_library || is_compressed(input, magic)) {
             const std::string content = read_all(file, input.path, largest_packed_file);
-            const Bytes bytes = bytes_of(content.data(), content.size());
+            const Bytes bytes = bytes_of(content);
             if (is_library) return check_archive(bytes, input);
             check_elf(ElfFile::from_memory(decompress(bytes, input.path), input.path), input.name);
         } else if (input.is_named && text_of(magic) == "PERFILE2") {
@@ -108,7 +105,7 @@ private:
         } catch (const Error& error) {
             fail("{}: a damaged archive: {}", input.path, error.what());
         }
-        const std::string folder = input.path.substr(0, input.path.rfind('/') + 1);
+        const std::string folder = folder_part(input.path);
         for (const LibraryMember& member : members) {
             const std::string name = fmt::format("{}({})", input.name, member.name);
             guarded(name, [&] {
@@ -134,8 +131,8 @@ private:
         SearchOptions options;
         options.places = places_;
         options.warn = [this](const std::string& text) { result_.warnings.push_back(text); };
-        const Handle<char, std::free> real(realpath(file.path().c_str(), nullptr));
-        return FileSearch(options).find_debug_file(file, real ? real.get() : file.path());
+        return FileSearch(options).find_debug_file(file,
+                                                   real_path(file.path()).value_or(file.path()));
     }
 
     void check_elf(const ElfFile& file, const std::string& name) {

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "common/base/file.h"
+
 namespace perfplug::check {
 namespace {
 
@@ -31,7 +33,7 @@ void add_folder(const std::string& path, std::vector<InputPath>& inputs) {
 std::vector<InputPath> list_inputs(std::span<const char* const> operands) {
     std::vector<InputPath> inputs;
     for (const char* operand : operands) {
-        if (struct stat status{}; stat(operand, &status) == 0 && S_ISDIR(status.st_mode))
+        if (is_folder(operand))
             add_folder(operand, inputs);
         else
             inputs.push_back({operand, operand, true, {}});

@@ -12,14 +12,12 @@ namespace perfplug::check {
 
 void for_each_line(const std::string& path, uint64_t largest_size,
                    const std::function<void(unsigned, std::string_view)>& visit) {
-    constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
     const FileDescriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
     if (!file) fail("{}: {}", path, std::strerror(errno));
     const std::string content = read_all(file, path, largest_size);
     if (content.find('\0') != content.npos) fail("{}: not a text file; save it as UTF-8", path);
 
-    std::string_view rest = content;
-    if (rest.starts_with(byte_order_mark)) rest.remove_prefix(byte_order_mark.size());
+    std::string_view rest = without_byte_order_mark(content);
     for (unsigned number = 1; !rest.empty(); ++number) {
         std::string_view line = rest.substr(0, rest.find_first_of("\r\n"));
         rest.remove_prefix(line.size());

@@ -13,7 +13,7 @@ ElfFile open_member(const std::string& path, size_t bracket) {
     const std::string library = path.substr(0, bracket);
     const std::string content = read_regular_file(library, largest_library);
     const std::string name = path.substr(bracket + 1, path.size() - bracket - 2);
-    const Bytes bytes = bytes_of(content.data(), content.size());
+    const Bytes bytes = bytes_of(content);
     if (!check::is_archive(bytes)) fail("{}: not a static library", library);
     for (const check::LibraryMember& member : check::read_archive(bytes)) {
         if (member.name != name) continue;
@@ -29,9 +29,7 @@ std::optional<ElfFile> open_unless_plain(const std::string& path) {
     if (const size_t bracket = path.rfind('(');
         bracket != path.npos && path.ends_with(')') && access(path.c_str(), F_OK) != 0)
         return open_member(path, bracket);
-    uint8_t start[8] = {};
-    if (pread(open_regular_file(path).get(), start, sizeof start, 0) > 0 &&
-        check::is_archive(start))
+    if (check::is_archive(bytes_of(read_at(open_regular_file(path), 0, 8))))
         fail("{0}: a static library; name a member, as '{0}(a.o)'", path);
     ElfFile file = FileSearch({}).open(path);
     return file->type() == ET_REL ? std::optional(std::move(file)) : std::nullopt;

@@ -20,10 +20,6 @@ size_t spare_descriptors() {
     return std::min(raise_limit(RLIMIT_NOFILE) / 2, most_wanted);
 }
 
-bool names_file(std::string_view path) {
-    return path.starts_with('/') && !path.starts_with("//");
-}
-
 // A recording has room for 20 bytes of it.
 std::string as_recorded(const std::string& build_id) {
     return build_id.substr(0, 2 * max_build_id_size);
@@ -49,7 +45,7 @@ std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
     const int32_t task = map.tid != map.pid && !has_exited(map.tid) ? map.tid : map.pid;
     std::vector<std::string> places = {
         fmt::format("/proc/{}/map_files/{:x}-{:x}", task, map.start, map.start + map.size),
-        fmt::format("/proc/{}/root{}", task, map.path)};
+        path_in_process(task, std::string(map.path))};
     // A deleted program is within reach without privileges too.
     if (map.inode && without_deleted_suffix(map.path) != map.path)
         places.push_back(
@@ -60,14 +56,14 @@ std::vector<std::string> LiveBinaries::places_of(const MapRecord& map) const {
     // A short process has ended by now, but what started it may still be in its container.
     auto parent = parents_.find(map.pid);
     for (int i = 0; i < most_ancestors && parent != parents_.end(); ++i) {
-        places.push_back(fmt::format("/proc/{}/root{}", parent->second, map.path));
+        places.push_back(path_in_process(parent->second, std::string(map.path)));
         parent = parents_.find(parent->second);
     }
     return places;
 }
 
 LiveBinaries::OpenFile LiveBinaries::on_map(const MapRecord& map) {
-    Held* held = names_file(map.path) ? find_or_open(map) : nullptr;
+    Held* held = is_path(map.path) ? find_or_open(map) : nullptr;
     if (!held) return nullptr;
     if (!held->first_user) held->first_user = map.pid;
     held->latest_user = map.pid;
@@ -160,8 +156,7 @@ void LiveBinaries::keep_kernel() {
         // To a user who may not see them, all addresses are 0.
         const std::string_view last = std::string_view(text).substr(
             text.size() < 2 ? 0 : text.rfind('\n', text.size() - 2) + 1);
-        if (last.find_first_not_of('0') < last.find(' '))
-            cache_bytes(key, bytes_of(text.data(), text.size()));
+        if (last.find_first_not_of('0') < last.find(' ')) cache_bytes(key, bytes_of(text));
     });
 }
 
@@ -173,9 +168,8 @@ void LiveBinaries::keep_vdso() {
         return;
     size_t size = 0;
     const char* start = elf_rawfile((*vdso)->handle(), &size);
-    start_caching(key, [key, image = std::string(start, size)] {
-        cache_bytes(key, bytes_of(image.data(), image.size()));
-    });
+    start_caching(key,
+                  [key, image = std::string(start, size)] { cache_bytes(key, bytes_of(image)); });
 }
 
 // On other threads, because samples would be lost while a large file is copied.

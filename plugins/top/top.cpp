@@ -16,8 +16,7 @@ void check_save_path(const Settings& settings) {
     const std::string& path = settings.save_path;
     OverwriteGuard(path, settings.is_forced).check_kind();
     const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
-    if (std::error_code ignored; std::filesystem::is_directory(path, ignored))
-        fail_usage("--save {}: is a folder; name a file", path);
+    if (is_folder(path)) fail_usage("--save {}: is a folder; name a file", path);
     if (access(folder.c_str(), W_OK | X_OK) != 0)
         fail("cannot write {}: {}; give --save another name", path, std::strerror(errno));
 }

@@ -5,12 +5,6 @@
 
 namespace perfplug::record {
 
-std::string GrowingFile::read(uint64_t position, size_t size) const {
-    std::string bytes(size, '\0');
-    bytes.resize(std::max<ssize_t>(pread(file_.get(), bytes.data(), size, off_t(position)), 0));
-    return bytes;
-}
-
 void GrowingFile::measure() {
     const std::lock_guard lock(mutex_);
     const uint64_t now = monotonic_now();

@@ -23,7 +23,9 @@ public:
 
     int descriptor() const { return file_.get(); }
     // As many of those bytes as it has.
-    std::string read(uint64_t position, size_t size) const;
+    std::string read(uint64_t position, size_t size) const {
+        return read_at(file_, position, size);
+    }
 
     void measure();
     // Since the last call, and up to now.

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 
 #include "common/base/text.h"
+#include "common/symbols/file-search.h"
 #include "common/symbols/perf-maps.h"
 #include "common/symbols/running-process.h"
 #include "plugins/record/jit/sample-clock.h"
@@ -12,15 +13,11 @@
 namespace perfplug::record {
 namespace {
 
-std::string folder_of(const std::string& path) {
-    return path.substr(0, path.rfind('/') + 1);
-}
-
 // Null if the process sees what we do.
 std::shared_ptr<const FileDescriptor> own_folder(int32_t pid, const std::string& file) {
     if (!has_own_mounts(pid)) return nullptr;
     return std::make_shared<FileDescriptor>(
-        open(path_in_process(pid, folder_of(file)).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+        open(path_in_process(pid, folder_part(file)).c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
 }
 
 std::string our_path(const JitFiles::File& file) {
@@ -91,8 +88,9 @@ void JitFiles::add_dump(std::string_view path) {
     if (files_.size() == most_files || std::ranges::count(files_, path, &File::path)) return;
     locate();
     File dump{std::string(path)};
-    dump.folder = folder_of(dump.path) == folder_of(files_[0].path) ? files_[0].folder
-                                                                    : own_folder(pid_, dump.path);
+    dump.folder = folder_part(dump.path) == folder_part(files_[0].path)
+                      ? files_[0].folder
+                      : own_folder(pid_, dump.path);
     open_list(files_.emplace_back(std::move(dump)));
 }
 
@@ -123,7 +121,7 @@ void JitFiles::remove_all() {
         if (!file.list || !is_still_there(file)) continue;
         unlink(our_path(file).c_str());
         if (!file.folder && file.path.find("/llvm-IR-jit-") != file.path.npos)
-            rmdir(folder_of(file.path).c_str());
+            rmdir(folder_part(file.path).c_str());
     }
 }
 

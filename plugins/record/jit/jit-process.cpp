@@ -74,8 +74,7 @@ std::optional<FrameShape> JitProcess::trace(const Listed& listed, uint64_t addre
             }
             const std::string bytes = is_from_memory ? instructions_in_memory(listed.code)
                                                      : listed.list->instructions(listed.code);
-            const Text text{bytes_of(bytes.data(), bytes.size()), listed.code.start,
-                            std::endian::native};
+            const Text text{bytes_of(bytes), listed.code.start, std::endian::native};
             function =
                 context_.functions.try_emplace({edition, is_from_memory}, *context_.arch, text)
                     .first;

@@ -7,10 +7,6 @@
 namespace perfplug::record {
 namespace {
 
-Bytes bytes_in(std::string_view text) {
-    return bytes_of(text.data(), text.size());
-}
-
 class JitdumpFormat final : public ListFormat {
 public:
     void scan(const GrowingFile& file, uint64_t& position, GrowingFile::Growth growth, bool,
@@ -18,7 +14,7 @@ public:
         using jitdump::Record;
         if (position == 0) {
             if (growth.size < jitdump::Header::least_size) return;
-            header_ = jitdump::decode_header(bytes_in(file.read(0, jitdump::Header::least_size)));
+            header_ = jitdump::decode_header(bytes_of(file.read(0, jitdump::Header::least_size)));
             position = header_.size;
         }
         constexpr uint64_t window_size = 64 << 10;
@@ -28,7 +24,7 @@ public:
             if (position + Record::most_read > window_start + window.size())
                 window = file.read(window_start = position,
                                    std::min(growth.size - position, window_size));
-            const Bytes start = bytes_in(window).subspan(position - window_start);
+            const Bytes start = bytes_of(window).subspan(position - window_start);
             if (jitdump::size_of_record(start) > growth.size - position) return;
             const Record record = jitdump::decode_record(start);
             const bool has_time = !header_.has_own_clock && record.time <= now;
@@ -42,7 +38,7 @@ public:
                              uint64_t offset) const override {
         LiveFunction function;
         try {
-            function.name = jitdump::decode_load(bytes_in(read(file, code.entry))).name;
+            function.name = jitdump::decode_load(bytes_of(read(file, code.entry))).name;
             if (code.lines.size) add_line(read(file, code.lines), offset, function);
         } catch (const OutOfBounds&) {
             // It has what came before the damage.
@@ -51,7 +47,7 @@ public:
     }
 
     std::string instructions(const GrowingFile& file, const ListedCode& code) const override try {
-        return std::string(text_of(jitdump::decode_load(bytes_in(read(file, code.entry))).code));
+        return std::string(text_of(jitdump::decode_load(bytes_of(read(file, code.entry))).code));
     } catch (const OutOfBounds&) {
         return "";
     }
@@ -66,7 +62,7 @@ private:
     }
 
     void add_line(const std::string& record, uint64_t offset, LiveFunction& function) const {
-        const std::vector<jitdump::Line> lines = jitdump::decode_lines(bytes_in(record));
+        const std::vector<jitdump::Line> lines = jitdump::decode_lines(bytes_of(record));
         const uint64_t wanted = offset + (are_lines_shifted_ ? elf_header_size : 0);
         const jitdump::Line* best = nullptr;
         for (const jitdump::Line& line : lines)

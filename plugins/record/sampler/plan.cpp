@@ -81,7 +81,7 @@ std::string folder_of_cgroup(const std::string& name) {
     }
     if (root.empty()) fail("-G {}: no cgroup file system is mounted; mount cgroup2", name);
     std::string folder = name.starts_with(root + '/') ? name : root + '/' + name;
-    if (std::error_code is_absent; !std::filesystem::is_directory(folder, is_absent))
+    if (!is_folder(folder))
         fail("-G {}: there is no {}; /proc/PID/cgroup names a process's control group", name,
              folder);
     return folder;
