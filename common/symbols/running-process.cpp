@@ -16,17 +16,24 @@ bool has_inode(const std::string& path, FileStamp stamp) {
     return is_regular_file(path) && !changes_since(path, stamp).has_other_inode;
 }
 
-// /proc/PID/maps pads its addresses with zeros, and map_files has none.
-std::string map_files_path(int32_t pid, std::string_view range) {
-    const size_t dash = range.find('-');
-    const auto number = [](std::string_view hex) {
-        return parse_number<uint64_t>(hex, 16).value_or(0);
-    };
-    return fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, number(range.substr(0, dash)),
-                       number(range.substr(dash + 1)));
-}
-
 } // namespace
+
+std::vector<MapsLine> parse_maps(std::string& text) {
+    std::vector<MapsLine> maps;
+    for (SymbolLines lines(text); lines.next();) {
+        MapsLine& map = maps.emplace_back();
+        const std::string_view range = lines.word();
+        const size_t dash = range.find('-');
+        map.start = parse_number<uint64_t>(range.substr(0, dash), 16).value_or(0);
+        map.end = parse_number<uint64_t>(range.substr(dash + 1), 16).value_or(0);
+        map.permissions = lines.word();
+        map.offset = lines.hex_number().value_or(0);
+        map.device = lines.word();
+        map.inode = parse_number<uint64_t>(lines.word()).value_or(0);
+        map.path = lines.rest();
+    }
+    return maps;
+}
 
 std::string without_deleted_suffix(std::string_view name) {
     constexpr std::string_view suffix = " (deleted)";
@@ -46,18 +53,16 @@ std::string mapped_file_path(int32_t pid, const std::string& name, FileStamp sta
     if (stamp.inode && has_inode(in_root, stamp)) return in_root;
 
     std::string maps = read_process_file(pid, "maps");
-    // Each line: range, permissions, offset, device, inode and path.
-    for (SymbolLines lines(maps); lines.next();) {
-        const std::string_view range = lines.word();
-        for (int skipped = 0; skipped < 3; ++skipped) lines.word();
-        const FileStamp mapped{parse_number<uint64_t>(lines.word()).value_or(0), stamp.generation};
+    for (const MapsLine& map : parse_maps(maps)) {
+        const FileStamp mapped{map.inode, stamp.generation};
         // After chroot, the process's own paths lack the start of those that we are shown.
         if (!mapped.inode || (stamp.inode && !stamp.has_inode(mapped.inode)) ||
-            !without_deleted_suffix(lines.rest()).ends_with(path))
+            !without_deleted_suffix(map.path).ends_with(path))
             continue;
         // The last needs CAP_SYS_ADMIN.
         for (const std::string& way :
-             {in_root, fmt::format("/proc/{}/exe", pid), map_files_path(pid, range)})
+             {in_root, fmt::format("/proc/{}/exe", pid),
+              fmt::format("/proc/{}/map_files/{:x}-{:x}", pid, map.start, map.end)})
             if (has_inode(way, mapped)) return way;
     }
     return "";

@@ -11,6 +11,15 @@
 
 namespace perfplug {
 
+// A line of /proc/PID/maps.
+struct MapsLine {
+    uint64_t start = 0, end = 0, offset = 0, inode = 0;
+    std::string_view permissions, device, path;
+};
+
+// The lines point into `text`.
+std::vector<MapsLine> parse_maps(std::string& text);
+
 // The kernel adds " (deleted)" to the path of a file that is gone.
 std::string without_deleted_suffix(std::string_view name);
 

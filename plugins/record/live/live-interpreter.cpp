@@ -3,16 +3,11 @@
 
 #include "common/base/text.h"
 #include "common/runtimes/late-copy.h"
+#include "common/symbols/running-process.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {
-
-// The last of its ids is the one in its own namespace.
-int32_t inner_tid_of(int32_t tid) {
-    const std::string ids = status_field(tid, "NSpid");
-    return parse_number<int32_t>(std::string_view(ids).substr(ids.rfind('\t') + 1)).value_or(tid);
-}
 
 bool has_names(const NamedFrames& named) {
     return std::ranges::any_of(named.frames,
@@ -83,7 +78,7 @@ void LiveInterpreter::search(const SampledThread& sampled, Thread& thread) {
     if (!thread.is_in_doubt || Clock::now() < thread.next_search) return;
     thread.patience = std::clamp(2 * thread.patience, least_patience, most_patience);
     thread.next_search = Clock::now() + thread.patience;
-    if (!thread.inner_tid) thread.inner_tid = inner_tid_of(sampled.tid);
+    if (!thread.inner_tid) thread.inner_tid = inner_pid(sampled.tid);
     attempt([&] {
         const std::optional<frame_list> list =
             reader_->list_of(thread.inner_tid, sampled.registers);

@@ -4,7 +4,7 @@
 #include <climits>
 
 #include "common/base/text.h"
-#include "common/symbols/symbol-lines.h"
+#include "common/symbols/running-process.h"
 #include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
@@ -47,13 +47,8 @@ size_t RunningMemory::read_pieces(std::span<const Piece> pieces) const {
 std::vector<std::pair<uint64_t, uint64_t>> RunningMemory::shared_ranges() const {
     std::vector<std::pair<uint64_t, uint64_t>> ranges;
     std::string maps = text_of_file(fmt::format("/proc/{}/maps", task_.load()));
-    for (SymbolLines lines(maps); lines.next();) {
-        const std::string_view range = lines.word();
-        const size_t dash = range.find('-');
-        if (lines.word().ends_with('s'))
-            ranges.emplace_back(parse_number<uint64_t>(range.substr(0, dash), 16).value_or(0),
-                                parse_number<uint64_t>(range.substr(dash + 1), 16).value_or(0));
-    }
+    for (const MapsLine& map : parse_maps(maps))
+        if (map.permissions.ends_with('s')) ranges.emplace_back(map.start, map.end);
     return ranges;
 }
 

@@ -4,7 +4,6 @@
 
 #include "common/elf/elf-file.h"
 #include "common/symbols/running-process.h"
-#include "common/symbols/symbol-lines.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/sampler/prologue.h"
 
@@ -33,22 +32,19 @@ private:
         stream_.append(maker_.comm({pid, tid}, name));
     }
 
-    // Each line: range, permissions, offset, device, inode and path.
     bool describe_maps(const ExistingTask& task) {
         std::string maps = text_of_file(fmt::format("/proc/{}/task/{}/maps", task.pid, task.tid));
-        for (SymbolLines lines(maps); lines.next();) {
-            const std::vector<std::string_view> range = split(lines.word(), '-');
-            if (lines.word().find('x') == std::string_view::npos || range.size() != 2) continue;
-            MapRecord map;
-            map.pid = task.pid;
-            map.tid = task.tid;
-            map.start = parse_number<uint64_t>(range[0], 16).value_or(0);
-            map.size = parse_number<uint64_t>(range[1], 16).value_or(0) - map.start;
-            map.offset = lines.hex_number().value_or(0);
-            const std::string_view device = lines.word();
-            map.inode = parse_number<uint64_t>(lines.word()).value_or(0);
-            map.path = lines.rest().empty() ? "//anon" : lines.rest();
-            if (map.inode) map.build_id = build_id_of(map, device);
+        for (const MapsLine& line : parse_maps(maps)) {
+            if (line.permissions.find('x') == std::string_view::npos) continue;
+            MapRecord map{.pid = task.pid,
+                          .tid = task.tid,
+                          .start = line.start,
+                          .size = line.end - line.start,
+                          .offset = line.offset,
+                          .path = line.path.empty() ? "//anon" : line.path,
+                          .build_id = {},
+                          .inode = line.inode};
+            if (map.inode) map.build_id = build_id_of(map, line.device);
             stream_.append(maker_.map(map, PERF_RECORD_MISC_USER));
         }
         return !maps.empty();
