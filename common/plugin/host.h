@@ -37,6 +37,10 @@ inline std::span<const perfplug_event* const> events_of(const perfplug_recording
     return {recording.events, recording.event_count};
 }
 
+inline Bytes data_of(const perfplug_record& record) {
+    return bytes_of(record.data, record.data_size);
+}
+
 inline bool is_marker(const perfplug_frame& frame) {
     return frame.origin == PERFPLUG_MISSING || frame.origin == PERFPLUG_TRUNCATED;
 }

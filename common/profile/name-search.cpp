@@ -176,7 +176,7 @@ Found find_function(std::span<const SubjectShare> functions, std::string_view wa
             fail("{} could be {}; give more of the name", whole, listed(meanings));
         found.title = meanings[0];
         std::ranges::sort(found.names);
-        found.names.erase(std::unique(found.names.begin(), found.names.end()), found.names.end());
+        drop_repeats(found.names);
         return found;
     }
     suggest(candidates, bare);

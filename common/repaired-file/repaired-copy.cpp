@@ -29,14 +29,14 @@ RepairedCopy::RepairedCopy(Host host, const perfplug_recording& recording, FILE*
 
 void RepairedCopy::add(const perfplug_record& record) {
     if (record.type == RECORD_DEFERRED_CHAIN) return; // joined to its samples
-    if (defines_live_name(bytes_of(record.data, record.data_size), headers_.recorded().order))
+    if (defines_live_name(data_of(record), headers_.recorded().order))
         return; // those that are used get new numbers
     if (stands_for_header(record.type)) {
         headers_.update();
         events_.update();
     }
-    const Bytes data = record.type == PERF_RECORD_SAMPLE ? repaired_sample(record)
-                                                         : bytes_of(record.data, record.data_size);
+    const Bytes data =
+        record.type == PERF_RECORD_SAMPLE ? repaired_sample(record) : data_of(record);
     if (!data.empty()) writer_.write(data);
 }
 
@@ -83,7 +83,7 @@ const SampleLayout& RepairedCopy::layout_of(Bytes sample) const {
 }
 
 Bytes RepairedCopy::repaired_sample(const perfplug_record& record) {
-    const Bytes data = bytes_of(record.data, record.data_size);
+    const Bytes data = data_of(record);
     const perfplug_sample* sample = record.sample; // null if no counter of a group has advanced
     const SampleLayout& layout = layout_of(data);
     const uint64_t fields = headers_.repaired().events[layout.event->index].attr.sample_type;

@@ -10,22 +10,16 @@
 namespace perfplug::bpf {
 namespace {
 
-bool section_says(Bytes section, std::endian order, std::string_view text) {
-    try {
-        Cursor cursor(section, order);
-        return read_string(cursor) == text;
-    } catch (const OutOfBounds&) {
-        return false;
-    }
-}
-
 // A reboot passes this test, so each program is checked too.
-bool names_this_kernel(const Host& host, std::endian order) {
+bool names_this_kernel(const Host& host, std::endian order) try {
     utsname ours{};
     uname(&ours);
-    return order == std::endian::native &&
-           section_says(host.feature(FEATURE_OSRELEASE), order, ours.release) &&
-           section_says(host.feature(FEATURE_HOSTNAME), order, ours.nodename);
+    Cursor release(host.feature(FEATURE_OSRELEASE), order),
+        name(host.feature(FEATURE_HOSTNAME), order);
+    return order == std::endian::native && read_string(release) == ours.release &&
+           read_string(name) == ours.nodename;
+} catch (const OutOfBounds&) {
+    return false;
 }
 
 } // namespace
@@ -60,8 +54,8 @@ void Catalog::observe(const perfplug_record& record) {
 }
 
 void Catalog::observe_symbol(const perfplug_record& record) {
-    const Record whole = record_in(bytes_of(record.data, record.data_size), order_);
-    const KernelSymbolRecord symbol = decode_kernel_symbol(whole, order_);
+    const KernelSymbolRecord symbol =
+        decode_kernel_symbol(record_in(data_of(record), order_), order_);
     if (!symbol.is_bpf || symbol.is_removal) return;
     JitedRange& code = codes_[{record.time, symbol.address}];
     code = {std::string(symbol.name), symbol.address, symbol.size};
@@ -70,7 +64,7 @@ void Catalog::observe_symbol(const perfplug_record& record) {
 
 // u16 type, u16 flags, u32 id, the tag. It follows the KSYMBOL records of all the functions.
 void Catalog::observe_event(const perfplug_record& record) {
-    Cursor body = record_body(bytes_of(record.data, record.data_size), order_);
+    Cursor body = record_body(data_of(record), order_);
     if (body.u16() != PERF_BPF_EVENT_PROG_LOAD) return;
     body.u16();
     const uint32_t id = body.u32();

@@ -18,8 +18,7 @@ namespace {
 
 // The header's section is a length and then text, such as "6.12.9-amd64".
 std::optional<KernelVersion> recorded_kernel_version(const Host& host) {
-    constexpr uint32_t header_osrelease = 4;
-    const std::string_view section = text_of(host.feature(header_osrelease));
+    const std::string_view section = text_of(host.feature(FEATURE_OSRELEASE));
     if (section.size() <= sizeof(uint32_t)) return std::nullopt;
     const char* end = section.data() + section.size();
     KernelVersion version;

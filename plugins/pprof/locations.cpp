@@ -30,7 +30,7 @@ uint64_t offset_of(const perfplug_frame& frame) {
 
 void KernelImages::take(const perfplug_record& record, std::endian order) try {
     if (record.type != PERF_RECORD_MMAP && record.type != PERF_RECORD_MMAP2) return;
-    const Record whole = record_in(bytes_of(record.data, record.data_size), order);
+    const Record whole = record_in(data_of(record), order);
     if ((whole.misc & PERF_RECORD_MISC_CPUMODE_MASK) != PERF_RECORD_MISC_KERNEL) return;
     const MapRecord map = decode_map(whole, order);
     by_start_[map.start] = {std::string(map.path), map.size, map.offset};

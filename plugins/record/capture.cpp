@@ -120,7 +120,7 @@ void Capture::take_note_of_stack(const perfplug_sample& sample) {
 
 // False if the file has no use for the record.
 bool Capture::take_note_of(const perfplug_record& view) try {
-    const Record record = record_in(bytes_of(view.data, view.data_size), our_order);
+    const Record record = record_in(data_of(view), our_order);
     Cursor body = record_body(record.data, our_order);
     if (request_.file_duration) restater_.take_note_of(record);
     if (wall_ && !wall_->take_note_of(view, record)) return false;

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/top/activities.h"
 
+#include "common/base/sorted.h"
+
 namespace perfplug::top {
 
 Activities::Activities(Host host) : host_(host), is_native_(host.flag(native_option.name)) {
@@ -59,8 +61,7 @@ Activity Activities::describe(const perfplug_tally& tally) {
         for (const Subjects::Id subject : subjects_->at(frame))
             activity.functions.push_back(function_of(subject));
     // Or a recursive function would seem to have no caller but itself.
-    activity.functions.erase(std::unique(activity.functions.begin(), activity.functions.end()),
-                             activity.functions.end());
+    drop_repeats(activity.functions);
     if (activity.functions.empty()) activity.functions.push_back(&unknown);
     if (wait.is_idle) activity.functions.insert(activity.functions.begin(), &idle);
     return activity;

@@ -49,7 +49,7 @@ public:
 
     void add(const perfplug_record& record) {
         constexpr size_t lost_count_offset = record_header_size + word_size;
-        const Bytes data = bytes_of(record.data, record.data_size);
+        const Bytes data = data_of(record);
         backlog_.add(data, record.time);
         if (record.type == PERF_RECORD_LOST && data.size() >= lost_count_offset + word_size)
             window_.add_loss(load<uint64_t>(&data[lost_count_offset], std::endian::native));

@@ -44,7 +44,7 @@ void Waits::note_departure(KernelTid thread, uint64_t time) {
 
 void Waits::observe(const perfplug_record& record) {
     constexpr size_t fork_tid_at = record_header_size + 2 * sizeof(int32_t); // after two pids
-    const Bytes data = bytes_of(record.data, record.data_size);
+    const Bytes data = data_of(record);
     if (record.type == PERF_RECORD_SWITCH || record.type == PERF_RECORD_SWITCH_CPU_WIDE) {
         const auto thread = kernel_tid(record.tid);
         if (thread && !(record_misc(data.data(), order_) & PERF_RECORD_MISC_SWITCH_OUT))

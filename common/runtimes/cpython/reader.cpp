@@ -230,9 +230,7 @@ private:
         const uint32_t line = start ? line_of(frame, *code, start) : 0;
         SharedName& name = code->names[line];
         if (!name) {
-            name =
-                std::make_shared<LiveName>(std::string(language_module), PERFPLUG_MODULE_LANGUAGE,
-                                           std::vector{LiveFunction{code->name, code->file, line}});
+            name = language_name(language_module, {code->name, code->file, line});
             build_->size += 2 * sizeof(LiveName) + code->name.size() + code->file.size();
         }
         added.name = name;

@@ -70,7 +70,7 @@ void WallWriter::add_sample(const perfplug_record& record, Bytes repaired) {
     const perfplug_sample& sample = *record.sample;
     const Occasion when{record.pid, record.tid, record.time, sample.cpu};
     pass_time(record.time);
-    const Bytes data = bytes_of(record.data, record.data_size);
+    const Bytes data = data_of(record);
     const SampleLayout& layout = copy_->layout_of(data);
     const auto field = [&](size_t at) { return at ? load<uint64_t>(&data[at], stream_order) : 0; };
     const perfplug_stack* stack = sample.stack;
