@@ -94,7 +94,7 @@ void RingCollector::take_sample(Bytes record, uint32_t cpu, uint64_t position) {
 
 void RingCollector::take_sightings() {
     const SampleLayout& layout = layouts_.front();
-    for (const auto& [when, times_run, record] : waits_->review(time_now()))
+    for (const auto& [when, times_run, record] : waits_->review(time_by(plan_.clock)))
         queue_sample(record, layout, load<uint64_t>(&record[layout.id], native), when, {},
                      times_run);
 }
@@ -226,7 +226,7 @@ void RingCollector::collect() {
     drain();
     if (ledger_) ledger_->settle(horizon);
     if (waits_) take_sightings();
-    if (switches_) switches_->review([this] { return time_now(); });
+    if (switches_) switches_->review(plan_.clock);
     if (queue_.size() < queue_limit_for_samples) tell_of_lost(std::exchange(lost_by_us_, 0));
     if (queue_.added() > added) rounds_owed_ = rounds_to_release;
     const auto now = std::chrono::steady_clock::now();
@@ -241,15 +241,11 @@ void RingCollector::collect() {
 std::optional<std::chrono::nanoseconds> RingCollector::until_sample_is_wanted() const {
     constexpr uint64_t time_to_write = 30'000, longest_surprise = 1'000'000; // nanoseconds
     if (!exchange_.wants_samples_at_once()) return std::nullopt;
-    const uint64_t now = time_now();
+    const uint64_t now = time_by(plan_.clock);
     uint64_t wait = UINT64_MAX;
     for (const auto& [cpu, due] : next_samples_)
         if (due + time_to_write > now) wait = std::min(wait, due + time_to_write - now);
     return std::chrono::nanoseconds(wait <= 2 * longest_surprise ? wait : longest_surprise);
-}
-
-uint64_t RingCollector::time_now() const {
-    return time_by(plan_.clock);
 }
 
 // Only as a sum does the kernel tell of the time that it spends on taking processes apart, of
@@ -270,7 +266,7 @@ void RingCollector::add_unattributed(std::optional<std::chrono::nanoseconds> com
 
 void RingCollector::finish(std::optional<std::chrono::nanoseconds> command_time) {
     drain();
-    const uint64_t stop_time = time_now();
+    const uint64_t stop_time = time_by(plan_.clock);
     open_.disable();
     drain();
     end_time_ = std::max(stop_time, latest_time_);

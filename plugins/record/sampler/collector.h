@@ -49,7 +49,6 @@ private:
     void take_bpf_event(Bytes record);
     void take_loss(const Occasion& when, uint64_t count, Channel channel);
     void take_sightings();
-    uint64_t time_now() const;
     void add_unattributed(std::optional<std::chrono::nanoseconds> command_time);
     bool is_repeat(int32_t tid, OpenEvents::Origin origin);
     void tell_of_lost(uint64_t count);

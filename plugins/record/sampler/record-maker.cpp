@@ -6,6 +6,7 @@
 
 #include "common/perf-data/features.h"
 #include "common/perf-data/repaired-chain.h"
+#include "common/perf-data/wall-time.h"
 
 namespace perfplug::record {
 
@@ -88,9 +89,9 @@ Bytes RecordMaker::sample(const MadeSample& sample) {
     return record_.end_record();
 }
 
-Bytes RecordMaker::unsampled(const Occasion& when, uint64_t period) {
-    return sample(
-        {.when = when, .id = event_.ids.front(), .period = period, .chain = unsampled_chain});
+Bytes RecordMaker::unsampled(const Occasion& when, uint64_t period, perfplug_state state) {
+    const uint64_t id = state ? id_of_state(state) : event_.ids.front();
+    return sample({.when = when, .id = id, .period = period, .chain = unsampled_chain});
 }
 
 } // namespace perfplug::record

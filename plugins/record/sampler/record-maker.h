@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include <perfplug/plugin.h>
+
 #include "common/perf-data/byte-builder.h"
 #include "common/perf-data/records.h"
 #include "plugins/record/sampler/time-ledger.h"
@@ -36,7 +38,8 @@ public:
     // It tells nothing but the time.
     Bytes idle_switch(uint64_t time);
     Bytes sample(const MadeSample& sample);
-    Bytes unsampled(const Occasion& when, uint64_t period);
+    Bytes unsampled(const Occasion& when, uint64_t period,
+                    perfplug_state state = PERFPLUG_NO_STATE);
     // One of perf's, which has only a header.
     Bytes marker(RecordType type) { return record_.begin_record(type).end_record(); }
 

@@ -87,10 +87,7 @@ void Sampler::call_the_roll(std::vector<ExistingTask> tasks, RecordMaker& maker)
         present.push_back({task.pid, task.tid, now});
         const perfplug_state state =
             runnable.contains(task.tid) ? PERFPLUG_RUNNABLE : PERFPLUG_ASLEEP;
-        queue_.append(maker.sample({.when = present.back(),
-                                    .id = id_of_state(state),
-                                    .period = 1,
-                                    .chain = unsampled_chain}));
+        queue_.append(maker.unsampled(present.back(), 1, state));
     }
     look_again(present);
 }

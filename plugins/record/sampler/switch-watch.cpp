@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/sampler/switch-watch.h"
 
+#include "plugins/record/sampler/prologue.h"
+
 namespace perfplug::record {
 
 void SwitchWatch::take(Bytes record, const Occasion& when) {
@@ -20,7 +22,7 @@ void SwitchWatch::take(Bytes record, const Occasion& when) {
 }
 
 // At that rate of records, they take 2% of a CPU.
-void SwitchWatch::review(const std::function<uint64_t()>& time_now) {
+void SwitchWatch::review(clockid_t clock) {
     constexpr std::chrono::milliseconds window(50), time_away(2000);
     constexpr uint64_t most_in_window = 2000;
     const Clock::time_point now = Clock::now();
@@ -33,7 +35,7 @@ void SwitchWatch::review(const std::function<uint64_t()>& time_now) {
         open_.enable_switches(!looks_away_);
         for (const OpenEvents::Buffer& buffer : open_.buffers(Channel::switches))
             looks_away_ ? ledger_.lose_sight(buffer.cpu)
-                        : ledger_.regain_sight(buffer.cpu, time_now());
+                        : ledger_.regain_sight(buffer.cpu, time_by(clock));
     }
     since_ = now;
     records_.clear();

@@ -16,8 +16,8 @@ public:
         : open_(open), ledger_(ledger), may_look_away_(may_look_away) {}
 
     void take(Bytes record, const Occasion& when);
-    // After each draining of the buffers. `time_now` is by the samples' clock.
-    void review(const std::function<uint64_t()>& time_now);
+    // After each draining of the buffers. `clock` is that of the samples.
+    void review(clockid_t clock);
 
 private:
     using Clock = std::chrono::steady_clock;

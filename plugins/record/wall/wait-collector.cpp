@@ -51,7 +51,7 @@ void WaitCollector::name_stranger(Occasion& when, std::string_view name) {
 
 // The layout is that of SamplerSettings::output_attr().
 Bytes WaitCollector::sample_from(Bytes record, wait_output kind, const Occasion& when) {
-    Cursor cursor(record, std::endian::native, SampleLayout(wall_event_).fixed_size);
+    Cursor cursor(record, std::endian::native, wall_layout_.fixed_size);
     const std::span<const uint64_t> recorded = as_words(take_chain(cursor));
     std::vector<uint64_t> chain(recorded.begin(), recorded.end());
     waking raw{};

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "common/perf-data/event-table.h"
 #include "plugins/record/sampler/open-events.h"
 #include "plugins/record/sampler/record-queue.h"
 #include "plugins/record/wall/sleeper-reader.h"
@@ -41,6 +42,7 @@ private:
     RecordQueue& queue_;
     bool has_tracer_;
     const Event &wall_event_, &wakeup_event_;
+    const SampleLayout wall_layout_{wall_event_};
     RecordMaker wall_maker_{wall_event_}, wakeup_maker_{wakeup_event_};
     SleeperWatch watch_;
     SleeperReader reader_;
