@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 
 #include "arch/arm/util/abi.h"
-#include "common/base/text.h"
 #include "common/disassembly/capstone.h"
 
 namespace perfplug {

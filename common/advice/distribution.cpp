@@ -5,7 +5,6 @@
 
 #include <filesystem>
 
-#include "common/base/error.h"
 #include "common/base/file.h"
 #include "common/base/text.h"
 

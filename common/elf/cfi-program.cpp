@@ -2,7 +2,6 @@
 #include "common/elf/cfi-program.h"
 
 #include <algorithm>
-#include <vector>
 
 namespace perfplug {
 

@@ -4,7 +4,6 @@
 // own.
 #pragma once
 
-#include <array>
 #include <thread>
 
 #include "common/index/functions.h"

@@ -9,7 +9,6 @@
 
 #include "common/base/handle.h"
 #include "common/base/text.h"
-#include "common/perf-data/features.h"
 #include "common/perf-data/header-builder.h"
 
 namespace perfplug {

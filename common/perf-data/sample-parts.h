@@ -6,11 +6,6 @@
 
 namespace perfplug {
 
-// These fields take a word each, and precede all others.
-constexpr uint64_t fixed_sample_fields = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID |
-                                         PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR | PERF_SAMPLE_ID |
-                                         PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU |
-                                         PERF_SAMPLE_PERIOD;
 constexpr size_t branch_words = sizeof(perf_branch_entry) / word_size;
 
 // The size of some one-word fields, given as bits.

@@ -12,7 +12,6 @@
 #include <vector>
 
 #include "common/base/bytes.h"
-#include "common/base/error.h"
 
 namespace perfplug {
 

@@ -2,8 +2,6 @@
 // Which calls lead from a return address in a chain to the function below it. Any thread may ask.
 #pragma once
 
-#include <memory>
-
 #include "common/repair/pointer-targets.h"
 
 namespace perfplug {

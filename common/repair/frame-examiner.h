@@ -5,7 +5,6 @@
 #include <deque>
 
 #include "common/base/id-table.h"
-#include "common/plugin/index.h"
 #include "common/repair/jit-examiner.h"
 #include "common/repair/subchain.h"
 

@@ -2,9 +2,6 @@
 // The binaries of an address space, and who calls whom across them.
 #pragma once
 
-#include <map>
-#include <memory>
-
 #include "common/index/link-map.h"
 
 namespace perfplug {

@@ -2,7 +2,6 @@
 #include "common/symbols/binary-cache.h"
 
 #include "common/base/file.h"
-#include "common/base/text.h"
 #include "common/symbols/running-kernel.h"
 
 namespace perfplug {

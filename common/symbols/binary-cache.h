@@ -3,7 +3,6 @@
 
 #include <map>
 #include <string>
-#include <string_view>
 #include <tuple>
 
 #include "common/base/hash-map.h"

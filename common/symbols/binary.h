@@ -12,7 +12,6 @@
 #include "common/elf/elf-file.h"
 #include "common/index/binary-index.h"
 #include "common/machine/arch.h"
-#include "common/runtimes/runtime.h"
 #include "common/symbols/source-index.h"
 #include "common/symbols/split-dwarf.h"
 #include "common/symbols/symbol-table.h"

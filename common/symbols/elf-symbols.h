@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
-#include <span>
-
 #include "common/elf/elf-file.h"
 #include "common/index/binary-index.h"
 #include "common/runtimes/function-table.h"

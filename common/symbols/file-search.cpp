@@ -5,8 +5,8 @@
 #include <sys/stat.h>
 #include <zlib.h>
 
-#include <array>
 #include <cstdlib>
+#include <set>
 
 #include "common/base/file.h"
 #include "common/base/text.h"

@@ -7,7 +7,6 @@
 #include <cstring>
 #include <memory_resource>
 #include <span>
-#include <string_view>
 #include <utility>
 #include <vector>
 

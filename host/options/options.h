@@ -3,8 +3,6 @@
 
 #include <perfplug/plugin.h>
 
-#include <optional>
-#include <span>
 #include <string>
 #include <string_view>
 #include <vector>

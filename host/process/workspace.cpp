@@ -3,8 +3,6 @@
 
 #include <sys/stat.h>
 
-#include <thread>
-
 #include "common/base/text.h"
 
 namespace perfplug {

@@ -3,7 +3,6 @@
 
 #include <array>
 #include <memory_resource>
-#include <vector>
 
 #include "common/base/prefetch.h"
 #include "host/stacks/chain-index.h"

@@ -2,8 +2,6 @@
 // Names, inlined functions and source lines, once for each place.
 #pragma once
 
-#include <array>
-
 #include "common/base/id-table.h"
 #include "common/perf-data/code-names.h"
 #include "common/symbols/perf-maps.h"

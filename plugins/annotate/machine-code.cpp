@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/annotate/machine-code.h"
 
-#include "common/base/text.h"
 #include "common/disassembly/disassembly.h"
 #include "common/symbols/elf-symbols.h"
 

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "common/plugin/index.h"
-#include "common/runtimes/runtime.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/annotate/listing.h"
 

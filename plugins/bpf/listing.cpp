@@ -4,7 +4,6 @@
 #include <tuple>
 
 #include "common/base/sorted.h"
-#include "common/base/text.h"
 #include "common/disassembly/disassembly.h"
 #include "common/plugin/recording.h"
 

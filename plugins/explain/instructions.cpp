@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/explain/instructions.h"
 
-#include "common/base/text.h"
 #include "common/symbols/symbol-table.h"
 #include "plugins/explain/lookup.h"
 

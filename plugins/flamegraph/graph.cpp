@@ -3,7 +3,6 @@
 
 #include <map>
 
-#include "common/base/text.h"
 #include "common/profile/labels.h"
 #include "common/profile/language-view.h"
 

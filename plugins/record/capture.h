@@ -2,7 +2,6 @@
 #pragma once
 
 #include "common/repaired-file/repaired-copy.h"
-#include "plugins/record/child-process.h"
 #include "plugins/record/live-binaries.h"
 #include "plugins/record/live/live-processes.h"
 #include "plugins/record/output-file.h"

@@ -9,7 +9,6 @@
 
 #include "common/base/text.h"
 #include "common/terminal/fit.h"
-#include "plugins/record/proc-files.h"
 #include "plugins/record/stop-signals.h"
 
 namespace perfplug::record {

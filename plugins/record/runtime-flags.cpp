@@ -5,7 +5,6 @@
 
 #include "common/base/text.h"
 #include "plugins/record/child-process.h"
-#include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {

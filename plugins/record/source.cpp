@@ -5,7 +5,6 @@
 
 #include <csignal>
 
-#include "common/base/text.h"
 #include "common/perf-data/off-cpu-event.h"
 #include "plugins/record/perf-process.h"
 #include "plugins/record/proc-files.h"

@@ -1,8 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/report/subject-columns.h"
 
-#include "common/base/text.h"
-
 namespace perfplug {
 namespace {
 

@@ -2,7 +2,6 @@
 // `perfplug top`: a live table of what a program did in the last seconds.
 #include <filesystem>
 
-#include "common/base/text.h"
 #include "common/output/overwrite-guard.h"
 #include "plugins/top/console.h"
 

@@ -1,6 +1,8 @@
 // SPDX-License-Identifier: MIT
 #include "common/runtimes/v8/tables.h"
 
+#include <optional>
+
 #include "common/machine/instruction.h"
 
 namespace perfplug::js {

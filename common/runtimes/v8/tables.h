@@ -2,7 +2,6 @@
 // V8's packed tables. Their decoders throw OutOfBounds or Unverified.
 #pragma once
 
-#include <optional>
 #include <vector>
 
 #include "common/base/hash-map.h"

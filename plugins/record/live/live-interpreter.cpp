@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/live/live-interpreter.h"
 
-#include "common/base/text.h"
 #include "common/runtimes/late-copy.h"
 #include "common/symbols/running-process.h"
 #include "plugins/record/proc-files.h"

@@ -3,7 +3,6 @@
 
 #include "common/perf-data/off-cpu-event.h"
 #include "common/perf-data/wall-time.h"
-#include "common/plugin/recording.h"
 #include "plugins/record/live/live-interpreter.h"
 #include "plugins/record/live/run-merge.h"
 

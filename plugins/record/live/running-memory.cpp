@@ -3,9 +3,7 @@
 
 #include <climits>
 
-#include "common/base/text.h"
 #include "common/symbols/running-process.h"
-#include "plugins/record/proc-files.h"
 
 namespace perfplug::record {
 namespace {

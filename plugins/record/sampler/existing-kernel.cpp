@@ -4,7 +4,6 @@
 #include "common/symbols/running-kernel.h"
 #include "common/symbols/symbol-lines.h"
 #include "plugins/record/bpf/copier-program.h"
-#include "plugins/record/proc-files.h"
 #include "plugins/record/sampler/prologue.h"
 
 #ifdef HAVE_LIBBPF

@@ -6,8 +6,6 @@
 #include <sys/socket.h>
 
 #include "common/base/text.h"
-#include "common/perf-data/repaired-chain.h"
-#include "common/perf-data/wall-time.h"
 #include "plugins/record/proc-files.h"
 #include "plugins/record/prompt-thread.h"
 #include "plugins/record/remedies.h"

@@ -2,7 +2,6 @@
 #include "plugins/record/wall/sleeper-watch.h"
 
 #include <algorithm>
-#include <utility>
 
 namespace perfplug::record {
 

@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: MIT
 #include "plugins/record/wall/wait-collector.h"
 
-#include "common/perf-data/event-table.h"
 #include "common/perf-data/repaired-chain.h"
 
 namespace perfplug::record {
