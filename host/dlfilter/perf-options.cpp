@@ -2,6 +2,7 @@
 #include "host/dlfilter/perf-options.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include <fstream>
 #include <optional>

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: MIT
 #pragma once
 
+#include "common/perf-data/records.h"
 #include "common/perf-data/wall-time.h"
 #include "common/profile/waits.h"
 #include "common/repaired-file/repaired-copy.h"
