@@ -63,7 +63,8 @@ Doubt exemption_of(const CheckedFunction& function, const Image& image) {
         return Doubt::linker_stubs;
     // A runtime's switch of stacks ends one chain or starts another, by design.
     const FunctionRole role = image.index().role_at(function.start);
-    if (role == FunctionRole::leaves_stack || role == FunctionRole::switches_stack)
+    if (role == FunctionRole::leaves_stack || role == FunctionRole::switches_stack ||
+        role == FunctionRole::clones)
         return Doubt::stack_switch;
     const bool starts_up = image.index().is_declared_root(function) || section == ".init" ||
                            section == ".fini" ||

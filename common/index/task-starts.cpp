@@ -22,9 +22,26 @@ bool holds_any(std::string_view code, std::span<const std::string_view> instruct
     });
 }
 
+// In a function whose role is to clone.
+AfterClone after_runtimes_clone(const BinaryIndex& code, uint64_t address) {
+    const Function* function = code.functions().at(address);
+    if (!function) return AfterClone::neither;
+    const auto& instructions = code.body(*function).instructions();
+    const auto parents_last =
+        std::ranges::find(instructions, Instruction::Flow::returns, &Instruction::flow);
+    if (parents_last == instructions.end() || address >= parents_last->end())
+        return AfterClone::new_task;
+    const std::string_view call = code.arch().abi.frame_layout.clone.instruction;
+    const std::string_view before =
+        text_of(code.elf().bytes_at(function->start)).substr(0, address - function->start);
+    return call.empty() || before.find(call) == before.npos ? AfterClone::neither
+                                                            : AfterClone::either;
+}
+
 } // namespace
 
 AfterClone BinaryIndex::after_clone(uint64_t address) const {
+    if (role_at(address) == FunctionRole::clones) return after_runtimes_clone(*this, address);
     const CloneCall& clone = arch_.abi.frame_layout.clone;
     if (clone.instruction.empty()) return AfterClone::neither;
     const std::string_view before = text_before(elf_, address);

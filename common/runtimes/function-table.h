@@ -14,6 +14,7 @@ namespace perfplug {
 enum class FunctionRole : uint8_t {
     ordinary,
     root,           // it starts a thread or a coroutine
+    clones,         // it returns to its caller, and what follows its return runs in a new thread
     leaves_stack,   // it gives up its caller's stack for good, and starts another
     switches_stack, // it runs its callees on another stack
     injected,       // a signal handler faked a call to it, from any instruction

@@ -12,7 +12,7 @@ FunctionRole go_role(std::string_view name, bool writes_stack_pointer) {
         {"runtime.goexit", FunctionRole::root},
         {"runtime.mstart", FunctionRole::root},
         {"runtime.rt0_go", FunctionRole::root},
-        {"runtime.clone", FunctionRole::root},
+        {"runtime.clone", FunctionRole::clones},
         {"runtime.mcall", FunctionRole::leaves_stack},
         {"runtime.asyncPreempt", FunctionRole::injected},
         {"runtime.sigpanic", FunctionRole::injected},

@@ -120,6 +120,20 @@ class OtherVersions(unittest.TestCase):
 
 
 class StackSwitches(unittest.TestCase):
+    def test_clone_has_its_callers_in_the_parent_and_none_in_the_new_thread(self):
+        for compiler in COMPILERS:
+            for arch in MACHINES:
+                whole, stripped = built(compiler, arch)
+                clone = [one for one in instructions(compiler, whole, "runtime.clone.abi0") if one[1] != "?"]
+                child = [text for _, text in clone].index("RET") + 1
+                goexit = instructions(compiler, whole, "runtime.goexit.abi0")[1][0]
+                for part, is_alone in (clone[:child], False), (clone[child:], True):
+                    recording = mapped(stripped, arch)
+                    for address, _ in part:
+                        recording.sample(7, [USER, address, goexit, 0])
+                    stacks = folded_stacks(perfplug("folded", "--no-inline", "-i", saved(recording)).stdout)
+                    self.assertEqual(stacks.get("app;runtime.clone", 0), len(part) * is_alone, (compiler, arch, stacks))
+
     def test_stack_reaches_a_root_or_is_marked_and_no_switch_invents_a_caller(self):
         for compiler in COMPILERS:
             for how in ("-g",), ("--call-graph", "dwarf,32768"):
@@ -129,7 +143,7 @@ class StackSwitches(unittest.TestCase):
                          if not call_graph.MARKERS & set(stack.split(";"))}
                 self.assertGreater(sum(whole.values()), sum(stacks.values()) / 3)
                 for stack in whole:
-                    self.assertRegex(stack, r"^stripped;(runtime\.(goexit|mstart|rt0_go|mcall)|_rt0_|\[unknown\]$)")
+                    self.assertRegex(stack, r"^stripped;(runtime\.(goexit|mstart|rt0_go|mcall|clone(?!;.*main))|_rt0_|\[unknown\]$)")
                     if "main.leaf" in stack:
                         self.assertRegex(stack, r"goexit;main.main.func1;(main.grow;){13}main.middle;main.leaf")
                     self.assertNotRegex(stack, r"runtime\.newproc;runtime\.(morestack|mcall)")
