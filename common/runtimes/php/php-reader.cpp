@@ -130,7 +130,7 @@ std::vector<InterpretedFrame> Reader::name(const FrameCopy& copy) {
     std::vector<InterpretedFrame> named;
     named.reserve(copy.frames.size());
     // A fiber has a native stack of its own, but its list goes on with the frames that resumed it.
-    bool has_left_fiber = false;
+    std::optional<size_t> in_fiber; // how many of the named
     bool is_callee_nested = false, is_callee_internal = false;
     for (size_t i = 0; i < copy.frames.size(); ++i) {
         const auto frame = std::bit_cast<Frame>(copy.frames[i]);
@@ -149,7 +149,7 @@ std::vector<InterpretedFrame> Reader::name(const FrameCopy& copy) {
             is_callee_nested = !(frame.call_info & execute_data::is_top) && !function.name.empty();
             is_callee_internal = function.is_internal;
             if (function.name.empty()) {
-                has_left_fiber = has_left_fiber || i > 0;
+                if (i > 0) in_fiber = named.size();
                 continue;
             }
             named.push_back(
@@ -159,11 +159,16 @@ std::vector<InterpretedFrame> Reader::name(const FrameCopy& copy) {
             if (!copy.is_exact) throw;
             named.push_back({.starts_run = bool(frame.call_info & execute_data::is_top)});
         }
-        if (has_left_fiber) named.back().starts_run = false;
+        if (in_fiber) named.back().starts_run = false;
     }
     verify(copy.is_exact || copy.is_cut || !is_callee_nested,
            "the outermost frame is called from C");
-    if (!copy.is_cut || has_left_fiber) extend_outermost_run(named);
+    // A fiber that suspends forgets who resumed it.
+    if (in_fiber == named.size() && !copy.is_cut) {
+        verify(copy.is_exact, "a fiber still runs");
+        named.emplace_back();
+    }
+    if (!copy.is_cut || in_fiber) extend_outermost_run(named);
     return named;
 }
 

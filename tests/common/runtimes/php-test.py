@@ -6,7 +6,7 @@ import time
 import interpreted
 from harness import DATA, need, perfplug, run, runtime, scratch
 from interpreted import has_in_order
-from services import running, samples_of
+from services import is_marked, running, samples_of
 
 SCRIPT = DATA / "runtimes/orders.php"
 SERVE = ("{main}", r"Store\serve")
@@ -14,6 +14,8 @@ ORDER = (*SERVE, r"Store\Shop::handle_order")
 JIT = ["-d", "opcache.enable_cli=1", "-d", "opcache.jit=tracing", "-d", "opcache.jit_buffer_size=8M",
        "-d", "opcache.file_update_protection=0"]
 THROUGH_C = has_in_order("zend_execute", "execute_ex", "array_map", "zend_call_function", "execute_ex", "{closure:18}")
+SUSPENDS = """function restock() { while (true) { for ($i = 0; $i < 300; $i++); Fiber::suspend(); } }
+    for (($fiber = new Fiber("restock"))->start(); true; $fiber->resume()) for ($i = 0; $i < 30; $i++);"""
 # Asks for the script again and again.
 CLIENT = 'while cgi-fcgi -bind -connect "$0" >/dev/null; do :; done'
 
@@ -60,6 +62,13 @@ class Php(interpreted.Test):
                         client.kill()
             finally:
                 master.terminate()
+
+    def test_a_fiber_that_suspends_while_it_is_read_from_outside_has_its_resumer_or_a_marker(self):
+        need("/usr/bin/php")
+        path = scratch() / "perf.data"
+        perfplug("record", "-N", "--no-bpf", "-F", "2999", "--duration", "1", "-o", path, "/usr/bin/php", "-nr", SUSPENDS)
+        in_fiber = [stack for stack in samples_of(path) if "restock" in stack]
+        self.assertEqual({is_marked(stack) or "{eval}" in stack for stack in in_fiber}, {True})
 
     def test_an_unknown_version_is_named_and_marked(self):
         need("/usr/bin/php")
