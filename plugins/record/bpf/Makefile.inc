@@ -13,19 +13,20 @@ copier_sources = plugins/record/bpf/copier.bpf.c plugins/record/bpf/kernel-types
 	plugins/record/bpf/frame-paths.bpf.h plugins/record/bpf/sampled-task.bpf.h \
 	plugins/record/bpf/waits.bpf.h
 EXTRA_DIST += $(copier_sources)
-CLEANFILES += plugins/record/bpf/copier.o plugins/record/bpf/copier.inc
+CLEANFILES += plugins/record/bpf/copier.o plugins/record/bpf/copier-text.inc
 
 if HAVE_BPF_PROGRAM
 plugins_record_libcopier_la_SOURCES += plugins/record/bpf/copier-program.cpp \
 	plugins/record/bpf/loaded-object.h plugins/record/bpf/wait-tracer.cpp
-BUILT_SOURCES += plugins/record/bpf/copier.inc
+BUILT_SOURCES += plugins/record/bpf/copier-text.inc
 endif
 
 # The object's BTF, which -g gives, names its files. They must not depend on where it is built.
-plugins/record/bpf/copier.inc: $(copier_sources) plugins/record/bpf/copies.h plugins/record/bpf/waits.h \
+# It becomes a string, since g++ takes most of a minute for a list of so many numbers.
+plugins/record/bpf/copier-text.inc: $(copier_sources) plugins/record/bpf/copies.h plugins/record/bpf/waits.h \
 		common/runtimes/frame-list.h
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cd $(srcdir) && $(CLANG) $(BPF_FLAGS) -g -O2 -Wall -I. \
 		-fdebug-compilation-dir=. -c plugins/record/bpf/copier.bpf.c -o '$(abs_builddir)/$(@D)/copier.o'
-	$(AM_V_at)od -An -v -tu1 $(@D)/copier.o | sed 's/[0-9][0-9]*/&,/g' >$@.new && mv $@.new $@
+	$(AM_V_at)od -An -v -tx1 $(@D)/copier.o | sed 's/ /\\x/g; s/.*/"&"/' >$@.new && mv $@.new $@
 
 TESTS += tests/plugins/record-bpf-test.py

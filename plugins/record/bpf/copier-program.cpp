@@ -14,9 +14,9 @@
 namespace perfplug::record {
 namespace {
 
-alignas(uint64_t) constexpr uint8_t copier_object[] = {
-#include "plugins/record/bpf/copier.inc"
-};
+alignas(uint64_t) constexpr char copier_object[] =
+#include "plugins/record/bpf/copier-text.inc"
+    ;
 
 // While it lives, libbpf's warnings are the host's to print. libbpf gives its printer no context.
 class LibbpfWarnings {
@@ -141,7 +141,7 @@ std::unique_ptr<CopierProgram> load_copier_program(const Host& host, WaitTracing
     options.sz = sizeof options;
     options.object_name = "perfplug";
     const Handle<bpf_object, bpf_object__close> object(
-        bpf_object__open_mem(copier_object, sizeof copier_object, &options));
+        bpf_object__open_mem(copier_object, sizeof copier_object - 1, &options));
     if (!object || !load(*object, tracing))
         fail("the kernel refuses it ({}); it needs Linux 5.17 with BTF", std::strerror(errno));
     return std::make_unique<LoadedCopier>(LoadedObject(*object), tracing);
