@@ -26,7 +26,8 @@ struct FrameCopy {
     const ThreadRegisters& registers;
     // It was made in the sample's interrupt. Else it is later than the registers, and may be torn.
     bool is_exact = false;
-    bool is_cut = false; // the outermost frames are missing
+    bool is_cut = false;     // the outermost frames are missing
+    bool is_overdue = false; // its sample has waited, maybe since before any copy was made
 };
 
 struct InterpretedFrame {

@@ -93,7 +93,7 @@ public:
         std::vector<InterpretedFrame> named;
         for (const copied_frame& frame : copy.is_exact ? copy.frames : living_frames(copy)) {
             if (!is_loops_own(frame)) {
-                add_frame(frame, copy.is_exact, named);
+                add_frame(frame, copy, named);
             } else if (!named.empty() && !named.back().starts_run) {
                 named.back().starts_run = true;
                 named.back().on_native_stack = frame.address;
@@ -219,14 +219,15 @@ private:
         return byte < 0 ? code.first_line : code.lines.line_at(byte / 2);
     }
 
-    void add_frame(const copied_frame& frame, bool is_exact, std::vector<InterpretedFrame>& named) {
+    void add_frame(const copied_frame& frame, const FrameCopy& copy,
+                   std::vector<InterpretedFrame>& named) {
         KnownCode* code = known_code(frame);
         if (code && code->is_bookkeeping) return;
         InterpretedFrame& added = named.emplace_back();
         added.starts_run = is_called_from_c(frame);
         if (!code) return;
         const uint64_t start = instructions_of(frame, *code);
-        verify(start || is_exact, "a frame is within its code");
+        verify(start || copy.is_exact, "a frame is within its code");
         const uint32_t line = start ? line_of(frame, *code, start) : 0;
         SharedName& name = code->names[line];
         if (!name) {
@@ -235,7 +236,9 @@ private:
         }
         added.name = name;
         // In a register, a shared address proves nothing, so then it takes the instruction's.
-        const bool is_shared = !is_exact && places_.is_shared(frame.address, code_of(frame));
+        // Sightings since the sample don't tell who had the address at its time.
+        const bool is_shared =
+            !copy.is_exact && (copy.is_overdue || places_.is_shared(frame.address, code_of(frame)));
         added.held_by_loop = {
             {{frame.address, frame.address, !is_shared}, {start, start + code->size, true}}};
     }

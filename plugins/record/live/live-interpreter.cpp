@@ -130,7 +130,8 @@ std::shared_ptr<const NamedFrames> LiveInterpreter::copy(const SampledThread& sa
         const LateCopy late = copy_late(memory_, *thread.list, thread.newest);
         if (!late.frames.empty()) thread.newest = late.frames.front().address;
         named->is_cut = late.is_cut;
-        named->frames = reader_->name({late.frames, sampled.registers, false, late.is_cut});
+        named->frames =
+            reader_->name({late.frames, sampled.registers, false, late.is_cut, !may_be_fair});
     };
     for (int i = 0; i < most_attempts && !attempt(read); ++i) continue;
     if (!has_names(*named)) {

@@ -74,6 +74,16 @@ class Stacks(unittest.TestCase):
     def test_the_oldest(self):
         self.assert_bakery(runtime("python3.9/bin/python3"))
 
+    def test_the_first_samples_get_no_names_from_frames_that_have_changed_hands_since(self):
+        stacks, path = collections.Counter(), harness.scratch() / "perf.data"
+        with services.running(runtime("python3.9/bin/python3"), SOURCE) as service:
+            for _ in range(12):
+                perfplug("record", "-N", "-p", service.pid, "-F", 9999, "--duration", 0.02, "-o", path)
+                stacks += in_serve(path)
+        wrong = [stack for stack in stacks if not is_marked(stack) and not follows(stack, CALLS)]
+        self.assertGreater(stacks.total(), 100)
+        self.assertLess(sum(map(stacks.get, wrong)), 3, wrong)
+
     def test_the_newest(self):
         self.assert_bakery(runtime("python3.15/bin/python3"))
 
