@@ -1,8 +1,12 @@
 # SPDX-License-Identifier: MIT
 """Usage: tap.py TEST_FILE [PATTERN]. Runs a file's unittest cases, and reports them as TAP."""
+import difflib
 import importlib.util
 import sys
 import unittest
+
+# For two long outputs, unittest's own way to show a difference can take hours.
+difflib.ndiff = difflib.unified_diff
 
 
 class TapResult(unittest.TestResult):
