@@ -3,6 +3,9 @@
 // inside perf is not ours, and can't say which of two plugins' spellings clash.
 #pragma once
 
+#include <optional>
+#include <span>
+
 #include "host/options/options.h"
 
 namespace perfplug {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "common/base/json.h"
-#include "common/check/report.h"
+#include "plugins/check/file-checker.h"
 
 namespace perfplug::check {
 

@@ -7,6 +7,7 @@
 
 #include <atomic>
 #include <chrono>
+#include <optional>
 
 #include "common/base/error.h"
 #include "plugins/record/bpf/copies.h"
