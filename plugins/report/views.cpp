@@ -132,7 +132,7 @@ void add_subject(JsonWriter& json, const SubjectShare& share, const Grouping& gr
     const bool has_line = grouping.has(Key::line), has_file = grouping.has(Key::file);
     if (has_line || !subject.function.empty()) json.add("function", text_or_null(subject.function));
     if (grouping.has(Key::function)) json.add("inlined", share.is_inlined);
-    if (grouping.has(Key::binary) || has_file) json.add("binary", text_or_null(subject.binary));
+    if (grouping.has(Key::binary) || has_file) json.add("binary", subject.binary);
     if (has_file || has_line) json.add("file", text_or_null(subject.file));
     if (has_line) json.add("line", subject.line);
     if (grouping.has(Key::comm) || grouping.has(Key::thread) || grouping.has(Key::process))

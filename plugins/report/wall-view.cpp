@@ -200,7 +200,7 @@ std::string as_json(const WallView& view) {
         json.add({{"state", state_name(row.kind)},
                   {"is_idle", row.is_idle},
                   {"function", text_or_null(row.function.name)},
-                  {"binary", text_or_null(row.function.home)},
+                  {"binary", row.function.home},
                   {"weight", row.weight}});
         add_threads(json, row.threads);
         add_parts(json, "callers", row.callers);

@@ -125,6 +125,10 @@ class Staged(unittest.TestCase):
         self.assertEqual(self.rows("--sort", "line")[:2], ["60.0% 60.0% memcpy (no line)", "19.4% 59.4% scene.c:9"])
         self.assertEqual(self.rows("-s", "comm,sym")[:2], ["40.0% 40.0% app libc.so.6 memcpy", "20.0% 20.0% io libc.so.6 memcpy"])
 
+    def test_every_rows_binary_is_text_in_json(self):
+        binaries = {row["function"]: row["binary"] for row in json.loads(self.report("--json").stdout)["rows"]}
+        self.assertEqual((binaries["memcpy"], binaries["[truncated]"]), ("/lib/libc.so.6", ""))
+
     def test_paths_that_end_alike_are_told_apart(self):
         scene = Scene(a=Code("f", "/opt/a/lib/libz.so"), b=Code("f", "/opt/b/lib/libz.so"))
         text = scene.perfplug("report", "-i", scene.record([Stack("a", 3), Stack("b")])).stdout
