@@ -27,6 +27,7 @@ plugins/record/bpf/copier-text.inc: $(copier_sources) plugins/record/bpf/copies.
 		common/runtimes/frame-list.h
 	$(AM_V_GEN)$(MKDIR_P) $(@D) && cd $(srcdir) && $(CLANG) $(BPF_FLAGS) -g -O2 -Wall -I. \
 		-fdebug-compilation-dir=. -c plugins/record/bpf/copier.bpf.c -o '$(abs_builddir)/$(@D)/copier.o'
-	$(AM_V_at)od -An -v -tx1 $(@D)/copier.o | sed 's/ /\\x/g; s/.*/"&"/' >$@.new && mv $@.new $@
+	$(AM_V_at)od -An -v -tx1 $(@D)/copier.o | sed -e 's/ /\\x/g; s/.*/"&"/' \
+		-e '1s|$$| // NOLINT(bugprone-string-literal-with-embedded-nul)|' >$@.new && mv $@.new $@
 
 TESTS += tests/plugins/record-bpf-test.py
