@@ -109,7 +109,8 @@ public:
             !listing_.code.empty() && (host_.flag("disassemble") || listing_.files.empty());
         if (listing_.files.empty()) explain_lack_of_lines(listing_.code[0]);
         read_code();
-        for (auto& [path, file] : listing_.files) read_source(path, file, function.title);
+        if (!listing_.files.empty() && may_show_source())
+            for (auto& [path, file] : listing_.files) read_source(path, file, function.title);
     }
 
     void report() const {
@@ -145,6 +146,21 @@ private:
             if (shows_code_) encodings += reader.disassemble(code);
         }
         if (encodings) host_.say(PERFPLUG_NOTE, "{}", explain_encodings(encodings));
+    }
+
+    // Lines that the recording stores outlast their binary, which was often rebuilt from other
+    // text.
+    bool may_show_source() const {
+        if (listing_.code.empty() || listing_.code[0].binary) return true;
+        const perfplug_module& module = *host_.frame(listing_.code[0].some_frame).module;
+        if (module.kind == PERFPLUG_MODULE_JIT || module.kind == PERFPLUG_MODULE_BPF) return true;
+        const bool is_chosen = host_.option("source-dir");
+        host_.say(PERFPLUG_WARNING, "the source can't be checked without the recorded {}, so {}",
+                  module.name,
+                  is_chosen ? "lines may have moved"
+                            : "it is not shown; --symfs points at binaries, and --source-dir at "
+                              "source that you know to be right");
+        return is_chosen;
     }
 
     void read_source(const std::string& path, ListedFile& file, std::string_view function) const {

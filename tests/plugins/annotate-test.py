@@ -140,6 +140,19 @@ class Placed(unittest.TestCase):
         self.assertIn("--symfs", done.stderr)
         self.assertRegex(done.stdout, r"100% +100% +\w+ +\+0x")
 
+    def test_stored_lines_get_no_text_that_their_binary_cannot_vouch_for(self):
+        program, sent = harness.build(self.folder / "app", self.source), self.folder / "sent.data"
+        perfplug("repair", "-i", recording_in(program, ["hash"]), "-o", sent)
+        program.unlink()
+        self.source.write_text("// new\n" + SOURCE.read_text())
+        os.utime(self.source, (1e9, 1e9))
+        done = perfplug("annotate", "hash", "-i", sent)
+        self.assertRegex(done.stdout, r"100% +100% +1[23] +hot.c:1[23]\n")
+        self.assertIn(f"can't be checked without the recorded {program}", done.stderr)
+        done = perfplug("annotate", "hash", "-i", sent, "--source-dir", self.source.parent)
+        self.assertIn("hash(", done.stdout)
+        self.assertIn("lines may have moved", done.stderr)
+
     def test_cold_stretches_are_folded(self):
         self.source.write_text("volatile int v;\nvoid hash(void) {\n" + "    ++v;\n" * 100 + "}\nint main(void) {}\n")
         self.assertRegex(self.annotate("--context", "2").stdout, r"\.\.\.  \(9[89] lines without samples\)\n$")
