@@ -21,6 +21,7 @@ class Gaps(PageTest):
                          "90.0% of the stacks can be trusted 90.0% whole 0% mended 10.0% marked 0% not checkable "
                          "25.0% of the samples were lost 40.0% of the time is [unsampled]")
         self.assertRegex(self.page.tooltip_at(30, 2), r"^\[unsampled\] Not sampled Total 40.0%")
+        self.assertRegex(self.page.text("#subtitle"), "^30 samples · 50 µs")
 
 
 class Languages(PageTest):

@@ -44,7 +44,7 @@ function weightFacts(box, endingHere, focus) {
     }
     /** @type {Fact[]} */
     const facts = [["Total", ...describeWeight(stacks, members, NEW, focus)]];
-    if (stacks.measure(endingHere, NEW).count)
+    if (stacks.measure(endingHere, NEW).weight)
         facts.push(["Self", ...describeWeight(stacks, endingHere, NEW, focus)]);
     if (stacks.samples.hasStates) facts.push(["Spent", element("ul", ...listStates(weighStates(stacks, members), stacks.samples))]);
     return facts;

@@ -45,11 +45,10 @@ function causesOf({ counts }, recording) {
  * @param {number} recording
  */
 function unsampledWeight({ weights }, recording) {
-    const { tallies, findings } = profile;
-    const isUnsampled = findings.map(({ verdict }) => verdict === "unsampled");
+    const { tallies } = profile;
     let sum = 0;
     for (let tally = 0; tally < tallies.count; tally++)
-        if (tallies.recording[tally] === recording && isUnsampled[tallies.finding[tally]]) sum += weights[tally];
+        if (tallies.recording[tally] === recording && isUnsampled(tally)) sum += weights[tally];
     return sum;
 }
 

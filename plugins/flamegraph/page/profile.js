@@ -50,6 +50,14 @@ function isMarker(func) {
     return func.kind === "missing" || func.kind === "truncated" || func.kind === "unsampled";
 }
 
+/**
+ * Such a tally has a weight, but its samples only stand for time that no real one covers.
+ * @param {number} tally
+ */
+function isUnsampled(tally) {
+    return profile.findings[profile.tallies.finding[tally]].verdict === "unsampled";
+}
+
 /** @param {Func} func */
 function isWait(func) {
     return ["runnable", "disk", "asleep", "waker"].includes(func.kind);

@@ -60,7 +60,7 @@ class ShownStacks {
         for (let tally = 0; tally < tallies.count; tally++) {
             const leaf = leafOf[tally];
             if (tallies.recording[tally] !== recording || (set && !set[leaf]) || (only && !only[leaf])) continue;
-            count += samples.counts[tally];
+            if (!isUnsampled(tally)) count += samples.counts[tally];
             weight += samples.weights[tally];
         }
         return { count, weight };
