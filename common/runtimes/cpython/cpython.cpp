@@ -22,7 +22,7 @@ bool is_python_name(std::string_view name) {
 
 // "py::Shop.render:/srv/shop.py"
 std::optional<JitFunction> python_function(std::string_view name) {
-    name.remove_prefix(name.find("::") + 2);
+    name = name.substr(std::min(name.find("::") + 2, name.size()));
     const size_t colon = std::min(name.find(':'), name.size());
     return JitFunction{std::string(name.substr(0, colon)),
                        name.substr(std::min(colon + 1, name.size()))};
