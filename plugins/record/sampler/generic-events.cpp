@@ -42,7 +42,7 @@ GenericEvent GenericEvent::as(std::string_view other_name) const {
 std::optional<GenericEvent> generic_event(std::string_view name) {
     constexpr ptrdiff_t highest_precision = 3;
     const std::string_view modifiers = modifiers_in(name);
-    std::string_view bare = name.substr(0, name.find(':'));
+    std::string_view bare = name.substr(0, name.size() - modifiers.size());
     for (const auto& [alias, usual] : event_aliases)
         if (bare == alias) bare = usual;
     const bool is_hardware = std::ranges::count(hardware_event_names, bare);
