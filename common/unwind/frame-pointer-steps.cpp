@@ -42,6 +42,14 @@ Word Walker::follow_frame_pointer() {
     return return_address;
 }
 
+// An ABI that requires the back chain makes it null in a stack's first frame, such as clone()'s.
+bool Walker::ends_back_chain(const FrameFacts& facts, Word stack) {
+    const FrameLayout& layout = arch_->abi.frame_layout;
+    return layout.is_back_chain && layout.is_required && !was_interrupted_ &&
+           !has_switched_stack_ && facts.site.code && !facts.site.code->table() &&
+           machine_.read_at(stack) == 0;
+}
+
 // Null unless the word may be a return address.
 const FrameFacts* Walker::as_return_address(Word word) {
     const FrameFacts* facts =

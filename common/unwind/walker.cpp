@@ -318,6 +318,7 @@ void Walker::walk(const Arch& arch, std::endian order, const perfplug_sample& sa
             if (caller.address == 0 && place.rule && place.facts->never_returns() &&
                 !has_switched_stack_)
                 return; // how coroutines mark their bottom
+            if (ends_back_chain(*place.facts, stack)) return;
             reason = why_lost(place, caller, stack, record);
             if (reason == PERFPLUG_SHORT_DUMP &&
                 machine_.stops_at_absent_page(dump_size(*sample.event, order)))

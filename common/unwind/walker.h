@@ -72,6 +72,7 @@ private:
     Word return_from_entry();
     Word follow_frame_pointer();
     Word in_record(int words);
+    bool ends_back_chain(const FrameFacts& facts, Word stack);
 
     // shared-frame-steps.cpp
     const Rule* shared_frame_rule(const BinaryIndex& runtime);

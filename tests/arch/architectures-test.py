@@ -136,6 +136,26 @@ class MadeUpDumps(unittest.TestCase):
                 self.assertEqual(folded_stacks(perfplug(*FOLDED, "-i", saved(recording)).stdout),
                                  {"app;_start;leaf": 1}, width)
 
+    def test_a_null_back_chain_ends_a_powerpc_thread(self):
+        need("powerpc64le-linux-gnu-gcc")
+        source = scratch() / "a.s"
+        source.write_text("""
+            .abiversion 2; .type _start, @function; .type clone, @function; .type leaf, @function; .globl _start
+            leaf: .cfi_startproc; blr; .cfi_endproc; .size leaf, . - leaf
+            clone: sc; bnelr; bctrl; trap; .size clone, . - clone
+            _start: .fill 64, 4, 0x60000000; trap; .size _start, . - _start
+        """)
+        program = source.with_suffix("")
+        run("powerpc64le-linux-gnu-gcc", "-nostdlib", "-shared", "-Wl,--build-id", "-o", program, source)
+        base, labels = 1 << 30, {name: address for name, (address, _) in symbols(program).items()}
+        r1, nip, link = 1, 32, 36
+        for back_chain, wanted in (0, "app;clone;leaf"), (self.STACK + 32, "app;[truncated];clone;leaf"):
+            recording = self.recording("ppc64le", [r1, nip, link])
+            recording.mmap(7, base, 1 << 20, str(program), build_id=build_id(program))
+            recording.sample(7, ip=base + labels["leaf"], registers=[self.STACK, base + labels["leaf"], base + labels["clone"] + 12],
+                             stack=struct.pack("<Q56x", back_chain))
+            self.assertEqual(folded_stacks(perfplug(*FOLDED, "-i", saved(recording)).stdout), {wanted: 1})
+
     def test_32_bit_powerpc_keeps_lr_in_word_1(self):
         for arch in "ppc64", "ppc":
             recording = self.recording(arch, [1, 32], big_endian=True)
