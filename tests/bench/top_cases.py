@@ -60,20 +60,25 @@ def top_cpu():
                   "< 3%", top + recorder < 0.03)
 
 
+def memory_growth(title, pids, seconds):
+    """Memory falls whenever a host forgets its stacks, so the peaks of the two halves are compared."""
+    sizes = []
+    for _ in range(seconds):
+        time.sleep(1)
+        sizes.append(sum(map(megabytes, pids)))
+    first, second = max(sizes[:seconds // 2]), max(sizes[seconds // 2:])
+    return Row(title, f"at most {second:.0f} MB in {seconds} s", f"the first half: {first:.0f} MB",
+               f"{second / first - 1:+.0%}", "< +10%", second < 1.1 * first)
+
+
 @case
 def top_memory():
-    """Eight times the usual rate gets there sooner. Memory falls whenever a host forgets its stacks, so peaks are compared."""
+    """Eight times the usual rate gets there sooner."""
     seconds = int(os.environ.get("RECORD_SECONDS") or 240)
     targets = programs()
     for what in "one busy thread", "ever new threads and stacks":
         with watched(targets[what], "-F", "1999") as pids:
-            sizes = []
-            for _ in range(seconds):
-                time.sleep(1)
-                sizes.append(sum(map(megabytes, pids)))
-        first, second = max(sizes[:seconds // 2]), max(sizes[seconds // 2:])
-        yield Row(f"`top -F 1999`, memory beside {what}", f"at most {second:.0f} MB in {seconds} s", f"the first half: {first:.0f} MB",
-                  f"{second / first - 1:+.0%}", "< +10%", second < 1.1 * first)
+            yield memory_growth(f"`top -F 1999`, memory beside {what}", pids, seconds)
 
 
 @case
@@ -87,10 +92,5 @@ def record_series():
         done"""
     with subprocess.Popen([*AS_USER, *perfplug("record", "-q", "-N", "-F", "1999", "--switch-output=2s", "--switch-max-files=1",
                                                "-o", "series.data", "bash", "-c", script)], cwd=FOLDER) as recorder:
-        sizes = []
-        for _ in range(seconds - 2):
-            time.sleep(1)
-            sizes.append(megabytes(recorder.pid))
-    first, second = max(sizes[:seconds // 2]), max(sizes[seconds // 2:])
-    yield Row("`record --switch-output`, memory beside ever new programs, threads and stacks", f"at most {second:.0f} MB in {seconds} s",
-              f"the first half: {first:.0f} MB", f"{second / first - 1:+.0%}", "< +10%", second < 1.1 * first)
+        yield memory_growth("`record --switch-output`, memory beside ever new programs, threads and stacks",
+                            [recorder.pid], seconds - 2)
