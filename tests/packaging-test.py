@@ -92,5 +92,5 @@ class Installed(unittest.TestCase):
     def test_only_the_core_library_holds_what_plugins_share(self):
         need("eu-readelf")
         holders = [path.name for path in harness.installed().rglob("*.so")
-                   if "rust_demangle_callback" in run("eu-readelf", "-s", path).stdout]
+                   if not path.is_symlink() and "rust_demangle_callback" in run("eu-readelf", "-s", path).stdout]
         self.assertEqual(holders, ["libperfplug-core.so"])
